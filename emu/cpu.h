@@ -1,0 +1,103 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "emu/clock.h"
+#include "emu/page_walk.h"
+#include "ir/bits.h"
+#include "ir/context.h"
+
+namespace glassbox::emu {
+
+class Lifter;
+
+struct MemoryFault {
+    enum class Cause : u8 {
+        Walk,  // The page walk refused, with `faultCode`.
+        Alignment,
+        Bus,  // Nothing answers at the physical address.
+    };
+    Cause cause;
+    Intent intent;
+    u64 address;  // The first byte that faults.
+    u32 faultCode = 0;
+    ir::AccessMode mode;
+};
+
+struct RegisterInfo {
+    std::string name;
+    unsigned bits;
+};
+
+// A guest processor: its state, its translator and its system architecture. It knows nothing of engines.
+class Cpu {
+public:
+    explicit Cpu(Clock& clock) : clock_(clock) { context_.owner = this; }
+    Cpu(const Cpu&) = delete;
+    Cpu& operator=(const Cpu&) = delete;
+    virtual ~Cpu() = default;
+
+    // For helpers: the CPU that is running, with the clock brought up to the current instruction.
+    static Cpu& running(ir::Context& context) {
+        Cpu& cpu = *static_cast<Cpu*>(context.owner);
+        cpu.settleSteps();
+        return cpu;
+    }
+
+    ir::Context& context() { return context_; }
+    Clock& clock() const { return clock_; }
+    u64 pc() const { return context_.pc; }
+    void setPc(u64 address) { context_.pc = address; }
+    u64 steps() const { return steps_; }
+
+    // Translation. mode() sums up all the state that lift() may depend on.
+    virtual const ir::StateLayout& layout() const = 0;
+    virtual unsigned instructionAlignmentLog2() const = 0;
+    virtual u32 mode() const = 0;
+    // Translates one instruction, and returns its length in bytes.
+    virtual unsigned lift(Lifter& lifter) const = 0;
+
+    // Memory. A walk changes nothing, and raises nothing.
+    virtual AddressSpaces addressSpaces() const = 0;
+    virtual Mapping walk(u64 address, Intent intent, bool unprivileged, PageWalk& tables) const = 0;
+    // Whether the access may touch a Mapping that is strictlyAligned.
+    virtual bool suitsStrictMemory(const ir::Access& access) const = 0;
+    // The address that a jump to `target` arrives at, for CPUs that ignore some of its bits.
+    virtual u64 jumpDestination(u64 target) const = 0;
+
+    // Exceptions. The first two only note one as pending, for the instruction at pc. A misaligned pc is a
+    // MemoryFault too. A helper notes its own, and sets Context::faulted.
+    virtual void memoryFault(const MemoryFault& fault) = 0;
+    virtual void trap(u64 code, u64 detail) = 0;
+    virtual void deliverException() = 0;
+    // Enters the handler of an interrupt, if one is pending and unmasked.
+    virtual bool takeInterrupt() = 0;
+    // Waiting for an interrupt, or switched off. The CPU itself wakes when a line rises.
+    virtual bool isIdle() const = 0;
+
+    // Architectural registers by name, as case files and debuggers use them. `index` is into registers().
+    virtual std::span<const RegisterInfo> registers() const = 0;
+    virtual ir::Bits readRegister(unsigned index) const = 0;
+    virtual void writeRegister(unsigned index, const ir::Bits& value) = 0;
+
+    // An override visits this too.
+    virtual void visitState(StateVisitor& v) { v("pc", context_.pc)("steps", steps_); }
+
+    // For the executor: allows the engines so many steps, and books the ones that they have taken.
+    void grantSteps(i64 steps) { context_.budget = settledBudget_ = steps; }
+    void settleSteps() {
+        const i64 taken = settledBudget_ - context_.budget;
+        settledBudget_ = context_.budget;
+        steps_ += taken;
+        clock_.advance(Nanoseconds{taken});
+    }
+
+private:
+    ir::Context context_;
+    Clock& clock_;
+    u64 steps_ = 0;
+    i64 settledBudget_ = 0;
+};
+
+}  // namespace glassbox::emu

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "emu/cpu.h"
+#include "ir/passes/pass_set.h"
+
+namespace glassbox::emu {
+
+enum class Engine : u8 { Interpreter, Jit };
+
+struct EngineOptions {
+    Engine engine = Engine::Jit;
+    // Runs of a block in the interpreter before the JIT compiles it. With 0 it compiles at first
+    // execution, single steps included, as conformance runs and tests need.
+    u32 compileAfter = 50;
+    ir::PassSet passes;
+    bool verifyIr = false;  // Checks each region after lifting and after each pass; throws std::logic_error.
+    std::size_t codeCacheBytes = 192 << 20;  // Host code and kept IR together. A full cache starts afresh.
+};
+
+struct ExecutionStats {
+    u64 interpretedSteps = 0;
+    u64 generatedSteps = 0;
+    u64 generatedEntries = 0;  // Times that the dispatcher entered generated code.
+    u64 replays = 0;           // Instructions that generated code handed to the interpreter.
+    u64 exceptions = 0;
+    u64 interrupts = 0;
+    u64 blocksLifted = 0;
+    u64 regionsCompiled = 0;
+    u64 instructionsCompiled = 0;
+    u64 hostCodeBytes = 0;
+    u64 compileNanoseconds = 0;
+    u64 codeInvalidations = 0;
+    u64 cacheRecycles = 0;
+    u64 pageWalks = 0;
+    u64 deviceAccesses = 0;
+};
+
+// Whether this host can run the JIT, which needs x86-64-v3.
+bool hostSupportsJit();
+
+// Runs a machine's CPUs, which are all of one model. It owns the engines and every cache.
+class Executor {
+public:
+    enum class Outcome : u8 {
+        StepsDone,
+        Deadline,  // A timer is due: the caller fires it.
+        Idle,
+        Breakpoint,
+        Stopped,        // By requestStop().
+        ExceptionLoop,  // An exception's handler faults at its first instruction, and leads back to itself.
+    };
+
+    Executor(Bus& bus, const EngineOptions& options);
+    ~Executor();
+
+    // Takes at most `maxSteps` steps. How a run is cut into calls makes no difference to the guest.
+    Outcome run(Cpu& cpu, u64 maxSteps);
+    // From a device or a helper: ends run() after the current instruction.
+    void requestStop();
+    // run() returns before the instruction at this physical address, unless it starts there.
+    void addBreakpoint(u64 physical);
+    void clearBreakpoints();
+    // Forgets all translated code and address translations, which no guest can tell.
+    void dropCaches();
+
+    const ExecutionStats& stats() const;
+
+private:
+    class Dispatcher;
+    std::unique_ptr<Dispatcher> dispatcher_;
+};
+
+}  // namespace glassbox::emu

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "ir/builder.h"
+
+namespace glassbox::emu {
+
+// What a front end sees while it translates one instruction: its bytes, the mode, and a builder. It never
+// sees the address, so one translation serves every mapping of the page. The instruction's mark is already
+// emitted. It stays within one block, and names its control flow through at most one call below.
+class Lifter : public ir::Builder {
+public:
+    struct Flow {
+        enum class Kind : u8 { Next, Jump, Branch, Call, Return, Leave, LeaveIf, Trap };
+        Kind kind = Kind::Next;
+        i64 delta = 0;     // From the instruction's start, if there is no `target`.
+        ir::Value target;  // An i64; for Trap, the detail.
+        ir::Value condition;
+        u64 trapCode = 0;
+    };
+
+    Lifter(ir::Region& region, u32 mode) : Builder(region), mode_(mode) {}
+
+    u32 mode() const { return mode_; }
+    // From the instruction's start to the end of its page.
+    std::span<const u8> code() const { return code_; }
+    // The instruction's own address plus `delta`.
+    ir::Value address(i64 delta = 0) { return codeAddress(offset_ + delta); }
+
+    void jump(i64 delta) { flow_ = {Flow::Kind::Jump, delta}; }
+    void jump(ir::Value target) { flow_ = {Flow::Kind::Jump, 0, target}; }
+    void branch(ir::Value condition, i64 delta) { flow_ = {Flow::Kind::Branch, delta, {}, condition}; }
+    // Jumps that are expected to return to the next instruction, and the return itself. Only hints.
+    void call(i64 delta) { flow_ = {Flow::Kind::Call, delta}; }
+    void call(ir::Value target) { flow_ = {Flow::Kind::Call, 0, target}; }
+    void returnTo(ir::Value target) { flow_ = {Flow::Kind::Return, 0, target}; }
+    // Goes on through the dispatcher, at the next instruction unless a target is given. Required whenever
+    // the instruction may change the mode, address translation or time, or unmask a pending interrupt.
+    void leave(ir::Value target = {}) { flow_ = {Flow::Kind::Leave, 0, target}; }
+    void leaveIf(ir::Value condition) { flow_ = {Flow::Kind::LeaveIf, 0, {}, condition}; }
+    // Abandons the instruction; Cpu::trap() gets the code and the detail.
+    void trap(u64 code, ir::Value detail = {}) { flow_ = {Flow::Kind::Trap, 0, detail, {}, code}; }
+
+    // For whoever drives the front end.
+    void startInstruction(std::span<const u8> page, u16 offset) {
+        code_ = page.subspan(offset);
+        offset_ = offset;
+        flow_ = {};
+        mark(offset);
+    }
+    const Flow& flow() const { return flow_; }
+
+private:
+    u32 mode_;
+    std::span<const u8> code_;
+    u16 offset_ = 0;
+    Flow flow_;
+};
+
+}  // namespace glassbox::emu

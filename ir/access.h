@@ -1,0 +1,38 @@
+#pragma once
+
+#include "ir/integers.h"
+
+namespace glassbox::ir {
+
+// What a load or store asks for, beyond its address and type.
+struct AccessMode {
+    u16 alignLog2 : 3 = 0;     // The address must be a multiple of 2^alignLog2, or the access faults.
+    u16 unprivileged : 1 = 0;  // Checked as a user's access, whatever the current privilege.
+    u16 forWrite : 1 = 0;      // A load that needs write permission too: the first half of an atomic.
+    u16 tag : 11 = 0;          // The front end's own; it comes back with a fault.
+};
+static_assert(sizeof(AccessMode) == sizeof(u16));
+
+struct Access {
+    u64 address = 0;
+    u8 bytes = 0;
+    bool isStore = false;
+    AccessMode mode;
+
+    bool needsWrite() const { return isStore || mode.forWrite != 0; }
+    bool isAligned() const { return (address & lowMask(mode.alignLog2)) == 0; }
+};
+
+// Serves the accesses that miss the TLB.
+class MemoryPort {
+public:
+    virtual ~MemoryPort() = default;
+
+    // Returns false if the access faults; the CPU then has an exception pending.
+    virtual bool access(const Access& access, void* data) = 0;
+    // Does the access only if it touches plain RAM and leaves all code and cached translations valid.
+    // On false, nothing that the guest can see has happened.
+    virtual bool accessQuietly(const Access& access, void* data) = 0;
+};
+
+}  // namespace glassbox::ir

@@ -1,0 +1,117 @@
+#include "ir/builder.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace glassbox::ir {
+
+BlockId Builder::beginBlock() {
+    const auto here = static_cast<u16>(region_.insts.size());
+    region_.blocks.push_back({here, here});
+    return region_.blocks.size() - 1;
+}
+
+Value Builder::append(const Inst& inst) {
+    const std::size_t index = region_.insts.size();
+    if (index >= Region::kMaxInsts) {
+        throw std::length_error("a region holds at most 65,534 ops");
+    }
+    region_.insts.push_back(inst);
+    region_.blocks.back().end = index + 1;
+    return Value{static_cast<u16>(index)};
+}
+
+Value Builder::constant(Type type, u64 lane) {
+    if (type.isWord()) {
+        Inst inst{Op::Const, type};
+        inst.setLiteral(lane & lowMask(type.bits()));
+        return append(inst);
+    }
+    Bits bits;
+    const unsigned laneBits = type.laneBits();
+    for (unsigned index = 0; index < type.lanes(); ++index) {
+        if (laneBits > 64) {
+            bits.words[index * 2] = lane;
+        } else {
+            bits.setLane(laneBits, index, lane);
+        }
+    }
+    return constant(type, bits);
+}
+
+Value Builder::constant(Type type, const Bits& bits) {
+    Inst inst{Op::Const, type};
+    if (type.bits() > 64) {
+        inst.imm = region_.wideConstants.size();
+        region_.wideConstants.push_back(bits.truncated(type.bits()));
+    } else {
+        inst.setLiteral(bits.low() & lowMask(type.bits()));
+    }
+    return append(inst);
+}
+
+Value Builder::codeAddress(i64 offsetFromPage) {
+    Inst inst{Op::CodeAddress, I64};
+    inst.setLiteral(offsetFromPage);
+    return append(inst);
+}
+
+std::optional<u64> Builder::wordConstant(Value value) const {
+    const Inst& inst = region_[value];
+    return inst.op == Op::Const && inst.type.isWord() ? std::optional{inst.literal()} : std::nullopt;
+}
+
+Value Builder::load(Type type, Value address, AccessMode mode) {
+    return emit(Op::Load, type, {pointer(address)}, std::bit_cast<u16>(mode));
+}
+
+void Builder::store(Value address, Value value, AccessMode mode) {
+    emit(Op::Store, Void, {pointer(address), value}, std::bit_cast<u16>(mode));
+}
+
+void Builder::storeIf(Value condition, Value address, Value value, AccessMode mode) {
+    emit(Op::StoreIf, Void, {pointer(address), value, condition}, std::bit_cast<u16>(mode));
+}
+
+void Builder::trapIf(Value condition, u64 code, Value detail) {
+    emit(Op::TrapIf, Void, {condition, constant(I64, code), orZero(detail)});
+}
+
+Value Builder::callHelper(const Helper& helper, Value a, Value b, Value c) {
+    auto& helpers = region_.helpers;
+    const auto index = std::ranges::find(helpers, &helper) - helpers.begin();
+    if (index == std::ssize(helpers)) {
+        helpers.push_back(&helper);
+    }
+    return emit(Op::CallHelper, I64, {orZero(a), orZero(b), orZero(c)}, index);
+}
+
+u32 Builder::addEdge(const Target& target) {
+    auto& arguments = region_.edgeArguments;
+    region_.edges.push_back({target.block, target.rare, static_cast<u8>(target.arguments.size()),
+                             static_cast<u32>(arguments.size())});
+    arguments.insert(arguments.end(), target.arguments.begin(), target.arguments.end());
+    return region_.edges.size() - 1;
+}
+
+void Builder::endWithJump(const Target& target) { emit(Op::Jump, Void, {}, 0, addEdge(target)); }
+
+void Builder::endWithBranch(Value condition, const Target& taken, const Target& otherwise) {
+    const u32 first = addEdge(taken);
+    addEdge(otherwise);
+    emit(Op::Branch, Void, {condition}, 0, first);
+}
+
+void Builder::endWithExit(Value address, ExitKind kind) {
+    emit(Op::Exit, Void, {address}, static_cast<u16>(kind));
+}
+
+void Builder::endWithCall(Value address, BlockId resume, u16 resumeOffset) {
+    emit(Op::Call, Void, {address}, resumeOffset, addEdge({resume}));
+}
+
+void Builder::endWithTrap(u64 code, Value detail) {
+    emit(Op::Trap, Void, {constant(I64, code), orZero(detail)});
+}
+
+}  // namespace glassbox::ir

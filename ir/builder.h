@@ -1,0 +1,127 @@
+#pragma once
+
+#include <optional>
+
+#include "ir/region.h"
+
+namespace glassbox::ir {
+
+struct Target {
+    BlockId block = 0;
+    std::span<const Value> arguments = {};
+    bool rare = false;
+};
+
+// Appends instructions to a region, as they are: folding is the passes' job, and typing the checker's.
+class Builder {
+public:
+    explicit Builder(Region& region) : region_(region) {}
+
+    Region& region() { return region_; }
+    Type typeOf(Value value) const { return region_[value].type; }
+
+    // Blocks are numbered in the order in which they begin. An edge may name one that is still to come.
+    BlockId beginBlock();
+    Value parameter(Type type, SlotId mirror = kNoSlot) { return emit(Op::Param, type, {}, mirror); }
+
+    Value append(const Inst& inst);
+    Value emit(Op op, Type type, std::array<Value, kMaxOperands> args, u16 aux = 0, u32 imm = 0) {
+        return append({op, type, aux, imm, args});
+    }
+    // For ops whose result has the type of the first operand.
+    Value apply(Op op, Value a, Value b = {}, Value c = {}) { return emit(op, typeOf(a), {a, b, c}); }
+
+    // `lane` is cut to the lane's width, and fills every lane of a vector.
+    Value constant(Type type, u64 lane);
+    Value constant(Type type, const Bits& bits);
+    Value constantLike(Value model, u64 lane) { return constant(typeOf(model), lane); }
+    Value boolean(bool truth) { return constant(I1, truth ? 1 : 0); }
+    Value codeAddress(i64 offsetFromPage);
+    std::optional<u64> wordConstant(Value value) const;
+
+    void mark(u16 pageOffset) { emit(Op::Mark, Void, {}, pageOffset); }
+    Value get(SlotId slot) { return emit(Op::Get, region_.layout->slots[slot].type, {}, slot); }
+    void put(SlotId slot, Value value) { emit(Op::Put, Void, {value}, slot); }
+
+    // Within a guest instruction these come before any put, and must be safe to repeat: an engine may
+    // restart the instruction. An i64 address is cast to `ptr`.
+    Value load(Type type, Value address, AccessMode mode = {});
+    void store(Value address, Value value, AccessMode mode = {});
+    void storeIf(Value condition, Value address, Value value, AccessMode mode = {});
+    void trapIf(Value condition, u64 code, Value detail = {});
+    // Operands are i64; those left out are 0.
+    Value callHelper(const Helper& helper, Value a = {}, Value b = {}, Value c = {});
+
+    Value add(Value a, Value b) { return apply(Op::Add, a, b); }
+    Value sub(Value a, Value b) { return apply(Op::Sub, a, b); }
+    Value mul(Value a, Value b) { return apply(Op::Mul, a, b); }
+    Value bitAnd(Value a, Value b) { return apply(Op::And, a, b); }
+    Value bitOr(Value a, Value b) { return apply(Op::Or, a, b); }
+    Value bitXor(Value a, Value b) { return apply(Op::Xor, a, b); }
+    Value bitNot(Value a) { return apply(Op::Not, a); }
+    Value neg(Value a) { return apply(Op::Neg, a); }
+    // With a constant. These emit nothing for an operand that changes nothing.
+    Value add(Value a, u64 b) { return b == 0 ? a : add(a, constantLike(a, b)); }
+    Value bitAnd(Value a, u64 mask) { return bitAnd(a, constantLike(a, mask)); }
+    Value shl(Value a, unsigned count) { return shift(Op::Shl, a, count); }
+    Value lshr(Value a, unsigned count) { return shift(Op::LShr, a, count); }
+    Value ashr(Value a, unsigned count) { return shift(Op::AShr, a, count); }
+    Value rotr(Value a, unsigned count) { return shift(Op::RotR, a, count); }
+
+    Value icmp(Predicate predicate, Value a, Value b) {
+        return emit(Op::ICmp, I1, {a, b}, static_cast<u16>(predicate));
+    }
+    Value icmp(Predicate predicate, Value a, u64 b) { return icmp(predicate, a, constantLike(a, b)); }
+    Value laneCmp(Predicate predicate, Value a, Value b) {
+        return emit(Op::LaneCmp, typeOf(a), {a, b}, static_cast<u16>(predicate));
+    }
+    Value select(Value condition, Value a, Value b) { return emit(Op::Select, typeOf(a), {condition, a, b}); }
+
+    // Each emits nothing if the value has that type already.
+    Value trunc(Type type, Value value) { return cast(Op::Trunc, type, value); }
+    Value zext(Type type, Value value) { return cast(Op::ZExt, type, value); }
+    Value sext(Type type, Value value) { return cast(Op::SExt, type, value); }
+    Value bitcast(Type type, Value value) { return cast(Op::Bitcast, type, value); }
+
+    Value extractLane(Value vector, unsigned lane) {
+        return emit(Op::ExtractLane, typeOf(vector).lane(), {vector}, lane);
+    }
+    Value insertLane(Value vector, unsigned lane, Value scalar) {
+        return emit(Op::InsertLane, typeOf(vector), {vector, scalar}, lane);
+    }
+    Value splat(unsigned lanes, Value scalar) {
+        return lanes == 1 ? scalar : emit(Op::Splat, typeOf(scalar).withLanes(lanes), {scalar});
+    }
+    Value lowHalf(Value vector) { return half(Op::LowHalf, vector); }
+    Value highHalf(Value vector) { return half(Op::HighHalf, vector); }
+    Value join(Value low, Value high) {
+        return emit(Op::Join, typeOf(low).withLanes(typeOf(low).lanes() * 2), {low, high});
+    }
+
+    void endWithJump(const Target& target);
+    void endWithBranch(Value condition, const Target& taken, const Target& otherwise);
+    void endWithExit(Value address, ExitKind kind);
+    // `resume` takes no parameters, uses no earlier value, and has no other predecessor.
+    void endWithCall(Value address, BlockId resume, u16 resumeOffset);
+    void endWithTrap(u64 code, Value detail = {});
+
+private:
+    Value shift(Op op, Value a, unsigned count) {
+        return count == 0 ? a : apply(op, a, constantLike(a, count));
+    }
+    Value cast(Op op, Type type, Value value) {
+        return typeOf(value) == type ? value : emit(op, type, {value});
+    }
+    Value half(Op op, Value vector) {
+        return emit(op, typeOf(vector).withLanes(typeOf(vector).lanes() / 2), {vector});
+    }
+    Value pointer(Value address) {
+        return typeOf(address) == I64 ? emit(Op::IntToPtr, Ptr, {address}) : address;
+    }
+    Value orZero(Value value) { return value ? value : constant(I64, 0); }
+    u32 addEdge(const Target& target);
+
+    Region& region_;
+};
+
+}  // namespace glassbox::ir

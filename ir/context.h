@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "ir/access.h"
+#include "ir/state_layout.h"
+
+namespace glassbox::ir {
+
+struct TlbTable;
+
+// Why an engine gave control back. In each case guest state is exact and Context::pc is set.
+enum class Stop : u8 {
+    Jumped,   // Reached pc in the ordinary way.
+    Left,     // Reached pc, but the mode, the time or the interrupts need another look.
+    Replay,   // The JIT cannot finish the instruction at pc; the interpreter must run it.
+    Faulted,  // The instruction at pc was abandoned, and the CPU has an exception pending.
+    Trapped,  // The instruction at pc was abandoned, with Context::trapCode and trapDetail.
+};
+
+// One CPU as the engines see it.
+struct Context {
+    static constexpr unsigned kStateBytes = 4096;
+
+    void* owner = nullptr;
+    MemoryPort* memory = nullptr;
+    TlbTable* tlb = nullptr;
+    TlbTable* userTlb = nullptr;  // For unprivileged accesses.
+    u64 modeId = 0;               // The low bits of TlbTable::CodeEntry::tag.
+
+    u64 pc = 0;      // Exact outside a region, and during a helper call.
+    i64 budget = 0;  // Steps left. Each mark takes one, so an abandoned instruction counts too.
+    u64 trapCode = 0;
+    u64 trapDetail = 0;
+    bool faulted = false;        // Set by a helper to abandon its instruction.
+    bool stopRequested = false;  // Set during an access: the interpreter stops at the next mark.
+
+    // Meaningful only while generated code runs. Kept beside the state for short displacements.
+    struct alignas(32) Hot {
+        u64 codePage = 0;
+        std::array<u64, 2> flagOperands{};
+        u32 flagRecipe = 0;
+    } hot;
+
+    alignas(32) std::array<u8, kStateBytes> state{};
+};
+
+// System work that IR does not express. State that is not a slot may be touched freely. An instruction
+// whose helper changes the mode, address translation, time or interrupts must end by leaving.
+struct Helper {
+    std::string_view name;
+    u64 (*function)(Context&, u64, u64, u64);
+    SlotSet reads = SlotSet::all();
+    SlotSet writes = SlotSet::all();
+    bool mayFault = true;  // By setting Context::faulted.
+};
+
+}  // namespace glassbox::ir

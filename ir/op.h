@@ -1,0 +1,104 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "ir/integers.h"
+
+namespace glassbox::ir {
+
+enum class Op : u8 {
+#define OP(name, ...) name,
+#include "ir/ops.inc"
+#undef OP
+};
+
+inline constexpr unsigned kMaxOperands = 4;
+
+// What the type of an operand or a result must be. A digit names the operand that it follows from.
+enum class Shape : u8 {
+    None,
+    Any,
+    Bool,   // i1
+    Dword,  // i32
+    Long,   // i64
+    Word,   // A scalar integer of at most 64 bits.
+    Int,    // An integer, or a vector of them.
+    Vector,
+    Bytes,  // A vector of i8.
+    Pointer,
+    Same0,
+    Same1,
+    LaneOf0,
+    VectorOf0,
+    HalfOf0,
+    TwiceOf0,
+    Cast,  // Any type that isValidCast() allows.
+};
+
+// What an instruction keeps in its `aux` and `imm` fields.
+enum class Attribute : u8 {
+    Plain,
+    Literal,    // See Inst::literal().
+    Mirror,     // aux: the slot that is known to hold the same value, or kNoSlot.
+    Offset,     // aux: the offset in the code page.
+    Slot,       // aux
+    Access,     // aux: AccessMode
+    Helper,     // aux: an index into Region::helpers.
+    ExitKind,   // aux
+    Predicate,  // aux
+    Lane,       // aux
+    Number,     // imm
+    OneEdge,    // imm: an index into Region::edges.
+    TwoEdges,   // imm: the first of two.
+};
+
+// A pure op depends on its operands alone.
+inline constexpr u8 kPure = 0;
+inline constexpr u8 kCommutes = 1;
+// Depends on state, but can be dropped if unused.
+inline constexpr u8 kReads = 2;
+// Stays, and keeps its place among the other effects.
+inline constexpr u8 kEffect = 4;
+// Carries a state map in `imm`.
+inline constexpr u8 kMapped = 8 | kEffect;
+inline constexpr u8 kFaults = 16 | kMapped;
+inline constexpr u8 kEnds = 32 | kEffect;
+inline constexpr u8 kLeaves = kEnds | kMapped;
+// Pure, but for ORing sticky flags into StateLayout::floatFlags. It stays even if unused.
+inline constexpr u8 kRaises = 64 | kEffect;
+
+struct OpInfo {
+    std::string_view text;
+    Shape result;
+    std::array<Shape, kMaxOperands> operands;
+    Attribute attribute;
+    u8 effects;
+    std::string_view meaning;
+    u8 operandCount = 0;
+
+    constexpr bool has(u8 effect) const { return (effects & effect) == effect; }
+    constexpr bool isPure() const { return (effects & ~kCommutes) == 0; }
+};
+
+inline constexpr auto kOps = [] {
+    using enum Shape;
+#define GLASSBOX_LIST(...) __VA_ARGS__
+#define OP(name, text, result, operands, attribute, effects, meaning) \
+    OpInfo{text, result, {GLASSBOX_LIST operands}, Attribute::attribute, effects, meaning},
+    std::array table{
+#include "ir/ops.inc"
+    };
+#undef OP
+#undef GLASSBOX_LIST
+    for (OpInfo& row : table) {
+        for (const Shape shape : row.operands) {
+            row.operandCount += shape == None ? 0 : 1;
+        }
+    }
+    return table;
+}();
+
+constexpr const OpInfo& info(Op op) { return kOps[static_cast<unsigned>(op)]; }
+
+}  // namespace glassbox::ir

@@ -1,0 +1,75 @@
+// The op table: OP(name, text, result, (operands), attribute, effects, meaning).
+// Shapes and effects are defined in op.h. Arithmetic works on scalars, and lane by lane on vectors.
+// clang-format off
+
+// Structure and guest state
+OP(Nop,          "nop",          None,      (),                    Plain,     kEffect,   "Does nothing.")
+OP(Const,        "const",        Any,       (),                    Literal,   kPure,     "A bit pattern.")
+OP(Param,        "param",        Any,       (),                    Mirror,    kEffect,   "A parameter of its block.")
+OP(CodeAddress,  "codeaddr",     Long,      (),                    Literal,   kPure,     "The virtual address of the region's page, plus an offset.")
+OP(Mark,         "mark",         None,      (),                    Offset,    kEffect,   "Starts the guest instruction at a page offset, and counts one step.")
+OP(Checkpoint,   "checkpoint",   None,      (),                    Offset,    kMapped,   "A mark at which a region may pause. Every loop holds one.")
+OP(Get,          "get",          Any,       (),                    Slot,      kReads,    "Reads a slot of guest state.")
+OP(Put,          "put",          None,      (Any),                 Slot,      kEffect,   "Writes a slot of guest state.")
+OP(Load,         "load",         Any,       (Pointer),             Access,    kFaults,   "Reads memory, little-endian.")
+OP(Store,        "store",        None,      (Pointer, Any),        Access,    kFaults,   "Writes memory, little-endian.")
+OP(StoreIf,      "storeif",      None,      (Pointer, Any, Bool),  Access,    kFaults,   "A store if the condition holds; otherwise nothing, not even a fault.")
+OP(TrapIf,       "trapif",       None,      (Bool, Long, Long),    Plain,     kFaults,   "Abandons the instruction if the condition holds, handing the CPU a code and a detail.")
+OP(CallHelper,   "helper",       Long,      (Long, Long, Long),    Helper,    kMapped,   "Calls a function that declares the slots it touches.")
+
+// Terminators
+OP(Jump,         "jump",         None,      (),                    OneEdge,   kEnds,     "Goes to a block.")
+OP(Branch,       "branch",       None,      (Bool),                TwoEdges,  kEnds,     "Takes the first edge if the condition holds, else the second.")
+OP(Exit,         "exit",         None,      (Long),                ExitKind,  kLeaves,   "Leaves for a guest address.")
+OP(Call,         "call",         None,      (Long),                OneEdge,   kEnds,     "Leaves for a guest function. An engine may take the edge when that returns.")
+OP(Trap,         "trap",         None,      (Long, Long),          Plain,     kLeaves,   "Abandons the instruction, handing the CPU a code and a detail.")
+
+// Integers
+OP(Add,          "add",          Same0,     (Int, Same0),          Plain,     kCommutes, "Sum, wrapping.")
+OP(Sub,          "sub",          Same0,     (Int, Same0),          Plain,     kPure,     "Difference, wrapping.")
+OP(Mul,          "mul",          Same0,     (Int, Same0),          Plain,     kCommutes, "Low half of the product.")
+OP(UMulHigh,     "umulhigh",     Same0,     (Int, Same0),          Plain,     kCommutes, "High half of the unsigned product.")
+OP(SMulHigh,     "smulhigh",     Same0,     (Int, Same0),          Plain,     kCommutes, "High half of the signed product.")
+OP(UDiv,         "udiv",         Same0,     (Int, Same0),          Plain,     kPure,     "Unsigned quotient; 0 for a divisor of 0.")
+OP(SDiv,         "sdiv",         Same0,     (Int, Same0),          Plain,     kPure,     "Signed quotient, toward zero and wrapping; 0 for a divisor of 0.")
+OP(And,          "and",          Same0,     (Int, Same0),          Plain,     kCommutes, "Bitwise and.")
+OP(Or,           "or",           Same0,     (Int, Same0),          Plain,     kCommutes, "Bitwise or.")
+OP(Xor,          "xor",          Same0,     (Int, Same0),          Plain,     kCommutes, "Bitwise exclusive or.")
+OP(Not,          "not",          Same0,     (Int),                 Plain,     kPure,     "Bitwise complement.")
+OP(Neg,          "neg",          Same0,     (Int),                 Plain,     kPure,     "Negation, wrapping.")
+OP(Abs,          "abs",          Same0,     (Int),                 Plain,     kPure,     "Magnitude, wrapping.")
+OP(Shl,          "shl",          Same0,     (Int, Same0),          Plain,     kPure,     "Left shift; the count wraps at the width.")
+OP(LShr,         "lshr",         Same0,     (Int, Same0),          Plain,     kPure,     "Zero-filling right shift; the count wraps at the width.")
+OP(AShr,         "ashr",         Same0,     (Int, Same0),          Plain,     kPure,     "Sign-filling right shift; the count wraps at the width.")
+OP(RotR,         "rotr",         Same0,     (Int, Same0),          Plain,     kPure,     "Right rotation.")
+OP(Clz,          "clz",          Same0,     (Int),                 Plain,     kPure,     "Leading zeros; the width for 0.")
+OP(Ctz,          "ctz",          Same0,     (Int),                 Plain,     kPure,     "Trailing zeros; the width for 0.")
+OP(Popcount,     "popcount",     Same0,     (Int),                 Plain,     kPure,     "Number of ones.")
+OP(ByteSwap,     "byteswap",     Same0,     (Int),                 Plain,     kPure,     "Bytes in reverse order.")
+OP(BitReverse,   "bitreverse",   Same0,     (Int),                 Plain,     kPure,     "Bits in reverse order.")
+OP(UMin,         "umin",         Same0,     (Int, Same0),          Plain,     kCommutes, "Unsigned minimum.")
+OP(UMax,         "umax",         Same0,     (Int, Same0),          Plain,     kCommutes, "Unsigned maximum.")
+OP(SMin,         "smin",         Same0,     (Int, Same0),          Plain,     kCommutes, "Signed minimum.")
+OP(SMax,         "smax",         Same0,     (Int, Same0),          Plain,     kCommutes, "Signed maximum.")
+OP(ICmp,         "icmp",         Bool,      (Word, Same0),         Predicate, kPure,     "Compares two scalars.")
+OP(LaneCmp,      "lanecmp",      Same0,     (Int, Same0),          Predicate, kPure,     "All ones in each lane where the comparison holds, else zero.")
+OP(Select,       "select",       Same1,     (Bool, Any, Same1),    Plain,     kPure,     "The second operand if the condition holds, else the third.")
+OP(Crc32,        "crc32",        Same0,     (Dword, Word),         Number,    kPure,     "Feeds 8 to 64 bits, lowest first, to a reflected CRC with the given polynomial.")
+
+// Casts, as in LLVM
+OP(Trunc,        "trunc",        Cast,      (Int),                 Plain,     kPure,     "Narrows, keeping the low bits.")
+OP(ZExt,         "zext",         Cast,      (Int),                 Plain,     kPure,     "Widens, filling with zeros.")
+OP(SExt,         "sext",         Cast,      (Int),                 Plain,     kPure,     "Widens, filling with the sign.")
+OP(PtrToInt,     "ptrtoint",     Cast,      (Pointer),             Plain,     kPure,     "The address, cut or zero-filled.")
+OP(IntToPtr,     "inttoptr",     Cast,      (Int),                 Plain,     kPure,     "A pointer to the address, cut or zero-filled.")
+OP(Bitcast,      "bitcast",      Cast,      (Any),                 Plain,     kPure,     "The same bits as another type of that size.")
+
+// Lanes
+OP(ExtractLane,  "extractlane",  LaneOf0,   (Vector),              Lane,      kPure,     "One lane.")
+OP(InsertLane,   "insertlane",   Same0,     (Vector, LaneOf0),     Lane,      kPure,     "The vector with one lane replaced.")
+OP(Splat,        "splat",        VectorOf0, (Any),                 Plain,     kPure,     "The scalar in every lane.")
+OP(LowHalf,      "lowhalf",      HalfOf0,   (Vector),              Plain,     kPure,     "The lower half of the lanes.")
+OP(HighHalf,     "highhalf",     HalfOf0,   (Vector),              Plain,     kPure,     "The upper half of the lanes.")
+OP(Join,         "join",         TwiceOf0,  (Any, Same0),          Plain,     kPure,     "The first operand's lanes, with the second's above them.")
+OP(Shuffle,      "shuffle",      Same0,     (Bytes, Same0, Same0), Plain,     kPure,     "Each byte of the third operand picks from the first two, joined; past their end, zero.")
+// clang-format on

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <bit>
+#include <span>
+#include <vector>
+
+#include "ir/access.h"
+#include "ir/bits.h"
+#include "ir/op.h"
+#include "ir/predicate.h"
+#include "ir/state_layout.h"
+
+namespace glassbox::ir {
+
+struct Helper;
+
+// The result of the instruction at `index`. Index 0 is no value.
+struct Value {
+    u16 index = 0;
+
+    constexpr explicit operator bool() const { return index != 0; }
+    constexpr bool operator==(const Value&) const = default;
+};
+
+using BlockId = u16;
+
+enum class ExitKind : u8 {
+    Jump,
+    Return,  // A jump that probably matches the latest call.
+    Leave,   // Goes back to the dispatcher, which looks at the mode, the time and interrupts.
+};
+
+// A run of Region::stateEntries: the slots whose values have not been written to guest state yet.
+struct StateMap {
+    u32 first : 24 = 0;
+    u32 count : 8 = 0;
+};
+
+struct StateEntry {
+    SlotId slot;
+    Value value;
+};
+
+struct Inst {
+    Op op = Op::Nop;
+    Type type;
+    u16 aux = 0;  // The op's Attribute says what `aux` and `imm` hold.
+    u32 imm = 0;
+    std::array<Value, kMaxOperands> args{};
+
+    std::span<const Value> operands() const { return {args.data(), info(op).operandCount}; }
+    std::span<Value> operands() { return {args.data(), info(op).operandCount}; }
+
+    // A literal takes the place of the operands. One of over 64 bits is Region::wideConstants[imm].
+    u64 literal() const { return std::bit_cast<u64>(args); }
+    void setLiteral(u64 bits) { args = std::bit_cast<decltype(args)>(bits); }
+
+    Predicate predicate() const { return static_cast<Predicate>(aux); }
+    AccessMode accessMode() const { return std::bit_cast<AccessMode>(aux); }
+    ExitKind exitKind() const { return static_cast<ExitKind>(aux); }
+    StateMap stateMap() const { return std::bit_cast<StateMap>(imm); }
+    void setStateMap(StateMap map) { imm = std::bit_cast<u32>(map); }
+    unsigned edgeCount() const { return op == Op::Branch ? 2 : (op == Op::Jump || op == Op::Call ? 1 : 0); }
+};
+static_assert(sizeof(Inst) == 16);
+
+struct Edge {
+    BlockId target = 0;
+    bool rare = false;  // A hint from the profile.
+    u8 argumentCount = 0;
+    u32 firstArgument = 0;  // In Region::edgeArguments.
+    StateMap writes;        // Written to guest state when the edge is taken.
+};
+
+// Instructions [begin, end): its parameters first, and a terminator last.
+struct Block {
+    u16 begin = 0;
+    u16 end = 0;
+};
+
+// An SSA control-flow graph over guest code from one page. Block 0 is the entry and has no predecessor.
+// Blocks lie in order, each after at least one of its predecessors.
+struct Region {
+    static constexpr unsigned kMaxInsts = 0xffff;
+
+    const StateLayout* layout = nullptr;
+    std::vector<Inst> insts;  // insts[0] is a placeholder that belongs to no block.
+    std::vector<Block> blocks;
+    std::vector<Edge> edges;
+    std::vector<Value> edgeArguments;
+    std::vector<StateEntry> stateEntries;
+    std::vector<Bits> wideConstants;
+    std::vector<const Helper*> helpers;
+    // Puts have moved into state maps, so guest state is no longer exact at each mark.
+    bool defersState = false;
+
+    // Empties the region and keeps its memory.
+    void reset(const StateLayout& stateLayout);
+
+    const Inst& operator[](Value value) const { return insts[value.index]; }
+    const Inst& terminator(BlockId block) const { return insts[blocks[block].end - 1]; }
+    unsigned parameterCount(BlockId block) const;
+
+    std::span<const Edge> edgesOf(const Inst& inst) const {
+        return inst.edgeCount() == 0 ? std::span<const Edge>{}
+                                     : std::span{&edges[inst.imm], inst.edgeCount()};
+    }
+    std::span<const Value> arguments(const Edge& edge) const {
+        return {edgeArguments.data() + edge.firstArgument, edge.argumentCount};
+    }
+    std::span<const StateEntry> entries(StateMap map) const {
+        return {stateEntries.data() + map.first, map.count};
+    }
+    Bits constant(const Inst& inst) const {
+        return inst.type.bits() > 64 ? wideConstants[inst.imm] : Bits{inst.literal()};
+    }
+};
+
+}  // namespace glassbox::ir
