@@ -1,0 +1,96 @@
+#include "ir/reference/evaluate.h"
+
+#include <stdexcept>
+
+#include "ir/reference/integer.h"
+#include "ir/reference/lanes.h"
+
+namespace glassbox::ir {
+namespace {
+
+Bits integerLanes(Op op, Type type, const Bits& a, const Bits& b) {
+    if (type == I128) {
+        return Bits::of(wideInteger(op, a.low128(), b.low128()).value_or(0));
+    }
+    // Bitwise ops are the commonest on vectors, and lanes mean nothing to them.
+    if (op >= Op::And && op <= Op::Not && type.isVector()) {
+        type = intType(64, type.bits() / 64);
+    }
+    const unsigned bits = type.laneBits();
+    return fromLanes(type, [&](unsigned i) { return integerLane(op, bits, a.lane(bits, i), b.lane(bits, i)); });
+}
+
+u32 crc32(u32 crc, u64 data, unsigned bits, u32 polynomial) {
+    for (unsigned bit = 0; bit < bits; ++bit) {
+        crc = (crc >> 1) ^ (((crc ^ (data >> bit)) & 1) != 0 ? polynomial : 0);
+    }
+    return crc;
+}
+
+Bits highHalf(const Bits& whole, unsigned halfBits) {
+    return halfBits == 128 ? Bits{whole.words[2], whole.words[3]} : Bits{whole.lane(halfBits, 1)};
+}
+
+Bits join(Bits low, const Bits& high, unsigned halfBits) {
+    if (halfBits == 128) {
+        low.words[2] = high.words[0];
+        low.words[3] = high.words[1];
+    } else {
+        low.setLane(halfBits, 1, high.low());
+    }
+    return low;
+}
+
+Bits shuffle(Type type, const Operands& operands) {
+    const unsigned size = type.lanes();
+    return fromLanes(type, [&](unsigned i) {
+        const u64 pick = operands[2].lane(8, i);
+        return pick < 2 * size ? operands[pick < size ? 0 : 1].lane(8, pick & (size - 1)) : 0;
+    });
+}
+
+}  // namespace
+
+Bits evaluate(const Operation& operation, const Operands& operands, u32& /*floatFlags*/) {
+    const Op op = operation.op;
+    const Type type = operation.type;
+    const Type source = operation.operandTypes[0];
+    const unsigned bits = source.laneBits();
+    const Bits& a = operands[0];
+    const Bits& b = operands[1];
+    if (isPlainInteger(op)) {
+        return integerLanes(op, type, a, b);
+    }
+    switch (op) {
+        case Op::ICmp:
+        case Op::LaneCmp:
+            return fromLanes(type, [&](unsigned i) {
+                const auto predicate = static_cast<Predicate>(operation.aux);
+                return holds(predicate, bits, a.lane(bits, i), b.lane(bits, i)) ? ~u64{0} : 0;
+            });
+        case Op::Select: return a.low() != 0 ? b : operands[2];
+        case Op::Crc32: return Bits{crc32(a.low(), b.low(), operation.operandTypes[1].bits(), operation.imm)};
+
+        case Op::Trunc:
+        case Op::ZExt:
+        case Op::PtrToInt:
+        case Op::IntToPtr: return fromLanes(type, [&](unsigned i) { return laneOf(a, source, i); });
+        case Op::SExt: return fromLanes(type, [&](unsigned i) { return signedLaneOf(a, source, i); });
+        case Op::Bitcast: return a;
+
+        case Op::ExtractLane: return Bits{a.lane(bits, operation.aux)};
+        case Op::InsertLane: {
+            Bits result = a;
+            result.setLane(bits, operation.aux, b.low());
+            return result;
+        }
+        case Op::Splat: return fromLanes(type, [&](unsigned) { return a.low(); });
+        case Op::LowHalf: return a.truncated(type.bits());
+        case Op::HighHalf: return highHalf(a, type.bits());
+        case Op::Join: return join(a, b, source.bits());
+        case Op::Shuffle: return shuffle(type, operands);
+        default: throw std::logic_error("only pure and flag-raising ops can be evaluated");
+    }
+}
+
+}  // namespace glassbox::ir
