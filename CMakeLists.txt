@@ -33,6 +33,7 @@ endfunction()
 
 add_subdirectory(ir)
 add_subdirectory(emu)
+add_subdirectory(cpu)
 
 if(GLASSBOX_TESTS)
     enable_testing()

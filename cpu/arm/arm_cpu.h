@@ -1,0 +1,102 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "cpu/arm/generic_timer.h"
+#include "cpu/arm/model.h"
+#include "cpu/arm/state.h"
+#include "emu/cpu.h"
+
+namespace glassbox::arm {
+
+// An Armv8-A processor with EL0 and EL1. It starts switched off.
+class ArmCpu final : public emu::Cpu {
+public:
+    // Stands in for EL2 when EL1 executes HVC. It gets x0 to x3, and may change them. It may switch the
+    // calling CPU off, but not reset it.
+    using HypervisorCall = std::function<void(std::span<u64, 4>)>;
+
+    // `affinity` is the Aff fields of MPIDR_EL1.
+    ArmCpu(const Model& model, emu::Clock& clock, emu::Bus& bus, u64 affinity = 0);
+
+    // For the board.
+    const Model& model() const { return model_; }
+    u64 affinity() const { return affinity_; }
+    emu::IrqLine irqInput();
+    emu::IrqLine fiqInput();
+    GenericTimer& physicalTimer() { return physicalTimer_; }
+    GenericTimer& virtualTimer() { return virtualTimer_; }
+    // Without one, HVC is undefined.
+    void onHypervisorCall(HypervisorCall handler) { hypervisorCall_ = std::move(handler); }
+    // Switches on, at EL1 with interrupts masked and the MMU off.
+    void reset(u64 entry, u64 x0 = 0);
+    void powerOff() { activity_ = Activity::Off; }
+    bool isOn() const { return activity_ != Activity::Off; }
+    // Resets into what an operating system gives a program: EL0, FP enabled, and Normal memory with every
+    // permission, mapped one to one. It writes a translation table to the page of RAM at `tableAddress`.
+    void resetToFlatUserMode(u64 entry, u64 tableAddress);
+
+    const ir::StateLayout& layout() const override { return layout_; }
+    unsigned instructionAlignmentLog2() const override { return 2; }
+    u32 mode() const override;
+    unsigned lift(emu::Lifter& lifter) const override;
+
+    emu::AddressSpaces addressSpaces() const override;
+    emu::Mapping walk(u64 address, emu::Intent intent, bool unprivileged,
+                      emu::PageWalk& tables) const override;
+    bool suitsStrictMemory(const ir::Access& access) const override;
+    u64 jumpDestination(u64 target) const override;
+
+    void memoryFault(const emu::MemoryFault& fault) override;
+    void trap(u64 code, u64 detail) override;
+    void deliverException() override;
+    bool takeInterrupt() override;
+    bool isIdle() const override { return activity_ != Activity::Running; }
+
+    // x0-x30, sp, pc, v0-v31, and the system registers in lower case: nzcv, fpcr, fpsr, sctlr_el1...
+    std::span<const emu::RegisterInfo> registers() const override { return registers_; }
+    ir::Bits readRegister(unsigned index) const override;
+    void writeRegister(unsigned index, const ir::Bits& value) override;
+
+    void visitState(emu::StateVisitor& v) override;
+
+    // For helpers and system registers.
+    static ArmCpu& running(ir::Context& context) { return static_cast<ArmCpu&>(Cpu::running(context)); }
+    State& state() { return state_; }
+    const State& state() const { return state_; }
+    const emu::Bus& bus() const { return bus_; }
+    const GenericTimer& physicalTimer() const { return physicalTimer_; }
+    const GenericTimer& virtualTimer() const { return virtualTimer_; }
+    void callHypervisor();
+    void waitForInterrupt();
+    void translationRootChanged() { ++transientEpoch_; }
+    void translationRulesChanged() { ++epoch_; }
+
+private:
+    enum class Activity : u8 { Off, Running, Waiting };
+
+    void setLine(u64 line, bool level);
+    void enterHandler(u64 vectorOffset, u64 returnAddress);
+
+    const Model& model_;
+    emu::Bus& bus_;
+    const u64 affinity_;
+    const ir::StateLayout layout_;
+    const std::vector<emu::RegisterInfo> registers_;
+    HypervisorCall hypervisorCall_;
+
+    State& state_;
+    GenericTimer physicalTimer_;
+    GenericTimer virtualTimer_;
+    Activity activity_ = Activity::Off;
+
+    // The exception that has been noted. It is delivered within the same step.
+    u32 pendingSyndrome_ = 0;
+    u64 pendingAddress_ = 0;
+
+    u64 transientEpoch_ = 0;
+    u64 epoch_ = 0;
+};
+
+}  // namespace glassbox::arm

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "emu/clock.h"
+#include "emu/irq_line.h"
+
+namespace glassbox::arm {
+
+// One of the generic timer's comparators (Arm ARM, "The Generic Timer"), over a counter that the clock gives.
+class GenericTimer {
+public:
+    static constexpr emu::Nanoseconds kTick{16};
+    static constexpr u64 kFrequency = std::chrono::seconds{1} / kTick;
+
+    explicit GenericTimer(emu::Clock& clock) : clock_(clock), alarm_(clock, [this] { update(); }) {}
+
+    void connect(emu::IrqLine line) { line_ = std::move(line); }
+
+    u64 count() const { return clock_.now() / kTick; }
+    u64 control() const;
+    u64 compareValue() const { return compareValue_; }
+    u64 timerValue() const { return static_cast<u32>(compareValue_ - count()); }
+    void setControl(u64 value);
+    void setCompareValue(u64 value);
+    void setTimerValue(u64 value) { setCompareValue(count() + signExtend(value, 32)); }
+
+    void visitState(emu::StateVisitor& v) {
+        v("control", control_)("compare", compareValue_)("alarm", alarm_);
+    }
+
+private:
+    void update();
+
+    emu::Clock& clock_;
+    emu::Timer alarm_;
+    emu::IrqLine line_;
+    u64 control_ = 0;
+    u64 compareValue_ = 0;
+};
+
+}  // namespace glassbox::arm

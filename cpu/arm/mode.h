@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ir/integers.h"
+
+namespace glassbox::arm {
+
+// All the state that translation may depend on.
+struct Mode {
+    // FPCR, bits 22 to 26.
+    u32 rounding : 2 = 0;  // 0 nearest, 1 up, 2 down, 3 toward zero
+    u32 flushToZero : 1 = 0;
+    u32 defaultNan : 1 = 0;
+    u32 alternativeHalf : 1 = 0;
+
+    u32 fpEnabled : 1 = 0;
+    u32 el : 1 = 0;
+    u32 usesSpEl1 : 1 = 0;
+    u32 checksAlignment : 1 = 0;
+    u32 checksSpAlignment : 1 = 0;
+    u32 illegalState : 1 = 0;
+    u32 unused : 21 = 0;
+};
+static_assert(sizeof(Mode) == sizeof(u32));
+
+}  // namespace glassbox::arm

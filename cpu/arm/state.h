@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+
+#include "ir/context.h"
+
+namespace glassbox::arm {
+
+inline constexpr unsigned kBreakpoints = 6;
+inline constexpr unsigned kWatchpoints = 4;
+
+using VectorRegister = std::array<u64, 2>;
+
+// A CPU's registers. It lives in ir::Context::state.
+struct State {
+    std::array<u64, 31> x;
+    u64 sp;  // The one that PSTATE selects.
+    bool n, z, c, v;
+    u32 floatFlags;   // FPSR's cumulative exception bits.
+    u64 daif;         // In bits 9 to 6, as in SPSR.
+    u64 raisedLines;  // The IRQ and FIQ inputs, each at the bit of `daif` that masks it.
+    u64 otherSp;      // The one that PSTATE does not select.
+    u64 exclusiveAddress;
+    bool exclusiveHeld;
+
+    u8 el;
+    bool usesSpEl1;     // PSTATE.SP
+    bool illegalState;  // PSTATE.IL
+    bool softwareStep;  // PSTATE.SS
+
+    alignas(16) std::array<VectorRegister, 32> vectors;
+    VectorRegister saturated;  // FPSR.QC is set if any bit here is.
+    u64 fpcr;
+
+    u64 elr, spsr, esr, far, vbar;
+    u64 tpidrEl0, tpidrroEl0, tpidrEl1, contextidr;
+    u64 sctlr, cpacr, csselr, cntkctl;
+    u64 ttbr0, ttbr1, tcr, mair, par;
+
+    u64 mdscr, mdccint, osLock, osdlr, dbgprcr, dbgclaim;
+    std::array<u64, kBreakpoints> dbgbvr, dbgbcr;
+    std::array<u64, kWatchpoints> dbgwvr, dbgwcr;
+};
+static_assert(sizeof(State) <= ir::Context::kStateBytes);
+
+// The parts of State that IR reads and writes.
+namespace slot {
+enum : ir::SlotId {
+    X0,
+    Sp = X0 + 31,
+    N,
+    Z,
+    C,
+    V,
+    FloatFlags,  // i32
+    Saturated,   // i64x2
+    V0,          // i64x2
+    ExclusiveHeld = V0 + 32,
+    ExclusiveAddress,
+    Fpcr,
+    Daif,
+    RaisedLines,
+    OtherSp,
+    Elr,
+    Spsr,
+    Esr,
+    Far,
+    Vbar,
+    TpidrEl0,
+    TpidrroEl0,
+    TpidrEl1,
+    Sctlr,
+    Ttbr0,
+    Ttbr1,
+    Mdscr,
+    Count,
+};
+}  // namespace slot
+
+ir::StateLayout makeStateLayout();
+
+}  // namespace glassbox::arm

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "ir/integers.h"
+
+namespace glassbox::arm {
+
+// ESR_EL1.EC. Each class that is marked is followed by the one for an exception from EL1.
+enum class ExceptionClass : u8 {
+    Unknown = 0x00,
+    Wait = 0x01,
+    FpAccess = 0x07,
+    IllegalState = 0x0e,
+    SupervisorCall = 0x15,
+    SystemRegister = 0x18,
+    InstructionAbort = 0x20,  // From EL0.
+    PcAlignment = 0x22,
+    DataAbort = 0x24,  // From EL0.
+    SpAlignment = 0x26,
+    Brk = 0x3c,
+};
+
+// The value of ESR_EL1, which also serves as the code of an IR trap. IL is always set in A64.
+constexpr u32 syndrome(ExceptionClass kind, u32 iss = 0) {
+    return static_cast<u32>(kind) << 26 | 1U << 25 | iss;
+}
+constexpr u32 syndromeFrom(unsigned el, ExceptionClass kindFromEl0, u32 iss) {
+    return syndrome(kindFromEl0, iss) + (el << 26);
+}
+constexpr ExceptionClass classOf(u32 esr) { return static_cast<ExceptionClass>(esr >> 26); }
+
+namespace iss {
+inline constexpr u32 kAlwaysCondition = 0x1e << 20;  // CV and COND, as A64 reports them.
+inline constexpr u32 kWrite = 1 << 6;
+inline constexpr u32 kCacheMaintenance = 1 << 8;
+}  // namespace iss
+
+}  // namespace glassbox::arm
