@@ -86,6 +86,13 @@ Value Builder::callHelper(const Helper& helper, Value a, Value b, Value c) {
     return emit(Op::CallHelper, I64, {orZero(a), orZero(b), orZero(c)}, index);
 }
 
+Value Builder::emitFloat(Op op, Type type, FloatMode mode, std::array<Value, kMaxOperands> args) {
+    if (info(op).rounds()) {
+        args[info(op).operandCount - 1] = constant(I32, static_cast<u64>(mode.rounding));
+    }
+    return emit(op, type, args, mode.policy.packed());
+}
+
 u32 Builder::addEdge(const Target& target) {
     auto& arguments = region_.edgeArguments;
     region_.edges.push_back({target.block, target.rare, static_cast<u8>(target.arguments.size()),

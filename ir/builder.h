@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "ir/float_policy.h"
 #include "ir/region.h"
 
 namespace glassbox::ir {
@@ -10,6 +11,12 @@ struct Target {
     BlockId block = 0;
     std::span<const Value> arguments = {};
     bool rare = false;
+};
+
+// How a floating-point op is to round, and what it does at the edges.
+struct FloatMode {
+    FloatPolicy policy;
+    Rounding rounding = Rounding::NearestEven;
 };
 
 // Appends instructions to a region, as they are: folding is the passes' job, and typing the checker's.
@@ -98,6 +105,16 @@ public:
         return emit(Op::Join, typeOf(low).withLanes(typeOf(low).lanes() * 2), {low, high});
     }
 
+    // For flag-raising ops. These add the rounding operand where the op takes one.
+    Value floatOp(Op op, FloatMode mode, Value a, Value b = {}, Value c = {}) {
+        return emitFloat(op, typeOf(a), mode, {a, b, c});
+    }
+    Value floatCast(Op op, FloatMode mode, Type type, Value value) { return emitFloat(op, type, mode, {value}); }
+    Value fcmp(FloatPolicy policy, u32 relations, Value a, Value b) {
+        return emit(Op::FCmp, maskType(typeOf(a)), {a, b}, policy.packed(), relations);
+    }
+    Value forder(FloatPolicy policy, Value a, Value b) { return emit(Op::FOrder, I32, {a, b}, policy.packed()); }
+
     void endWithJump(const Target& target);
     void endWithBranch(Value condition, const Target& taken, const Target& otherwise);
     void endWithExit(Value address, ExitKind kind);
@@ -119,6 +136,7 @@ private:
         return typeOf(address) == I64 ? emit(Op::IntToPtr, Ptr, {address}) : address;
     }
     Value orZero(Value value) { return value ? value : constant(I64, 0); }
+    Value emitFloat(Op op, Type type, FloatMode mode, std::array<Value, kMaxOperands> args);
     u32 addEdge(const Target& target);
 
     Region& region_;

@@ -17,6 +17,13 @@ bool isValidCast(Op op, Type from, Type to) {
         case Op::SExt: return from.isInt() && to.isInt() && widens;
         case Op::PtrToInt: return from.isPointer() && to.isInt();
         case Op::IntToPtr: return from.isInt() && to.isPointer();
+        case Op::AddrSpaceCast: return from.isPointer() && to.isPointer() && from != to;
+        case Op::FPTrunc: return from.isFloat() && to.isFloat() && narrows;
+        case Op::FPExt: return from.isFloat() && to.isFloat() && widens;
+        case Op::FPToUI:
+        case Op::FPToSI: return from.isFloat() && to.isInt();
+        case Op::UIToFP:
+        case Op::SIToFP: return from.isInt() && to.isFloat();
         default: return false;
     }
 }

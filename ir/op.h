@@ -24,12 +24,17 @@ enum class Shape : u8 {
     Long,   // i64
     Word,   // A scalar integer of at most 64 bits.
     Int,    // An integer, or a vector of them.
+    Float,  // A binary float, or a vector of them.
+    OneFloat,
     Vector,
+    TwoLongs,    // i64x2
+    FourDwords,  // i32x4
     Bytes,  // A vector of i8.
     Pointer,
     Same0,
     Same1,
     LaneOf0,
+    MaskOf0,  // Integer lanes of the same width.
     VectorOf0,
     HalfOf0,
     TwiceOf0,
@@ -48,6 +53,8 @@ enum class Attribute : u8 {
     ExitKind,   // aux
     Predicate,  // aux
     Lane,       // aux
+    Policy,     // aux: FloatPolicy
+    Relations,  // aux: FloatPolicy; imm: a set of kLess, kEqual, kGreater and kUnordered.
     Number,     // imm
     OneEdge,    // imm: an index into Region::edges.
     TwoEdges,   // imm: the first of two.
@@ -78,6 +85,8 @@ struct OpInfo {
     u8 operandCount = 0;
 
     constexpr bool has(u8 effect) const { return (effects & effect) == effect; }
+    // Whether the last operand is a rounding mode.
+    constexpr bool rounds() const { return has(kRaises) && operands[operandCount - 1] == Shape::Dword; }
     constexpr bool isPure() const { return (effects & ~kCommutes) == 0; }
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ir/cast.h"
+#include "ir/float_policy.h"
 #include "ir/reference/integer.h"
 
 namespace glassbox::ir {
@@ -35,12 +36,19 @@ Expectation unmet(Shape shape, Type type, const Operation& operation) {
         case Shape::Long: return exactly(type, I64);
         case Shape::Word: return unless(type.isInt() && type.isWord(), "an integer of at most 64 bits");
         case Shape::Int: return unless(type.isInt(), "an integer type");
+        case Shape::Float: return unless(type.isFloat(), "a binary floating-point type");
+        case Shape::OneFloat: return unless(type.isFloat() && !type.isVector(), "a scalar binary float");
+        case Shape::TwoLongs: return exactly(type, I64x2);
+        case Shape::FourDwords: return exactly(type, I32x4);
         case Shape::Vector: return unless(type.isVector(), "a vector");
         case Shape::Bytes: return unless(type.isVector() && type.lane() == I8, "a vector of i8");
         case Shape::Pointer: return unless(type.isPointer(), "a pointer");
         case Shape::Same0: return exactly(type, first);
         case Shape::Same1: return exactly(type, operation.operandTypes[1]);
         case Shape::LaneOf0: return exactly(type, first.lane());
+        case Shape::MaskOf0:
+            return unless(type.isInt() && type.lanes() == first.lanes() && type.bits() == first.bits(),
+                          "integer lanes as wide as those of operand 1");
         case Shape::VectorOf0: return unless(type.isVector() && type.lane() == first, "a vector of operand 1");
         case Shape::HalfOf0: return exactly(type, first.withLanes(first.lanes() / 2));
         case Shape::TwiceOf0: return exactly(type, first.withLanes(first.lanes() * 2));
@@ -58,6 +66,12 @@ std::optional<std::string> attributeError(const Operation& operation) {
     }
     if (attribute == Attribute::Predicate && operation.aux >= kPredicateNames.size()) {
         return fmt::format("there is no predicate {}", operation.aux);
+    }
+    if (attribute == Attribute::Policy || attribute == Attribute::Relations) {
+        const bool converts = operation.op == Op::FPExt || operation.op == Op::FPTrunc;
+        if (FloatPolicy::unpack(operation.aux).finiteHalf != 0 && !converts) {
+            return "only fpext and fptrunc take finitehalf";
+        }
     }
     return {};
 }

@@ -106,6 +106,9 @@ constexpr Type floatType(unsigned bits, unsigned lanes = 1) {
     return Type{static_cast<Scalar>(static_cast<int>(Scalar::F16) + std::countr_zero(bits) - 4), lanes};
 }
 
+// Integer lanes of the same number and width. There are none for f80.
+constexpr Type maskType(Type type) { return intType(type.laneBits(), type.lanes()); }
+
 inline constexpr Type Void{}, I1{Scalar::I1}, I8{Scalar::I8}, I16{Scalar::I16}, I32{Scalar::I32},
     I64{Scalar::I64}, I128{Scalar::I128};
 inline constexpr Type F16{Scalar::F16}, F32{Scalar::F32}, F64{Scalar::F64}, F80{Scalar::F80},

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "ir/reference/families.h"
 #include "ir/reference/integer.h"
 #include "ir/reference/lanes.h"
 
@@ -51,7 +52,7 @@ Bits shuffle(Type type, const Operands& operands) {
 
 }  // namespace
 
-Bits evaluate(const Operation& operation, const Operands& operands, u32& /*floatFlags*/) {
+Bits evaluate(const Operation& operation, const Operands& operands, u32& floatFlags) {
     const Op op = operation.op;
     const Type type = operation.type;
     const Type source = operation.operandTypes[0];
@@ -60,6 +61,15 @@ Bits evaluate(const Operation& operation, const Operands& operands, u32& /*float
     const Bits& b = operands[1];
     if (isPlainInteger(op)) {
         return integerLanes(op, type, a, b);
+    }
+    if (info(op).has(kRaises)) {
+        return evaluateFloat(operation, operands, floatFlags);
+    }
+    if (isFixedPoint(op)) {
+        return evaluateFixedPoint(operation, operands);
+    }
+    if (isCrypto(op)) {
+        return evaluateCrypto(operation, operands);
     }
     switch (op) {
         case Op::ICmp:
@@ -71,9 +81,15 @@ Bits evaluate(const Operation& operation, const Operands& operands, u32& /*float
         case Op::Select: return a.low() != 0 ? b : operands[2];
         case Op::Crc32: return Bits{crc32(a.low(), b.low(), operation.operandTypes[1].bits(), operation.imm)};
 
+        case Op::FNeg:
+            return fromLanes(type, [&](unsigned i) { return laneOf(a, type, i) ^ u128{1} << (bits - 1); });
+        case Op::FAbs:
+            return fromLanes(type, [&](unsigned i) { return laneOf(a, type, i) & ~(u128{1} << (bits - 1)); });
+
         case Op::Trunc:
         case Op::ZExt:
         case Op::PtrToInt:
+        case Op::AddrSpaceCast:
         case Op::IntToPtr: return fromLanes(type, [&](unsigned i) { return laneOf(a, source, i); });
         case Op::SExt: return fromLanes(type, [&](unsigned i) { return signedLaneOf(a, source, i); });
         case Op::Bitcast: return a;

@@ -1,0 +1,43 @@
+#include "ir/float_policy.h"
+
+#include <array>
+#include <string_view>
+
+namespace glassbox::ir {
+
+std::string describe(FloatPolicy policy) {
+    const std::array<std::pair<bool, std::string_view>, 12> words{{
+        {policy.nanChoice == NanChoice::First, "firstnan"},
+        {policy.nanChoice == NanChoice::LargestPayload, "largestnan"},
+        {policy.onlyDefaultNan != 0, "defaultnan"},
+        {policy.negativeDefaultNan != 0, "negativenan"},
+        {policy.tinyBeforeRounding != 0, "tinybefore"},
+        {policy.flushInputs != 0, "flushin"},
+        {policy.flushResults == Flush::Exactly, "flushout"},
+        {policy.flushResults == Flush::Inexactly, "flushout.inexact"},
+        {policy.precision == Precision::Double, "precision53"},
+        {policy.precision == Precision::Single, "precision24"},
+        {policy.finiteHalf != 0, "finitehalf"},
+        {policy.signalingCompare != 0, "signaling"},
+    }};
+    std::string text;
+    for (const auto& [applies, word] : words) {
+        if (applies) {
+            text.append(" ").append(word);
+        }
+    }
+    return text;
+}
+
+std::string describeRelations(u32 relations) {
+    constexpr std::array kNames{"lt", "eq", "gt", "uno"};
+    std::string text;
+    for (unsigned bit = 0; bit < kNames.size(); ++bit) {
+        if (bitSet(relations, bit)) {
+            text.append(text.empty() ? "" : "|").append(kNames[bit]);
+        }
+    }
+    return text.empty() ? "never" : text;
+}
+
+}  // namespace glassbox::ir

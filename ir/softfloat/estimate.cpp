@@ -1,0 +1,39 @@
+// Estimates good to 8 bits, as the Arm ARM's FPRecipEstimate() and FPRSqrtEstimate() define them.
+#include "ir/softfloat/softfloat.h"
+
+namespace glassbox::ir {
+
+unsigned estimateReciprocal(unsigned fraction) { return ((1U << 19) / (fraction * 2 + 1) + 1) / 2; }
+
+unsigned estimateReciprocalRoot(unsigned fraction) {
+    // The middle of the operand's interval, in 1024ths. From one half up, its lowest bit is ignored.
+    const unsigned middle = fraction < 256 ? fraction * 2 + 1 : (fraction | 1) * 2;
+    unsigned root = 512;
+    for (unsigned bit = 256; bit != 0; bit /= 2) {
+        root += middle * (root + bit) * (root + bit) < 1U << 28 ? bit : 0;
+    }
+    return (root + 1) / 2;
+}
+
+Number SoftFloat::reciprocalEstimate(const Number& a) {
+    if (a.kind != Number::Kind::Finite) {
+        return divide(F32, Number::finite(false, 1, 0), a);
+    }
+    const Number normal = a.normalized();
+    const int scale = normal.exponent + 128;  // a = fraction * 2^scale
+    const auto fraction = static_cast<unsigned>(normal.significand >> (128 - 9));
+    return Number::finite(a.negative, estimateReciprocal(fraction), -scale - 8);
+}
+
+Number SoftFloat::reciprocalRootEstimate(const Number& a) {
+    if (a.kind != Number::Kind::Finite || a.negative) {
+        return reciprocalEstimate(squareRoot(F32, a));
+    }
+    const Number normal = a.normalized();
+    const int odd = normal.exponent & 1;
+    const int scale = normal.exponent + 128 + odd;
+    const auto fraction = static_cast<unsigned>(normal.significand >> (128 - 9 + odd));
+    return Number::finite(false, estimateReciprocalRoot(fraction), -scale / 2 - 8);
+}
+
+}  // namespace glassbox::ir

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "ir/float_policy.h"
+#include "ir/softfloat/format.h"
+
+namespace glassbox::ir {
+
+// A float of any format, taken apart.
+struct Number {
+    // Unsupported is an f80 whose stored leading bit contradicts its exponent.
+    enum class Kind : u8 { Zero, Finite, Infinite, QuietNan, SignalingNan, Unsupported };
+
+    Kind kind = Kind::Zero;
+    bool negative = false;
+    // A finite value is significand * 2^exponent. A NaN keeps its fraction in the significand's top bits.
+    int exponent = 0;
+    u128 significand = 0;
+
+    static constexpr Number finite(bool negative, u128 significand, int exponent) {
+        return {significand == 0 ? Kind::Zero : Kind::Finite, negative, exponent, significand};
+    }
+    static constexpr Number zero(bool negative) { return {Kind::Zero, negative}; }
+    static constexpr Number infinity(bool negative) { return {Kind::Infinite, negative}; }
+
+    constexpr bool isZero() const { return kind == Kind::Zero; }
+    constexpr bool isInfinite() const { return kind == Kind::Infinite; }
+    constexpr bool isNan() const { return kind >= Kind::QuietNan; }
+    constexpr bool signals() const { return kind >= Kind::SignalingNan; }
+    // The same finite value with bit 127 of its significand set.
+    Number normalized() const;
+};
+
+// IEEE 754 arithmetic in integers. An operation is unpack(), a method that gives a result with enough bits
+// to round correctly, and pack(), which rounds it.
+class SoftFloat {
+public:
+    SoftFloat(FloatPolicy policy, Rounding rounding) : policy_(policy), rounding_(rounding) {}
+
+    u32 flags() const { return flags_; }
+
+    Number unpack(Type type, u128 bits);
+    u128 pack(Type type, const Number& number);
+
+    Number add(const Number& a, const Number& b);
+    Number subtract(const Number& a, Number b);
+    Number multiply(const Number& a, const Number& b);
+    Number multiplyAdd(const Number& a, const Number& b, const Number& addend);
+    // These two work out as many bits as `type` needs.
+    Number divide(Type type, const Number& a, const Number& b);
+    Number squareRoot(Type type, const Number& a);
+    Number reciprocalEstimate(const Number& a);
+    Number reciprocalRootEstimate(const Number& a);
+
+    Order compare(const Number& a, const Number& b);
+    // The operand on the `wanted` side of the other, with -0 below +0. Any NaN gives a NaN.
+    Number extreme(Order wanted, const Number& a, const Number& b);
+    // The same, but a number wins over a quiet NaN.
+    Number extremeNumber(Order wanted, const Number& a, const Number& b);
+
+    Number roundToIntegral(const Number& a, bool raisesInexact);
+    // Saturates, and gives 0 for a NaN.
+    u128 toInteger(const Number& a, unsigned bits, bool isSigned);
+    // Prepares a value for pack() into another format.
+    Number convert(Type to, const Number& a);
+
+private:
+    struct Rounded {
+        u128 value;
+        bool inexact;
+    };
+
+    FloatFormat formatOf(Type type) const;
+    Rounded shiftAndRound(const Number& number, int count) const;
+    u128 packFinite(const FloatFormat& format, const Number& number);
+    u128 packOverflow(const FloatFormat& format, bool negative, int precision);
+    Number defaultNan() const;
+    Number invalid();
+    Number chooseNan(std::initializer_list<Number> operands);
+    Number exactZeroSum(bool aNegative, bool bNegative) const;
+
+    FloatPolicy policy_;
+    Rounding rounding_;
+    u32 flags_ = 0;
+};
+
+// The 9-bit fixed-point estimates of the Arm ARM's RecipEstimate() and RecipSqrtEstimate(). An operand
+// counts 512ths, from 256 and from 128; a result counts 256ths.
+unsigned estimateReciprocal(unsigned fraction);
+unsigned estimateReciprocalRoot(unsigned fraction);
+
+}  // namespace glassbox::ir
