@@ -1,10 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
-#include <vector>
 
 #include "emu/cpu.h"
+#include "emu/execution_stats.h"
 #include "ir/passes/pass_set.h"
 
 namespace glassbox::emu {
@@ -19,24 +18,6 @@ struct EngineOptions {
     ir::PassSet passes;
     bool verifyIr = false;  // Checks each region after lifting and after each pass; throws std::logic_error.
     std::size_t codeCacheBytes = 192 << 20;  // Host code and kept IR together. A full cache starts afresh.
-};
-
-struct ExecutionStats {
-    u64 interpretedSteps = 0;
-    u64 generatedSteps = 0;
-    u64 generatedEntries = 0;  // Times that the dispatcher entered generated code.
-    u64 replays = 0;           // Instructions that generated code handed to the interpreter.
-    u64 exceptions = 0;
-    u64 interrupts = 0;
-    u64 blocksLifted = 0;
-    u64 regionsCompiled = 0;
-    u64 instructionsCompiled = 0;
-    u64 hostCodeBytes = 0;
-    u64 compileNanoseconds = 0;
-    u64 codeInvalidations = 0;
-    u64 cacheRecycles = 0;
-    u64 pageWalks = 0;
-    u64 deviceAccesses = 0;
 };
 
 // Whether this host can run the JIT, which needs x86-64-v3.
@@ -61,7 +42,7 @@ public:
     Outcome run(Cpu& cpu, u64 maxSteps);
     // From a device or a helper: ends run() after the current instruction.
     void requestStop();
-    // run() returns before the instruction at this physical address, unless it starts there.
+    // run() returns before the instruction at this physical address. The next call goes on through it.
     void addBreakpoint(u64 physical);
     void clearBreakpoints();
     // Forgets all translated code and address translations, which no guest can tell.

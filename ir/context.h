@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <string_view>
 
 #include "ir/access.h"
@@ -45,6 +46,16 @@ struct Context {
 
     alignas(32) std::array<u8, kStateBytes> state{};
 };
+
+inline void raiseFloatFlags(Context& context, const StateLayout& layout, u32 raised) {
+    if (layout.floatFlags != kNoSlot) {
+        u8* slot = &context.state[layout.slots[layout.floatFlags].offset];
+        u32 flags = 0;
+        std::memcpy(&flags, slot, sizeof flags);
+        flags |= raised;
+        std::memcpy(slot, &flags, sizeof flags);
+    }
+}
 
 // System work that IR does not express. State that is not a slot may be touched freely. An instruction
 // whose helper changes the mode, address translation, time or interrupts must end by leaving.

@@ -18,8 +18,9 @@ struct TlbTable {
     // An empty entry holds a page that belongs to another index, so no address matches it.
     struct alignas(32) DataEntry {
         u64 readPage;
-        u64 writePage;   // Implies read permission.
-        u64 hostOffset;  // Host address minus guest address.
+        u64 writePage;     // Implies read permission.
+        u64 writablePage;  // Like writePage, but also set where writes must be watched.
+        u64 hostOffset;    // Host address minus guest address.
     };
     struct alignas(32) CodeEntry {
         u64 tag;           // The virtual page ORed with the mode's id.

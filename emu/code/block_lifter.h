@@ -1,0 +1,73 @@
+#pragma once
+
+#include "emu/code/code_page.h"
+#include "emu/cpu.h"
+#include "emu/lifter.h"
+
+namespace glassbox::emu {
+
+// Drives a front end along a page, and turns the control flow that it names into terminators.
+class BlockLifter {
+public:
+    static constexpr unsigned kMaxInstructions = 64;
+
+    // Which ways out of a run stay inside the region; the others become exits.
+    struct Successors {
+        bool jumpIsInside = false;
+        bool nextIsInside = false;
+        bool jumpIsRare = false;
+        bool nextIsRare = false;
+    };
+
+    // Starts `region` afresh.
+    BlockLifter(const Cpu& cpu, const CodePage& page, ir::Region& region);
+
+    // Begins a block that only jumps to the run at `offset`, for a region whose first run has predecessors.
+    void addEntryBlock(u16 offset);
+
+    // Begins a block and lifts instructions into it: up to `limit`, a breakpoint, one that names control
+    // flow, or as many as allowed.
+    void liftRun(u16 begin, unsigned limit, unsigned maxInstructions = kMaxInstructions);
+    // Describes the latest run.
+    void describe(BasicBlock& block) const;
+    unsigned end() const { return end_; }
+    // Ends the run's block.
+    void finish(const Successors& successors);
+    // Points the edges that stay inside the region at the runs that begin at their offsets.
+    void resolveEdges();
+
+private:
+    std::optional<u16> jumpTarget() const;
+    ir::Value targetAddress();
+    void finishConditional(const Successors& successors);
+    void finishCall(bool resumesInside);
+    void jumpInside(u16 offset);
+
+    const Cpu& cpu_;
+    const CodePage& page_;
+    Lifter lifter_;
+    ir::BlockId block_ = 0;
+    u16 begin_ = 0;
+    u16 lastInstruction_ = 0;
+    u16 end_ = 0;
+    u16 instructions_ = 0;
+    std::size_t lastMark_ = 0;
+
+    struct Run {
+        u16 offset;
+        ir::BlockId block;
+    };
+    struct PendingEdge {
+        std::size_t edge;
+        u16 offset;
+    };
+    std::vector<Run> runs_;
+    std::vector<PendingEdge> pendingEdges_;
+};
+
+// Lifts the basic block at `offset`. `scratch` saves allocations.
+std::unique_ptr<BasicBlock> liftBasicBlock(const Cpu& cpu, const CodePage& page, u16 offset,
+                                           ir::Region& scratch,
+                                           unsigned maxInstructions = BlockLifter::kMaxInstructions);
+
+}  // namespace glassbox::emu

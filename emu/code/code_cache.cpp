@@ -1,0 +1,161 @@
+#include "emu/code/code_cache.h"
+
+namespace glassbox::emu {
+
+namespace {
+
+constexpr std::size_t kAllocationOverhead = 24;
+
+template <typename Element>
+std::size_t footprint(const std::vector<Element>& elements) {
+    return elements.empty() ? 0 : elements.capacity() * sizeof(Element) + kAllocationOverhead;
+}
+
+std::size_t footprint(const BasicBlock& block) {
+    return sizeof block + kAllocationOverhead + footprint(block.ir.insts) + footprint(block.ir.blocks) +
+           footprint(block.ir.edges) + footprint(block.ir.wideConstants);
+}
+
+}  // namespace
+
+CodeCache::CodeCache(Ram& ram, Tlb& tlb, ExecutionStats& stats, std::function<void(u32)> unlink)
+    : ram_(ram), tlb_(tlb), stats_(stats), unlink_(std::move(unlink)), frames_(ram.size()) {}
+
+CodePage& CodeCache::page(Frame frame, u32 mode, unsigned alignmentLog2) {
+    CodeFrame* record = frames_.find(frame);
+    if (record == nullptr) {
+        record = &frames_.add(frame);
+        bytesHeld_ += sizeof(CodeFrame);
+    }
+    for (const auto& page : record->pages) {
+        if (page->mode == mode) {
+            return *page;
+        }
+    }
+    const auto bytes = ram_.view(u64{frame} << ir::kPageShift, ir::kPageSize);
+    CodePage& page = *record->pages.emplace_back(std::make_unique<CodePage>(bytes, alignmentLog2));
+    page.frame = frame;
+    page.mode = mode;
+    page.id = 2 * pageCount_++ + 1;  // Odd, so that no link key equals the 0 of an empty TLB entry.
+    bytesHeld_ += sizeof page + footprint(page.entryPoints) + footprint(page.blockNumbers);
+    return page;
+}
+
+void CodeCache::noteTranslated(const CodePage& page, CodeRange range) {
+    CodeFrame& record = *frames_.find(page.frame);
+    record.translated.add(range.begin, range.end);
+    record.overwrites = 0;
+    record.writes = 0;
+    if (!record.watched) {
+        record.watched = true;
+        tlb_.revokeWrites(page.frame);
+    }
+}
+
+BasicBlock& CodeCache::add(CodePage& page, std::unique_ptr<BasicBlock> block) {
+    noteTranslated(page, block->range);
+    bytesHeld_ += footprint(*block);
+    page.blockNumbers[block->range.begin >> page.alignmentLog2] = page.blocks.size() + 1;
+    return *page.blocks.emplace_back(std::move(block));
+}
+
+void CodeCache::add(CodePage& page, CompiledRegion region) {
+    for (const CodeRange range : region.ranges) {
+        noteTranslated(page, range);
+    }
+    std::erase_if(region.entries, [&](const EntryPoint& entry) { return page.entryAt(entry.offset) != 0; });
+    for (const EntryPoint& entry : region.entries) {
+        page.entryPoints[entry.offset >> page.alignmentLog2] = entry.code;
+    }
+    bytesHeld_ += 2 * sizeof region + footprint(region.ranges) + footprint(region.entries);
+    page.regions.push_back(std::move(region));
+}
+
+void CodeCache::noteLink(CodePage& page, u16 offset, u32 link) {
+    for (CompiledRegion& region : page.regions) {
+        if (std::ranges::find(region.entries, offset, &EntryPoint::offset) != region.entries.end()) {
+            region.incomingLinks.push_back(link);
+            bytesHeld_ += 2 * sizeof link;
+            return;
+        }
+    }
+}
+
+void CodeCache::clear() {
+    frames_.clear();
+    droppedBlocks_.clear();
+    pageCount_ = 0;
+    bytesHeld_ = 0;
+}
+
+bool CodeCache::watches(Frame frame) const {
+    const CodeFrame* record = frames_.find(frame);
+    return record != nullptr && record->watched;
+}
+
+bool CodeCache::isDisturbedBy(Frame frame, unsigned begin, unsigned end) const {
+    const CodeFrame* record = frames_.find(frame);
+    return record != nullptr && record->watched &&
+           (record->translated.overlaps(begin, end) || record->writes >= record->writeAllowance);
+}
+
+void CodeCache::drop(CodePage& page, unsigned begin, unsigned end) {
+    std::erase_if(page.regions, [&](const CompiledRegion& region) {
+        if (std::ranges::none_of(region.ranges,
+                                 [&](CodeRange range) { return range.overlaps(begin, end); })) {
+            return false;
+        }
+        for (const EntryPoint& entry : region.entries) {
+            page.entryPoints[entry.offset >> page.alignmentLog2] = 0;
+        }
+        std::ranges::for_each(region.incomingLinks, std::ref(unlink_));
+        return true;
+    });
+    std::size_t kept = 0;
+    for (std::unique_ptr<BasicBlock>& block : page.blocks) {
+        u16& number = page.blockNumbers[block->range.begin >> page.alignmentLog2];
+        if (block->range.overlaps(begin, end)) {
+            number = 0;
+            bytesHeld_ -= footprint(*block);
+            droppedBlocks_.push_back(std::move(block));
+        } else {
+            std::swap(page.blocks[kept], block);
+            number = ++kept;
+        }
+    }
+    page.blocks.resize(kept);
+}
+
+void CodeCache::noteWrite(Frame frame, unsigned begin, unsigned end) {
+    if (!watches(frame)) {
+        return;
+    }
+    CodeFrame& record = *frames_.find(frame);
+    const bool hitsCode = record.translated.overlaps(begin, end);
+    const bool overAllowance = record.writes++ >= record.writeAllowance;
+    if (!hitsCode && !overAllowance) {
+        return;
+    }
+    if (overAllowance || ++record.overwrites >= kOverwritesUntilForgotten) {
+        // Where code and busy data really share the frame, retranslation becomes ever rarer.
+        record.writeAllowance = overAllowance ? record.writeAllowance * 4 : kFirstWriteAllowance;
+        begin = 0;
+        end = ir::kPageSize;
+    }
+    ++stats_.codeInvalidations;
+    record.translated = {};
+    for (const auto& page : record.pages) {
+        drop(*page, begin, end);
+        for (const auto& block : page->blocks) {
+            record.translated.add(block->range.begin, block->range.end);
+        }
+        for (const CompiledRegion& region : page->regions) {
+            for (const CodeRange range : region.ranges) {
+                record.translated.add(range.begin, range.end);
+            }
+        }
+    }
+    record.watched = !record.translated.empty();
+}
+
+}  // namespace glassbox::emu

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+
+#include "emu/code/code_page.h"
+#include "emu/execution_stats.h"
+#include "emu/memory/frame_watch.h"
+#include "emu/memory/page_bitmap.h"
+#include "emu/memory/tlb.h"
+
+namespace glassbox::emu {
+
+// Holds translated code by physical frame and mode, and drops what a write to its bytes outdates.
+class CodeCache final : public FrameWatch {
+public:
+    // `unlink` undoes a link into a region that is being dropped.
+    CodeCache(Ram& ram, Tlb& tlb, ExecutionStats& stats, std::function<void(u32)> unlink);
+
+    // A page stays where it is until clear(), since TLB entries point at it.
+    CodePage& page(Frame frame, u32 mode, unsigned alignmentLog2);
+    BasicBlock& add(CodePage& page, std::unique_ptr<BasicBlock> block);
+    void add(CodePage& page, CompiledRegion region);
+    void noteLink(CodePage& page, u16 offset, u32 link);
+
+    // A dropped block may be the one that is running, so it lives until this call.
+    void freeDroppedBlocks() { droppedBlocks_.clear(); }
+    void clear();
+    std::size_t bytesHeld() const { return bytesHeld_; }
+
+    bool watches(Frame frame) const override;
+    bool isDisturbedBy(Frame frame, unsigned begin, unsigned end) const override;
+    void noteWrite(Frame frame, unsigned begin, unsigned end) override;
+
+private:
+    // A frame whose code is overwritten this often, with none translated in between, has become data.
+    static constexpr unsigned kOverwritesUntilForgotten = 4;
+    // So has one that takes this many other writes, unless its code comes back afterwards.
+    static constexpr u32 kFirstWriteAllowance = 256;
+
+    struct CodeFrame {
+        std::vector<std::unique_ptr<CodePage>> pages;  // One for each mode.
+        PageBitmap translated;
+        bool watched = false;
+        unsigned overwrites = 0;
+        u64 writes = 0;
+        u64 writeAllowance = kFirstWriteAllowance;
+    };
+
+    void noteTranslated(const CodePage& page, CodeRange range);
+    void drop(CodePage& page, unsigned begin, unsigned end);
+
+    Ram& ram_;
+    Tlb& tlb_;
+    ExecutionStats& stats_;
+    std::function<void(u32)> unlink_;
+    FrameMap<CodeFrame> frames_;
+    std::vector<std::unique_ptr<BasicBlock>> droppedBlocks_;
+    u32 pageCount_ = 0;
+    std::size_t bytesHeld_ = 0;
+};
+
+}  // namespace glassbox::emu

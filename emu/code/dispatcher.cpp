@@ -1,0 +1,187 @@
+#include "emu/code/dispatcher.h"
+
+#include <utility>
+
+#include "emu/code/block_lifter.h"
+#include "ir/checker.h"
+
+namespace glassbox::emu {
+
+using ir::kPageOffsetMask;
+using ir::Stop;
+using Outcome = Executor::Outcome;
+
+namespace {
+constexpr u64 kLongestGrant = u64{1} << 40;
+}
+
+Executor::Dispatcher::Dispatcher(Bus& bus, const EngineOptions& options)
+    : bus_(bus),
+      options_(options),
+      tlb_(bus.ram()),
+      code_(bus.ram(), tlb_, stats_, [](u32) {}),
+      memory_(bus, tlb_, code_, stats_) {}
+
+void Executor::Dispatcher::requestStop() {
+    if (cpu_ != nullptr) {
+        stopRequested_ = true;
+        cpu_->context().stopRequested = true;
+    }
+}
+
+void Executor::Dispatcher::setBreakpoints(std::vector<u64> physical) {
+    breakpoints_ = std::move(physical);
+    reportedBreakpoint_.reset();
+    dropCaches();
+}
+
+void Executor::Dispatcher::dropCaches() {
+    memory_.dropTranslations();
+    code_.clear();
+    modeIds_.clear();
+}
+
+std::optional<Outcome> Executor::Dispatcher::reasonToReturn(u64 lastStep) {
+    if (std::exchange(stopRequested_, false)) {
+        return Outcome::Stopped;
+    }
+    if (cpu_->steps() >= lastStep) {
+        return Outcome::StepsDone;
+    }
+    if (cpu_->clock().now() >= cpu_->clock().nextDeadline()) {
+        return Outcome::Deadline;
+    }
+    return cpu_->isIdle() ? std::optional{Outcome::Idle} : std::nullopt;
+}
+
+Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
+    cpu_ = &cpu;
+    ir::Context& context = cpu.context();
+    const u64 lastStep = cpu.steps() + std::min(maxSteps, ~cpu.steps());
+    if (reportedBreakpoint_ != cpu.pc()) {
+        reportedBreakpoint_.reset();
+    }
+    std::optional<Outcome> outcome;
+    while (!outcome && !(outcome = reasonToReturn(lastStep))) {
+        const u64 untilDeadline = (cpu.clock().nextDeadline() - cpu.clock().now()).count();
+        cpu.grantSteps(static_cast<i64>(std::min({lastStep - cpu.steps(), untilDeadline, kLongestGrant})));
+        context.stopRequested = false;
+        if (cpu.takeInterrupt()) {
+            --context.budget;
+            ++stats_.interrupts;
+            reportedBreakpoint_.reset();
+        } else {
+            enterMode();
+            outcome = runInMode();
+        }
+        cpu.settleSteps();
+        cpu.setPc(cpu.jumpDestination(cpu.pc()));
+    }
+    cpu_ = nullptr;
+    return *outcome;
+}
+
+void Executor::Dispatcher::enterMode() {
+    // A mode's id shares a TLB tag with the page and with the bits that make an address misaligned.
+    const unsigned shift = cpu_->instructionAlignmentLog2();
+    if (code_.bytesHeld() > options_.codeCacheBytes || (modeIds_.size() + 1) << shift >= ir::kPageSize) {
+        ++stats_.cacheRecycles;
+        dropCaches();
+    }
+    mode_ = cpu_->mode();
+    cpu_->context().modeId = modeIds_.try_emplace(mode_, (modeIds_.size() + 1) << shift).first->second;
+    memory_.attach(*cpu_);
+}
+
+// Runs until the budget is spent, or the mode, the time or the interrupts may have changed.
+std::optional<Outcome> Executor::Dispatcher::runInMode() {
+    ir::Context& context = cpu_->context();
+    Stop stop = Stop::Jumped;
+    while (stop == Stop::Jumped && context.budget > 0 && !context.stopRequested) {
+        CodePage* page = findPage();
+        if (page == nullptr) {
+            --context.budget;
+            return deliverException();
+        }
+        BasicBlock& block = findBlock(*page, context.pc & kPageOffsetMask);
+        if (block.isBreakpoint && !std::exchange(reportedBreakpoint_, std::nullopt)) {
+            reportedBreakpoint_ = context.pc;
+            return Outcome::Breakpoint;
+        }
+        stop = interpret(block);
+    }
+    if (stop == Stop::Trapped) {
+        cpu_->trap(context.trapCode, context.trapDetail);
+    }
+    return stop == Stop::Trapped || stop == Stop::Faulted ? deliverException() : std::nullopt;
+}
+
+std::optional<Outcome> Executor::Dispatcher::deliverException() {
+    ++stats_.exceptions;
+    cpu_->settleSteps();
+    const u64 from = cpu_->pc();
+    cpu_->deliverException();
+    if (cpu_->pc() != from) {
+        return std::nullopt;
+    }
+    // The first time, entering the handler may have changed the mode enough to get past the instruction.
+    const bool repeats = std::exchange(stepOfSelfException_, cpu_->steps()) == cpu_->steps() - 1;
+    return repeats ? std::optional{Outcome::ExceptionLoop} : std::nullopt;
+}
+
+// Null if the fetch faults.
+CodePage* Executor::Dispatcher::findPage() {
+    const ir::Context& context = cpu_->context();
+    const ir::TlbTable::CodeEntry& entry = context.tlb->code[ir::TlbTable::codeIndex(context.pc)];
+    if (entry.tag == ((context.pc & ~kPageOffsetMask) | context.modeId)) {
+        auto* page = static_cast<CodePage*>(entry.codePage);
+        if ((context.pc & lowMask(page->alignmentLog2)) == 0) {
+            return page;
+        }
+    }
+    return fetchPage();
+}
+
+CodePage* Executor::Dispatcher::fetchPage() {
+    ir::Context& context = cpu_->context();
+    context.pc = cpu_->jumpDestination(context.pc);
+    const std::optional<GuestMemory::Fetch> fetch = memory_.fetch(context.pc);
+    if (!fetch) {
+        return nullptr;
+    }
+    CodePage& page = code_.page(fetch->frame, mode_, cpu_->instructionAlignmentLog2());
+    page.breakpoints.clear();
+    for (const u64 physical : breakpoints_) {
+        if (const std::optional<u64> offset = bus_.ramOffset(physical);
+            offset && frameAt(*offset) == page.frame) {
+            page.breakpoints.push_back(physical & kPageOffsetMask);
+        }
+    }
+    const u64 address = context.pc & ~kPageOffsetMask;
+    memory_.cacheFetch(address, *fetch,
+                       {address | context.modeId, address ^ page.id, page.entryPoints.data(), &page});
+    return &page;
+}
+
+BasicBlock& Executor::Dispatcher::findBlock(CodePage& page, u16 offset) {
+    if (BasicBlock* block = page.blockAt(offset)) {
+        return *block;
+    }
+    code_.freeDroppedBlocks();
+    ++stats_.blocksLifted;
+    BasicBlock& block = code_.add(page, liftBasicBlock(*cpu_, page, offset, scratch_));
+    if (options_.verifyIr) {
+        ir::verify(block.ir, "lifting");
+    }
+    return block;
+}
+
+Stop Executor::Dispatcher::interpret(BasicBlock& block) {
+    ir::Context& context = cpu_->context();
+    const i64 budget = context.budget;
+    const Stop stop = interpreter_.run(block.ir, context);
+    stats_.interpretedSteps += budget - context.budget;
+    return stop;
+}
+
+}  // namespace glassbox::emu

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "emu/code/code_cache.h"
+#include "emu/executor.h"
+#include "emu/memory/guest_memory.h"
+#include "ir/interpreter/interpreter.h"
+
+namespace glassbox::emu {
+
+// The loop between regions: counts steps, delivers exceptions, finds code and picks the engine that runs it.
+class Executor::Dispatcher {
+public:
+    Dispatcher(Bus& bus, const EngineOptions& options);
+
+    Outcome run(Cpu& cpu, u64 maxSteps);
+    void requestStop();
+    void setBreakpoints(std::vector<u64> physical);
+    const std::vector<u64>& breakpoints() const { return breakpoints_; }
+    void dropCaches();
+    const ExecutionStats& stats() const { return stats_; }
+
+private:
+    std::optional<Outcome> reasonToReturn(u64 lastStep);
+    void enterMode();
+    std::optional<Outcome> runInMode();
+    std::optional<Outcome> deliverException();
+
+    CodePage* findPage();
+    CodePage* fetchPage();
+    BasicBlock& findBlock(CodePage& page, u16 offset);
+    ir::Stop interpret(BasicBlock& block);
+
+    Bus& bus_;
+    EngineOptions options_;
+    ExecutionStats stats_;
+    Tlb tlb_;
+    CodeCache code_;
+    GuestMemory memory_;
+    ir::Interpreter interpreter_;
+    ir::Region scratch_;
+
+    Cpu* cpu_ = nullptr;
+    u32 mode_ = 0;
+    std::unordered_map<u32, u32> modeIds_;
+    bool stopRequested_ = false;
+    std::vector<u64> breakpoints_;
+    std::optional<u64> reportedBreakpoint_;  // Its virtual address, until the CPU moves on.
+    std::optional<u64> stepOfSelfException_;
+};
+
+}  // namespace glassbox::emu

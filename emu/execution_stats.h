@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ir/integers.h"
+
+namespace glassbox::emu {
+
+struct ExecutionStats {
+    u64 interpretedSteps = 0;
+    u64 generatedSteps = 0;
+    u64 generatedEntries = 0;  // Times that the dispatcher entered generated code.
+    u64 replays = 0;           // Instructions that generated code handed to the interpreter.
+    u64 exceptions = 0;
+    u64 interrupts = 0;
+    u64 blocksLifted = 0;
+    u64 regionsCompiled = 0;
+    u64 instructionsCompiled = 0;
+    u64 hostCodeBytes = 0;
+    u64 compileNanoseconds = 0;
+    u64 codeInvalidations = 0;
+    u64 cacheRecycles = 0;
+    u64 pageWalks = 0;
+    u64 deviceAccesses = 0;
+};
+
+}  // namespace glassbox::emu

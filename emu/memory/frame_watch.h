@@ -1,0 +1,20 @@
+#pragma once
+
+#include "emu/memory/frame_map.h"
+
+namespace glassbox::emu {
+
+// A cache of things derived from the contents of RAM. Stores to a frame that it watches take the slow path.
+// Ranges are [begin, end) within the frame.
+class FrameWatch {
+public:
+    virtual ~FrameWatch() = default;
+
+    virtual bool watches(Frame frame) const = 0;
+    // Whether noteWrite() with these arguments would drop anything.
+    virtual bool isDisturbedBy(Frame frame, unsigned begin, unsigned end) const = 0;
+    // Comes before the write. Drops what was derived from those bytes, and perhaps more.
+    virtual void noteWrite(Frame frame, unsigned begin, unsigned end) = 0;
+};
+
+}  // namespace glassbox::emu

@@ -1,0 +1,213 @@
+#include "emu/memory/guest_memory.h"
+
+#include <cstring>
+
+namespace glassbox::emu {
+
+using ir::kPageOffsetMask;
+using ir::kPageSize;
+
+namespace {
+
+constexpr unsigned kWidestDeviceAccess = 8;
+
+Intent intentOf(const ir::Access& access) { return access.needsWrite() ? Intent::Write : Intent::Read; }
+
+}  // namespace
+
+GuestMemory::GuestMemory(Bus& bus, Tlb& tlb, FrameWatch& code, ExecutionStats& stats)
+    : bus_(bus), tlb_(tlb), code_(code), pageTables_(tlb, bus.ram().size()), stats_(stats) {
+    bus_.ram().setWatcher(this);
+}
+
+GuestMemory::~GuestMemory() { bus_.ram().setWatcher(nullptr); }
+
+void GuestMemory::dropTranslations() {
+    tlb_.dropAll();
+    pageTables_.clear();
+    spaces_.reset();
+}
+
+void GuestMemory::attach(Cpu& cpu) {
+    const AddressSpaces wanted = cpu.addressSpaces();
+    if (&cpu != cpu_ || (spaces_ && spaces_->epoch != wanted.epoch)) {
+        dropTranslations();
+        cpu_ = &cpu;
+    }
+    if (spaces_ && spaces_->transientEpoch != wanted.transientEpoch) {
+        tlb_.dropTransient();
+    }
+    if (!spaces_ || spaces_->user != wanted.user || spaces_->current != wanted.current) {
+        user_ = tlb_.select(wanted.user);
+        current_ = wanted.current == wanted.user ? user_ : tlb_.select(wanted.current);
+    }
+    spaces_ = wanted;
+    ir::Context& context = cpu.context();
+    context.memory = this;
+    context.tlb = &tlb_.table(current_);
+    context.userTlb = &tlb_.table(user_);
+}
+
+std::optional<GuestMemory::Fetch> GuestMemory::fetch(u64 address) {
+    const auto fail = [&](MemoryFault::Cause cause, u32 code = 0) {
+        cpu_->memoryFault({cause, Intent::Execute, address, code});
+        return std::nullopt;
+    };
+    if ((address & lowMask(cpu_->instructionAlignmentLog2())) != 0) {
+        return fail(MemoryFault::Cause::Alignment);
+    }
+    ++stats_.pageWalks;
+    PageWalk walk{bus_};
+    const Mapping mapping = cpu_->walk(address, Intent::Execute, false, walk);
+    if (mapping.faultCode != 0) {
+        return fail(MemoryFault::Cause::Walk, mapping.faultCode);
+    }
+    const std::optional<u64> ramOffset = bus_.ramOffset(mapping.physical);
+    if (!ramOffset) {
+        return fail(MemoryFault::Cause::Bus);
+    }
+    pageTables_.noteWalk(current_, address, walk);
+    return Fetch{frameAt(*ramOffset), mapping.transient};
+}
+
+std::optional<MemoryFault> GuestMemory::walkAndRefill(const ir::Access& access, Piece& piece) {
+    const auto fault = [&](MemoryFault::Cause cause, u32 code = 0) {
+        return MemoryFault{cause, intentOf(access), piece.address, code, access.mode};
+    };
+    ++stats_.pageWalks;
+    PageWalk walk{bus_};
+    const Mapping mapping = cpu_->walk(piece.address, intentOf(access), access.mode.unprivileged != 0, walk);
+    if (mapping.strictlyAligned && !cpu_->suitsStrictMemory(access)) {
+        return fault(MemoryFault::Cause::Alignment);
+    }
+    if (mapping.faultCode != 0) {
+        return fault(MemoryFault::Cause::Walk, mapping.faultCode);
+    }
+    piece.ramOffset = bus_.ramOffset(mapping.physical, piece.bytes);
+    if (!piece.ramOffset) {
+        const std::optional<Bus::DeviceHit> device = bus_.deviceAt(mapping.physical, piece.bytes);
+        if (!device) {
+            return fault(MemoryFault::Cause::Bus);
+        }
+        piece.device = *device;
+    } else if (mapping.readable && !mapping.strictlyAligned) {
+        const Tlb::SpaceId space = access.mode.unprivileged != 0 ? user_ : current_;
+        const Frame frame = frameAt(*piece.ramOffset);
+        refillDisturbedTlb_ |= !pageTables_.noteWalk(space, piece.address, walk);
+        const auto writable = isWatched(frame) ? Tlb::Rights::WatchedWrite : Tlb::Rights::Write;
+        tlb_.addData(space, piece.address, frame, mapping.writable ? writable : Tlb::Rights::Read,
+                     mapping.transient);
+    }
+    return std::nullopt;
+}
+
+std::optional<MemoryFault> GuestMemory::resolve(const ir::Access& access, Piece& piece) {
+    const ir::TlbTable& table = tlb_.table(access.mode.unprivileged != 0 ? user_ : current_);
+    const ir::TlbTable::DataEntry& entry = table.data[ir::TlbTable::dataIndex(piece.address)];
+    const u64 page = piece.address & ~kPageOffsetMask;
+    if (page == (access.needsWrite() ? entry.writablePage : entry.readPage)) {
+        piece.ramOffset = piece.address + entry.hostOffset - reinterpret_cast<u64>(bus_.ram().unwatched());
+        // A frame that is no longer watched earns its fast entry back.
+        if (!access.needsWrite() || entry.writePage == page || isWatched(frameAt(*piece.ramOffset))) {
+            return std::nullopt;
+        }
+    }
+    return walkAndRefill(access, piece);
+}
+
+// Both pages are translated before either is touched, so an access that faults has no effect.
+bool GuestMemory::perform(const ir::Access& access, void* data, bool quietly) {
+    const unsigned inFirstPage = std::min<u64>(access.bytes, kPageSize - (access.address & kPageOffsetMask));
+    std::array<Piece, 2> storage{
+        {{access.address, inFirstPage}, {access.address + inFirstPage, access.bytes - inFirstPage}}};
+    const std::span pieces{storage.data(), inFirstPage == access.bytes ? 1U : 2U};
+    const auto dataOf = [&](const Piece& piece) {
+        return static_cast<u8*>(data) + (piece.address - access.address);
+    };
+
+    std::optional<MemoryFault> fault;
+    if (!access.isAligned()) {
+        fault = {MemoryFault::Cause::Alignment, intentOf(access), access.address, 0, access.mode};
+    }
+    refillDisturbedTlb_ = false;
+    for (Piece& piece : pieces) {
+        fault = fault ? fault : resolve(access, piece);
+    }
+    if (quietly) {
+        const auto isLoud = [&](const Piece& piece) {
+            return !piece.ramOffset || (access.isStore && disturbs(*piece.ramOffset, piece.bytes) &&
+                                        changes(piece, dataOf(piece)));
+        };
+        if (fault || refillDisturbedTlb_ || std::ranges::any_of(pieces, isLoud)) {
+            return false;
+        }
+    } else if (fault) {
+        cpu_->memoryFault(*fault);
+        return false;
+    }
+    for (const Piece& piece : pieces) {
+        transfer(piece, access.isStore, dataOf(piece));
+    }
+    return true;
+}
+
+bool GuestMemory::changes(const Piece& piece, const u8* data) const {
+    return std::memcmp(bus_.ram().unwatched() + *piece.ramOffset, data, piece.bytes) != 0;
+}
+
+void GuestMemory::transfer(const Piece& piece, bool isStore, u8* data) {
+    if (!piece.ramOffset) {
+        return transferToDevice(piece, isStore, data);
+    }
+    u8* host = bus_.ram().unwatched() + *piece.ramOffset;
+    if (!isStore) {
+        std::memcpy(data, host, piece.bytes);
+        return;
+    }
+    if (isWatched(frameAt(*piece.ramOffset))) {
+        const bool disturbing = disturbs(*piece.ramOffset, piece.bytes);
+        if (disturbing && !changes(piece, data)) {
+            return;
+        }
+        cpu_->context().stopRequested |= disturbing;
+        beforeWrite(*piece.ramOffset, piece.bytes);
+    }
+    std::memcpy(host, data, piece.bytes);
+}
+
+void GuestMemory::transferToDevice(const Piece& piece, bool isStore, u8* data) {
+    ++stats_.deviceAccesses;
+    cpu_->settleSteps();
+    cpu_->clock().advance(kDeviceAccessTime);
+    cpu_->context().stopRequested = true;
+    for (unsigned done = 0; done < piece.bytes; done += kWidestDeviceAccess) {
+        const unsigned bytes = std::min(piece.bytes - done, kWidestDeviceAccess);
+        u64 value = 0;
+        if (isStore) {
+            std::memcpy(&value, data + done, bytes);
+            piece.device.target->write(piece.device.offset + done, bytes, value);
+        } else {
+            value = piece.device.target->read(piece.device.offset + done, bytes);
+            std::memcpy(data + done, &value, bytes);
+        }
+    }
+}
+
+bool GuestMemory::disturbs(u64 ramOffset, unsigned bytes) const {
+    const Frame frame = frameAt(ramOffset);
+    const unsigned begin = ramOffset & kPageOffsetMask;
+    return pageTables_.isDisturbedBy(frame, begin, begin + bytes) ||
+           code_.isDisturbedBy(frame, begin, begin + bytes);
+}
+
+void GuestMemory::beforeWrite(u64 offset, u64 bytes) {
+    for (const u64 end = offset + bytes; offset < end;) {
+        const unsigned begin = offset & kPageOffsetMask;
+        const unsigned count = std::min(end - offset, kPageSize - begin);
+        pageTables_.noteWrite(frameAt(offset), begin, begin + count);
+        code_.noteWrite(frameAt(offset), begin, begin + count);
+        offset += count;
+    }
+}
+
+}  // namespace glassbox::emu

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "emu/cpu.h"
+#include "emu/execution_stats.h"
+#include "emu/memory/page_table_watch.h"
+
+namespace glassbox::emu {
+
+// The running CPU's view of memory, behind the inline TLB: page walks, refills, devices and watched frames.
+class GuestMemory final : public ir::MemoryPort, private RamWatcher {
+public:
+    // Where an instruction lies.
+    struct Fetch {
+        Frame frame;
+        bool transient;
+    };
+
+    GuestMemory(Bus& bus, Tlb& tlb, FrameWatch& code, ExecutionStats& stats);
+    GuestMemory(const GuestMemory&) = delete;
+    GuestMemory& operator=(const GuestMemory&) = delete;
+    ~GuestMemory() override;
+
+    // Points the CPU's context at the tables for its present address spaces.
+    void attach(Cpu& cpu);
+    void dropTranslations();
+
+    bool access(const ir::Access& access, void* data) override { return perform(access, data, false); }
+    bool accessQuietly(const ir::Access& access, void* data) override { return perform(access, data, true); }
+
+    // Empty if the fetch faults; the CPU then has an exception pending.
+    std::optional<Fetch> fetch(u64 address);
+    void cacheFetch(u64 address, const Fetch& fetch, const ir::TlbTable::CodeEntry& entry) {
+        tlb_.addCode(current_, address, entry, fetch.transient);
+    }
+
+private:
+    // The part of an access that lies in one page.
+    struct Piece {
+        u64 address = 0;
+        unsigned bytes = 0;
+        std::optional<u64> ramOffset;
+        Bus::DeviceHit device{};
+    };
+
+    bool perform(const ir::Access& access, void* data, bool quietly);
+    std::optional<MemoryFault> resolve(const ir::Access& access, Piece& piece);
+    std::optional<MemoryFault> walkAndRefill(const ir::Access& access, Piece& piece);
+    void transfer(const Piece& piece, bool isStore, u8* data);
+    void transferToDevice(const Piece& piece, bool isStore, u8* data);
+
+    bool isWatched(Frame frame) const { return pageTables_.watches(frame) || code_.watches(frame); }
+    bool disturbs(u64 ramOffset, unsigned bytes) const;
+    bool changes(const Piece& piece, const u8* data) const;
+    void beforeWrite(u64 offset, u64 bytes) override;
+
+    Bus& bus_;
+    Tlb& tlb_;
+    FrameWatch& code_;
+    PageTableWatch pageTables_;
+    ExecutionStats& stats_;
+
+    Cpu* cpu_ = nullptr;
+    std::optional<AddressSpaces> spaces_;
+    Tlb::SpaceId current_{};
+    Tlb::SpaceId user_{};
+    bool refillDisturbedTlb_ = false;
+};
+
+}  // namespace glassbox::emu

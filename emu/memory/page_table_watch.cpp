@@ -1,0 +1,78 @@
+#include "emu/memory/page_table_watch.h"
+
+namespace glassbox::emu {
+
+bool PageTableWatch::noteWalk(Tlb::SpaceId space, u64 address, const PageWalk& walk) {
+    constexpr u64 kTlbReach = ir::TlbTable::kDataEntries * ir::kPageSize;
+    bool undisturbed = true;
+    for (const PageWalk::Descriptor& descriptor : walk.descriptors()) {
+        const Frame frame = frameAt(descriptor.ramOffset);
+        Table* table = tables_.find(frame);
+        if (table == nullptr) {
+            table = &tables_.add(frame);
+            tlb_.revokeWrites(frame);
+            undisturbed = false;
+        }
+        const unsigned offset = descriptor.ramOffset & ir::kPageOffsetMask;
+        const u64 index = offset >> std::countr_zero(descriptor.bytes);
+        const u64 first = ((address >> descriptor.spanLog2) - index) << descriptor.spanLog2;
+        undisturbed &= addUse(
+            *table, {space, static_cast<u32>(first % kTlbReach), descriptor.bytes, descriptor.spanLog2});
+        table->live.add(offset, offset + descriptor.bytes);
+        table->writesSinceWalk = 0;
+    }
+    return undisturbed;
+}
+
+bool PageTableWatch::addUse(Table& table, const Use& use) {
+    if (std::ranges::find(table.uses, use) != table.uses.end()) {
+        return true;
+    }
+    std::erase_if(table.uses, [&](const Use& old) { return !tlb_.exists(old.space); });
+    table.uses.push_back(use);
+    if (table.uses.size() <= kMaxUses) {
+        return true;
+    }
+    dropEntries(table, table.uses.front(), 0, ir::kPageSize);
+    table.uses.erase(table.uses.begin());
+    return false;
+}
+
+void PageTableWatch::dropEntries(const Table& table, const Use& use, unsigned begin, unsigned end) {
+    if (!tlb_.exists(use.space)) {
+        return;
+    }
+    for (u64 index = begin / use.descriptorBytes; index * use.descriptorBytes < end; ++index) {
+        if (table.live.overlaps(index * use.descriptorBytes, (index + 1) * use.descriptorBytes)) {
+            tlb_.dropRange(use.space, use.firstAddress + (index << use.spanLog2), use.spanLog2);
+        }
+    }
+}
+
+bool PageTableWatch::isDisturbedBy(Frame frame, unsigned begin, unsigned end) const {
+    const Table* table = tables_.find(frame);
+    return table != nullptr &&
+           (table->live.overlaps(begin, end) || table->writesSinceWalk >= kWritesUntilForgotten);
+}
+
+void PageTableWatch::noteWrite(Frame frame, unsigned begin, unsigned end) {
+    Table* table = tables_.find(frame);
+    if (table == nullptr) {
+        return;
+    }
+    if (table->writesSinceWalk++ >= kWritesUntilForgotten) {
+        begin = 0;
+        end = ir::kPageSize;
+    } else if (!table->live.overlaps(begin, end)) {
+        return;
+    }
+    for (const Use& use : table->uses) {
+        dropEntries(*table, use, begin, end);
+    }
+    table->live.remove(begin, end);
+    if (table->live.empty()) {
+        tables_.remove(frame);
+    }
+}
+
+}  // namespace glassbox::emu

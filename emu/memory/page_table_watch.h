@@ -1,0 +1,51 @@
+#pragma once
+
+#include "emu/memory/frame_watch.h"
+#include "emu/memory/page_bitmap.h"
+#include "emu/memory/tlb.h"
+
+namespace glassbox::emu {
+
+// Keeps the TLB invisible: remembers which descriptors its entries came from, and drops those entries
+// when one is written.
+class PageTableWatch final : public FrameWatch {
+public:
+    PageTableWatch(Tlb& tlb, u64 ramBytes) : tlb_(tlb), tables_(ramBytes) {}
+
+    // Comes before the walk's result goes into the TLB. Returns false if it revoked or dropped TLB entries,
+    // so that host addresses taken from the TLB earlier may be stale.
+    bool noteWalk(Tlb::SpaceId space, u64 address, const PageWalk& walk);
+    // For when the TLB has been emptied.
+    void clear() { tables_.clear(); }
+
+    bool watches(Frame frame) const override { return tables_.find(frame) != nullptr; }
+    bool isDisturbedBy(Frame frame, unsigned begin, unsigned end) const override;
+    void noteWrite(Frame frame, unsigned begin, unsigned end) override;
+
+private:
+    // A frame that takes this many writes without a walk is no longer treated as a page table.
+    static constexpr unsigned kWritesUntilForgotten = 256;
+    static constexpr unsigned kMaxUses = 32;
+
+    // One place of the frame in one address space's tree.
+    struct Use {
+        Tlb::SpaceId space;
+        u32 firstAddress;  // Governed by the frame's first descriptor; only the bits that index the TLB.
+        u8 descriptorBytes;
+        u8 spanLog2;
+        bool operator==(const Use&) const = default;
+    };
+    struct Table {
+        PageBitmap live;
+        std::vector<Use> uses;
+        unsigned writesSinceWalk = 0;
+    };
+
+    bool addUse(Table& table, const Use& use);
+    void dropEntries(const Table& table, const Use& use, unsigned begin, unsigned end);
+
+    Tlb& tlb_;
+    FrameMap<Table> tables_;
+};
+
+}  // namespace glassbox::emu
