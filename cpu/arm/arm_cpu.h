@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "cpu/arm/generic_timer.h"
+#include "cpu/arm/mmu.h"
 #include "cpu/arm/model.h"
 #include "cpu/arm/state.h"
+#include "cpu/arm/system_registers.h"
 #include "emu/cpu.h"
 
 namespace glassbox::arm {
@@ -65,17 +67,20 @@ public:
     static ArmCpu& running(ir::Context& context) { return static_cast<ArmCpu&>(Cpu::running(context)); }
     State& state() { return state_; }
     const State& state() const { return state_; }
-    const emu::Bus& bus() const { return bus_; }
+    const SystemRegisters& systemRegisters() const { return systemRegisters_; }
     const GenericTimer& physicalTimer() const { return physicalTimer_; }
     const GenericTimer& virtualTimer() const { return virtualTimer_; }
-    void callHypervisor();
-    void waitForInterrupt();
-    void translationRootChanged() { ++transientEpoch_; }
-    void translationRulesChanged() { ++epoch_; }
+    // Returns whether address translation has changed.
+    bool writeSystemRegister(const SystemRegister& target, u64 value);
+    Translation translate(u64 address, emu::Intent intent, bool asEl0) const;
+    // Returns false if there is nobody to call.
+    bool callHypervisor();
+    void sleep() { activity_ = Activity::Waiting; }
 
 private:
     enum class Activity : u8 { Off, Running, Waiting };
 
+    static std::vector<emu::RegisterInfo> describe(const SystemRegisters& systemRegisters);
     void setLine(u64 line, bool level);
     void enterHandler(u64 vectorOffset, u64 returnAddress);
 
@@ -83,6 +88,7 @@ private:
     emu::Bus& bus_;
     const u64 affinity_;
     const ir::StateLayout layout_;
+    const SystemRegisters systemRegisters_;
     const std::vector<emu::RegisterInfo> registers_;
     HypervisorCall hypervisorCall_;
 
@@ -94,6 +100,7 @@ private:
     // The exception that has been noted. It is delivered within the same step.
     u32 pendingSyndrome_ = 0;
     u64 pendingAddress_ = 0;
+    std::optional<unsigned> pendingAddressRegister_;  // Overrides the address, once registers are exact.
 
     u64 transientEpoch_ = 0;
     u64 epoch_ = 0;

@@ -2,6 +2,56 @@
 
 namespace glassbox::arm {
 
+namespace {
+
+constexpr unsigned kElShift = 2;
+constexpr unsigned kIllegalStateBit = 20;
+constexpr unsigned kSoftwareStepBit = 21;
+
+constexpr u64 bitIf(bool truth, unsigned position) { return truth ? u64{1} << position : 0; }
+
+}  // namespace
+
+u64 State::pstate() const {
+    return nzcv() | bitIf(softwareStep, kSoftwareStepBit) | bitIf(illegalState, kIllegalStateBit) | daif |
+           el << kElShift | bitIf(usesSpEl1, 0);
+}
+
+void State::setPstate(u64 value) {
+    setNzcv(value);
+    softwareStep = bitSet(value, kSoftwareStepBit);
+    illegalState = bitSet(value, kIllegalStateBit);
+    daif = value & pstate::kDaif;
+    el = bitField(value, kElShift, 1);
+    selectStackPointer(el != 0 && bitSet(value, 0));
+}
+
+u64 State::nzcv() const {
+    return (bitIf(n, 3) | bitIf(z, 2) | bitIf(c, 1) | bitIf(v, 0)) << pstate::kNzcvShift;
+}
+
+void State::setNzcv(u64 value) {
+    const u64 flags = value >> pstate::kNzcvShift;
+    n = bitSet(flags, 3);
+    z = bitSet(flags, 2);
+    c = bitSet(flags, 1);
+    v = bitSet(flags, 0);
+}
+
+u64 State::fpsr() const { return floatFlags | bitIf(saturated != VectorRegister{}, fpsr::kQcBit); }
+
+void State::setFpsr(u64 value) {
+    floatFlags = value & fpsr::kFlags;
+    saturated = {bitField(value, fpsr::kQcBit, 1), 0};
+}
+
+void State::selectStackPointer(bool spEl1) {
+    if (usesSpEl1 != spEl1) {
+        std::swap(sp, otherSp);
+        usesSpEl1 = spEl1;
+    }
+}
+
 ir::StateLayout makeStateLayout() {
     using namespace ir;
     StateLayout layout{
@@ -25,6 +75,7 @@ ir::StateLayout makeStateLayout() {
     define(slot::Saturated, "fpsr.qc", I64x2, offsetof(State, saturated));
     define(slot::ExclusiveHeld, "exclusive.held", I1, offsetof(State, exclusiveHeld));
     define(slot::ExclusiveAddress, "exclusive.address", I64, offsetof(State, exclusiveAddress));
+    define(slot::EventRegistered, "event", I1, offsetof(State, eventRegistered));
     define(slot::Fpcr, "fpcr", I64, offsetof(State, fpcr));
     define(slot::Daif, "daif", I64, offsetof(State, daif));
     define(slot::RaisedLines, "raised_lines", I64, offsetof(State, raisedLines));
@@ -41,6 +92,7 @@ ir::StateLayout makeStateLayout() {
     define(slot::Ttbr0, "ttbr0_el1", I64, offsetof(State, ttbr0));
     define(slot::Ttbr1, "ttbr1_el1", I64, offsetof(State, ttbr1));
     define(slot::Mdscr, "mdscr_el1", I64, offsetof(State, mdscr));
+    define(slot::Cntkctl, "cntkctl_el1", I64, offsetof(State, cntkctl));
     return layout;
 }
 

@@ -2,11 +2,13 @@
 
 #include <array>
 
+#include "cpu/arm/control_bits.h"
 #include "ir/context.h"
 
 namespace glassbox::arm {
 
 inline constexpr unsigned kBreakpoints = 6;
+inline constexpr unsigned kContextBreakpoints = 2;  // The last ones can match CONTEXTIDR too.
 inline constexpr unsigned kWatchpoints = 4;
 
 using VectorRegister = std::array<u64, 2>;
@@ -22,6 +24,7 @@ struct State {
     u64 otherSp;      // The one that PSTATE does not select.
     u64 exclusiveAddress;
     bool exclusiveHeld;
+    bool eventRegistered;
 
     u8 el;
     bool usesSpEl1;     // PSTATE.SP
@@ -34,12 +37,21 @@ struct State {
 
     u64 elr, spsr, esr, far, vbar;
     u64 tpidrEl0, tpidrroEl0, tpidrEl1, contextidr;
-    u64 sctlr, cpacr, csselr, cntkctl;
+    u64 sctlr, cpacr, csselr, cntkctl, cntfrq;
     u64 ttbr0, ttbr1, tcr, mair, par;
 
     u64 mdscr, mdccint, osLock, osdlr, dbgprcr, dbgclaim;
     std::array<u64, kBreakpoints> dbgbvr, dbgbcr;
     std::array<u64, kWatchpoints> dbgwvr, dbgwcr;
+
+    // PSTATE as SPSR holds it. setPstate() ignores the mode bits that no implemented mode has.
+    u64 pstate() const;
+    void setPstate(u64 value);
+    u64 nzcv() const;
+    void setNzcv(u64 value);
+    u64 fpsr() const;
+    void setFpsr(u64 value);
+    void selectStackPointer(bool spEl1);
 };
 static_assert(sizeof(State) <= ir::Context::kStateBytes);
 
@@ -57,6 +69,7 @@ enum : ir::SlotId {
     V0,          // i64x2
     ExclusiveHeld = V0 + 32,
     ExclusiveAddress,
+    EventRegistered,
     Fpcr,
     Daif,
     RaisedLines,
@@ -73,6 +86,7 @@ enum : ir::SlotId {
     Ttbr0,
     Ttbr1,
     Mdscr,
+    Cntkctl,
     Count,
 };
 }  // namespace slot

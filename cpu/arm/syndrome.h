@@ -34,4 +34,17 @@ inline constexpr u32 kWrite = 1 << 6;
 inline constexpr u32 kCacheMaintenance = 1 << 8;
 }  // namespace iss
 
+// Fault status codes, for ESR and PAR. The first five take the level of the walk in their low two bits.
+namespace fault {
+inline constexpr u32 kAddressSize = 0x00;
+inline constexpr u32 kTranslation = 0x04;
+inline constexpr u32 kAccessFlag = 0x08;
+inline constexpr u32 kPermission = 0x0c;
+inline constexpr u32 kExternalOnWalk = 0x14;
+inline constexpr u32 kExternal = 0x10;
+inline constexpr u32 kAlignment = 0x21;
+
+constexpr u32 withoutLevel(u32 status) { return status & ~3U; }
+}  // namespace fault
+
 }  // namespace glassbox::arm

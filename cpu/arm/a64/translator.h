@@ -6,6 +6,10 @@
 #include "cpu/arm/syndrome.h"
 #include "emu/lifter.h"
 
+namespace glassbox::arm {
+class SystemRegisters;
+}  // namespace glassbox::arm
+
 namespace glassbox::arm::a64 {
 
 using ir::I1, ir::I8, ir::I16, ir::I32, ir::I64, ir::I64x2;
@@ -26,11 +30,12 @@ struct Flags {
 // A builder that knows A64's registers. It translates one instruction.
 class Translator : public ir::Builder {
 public:
-    Translator(emu::Lifter& lifter, const Model& model)
-        : Builder(lifter.region()), lifter_(lifter), model_(model) {}
+    Translator(emu::Lifter& lifter, const Model& model, const SystemRegisters& systemRegisters)
+        : Builder(lifter.region()), lifter_(lifter), model_(model), systemRegisters_(systemRegisters) {}
 
     Mode mode() const { return std::bit_cast<Mode>(lifter_.mode()); }
     const Model& model() const { return model_; }
+    const SystemRegisters& systemRegisters() const { return systemRegisters_; }
     // The instruction's address and its control flow.
     emu::Lifter& flow() { return lifter_; }
 
@@ -58,6 +63,7 @@ public:
 private:
     emu::Lifter& lifter_;
     const Model& model_;
+    const SystemRegisters& systemRegisters_;
 };
 
 }  // namespace glassbox::arm::a64

@@ -1,0 +1,152 @@
+// Arm ARM C3.2: exclusive, ordered and atomic accesses. CPUs run in turn, so any instruction is atomic and
+// ordering needs no work.
+
+#include "cpu/arm/a64/addressing.h"
+#include "cpu/arm/a64/tables.h"
+
+namespace glassbox::arm::a64 {
+namespace {
+
+constexpr Encoding kExclusive{"size:2 001000 0 load:1 pair:1 rs:5 x rt2:5 rn:5 rt:5"};
+constexpr Encoding kOrdered{"size:2 001000 1 load:1 0 xxxxx 1 xxxxx rn:5 rt:5"};
+constexpr Encoding kCompareAndSwap{"size:2 001000 single:1 x 1 rs:5 x 11111 rn:5 rt:5"};
+constexpr Encoding kReadModifyWrite{"size:2 111 0 00 xx 1 rs:5 opc:4 00 rn:5 rt:5"};
+
+// One register, or a pair that goes to memory as a single access.
+struct Operand {
+    unsigned registerLog2;
+    unsigned first;
+    std::optional<unsigned> second;
+
+    unsigned sizeLog2() const { return registerLog2 + (second ? 1 : 0); }
+    Type memoryType() const { return sizeLog2() == 4 ? I64x2 : intType(8 << sizeLog2()); }
+
+    Value read(Translator& t) const {
+        const Value low = t.x(first, intType(8 << registerLog2));
+        if (!second) {
+            return low;
+        }
+        const Value high = t.x(*second);
+        return memoryType() == I64x2 ? t.join(low, high) : t.bitOr(t.shl(high, 32), t.zext(I64, low));
+    }
+    void write(Translator& t, Value data) const {
+        if (!second) {
+            return t.setX(first, data);
+        }
+        const bool isWide = memoryType() == I64x2;
+        t.setX(first, isWide ? t.extractLane(data, 0) : t.trunc(I32, data));
+        t.setX(*second, isWide ? t.extractLane(data, 1) : t.lshr(data, 32));
+    }
+};
+
+Operand exclusiveOperand(Fields<kExclusive> f) {
+    return {f["size"], f["rt"], f.isSet("pair") ? std::optional{f["rt2"]} : std::nullopt};
+}
+
+void loadExclusive(Translator& t, Fields<kExclusive> f) {
+    const Operand operand = exclusiveOperand(f);
+    const Value address = baseRegister(t, f["rn"]);
+    operand.write(t, t.load(operand.memoryType(), address, alignedAccess(operand.sizeLog2())));
+    t.put(slot::ExclusiveAddress, address);
+    t.put(slot::ExclusiveHeld, t.boolean(true));
+}
+
+// Arm ARM J1: AArch64.ExclusiveMonitorsPass(). Alignment is checked even if the monitor fails.
+void storeExclusive(Translator& t, Fields<kExclusive> f) {
+    const Operand operand = exclusiveOperand(f);
+    const Value address = baseRegister(t, f["rn"]);
+    t.trapIf(isMisaligned(t, address, operand.sizeLog2()),
+             syndromeFrom(t.mode().el, ExceptionClass::DataAbort, iss::kWrite | fault::kAlignment), address);
+    const Value sameAddress = t.icmp(Predicate::Eq, address, t.get(slot::ExclusiveAddress));
+    const Value passes = t.bitAnd(sameAddress, t.get(slot::ExclusiveHeld));
+    t.storeIf(passes, address, operand.read(t));
+    t.setX(f["rs"], t.bitNot(passes));
+    t.put(slot::ExclusiveHeld, t.boolean(false));
+}
+
+void loadAcquire(Translator& t, Fields<kOrdered> f) {
+    t.setX(f["rt"], t.load(intType(8 << f["size"]), baseRegister(t, f["rn"]), alignedAccess(f["size"])));
+}
+
+void storeRelease(Translator& t, Fields<kOrdered> f) {
+    const Value address = baseRegister(t, f["rn"]);
+    t.store(address, t.x(f["rt"], intType(8 << f["size"])), alignedAccess(f["size"]));
+}
+
+Value loadForUpdate(Translator& t, const Operand& operand, Value address) {
+    ir::AccessMode mode = alignedAccess(operand.sizeLog2());
+    mode.forWrite = 1;
+    return t.load(operand.memoryType(), address, mode);
+}
+
+Value equal(Translator& t, Value a, Value b) {
+    if (t.typeOf(a) != I64x2) {
+        return t.icmp(Predicate::Eq, a, b);
+    }
+    const Value difference = t.bitXor(a, b);
+    const Value low = t.extractLane(difference, 0);
+    return t.icmp(Predicate::Eq, t.bitOr(low, t.extractLane(difference, 1)), 0);
+}
+
+void compareAndSwap(Translator& t, Fields<kCompareAndSwap> f) {
+    const bool isPair = !f.isSet("single");
+    if (!t.model().hasAtomics || (isPair && (bitSet(f["rs"], 0) || bitSet(f["rt"], 0)))) {
+        return t.undefined();
+    }
+    const auto operandAt = [&](unsigned number) {
+        return isPair ? Operand{2 + f["size"], number, number + 1} : Operand{f["size"], number};
+    };
+    const Operand compared = operandAt(f["rs"]);
+    const Value address = baseRegister(t, f["rn"]);
+    const Value old = loadForUpdate(t, compared, address);
+    const Value matches = equal(t, old, compared.read(t));
+    t.storeIf(matches, address, operandAt(f["rt"]).read(t));
+    compared.write(t, old);
+}
+
+using Update = Value (*)(Translator&, Value old, Value operand);
+
+template <Op kOp>
+Value combine(Translator& t, Value old, Value operand) {
+    return t.apply(kOp, old, operand);
+}
+Value clearBits(Translator& t, Value old, Value operand) { return t.bitAnd(old, t.bitNot(operand)); }
+Value replace(Translator& /*t*/, Value /*old*/, Value operand) { return operand; }
+
+void readModifyWrite(Translator& t, Fields<kReadModifyWrite> f, Update update) {
+    if (!t.model().hasAtomics) {
+        return t.undefined();
+    }
+    const Operand operand{f["size"], f["rs"]};
+    const Value address = baseRegister(t, f["rn"]);
+    const Value old = loadForUpdate(t, operand, address);
+    t.store(address, update(t, old, operand.read(t)));
+    t.setX(f["rt"], old);
+}
+
+constexpr std::array kRows{
+    row<kExclusive, loadExclusive>("ldxr", "load=1 pair=0"),
+    row<kExclusive, loadExclusive>("ldxp", "load=1 pair=1 size=1x"),
+    row<kExclusive, storeExclusive>("stxr", "load=0 pair=0"),
+    row<kExclusive, storeExclusive>("stxp", "load=0 pair=1 size=1x"),
+    row<kOrdered, loadAcquire>("ldar", "load=1"),
+    row<kOrdered, storeRelease>("stlr", "load=0"),
+    row<kCompareAndSwap, compareAndSwap>("cas", "single=1"),
+    row<kCompareAndSwap, compareAndSwap>("casp", "single=0 size=0x"),
+    row<kReadModifyWrite, readModifyWrite, combine<Op::Add>>("ldadd", "opc=0000"),
+    row<kReadModifyWrite, readModifyWrite, clearBits>("ldclr", "opc=0001"),
+    row<kReadModifyWrite, readModifyWrite, combine<Op::Xor>>("ldeor", "opc=0010"),
+    row<kReadModifyWrite, readModifyWrite, combine<Op::Or>>("ldset", "opc=0011"),
+    row<kReadModifyWrite, readModifyWrite, combine<Op::SMax>>("ldsmax", "opc=0100"),
+    row<kReadModifyWrite, readModifyWrite, combine<Op::SMin>>("ldsmin", "opc=0101"),
+    row<kReadModifyWrite, readModifyWrite, combine<Op::UMax>>("ldumax", "opc=0110"),
+    row<kReadModifyWrite, readModifyWrite, combine<Op::UMin>>("ldumin", "opc=0111"),
+    row<kReadModifyWrite, readModifyWrite, replace>("swp", "opc=1000"),
+};
+static_assert(noOverlaps(kRows));
+
+}  // namespace
+
+Rows atomicRows() { return kRows; }
+
+}  // namespace glassbox::arm::a64

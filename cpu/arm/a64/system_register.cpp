@@ -1,0 +1,138 @@
+// MRS and MSR. The registers that hot code uses are moved inline; the rest go through their table's
+// functions.
+
+#include "cpu/arm/a64/system_access.h"
+#include "cpu/arm/a64/tables.h"
+#include "cpu/arm/helpers.h"
+
+namespace glassbox::arm::a64 {
+namespace {
+
+using Effect = SystemRegister::Effect;
+
+constexpr std::array<ir::SlotId, 4> kFlagsUpward{slot::V, slot::C, slot::Z, slot::N};
+
+Value bitAt(Translator& t, Value truth, unsigned position) { return t.shl(t.zext(I64, truth), position); }
+
+Value testBit(Translator& t, Value value, unsigned position) {
+    return t.icmp(Predicate::Ne, t.bitAnd(value, u64{1} << position), 0);
+}
+
+Value readNzcv(Translator& t) {
+    Value nzcv = t.constant(I64, 0);
+    for (unsigned position = pstate::kNzcvShift; const ir::SlotId flag : kFlagsUpward) {
+        nzcv = t.bitOr(nzcv, bitAt(t, t.get(flag), position++));
+    }
+    return nzcv;
+}
+
+void writeNzcv(Translator& t, Value nzcv) {
+    for (unsigned position = pstate::kNzcvShift; const ir::SlotId flag : kFlagsUpward) {
+        t.put(flag, testBit(t, nzcv, position++));
+    }
+}
+
+Value readFpsr(Translator& t) {
+    const Value saturated = t.get(slot::Saturated);
+    const Value low = t.extractLane(saturated, 0);
+    const Value any = t.icmp(Predicate::Ne, t.bitOr(low, t.extractLane(saturated, 1)), 0);
+    const Value qc = bitAt(t, any, fpsr::kQcBit);
+    return t.bitOr(qc, t.zext(I64, t.get(slot::FloatFlags)));
+}
+
+void writeFpsr(Translator& t, Value value) {
+    t.put(slot::FloatFlags, t.trunc(I32, t.bitAnd(value, fpsr::kFlags)));
+    t.put(slot::Saturated, t.splat(2, t.bitAnd(value, u64{1} << fpsr::kQcBit)));
+}
+
+void writeFpcr(Translator& t, Value fpcr) {
+    t.flow().leaveIf(t.icmp(Predicate::Ne, fpcr, t.get(slot::Fpcr)));
+    t.put(slot::Fpcr, fpcr);
+}
+
+Value readDczid(Translator& t) {
+    const Value size = t.constant(I64, kZeroBlockLog2 - 2);
+    if (t.mode().el != 0) {
+        return size;
+    }
+    const Value prohibited = t.icmp(Predicate::Eq, t.bitAnd(t.get(slot::Sctlr), sctlr::kDze), 0);
+    return t.bitOr(size, bitAt(t, prohibited, kZeroProhibitedBit));
+}
+
+Value read(Translator& t, const SystemRegister& source) {
+    switch (source.id) {
+        case sysreg::kNzcv: return readNzcv(t);
+        case sysreg::kFpsr: return readFpsr(t);
+        case sysreg::kSpEl0: return t.get(slot::OtherSp);
+        case sysreg::kDczid: return readDczid(t);
+        default: break;
+    }
+    if (source.constant) {
+        return t.constant(I64, *source.constant);
+    }
+    if (source.slot != ir::kNoSlot) {
+        return t.get(source.slot);
+    }
+    const Value value = t.callHelper(helper::kReadSystemRegister, t.constant(I64, source.id));
+    if (source.effect == Effect::Timer) {
+        t.callHelper(helper::kYield);
+        t.flow().leave();
+    }
+    return value;
+}
+
+void write(Translator& t, const SystemRegister& target, Value value) {
+    switch (target.id) {
+        case sysreg::kNzcv: return writeNzcv(t, value);
+        case sysreg::kFpsr: return writeFpsr(t, value);
+        case sysreg::kSpEl0: return t.put(slot::OtherSp, value);
+        case sysreg::kFpcr: return writeFpcr(t, t.bitAnd(value, target.writableBits));
+        case sysreg::kDaif: return setDaifAndPoll(t, t.bitAnd(value, target.writableBits));
+        default: break;
+    }
+    if (target.constant) {
+        return;
+    }
+    if (target.slot != ir::kNoSlot && target.effect == Effect::None) {
+        return t.put(target.slot, t.bitAnd(value, target.writableBits));
+    }
+    const Value changed = t.callHelper(helper::kWriteSystemRegister, t.constant(I64, target.id), value);
+    if (target.effect == Effect::Translation) {
+        t.flow().leaveIf(t.icmp(Predicate::Ne, changed, 0));
+    } else if (target.effect != Effect::None) {
+        t.flow().leave();
+    }
+}
+
+void moveSystemRegister(Translator& t, Fields<kSystem> f) {
+    const bool isRead = f.isSet("read");
+    const SystemRegister* subject =
+        t.systemRegisters().find(sysreg::id(f["op0"], f["op1"], f["crn"], f["crm"], f["op2"]));
+    if (subject == nullptr || !(isRead ? subject->isReadable : subject->isWritable) ||
+        (subject->id == sysreg::kSpEl0 && !t.mode().usesSpEl1)) {
+        return t.undefined();
+    }
+    if ((subject->id == sysreg::kFpcr || subject->id == sysreg::kFpsr) && !t.mode().fpEnabled) {
+        return t.raise(ExceptionClass::FpAccess, iss::kAlwaysCondition);
+    }
+    if (!checkAccess(t, f, isRead ? subject->el0Read : subject->el0Write)) {
+        return;
+    }
+    if (isRead) {
+        t.setX(f["rt"], read(t, *subject));
+    } else {
+        write(t, *subject, t.x(f["rt"]));
+    }
+}
+
+constexpr std::array kRows{
+    row<kSystem, moveSystemRegister>("mrs", "read=1 op0=1x"),
+    row<kSystem, moveSystemRegister>("msr", "read=0 op0=1x"),
+};
+static_assert(noOverlaps(kRows));
+
+}  // namespace
+
+Rows systemRegisterRows() { return kRows; }
+
+}  // namespace glassbox::arm::a64

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cpu/arm/a64/row.h"
+
+namespace glassbox::arm::a64 {
+
+Rows arithmeticRows();
+Rows logicRows();
+Rows branchRows();
+Rows loadStoreRows();
+Rows atomicRows();
+Rows structureRows();
+Rows systemRows();
+Rows systemRegisterRows();
+
+}  // namespace glassbox::arm::a64

@@ -1,0 +1,108 @@
+// Power, inputs and the mode. ArmCpu's other parts are in memory.cpp, exceptions.cpp and registers.cpp.
+
+#include "cpu/arm/arm_cpu.h"
+
+#include <cstring>
+
+#include "cpu/arm/a64/decoder.h"
+
+namespace glassbox::arm {
+
+ArmCpu::ArmCpu(const Model& model, emu::Clock& clock, emu::Bus& bus, u64 affinity)
+    : Cpu(clock),
+      model_(model),
+      bus_(bus),
+      affinity_(affinity),
+      layout_(makeStateLayout()),
+      systemRegisters_(model, layout_),
+      registers_(describe(systemRegisters_)),
+      state_(*new (context().state.data()) State{}),
+      physicalTimer_(clock),
+      virtualTimer_(clock) {}
+
+emu::IrqLine ArmCpu::irqInput() {
+    return emu::IrqLine{[this](bool level) { setLine(pstate::kI, level); }};
+}
+
+emu::IrqLine ArmCpu::fiqInput() {
+    return emu::IrqLine{[this](bool level) { setLine(pstate::kF, level); }};
+}
+
+void ArmCpu::setLine(u64 line, bool level) {
+    state_.raisedLines = level ? state_.raisedLines | line : state_.raisedLines & ~line;
+    if (level && activity_ == Activity::Waiting) {
+        activity_ = Activity::Running;
+    }
+}
+
+void ArmCpu::reset(u64 entry, u64 x0) {
+    state_ = State{
+        .x = {x0},
+        .daif = pstate::kDaif,
+        .raisedLines = state_.raisedLines,
+        .el = 1,
+        .usesSpEl1 = true,
+        .sctlr = sctlr::kRes1 | sctlr::kNoTrapWfe | sctlr::kNoTrapWfi | sctlr::kSa0 | sctlr::kSa,
+        .cntfrq = GenericTimer::kFrequency,
+        .osLock = 1,
+    };
+    for (GenericTimer* timer : {&physicalTimer_, &virtualTimer_}) {
+        timer->setControl(0);
+        timer->setCompareValue(0);
+    }
+    setPc(entry);
+    activity_ = Activity::Running;
+    ++epoch_;
+}
+
+void ArmCpu::resetToFlatUserMode(u64 entry, u64 tableAddress) {
+    constexpr unsigned kBlockLog2 = 30;
+    constexpr u64 kOpenBlock = 0x741;  // Accessed, inner shareable, and writable from EL0.
+    constexpr u64 kWriteBackMemory = 0xff;
+    std::array<u64, 512> table{};
+    for (u64 index = 0; index < table.size(); ++index) {
+        table[index] = index << kBlockLog2 | kOpenBlock;
+    }
+    const u64 offset = bus_.ramOffset(tableAddress, sizeof table).value();
+    std::memcpy(bus_.ram().modify(offset, sizeof table).data(), table.data(), sizeof table);
+
+    reset(entry);
+    state_.setPstate(0);
+    state_.cpacr = 3 << kCpacrFpenShift;
+    state_.mair = kWriteBackMemory;
+    state_.ttbr0 = tableAddress;
+    state_.tcr = 0x2'0080'0019;  // 39 bits in, 40 bits out, and no upper half.
+    state_.sctlr = sctlr::kRes1 | sctlr::kM | sctlr::kC | sctlr::kI | sctlr::kDze | sctlr::kUct |
+                   sctlr::kUci | sctlr::kNoTrapWfe;
+}
+
+bool ArmCpu::callHypervisor() {
+    if (hypervisorCall_) {
+        hypervisorCall_(std::span{state_.x}.first<4>());
+    }
+    return hypervisorCall_ != nullptr;
+}
+
+u32 ArmCpu::mode() const {
+    const bool atEl1 = state_.el != 0;
+    const u64 fpAccess = bitField(state_.cpacr, kCpacrFpenShift, 2);
+    const Mode system{
+        .fpEnabled = fpAccess == 0b11 || (fpAccess == 0b01 && atEl1),
+        .el = atEl1,
+        .usesSpEl1 = state_.usesSpEl1,
+        .checksAlignment = (state_.sctlr & sctlr::kA) != 0,
+        .checksSpAlignment = (state_.sctlr & (atEl1 ? sctlr::kSa : sctlr::kSa0)) != 0,
+        .illegalState = state_.illegalState,
+    };
+    return std::bit_cast<u32>(system) | state_.fpcr >> kFpcrControlShift;
+}
+
+unsigned ArmCpu::lift(emu::Lifter& lifter) const {
+    u32 word = 0;
+    std::memcpy(&word, lifter.code().data(), sizeof word);
+    a64::Translator translator{lifter, model_, systemRegisters_};
+    a64::translate(translator, word);
+    return sizeof word;
+}
+
+}  // namespace glassbox::arm

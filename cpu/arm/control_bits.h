@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ir/integers.h"
+
+// The fields of system registers that more than one file needs, by the manual's names.
+namespace glassbox::arm {
+
+namespace pstate {
+inline constexpr u64 kF = 1 << 6, kI = 1 << 7, kA = 1 << 8, kD = 1 << 9;
+inline constexpr u64 kDaif = kD | kA | kI | kF;
+inline constexpr unsigned kDaifShift = 6;
+inline constexpr unsigned kNzcvShift = 28;
+}  // namespace pstate
+
+namespace sctlr {
+inline constexpr u64 kM = 1 << 0, kA = 1 << 1, kC = 1 << 2, kSa = 1 << 3, kSa0 = 1 << 4, kUma = 1 << 9,
+                     kI = 1 << 12, kDze = 1 << 14, kUct = 1 << 15, kNoTrapWfi = 1 << 16, kNoTrapWfe = 1 << 18,
+                     kWxn = 1 << 19, kUci = 1 << 26;
+inline constexpr u64 kRes1 = 0x30d00800;
+}  // namespace sctlr
+
+namespace fpsr {
+inline constexpr u64 kFlags = 0x9f;
+inline constexpr unsigned kQcBit = 27;
+}  // namespace fpsr
+
+inline constexpr unsigned kFpcrControlShift = 22;  // RMode, FZ, DN and AHP
+inline constexpr unsigned kCpacrFpenShift = 20;
+
+// DCZID_EL0
+inline constexpr unsigned kZeroBlockLog2 = 6;
+inline constexpr unsigned kZeroProhibitedBit = 4;
+
+}  // namespace glassbox::arm

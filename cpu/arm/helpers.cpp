@@ -1,0 +1,133 @@
+#include "cpu/arm/helpers.h"
+
+#include "cpu/arm/arm_cpu.h"
+#include "cpu/arm/syndrome.h"
+
+namespace glassbox::arm::helper {
+namespace {
+
+using ir::Context;
+
+u64 abandon(ArmCpu& cpu, u32 esr, u64 address = 0) {
+    cpu.trap(esr, address);
+    cpu.context().faulted = true;
+    return 0;
+}
+
+u64 yield(Context& context, u64, u64, u64) {
+    ArmCpu::running(context).clock().advance(emu::kSpinTime);
+    return 0;
+}
+
+bool trapsWait(const State& state, u64 noTrapBit) { return state.el == 0 && (state.sctlr & noTrapBit) == 0; }
+
+// A wait for an event may end at any time, and ours ends at once.
+u64 waitForEvent(Context& context, u64, u64, u64) {
+    ArmCpu& cpu = ArmCpu::running(context);
+    if (std::exchange(cpu.state().eventRegistered, false)) {
+        return 0;
+    }
+    if (trapsWait(cpu.state(), sctlr::kNoTrapWfe)) {
+        return abandon(cpu, syndrome(ExceptionClass::Wait, iss::kAlwaysCondition | 1));
+    }
+    return yield(context, 0, 0, 0);
+}
+
+u64 waitForInterrupt(Context& context, u64, u64, u64) {
+    ArmCpu& cpu = ArmCpu::running(context);
+    if (cpu.state().raisedLines != 0) {
+        return 0;
+    }
+    if (trapsWait(cpu.state(), sctlr::kNoTrapWfi)) {
+        return abandon(cpu, syndrome(ExceptionClass::Wait, iss::kAlwaysCondition));
+    }
+    cpu.sleep();
+    return 0;
+}
+
+u64 callHypervisor(Context& context, u64, u64, u64) {
+    ArmCpu& cpu = ArmCpu::running(context);
+    return cpu.callHypervisor() ? 0 : abandon(cpu, syndrome(ExceptionClass::Unknown));
+}
+
+// Arm ARM J1: AArch64.ExceptionReturn(). An illegal return keeps the level and the stack pointer.
+u64 returnFromException(Context& context, u64, u64, u64) {
+    constexpr u64 kModeBits = 0x1f, kEl0 = 0b0000, kEl1WithSpEl0 = 0b0100, kEl1 = 0b0101;
+    State& state = ArmCpu::running(context).state();
+    const u64 mode = state.spsr & kModeBits;
+    if (mode == kEl0 || mode == kEl1WithSpEl0 || mode == kEl1) {
+        state.setPstate(state.spsr);
+    } else {
+        state.setPstate((state.spsr & ~kModeBits) | (state.pstate() & kModeBits));
+        state.illegalState = true;
+    }
+    state.softwareStep = false;
+    state.exclusiveHeld = false;
+    state.eventRegistered = true;
+    return state.elr;
+}
+
+u64 selectStackPointer(Context& context, u64 spEl1, u64, u64) {
+    ArmCpu::running(context).state().selectStackPointer(spEl1 != 0);
+    return 0;
+}
+
+u64 readSystemRegister(Context& context, u64 id, u64, u64) {
+    const ArmCpu& cpu = ArmCpu::running(context);
+    return cpu.systemRegisters().find(id)->read(cpu);
+}
+
+u64 writeSystemRegister(Context& context, u64 id, u64 value, u64) {
+    ArmCpu& cpu = ArmCpu::running(context);
+    return cpu.writeSystemRegister(*cpu.systemRegisters().find(id), value) ? 1 : 0;
+}
+
+emu::Intent intentOf(u64 isWrite) { return isWrite != 0 ? emu::Intent::Write : emu::Intent::Read; }
+
+u64 abortMaintenance(ArmCpu& cpu, u32 status, u64 address) {
+    const u32 iss = iss::kCacheMaintenance | iss::kWrite | status;
+    return abandon(cpu, syndromeFrom(cpu.state().el, ExceptionClass::DataAbort, iss), address);
+}
+
+u64 checkMaintenance(Context& context, u64 address, u64 isWrite, u64) {
+    ArmCpu& cpu = ArmCpu::running(context);
+    const Translation result = cpu.translate(address, intentOf(isWrite), cpu.state().el == 0);
+    return result.fault ? abortMaintenance(cpu, *result.fault, address) : 0;
+}
+
+// PAR_EL1 reports every fault but an external abort, which is taken.
+u64 translateAddress(Context& context, u64 address, u64 isWrite, u64 asEl0) {
+    constexpr u64 kFailed = 1, kNonSecure = 1 << 9, kRes1 = 1 << 11;
+    ArmCpu& cpu = ArmCpu::running(context);
+    const Translation result = cpu.translate(address, intentOf(isWrite), asEl0 != 0);
+    if (!result.fault) {
+        cpu.state().par = u64{result.attributes} << 56 | (result.physical & ~lowMask(12)) | kRes1 |
+                          kNonSecure | result.shareability << 7;
+    } else if (fault::withoutLevel(*result.fault) == fault::kExternalOnWalk) {
+        return abortMaintenance(cpu, *result.fault, address);
+    } else {
+        cpu.state().par = kRes1 | *result.fault << 1 | kFailed;
+    }
+    return 0;
+}
+
+constexpr ir::SlotSet kNone;
+constexpr ir::SlotSet kTranslationControls{slot::Sctlr, slot::Ttbr0, slot::Ttbr1};
+// All that the system registers which are not moved inline can touch.
+constexpr ir::SlotSet kControls =
+    kTranslationControls | ir::SlotSet{slot::Sp, slot::OtherSp, slot::Mdscr, slot::RaisedLines};
+
+}  // namespace
+
+const ir::Helper kYield{"yield", yield, kNone, kNone, false};
+const ir::Helper kWaitForEvent{"wfe", waitForEvent};
+const ir::Helper kWaitForInterrupt{"wfi", waitForInterrupt};
+const ir::Helper kCallHypervisor{"hvc", callHypervisor};
+const ir::Helper kReturnFromException{.name = "eret", .function = returnFromException, .mayFault = false};
+const ir::Helper kSelectStackPointer{"spsel", selectStackPointer, kControls, kControls, false};
+const ir::Helper kReadSystemRegister{"mrs", readSystemRegister, kControls, kNone, false};
+const ir::Helper kWriteSystemRegister{"msr", writeSystemRegister, kControls, kControls, false};
+const ir::Helper kCheckMaintenance{"check_maintenance", checkMaintenance, kTranslationControls, kNone};
+const ir::Helper kTranslateAddress{"at", translateAddress, kTranslationControls, kNone};
+
+}  // namespace glassbox::arm::helper

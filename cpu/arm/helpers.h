@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ir/context.h"
+
+// The system work that translated code calls for.
+namespace glassbox::arm::helper {
+
+extern const ir::Helper kYield;
+extern const ir::Helper kWaitForEvent;
+extern const ir::Helper kWaitForInterrupt;
+extern const ir::Helper kCallHypervisor;
+extern const ir::Helper kReturnFromException;  // Returns the address to go on at.
+extern const ir::Helper kSelectStackPointer;   // (SP_EL1?)
+extern const ir::Helper kReadSystemRegister;   // (id)
+extern const ir::Helper kWriteSystemRegister;  // (id, value); returns nonzero if address translation changed.
+extern const ir::Helper kCheckMaintenance;     // (address, needs write permission?)
+extern const ir::Helper kTranslateAddress;     // (address, for a write?, as EL0?)
+
+}  // namespace glassbox::arm::helper

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cpu/arm/model.h"
+#include "cpu/arm/state.h"
+
+namespace glassbox::arm {
+
+class ArmCpu;
+
+namespace sysreg {
+constexpr u16 id(unsigned op0, unsigned op1, unsigned crn, unsigned crm, unsigned op2) {
+    return op0 << 14 | op1 << 11 | crn << 7 | crm << 3 | op2;
+}
+// Those that MRS and MSR treat specially.
+inline constexpr u16 kSpEl0 = id(3, 0, 4, 1, 0);
+inline constexpr u16 kDczid = id(3, 3, 0, 0, 7);
+inline constexpr u16 kNzcv = id(3, 3, 4, 2, 0);
+inline constexpr u16 kDaif = id(3, 3, 4, 2, 1);
+inline constexpr u16 kFpcr = id(3, 3, 4, 4, 0);
+inline constexpr u16 kFpsr = id(3, 3, 4, 4, 1);
+}  // namespace sysreg
+
+// What becomes of an access from EL0.
+struct El0Rule {
+    enum class Kind : u8 { Undefined, Allowed, EnabledBy, TrappedBy };
+    Kind kind = Kind::Undefined;
+    ir::SlotId control = ir::kNoSlot;
+    u64 bits = 0;  // Any one of them counts.
+
+    static constexpr El0Rule enabledBy(ir::SlotId control, u64 bits) {
+        return {Kind::EnabledBy, control, bits};
+    }
+};
+
+inline constexpr El0Rule kMaskAccess = El0Rule::enabledBy(slot::Sctlr, sctlr::kUma);
+
+// A register is a constant, a field of State, or a pair of functions.
+struct SystemRegister {
+    using Reader = std::function<u64(const ArmCpu&)>;
+    using Writer = std::function<void(ArmCpu&, u64)>;
+
+    // What else a write may change.
+    enum class Effect : u8 {
+        None,
+        Mode,
+        Translation,
+        Timer,  // Reading it is taken for polling.
+    };
+
+    std::string name;
+    u16 id = 0;
+    bool isReadable = true;
+    bool isWritable = false;
+    El0Rule el0Read;
+    El0Rule el0Write;
+    Effect effect = Effect::None;
+    u64 writableBits = ~u64{0};
+
+    std::optional<u64> constant;
+    std::optional<std::size_t> offset;  // Within State.
+    ir::SlotId slot = ir::kNoSlot;      // If that field is one.
+    Reader reader;
+    Writer writer;
+
+    u64 read(const ArmCpu& cpu) const;
+    void write(ArmCpu& cpu, u64 value) const;
+    u64& field(State& state) const;
+};
+
+// The AArch64 system registers of one model.
+class SystemRegisters {
+public:
+    SystemRegisters(const Model& model, const ir::StateLayout& layout);
+
+    std::span<const SystemRegister> all() const { return registers_; }
+    const SystemRegister* find(u16 id) const;
+
+private:
+    std::vector<SystemRegister> registers_;  // In order of id.
+};
+
+}  // namespace glassbox::arm
