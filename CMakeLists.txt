@@ -22,6 +22,7 @@ if(MOLD)
 endif()
 
 find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
 
 # Makes the library glassbox_NAME from every source file under the current folder.
 function(glassbox_layer name)
@@ -34,6 +35,8 @@ endfunction()
 add_subdirectory(ir)
 add_subdirectory(emu)
 add_subdirectory(cpu)
+add_subdirectory(devices)
+add_subdirectory(frontend)
 
 if(GLASSBOX_TESTS)
     enable_testing()

@@ -1,0 +1,84 @@
+#include "devices/boards/arm64_image.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace glassbox::devices {
+
+namespace {
+
+constexpr u64 kMaxImageBytes = 256 << 20;
+constexpr u64 kBaseAlignment = 2 << 20;
+constexpr u64 kTextOffsetOfOldKernels = 0x80000;
+
+struct Header {
+    u64 textOffset;
+    u64 memoryBytes;  // With the BSS. Kernels before 3.17 leave it zero.
+};
+
+Header readHeader(const KernelFile& kernel) {
+    const Header header{kernel.headField(8, 8), kernel.headField(16, 8)};
+    const u64 flags = kernel.headField(24, 8);
+    if (header.memoryBytes == 0) {
+        return {kTextOffsetOfOldKernels, 0};
+    }
+    if (bitSet(flags, 0)) {
+        kernel.file().fail("big-endian kernels are not supported");
+    }
+    if (bitField(flags, 1, 2) == 2) {
+        kernel.file().fail("built for 16 KiB pages; the CPUs have 4 KiB and 64 KiB pages");
+    }
+    if (std::max(header.textOffset, header.memoryBytes) > lowMask(40)) {
+        kernel.file().fail("malformed Image header: impossible offset or size");
+    }
+    return header;
+}
+
+// The Image header does not give the file's length, but the PE header of its EFI stub does. Zero if it has
+// none.
+u64 lengthByPeHeader(const KernelFile& kernel) {
+    constexpr u64 kMzMagic = 0x5a4d, kPeMagic = 0x4550, kCoffHeaderBytes = 24, kSectionBytes = 40;
+    const u64 pe = kernel.headField(0x3c, 4);
+    if (kernel.headField(0, 2) != kMzMagic || pe == 0) {
+        return 0;
+    }
+    const u64 sections = pe + kCoffHeaderBytes + kernel.headField(pe + 20, 2);
+    u64 length = sections;
+    if (kernel.headField(pe, 4) == kPeMagic) {
+        for (u64 index = 0; index < kernel.headField(pe + 6, 2); ++index) {
+            const u64 section = sections + index * kSectionBytes;
+            const u64 rawEnd = kernel.headField(section + 20, 4) + kernel.headField(section + 16, 4);
+            length = std::max({length, section + kSectionBytes, rawEnd});
+        }
+    }
+    return length;
+}
+
+}  // namespace
+
+LoadedKernel loadArm64Image(KernelFile& kernel, const LoadArea& area) {
+    const emu::File& file = kernel.file();
+    const Header header = readHeader(kernel);
+    // The same address as under QEMU, which keeps the first page of RAM for itself.
+    const u64 start = area.base + header.textOffset + (header.textOffset < 0x1000 ? kBaseAlignment : 0);
+    const u64 leastBytes = std::max<u64>(header.memoryBytes, kernel.head().size());
+    if (!area.holds(start, leastBytes)) {
+        area.failToFit(file, start + leastBytes);
+    }
+
+    const std::span<u8> memory = area.at(start, std::min(area.end() - start, kMaxImageBytes));
+    std::ranges::copy(kernel.head(), memory.begin());
+    const u64 length = kernel.head().size() + kernel.rest().read(memory.subspan(kernel.head().size()));
+    if (std::array<u8, 1> excess{}; kernel.rest().read(excess) != 0) {
+        file.fail(length == kMaxImageBytes
+                      ? fmt::format("larger than the limit of {} MiB when unpacked", kMaxImageBytes >> 20)
+                      : "does not fit in RAM when unpacked; raise -m");
+    }
+    if (const u64 expected = lengthByPeHeader(kernel); length < expected) {
+        file.fail(fmt::format("truncated: {} bytes, where its header says at least {}", length, expected));
+    }
+    return {start, start, start + std::max(length, header.memoryBytes)};
+}
+
+}  // namespace glassbox::devices

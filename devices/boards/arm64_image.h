@@ -1,0 +1,10 @@
+#pragma once
+
+#include "devices/boards/kernel_file.h"
+
+namespace glassbox::devices {
+
+// Loads an Image or Image.gz as Linux's Documentation/arm64/booting.rst asks.
+LoadedKernel loadArm64Image(KernelFile& kernel, const LoadArea& area);
+
+}  // namespace glassbox::devices

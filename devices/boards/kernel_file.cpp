@@ -1,0 +1,73 @@
+#include "devices/boards/kernel_file.h"
+
+#include <elf.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace glassbox::devices {
+
+namespace {
+
+struct Signature {
+    std::string_view architecture;
+    u16 elfMachine;
+    u16 imageMagicOffset;  // In the architecture's own format for Linux.
+    std::string_view imageMagic;
+};
+
+constexpr std::array kSignatures{
+    Signature{kAArch64, EM_AARCH64, 0x38, "ARM\x64"},
+    Signature{"32-bit Arm", EM_ARM, 0x24, "\x18\x28\x6f\x01"},
+    Signature{"x86", EM_X86_64, 0x202, "HdrS"},
+    Signature{"x86", EM_386, 0x202, "HdrS"},
+    Signature{"RISC-V", EM_RISCV, 0x38, "RSC\x05"},
+};
+
+constexpr std::size_t kSmallestHeader = 64;
+
+}  // namespace
+
+void LoadArea::failToFit(const emu::File& file, u64 top) const {
+    file.fail(fmt::format("does not fit in {:g} MiB of RAM; it needs -m {} or more",
+                          static_cast<double>(ram.size()) / (1 << 20), ((top - base - 1) >> 20) + 1));
+}
+
+KernelFile::KernelFile(const std::string& path) : file_("kernel", path), unpacker_(file_), head_(kHeadBytes) {
+    if (file_.size() == 0) {
+        file_.fail("empty file");
+    }
+    head_.resize(unpacker_.read(head_));
+    identify();
+}
+
+u64 KernelFile::headField(u64 offset, unsigned bytes) const {
+    u64 value = 0;
+    for (unsigned index = 0; index < bytes && offset + index < head_.size(); ++index) {
+        value |= u64{head_[offset + index]} << 8 * index;
+    }
+    return value;
+}
+
+bool KernelFile::hasMagic(u64 offset, std::string_view magic) const {
+    return offset + magic.size() <= head_.size() && std::equal(magic.begin(), magic.end(), &head_[offset]);
+}
+
+void KernelFile::identify() {
+    if (head_.size() < kSmallestHeader) {
+        file_.fail(fmt::format("truncated, or not a kernel: only {} bytes", head_.size()));
+    }
+    const bool isElf = hasMagic(0, ELFMAG);
+    const auto* found = std::ranges::find_if(kSignatures, [&](const Signature& signature) {
+        return isElf ? headField(offsetof(Elf64_Ehdr, e_machine), 2) == signature.elfMachine
+                     : hasMagic(signature.imageMagicOffset, signature.imageMagic);
+    });
+    if (found == kSignatures.end() && !isElf) {
+        file_.fail(hasMagic(4, "zimg") ? "an EFI zboot image; give the Image inside it"
+                                       : "not a kernel: expected a Linux Image, Image.gz or ELF file");
+    }
+    format_ = isElf ? Format::Elf : Format::LinuxImage;
+    architecture_ = found == kSignatures.end() ? "another architecture" : found->architecture;
+}
+
+}  // namespace glassbox::devices

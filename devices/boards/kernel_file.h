@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+
+#include "emu/host/file.h"
+#include "emu/ram.h"
+
+namespace glassbox::devices {
+
+// A machine's RAM as a loader sees it.
+struct LoadArea {
+    emu::Ram& ram;
+    u64 base;
+
+    u64 end() const { return base + ram.size(); }
+    bool holds(u64 address, u64 bytes) const {
+        return address >= base && address <= end() && bytes <= end() - address;
+    }
+    std::span<u8> at(u64 address, u64 bytes) const { return ram.modify(address - base, bytes); }
+    // Refuses a file that needs RAM up to the address `top`.
+    [[noreturn]] void failToFit(const emu::File& file, u64 top) const;
+};
+
+struct LoadedKernel {
+    u64 entry;
+    u64 start, end;  // The addresses that it occupies.
+};
+
+inline constexpr std::string_view kAArch64 = "AArch64";
+
+// The file given to -kernel, known by its first bytes. Throws InputError if it is no kernel at all.
+class KernelFile {
+public:
+    enum class Format : u8 { Elf, LinuxImage };
+    static constexpr std::size_t kHeadBytes = 4096;
+
+    explicit KernelFile(const std::string& path);
+
+    const emu::File& file() const { return file_; }
+    Format format() const { return format_; }
+    std::string_view architecture() const { return architecture_; }
+
+    // The start of the file, unpacked, and a little-endian number from it, with zeros past its end.
+    std::span<const u8> head() const { return head_; }
+    u64 headField(u64 offset, unsigned bytes) const;
+    // What follows the head.
+    emu::Unpacker& rest() { return unpacker_; }
+
+private:
+    bool hasMagic(u64 offset, std::string_view magic) const;
+    void identify();
+
+    emu::File file_;
+    emu::Unpacker unpacker_;
+    std::vector<u8> head_;
+    Format format_ = Format::LinuxImage;
+    std::string_view architecture_;
+};
+
+}  // namespace glassbox::devices

@@ -1,0 +1,75 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "devices/boards/arm64_image.h"
+#include "devices/boards/elf_loader.h"
+#include "devices/boards/virt.h"
+
+namespace glassbox::devices::virt {
+
+namespace {
+
+// Nothing shares a page with the kernel or the initrd, even one of 64 KiB.
+constexpr u64 roundToPage(u64 address) { return (address + lowMask(16)) & ~lowMask(16); }
+
+// Where QEMU puts what follows the kernel: well clear of any memory that it uses without saying so.
+u64 usualPlaceAfter(u64 end, const LoadArea& area) {
+    return roundToPage(std::max(end, area.base + std::min<u64>(area.ram.size() / 2, 128 << 20)));
+}
+
+// Returns the end of the initrd.
+u64 loadInitrd(const std::string& path, u64 kernelEnd, const LoadArea& area, DeviceTree& tree) {
+    const emu::File file("initrd", path);
+    const u64 size = file.size();
+    const u64 sizeWithTree = roundToPage(size) + DeviceTree::kMaxBytes;
+    const u64 usual = usualPlaceAfter(kernelEnd, area);
+    const u64 start = area.holds(usual, sizeWithTree) ? usual : roundToPage(kernelEnd);
+    if (!area.holds(start, sizeWithTree)) {
+        area.failToFit(file, start + sizeWithTree);
+    }
+    file.readAt(0, area.at(start, size));
+    tree.node("/chosen").address("linux,initrd-start", start).address("linux,initrd-end", start + size);
+    return start + size;
+}
+
+std::vector<u8> finishTree(DeviceTree tree, const std::string& dumpPath) {
+    std::vector<u8> blob = std::move(tree).finish();
+    if (!dumpPath.empty()) {
+        emu::File("dumpdtb", dumpPath, emu::File::Mode::Create).write(blob);
+    }
+    return blob;
+}
+
+}  // namespace
+
+BootAddresses load(const BoardConfig& config, DeviceTree tree, emu::Ram& ram) {
+    if (config.kernel.empty()) {
+        if (config.dumpDtb.empty()) {
+            throw emu::InputError("nothing to boot: the virt machine needs -kernel");
+        }
+        finishTree(std::move(tree), config.dumpDtb);
+        return {};
+    }
+    const LoadArea area{ram, kRamBase};
+    KernelFile kernel(config.kernel);
+    if (kernel.architecture() != kAArch64) {
+        kernel.file().fail(
+            fmt::format("wrong architecture: built for {}, not {}", kernel.architecture(), kAArch64));
+    }
+    const bool isElf = kernel.format() == KernelFile::Format::Elf;
+    const LoadedKernel loaded = isElf ? loadElf(kernel, area) : loadArm64Image(kernel, area);
+    const u64 end = config.initrd.empty() ? loaded.end : loadInitrd(config.initrd, loaded.end, area, tree);
+
+    const std::vector<u8> blob = finishTree(std::move(tree), config.dumpDtb);
+    // Bare-metal programs written for QEMU look for the tree at the start of RAM, if they leave room there.
+    const u64 address =
+        isElf && area.base + blob.size() <= loaded.start ? area.base : usualPlaceAfter(end, area);
+    if (!area.holds(address, blob.size())) {
+        area.failToFit(kernel.file(), address + blob.size());
+    }
+    std::ranges::copy(blob, area.at(address, blob.size()).begin());
+    return {loaded.entry, address};
+}
+
+}  // namespace glassbox::devices::virt

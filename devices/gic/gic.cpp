@@ -1,0 +1,97 @@
+#include "devices/gic/gic.h"
+
+#include <bit>
+
+namespace glassbox::devices {
+
+namespace {
+
+constexpr u32 bitOf(unsigned id) { return u32{1} << id % 32; }
+
+void assign(u32& word, unsigned id, bool value) { word = value ? word | bitOf(id) : word & ~bitOf(id); }
+
+}  // namespace
+
+// Levels belong to the devices that drive them.
+void Gic::reset() {
+    for (Bank& bank : banks_) {
+        bank.block = {.enabled = kSgiBits, .edgeTriggered = kSgiBits, .level = bank.block.level};
+        bank.sgiSources = {};
+    }
+    for (Block& spis : shared_) {
+        spis = {.level = spis.level};
+    }
+    enabledGroups_ = 0;
+    announceChange();
+}
+
+void Gic::visitState(emu::StateVisitor& v) {
+    for (Bank& bank : banks_) {
+        v("bank", bank);
+    }
+    v("shared", shared_)("enabledGroups", enabledGroups_);
+}
+
+emu::IrqLine Gic::line(unsigned id, unsigned cpu) {
+    return emu::IrqLine{[this, id, &interrupts = block(cpu, id / 32)](bool level) {
+        if (level != bitSet(interrupts.level, id % 32)) {
+            assign(interrupts.level, id, level);
+            interrupts.latched |= interrupts.level & interrupts.edgeTriggered & bitOf(id);
+            announceChange();
+        }
+    }};
+}
+
+void Gic::setSgiSources(unsigned cpu, unsigned id, u8 sources) {
+    Bank& bank = banks_[cpu];
+    bank.sgiSources[id] = sources & lowMask(cpus());
+    assign(bank.block.latched, id, bank.sgiSources[id] != 0);
+}
+
+std::optional<Gic::Pending> Gic::highestPending(unsigned cpu) {
+    std::optional<Pending> best;
+    for (unsigned index = 0; index < kBlocks; ++index) {
+        const Block& interrupts = block(cpu, index);
+        for (u32 rest = interrupts.pending() & interrupts.enabled & ~interrupts.active; rest != 0;
+             rest &= rest - 1) {
+            const unsigned bit = std::countr_zero(rest);
+            const bool isTarget = index == 0 || cpus() == 1 || bitSet(interrupts.targets[bit], cpu);
+            if (isTarget && (!best || interrupts.priorities[bit] < best->priority)) {
+                best = {index * 32 + bit, bitSet(interrupts.inGroup1, bit), interrupts.priorities[bit], 0};
+            }
+        }
+    }
+    // An interrupt of a disabled group holds back those of lower priority in the other group too.
+    if (!best || !bitSet(enabledGroups_, best->group)) {
+        return std::nullopt;
+    }
+    if (best->id < kSgis) {
+        best->sourceCpu = std::countr_zero(sgiSources(cpu, best->id));
+    }
+    return best;
+}
+
+void Gic::activate(unsigned cpu, const Pending& interrupt) {
+    Block& interrupts = block(cpu, interrupt.id / 32);
+    assign(interrupts.active, interrupt.id, true);
+    assign(interrupts.latched, interrupt.id, false);
+    if (interrupt.id < kSgis) {
+        setSgiSources(cpu, interrupt.id, sgiSources(cpu, interrupt.id) & ~bitOf(interrupt.sourceCpu));
+    }
+}
+
+void Gic::deactivate(unsigned cpu, unsigned id) {
+    if (id < kInterrupts) {
+        assign(block(cpu, id / 32).active, id, false);
+    }
+}
+
+void Gic::announceChange() {
+    for (const Bank& bank : banks_) {
+        if (bank.listener) {
+            bank.listener();
+        }
+    }
+}
+
+}  // namespace glassbox::devices

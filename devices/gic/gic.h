@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "emu/device.h"
+#include "emu/irq_line.h"
+
+namespace glassbox::devices {
+
+// The interrupts of a GICv2 without the Security Extensions (Arm IHI 0048B). Each CPU reaches them through a
+// GicDistributor and a GicCpuInterface of its own, which is how registers are banked.
+class Gic final : public emu::Device {
+public:
+    static constexpr unsigned kSgis = 16;
+    static constexpr unsigned kFirstPpi = kSgis;
+    static constexpr unsigned kFirstSpi = 32;
+    static constexpr unsigned kInterrupts = 288;
+    static constexpr unsigned kBlocks = kInterrupts / 32;
+    static constexpr u32 kSgiBits = lowMask(kSgis);
+
+    // Thirty-two interrupts. Each CPU has its own block 0.
+    struct Block {
+        u32 inGroup1 = 0, enabled = 0, active = 0, edgeTriggered = 0;
+        u32 level = 0;
+        u32 latched = 0;  // Pending whatever the level: after an edge, or by software.
+        std::array<u8, 32> priorities{};
+        std::array<u8, 32> targets{};
+
+        u32 pending() const { return latched | (level & ~edgeTriggered); }
+    };
+
+    struct Pending {
+        unsigned id;
+        unsigned group;
+        u8 priority;
+        unsigned sourceCpu;  // Of an SGI; otherwise 0.
+    };
+
+    // From 1 to 8 CPUs.
+    explicit Gic(unsigned cpus) : banks_(cpus) {}
+
+    void reset() override;
+    void visitState(emu::StateVisitor& v) override;
+
+    // The input of an SPI, or of one CPU's PPI.
+    emu::IrqLine line(unsigned id, unsigned cpu = 0);
+
+    unsigned cpus() const { return banks_.size(); }
+    Block& block(unsigned cpu, unsigned index) { return index == 0 ? banks_[cpu].block : shared_[index - 1]; }
+    u32 enabledGroups() const { return enabledGroups_; }
+    void setEnabledGroups(u32 groups) { enabledGroups_ = groups; }
+    // The CPUs from which an SGI is pending, as a bit set.
+    u8 sgiSources(unsigned cpu, unsigned id) const { return banks_[cpu].sgiSources[id]; }
+    void setSgiSources(unsigned cpu, unsigned id, u8 sources);
+
+    // What the distributor forwards to a CPU interface.
+    std::optional<Pending> highestPending(unsigned cpu);
+    void activate(unsigned cpu, const Pending& interrupt);
+    void deactivate(unsigned cpu, unsigned id);
+
+    void onChange(unsigned cpu, std::function<void()> listener) {
+        banks_[cpu].listener = std::move(listener);
+    }
+    // Whoever has changed something calls this, so that the CPU interfaces look again.
+    void announceChange();
+
+private:
+    struct Bank {
+        Block block;
+        std::array<u8, kSgis> sgiSources{};
+        std::function<void()> listener;
+
+        void visitState(emu::StateVisitor& v) { v("block", block)("sgiSources", sgiSources); }
+    };
+
+    std::vector<Bank> banks_;
+    std::array<Block, kBlocks - 1> shared_;
+    u32 enabledGroups_ = 0;
+};
+
+}  // namespace glassbox::devices

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <random>
+
+#include "emu/host/char_stream.h"
+#include "emu/host/pacer.h"
+#include "emu/outside.h"
+
+namespace glassbox::emu {
+
+// The real world: a serial line, the host's clock and its entropy.
+class Host final : public Outside {
+public:
+    // A seed fixes the entropy and the date.
+    Host(CharStream& serial, std::optional<u64> seed);
+
+    // Before each boot: supplies entropy and, the first time, the date.
+    void supplyBoot(InputQueue& inputs);
+
+    void exchange(InputQueue& inputs) override;
+    Nanoseconds idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds deadline) override;
+    bool hasInputEnded() const override { return serial_.inputDescriptor() == CharStream::kNoInput; }
+    bool wantsToQuit() const override { return serial_.wantsToQuit(); }
+
+private:
+    u64 drawEntropy();
+    bool awaitInput(const InputQueue& inputs, Nanoseconds patience) const;
+
+    CharStream& serial_;
+    std::optional<std::mt19937_64> seeded_;
+    Pacer pacer_;
+    bool hasSentDate_ = false;
+};
+
+}  // namespace glassbox::emu

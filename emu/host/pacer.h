@@ -1,0 +1,21 @@
+#pragma once
+
+#include "emu/clock.h"
+
+namespace glassbox::emu {
+
+// Ties virtual time to the host's while a guest idles. Waits aim at absolute times, so late wake-ups and the
+// short work between them do not add up to drift. A busy guest runs as fast as it can, and neither repays nor
+// gets back the difference. Host times count from any fixed origin.
+class Pacer {
+public:
+    void beginIdle(Nanoseconds virtualNow, Nanoseconds hostNow);
+    void endIdle(Nanoseconds hostNow) { lastWake_ = hostNow; }
+    Nanoseconds virtualTime(Nanoseconds hostNow) const { return hostNow - hostAtPowerOn_; }
+
+private:
+    Nanoseconds hostAtPowerOn_{0};
+    Nanoseconds lastWake_ = Nanoseconds::min();
+};
+
+}  // namespace glassbox::emu

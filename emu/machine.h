@@ -1,0 +1,80 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <optional>
+
+#include "emu/device.h"
+#include "emu/executor.h"
+#include "emu/outside.h"
+
+namespace glassbox::emu {
+
+// A whole computer. A board fills it with a CPU and devices, and lays out its bus.
+class Machine {
+public:
+    static constexpr u64 kNoStepLimit = std::numeric_limits<u64>::max();
+
+    enum class Ending : u8 {
+        PowerOff,
+        Reset,  // The guest asks for one. To grant it, boot() and run() again.
+        StepLimit,
+        Halted,  // The step limit is out of reach: the guest idles, and nothing is left that could wake it.
+        Quit,
+        Breakpoint,
+        ExceptionLoop,
+    };
+
+    Machine(u64 ramBytes, const EngineOptions& options);
+
+    Clock& clock() { return clock_; }
+    Bus& bus() { return bus_; }
+    InputQueue& inputs() { return inputs_; }
+    Executor& executor() { return executor_; }
+    Cpu& cpu() { return *cpu_; }
+    u64 steps() const { return cpu_->steps(); }
+
+    template <typename Model, typename... Arguments>
+    Model& makeCpu(Arguments&&... arguments) {
+        cpu_ = std::make_unique<Model>(std::forward<Arguments>(arguments)...);
+        return static_cast<Model&>(*cpu_);
+    }
+    template <typename Model, typename... Arguments>
+    Model& makeDevice(std::string name, Arguments&&... arguments) {
+        devices_.push_back({std::move(name), std::make_unique<Model>(std::forward<Arguments>(arguments)...)});
+        return static_cast<Model&>(*devices_.back().device);
+    }
+    // What the board does at each boot once the devices are reset: it resets the CPU and loads the guest.
+    void onBoot(std::function<void()> start) { start_ = std::move(start); }
+
+    // Power-on, or a reset. Time, the count of steps and RAM carry on. A board that needs the date or entropy
+    // expects them in the queue by now.
+    void boot();
+    // Runs until the machine has taken `stepLimit` steps since power-on, or ends for another reason.
+    Ending run(Outside& outside, u64 stepLimit = kNoStepLimit);
+    // For devices: run() returns after the current instruction.
+    void end(Ending ending);
+
+    void visitState(StateVisitor& v);
+
+private:
+    struct NamedDevice {
+        std::string name;
+        std::unique_ptr<Device> device;
+    };
+
+    void runSlice(Outside& outside, u64 stepLimit);
+    void idle(Outside& outside, u64 stepLimit);
+
+    Clock clock_;
+    Ram ram_;
+    Bus bus_{ram_};
+    InputQueue inputs_;
+    std::unique_ptr<Cpu> cpu_;
+    std::vector<NamedDevice> devices_;
+    Executor executor_;
+    std::function<void()> start_;
+    std::optional<Ending> ending_;
+};
+
+}  // namespace glassbox::emu

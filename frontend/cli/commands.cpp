@@ -1,0 +1,88 @@
+#include "frontend/cli/commands.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstdio>
+#include <system_error>
+
+#include "emu/executor.h"
+#include "emu/host/file.h"
+
+namespace glassbox::cli {
+
+namespace {
+
+constexpr std::string_view kUsage = R"(usage: glassbox COMMAND [FLAGS]
+
+  run FLAGS        run a machine; the flags are QEMU's
+  conform PATH...  run files of CPU test cases
+  --version        print the version
+
+`glassbox COMMAND --help` lists a command's flags.
+)";
+
+ExitStatus dispatch(Arguments arguments) {
+    constexpr std::string_view kSystemPrefix = "glassbox-system-";
+    const std::string_view path = arguments.empty() ? "" : arguments[0];
+    if (const std::string_view name = path.substr(path.rfind('/') + 1); name.starts_with(kSystemPrefix)) {
+        return runCommand(arguments.subspan(1), name.substr(kSystemPrefix.size()));
+    }
+    if (arguments.size() < 2) {
+        throw emu::InputError("no command given; see glassbox --help");
+    }
+    const std::string_view command = arguments[1];
+    if (command == "run") {
+        return runCommand(arguments.subspan(2), {});
+    }
+    if (command == "conform") {
+        return conformCommand(arguments.subspan(2));
+    }
+    if (command == "--help" || command == "-h" || command == "help") {
+        fmt::print("{}", kUsage);
+    } else if (command == "--version") {
+        printVersion();
+    } else {
+        throw emu::InputError(fmt::format("unknown command {}; see glassbox --help", emu::quote(command)));
+    }
+    return ExitStatus::Success;
+}
+
+}  // namespace
+
+ExitStatus runProgram(const std::vector<std::string_view>& arguments) {
+    std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is reported like any other failed write.
+    try {
+        const ExitStatus status = dispatch(arguments);
+        if (std::fflush(stdout) != 0) {
+            throw std::system_error(errno, std::generic_category(), "standard output");
+        }
+        return status;
+    } catch (const emu::InputError& error) {
+        printNotice(error.what());
+        return ExitStatus::BadInput;
+    } catch (const std::system_error& error) {
+        printNotice(error.what());
+        return ExitStatus::BadInput;
+    } catch (const std::exception& error) {
+        printNotice(fmt::format("internal error: {}", error.what()));
+        return ExitStatus::InternalError;
+    }
+}
+
+void printVersion() { fmt::print("glassbox {}\n", GLASSBOX_VERSION); }
+
+// Unlike fmt::print, fputs does not throw when there is nowhere left to complain to.
+void printNotice(std::string_view message) {
+    std::fputs(fmt::format("glassbox: {}\n", message).c_str(), stderr);
+}
+
+bool confirmJit() {
+    const bool isSupported = emu::hostSupportsJit();
+    if (!isSupported) {
+        printNotice("the JIT needs an x86-64-v3 host; using the interpreter");
+    }
+    return isSupported;
+}
+
+}  // namespace glassbox::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace glassbox::cli {
+
+enum class ExitStatus {
+    Success = 0,
+    TestsFailed = 1,
+    BadInput = 2,
+    GuestCrashed = 4,
+    InternalError = 70,
+};
+
+using Arguments = std::span<const std::string_view>;
+
+// The first argument is the program's name.
+ExitStatus runProgram(const std::vector<std::string_view>& arguments);
+
+// `system` is what follows "glassbox-system-" in the program's name, if anything.
+ExitStatus runCommand(Arguments arguments, std::string_view system);
+ExitStatus conformCommand(Arguments arguments);
+
+void printVersion();
+// One line on standard error.
+void printNotice(std::string_view message);
+// Whether the JIT can run here. If not, says that the interpreter takes its place.
+bool confirmJit();
+
+}  // namespace glassbox::cli

@@ -1,0 +1,94 @@
+#include <fmt/core.h>
+
+#include "emu/digest.h"
+#include "emu/host/host.h"
+#include "frontend/cli/run_options.h"
+
+namespace glassbox::cli {
+
+namespace {
+
+using Ending = emu::Machine::Ending;
+
+void printStats(emu::Machine& machine) {
+    const emu::ExecutionStats& stats = machine.executor().stats();
+    const std::initializer_list<std::pair<std::string_view, u64>> rows{
+        {"steps", machine.steps()},
+        {"virtual time (ms)", machine.clock().now() / std::chrono::milliseconds{1}},
+        {"interpreted steps", stats.interpretedSteps},
+        {"generated steps", stats.generatedSteps},
+        {"entries into generated code", stats.generatedEntries},
+        {"replays", stats.replays},
+        {"exceptions", stats.exceptions},
+        {"interrupts", stats.interrupts},
+        {"blocks lifted", stats.blocksLifted},
+        {"regions compiled", stats.regionsCompiled},
+        {"instructions compiled", stats.instructionsCompiled},
+        {"host code bytes", stats.hostCodeBytes},
+        {"compile time (ms)", stats.compileNanoseconds / 1'000'000},
+        {"code invalidations", stats.codeInvalidations},
+        {"cache recycles", stats.cacheRecycles},
+        {"page walks", stats.pageWalks},
+        {"device accesses", stats.deviceAccesses},
+    };
+    for (const auto& [name, value] : rows) {
+        fmt::print(stderr, "stats: {:<28}{:>14}\n", name, value);
+    }
+}
+
+void printDigest(emu::Machine& machine) {
+    emu::Digest digest;
+    machine.visitState(digest);
+    fmt::print(stderr, "digest: steps={} state={}\n", machine.steps(), digest.hex());
+}
+
+ExitStatus conclude(Ending ending) {
+    switch (ending) {
+        case Ending::ExceptionLoop:
+            printNotice("the guest crashed: its exception handler faults at its first instruction");
+            return ExitStatus::GuestCrashed;
+        case Ending::Halted: printNotice("the guest has halted for good, short of --stop-after"); break;
+        case Ending::Quit: printNotice("terminated by Ctrl-A x"); break;
+        default: break;
+    }
+    return ExitStatus::Success;
+}
+
+}  // namespace
+
+ExitStatus runCommand(Arguments arguments, std::string_view system) {
+    std::optional<RunOptions> options = parseRunOptions(arguments, system);
+    if (!options) {
+        return ExitStatus::Success;
+    }
+    if (emu::Engine& engine = options->config.engine.engine; engine == emu::Engine::Jit && !confirmJit()) {
+        engine = emu::Engine::Interpreter;
+    }
+    const std::unique_ptr<emu::CharStream> serial = emu::openStream(options->serial);
+    emu::Host host(*serial, options->seed);
+    const std::unique_ptr<emu::Machine> machine = options->board->build(options->config, *serial);
+    host.supplyBoot(machine->inputs());
+    machine->boot();
+    if (!options->config.dumpDtb.empty()) {
+        return ExitStatus::Success;
+    }
+
+    Ending ending{};
+    while ((ending = machine->run(host, options->stepLimit)) == Ending::Reset && options->reboots) {
+        serial->flush();
+        host.supplyBoot(machine->inputs());
+        machine->boot();
+    }
+    serial->flush();
+
+    const ExitStatus status = conclude(ending);
+    if (options->printsStats) {
+        printStats(*machine);
+    }
+    if (options->printsDigest) {
+        printDigest(*machine);
+    }
+    return status;
+}
+
+}  // namespace glassbox::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "devices/boards/board.h"
+#include "emu/host/char_stream.h"
+#include "frontend/cli/commands.h"
+
+namespace glassbox::cli {
+
+struct RunOptions {
+    const devices::Board* board = nullptr;
+    devices::BoardConfig config;
+    emu::StreamSpec serial;
+    std::optional<u64> seed;
+    u64 stepLimit = emu::Machine::kNoStepLimit;
+    bool reboots = true;
+    bool printsDigest = false;
+    bool printsStats = false;
+};
+
+// Empty if the arguments only asked for help, which has then been printed. Throws InputError.
+std::optional<RunOptions> parseRunOptions(Arguments arguments, std::string_view system);
+
+}  // namespace glassbox::cli
