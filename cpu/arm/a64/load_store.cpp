@@ -44,8 +44,7 @@ Transfer singleTransfer(Fields<kFormat> f) {
     return {size == 3 ? Kind::Prefetch : Kind::Load, size, false, I64};
 }
 
-// Literals and pairs encode their size alike, in two bits.
-Transfer wideTransfer(Kind direction, unsigned opc, bool isVector) {
+Transfer pairTransfer(Kind direction, unsigned opc, bool isVector) {
     if (opc == 3) {
         return {};
     }
@@ -106,7 +105,8 @@ void moveIndexed(Translator& t, const Transfer& transfer, std::initializer_list<
 }
 
 void literal(Translator& t, Fields<kLiteral> f) {
-    const Transfer transfer = wideTransfer(Kind::Load, f["opc"], f.isSet("v"));
+    const bool isSignedWord = !f.isSet("v") && f["opc"] == 2;
+    const Transfer transfer = isSignedWord ? Transfer{Kind::Load, 2, false, I64} : Transfer{Kind::Load, 2 + f["opc"], f.isSet("v")};
     move(t, transfer, {f["rt"]}, t.flow().address(f.signedValue("imm") * 4), 0);
 }
 
@@ -135,7 +135,7 @@ void registerOffset(Translator& t, Fields<kRegisterOffset> f) {
 
 void pair(Translator& t, Fields<kPair> f, Indexing indexing) {
     const Transfer transfer =
-        wideTransfer(f.isSet("load") ? Kind::Load : Kind::Store, f["opc"], f.isSet("v"));
+        pairTransfer(f.isSet("load") ? Kind::Load : Kind::Store, f["opc"], f.isSet("v"));
     if (indexing == Indexing::NonTemporal && !transfer.signExtended.isVoid()) {
         return t.undefined();
     }
