@@ -109,11 +109,15 @@ public:
     Value floatOp(Op op, FloatMode mode, Value a, Value b = {}, Value c = {}) {
         return emitFloat(op, typeOf(a), mode, {a, b, c});
     }
-    Value floatCast(Op op, FloatMode mode, Type type, Value value) { return emitFloat(op, type, mode, {value}); }
+    Value floatCast(Op op, FloatMode mode, Type type, Value value) {
+        return emitFloat(op, type, mode, {value});
+    }
     Value fcmp(FloatPolicy policy, u32 relations, Value a, Value b) {
         return emit(Op::FCmp, maskType(typeOf(a)), {a, b}, policy.packed(), relations);
     }
-    Value forder(FloatPolicy policy, Value a, Value b) { return emit(Op::FOrder, I32, {a, b}, policy.packed()); }
+    Value forder(FloatPolicy policy, Value a, Value b) {
+        return emit(Op::FOrder, I32, {a, b}, policy.packed());
+    }
 
     void endWithJump(const Target& target);
     void endWithBranch(Value condition, const Target& taken, const Target& otherwise);

@@ -5,7 +5,7 @@
 
 namespace glassbox::ir {
 
-std::string describe(FloatPolicy policy) {
+std::vector<std::string_view> describe(FloatPolicy policy) {
     const std::array<std::pair<bool, std::string_view>, 12> words{{
         {policy.nanChoice == NanChoice::First, "firstnan"},
         {policy.nanChoice == NanChoice::LargestPayload, "largestnan"},
@@ -20,10 +20,10 @@ std::string describe(FloatPolicy policy) {
         {policy.finiteHalf != 0, "finitehalf"},
         {policy.signalingCompare != 0, "signaling"},
     }};
-    std::string text;
+    std::vector<std::string_view> text;
     for (const auto& [applies, word] : words) {
         if (applies) {
-            text.append(" ").append(word);
+            text.push_back(word);
         }
     }
     return text;

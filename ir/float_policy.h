@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <string>
+#include <vector>
 
 #include "ir/integers.h"
 
@@ -37,7 +38,7 @@ struct FloatPolicy {
     u16 flushInputs : 1 = 0;
     Flush flushResults : 2 = Flush::Never;
     Precision precision : 2 = Precision::Full;
-    u16 finiteHalf : 1 = 0;       // f16 spends its top exponent on numbers. For fpext and fptrunc.
+    u16 finiteHalf : 1 = 0;        // f16 spends its top exponent on numbers. For fpext and fptrunc.
     u16 signalingCompare : 1 = 0;  // A comparison finds quiet NaNs invalid too.
     u16 reserved : 4 = 0;
 
@@ -56,8 +57,8 @@ constexpr u32 relationOf(Order order) {
     return order == Order::Unordered ? kUnordered : 1U << static_cast<u32>(order);
 }
 
-// The words for what differs from the default policy, each after a space.
-std::string describe(FloatPolicy policy);
+// The words for what differs from the default policy.
+std::vector<std::string_view> describe(FloatPolicy policy);
 // As "lt|eq".
 std::string describeRelations(u32 relations);
 

@@ -29,7 +29,7 @@ enum class Shape : u8 {
     Vector,
     TwoLongs,    // i64x2
     FourDwords,  // i32x4
-    Bytes,  // A vector of i8.
+    Bytes,       // A vector of i8.
     Pointer,
     Same0,
     Same1,

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "ir/float_policy.h"
+
 #include "ir/context.h"
 
 namespace glassbox::ir {
@@ -77,6 +79,12 @@ Words argumentsOf(const Region& region, const Inst& inst) {
         case Attribute::ExitKind: lead(kExitKinds.at(inst.aux)); break;
         case Attribute::Predicate: lead(kPredicateNames.at(inst.aux)); break;
         case Attribute::Number: words.push_back(fmt::format("{:#x}", inst.imm)); break;
+        case Attribute::Relations: lead(describeRelations(inst.imm)); [[fallthrough]];
+        case Attribute::Policy:
+            for (const std::string_view word : describe(FloatPolicy::unpack(inst.aux))) {
+                words.emplace_back(word);
+            }
+            break;
         case Attribute::OneEdge:
         case Attribute::TwoEdges:
             for (const Edge& edge : region.edgesOf(inst)) {

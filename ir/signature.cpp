@@ -14,7 +14,8 @@ bool isWellFormed(Type type) {
         return !type.isVoid();
     }
     const bool numeric = type.isInt() || type.isFloat();
-    return numeric && type.laneBits() >= 8 && type.laneBits() <= 64 && type.bits() >= 64 && type.bits() <= 256;
+    return numeric && type.laneBits() >= 8 && type.laneBits() <= 64 && type.bits() >= 64 &&
+           type.bits() <= 256;
 }
 
 using Expectation = std::optional<std::string>;
@@ -49,7 +50,8 @@ Expectation unmet(Shape shape, Type type, const Operation& operation) {
         case Shape::MaskOf0:
             return unless(type.isInt() && type.lanes() == first.lanes() && type.bits() == first.bits(),
                           "integer lanes as wide as those of operand 1");
-        case Shape::VectorOf0: return unless(type.isVector() && type.lane() == first, "a vector of operand 1");
+        case Shape::VectorOf0:
+            return unless(type.isVector() && type.lane() == first, "a vector of operand 1");
         case Shape::HalfOf0: return exactly(type, first.withLanes(first.lanes() / 2));
         case Shape::TwiceOf0: return exactly(type, first.withLanes(first.lanes() * 2));
         case Shape::Cast:

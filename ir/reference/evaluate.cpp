@@ -18,7 +18,8 @@ Bits integerLanes(Op op, Type type, const Bits& a, const Bits& b) {
         type = intType(64, type.bits() / 64);
     }
     const unsigned bits = type.laneBits();
-    return fromLanes(type, [&](unsigned i) { return integerLane(op, bits, a.lane(bits, i), b.lane(bits, i)); });
+    return fromLanes(type,
+                     [&](unsigned i) { return integerLane(op, bits, a.lane(bits, i), b.lane(bits, i)); });
 }
 
 u32 crc32(u32 crc, u64 data, unsigned bits, u32 polynomial) {
@@ -82,7 +83,7 @@ Bits evaluate(const Operation& operation, const Operands& operands, u32& floatFl
         case Op::Crc32: return Bits{crc32(a.low(), b.low(), operation.operandTypes[1].bits(), operation.imm)};
 
         case Op::FNeg:
-            return fromLanes(type, [&](unsigned i) { return laneOf(a, type, i) ^ u128{1} << (bits - 1); });
+            return fromLanes(type, [&](unsigned i) { return laneOf(a, type, i) ^ u128 { 1 } << (bits - 1); });
         case Op::FAbs:
             return fromLanes(type, [&](unsigned i) { return laneOf(a, type, i) & ~(u128{1} << (bits - 1)); });
 

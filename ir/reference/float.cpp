@@ -13,7 +13,9 @@ Rounding roundingOf(const OpInfo& row, const Operands& operands) {
 u128 floatLane(SoftFloat& soft, const Operation& operation, const Operands& operands, unsigned lane) {
     const Type type = operation.type;
     const Type source = operation.operandTypes[0];
-    const auto in = [&](unsigned index) { return soft.unpack(source, laneOf(operands[index], source, lane)); };
+    const auto in = [&](unsigned index) {
+        return soft.unpack(source, laneOf(operands[index], source, lane));
+    };
     const auto out = [&](const Number& number) { return soft.pack(type, number); };
     switch (operation.op) {
         case Op::FAdd: return out(soft.add(in(0), in(1)));

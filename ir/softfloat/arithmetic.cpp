@@ -108,7 +108,8 @@ Order totalOrder(const Number& a, const Number& b) {
         return std::tuple{normal.kind, normal.exponent, normal.significand};
     };
     const auto order = magnitude(a) <=> magnitude(b);
-    return std::is_eq(order) ? Order::Equal : (std::is_lt(order) != a.negative ? Order::Less : Order::Greater);
+    return std::is_eq(order) ? Order::Equal
+                             : (std::is_lt(order) != a.negative ? Order::Less : Order::Greater);
 }
 
 }  // namespace

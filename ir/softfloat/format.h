@@ -7,7 +7,7 @@ namespace glassbox::ir {
 // The layout of a binary floating-point format: sign, exponent, significand.
 struct FloatFormat {
     int exponentBits = 0;
-    int precision = 0;          // Significand bits, counting the leading one.
+    int precision = 0;  // Significand bits, counting the leading one.
     bool storesLeadingOne = false;
     bool hasInfinityAndNan = true;
 

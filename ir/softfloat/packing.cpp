@@ -45,7 +45,8 @@ Number SoftFloat::unpack(Type type, u128 bits) {
         const Kind nan = fraction >= kQuietBit ? Kind::QuietNan : Kind::SignalingNan;
         return {fraction == 0 ? Kind::Infinite : nan, negative, 0, fraction};
     }
-    return Number::finite(negative, stored | format.leadingOne(), field - format.bias() - format.fractionBits());
+    return Number::finite(negative, stored | format.leadingOne(),
+                          field - format.bias() - format.fractionBits());
 }
 
 u128 SoftFloat::pack(Type type, const Number& number) {
@@ -122,7 +123,9 @@ u128 SoftFloat::packOverflow(const FloatFormat& format, bool negative, int preci
     return format.encode(negative, format.maxExponent() + format.bias(), largest);
 }
 
-Number SoftFloat::defaultNan() const { return {Kind::QuietNan, policy_.negativeDefaultNan != 0, 0, kQuietBit}; }
+Number SoftFloat::defaultNan() const {
+    return {Kind::QuietNan, policy_.negativeDefaultNan != 0, 0, kQuietBit};
+}
 
 Number SoftFloat::invalid() {
     flags_ |= kInvalid;
@@ -149,8 +152,9 @@ Number SoftFloat::chooseNan(std::initializer_list<Number> operands) {
             chosen = operand;
         }
     }
-    return policy_.onlyDefaultNan != 0 ? defaultNan()
-                                       : Number{Kind::QuietNan, chosen.negative, 0, chosen.significand | kQuietBit};
+    return policy_.onlyDefaultNan != 0
+               ? defaultNan()
+               : Number{Kind::QuietNan, chosen.negative, 0, chosen.significand | kQuietBit};
 }
 
 Number SoftFloat::convert(Type to, const Number& a) {
@@ -184,7 +188,8 @@ u128 SoftFloat::toInteger(const Number& a, unsigned bits, bool isSigned) {
     Rounded magnitude{limit, false};
     bool fits = !a.isInfinite() && bitLength(a.significand) + a.exponent <= 128;
     if (fits) {
-        magnitude = a.exponent < 0 ? shiftAndRound(a, -a.exponent) : Rounded{a.significand << a.exponent, false};
+        magnitude =
+            a.exponent < 0 ? shiftAndRound(a, -a.exponent) : Rounded{a.significand << a.exponent, false};
         fits = magnitude.value <= limit;
     }
     flags_ |= fits ? (magnitude.inexact ? kInexact : 0) : kInvalid;

@@ -6,7 +6,19 @@
 
 namespace glassbox::arm::a64 {
 
+Rows scalarFloatRows();
+Rows simdThreeSameRows();
+Rows simdThreeDifferentRows();
+Rows simdByElementRows();
+Rows simdTwoRegisterRows();
+Rows simdShiftRows();
+Rows simdMoveRows();
+Rows cryptoRows();
+
 // The tables of FP, Advanced SIMD and crypto data processing. The decoder does their FP access check.
-std::vector<Rows> simdTables();
+inline std::vector<Rows> simdTables() {
+    return {scalarFloatRows(),     simdThreeSameRows(), simdThreeDifferentRows(), simdByElementRows(),
+            simdTwoRegisterRows(), simdShiftRows(),     simdMoveRows(),           cryptoRows()};
+}
 
 }  // namespace glassbox::arm::a64

@@ -1,0 +1,142 @@
+#include "cpu/arm/neon/floating.h"
+
+#include "ir/softfloat/format.h"
+
+namespace glassbox::arm::neon {
+namespace {
+
+using ir::FloatFormat;
+
+FloatFormat formatOf(Lanes& b, Value x) { return FloatFormat::of(b.typeOf(x)); }
+
+Value powerOfTwo(Lanes& b, Value model, int exponent) {
+    return b.constantLike(model, formatOf(b, model).powerOfTwo(exponent));
+}
+
+// A mask of the lanes whose magnitude, as a bit pattern, compares so with `bound`.
+Value magnitudeIs(Lanes& b, Value x, Predicate predicate, u64 bound) {
+    const Value magnitude = b.asInt(b.apply(Op::FAbs, x));
+    return b.laneCmp(predicate, magnitude, b.constantLike(magnitude, bound));
+}
+
+struct Factors {
+    Value x, y;
+    Value replaced;  // A mask.
+};
+
+// Where zero meets infinity, makes the infinity a zero of the same sign, so that the product is valid.
+Factors withoutZeroTimesInfinity(Lanes& b, Value x, Value y) {
+    const FloatFormat format = formatOf(b, x);
+    const u64 leastNonzero = b.mode().flushToZero != 0 ? format.leadingOne() : 1;
+    const auto disarm = [&](Value& factor, Value other) {
+        const Value infinite = magnitudeIs(b, factor, Predicate::Eq, format.infinity());
+        const Value mask = b.bitAnd(infinite, magnitudeIs(b, other, Predicate::Slt, leastNonzero));
+        const Value exponent = b.bitAnd(mask, format.infinity());
+        factor = b.bitcast(b.typeOf(factor), b.bitXor(b.asInt(factor), exponent));
+        return mask;
+    };
+    const Value replacedX = disarm(x, y);
+    const Value replacedY = disarm(y, x);
+    return {x, y, b.bitOr(replacedX, replacedY)};
+}
+
+// A mask of the lanes that can be halved by taking one from the exponent.
+Value halvable(Lanes& b, Value x) {
+    const FloatFormat format = formatOf(b, x);
+    const Value large = magnitudeIs(b, x, Predicate::Sge, 2 * format.leadingOne());
+    return b.bitAnd(large, magnitudeIs(b, x, Predicate::Slt, format.infinity()));
+}
+
+Value halveWhere(Lanes& b, Value mask, Value x) {
+    const Value step = b.bitAnd(mask, formatOf(b, x).leadingOne());
+    return b.bitcast(b.typeOf(x), b.sub(b.asInt(x), step));
+}
+
+}  // namespace
+
+u64 expandFloatImmediate(Type type, unsigned immediate) {
+    const FloatFormat format = FloatFormat::of(type);
+    const auto exponent = static_cast<int>(signExtend(immediate >> 4, 3)) + 1;
+    const u128 fraction = u128{bitField(immediate, 0, 4)} << (format.fractionBits() - 4);
+    return format.encode(bitSet(immediate, 7), exponent + format.bias(), fraction);
+}
+
+Value floatCompare(Lanes& b, u32 relations, Value x, Value y) {
+    ir::FloatPolicy policy = b.floatMode().policy;
+    policy.signalingCompare = relations != ir::kEqual ? 1 : 0;
+    return b.fcmp(policy, relations, x, y);
+}
+
+Value floatAbsoluteDifference(Lanes& b, Value x, Value y) {
+    return b.apply(Op::FAbs, b.compute(Op::FSub, x, y));
+}
+Value negatedMultiply(Lanes& b, Value x, Value y) { return b.apply(Op::FNeg, b.compute(Op::FMul, x, y)); }
+
+Value multiplyExtended(Lanes& b, Value x, Value y) {
+    const Factors factors = withoutZeroTimesInfinity(b, x, y);
+    const Value product = b.asInt(b.compute(Op::FMul, factors.x, factors.y));
+    return b.bitcast(b.typeOf(x), b.bitOr(product, b.bitAnd(factors.replaced, formatOf(b, x).powerOfTwo(1))));
+}
+
+Value reciprocalStep(Lanes& b, Value x, Value y) {
+    const Factors factors = withoutZeroTimesInfinity(b, b.apply(Op::FNeg, x), y);
+    return b.compute(Op::FMulAdd, factors.x, factors.y, powerOfTwo(b, x, 1));
+}
+
+// (3 - xy) / 2 with one rounding is 1.5 - xy with one factor halved exactly. If neither can be, the
+// product is infinite, a NaN, or so small that only its sign matters.
+Value reciprocalRootStep(Lanes& b, Value x, Value y) {
+    const FloatFormat format = formatOf(b, x);
+    const Factors factors = withoutZeroTimesInfinity(b, b.apply(Op::FNeg, x), y);
+    const Value halvesX = halvable(b, factors.x);
+    x = halveWhere(b, halvesX, factors.x);
+    y = halveWhere(b, b.andNot(halvable(b, factors.y), halvesX), factors.y);
+    return b.compute(Op::FMulAdd, x, y, b.constantLike(x, format.powerOfTwo(0) | format.leadingOne() / 2));
+}
+
+Value reciprocalExponent(Lanes& b, Value x) {
+    const FloatFormat format = formatOf(b, x);
+    // A maximum with itself only processes NaNs and flushes.
+    const Value bits = b.asInt(b.compute(Op::FMax, x, x));
+    const Value inverted = b.bitAnd(b.bitNot(bits), format.infinity());
+    const Value exponent =
+        b.apply(Op::UMin, inverted, b.constantLike(bits, format.powerOfTwo(format.maxExponent())));
+    const Value result = b.bitOr(b.bitAnd(bits, format.signBit()), exponent);
+    return b.bitcast(b.typeOf(x),
+                     b.blend(magnitudeIs(b, x, Predicate::Sgt, format.infinity()), bits, result));
+}
+
+Value convertFloat(Lanes& b, Type type, Value x, Rounding rounding) {
+    ir::FloatPolicy policy = b.floatMode().policy;
+    policy.finiteHalf = b.mode().alternativeHalf;
+    // FPCR.FZ leaves half precision alone.
+    if (b.laneBits(x) == 16) {
+        policy.flushInputs = 0;
+    }
+    if (type.laneBits() == 16) {
+        policy.flushResults = ir::Flush::Never;
+    }
+    return b.floatCast(type.laneBits() > b.laneBits(x) ? Op::FPExt : Op::FPTrunc, {policy, rounding}, type,
+                       x);
+}
+
+Value floatToFixed(Lanes& b, Type type, Value x, unsigned fractionBits, Rounding rounding) {
+    if (fractionBits != 0) {
+        // The scaling must not overflow, and anything from this limit on saturates just the same.
+        const Value limit = powerOfTwo(b, x, static_cast<int>(type.laneBits() - fractionBits));
+        x = b.compute(Op::FMin, x, limit);
+        x = b.compute(Op::FMax, x, b.apply(Op::FNeg, limit));
+        x = b.compute(Op::FMul, x, powerOfTwo(b, x, static_cast<int>(fractionBits)));
+    }
+    return b.floatCast(b.bySign(Op::FPToSI, Op::FPToUI), {b.floatMode().policy, rounding}, type, x);
+}
+
+// The scaling is exact, as even 2^-64 is a normal single-precision number.
+Value fixedToFloat(Lanes& b, Type type, Value x, unsigned fractionBits) {
+    const Value whole = b.floatCast(b.bySign(Op::SIToFP, Op::UIToFP), b.floatMode(), type, x);
+    return fractionBits == 0
+               ? whole
+               : b.compute(Op::FMul, whole, powerOfTwo(b, whole, -static_cast<int>(fractionBits)));
+}
+
+}  // namespace glassbox::arm::neon

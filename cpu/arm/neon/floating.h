@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cpu/arm/neon/lanes.h"
+
+namespace glassbox::arm::neon {
+
+// VFPExpandImm(): the bits of the float that an 8-bit immediate stands for.
+u64 expandFloatImmediate(Type type, unsigned immediate);
+
+// A mask of the lanes in one of `relations`. Only a test for equality lets quiet NaNs pass unflagged.
+Value floatCompare(Lanes& b, u32 relations, Value x, Value y);
+template <u32 kRelations>
+Value compareFloats(Lanes& b, Value x, Value y) {
+    return floatCompare(b, kRelations, x, y);
+}
+template <u32 kRelations>
+Value compareMagnitudes(Lanes& b, Value x, Value y) {
+    x = b.apply(Op::FAbs, x);
+    return floatCompare(b, kRelations, x, b.apply(Op::FAbs, y));
+}
+
+Value floatAbsoluteDifference(Lanes& b, Value x, Value y);
+Value negatedMultiply(Lanes& b, Value x, Value y);
+// FPMulX(), FPRecipStepFused(), FPRSqrtStepFused() and FPRecpX().
+Value multiplyExtended(Lanes& b, Value x, Value y);
+Value reciprocalStep(Lanes& b, Value x, Value y);
+Value reciprocalRootStep(Lanes& b, Value x, Value y);
+Value reciprocalExponent(Lanes& b, Value x);
+
+template <Rounding kRounding>
+Value roundToIntegral(Lanes& b, Value x) {
+    return b.floatOp(Op::FRound, {b.floatMode().policy, kRounding}, x);
+}
+
+// FPConvert(), FPToFixed() and FixedToFP().
+Value convertFloat(Lanes& b, Type type, Value x, Rounding rounding);
+Value floatToFixed(Lanes& b, Type type, Value x, unsigned fractionBits, Rounding rounding);
+Value fixedToFloat(Lanes& b, Type type, Value x, unsigned fractionBits);
+
+}  // namespace glassbox::arm::neon
