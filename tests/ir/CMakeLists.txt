@@ -1,0 +1,1 @@
+glassbox_tests(ir glassbox_ir mpfr)
