@@ -1,0 +1,112 @@
+#include "tests/cpu/rig.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <map>
+
+namespace glassbox::test {
+namespace {
+
+std::string runAssembler(std::string_view program) {
+    const std::filesystem::path file =
+        std::filesystem::temp_directory_path() / fmt::format("glassbox-test-{}.o", getpid());
+    const std::string command =
+        fmt::format("{0} --no-warn -march=armv8.1-a+crypto -o '{2}' && {1} -O binary '{2}'", A64_AS, A64_OBJCOPY, file.string());
+    FILE* input = popen(command.c_str(), "w");
+    REQUIRE(input != nullptr);
+    fmt::print(input, "{}\n", program);
+    REQUIRE(pclose(input) == 0);
+    std::ifstream output{file, std::ios::binary};
+    std::filesystem::remove(file);
+    return {std::istreambuf_iterator<char>{output}, {}};
+}
+
+const std::string& machineCode(std::string_view program) {
+    static std::map<std::string, std::string> assembled;
+    const auto [entry, isNew] = assembled.try_emplace(std::string{program});
+    if (isNew) {
+        entry->second = runAssembler(program);
+    }
+    return entry->second;
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, const Exception& exception) {
+    return out << fmt::format("esr {:#x}, elr {:#x}, far {:#x}", exception.esr, exception.elr, exception.far);
+}
+
+Rig::Rig(emu::Engine engine, std::string_view program, std::string_view model)
+    : cpu(*arm::findModel(model), clock, bus),
+      engine_(engine),
+      executor_(bus, {.engine = engine, .compileAfter = 0, .verifyIr = true}),
+      end_(kCode + machineCode(program).size()) {
+    bus.mapRam(0, kRamBytes);
+    assemble(kCode, program);
+    cpu.reset(kCode);
+    set("vbar_el1", kVectors);
+}
+
+Rig::~Rig() {
+    if (executor_.stats().blocksLifted > 0) {
+        CHECK((executor_.stats().generatedEntries > 0) == (engine_ == emu::Engine::Jit));
+    }
+}
+
+void Rig::assemble(u64 address, std::string_view program) {
+    const std::string& code = machineCode(program);
+    std::memcpy(ram.modify(address, code.size()).data(), code.data(), code.size());
+}
+
+u64 Rig::peek(u64 physical) const {
+    u64 value = 0;
+    std::memcpy(&value, ram.view(physical, sizeof value).data(), sizeof value);
+    return value;
+}
+
+void Rig::poke(u64 physical, u64 value) {
+    std::memcpy(ram.modify(physical, sizeof value).data(), &value, sizeof value);
+}
+
+unsigned Rig::indexOf(std::string_view name) const {
+    const auto found = std::ranges::find(cpu.registers(), name, &emu::RegisterInfo::name);
+    if (found == cpu.registers().end()) {
+        FAIL("no register is called " << name);
+    }
+    return found - cpu.registers().begin();
+}
+
+void Rig::step(u64 steps) {
+    const u64 last = cpu.steps() + steps;
+    while (executor_.run(cpu, last - cpu.steps()) == emu::Executor::Outcome::Deadline) {
+        clock.fireDueTimers();
+    }
+}
+
+void Rig::runToBreakpoint() {
+    executor_.clearBreakpoints();
+    for (const u64 stop : {end_, kVectors, kVectors + 0x200, kVectors + 0x400}) {
+        executor_.addBreakpoint(stop);
+    }
+    cpu.setPc(kCode);
+    step(100'000);
+    executor_.clearBreakpoints();
+}
+
+void Rig::run() {
+    runToBreakpoint();
+    INFO((Exception{get("esr_el1"), get("elr_el1"), get("far_el1")}));
+    REQUIRE(cpu.pc() == end_);
+}
+
+Exception Rig::runToException() {
+    runToBreakpoint();
+    REQUIRE(cpu.pc() - kVectors < 0x800);
+    return {get("esr_el1"), get("elr_el1"), get("far_el1")};
+}
+
+}  // namespace glassbox::test

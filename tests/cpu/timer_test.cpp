@@ -1,0 +1,59 @@
+// Expected values are from the Arm ARM, "The Generic Timer", at 62.5 MHz.
+
+#include <fmt/format.h>
+
+#include "tests/cpu/rig.h"
+
+namespace glassbox::test {
+
+using namespace std::chrono_literals;
+
+TEST_ON_EVERY_ENGINE("the counters follow virtual time, and a read lets some pass") {
+    Rig rig{engine, "mrs x0, cntfrq_el0; mrs x1, cntvct_el0; mrs x2, cntpct_el0"};
+    rig.clock.advance(1s);
+    rig.run();
+    CHECK(rig.x(0) == 62'500'000);
+    CHECK(rig.x(1) == 62'500'000);
+    CHECK(rig.x(2) == 62'500'003);
+    CHECK(rig.clock.now() == 1s + 3ns + 2 * emu::kSpinTime);
+}
+
+TEST_ON_EVERY_ENGINE("a timer interrupts on the step at which its count is reached") {
+    const bool isVirtual = GENERATE(false, true);
+    Rig rig{engine, fmt::format("msr daifclr, #2; msr cnt{0}_tval_el0, x0; msr cnt{0}_ctl_el0, x1;"
+                                "1: add x2, x2, #1; b 1b",
+                                isVirtual ? 'v' : 'p')};
+    (isVirtual ? rig.cpu.virtualTimer() : rig.cpu.physicalTimer()).connect(rig.cpu.irqInput());
+    rig.x(0) = 100;
+    rig.x(1) = 1;
+    rig.step(1601);
+    CHECK(rig.cpu.pc() == Rig::kVectors + 0x280);
+    CHECK(rig.x(2) == 799);
+    CHECK(rig.get("elr_el1") == Rig::kCode + 16);
+}
+
+TEST_CASE("the timer's line needs the enable, the condition and no mask") {
+    emu::Clock clock;
+    arm::GenericTimer timer{clock};
+    bool line = false;
+    timer.connect(emu::IrqLine{[&](bool level) { line = level; }});
+    clock.advance(160ns);
+
+    timer.setTimerValue(0xfffffffe);
+    CHECK(timer.compareValue() == 8);
+    CHECK(timer.timerValue() == 0xfffffffe);
+    CHECK_FALSE(line);
+    timer.setControl(0b011);
+    CHECK(timer.control() == 0b111);
+    CHECK_FALSE(line);
+    timer.setControl(0b001);
+    CHECK(line);
+    timer.setCompareValue(11);
+    CHECK(timer.control() == 0b001);
+    CHECK_FALSE(line);
+    CHECK(clock.nextDeadline() == 176ns);
+    timer.setCompareValue(~u64{0});
+    CHECK(clock.nextDeadline() == emu::kNever);
+}
+
+}  // namespace glassbox::test
