@@ -101,7 +101,7 @@ u64 translateAddress(Context& context, u64 address, u64 isWrite, u64 asEl0) {
     ArmCpu& cpu = ArmCpu::running(context);
     const Translation result = cpu.translate(address, intentOf(isWrite), asEl0 != 0);
     if (!result.fault) {
-        cpu.state().par = u64{result.attributes} << 56 | (result.physical & ~lowMask(12)) | kRes1 |
+        cpu.state().par = u64{result.attributes.value()} << 56 | (result.physical & ~lowMask(12)) | kRes1 |
                           kNonSecure | result.shareability << 7;
     } else if (fault::withoutLevel(*result.fault) == fault::kExternalOnWalk) {
         return abortMaintenance(cpu, *result.fault, address);

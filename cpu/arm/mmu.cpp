@@ -69,7 +69,11 @@ Translation translateFlat(u64 address, u64 tcr, unsigned physicalAddressBits) {
     if (physical >> physicalAddressBits != 0) {
         return {.fault = fault::kAddressSize};
     }
-    return {.physical = physical, .readable = true, .writable = true, .shareability = kOuterShareable};
+    return {.physical = physical,
+            .readable = true,
+            .writable = true,
+            .attributes = 0,
+            .shareability = kOuterShareable};
 }
 
 }  // namespace

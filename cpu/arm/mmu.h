@@ -13,10 +13,10 @@ struct Translation {
     u64 physical = 0;
     bool readable = false;
     bool writable = false;
-    u8 attributes = 0;  // As in MAIR.
+    std::optional<u8> attributes;  // As in MAIR.
     u8 shareability = 0;
 
-    bool isDevice() const { return attributes >> 4 == 0; }
+    bool isDevice() const { return attributes && *attributes >> 4 == 0; }
 };
 
 struct TranslationRequest {

@@ -18,13 +18,13 @@ inline const char* nameOf(emu::Engine engine) { return engine == emu::Engine::Ji
 
 }  // namespace glassbox::test
 
-#define GLASSBOX_ENGINE_TEST(name, body)                                  \
-    static void body(glassbox::emu::Engine engine);                       \
-    TEST_CASE(name) {                                                     \
+#define GLASSBOX_ENGINE_TEST(name, body)                                     \
+    static void body(glassbox::emu::Engine engine);                          \
+    TEST_CASE(name) {                                                        \
         const auto engine = GENERATE(from_range(glassbox::test::engines())); \
-        INFO(glassbox::test::nameOf(engine));                             \
-        body(engine);                                                     \
-    }                                                                     \
+        INFO(glassbox::test::nameOf(engine));                                \
+        body(engine);                                                        \
+    }                                                                        \
     static void body(glassbox::emu::Engine engine)
 
 // A test whose body runs once for each `engine`.

@@ -36,12 +36,14 @@ TEST_ON_EVERY_ENGINE("an exception from EL1 picks its vector by the stack pointe
 }
 
 TEST_ON_EVERY_ENGINE("SPSel banks the stack pointer") {
-    Rig rig{engine, "mov sp, x0; msr sp_el0, x1; msr spsel, #0; mov x2, sp; mrs x3, spsel; add sp, sp, #1;"
-                    "msr spsel, #1; mov x4, sp; mrs x5, sp_el0; mrs x6, currentel"};
+    Rig rig{engine,
+            "mov sp, x0; msr sp_el0, x1; msr spsel, #0; mov x2, sp; mrs x3, spsel; add sp, sp, #1;"
+            "msr spsel, #1; mov x4, sp; mrs x5, sp_el0; mrs x6, currentel"};
     rig.x(0) = 0x1000;
     rig.x(1) = 0x2000;
     rig.run();
-    CHECK(std::vector{rig.x(2), rig.x(3), rig.x(4), rig.x(5), rig.x(6)} == std::vector<u64>{0x2000, 0, 0x1000, 0x2001, 4});
+    CHECK(std::vector{rig.x(2), rig.x(3), rig.x(4), rig.x(5), rig.x(6)} ==
+          std::vector<u64>{0x2000, 0, 0x1000, 0x2001, 4});
 }
 
 TEST_ON_EVERY_ENGINE("ERET restores PSTATE") {
@@ -97,8 +99,8 @@ TEST_ON_EVERY_ENGINE("what this CPU lacks is undefined at EL1") {
     Rig rig{engine, GENERATE("udf #1", "smc #0", "hvc #0", "hlt #0", "dcps1", "drps", "mrs x0, hcr_el2",
                              "mrs x0, sp_el1", "mrs x0, pmcr_el0", "msr midr_el1, x0", "mrs x0, oslar_el1",
                              "tlbi alle1", "at s1e2r, x0", "sysl x0, #0, c7, c5, #0", "msr pan, #1",
-                             "ldadd x0, x1, [x2]", "cas x0, x1, [x2]", "ldlar x0, [x1]", "mrs x0, dbgbvr6_el1",
-                             "mrs x0, s0_0_c0_c0_0")};
+                             "ldadd x0, x1, [x2]", "cas x0, x1, [x2]", "ldlar x0, [x1]",
+                             "mrs x0, dbgbvr6_el1", "mrs x0, s0_0_c0_c0_0")};
     CHECK(rig.runToException() == Exception{Rig::kUndefined, kCode});
 }
 

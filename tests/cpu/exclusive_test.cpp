@@ -49,13 +49,24 @@ TEST_ON_EVERY_ENGINE("compare-and-swap stores only on a match of every bit") {
 }
 
 TEST_ON_EVERY_ENGINE("LDSMAX and LDSMIN take the sign from the width of the access") {
-    Rig rig{engine, "ldsmaxb w1, w2, [x0]; add x0, x0, #2; ldsminh w1, w3, [x0]; add x0, x0, #2; ldsmax w1, w4, [x0]", "max"};
+    Rig rig{engine,
+            "ldsmaxb w1, w2, [x0]; add x0, x0, #2; ldsminh w1, w3, [x0]; add x0, x0, #2; ldsmax w1, w4, [x0]",
+            "max"};
     rig.x(0) = Rig::kData;
     rig.x(1) = 0x00008080;
     rig.poke(Rig::kData, 0xffffffff'0002'0001);
     rig.run();
     CHECK(rig.peek(Rig::kData) == 0x00008080'8080'0001);
     CHECK(rig.x(4) == 0xffffffff);
+}
+
+TEST_ON_EVERY_ENGINE("LDUMAX and LDUMIN ignore the operand's upper bits") {
+    Rig rig{engine, "ldumaxb w1, w2, [x0]; add x0, x0, #2; lduminh w1, w3, [x0]", "max"};
+    rig.x(0) = Rig::kData;
+    rig.x(1) = 0x70000105;
+    rig.poke(Rig::kData, 0x8000'0080);
+    rig.run();
+    CHECK(rig.peek(Rig::kData) == 0x0105'0080);
 }
 
 TEST_ON_EVERY_ENGINE("exclusive, ordered and atomic accesses must be aligned in Normal memory too") {

@@ -26,12 +26,23 @@ TEST_CASE("each system register has the encoding that the assembler gives its na
 
 TEST_ON_EVERY_ENGINE("a system register keeps only its writable bits") {
     const auto [name, ones] = GENERATE(table<std::string, u64>({
-        {"nzcv", 0xf0000000},       {"daif", 0x3c0},           {"fpcr", 0x07c00000},
-        {"fpsr", 0x0800009f},       {"tpidr_el0", ~u64{0}},    {"tpidr_el1", ~u64{0}},
-        {"tpidrro_el0", ~u64{0}},   {"elr_el1", ~u64{0}},      {"esr_el1", 0xffffffff},
-        {"vbar_el1", ~u64{0x7ff}},  {"csselr_el1", 0xf},       {"cntkctl_el1", 0x3ff},
-        {"ttbr1_el1", ~u64{0}},     {"tcr_el1", 0x77ffffffbf}, {"contextidr_el1", 0xffffffff},
-        {"actlr_el1", 0},           {"cntv_cval_el0", ~u64{0}},
+        {"nzcv", 0xf0000000},
+        {"daif", 0x3c0},
+        {"fpcr", 0x07c00000},
+        {"fpsr", 0x0800009f},
+        {"tpidr_el0", ~u64{0}},
+        {"tpidr_el1", ~u64{0}},
+        {"tpidrro_el0", ~u64{0}},
+        {"elr_el1", ~u64{0}},
+        {"esr_el1", 0xffffffff},
+        {"vbar_el1", ~u64{0x7ff}},
+        {"csselr_el1", 0xf},
+        {"cntkctl_el1", 0x3ff},
+        {"ttbr1_el1", ~u64{0}},
+        {"tcr_el1", 0x77ffffffbf},
+        {"contextidr_el1", 0xffffffff},
+        {"actlr_el1", 0},
+        {"cntv_cval_el0", ~u64{0}},
     }));
     Rig rig{engine, fmt::format("mov x0, #-1; msr {0}, x0; mrs x1, {0}", name)};
     rig.set("cpacr_el1", 3 << 20);
@@ -48,8 +59,11 @@ TEST_ON_EVERY_ENGINE("SCTLR keeps its RES1 bits") {
 }
 
 TEST_ON_EVERY_ENGINE("ID registers describe the model") {
-    const auto [model, part, atomics, range] = GENERATE(table<std::string, u64, u64, u64>(
-        {{"cortex-a53", 0xd03, 0, 2}, {"cortex-a57", 0xd07, 0, 4}, {"cortex-a72", 0xd08, 0, 4}, {"max", 0x047, 2, 5}}));
+    const auto [model, part, atomics, range] =
+        GENERATE(table<std::string, u64, u64, u64>({{"cortex-a53", 0xd03, 0, 2},
+                                                    {"cortex-a57", 0xd07, 0, 4},
+                                                    {"cortex-a72", 0xd08, 0, 4},
+                                                    {"max", 0x047, 2, 5}}));
     Rig rig{engine,
             "mrs x0, midr_el1; mrs x1, id_aa64isar0_el1; mrs x2, id_aa64mmfr0_el1; mrs x3, id_aa64pfr0_el1;"
             "mrs x4, mpidr_el1; mov x5, #1; mrs x5, s3_0_c0_c7_7",
@@ -69,9 +83,10 @@ TEST_ON_EVERY_ENGINE("only Cortex models have CPUECTLR_EL1") {
 }
 
 TEST_ON_EVERY_ENGINE("EL1's instructions and registers are undefined at EL0") {
-    Rig rig{engine, GENERATE("eret", "mrs x0, midr_el1", "mrs x0, currentel", "msr spsel, #1", "mrs x0, sp_el0",
-                             "msr tpidrro_el0, x0", "msr cntfrq_el0, x0", "mrs x0, sctlr_el1", "tlbi vmalle1",
-                             "ic iallu", "dc ivac, x0", "dc cisw, x0", "at s1e0r, x0", "msr elr_el1, x0")};
+    Rig rig{engine,
+            GENERATE("eret", "mrs x0, midr_el1", "mrs x0, currentel", "msr spsel, #1", "mrs x0, sp_el0",
+                     "msr tpidrro_el0, x0", "msr cntfrq_el0, x0", "mrs x0, sctlr_el1", "tlbi vmalle1",
+                     "ic iallu", "dc ivac, x0", "dc cisw, x0", "at s1e0r, x0", "msr elr_el1, x0")};
     rig.enterEl0();
     CHECK(rig.runToException() == Exception{Rig::kUndefined, Rig::kCode});
 }

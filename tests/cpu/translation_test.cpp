@@ -102,8 +102,9 @@ TEST_ON_EVERY_ENGINE("TBI ignores the top byte of data addresses and strips it f
 }
 
 TEST_ON_EVERY_ENGINE("new roots and descriptors take effect") {
-    PagedRig rig{engine, "ldr x1, [x0]; msr ttbr1_el1, x4; isb; ldr x2, [x0];"
-                         "str x6, [x5]; dsb ish; tlbi vmalle1is; dsb ish; isb; ldr x3, [x0]"};
+    PagedRig rig{engine,
+                 "ldr x1, [x0]; msr ttbr1_el1, x4; isb; ldr x2, [x0];"
+                 "str x6, [x5]; dsb ish; tlbi vmalle1is; dsb ish; isb; ldr x3, [x0]"};
     const u64 firstRoot = rig.get("ttbr1_el1");
     rig.map(kHigh, kData);
     rig.set("ttbr1_el1", rig.x(4) = rig.newTable());
@@ -144,8 +145,9 @@ TEST_ON_EVERY_ENGINE("with the MMU off, data is Device memory of the physical si
 }
 
 TEST_ON_EVERY_ENGINE("AT reports in PAR") {
-    PagedRig rig{engine, "at s1e1r, x0; mrs x1, par_el1; at s1e1w, x0; mrs x2, par_el1;"
-                         "at s1e0r, x0; mrs x3, par_el1; at s1e1r, x5; mrs x4, par_el1"};
+    PagedRig rig{engine,
+                 "at s1e1r, x0; mrs x1, par_el1; at s1e1w, x0; mrs x2, par_el1;"
+                 "at s1e0r, x0; mrs x3, par_el1; at s1e1r, x5; mrs x4, par_el1"};
     rig.map(kLow, kData, page::kReadOnly | page::kInnerShareable);
     rig.x(0) = kLow + 0x123;
     rig.x(5) = kHigh;

@@ -106,7 +106,8 @@ void moveIndexed(Translator& t, const Transfer& transfer, std::initializer_list<
 
 void literal(Translator& t, Fields<kLiteral> f) {
     const bool isSignedWord = !f.isSet("v") && f["opc"] == 2;
-    const Transfer transfer = isSignedWord ? Transfer{Kind::Load, 2, false, I64} : Transfer{Kind::Load, 2 + f["opc"], f.isSet("v")};
+    const Transfer transfer =
+        isSignedWord ? Transfer{Kind::Load, 2, false, I64} : Transfer{Kind::Load, 2 + f["opc"], f.isSet("v")};
     move(t, transfer, {f["rt"]}, t.flow().address(f.signedValue("imm") * 4), 0);
 }
 

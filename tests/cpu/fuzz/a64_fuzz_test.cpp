@@ -43,12 +43,12 @@ bool hasUnknownResult(u32 word) {
     return loadsPair && bitField(word, 0, 5) == bitField(word, 10, 5);
 }
 
-// Unicorn 2.0 compares the narrow forms of LDSMAX and LDSMIN as unsigned, and takes the address -1 for an
-// open exclusive monitor.
+// Unicorn 2.0 compares the narrow atomic maxima and minima at 64 bits, and takes the address -1 for an open
+// exclusive monitor.
 bool misleadsOracle(const Case& c) {
-    constexpr Encoding kSignedExtreme{"size:2 111000 xx 1 xxxxx 010x 00 xxxxxxxxxx"};
+    constexpr Encoding kAtomicExtreme{"size:2 111000 xx 1 xxxxx 01xx 00 xxxxxxxxxx"};
     const u32 word = c.code.front();
-    return kSignedExtreme.where("size!=11").matches(word) ||
+    return kAtomicExtreme.where("size!=11").matches(word) ||
            (isExclusive(word) && c.initial.x[bitField(word, 5, 5)] == ~u64{0});
 }
 
@@ -63,15 +63,20 @@ std::vector<const Row*> unprivilegedRows() {
 }
 
 std::string hex(u64 value) { return fmt::format("{:#x}", value); }
-std::string hex(const arm::VectorRegister& value) { return fmt::format("{:#018x}_{:016x}", value[1], value[0]); }
+std::string hex(const arm::VectorRegister& value) {
+    return fmt::format("{:#018x}_{:016x}", value[1], value[0]);
+}
 
 std::string describe(const Case& c, const Snapshot& ours, const Snapshot& theirs) {
-    std::string text = fmt::format("{} steps, fpcr {:#x}, nzcv {:#x}\n", c.steps, c.initial.fpcr, c.initial.nzcv);
+    std::string text =
+        fmt::format("{} steps, fpcr {:#x}, nzcv {:#x}\n", c.steps, c.initial.fpcr, c.initial.nzcv);
     for (const u32 word : c.code) {
         const Row* row = arm::a64::decode(word);
         text += fmt::format("{:08x} {}\n", word, row == nullptr ? "(no row)" : row->name);
-        for (const u64 number : std::set{bitField(word, 0, 5), bitField(word, 5, 5), bitField(word, 10, 5), bitField(word, 16, 5)}) {
-            text += fmt::format("    x{0} {1}  v{0} {2}\n", number, hex(c.initial.x[number]), hex(c.initial.v[number]));
+        for (const u64 number : std::set{bitField(word, 0, 5), bitField(word, 5, 5), bitField(word, 10, 5),
+                                         bitField(word, 16, 5)}) {
+            text += fmt::format("    x{0} {1}  v{0} {2}\n", number, hex(c.initial.x[number]),
+                                hex(c.initial.v[number]));
         }
     }
     const auto compare = [&](const std::string& name, const auto& a, const auto& b) {
@@ -85,7 +90,8 @@ std::string describe(const Case& c, const Snapshot& ours, const Snapshot& theirs
     compare("fpcr", ours.fpcr, theirs.fpcr);
     compare("fpsr", ours.fpsr, theirs.fpsr);
     compare("pc", ours.pc, theirs.pc);
-    compare("undefined", ours.undefined, theirs.undefined);compare("aborted", ours.aborted, theirs.aborted);
+    compare("undefined", ours.undefined, theirs.undefined);
+    compare("aborted", ours.aborted, theirs.aborted);
     for (u64 offset = 0; offset < kDataBytes; ++offset) {
         compare(hex(kData + offset), ours.data[offset], theirs.data[offset]);
     }
@@ -177,7 +183,8 @@ TEST_CASE("short sequences agree with the oracle", "[fuzz]") {
         const u64 scalarShare = campaign.generator.below(4);
         std::vector<u32> code;
         for (const u64 length = 2 + campaign.generator.below(9); code.size() < length;) {
-            const std::vector<const Row*>& pool = campaign.generator.below(3) < scalarShare ? scalarRows : rows;
+            const std::vector<const Row*>& pool =
+                campaign.generator.below(3) < scalarShare ? scalarRows : rows;
             const u32 word = campaign.generator.wordOf(*pool[campaign.generator.below(pool.size())]);
             // Exclusives that do not pair up exactly are CONSTRAINED UNPREDICTABLE.
             if (!campaign.generator.isUndefined(word) && !isExclusive(word)) {
@@ -195,8 +202,9 @@ TEST_CASE("raw words are undefined exactly where the oracle says so", "[fuzz]") 
     for (u64 done = 0; done < scaled(15000); ++done) {
         // Half of them lie one bit away from a row, where a mistake is likeliest.
         Generator& generator = campaign.generator;
-        const u32 word = done % 2 == 0 ? generator.below(u64{1} << 32)
-                                       : generator.wordOf(*rows[generator.below(rows.size())]) ^ 1U << generator.below(32);
+        const u32 word =
+            done % 2 == 0 ? generator.below(u64{1} << 32)
+                          : generator.wordOf(*rows[generator.below(rows.size())]) ^ 1U << generator.below(32);
         if (!dependsOnPrivilege(word)) {
             campaign.compare({word});
         }

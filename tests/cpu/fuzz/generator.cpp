@@ -17,12 +17,12 @@ u32 Generator::wordOf(const arm::a64::Row& row) {
     for (;;) {
         u32 free = random_();
         switch (below(8)) {
-            case 0: free &= ~kHighOffsetBits; break;        // Nearby branches and literals.
-            case 1: free |= 31 << (5 * below(3)); break;    // ZR or SP.
+            case 0: free &= ~kHighOffsetBits; break;      // Nearby branches and literals.
+            case 1: free |= 31 << (5 * below(3)); break;  // ZR or SP.
             case 2: free = (free & ~(31 << 16)) | (below(2) * 31) << 16; break;
             case 3:
             case 4:
-            case 5: free &= ~kHighRegisterBits; break;      // Shared registers.
+            case 5: free &= ~kHighRegisterBits; break;  // Shared registers.
             default: break;
         }
         const u32 word = row.pattern.bits | (free & ~row.pattern.mask);
@@ -128,8 +128,6 @@ Case Generator::caseFor(std::vector<u32> code) {
     return c;
 }
 
-bool Generator::isUndefined(u32 word) {
-    return scout_.run({{word}, {.data = data_}, 1}).undefined;
-}
+bool Generator::isUndefined(u32 word) { return scout_.run({{word}, {.data = data_}, 1}).undefined; }
 
 }  // namespace glassbox::test::fuzz

@@ -77,14 +77,15 @@ Snapshot Subject::run(const Case& c) {
         .pc = raised ? state.elr : cpu_.pc(),
         .undefined = raised && state.esr == kUndefined,
         .aborted = raised && state.esr != kUndefined,
-.data = {data.begin(), data.end()},
+        .data = {data.begin(), data.end()},
     };
     std::copy(state.x.begin(), state.x.end(), result.x.begin());
     result.x.back() = raised ? state.otherSp : state.sp;
     return result;
 }
 
-Oracle::Oracle(std::string_view model) : unicorn_(openUnicorn(), [](uc_engine* engine) { uc_close(engine); }) {
+Oracle::Oracle(std::string_view model)
+    : unicorn_(openUnicorn(), [](uc_engine* engine) { uc_close(engine); }) {
     uc_engine* engine = unicorn_.get();
     check(uc_ctl_set_cpu_model(engine, model == "max" ? UC_CPU_ARM64_MAX : UC_CPU_ARM64_A72));
     check(uc_mem_map(engine, kCode, kCodeBytes, UC_PROT_ALL));

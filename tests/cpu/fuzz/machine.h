@@ -26,7 +26,7 @@ struct Snapshot {
     u64 pc = kCode;
     bool undefined = false;  // It stopped at pc, on an undefined instruction.
     bool aborted = false;
- std::vector<u8> data;
+    std::vector<u8> data;
 
     bool operator==(const Snapshot&) const = default;
 };
