@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "cpu/arm/a64/decoder.h"
+#include "cpu/arm/debug.h"
 
 namespace glassbox::arm {
 
@@ -94,7 +95,8 @@ u32 ArmCpu::mode() const {
         .checksSpAlignment = (state_.sctlr & (atEl1 ? sctlr::kSa : sctlr::kSa0)) != 0,
         .illegalState = state_.illegalState,
     };
-    return std::bit_cast<u32>(system) | state_.fpcr >> kFpcrControlShift;
+    const Mode debug = usesDebug(state_) ? debugMode(state_) : Mode{};
+    return std::bit_cast<u32>(system) | std::bit_cast<u32>(debug) | state_.fpcr >> kFpcrControlShift;
 }
 
 unsigned ArmCpu::lift(emu::Lifter& lifter) const {

@@ -82,7 +82,7 @@ private:
 
     static std::vector<emu::RegisterInfo> describe(const SystemRegisters& systemRegisters);
     void setLine(u64 line, bool level);
-    void enterHandler(u64 vectorOffset, u64 returnAddress);
+    void enterHandler(u64 vectorOffset);
 
     const Model& model_;
     emu::Bus& bus_;

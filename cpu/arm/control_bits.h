@@ -19,6 +19,10 @@ inline constexpr u64 kM = 1 << 0, kA = 1 << 1, kC = 1 << 2, kSa = 1 << 3, kSa0 =
 inline constexpr u64 kRes1 = 0x30d00800;
 }  // namespace sctlr
 
+namespace mdscr {
+inline constexpr u64 kSs = 1 << 0, kTdcc = 1 << 12, kKde = 1 << 13, kMde = 1 << 15;
+}  // namespace mdscr
+
 namespace fpsr {
 inline constexpr u64 kFlags = 0x9f;
 inline constexpr unsigned kQcBit = 27;
@@ -27,8 +31,10 @@ inline constexpr unsigned kQcBit = 27;
 inline constexpr unsigned kFpcrControlShift = 22;  // RMode, FZ, DN and AHP
 inline constexpr unsigned kCpacrFpenShift = 20;
 
+inline constexpr unsigned kCacheLineLog2 = 6;
+
 // DCZID_EL0
-inline constexpr unsigned kZeroBlockLog2 = 6;
+inline constexpr unsigned kZeroBlockLog2 = kCacheLineLog2;
 inline constexpr unsigned kZeroProhibitedBit = 4;
 
 }  // namespace glassbox::arm

@@ -10,12 +10,6 @@ namespace {
 constexpr u64 kSynchronous = 0x000, kIrq = 0x080, kFiq = 0x100;
 constexpr u64 kFromSpEl0 = 0x000, kFromSpEl1 = 0x200, kFromEl0 = 0x400;
 
-bool reportsAddress(u32 esr, unsigned el) {
-    const auto is = [&](ExceptionClass kind) { return classOf(esr) == classOf(syndromeFrom(el, kind, 0)); };
-    return is(ExceptionClass::InstructionAbort) || is(ExceptionClass::DataAbort) ||
-           classOf(esr) == ExceptionClass::PcAlignment;
-}
-
 }  // namespace
 
 void ArmCpu::trap(u64 code, u64 detail) {
@@ -25,12 +19,20 @@ void ArmCpu::trap(u64 code, u64 detail) {
 }
 
 void ArmCpu::deliverException() {
-    state_.esr = pendingSyndrome_;
-    if (reportsAddress(pendingSyndrome_, state_.el)) {
+    using enum ExceptionClass;
+    const ExceptionClass kind = classOf(pendingSyndrome_);
+    const auto is = [&](ExceptionClass fromEl0) {
+        return kind == classOf(syndromeFrom(state_.el, fromEl0, 0));
+    };
+    state_.esr = pendingSyndrome_ | (is(SoftwareStep) ? state_.steppedSyndrome : 0);
+    if (is(InstructionAbort) || is(DataAbort) || is(Watchpoint) || kind == PcAlignment) {
         state_.far = pendingAddressRegister_ ? state_.x[*pendingAddressRegister_] : pendingAddress_;
     }
-    const bool isCall = classOf(pendingSyndrome_) == ExceptionClass::SupervisorCall;
-    enterHandler(kSynchronous, isCall ? pc() + 4 : pc());
+    if (kind == SupervisorCall) {  // The only instruction that completes by its exception.
+        setPc(pc() + 4);
+        state_.softwareStep = false;
+    }
+    enterHandler(kSynchronous);
 }
 
 bool ArmCpu::takeInterrupt() {
@@ -38,18 +40,19 @@ bool ArmCpu::takeInterrupt() {
     if (unmasked == 0 || activity_ == Activity::Off) {
         return false;
     }
-    enterHandler((unmasked & pstate::kF) != 0 ? kFiq : kIrq, pc());
+    enterHandler((unmasked & pstate::kF) != 0 ? kFiq : kIrq);
     return true;
 }
 
-void ArmCpu::enterHandler(u64 vectorOffset, u64 returnAddress) {
+void ArmCpu::enterHandler(u64 vectorOffset) {
     const u64 origin = state_.el == 0 ? kFromEl0 : (state_.usesSpEl1 ? kFromSpEl1 : kFromSpEl0);
     state_.spsr = state_.pstate();
-    state_.elr = returnAddress;
+    state_.elr = pc();
     state_.el = 1;
     state_.selectStackPointer(true);
     state_.daif = pstate::kDaif;
     state_.illegalState = state_.softwareStep = false;
+    state_.steppedSyndrome = 0;
     setPc(jumpDestination(state_.vbar + origin + vectorOffset));
 }
 

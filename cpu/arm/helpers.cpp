@@ -1,6 +1,7 @@
 #include "cpu/arm/helpers.h"
 
 #include "cpu/arm/arm_cpu.h"
+#include "cpu/arm/debug.h"
 #include "cpu/arm/syndrome.h"
 
 namespace glassbox::arm::helper {
@@ -55,13 +56,16 @@ u64 returnFromException(Context& context, u64, u64, u64) {
     constexpr u64 kModeBits = 0x1f, kEl0 = 0b0000, kEl1WithSpEl0 = 0b0100, kEl1 = 0b0101;
     State& state = ArmCpu::running(context).state();
     const u64 mode = state.spsr & kModeBits;
+    const bool wasDebuggable = debugEnabled(state);
     if (mode == kEl0 || mode == kEl1WithSpEl0 || mode == kEl1) {
         state.setPstate(state.spsr);
     } else {
         state.setPstate((state.spsr & ~kModeBits) | (state.pstate() & kModeBits));
         state.illegalState = true;
     }
-    state.softwareStep = false;
+    // Arm ARM J1: DebugExceptionReturnSS().
+    state.softwareStep = !wasDebuggable && debugMode(state).stepsOnce;
+    state.steppedSyndrome = 0;
     state.exclusiveHeld = false;
     state.eventRegistered = true;
     return state.elr;
@@ -111,6 +115,32 @@ u64 translateAddress(Context& context, u64 address, u64 isWrite, u64 asEl0) {
     return 0;
 }
 
+u64 checkBreakpoints(Context& context, u64, u64, u64) {
+    ArmCpu& cpu = ArmCpu::running(context);
+    const u32 esr = syndromeFrom(cpu.state().el, ExceptionClass::Breakpoint, fault::kDebug);
+    return hitsBreakpoint(cpu.state(), cpu.pc()) ? abandon(cpu, esr) : 0;
+}
+
+// An access that the MMU refuses is left to take its abort, which has priority.
+u64 checkWatchpoints(Context& context, u64 address, u64 bytes, u64 traits) {
+    ArmCpu& cpu = ArmCpu::running(context);
+    const WatchedAccess access{address, static_cast<unsigned>(bytes), (traits & iss::kWrite) != 0,
+                               bitSet(traits, 0)};
+    const std::optional<u64> hit = watchedByte(cpu.state(), access);
+    if (!hit || cpu.translate(*hit, intentOf(traits & iss::kWrite), access.asEl0).fault) {
+        return 0;
+    }
+    return abandon(
+        cpu, syndromeFrom(cpu.state().el, ExceptionClass::Watchpoint, (traits & ~1U) | fault::kDebug), *hit);
+}
+
+u64 finishStep(Context& context, u64 steppedSyndrome, u64, u64) {
+    State& state = ArmCpu::running(context).state();
+    state.softwareStep = false;
+    state.steppedSyndrome = steppedSyndrome;
+    return 0;
+}
+
 constexpr ir::SlotSet kNone;
 constexpr ir::SlotSet kTranslationControls{slot::Sctlr, slot::Ttbr0, slot::Ttbr1};
 // All that the system registers which are not moved inline can touch.
@@ -129,5 +159,8 @@ const ir::Helper kReadSystemRegister{"mrs", readSystemRegister, kControls, kNone
 const ir::Helper kWriteSystemRegister{"msr", writeSystemRegister, kControls, kControls, false};
 const ir::Helper kCheckMaintenance{"check_maintenance", checkMaintenance, kTranslationControls, kNone};
 const ir::Helper kTranslateAddress{"at", translateAddress, kTranslationControls, kNone};
+const ir::Helper kCheckBreakpoints{"check_breakpoints", checkBreakpoints, kNone, kNone};
+const ir::Helper kCheckWatchpoints{"check_watchpoints", checkWatchpoints, kTranslationControls, kNone};
+const ir::Helper kFinishStep{"finish_step", finishStep, kNone, kNone, false};
 
 }  // namespace glassbox::arm::helper

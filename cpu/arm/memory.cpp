@@ -2,6 +2,7 @@
 
 #include "cpu/arm/access_tag.h"
 #include "cpu/arm/arm_cpu.h"
+#include "cpu/arm/debug.h"
 #include "cpu/arm/syndrome.h"
 
 namespace glassbox::arm {
@@ -57,6 +58,9 @@ bool ArmCpu::suitsStrictMemory(const ir::Access& access) const {
 u64 ArmCpu::jumpDestination(u64 target) const { return withoutTag(state_.tcr, target); }
 
 void ArmCpu::memoryFault(const emu::MemoryFault& failure) {
+    if (debugMode(state_).stepIsPending) {  // It outranks a fault in fetching the next instruction.
+        return trap(syndromeFrom(state_.el, ExceptionClass::SoftwareStep, fault::kDebug), 0);
+    }
     if (failure.intent == emu::Intent::Execute) {
         const bool misaligned = failure.cause == emu::MemoryFault::Cause::Alignment;
         return trap(misaligned ? syndrome(ExceptionClass::PcAlignment)

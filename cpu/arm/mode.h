@@ -18,7 +18,15 @@ struct Mode {
     u32 checksAlignment : 1 = 0;
     u32 checksSpAlignment : 1 = 0;
     u32 illegalState : 1 = 0;
-    u32 unused : 21 = 0;
+
+    // Self-hosted debug.
+    u32 stepsOnce : 1 = 0;  // Software step is active-not-pending.
+    u32 stepIsPending : 1 = 0;
+    u32 checksBreakpoints : 1 = 0;
+    u32 checksWatchpoints : 1 = 0;
+    u32 followsDebugMask : 1 = 0;  // A change of PSTATE.D may change the bits above.
+
+    u32 unused : 16 = 0;
 };
 static_assert(sizeof(Mode) == sizeof(u32));
 

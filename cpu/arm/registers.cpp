@@ -87,7 +87,8 @@ void ArmCpu::visitState(emu::StateVisitor& v) {
             v(each.name, each.field(state_));
         }
     }
-    v("dbgclaim", state_.dbgclaim)("physical_timer", physicalTimer_)("virtual_timer", virtualTimer_);
+    v("dbgclaim", state_.dbgclaim)("stepped_syndrome", state_.steppedSyndrome);
+    v("physical_timer", physicalTimer_)("virtual_timer", virtualTimer_);
     ++epoch_;
 }
 

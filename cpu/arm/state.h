@@ -27,9 +27,10 @@ struct State {
     bool eventRegistered;
 
     u8 el;
-    bool usesSpEl1;     // PSTATE.SP
-    bool illegalState;  // PSTATE.IL
-    bool softwareStep;  // PSTATE.SS
+    bool usesSpEl1;       // PSTATE.SP
+    bool illegalState;    // PSTATE.IL
+    bool softwareStep;    // PSTATE.SS
+    u32 steppedSyndrome;  // What a software step exception will say of the instruction just stepped.
 
     alignas(16) std::array<VectorRegister, 32> vectors;
     VectorRegister saturated;  // FPSR.QC is set if any bit here is.

@@ -16,6 +16,9 @@ enum class ExceptionClass : u8 {
     PcAlignment = 0x22,
     DataAbort = 0x24,  // From EL0.
     SpAlignment = 0x26,
+    Breakpoint = 0x30,    // From EL0.
+    SoftwareStep = 0x32,  // From EL0.
+    Watchpoint = 0x34,    // From EL0.
     Brk = 0x3c,
 };
 
@@ -32,6 +35,8 @@ namespace iss {
 inline constexpr u32 kAlwaysCondition = 0x1e << 20;  // CV and COND, as A64 reports them.
 inline constexpr u32 kWrite = 1 << 6;
 inline constexpr u32 kCacheMaintenance = 1 << 8;
+inline constexpr u32 kSteppedValid = 1 << 24;
+inline constexpr u32 kSteppedLoadExclusive = 1 << 6;
 }  // namespace iss
 
 // Fault status codes, for ESR and PAR. The first five take the level of the walk in their low two bits.
@@ -43,6 +48,7 @@ inline constexpr u32 kPermission = 0x0c;
 inline constexpr u32 kExternalOnWalk = 0x14;
 inline constexpr u32 kExternal = 0x10;
 inline constexpr u32 kAlignment = 0x21;
+inline constexpr u32 kDebug = 0x22;
 
 constexpr u32 withoutLevel(u32 status) { return status & ~3U; }
 }  // namespace fault

@@ -227,7 +227,10 @@ void addDebug(Table& table) {
     addComparators(table, "dbgbcr", kBreakpoints, 5, offsetof(State, dbgbcr), 0x00ffe1e7);
     addComparators(table, "dbgwvr", kWatchpoints, 6, offsetof(State, dbgwvr), ~u64{3});
     addComparators(table, "dbgwcr", kWatchpoints, 7, offsetof(State, dbgwcr), 0x1f1fffff);
-    table.stored("mdscr_el1", id(2, 0, 0, 2, 2), offsetof(State, mdscr), 0xb001).affects(Effect::Mode);
+    table
+        .stored("mdscr_el1", id(2, 0, 0, 2, 2), offsetof(State, mdscr),
+                mdscr::kSs | mdscr::kTdcc | mdscr::kKde | mdscr::kMde)
+        .affects(Effect::Mode);
     table.stored("oslar_el1", id(2, 0, 1, 0, 4), offsetof(State, osLock), 1)
         .writeOnly()
         .affects(Effect::Mode);
@@ -238,14 +241,14 @@ void addDebug(Table& table) {
 
 // No external debugger is ever attached, so its channel stays empty.
 void addExternalDebug(Table& table) {
-    constexpr El0Rule kChannelAccess{El0Rule::Kind::TrappedBy, slot::Mdscr, 1 << 12};
+    constexpr El0Rule kChannelAccess{El0Rule::Kind::TrappedBy, slot::Mdscr, mdscr::kTdcc};
     constexpr u64 kClaimTags = 0xff;
     table.ignored("osdtrrx_el1", id(2, 0, 0, 0, 2));
     table.stored("mdccint_el1", id(2, 0, 0, 2, 0), offsetof(State, mdccint), 3 << 29);
     table.ignored("osdtrtx_el1", id(2, 0, 0, 3, 2));
     table.ignored("oseccr_el1", id(2, 0, 0, 6, 2));
     table.constant("mdrar_el1", id(2, 0, 1, 0, 0), 0);
-    table.stored("dbgprcr_el1", id(2, 0, 1, 4, 4), offsetof(State, dbgprcr), 1);
+    table.stored("dbgprcr_el1", id(2, 0, 1, 4, 4), offsetof(State, dbgprcr), 1).affects(Effect::Mode);
     table.computed(
         "dbgclaimset_el1", id(2, 0, 7, 8, 6), [](const ArmCpu&) { return kClaimTags; },
         [](ArmCpu& cpu, u64 value) { cpu.state().dbgclaim |= value & kClaimTags; });

@@ -1,6 +1,8 @@
 // Arm ARM C3.2: exclusive, ordered and atomic accesses. CPUs run in turn, so any instruction is atomic and
 // ordering needs no work.
 
+#include <algorithm>
+
 #include "cpu/arm/a64/addressing.h"
 #include "cpu/arm/a64/tables.h"
 
@@ -120,7 +122,7 @@ void readModifyWrite(Translator& t, Fields<kReadModifyWrite> f, Update update) {
     const Operand operand{f["size"], f["rs"]};
     const Value address = baseRegister(t, f["rn"]);
     const Value old = loadForUpdate(t, operand, address);
-    t.store(address, update(t, old, operand.read(t)));
+    t.store(address, update(t, old, operand.read(t)), alignedAccess(f["size"]));
     t.setX(f["rt"], old);
 }
 
@@ -148,5 +150,11 @@ static_assert(noOverlaps(kRows));
 }  // namespace
 
 Rows atomicRows() { return kRows; }
+
+bool isLoadExclusive(u32 word) {
+    return std::ranges::any_of(kRows, [word](const Row& row) {
+        return row.translate == translateAs<kExclusive, loadExclusive> && row.pattern.matches(word);
+    });
+}
 
 }  // namespace glassbox::arm::a64

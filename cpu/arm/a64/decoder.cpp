@@ -2,9 +2,12 @@
 
 #include "cpu/arm/a64/simd/tables.h"
 #include "cpu/arm/a64/tables.h"
+#include "cpu/arm/helpers.h"
 
 namespace glassbox::arm::a64 {
 namespace {
+
+using FlowKind = emu::Lifter::Flow::Kind;
 
 // Sorts the rows by the bits that best tell them apart, so that a lookup tries only a few.
 class RowIndex {
@@ -61,16 +64,10 @@ bool isAllocated(Translator& t, const Row& row, u32 word) {
     lifter.beginBlock();
     Translator trial{lifter, t.model(), t.systemRegisters()};
     row.translate(trial, word);
-    return lifter.flow().kind != emu::Lifter::Flow::Kind::Trap;
+    return lifter.flow().kind != FlowKind::Trap;
 }
 
-}  // namespace
-
-Rows allRows() { return rowIndex().rows(); }
-
-const Row* decode(u32 word) { return rowIndex().find(word); }
-
-void translate(Translator& t, u32 word) {
+void translateInstruction(Translator& t, u32 word) {
     if (t.mode().illegalState) {
         return t.raise(ExceptionClass::IllegalState);
     }
@@ -83,6 +80,48 @@ void translate(Translator& t, u32 word) {
                                           : t.undefined();
     }
     row->translate(t, word);
+}
+
+Value destination(Translator& t) {
+    const emu::Lifter::Flow flow = t.flow().flow();
+    if (flow.target) {
+        return flow.target;
+    }
+    const Value next = t.flow().address(4);
+    switch (flow.kind) {
+        case FlowKind::Jump:
+        case FlowKind::Call: return t.flow().address(flow.delta);
+        case FlowKind::Branch: return t.select(flow.condition, t.flow().address(flow.delta), next);
+        default: return next;
+    }
+}
+
+// The step makes its exception pending. That is a change of mode, so wherever the instruction goes, it
+// leaves.
+void finishStep(Translator& t, u32 word) {
+    const u32 stepped = iss::kSteppedValid | (isLoadExclusive(word) ? iss::kSteppedLoadExclusive : 0);
+    t.callHelper(helper::kFinishStep, t.constant(I64, stepped));
+    t.flow().leave(destination(t));
+}
+
+}  // namespace
+
+Rows allRows() { return rowIndex().rows(); }
+
+const Row* decode(u32 word) { return rowIndex().find(word); }
+
+void translate(Translator& t, u32 word) {
+    const Mode mode = t.mode();
+    if (mode.stepIsPending) {
+        return t.flow().trap(syndromeFrom(mode.el, ExceptionClass::SoftwareStep, fault::kDebug));
+    }
+    if (mode.checksBreakpoints) {
+        t.callHelper(helper::kCheckBreakpoints);
+    }
+    translateInstruction(t, word);
+    if (mode.stepsOnce && t.flow().flow().kind != FlowKind::Trap) {
+        finishStep(t, word);
+    }
 }
 
 }  // namespace glassbox::arm::a64

@@ -62,6 +62,9 @@ void maskExceptions(Translator& t, Fields<kSystem> f) {
     checkAccess(t, f, kMaskAccess);
     const Value daif = t.get(slot::Daif);
     t.put(slot::Daif, t.bitOr(daif, t.constant(I64, f["crm"] << pstate::kDaifShift)));
+    if (t.mode().followsDebugMask) {
+        t.flow().leave();
+    }
 }
 
 void unmaskExceptions(Translator& t, Fields<kSystem> f) {
@@ -85,6 +88,11 @@ void maintainAddress(Translator& t, Fields<kSystem> f, bool discards) {
     if (checkAccess(t, f, discards ? El0Rule{} : El0Rule::enabledBy(slot::Sctlr, sctlr::kUci))) {
         const Value address = t.x(f["rt"]);
         t.callHelper(helper::kCheckMaintenance, address, t.constant(I64, discards ? 1 : 0));
+        if (discards && t.mode().checksWatchpoints) {
+            const Value line = t.bitAnd(address, ~lowMask(kCacheLineLog2));
+            t.checkWatchpoints(line, t.constant(I64, 1 << kCacheLineLog2),
+                               iss::kCacheMaintenance | iss::kWrite);
+        }
     }
 }
 

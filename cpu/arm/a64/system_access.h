@@ -29,6 +29,9 @@ inline bool checkAccess(Translator& t, Fields<kSystem> f, const El0Rule& rule) {
 // Writes PSTATE.DAIF, and lets in at once whatever that unmasks.
 inline void setDaifAndPoll(Translator& t, Value daif) {
     t.put(slot::Daif, daif);
+    if (t.mode().followsDebugMask) {
+        return t.flow().leave();
+    }
     const Value unmasked = t.bitNot(daif);
     t.flow().leaveIf(t.icmp(Predicate::Ne, t.bitAnd(t.get(slot::RaisedLines), unmasked), 0));
 }

@@ -13,4 +13,6 @@ Rows structureRows();
 Rows systemRows();
 Rows systemRegisterRows();
 
+bool isLoadExclusive(u32 word);
+
 }  // namespace glassbox::arm::a64

@@ -1,5 +1,7 @@
 #include "cpu/arm/a64/translator.h"
 
+#include "cpu/arm/helpers.h"
+
 namespace glassbox::arm::a64 {
 
 Value Translator::x(unsigned number, Type type) {
@@ -28,6 +30,32 @@ void Translator::setV(unsigned number, Value value) {
                                 : insertLane(constant(type.withLanes(128 / type.bits()), 0), 0, value);
     }
     put(slot::V0 + number, bitcast(I64x2, value));
+}
+
+Value Translator::load(Type type, Value address, ir::AccessMode access) {
+    if (mode().checksWatchpoints) {
+        checkWatchpoints(address, constant(I64, type.bytes()), 0, access.unprivileged);
+    }
+    return Builder::load(type, address, access);
+}
+
+void Translator::store(Value address, Value value, ir::AccessMode access) {
+    if (mode().checksWatchpoints) {
+        checkWatchpoints(address, constant(I64, typeOf(value).bytes()), iss::kWrite, access.unprivileged);
+    }
+    Builder::store(address, value, access);
+}
+
+void Translator::storeIf(Value condition, Value address, Value value) {
+    if (mode().checksWatchpoints) {
+        checkWatchpoints(address, bitAnd(sext(I64, condition), typeOf(value).bytes()), iss::kWrite);
+    }
+    Builder::storeIf(condition, address, value);
+}
+
+void Translator::checkWatchpoints(Value address, Value bytes, u32 iss, bool unprivileged) {
+    const bool asEl0 = unprivileged || mode().el == 0;
+    callHelper(helper::kCheckWatchpoints, address, bytes, constant(I64, iss | (asEl0 ? 1 : 0)));
 }
 
 void Translator::setFlags(const Flags& flags) {

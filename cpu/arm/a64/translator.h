@@ -49,6 +49,13 @@ public:
     Value v(unsigned number, Type type = I64x2);
     void setV(unsigned number, Value value);
 
+    // These hide the builder's, so that every access meets the watchpoints.
+    Value load(Type type, Value address, ir::AccessMode access);
+    void store(Value address, Value value, ir::AccessMode access);
+    void storeIf(Value condition, Value address, Value value);
+    // `iss` says what kind of access it is, as the exception's syndrome would.
+    void checkWatchpoints(Value address, Value bytes, u32 iss, bool unprivileged = false);
+
     Flags flags() { return {get(slot::N), get(slot::Z), get(slot::C), get(slot::V)}; }
     void setFlags(const Flags& flags);
     // `compared` if the i1 `condition` holds, else the four bits of `nzcv`: for CCMP and its kin.

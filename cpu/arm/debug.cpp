@@ -1,0 +1,89 @@
+// Arm ARM, "AArch64 Self-hosted Debug".
+
+#include "cpu/arm/debug.h"
+
+#include <algorithm>
+
+#include "cpu/arm/mmu.h"
+
+namespace glassbox::arm {
+namespace {
+
+// DBGBCR.BT without its lowest bit, which says "linked".
+constexpr u64 kMatchAddress = 0b000;
+constexpr u64 kMatchContext = 0b001;
+
+constexpr bool isEnabled(u64 control) { return bitSet(control, 0); }
+constexpr bool isLinked(u64 control) { return bitSet(control, 20); }
+constexpr u64 matchKind(u64 control) { return bitField(control, 21, 3); }
+
+bool isLocked(const State& state) { return state.osLock != 0 || (state.osdlr != 0 && state.dbgprcr == 0); }
+
+bool matchesContext(const State& state, unsigned index) {
+    const bool canMatch = index >= kBreakpoints - kContextBreakpoints && index < kBreakpoints;
+    return canMatch && isEnabled(state.dbgbcr[index]) && matchKind(state.dbgbcr[index]) == kMatchContext &&
+           static_cast<u32>(state.dbgbvr[index]) == state.contextidr;
+}
+
+// Arm ARM J1: AArch64.StateMatch(). DBGBCR and DBGWCR have these fields in the same places.
+bool applies(const State& state, u64 control, bool asEl0) {
+    if (!isEnabled(control) || !bitSet(control, asEl0 ? 2 : 1)) {
+        return false;
+    }
+    const unsigned link = bitField(control, 16, 4);
+    return !isLinked(control) || (matchesContext(state, link) && isLinked(state.dbgbcr[link]));
+}
+
+// Arm ARM J1: AArch64.WatchpointByteMatch().
+bool covers(u64 control, u64 watched, u64 address) {
+    const unsigned unitLog2 = bitSet(watched, 2) ? 2 : 3;
+    const unsigned ignoredBits = std::max<unsigned>(bitField(control, 24, 5), unitLog2);
+    return (watched ^ address) >> ignoredBits == 0 && bitSet(control, 5 + (address & lowMask(unitLog2)));
+}
+
+}  // namespace
+
+bool debugEnabled(const State& state) {
+    const bool atEl1 = (state.mdscr & mdscr::kKde) != 0 && (state.daif & pstate::kD) == 0;
+    return !isLocked(state) && (state.el == 0 || atEl1);
+}
+
+Mode debugMode(const State& state) {
+    const bool steps = debugEnabled(state) && (state.mdscr & mdscr::kSs) != 0;
+    const bool monitors = debugEnabled(state) && (state.mdscr & mdscr::kMde) != 0;
+    return {
+        .stepsOnce = steps && state.softwareStep,
+        .stepIsPending = steps && !state.softwareStep,
+        .checksBreakpoints = monitors && std::ranges::any_of(state.dbgbcr, isEnabled),
+        .checksWatchpoints = monitors && std::ranges::any_of(state.dbgwcr, isEnabled),
+        .followsDebugMask = state.el != 0 && (state.mdscr & mdscr::kKde) != 0,
+    };
+}
+
+bool hitsBreakpoint(const State& state, u64 pc) {
+    for (unsigned index = 0; index < kBreakpoints; ++index) {
+        const u64 control = state.dbgbcr[index];
+        const bool matches = matchKind(control) == kMatchAddress
+                                 ? withoutTag(state.tcr, state.dbgbvr[index]) >> 2 == pc >> 2
+                                 : !isLinked(control) && matchesContext(state, index);
+        if (matches && applies(state, control, state.el == 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+std::optional<u64> watchedByte(const State& state, const WatchedAccess& access) {
+    for (u64 address = access.address; address != access.address + access.bytes; ++address) {
+        for (unsigned index = 0; index < kWatchpoints; ++index) {
+            const u64 control = state.dbgwcr[index];
+            if (applies(state, control, access.asEl0) && bitSet(control, access.isWrite ? 4 : 3) &&
+                covers(control, withoutTag(state.tcr, state.dbgwvr[index]), withoutTag(state.tcr, address))) {
+                return address;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace glassbox::arm
