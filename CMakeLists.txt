@@ -40,5 +40,6 @@ add_subdirectory(frontend)
 
 if(GLASSBOX_TESTS)
     enable_testing()
+    add_subdirectory(roms-test)
     add_subdirectory(tests)
 endif()

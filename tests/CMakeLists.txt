@@ -14,6 +14,20 @@ function(glassbox_tests name)
     add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
+find_package(Python3 3.11 REQUIRED)
+
+# Makes a test of each test_*.py in the current folder. These use the built programs from outside, as users do.
+function(glassbox_python_tests)
+    file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+    foreach(script ${scripts})
+        cmake_path(GET script STEM module)
+        string(REPLACE test_ "" name ${module})
+        add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${module}
+            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT GLASSBOX_BUILD=${PROJECT_BINARY_DIR})
+    endforeach()
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})
     cmake_path(GET suite PARENT_PATH folder)

@@ -6,7 +6,6 @@
 #include <cstdio>
 #include <system_error>
 
-#include "emu/executor.h"
 #include "emu/host/file.h"
 
 namespace glassbox::cli {
@@ -75,14 +74,6 @@ void printVersion() { fmt::print("glassbox {}\n", GLASSBOX_VERSION); }
 // Unlike fmt::print, fputs does not throw when there is nowhere left to complain to.
 void printNotice(std::string_view message) {
     std::fputs(fmt::format("glassbox: {}\n", message).c_str(), stderr);
-}
-
-bool confirmJit() {
-    const bool isSupported = emu::hostSupportsJit();
-    if (!isSupported) {
-        printNotice("the JIT needs an x86-64-v3 host; using the interpreter");
-    }
-    return isSupported;
 }
 
 }  // namespace glassbox::cli

@@ -26,7 +26,6 @@ ExitStatus conformCommand(Arguments arguments);
 void printVersion();
 // One line on standard error.
 void printNotice(std::string_view message);
-// Whether the JIT can run here. If not, says that the interpreter takes its place.
-bool confirmJit();
+inline constexpr std::string_view kNoJitNotice = "the JIT needs an x86-64-v3 host; using the interpreter";
 
 }  // namespace glassbox::cli

@@ -51,7 +51,8 @@ ExitStatus conformCommand(Arguments arguments) {
     if (paths.empty()) {
         throw emu::InputError("conform needs a case file or a folder of them");
     }
-    if (engines.back() == emu::Engine::Jit && !confirmJit()) {
+    if (engines.back() == emu::Engine::Jit && !emu::hostSupportsJit()) {
+        printNotice(kNoJitNotice);
         engines = parseEngines("interpreter");
     }
 

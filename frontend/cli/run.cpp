@@ -61,8 +61,9 @@ ExitStatus runCommand(Arguments arguments, std::string_view system) {
     if (!options) {
         return ExitStatus::Success;
     }
-    if (emu::Engine& engine = options->config.engine.engine; engine == emu::Engine::Jit && !confirmJit()) {
-        engine = emu::Engine::Interpreter;
+    const bool lacksJit = options->config.engine.engine == emu::Engine::Jit && !emu::hostSupportsJit();
+    if (lacksJit) {
+        options->config.engine.engine = emu::Engine::Interpreter;
     }
     const std::unique_ptr<emu::CharStream> serial = emu::openStream(options->serial);
     emu::Host host(*serial, options->seed);
@@ -71,6 +72,9 @@ ExitStatus runCommand(Arguments arguments, std::string_view system) {
     machine->boot();
     if (!options->config.dumpDtb.empty()) {
         return ExitStatus::Success;
+    }
+    if (lacksJit) {
+        printNotice(kNoJitNotice);  // Only now, so that bad input still gets one line.
     }
 
     Ending ending{};

@@ -1,0 +1,17 @@
+# Each virt/NAME.s becomes NAME.elf and, as a Linux-style Image, NAME.img.
+foreach(tool as ld objcopy)
+    find_program(AARCH64_${tool} aarch64-linux-gnu-${tool} REQUIRED)
+endforeach()
+
+file(GLOB programs CONFIGURE_DEPENDS virt/*.s)
+foreach(source ${programs})
+    cmake_path(GET source STEM name)
+    add_custom_command(
+        OUTPUT ${name}.o ${name}.elf ${name}.img
+        COMMAND ${AARCH64_as} -I ${CMAKE_CURRENT_SOURCE_DIR}/virt ${source} -o ${name}.o
+        COMMAND ${AARCH64_ld} -Ttext=0x40080000 ${name}.o -o ${name}.elf
+        COMMAND ${AARCH64_objcopy} -O binary ${name}.elf ${name}.img
+        DEPENDS ${source} virt/virt.inc)
+    list(APPEND outputs ${name}.img)
+endforeach()
+add_custom_target(roms ALL DEPENDS ${outputs})

@@ -1,0 +1,5 @@
+// Takes an exception with no vectors in place.
+.include "virt.inc"
+
+main:
+    udf     0

@@ -1,0 +1,1 @@
+glassbox_tests(devices glassbox_devices)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "emu/clock.h"
+#include "emu/device.h"
+#include "emu/input_queue.h"
+#include "emu/irq_line.h"
+
+namespace glassbox::test {
+
+// The far end of an interrupt line.
+struct Probe {
+    bool level = false;
+    emu::IrqLine line() {
+        return emu::IrqLine{[this](bool raised) { level = raised; }};
+    }
+};
+
+// What a device needs around it.
+struct Bench {
+    emu::Clock clock;
+    emu::InputQueue inputs;
+    Probe irq;
+
+    void wait(emu::Nanoseconds span) {
+        clock.advance(span);
+        clock.fireDueTimers();
+    }
+};
+
+// The low bytes of the eight identification registers, the first one lowest.
+inline u64 identification(emu::Device& device) {
+    u64 id = 0;
+    for (unsigned index = 0; index < 8; ++index) {
+        id |= device.read(0xfe0 + 4 * index, 4) << 8 * index;
+    }
+    return id;
+}
+
+}  // namespace glassbox::test

@@ -1,0 +1,44 @@
+#include "devices/psci/psci.h"
+
+#include <catch2/catch.hpp>
+
+// Function IDs and results are from Arm DEN 0022, chapter 5.
+namespace glassbox::test {
+namespace {
+
+struct Call {
+    std::array<u64, 4> registers;
+    i64 result;
+    std::string effect;
+};
+
+TEST_CASE("PSCI answers as version 1.0 with one CPU") {
+    std::string effect;
+    const devices::Psci psci{0, [&] { effect += "suspend"; }, [&] { effect += "cpu off"; },
+                             [&] { effect += "off"; }, [&] { effect += "reset"; }};
+    const Call call = GENERATE(values<Call>({
+        {{0x8400'0000}, 0x1'0000},
+        {{0xffff'ffff'8400'0000}, 0x1'0000},  // The ID is in w0.
+        {{0xc400'0000}, -1},
+        {{0xc400'0001, 0}, 0, "suspend"},
+        {{0xc400'0001, 0x8000'0000}, -2},
+        {{0x8400'0002}, 0, "cpu off"},
+        {{0xc400'0003, 0}, -4},
+        {{0xc400'0003, 1}, -2},
+        {{0x8400'0004, u64{1} << 32}, 0},
+        {{0xc400'0004, u64{1} << 32}, -2},
+        {{0xc400'0005}, -1},
+        {{0x8400'0006}, 2},
+        {{0x8400'0008}, 0, "off"},
+        {{0x8400'0009}, 0, "reset"},
+        {{0x8400'000a, 0x8400'0009}, 0},
+        {{0x8400'000a, 0xc400'000e}, -1},
+        {{0x8400'000a, 0x8000'0000}, -1},
+    }));
+    CAPTURE(call.registers);
+    CHECK(psci.call(call.registers) == call.result);
+    CHECK(effect == call.effect);
+}
+
+}  // namespace
+}  // namespace glassbox::test

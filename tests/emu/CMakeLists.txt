@@ -1,0 +1,1 @@
+glassbox_tests(emu glassbox_devices glassbox_cpu)

@@ -1,0 +1,147 @@
+#include "emu/machine.h"
+
+#include <catch2/catch.hpp>
+#include <cstring>
+
+#include "cpu/arm/arm_cpu.h"
+#include "emu/digest.h"
+
+namespace glassbox::emu {
+namespace {
+
+using namespace std::chrono_literals;
+using Ending = Machine::Ending;
+
+constexpr u32 kAddOne = 0x91000421;     // add x1, x1, #1
+constexpr u32 kBackOne = 0x17ffffff;    // b .-4
+constexpr u32 kWait = 0xd503207f;       // wfi
+constexpr u32 kStoreToX0 = 0xb9000001;  // str w1, [x0]
+
+// A world that never waits, and has input at most once.
+struct Script final : Outside {
+    Nanoseconds inputTime = kNever;
+    bool hasInput = false;
+    unsigned exchanges = 0;
+    unsigned quitAtExchange = ~0U;
+
+    void exchange(InputQueue& inputs) override {
+        ++exchanges;
+        if (std::exchange(hasInput, false)) {
+            inputs.pushNumber(Channel::Serial, 0);
+        }
+    }
+    Nanoseconds idle(const InputQueue&, Nanoseconds, Nanoseconds deadline) override {
+        hasInput = inputTime < deadline;
+        return hasInput ? std::exchange(inputTime, kNever) : deadline;
+    }
+    bool hasInputEnded() const override { return inputTime == kNever; }
+    bool wantsToQuit() const override { return exchanges >= quitAtExchange; }
+};
+
+// Switches the machine off when it is written to.
+struct Switch final : Device {
+    Machine& machine;
+    u32 position = 0;
+
+    explicit Switch(Machine& owner) : machine(owner) {}
+    void flip() { machine.end(Ending::PowerOff); }
+    void reset() override { position = 0; }
+    void visitState(StateVisitor& v) override { v("position", position); }
+    std::span<const Register> registers() const override {
+        static const std::array kRegisters{readWrite(0, "POSITION", &Switch::position).then(&Switch::flip)};
+        return kRegisters;
+    }
+};
+
+struct Rig {
+    static constexpr u64 kRamBytes = 0x10000, kSwitchAddress = 0x100000;
+
+    Script outside;
+    Machine machine;
+    arm::ArmCpu& cpu = machine.makeCpu<arm::ArmCpu>(arm::models()[0], machine.clock(), machine.bus());
+    Switch& device = machine.makeDevice<Switch>("switch", machine);
+
+    Rig(Engine engine, const std::vector<u32>& program)
+        : machine(kRamBytes, {.engine = engine, .compileAfter = 0}) {
+        machine.bus().mapRam(0, kRamBytes);
+        machine.bus().mapDevice(kSwitchAddress, 0x1000, device);
+        machine.onBoot([this] { cpu.reset(0, kSwitchAddress); });
+        std::memcpy(machine.bus().ram().modify(0, kRamBytes).data(), program.data(), 4 * program.size());
+        machine.boot();
+    }
+    Ending run(u64 stepLimit) { return machine.run(outside, stepLimit); }
+    std::string digest() {
+        Digest digest;
+        machine.visitState(digest);
+        return digest.hex();
+    }
+};
+
+auto everyEngine() { return Catch::Generators::values({Engine::Interpreter, Engine::Jit}); }
+
+TEST_CASE("a machine stops on the very step, however the run is cut up") {
+    const Engine engine = GENERATE(everyEngine());
+    Rig whole(Engine::Interpreter, {kAddOne, kBackOne});
+    Rig pieces(engine, {kAddOne, kBackOne});
+    for (const u64 limit : {0, 1, 2, 1001, 2'500'001}) {
+        CHECK(pieces.run(limit) == Ending::StepLimit);
+        CHECK(pieces.machine.steps() == limit);
+        CHECK(pieces.cpu.state().x[1] == (limit + 1) / 2);
+    }
+    whole.run(2'500'001);
+    CHECK(whole.digest() == pieces.digest());
+    CHECK((pieces.machine.executor().stats().generatedSteps != 0) == (engine == Engine::Jit));
+}
+
+TEST_CASE("a timer fires on the step of its deadline, even the last") {
+    Rig rig(GENERATE(everyEngine()), {kAddOne, kBackOne});
+    u64 firedAt = 0;
+    Timer timer(rig.machine.clock(), [&] { firedAt = rig.machine.steps(); });
+    timer.fireAt(777ns);
+    rig.run(GENERATE(777, 5000));
+    CHECK(firedAt == 777);
+}
+
+TEST_CASE("a device ends the run after the instruction that wrote to it") {
+    Rig rig(GENERATE(everyEngine()), {kAddOne, kStoreToX0, kAddOne, kBackOne});
+    CHECK(rig.run(1000) == Ending::PowerOff);
+    CHECK(rig.machine.steps() == 2);
+    CHECK(rig.device.position == 1);
+    rig.machine.boot();
+    CHECK(rig.device.position == 0);
+    CHECK(rig.cpu.pc() == 0);
+}
+
+TEST_CASE("idling ends exactly at the next deadline or input, and takes no steps") {
+    Rig rig(GENERATE(everyEngine()), {kWait, kBackOne});
+    std::vector<Nanoseconds> events;
+    const auto note = [&] { events.push_back(rig.machine.clock().now()); };
+    Timer timer(rig.machine.clock(), note);
+    timer.fireAt(5s);
+    rig.machine.inputs().onArrival(Channel::Serial, note);
+    rig.outside.inputTime = 2s;
+    CHECK(rig.run(1000) == Ending::Halted);
+    CHECK(events == std::vector<Nanoseconds>{2s, 5s});
+    CHECK(rig.machine.steps() == 1);
+}
+
+TEST_CASE("a guest that never idles can still be told to quit") {
+    Rig rig(GENERATE(everyEngine()), {kAddOne, kBackOne});
+    rig.outside.quitAtExchange = 2;
+    CHECK(rig.run(Machine::kNoStepLimit) == Ending::Quit);
+    CHECK(rig.machine.steps() < 2'000'000);
+}
+
+TEST_CASE("the digest covers every part of a machine, and changes none") {
+    Rig rig(Engine::Interpreter, {kAddOne});
+    const std::string before = rig.digest();
+    CHECK(rig.digest() == before);
+    SECTION("the CPU") { rig.cpu.state().x[30] = 1; }
+    SECTION("the last byte of RAM") { rig.machine.bus().ram().modify(Rig::kRamBytes - 1, 1)[0] = 1; }
+    SECTION("the clock") { rig.machine.clock().advance(1ns); }
+    SECTION("a device") { rig.device.position = 1; }
+    CHECK(rig.digest() != before);
+}
+
+}  // namespace
+}  // namespace glassbox::emu

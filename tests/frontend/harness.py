@@ -1,0 +1,65 @@
+"""Runs the built program, as a user would."""
+
+import os
+import select
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+BUILD = Path(os.environ["GLASSBOX_BUILD"])
+GLASSBOX = BUILD / "glassbox"
+ENGINES = ("interpreter", "jit")
+PATIENCE = 300  # Seconds before a hang counts as a failure.
+
+Result = subprocess.CompletedProcess[bytes]
+
+
+def rom(name: str) -> Path:
+    return BUILD / "roms-test" / name
+
+
+def execute(*command: object, typed: bytes = b"") -> Result:
+    return subprocess.run([str(word) for word in command], input=typed, capture_output=True, timeout=PATIENCE)
+
+
+def glassbox(*arguments: object, typed: bytes = b"") -> Result:
+    return execute(GLASSBOX, *arguments, typed=typed)
+
+
+def boot(kernel: Path, *flags: object, typed: bytes = b"") -> Result:
+    return glassbox("run", "-M", "virt", "-nographic", "-kernel", kernel, *flags, typed=typed)
+
+
+def read_until(descriptor: int, ending: bytes) -> bytes:
+    seen = b""
+    while ending not in seen:
+        more = os.read(descriptor, 4096) if select.select([descriptor], [], [], PATIENCE)[0] else b""
+        if not more:
+            raise AssertionError(f"no {ending!r} in {seen!r}")
+        seen += more
+    return seen
+
+
+class ProgramTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def save(self, name: str, contents: bytes) -> Path:
+        path = self.folder / name
+        path.write_bytes(contents)
+        return path
+
+    def start(self, kernel: Path, *flags: str, **options: Any) -> subprocess.Popen[bytes]:
+        """Starts a machine that is stopped when the test ends."""
+        process = self.enterContext(subprocess.Popen([GLASSBOX, "run", "-kernel", kernel, *flags], **options))
+        self.addCleanup(process.kill)
+        return process
+
+    def assert_prints(self, result: Result, output: bytes) -> None:
+        self.assertEqual((result.returncode, result.stdout), (0, output), result.stderr)
+
+    def assert_refused(self, result: Result, cause: str) -> None:
+        self.assertEqual((result.returncode, result.stdout), (2, b""), result.stderr)
+        self.assertRegex(result.stderr.decode(), rf"\Aglassbox: [^\n]*{cause}[^\n]*\n\Z")

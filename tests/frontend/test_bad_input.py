@@ -1,0 +1,143 @@
+"""Bad usage and bad files give one line that names the cause, and exit status 2."""
+
+import gzip
+import struct
+
+from harness import ProgramTest, boot, glassbox, rom
+
+
+def patched(contents: bytes, offset: int, patch: bytes) -> bytes:
+    end = offset + len(patch)
+    return contents[:offset] + patch + contents[end:]
+
+
+def image_with_pe_header(length: int) -> bytes:
+    """An Image whose one PE section ends at `length`."""
+    image = rom("hello.img").read_bytes()[:64].ljust(length, b"\0")
+    image = patched(image, 0, b"MZ")
+    image = patched(image, 0x3C, struct.pack("<I4sHH", 0x40, b"PE", 0xAA64, 1))
+    return patched(image, 0x40 + 24 + 16, struct.pack("<II", length - 0x1000, 0x1000))
+
+
+class Usage(ProgramTest):
+    def test_bad_flags(self) -> None:
+        for flags, cause in (
+            ("-frobnicate", 'flag "-frobnicate"'),
+            ("-drive file=x", 'flag "-drive"'),
+            ("disk.img", 'argument "disk.img"'),
+            ("-m", "-m needs a value"),
+            ("--digest=1", "takes no value"),
+            *(
+                (f"-m {size}", f'-m "{size}": expected a size')
+                for size in ("0", "-1", "lots", "1X", "1GG", "nan")
+            ),
+            ("-m 256G", "at most 255G"),
+            ("-m 99999999999999999999T", "at most 255G"),
+            ("-m 1G,slots=2", '"slots" is not supported'),
+            ("-M pc", '"pc": no such machine'),
+            ("-M virt,gic-version=3", '"gic-version=3" is not supported'),
+            ("-cpu cortex-m3", '"cortex-m3": no such CPU'),
+            ("-cpu max,sve=on", "properties are not supported"),
+            ("-smp 2", "only 1"),
+            ("-display gtk", "only none"),
+            ("-nic user", "only none"),
+            ("-serial pty", '"pty": expected stdio'),
+            ("-serial null -serial null", "only one serial port"),
+            ("-serial file:/no/such/folder", "serial file .*No such file"),
+            ("-seed x", "whole number"),
+            ("--stop-after -1", "whole number"),
+            ("--stop-after 18446744073709551616", "whole number"),
+            ("--engine both", "jit or interpreter"),
+        ):
+            with self.subTest(flags=flags):
+                self.assert_refused(boot(rom("hello.elf"), *flags.split()), cause)
+
+    def test_incomplete_commands(self) -> None:
+        for command, cause in (
+            ("", "no command"),
+            ("fly", 'unknown command "fly"'),
+            ("run", "x86-64 PC, which is not implemented"),
+            ("run -M virt", "needs -kernel"),
+            ("run -cpu max", "needs -kernel"),
+            ("conform", "needs a case file"),
+            ("conform --isa z80 x", "expected x86-64, a64"),
+            ("conform --engine fast x", "jit, interpreter or both"),
+        ):
+            with self.subTest(command=command):
+                self.assert_refused(glassbox(*command.split()), cause)
+
+
+class Files(ProgramTest):
+    def test_missing_files(self) -> None:
+        for flag in ("kernel", "initrd", "dtb"):
+            self.assert_refused(
+                boot(rom("hello.elf"), f"-{flag}", "no\nfile"), rf'{flag} "no\\nfile": No such file'
+            )
+            self.assert_refused(
+                boot(rom("hello.elf"), f"-{flag}", self.folder), f"{flag} .*not a regular file"
+            )
+
+    def test_bad_kernels(self) -> None:
+        image, elf = rom("hello.img").read_bytes(), rom("hello.elf").read_bytes()
+        packed = gzip.compress(image)
+        for contents, cause in (
+            (b"", "empty"),
+            (b"text\n" * 100, "not a kernel"),
+            (image[:40], "truncated"),
+            (image_with_pe_header(0x3000)[:-1], "truncated: 12287 bytes.* 12288"),
+            (image_with_pe_header(0x3000)[:0x42], "truncated"),
+            (packed[:-10], "truncated gzip"),
+            (patched(packed, len(packed) - 8, b"\0\0\0\0"), "corrupt gzip"),
+            (gzip.compress(elf), "gzipped ELF"),
+            (elf[:70], "truncated"),
+            (elf[:0x10010], "truncated"),
+            (rom("hello.o").read_bytes(), "nothing to load"),
+            (patched(elf, 24, struct.pack("<Q", 0x1000)), "entry point 0x1000"),
+            (patched(elf, 64 + 24, struct.pack("<Q", 2**64 - 8)), "does not fit in RAM"),
+            (patched(elf, 18, struct.pack("<H", 62)), "wrong architecture: built for x86"),
+            (patched(bytes(1024), 0x202, b"HdrS"), "wrong architecture: built for x86"),
+            (patched(bytes(1024), 0x24, struct.pack("<I", 0x016F2818)), "built for 32-bit Arm"),
+            (patched(image, 24, b"\x01"), "big-endian"),
+            (patched(image, 24, b"\x04"), "16 KiB pages"),
+            (patched(image, 8, b"\xff" * 8), "malformed Image header"),
+            (
+                patched(image, 16, struct.pack("<Q", 200 << 20)),
+                "does not fit in 128 MiB of RAM; it needs -m 201",
+            ),
+        ):
+            with self.subTest(cause=cause):
+                self.assert_refused(boot(self.save("kernel", contents)), f"kernel .*{cause}")
+
+    def test_a_whole_image_with_a_pe_header_is_accepted(self) -> None:
+        self.assert_prints(boot(self.save("kernel", image_with_pe_header(0x3000)), "--stop-after", 0), b"")
+
+    def test_a_kernel_for_a_machine_that_does_not_exist(self) -> None:
+        kernel = self.save("bzImage", patched(bytes(1024), 0x202, b"HdrS"))
+        self.assert_refused(glassbox("run", "-kernel", kernel), "x86, for which no machine is implemented")
+
+    def test_a_gzip_bomb(self) -> None:
+        bomb = self.save(
+            "bomb.gz", gzip.compress(rom("hello.img").read_bytes()) + gzip.compress(bytes(1 << 24)) * 999
+        )
+        self.assert_refused(boot(bomb), "does not fit in RAM when unpacked")
+        self.assert_refused(boot(bomb, "-m", "1G"), "limit of 256 MiB")
+
+    def test_an_initrd_that_does_not_fit(self) -> None:
+        initrd = self.save("initrd", bytes(8 << 20))
+        self.assert_refused(boot(rom("hello.img"), "-initrd", initrd, "-m", 10), "initrd .*needs -m 11")
+        self.assert_prints(boot(rom("hello.img"), "-initrd", initrd, "-m", 11), b"hello\n")
+
+    def test_bad_device_trees(self) -> None:
+        glassbox("run", "-M", f"virt,dumpdtb={self.folder}/good.dtb")
+        good = (self.folder / "good.dtb").read_bytes()
+        self.assert_prints(boot(rom("hello.img"), "-dtb", self.folder / "good.dtb"), b"hello\n")
+        for contents, cause in (
+            (b"/dts-v1/;\n/ {};\n", "not a flattened device tree"),
+            (good[:-1], "truncated"),
+            (patched(good, 64, b"\xff" * 16), "malformed"),
+            (good + bytes(2 << 20), "limit of 2 MiB"),
+        ):
+            with self.subTest(cause=cause):
+                self.assert_refused(
+                    boot(rom("hello.img"), "-dtb", self.save("bad.dtb", contents)), f"dtb .*{cause}"
+                )
