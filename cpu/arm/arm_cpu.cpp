@@ -60,6 +60,7 @@ void ArmCpu::resetToFlatUserMode(u64 entry, u64 tableAddress) {
     constexpr unsigned kBlockLog2 = 30;
     constexpr u64 kOpenBlock = 0x741;  // Accessed, inner shareable, and writable from EL0.
     constexpr u64 kWriteBackMemory = 0xff;
+    constexpr u64 kLowerHalfOnly = 0x2'0080'0019;  // 39 bits in, and 40 bits out.
     std::array<u64, 512> table{};
     for (u64 index = 0; index < table.size(); ++index) {
         table[index] = index << kBlockLog2 | kOpenBlock;
@@ -72,7 +73,7 @@ void ArmCpu::resetToFlatUserMode(u64 entry, u64 tableAddress) {
     state_.cpacr = 3 << kCpacrFpenShift;
     state_.mair = kWriteBackMemory;
     state_.ttbr0 = tableAddress;
-    state_.tcr = 0x2'0080'0019;  // 39 bits in, 40 bits out, and no upper half.
+    state_.tcr = kLowerHalfOnly;
     state_.sctlr = sctlr::kRes1 | sctlr::kM | sctlr::kC | sctlr::kI | sctlr::kDze | sctlr::kUct |
                    sctlr::kUci | sctlr::kNoTrapWfe;
 }

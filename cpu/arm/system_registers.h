@@ -73,7 +73,9 @@ struct SystemRegister {
     u64& field(State& state) const;
 };
 
-// The AArch64 system registers of one model.
+std::vector<SystemRegister> listSystemRegisters(const Model& model);
+
+// The AArch64 system registers of one model, ready for lookup.
 class SystemRegisters {
 public:
     SystemRegisters(const Model& model, const ir::StateLayout& layout);

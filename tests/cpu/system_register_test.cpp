@@ -52,6 +52,18 @@ TEST_ON_EVERY_ENGINE("a system register keeps only its writable bits") {
     CHECK(rig.get(name) == ones);
 }
 
+TEST_ON_EVERY_ENGINE("FPCR and FPSR take effect at the next instruction") {
+    Rig rig{engine,
+            "fmov s1, #1.0; fmov s2, #3.0; fdiv s0, s1, s2; fmov w1, s0; mrs x2, fpsr; msr fpsr, xzr;"
+            "mrs x3, fpsr; msr fpcr, x0; fdiv s0, s1, s2; fmov w4, s0; msr fpsr, xzr"};
+    rig.set("cpacr_el1", 3 << 20);
+    rig.x(0) = 3 << 22;  // Toward zero.
+    rig.run();
+    CHECK(std::vector{rig.x(1), rig.x(2), rig.x(3), rig.x(4)} ==
+          std::vector<u64>{0x3eaaaaab, 0x10, 0, 0x3eaaaaaa});
+    CHECK(rig.get("fpsr") == 0);
+}
+
 TEST_ON_EVERY_ENGINE("SCTLR keeps its RES1 bits") {
     Rig rig{engine, "msr sctlr_el1, xzr; mrs x0, sctlr_el1"};
     rig.run();

@@ -52,8 +52,20 @@ bool misleadsOracle(const Case& c) {
            (isExclusive(word) && c.initial.x[bitField(word, 5, 5)] == ~u64{0});
 }
 
+// The parts of the system rows that mean the same at both levels.
+constexpr Encoding kSystem{"1101010100 read:1 op0:2 011 crn:4 crm:4 op2:3 rt:5"};
+constexpr std::array kUserSystemRows{
+    Row{"mrs/msr nzcv", kSystem.where("op0=11 crn=0100 crm=0010 op2=000")},
+    Row{"mrs fpcr/fpsr", kSystem.where("read=1 op0=11 crn=0100 crm=0100 op2=00x")},
+    Row{"barriers", kSystem.where("read=0 op0=00 crn=0011 rt=11111")},
+    Row{"later hints", kSystem.where("read=0 op0=00 crn=0010 crm!=0000 rt=11111")},
+};
+
 std::vector<const Row*> unprivilegedRows() {
     std::vector<const Row*> rows;
+    for (const Row& row : kUserSystemRows) {
+        rows.push_back(&row);
+    }
     for (const Row& row : arm::a64::allRows()) {
         if (!dependsOnPrivilege(row.pattern.bits)) {
             rows.push_back(&row);
@@ -101,7 +113,7 @@ std::string describe(const Case& c, const Snapshot& ours, const Snapshot& theirs
 // Runs cases on one model.
 class Campaign {
 public:
-    explicit Campaign(std::string_view model) : generator(seed_, model), oracle_(model) {
+    explicit Campaign(std::string_view model) : generator_(seed_, model), oracle_(model) {
         fmt::print("A64 fuzzer: {}, seed {}\n", model, seed_);
         for (const emu::Engine engine : engines()) {
             subjects_.try_emplace(engine, model, engine);
@@ -114,9 +126,11 @@ public:
         }
     }
 
+    Generator& generator() { return generator_; }
+
     // Returns whether all of the code ran.
     bool compare(std::vector<u32> code) {
-        const Case c = generator.caseFor(std::move(code));
+        const Case c = generator_.caseFor(std::move(code));
         if (c.steps == 0 || misleadsOracle(c) || std::ranges::any_of(c.code, hasUnknownResult)) {
             return false;
         }
@@ -135,7 +149,7 @@ public:
     void exercise(const Row& row, u64 cases) {
         bool ran = false;
         for (u64 done = 0; done < cases || (!ran && done < kMostTries); ++done) {
-            ran |= compare({generator.wordOf(row)});
+            ran |= compare({generator_.wordOf(row)});
         }
         INFO(row.name);
         CHECK(ran);
@@ -147,10 +161,7 @@ private:
 
     const u64 seed_ = setting("GLASSBOX_FUZZ_SEED");
 
-public:
-    Generator generator;
-
-private:
+    Generator generator_;
     Oracle oracle_;
     std::map<emu::Engine, Subject> subjects_;
     unsigned failures_ = 0;
@@ -166,8 +177,8 @@ TEST_CASE("each decoder row agrees with the oracle", "[fuzz]") {
     Campaign baseline{"cortex-a72"};
     Campaign extended{"max"};
     for (const Row* row : unprivilegedRows()) {
-        const bool needsMax = baseline.generator.isUndefined(row->pattern.bits) &&
-                              !extended.generator.isUndefined(row->pattern.bits);
+        const bool needsMax = baseline.generator().isUndefined(row->pattern.bits) &&
+                              !extended.generator().isUndefined(row->pattern.bits);
         const bool isLarge = std::popcount(~row->pattern.mask) > 20;
         (needsMax ? extended : baseline).exercise(*row, scaled(isLarge ? 200 : 30));
     }
@@ -175,19 +186,19 @@ TEST_CASE("each decoder row agrees with the oracle", "[fuzz]") {
 
 TEST_CASE("short sequences agree with the oracle", "[fuzz]") {
     Campaign campaign{"cortex-a72"};
+    Generator& generator = campaign.generator();
     const std::vector<const Row*> rows = unprivilegedRows();
     std::vector<const Row*> scalarRows = rows;
     std::erase_if(scalarRows, [](const Row* row) { return bitField(row->pattern.bits, 25, 3) == 0b111; });
     u64 completed = 0;
     for (u64 done = 0; done < scaled(3000); ++done) {
-        const u64 scalarShare = campaign.generator.below(4);
+        const u64 scalarShare = generator.below(4);
         std::vector<u32> code;
-        for (const u64 length = 2 + campaign.generator.below(9); code.size() < length;) {
-            const std::vector<const Row*>& pool =
-                campaign.generator.below(3) < scalarShare ? scalarRows : rows;
-            const u32 word = campaign.generator.wordOf(*pool[campaign.generator.below(pool.size())]);
+        for (const u64 length = 2 + generator.below(9); code.size() < length;) {
+            const std::vector<const Row*>& pool = generator.below(3) < scalarShare ? scalarRows : rows;
+            const u32 word = generator.wordOf(*pool[generator.below(pool.size())]);
             // Exclusives that do not pair up exactly are CONSTRAINED UNPREDICTABLE.
-            if (!campaign.generator.isUndefined(word) && !isExclusive(word)) {
+            if (!generator.isUndefined(word) && !isExclusive(word)) {
                 code.push_back(word);
             }
         }
@@ -198,10 +209,10 @@ TEST_CASE("short sequences agree with the oracle", "[fuzz]") {
 
 TEST_CASE("raw words are undefined exactly where the oracle says so", "[fuzz]") {
     Campaign campaign{"cortex-a72"};
+    Generator& generator = campaign.generator();
     const std::vector<const Row*> rows = unprivilegedRows();
     for (u64 done = 0; done < scaled(15000); ++done) {
         // Half of them lie one bit away from a row, where a mistake is likeliest.
-        Generator& generator = campaign.generator;
         const u32 word =
             done % 2 == 0 ? generator.below(u64{1} << 32)
                           : generator.wordOf(*rows[generator.below(rows.size())]) ^ 1U << generator.below(32);

@@ -43,6 +43,8 @@ Subject::Subject(std::string_view model, emu::Engine engine)
     bus_.mapRam(kCode, kCodeBytes, kDataBytes);
     bus_.mapRam(kTable, kTableBytes, kDataBytes + kCodeBytes);
     cpu_.resetToFlatUserMode(kCode, kTable);
+    constexpr u8 kReadOnly = 0x80;  // For the first block, so that no case rewrites its own code.
+    ram_.modify(kDataBytes + kCodeBytes, 1)[0] |= kReadOnly;
     resetState_ = cpu_.state();
 }
 
