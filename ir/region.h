@@ -55,6 +55,8 @@ struct Inst {
     u64 literal() const { return std::bit_cast<u64>(args); }
     void setLiteral(u64 bits) { args = std::bit_cast<decltype(args)>(bits); }
 
+    bool operator==(const Inst&) const = default;
+
     Predicate predicate() const { return static_cast<Predicate>(aux); }
     AccessMode accessMode() const { return std::bit_cast<AccessMode>(aux); }
     ExitKind exitKind() const { return static_cast<ExitKind>(aux); }

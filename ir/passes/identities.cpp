@@ -1,0 +1,191 @@
+// The Simplifier's rules. They copy instructions before making new ones, since that can move the old.
+
+#include "ir/passes/simplifier.h"
+#include "ir/reference/integer.h"
+#include "ir/tlb_table.h"
+
+namespace glassbox::ir {
+
+namespace {
+
+// A predicate as the set of cases in which it holds. Between them these 3-bit pairs give every combination
+// of flags that a subtraction of 8 bits or more can produce.
+constexpr u64 truthTable(Predicate predicate) {
+    u64 table = 0;
+    for (unsigned pair = 0; pair < 64; ++pair) {
+        table |= u64{holds(predicate, 3, pair / 8, pair % 8)} << pair;
+    }
+    return table;
+}
+
+constexpr auto kTruthTables = [] {
+    std::array<u64, kPredicateNames.size()> tables{};
+    for (unsigned predicate = 0; predicate < tables.size(); ++predicate) {
+        tables[predicate] = truthTable(static_cast<Predicate>(predicate));
+    }
+    return tables;
+}();
+
+}  // namespace
+
+Value Simplifier::simplify(const Inst& inst) {
+    const auto [a, b, c, unused] = inst.args;
+    if (isPlainInteger(inst.op) && inst.type.isWord()) {
+        if (const std::optional<u64> number = word(b)) {
+            return simplifyWithConstant(inst, *number);
+        }
+    }
+    switch (inst.op) {
+        case Op::And:
+        case Op::Or:
+        case Op::Xor:
+        case Op::Not: return simplifyLogic(inst);
+        case Op::Sub: return word(a) == 0 ? make(Op::Neg, inst.type, b) : Value{};
+        case Op::Clz:
+            return as(a, Op::BitReverse) != nullptr ? make(Op::Ctz, inst.type, at(a).args[0]) : Value{};
+        case Op::ICmp: return simplifyComparison(inst);
+        case Op::Select:
+            if (const std::optional<u64> truth = word(a); truth || b == c) {
+                return truth == 0 ? c : b;
+            }
+            if (inst.type.isWord() && inst.type.isInt() && word(b) && word(c) && *word(b) + *word(c) == 1 &&
+                *word(b) <= 1) {
+                const Value truth = word(b) == 1 ? a : make(Op::Not, I1, a);
+                return inst.type == I1 ? truth : make(Op::ZExt, inst.type, truth);
+            }
+            return {};
+        case Op::Trunc:
+        case Op::ZExt:
+        case Op::SExt:
+        case Op::Bitcast: return simplifyCast(inst);
+        case Op::ExtractLane:
+        case Op::LowHalf:
+        case Op::HighHalf: return simplifyLanes(inst);
+        default: return {};
+    }
+}
+
+Value Simplifier::simplifyWithConstant(const Inst& inst, u64 number) {
+    const Type type = inst.type;
+    const Value a = inst.args[0];
+    const Inst inner = at(a);
+    const bool isAllOnes = number == lowMask(type.bits());
+    switch (inst.op) {
+        case Op::Sub: return make(Op::Add, type, a, constant(type, 0 - number));
+        case Op::Add:
+            if (number == 0) {
+                return a;
+            }
+            if (inner.op == Op::CodeAddress) {
+                return codeAddress(inner.literal() + number);
+            }
+            if (const std::optional<u64> earlier = inner.op == Op::Add ? word(inner.args[1]) : std::nullopt) {
+                return make(Op::Add, type, inner.args[0], constant(type, *earlier + number));
+            }
+            return {};
+        case Op::Mul:
+            return std::has_single_bit(number)
+                       ? make(Op::Shl, type, a, constant(type, std::countr_zero(number)))
+                       : Value{};
+        case Op::And: return number == 0 ? inst.args[1] : isAllOnes ? a : simplifyMask(inst, number);
+        case Op::Or: return number == 0 ? a : isAllOnes ? inst.args[1] : Value{};
+        case Op::Xor: return number == 0 ? a : isAllOnes ? make(Op::Not, type, a) : Value{};
+        case Op::Shl:
+        case Op::LShr:
+        case Op::AShr:
+        case Op::RotR: return number % type.bits() == 0 ? a : Value{};
+        default: return {};
+    }
+}
+
+Value Simplifier::simplifyMask(const Inst& inst, u64 mask) {
+    const Inst inner = at(inst.args[0]);
+    if (inner.op == Op::CodeAddress && (mask | kPageOffsetMask) == ~u64{0}) {
+        return codeAddress(inner.literal() & mask);
+    }
+    if (inner.op == Op::ZExt && (lowMask(typeOf(inner.args[0]).bits()) & ~mask) == 0) {
+        return inst.args[0];
+    }
+    const std::optional<u64> number = isPlainInteger(inner.op) ? word(inner.args[1]) : std::nullopt;
+    if (number && inner.op == Op::And) {
+        return make(Op::And, inst.type, inner.args[0], constant(inst.type, *number & mask));
+    }
+    // Adding a multiple of 2^n leaves the low n bits alone, so one alignment check serves a whole stack
+    // frame.
+    if (number && inner.op == Op::Add && (*number & lowMask(std::bit_width(mask))) == 0) {
+        return make(Op::And, inst.type, inner.args[0], inst.args[1]);
+    }
+    return {};
+}
+
+// Logic on comparisons of the same operands is one comparison: this fuses a guest's flags with their tests.
+Value Simplifier::simplifyLogic(const Inst& inst) {
+    const Inst left = at(inst.args[0]);
+    const Inst right = inst.op == Op::Not ? left : at(inst.args[1]);
+    if (inst.op == Op::Not && left.op == Op::Not) {
+        return left.args[0];
+    }
+    if (inst.op != Op::Not && inst.args[0] == inst.args[1]) {
+        return inst.op == Op::Xor ? constant(inst.type, Bits{}) : inst.args[0];
+    }
+    if (left.op != Op::ICmp || right.op != Op::ICmp || left.args != right.args) {
+        return {};
+    }
+    const u64 table = integerLane(inst.op, 64, kTruthTables[left.aux], kTruthTables[right.aux]);
+    const auto* found = std::ranges::find(kTruthTables, table);
+    return found == kTruthTables.end()
+               ? Value{}
+               : make(Op::ICmp, I1, left.args[0], left.args[1], found - kTruthTables.begin());
+}
+
+// The operands stay as they are, so that the flags of one guest comparison still share them.
+Value Simplifier::simplifyComparison(const Inst& inst) {
+    return inst.args[0] == inst.args[1] ? constant(I1, holds(inst.predicate(), 64, 0, 0) ? 1 : 0) : Value{};
+}
+
+Value Simplifier::simplifyCast(const Inst& inst) {
+    const Inst inner = at(inst.args[0]);
+    if (inner.type == inst.type) {
+        return inst.args[0];
+    }
+    const bool innerWidens = inner.op == Op::ZExt || inner.op == Op::SExt;
+    if (inst.op == Op::Trunc && innerWidens) {
+        const bool narrows = inst.type.bits() <= typeOf(inner.args[0]).bits();
+        return make(narrows ? Op::Trunc : inner.op, inst.type, inner.args[0]);
+    }
+    if (inner.op == inst.op || (inst.op == Op::SExt && inner.op == Op::ZExt)) {
+        return make(inner.op, inst.type, inner.args[0]);
+    }
+    // Staying in a vector register saves a round trip through a general one.
+    if (inst.op == Op::Bitcast && inner.type.isWord() && !inst.type.isWord() && inner.op == Op::LowHalf) {
+        const Type whole = inst.type.withLanes(inst.type.lanes() * 2);
+        return make(Op::LowHalf, inst.type, make(Op::Bitcast, whole, inner.args[0]));
+    }
+    return {};
+}
+
+// The lowest bits of a vector as `type`, if the vector was built from them.
+Value Simplifier::lowPart(Type type, Value vector) {
+    const Inst whole = at(as(vector, Op::Bitcast) != nullptr ? at(vector).args[0] : vector);
+    const Value part = whole.op == Op::Join || whole.op == Op::Splat  ? whole.args[0]
+                       : whole.op == Op::InsertLane && whole.aux == 0 ? whole.args[1]
+                                                                      : Value{};
+    if (!part || typeOf(part).bits() != type.bits()) {
+        return {};
+    }
+    return make(Op::Bitcast, type, part);
+}
+
+Value Simplifier::simplifyLanes(const Inst& inst) {
+    const Inst vector = at(inst.args[0]);
+    if (inst.op == Op::HighHalf) {
+        return vector.op == Op::Join ? vector.args[1] : Value{};
+    }
+    if (inst.op == Op::ExtractLane && vector.op == Op::InsertLane) {
+        return vector.aux == inst.aux ? vector.args[1]
+                                      : make(Op::ExtractLane, inst.type, vector.args[0], {}, inst.aux);
+    }
+    return inst.op == Op::LowHalf || inst.aux == 0 ? lowPart(inst.type, inst.args[0]) : Value{};
+}
+
+}  // namespace glassbox::ir
