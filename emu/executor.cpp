@@ -4,7 +4,7 @@
 
 namespace glassbox::emu {
 
-bool hostSupportsJit() { return false; }
+bool hostSupportsJit() { return ir::Jit::hostIsSupported(); }
 
 Executor::Executor(Bus& bus, const EngineOptions& options)
     : dispatcher_(std::make_unique<Dispatcher>(bus, options)) {}

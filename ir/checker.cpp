@@ -158,6 +158,7 @@ private:
     void checkBlock() {
         const Block& block = region_.blocks[block_];
         const unsigned firstOp = block.begin + region_.parameterCount(block_);
+        bool marked = false;
         bool changedState = false;  // Since the latest mark.
         for (current_ = Value{block.begin}; current_.index < block.end; ++current_.index) {
             const Inst& inst = region_[current_];
@@ -172,6 +173,9 @@ private:
             }
             require(!row.has(kFaults) || !changedState,
                     "an instruction may be restarted here, so it cannot have changed state yet");
+            marked |= row.attribute == Attribute::Offset;
+            require(marked || !(row.has(kFaults) || inst.op == Op::CallHelper || inst.op == Op::Trap),
+                    "expected a mark earlier in the block");
             changedState = row.attribute != Attribute::Offset && (changedState || inst.op == Op::Put);
         }
         current_ = {};

@@ -23,6 +23,7 @@ enum class Stop : u8 {
 // One CPU as the engines see it.
 struct Context {
     static constexpr unsigned kStateBytes = 4096;
+    static constexpr unsigned kScratchBytes = 32768;
 
     void* owner = nullptr;
     MemoryPort* memory = nullptr;
@@ -45,6 +46,7 @@ struct Context {
     } hot;
 
     alignas(32) std::array<u8, kStateBytes> state{};
+    alignas(32) std::array<u8, kScratchBytes> scratch{};  // The JIT's.
 };
 
 inline void raiseFloatFlags(Context& context, const StateLayout& layout, u32 raised) {

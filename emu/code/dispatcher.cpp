@@ -19,7 +19,7 @@ Executor::Dispatcher::Dispatcher(Bus& bus, const EngineOptions& options)
     : bus_(bus),
       options_(options),
       tlb_(bus.ram()),
-      code_(bus.ram(), tlb_, stats_, [](u32) {}),
+      code_(bus.ram(), tlb_, stats_, [this](u32 link) { jit_->unlink(link); }),
       memory_(bus, tlb_, code_, stats_) {}
 
 void Executor::Dispatcher::requestStop() {
@@ -39,6 +39,15 @@ void Executor::Dispatcher::dropCaches() {
     memory_.dropTranslations();
     code_.clear();
     modeIds_.clear();
+    isFull_ = false;
+    if (jit_) {
+        jit_->clear();
+    }
+}
+
+void Executor::Dispatcher::recycle() {
+    ++stats_.cacheRecycles;
+    dropCaches();
 }
 
 std::optional<Outcome> Executor::Dispatcher::reasonToReturn(u64 lastStep) {
@@ -60,6 +69,9 @@ Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
     const u64 lastStep = cpu.steps() + std::min(maxSteps, ~cpu.steps());
     if (reportedBreakpoint_ != cpu.pc()) {
         reportedBreakpoint_.reset();
+    }
+    if (options_.engine == Engine::Jit && !jit_) {
+        jit_.emplace(cpu, code_, options_, stats_);
     }
     std::optional<Outcome> outcome;
     while (!outcome && !(outcome = reasonToReturn(lastStep))) {
@@ -84,9 +96,8 @@ Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
 void Executor::Dispatcher::enterMode() {
     // A mode's id shares a TLB tag with the page and with the bits that make an address misaligned.
     const unsigned shift = cpu_->instructionAlignmentLog2();
-    if (code_.bytesHeld() > options_.codeCacheBytes || (modeIds_.size() + 1) << shift >= ir::kPageSize) {
-        ++stats_.cacheRecycles;
-        dropCaches();
+    if (isFull_ || (modeIds_.size() + 1) << shift >= ir::kPageSize) {
+        recycle();
     }
     mode_ = cpu_->mode();
     cpu_->context().modeId = modeIds_.try_emplace(mode_, (modeIds_.size() + 1) << shift).first->second;
@@ -96,19 +107,23 @@ void Executor::Dispatcher::enterMode() {
 // Runs until the budget is spent, or the mode, the time or the interrupts may have changed.
 std::optional<Outcome> Executor::Dispatcher::runInMode() {
     ir::Context& context = cpu_->context();
-    Stop stop = Stop::Jumped;
-    while (stop == Stop::Jumped && context.budget > 0 && !context.stopRequested) {
+    if (jit_) {
+        jit_->forgetLastExit();
+    }
+    std::optional<Stop> stop = Stop::Jumped;
+    while (stop == Stop::Jumped && context.budget > 0 && !context.stopRequested && !isFull_) {
         CodePage* page = findPage();
         if (page == nullptr) {
             --context.budget;
             return deliverException();
         }
-        BasicBlock& block = findBlock(*page, context.pc & kPageOffsetMask);
-        if (block.isBreakpoint && !std::exchange(reportedBreakpoint_, std::nullopt)) {
-            reportedBreakpoint_ = context.pc;
-            return Outcome::Breakpoint;
+        stop = runCode(*page, context.pc & kPageOffsetMask);
+        if (stop == Stop::Replay) {
+            stop = replay();
         }
-        stop = interpret(block);
+    }
+    if (!stop) {
+        return Outcome::Breakpoint;
     }
     if (stop == Stop::Trapped) {
         cpu_->trap(context.trapCode, context.trapDetail);
@@ -173,7 +188,61 @@ BasicBlock& Executor::Dispatcher::findBlock(CodePage& page, u16 offset) {
     if (options_.verifyIr) {
         ir::verify(block.ir, "lifting");
     }
+    noteGrowth();
     return block;
+}
+
+// Empty at a breakpoint.
+std::optional<Stop> Executor::Dispatcher::runCode(CodePage& page, u16 offset) {
+    constexpr i64 kReserve = ir::Jit::kMaxStepsBetweenChecks;
+    ir::Context& context = cpu_->context();
+    const bool nearDeadline = context.budget <= kReserve;
+    if (page.entryAt(offset) == 0 || nearDeadline) {
+        BasicBlock& block = findBlock(page, offset);
+        if (block.isBreakpoint && !std::exchange(reportedBreakpoint_, std::nullopt)) {
+            reportedBreakpoint_ = context.pc;
+            return std::nullopt;
+        }
+        if (!jit_) {
+            return interpret(block);
+        }
+        try {
+            if (nearDeadline || block.isBreakpoint) {
+                const u32 step =
+                    options_.compileAfter == 0 ? jit_->compileInstruction(*cpu_, page, offset) : 0;
+                jit_->forgetLastExit();
+                noteGrowth();
+                return step == 0 ? interpret(block) : jit_->run(context, step, context.budget);
+            }
+            if (block.heat++ < options_.compileAfter || compile(page, block) == 0) {
+                jit_->forgetLastExit();
+                return interpret(block);
+            }
+        } catch (const JitTier::CacheFull&) {
+            isFull_ = true;
+            return Stop::Left;
+        }
+    }
+    jit_->linkLastExit(page, offset);
+    return jit_->run(context, page.entryAt(offset), kReserve);
+}
+
+u32 Executor::Dispatcher::compile(CodePage& page, BasicBlock& block) {
+    const u32 code = jit_->compile(*cpu_, page, block, [&](u16 offset) {
+        return options_.compileAfter == 0 ? &findBlock(page, offset) : page.blockAt(offset);
+    });
+    noteGrowth();
+    return code;
+}
+
+void Executor::Dispatcher::noteGrowth() {
+    isFull_ |= code_.bytesHeld() + (jit_ ? jit_->bytesHeld() : 0) > options_.codeCacheBytes;
+}
+
+Stop Executor::Dispatcher::replay() {
+    ++stats_.replays;
+    CodePage* page = findPage();  // A quiet access may have evicted its TLB entry, but not unmapped it.
+    return interpret(findBlock(*page, cpu_->pc() & kPageOffsetMask));
 }
 
 Stop Executor::Dispatcher::interpret(BasicBlock& block) {
@@ -181,6 +250,10 @@ Stop Executor::Dispatcher::interpret(BasicBlock& block) {
     const i64 budget = context.budget;
     const Stop stop = interpreter_.run(block.ir, context);
     stats_.interpretedSteps += budget - context.budget;
+    if (stop == Stop::Jumped && budget - context.budget == block.instructions) {
+        const bool wentOn = (context.pc & kPageOffsetMask) == block.range.end && !block.endsInCall;
+        ++(wentOn ? block.timesWentOn : block.timesJumped);
+    }
     return stop;
 }
 

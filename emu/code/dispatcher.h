@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "emu/code/code_cache.h"
+#include "emu/code/jit_tier.h"
 #include "emu/executor.h"
 #include "emu/memory/guest_memory.h"
 #include "ir/interpreter/interpreter.h"
@@ -30,7 +30,12 @@ private:
     CodePage* findPage();
     CodePage* fetchPage();
     BasicBlock& findBlock(CodePage& page, u16 offset);
+    std::optional<ir::Stop> runCode(CodePage& page, u16 offset);
+    u32 compile(CodePage& page, BasicBlock& block);
     ir::Stop interpret(BasicBlock& block);
+    ir::Stop replay();
+    void noteGrowth();
+    void recycle();
 
     Bus& bus_;
     EngineOptions options_;
@@ -39,11 +44,13 @@ private:
     CodeCache code_;
     GuestMemory memory_;
     ir::Interpreter interpreter_;
+    std::optional<JitTier> jit_;  // Made when the first CPU runs.
     ir::Region scratch_;
 
     Cpu* cpu_ = nullptr;
     u32 mode_ = 0;
     std::unordered_map<u32, u32> modeIds_;
+    bool isFull_ = false;
     bool stopRequested_ = false;
     std::vector<u64> breakpoints_;
     std::optional<u64> reportedBreakpoint_;  // Its virtual address, until the CPU moves on.

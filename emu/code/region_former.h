@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "emu/code/block_lifter.h"
+
+namespace glassbox::emu {
+
+// Chooses the basic blocks of a page that belong together, by their profile, and lifts them as one region.
+class RegionFormer {
+public:
+    // Gives the block at an offset, or null to keep it out of regions.
+    using BlockSource = std::function<BasicBlock*(u16)>;
+
+    // With `profiled`, only edges that have been taken are followed.
+    explicit RegionFormer(bool profiled) : profiled_(profiled) {}
+
+    // Returns the bytes that the region was made from.
+    std::vector<CodeRange> form(const Cpu& cpu, const CodePage& page, BasicBlock& entry,
+                                const BlockSource& source, ir::Region& region);
+
+private:
+    static constexpr unsigned kNone = ~0U;
+
+    struct Node {
+        BasicBlock* block;
+        u16 limit = 0;  // Where its run stops: the block's end, or the start of another inside it.
+        u32 timesJumped = 0;
+        u32 timesWentOn = 0;
+        unsigned jump = kNone;
+        unsigned next = kNone;
+        bool isVisited = false;
+    };
+
+    void discover(const CodePage& page, BasicBlock& entry, const BlockSource& source);
+    void connect();
+    void order(unsigned node);
+    unsigned nodeAt(std::optional<u16> offset) const;
+
+    bool profiled_;
+    std::vector<Node> nodes_;
+    std::vector<unsigned> postorder_;
+};
+
+}  // namespace glassbox::emu

@@ -1,0 +1,204 @@
+#include "ir/jit/emitter.h"
+
+#include <cstring>
+#include <stdexcept>
+
+namespace glassbox::ir::jit {
+
+namespace {
+
+// Where each area starts, and the last one ends, in sixteenths of the memory.
+constexpr std::array<unsigned, 5> kAreaStarts{0, 6, 9, 15, 16};
+constexpr std::size_t kBytesBetweenTrims = 4 << 20;
+
+constexpr u8 kJumpOpcode = 0xe9;
+constexpr u8 kCallOpcode = 0xe8;
+constexpr u8 kShortJumpOpcode = 0xeb;
+constexpr u8 kShortBranchOpcode = 0x70;
+constexpr u8 kEscapeOpcode = 0x0f;
+constexpr u8 kBranchOpcode = 0x80;
+
+}  // namespace
+
+void Emitter::Errors::handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter*) {
+    if (error == asmjit::kErrorTooLarge) {
+        throw Full{};
+    }
+    throw std::logic_error(std::string{"cannot encode a host instruction: "} + message);
+}
+
+Emitter::Emitter(std::size_t bytes) : memory_(bytes) {
+    // Knowing its base address, asmjit resolves RIP-relative operands at once and records no relocations.
+    holder_.init(asmjit::Environment::host(), reinterpret_cast<u64>(memory_.executable()));
+    holder_.setErrorHandler(&errors_);
+    asmjit::CodeBuffer& buffer = holder_.textSection()->buffer();
+    buffer._data = memory_.writable();
+    buffer._size = buffer._capacity = bytes;
+    buffer._flags = asmjit::CodeBufferFlags::kIsExternal | asmjit::CodeBufferFlags::kIsFixed;
+    holder_.attach(this);
+    addEncodingOptions(asmjit::EncodingOptions::kOptimizedAlign);
+    clear();
+}
+
+Emitter::~Emitter() { holder_.detach(this); }
+
+u32 Emitter::areaStart(unsigned area) const { return memory_.size() / 16 * kAreaStarts[area]; }
+
+void Emitter::clear() {
+    memory_.clear();
+    constants_.clear();
+    usedAtLastTrim_ = 0;
+    for (unsigned area = 0; area < cursors_.size(); ++area) {
+        cursors_[area] = areaStart(area);
+    }
+    area_ = Area::Hot;
+    setOffset(0);
+}
+
+void Emitter::switchTo(Area area) {
+    cursors_[static_cast<unsigned>(area_)] = here();
+    area_ = area;
+    setOffset(cursors_[static_cast<unsigned>(area)]);
+}
+
+void Emitter::finish() {
+    switchTo(Area::Hot);
+    for (unsigned area = 0; area < cursors_.size(); ++area) {
+        if (cursors_[area] > areaStart(area + 1)) {
+            throw Full{};
+        }
+    }
+    if (bytesUsed() >= usedAtLastTrim_ + kBytesBetweenTrims) {
+        usedAtLastTrim_ = bytesUsed();
+        memory_.trimWritableView();
+    }
+}
+
+std::size_t Emitter::bytesUsed() const {
+    std::size_t used = 0;
+    for (unsigned area = 0; area < cursors_.size(); ++area) {
+        used += next(static_cast<Area>(area)) - areaStart(area);
+    }
+    return used;
+}
+
+u32 Emitter::emitRelative(std::initializer_list<u8> opcode, u32 target) {
+    embed(opcode.begin(), opcode.size());
+    const u32 displacement = target - (here() + sizeof(u32));
+    embed(&displacement, sizeof displacement);
+    return here();
+}
+
+u32 Emitter::jumpTo(u32 target) { return emitRelative({kJumpOpcode}, target); }
+
+u32 Emitter::jumpTo(Condition condition, u32 target) {
+    return emitRelative({kEscapeOpcode, static_cast<u8>(kBranchOpcode | static_cast<u8>(condition))}, target);
+}
+
+u32 Emitter::callTo(u32 target) { return emitRelative({kCallOpcode}, target); }
+
+u32 Emitter::skipIf(Condition condition) {
+    dw(kShortBranchOpcode | static_cast<u8>(condition));
+    return here();
+}
+
+u32 Emitter::skip() {
+    dw(kShortJumpOpcode);
+    return here();
+}
+
+void Emitter::land(u32 skipEnd) {
+    if (here() - skipEnd > INT8_MAX) {
+        throw std::logic_error("a short jump is out of range");
+    }
+    memory_.writable()[skipEnd - 1] = here() - skipEnd;
+}
+
+void Emitter::patch(u32 end, u32 value) {
+    std::memcpy(memory_.writable() + end - sizeof value, &value, sizeof value);
+}
+
+u32 Emitter::patched(u32 end) const {
+    u32 value = 0;
+    std::memcpy(&value, address(end) - sizeof value, sizeof value);
+    return value;
+}
+
+x86::Mem Emitter::at(u32 position, unsigned bytes) const {
+    return x86::ptr_rel(reinterpret_cast<u64>(address(position)), bytes);
+}
+
+u32 Emitter::constantPosition(const Bits& bits) {
+    const auto [entry, isNew] = constants_.try_emplace(bits.words);
+    if (isNew) {
+        const Detour detour{*this, Area::Data};
+        align(asmjit::AlignMode::kZero, sizeof bits);
+        entry->second = here();
+        embed(&bits, sizeof bits);
+    }
+    return entry->second;
+}
+
+void Emitter::moveImmediate(const x86::Gp& reg, u64 value) {
+    mov(sized(reg, value > UINT32_MAX ? 64 : 32), value);
+}
+
+void Emitter::loadWord(const x86::Gp& reg, x86::Mem source, unsigned bytes) {
+    source.setSize(bytes);
+    bytes < 4 ? movzx(reg.r32(), source) : mov(exactly(reg, bytes * 8), source);
+}
+
+void Emitter::storeWord(x86::Mem destination, const x86::Gp& reg, unsigned bytes) {
+    destination.setSize(bytes);
+    mov(destination, exactly(reg, bytes * 8));
+}
+
+void Emitter::loadRegister(HostRegister reg, x86::Mem source, unsigned bytes) {
+    if (reg < kFirstVector) {
+        return loadWord(x86::gpq(reg), source, bytes);
+    }
+    source.setSize(0);
+    const x86::Xmm xmm = x86::xmm(reg - kFirstVector);
+    switch (bytes) {
+        case 2: vpbroadcastw(xmm, source); break;
+        case 4: vmovd(xmm, source); break;
+        case 8: vmovq(xmm, source); break;
+        case 10:
+            vmovq(xmm, source);
+            vpinsrw(xmm, xmm, source.cloneAdjusted(8), 4);
+            break;
+        case 16: vmovups(xmm, source); break;
+        default: vmovups(xmm.ymm(), source);
+    }
+}
+
+void Emitter::storeRegister(x86::Mem destination, HostRegister reg, unsigned bytes) {
+    if (reg < kFirstVector) {
+        return storeWord(destination, x86::gpq(reg), bytes);
+    }
+    destination.setSize(0);
+    const x86::Xmm xmm = x86::xmm(reg - kFirstVector);
+    switch (bytes) {
+        case 2: vpextrw(destination, xmm, 0); break;
+        case 4: vmovd(destination, xmm); break;
+        case 8: vmovq(destination, xmm); break;
+        case 10:
+            vmovq(destination, xmm);
+            vpextrw(destination.cloneAdjusted(8), xmm, 4);
+            break;
+        case 16: vmovups(destination, xmm); break;
+        default: vmovups(destination, xmm.ymm());
+    }
+}
+
+void Emitter::copyRegister(HostRegister to, HostRegister from, unsigned bytes) {
+    if (to < kFirstVector) {
+        mov(x86::gpq(to), x86::gpq(from));
+    } else if (bytes <= 16) {
+        vmovaps(x86::xmm(to - kFirstVector), x86::xmm(from - kFirstVector));
+    } else {
+        vmovaps(x86::ymm(to - kFirstVector), x86::ymm(from - kFirstVector));
+    }
+}
+
+}  // namespace glassbox::ir::jit

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <asmjit/x86.h>
+
+#include <map>
+
+#include "ir/jit/code_memory.h"
+#include "ir/jit/frame.h"
+
+namespace glassbox::ir::jit {
+
+namespace x86 = asmjit::x86;
+using Condition = x86::CondCode;
+
+// Registers with a fixed use. rax, rcx and xmm0 to xmm2 are scratch within one op; the rest are allocated.
+inline constexpr x86::Gp kContext = x86::rbp;
+inline constexpr x86::Gp kTlb = x86::r14;
+inline constexpr x86::Gp kBudget = x86::gpq(kBudgetRegister);
+
+// The memory at an offset within Context.
+inline x86::Mem field(u32 offset, unsigned bytes = 0) {
+    return x86::ptr(kContext, static_cast<i32>(offset - kContextBias), bytes);
+}
+
+// The register at exactly this width, with an i1 in a byte.
+inline x86::Gp exactly(const x86::Gp& reg, unsigned bits) {
+    return bits <= 8    ? x86::Gp{reg.r8()}
+           : bits == 16 ? x86::Gp{reg.r16()}
+           : bits == 32 ? x86::Gp{reg.r32()}
+                        : x86::Gp{reg.r64()};
+}
+// The register at the width in which the host computes a value of this width.
+inline x86::Gp sized(const x86::Gp& reg, unsigned bits) { return exactly(reg, bits == 64 ? 64 : 32); }
+
+// An assembler that writes straight into code memory. Positions are offsets in that memory. It is cut into
+// areas that fill side by side, which keeps cold bytes out of hot cache lines.
+class Emitter : public x86::Assembler {
+public:
+    enum class Area : u8 {
+        Hot,
+        Rare,   // Blocks that the profile calls rare.
+        Stubs,  // Slow paths. They are emitted right after the code that jumps to them.
+        Data,   // Constants and flag recipes.
+    };
+    struct Full {};  // Thrown by any emission.
+
+    // Emits into another area while it lives.
+    class Detour {
+    public:
+        Detour(Emitter& emitter, Area area) : emitter_(emitter), previous_(emitter.area()) {
+            emitter.switchTo(area);
+        }
+        Detour(const Detour&) = delete;
+        Detour& operator=(const Detour&) = delete;
+        ~Detour() { emitter_.switchTo(previous_); }
+
+    private:
+        Emitter& emitter_;
+        Area previous_;
+    };
+
+    explicit Emitter(std::size_t bytes);
+    ~Emitter() override;
+
+    void clear();
+    // Throws Full if an area has run into the next. Call it before running what was emitted.
+    void finish();
+    std::size_t bytesUsed() const;
+    const u8* address(u32 position) const { return memory_.executable() + position; }
+
+    Area area() const { return area_; }
+    void switchTo(Area area);
+    u32 here() const { return offset(); }
+    u32 next(Area area) const { return area == area_ ? here() : cursors_[static_cast<unsigned>(area)]; }
+    void rewind(u32 position) { setOffset(position); }
+    void alignTo(unsigned bytes) { align(asmjit::AlignMode::kCode, bytes); }
+
+    // Each has a 32-bit displacement, and returns the position after it, which retarget() takes.
+    u32 jumpTo(u32 target);
+    u32 jumpTo(Condition condition, u32 target);
+    u32 callTo(u32 target);
+    void retarget(u32 jumpEnd, u32 target) { patch(jumpEnd, target - jumpEnd); }
+    // Jumps forward by under 128 bytes, to where land() is called with the result.
+    u32 skipIf(Condition condition);
+    u32 skip();
+    void land(u32 skipEnd);
+    // The four bytes before `end`.
+    void patch(u32 end, u32 value);
+    u32 patched(u32 end) const;
+
+    x86::Mem at(u32 position, unsigned bytes = 0) const;
+    // A shared read-only copy, 32 bytes long and aligned.
+    u32 constantPosition(const Bits& bits);
+    x86::Mem constant(const Bits& bits, unsigned bytes = 0) { return at(constantPosition(bits), bytes); }
+
+    // None of these changes the host's flags. Loads of words fill with zeros.
+    void moveImmediate(const x86::Gp& reg, u64 value);
+    void loadWord(const x86::Gp& reg, x86::Mem source, unsigned bytes);
+    void storeWord(x86::Mem destination, const x86::Gp& reg, unsigned bytes);
+    void loadRegister(HostRegister reg, x86::Mem source, unsigned bytes);
+    void storeRegister(x86::Mem destination, HostRegister reg, unsigned bytes);
+    void copyRegister(HostRegister to, HostRegister from, unsigned bytes);
+
+private:
+    class Errors : public asmjit::ErrorHandler {
+        void handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter* origin) override;
+    };
+
+    u32 areaStart(unsigned area) const;
+    u32 emitRelative(std::initializer_list<u8> opcode, u32 target);
+
+    CodeMemory memory_;
+    Errors errors_;
+    asmjit::CodeHolder holder_;
+    Area area_ = Area::Hot;
+    std::array<u32, 4> cursors_{};
+    std::size_t usedAtLastTrim_ = 0;
+    std::map<std::array<u64, 4>, u32> constants_;
+};
+
+}  // namespace glassbox::ir::jit

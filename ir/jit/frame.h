@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+
+#include "ir/bits.h"
+#include "ir/context.h"
+
+namespace glassbox::ir::jit {
+
+// Host registers by number: 0 to 15 are general, 16 to 31 are vectors.
+using HostRegister = u8;
+inline constexpr HostRegister kFirstVector = 16;
+inline constexpr HostRegister kNoRegister = 0xff;
+
+// The part of Context::scratch that has a fixed use. Spilled values follow it.
+struct Frame {
+    std::array<Bits, 16> vectors;  // Saved around a site's call.
+    std::array<u64, 16> words;
+    u64 immediate;  // The data of a slow store of a constant.
+    u64 hostStack;
+    i64 reserve;  // Context::budget, less the budget register.
+    const void* sites;
+    u32 link;
+};
+
+// These are offsets within Context.
+constexpr u32 slotOffset(const Slot& slot) { return offsetof(Context, state) + slot.offset; }
+inline constexpr u32 kFrame = offsetof(Context, scratch);
+inline constexpr u32 kFirstSpill = kFrame + (sizeof(Frame) + 31) / 32 * 32;
+inline constexpr u32 kSpillsEnd = kFrame + Context::kScratchBytes;
+inline constexpr u32 kCodePage = offsetof(Context, hot) + offsetof(Context::Hot, codePage);
+inline constexpr u32 kFlagOperands = offsetof(Context, hot) + offsetof(Context::Hot, flagOperands);
+inline constexpr u32 kFlagRecipe = offsetof(Context, hot) + offsetof(Context::Hot, flagRecipe);
+// The context register points here, so that one-byte displacements reach the hottest 256 bytes.
+inline constexpr u32 kContextBias = offsetof(Context, hot) + 128;
+
+constexpr u32 savedOffset(HostRegister reg) {
+    return reg >= kFirstVector ? kFrame + offsetof(Frame, vectors) + (reg - kFirstVector) * sizeof(Bits)
+                               : kFrame + offsetof(Frame, words) + reg * sizeof(u64);
+}
+
+inline Frame& frameOf(Context& context) { return *reinterpret_cast<Frame*>(context.scratch.data()); }
+
+inline constexpr HostRegister kBudgetRegister = 15;
+
+constexpr bool fitsImmediate(i64 value) { return value == static_cast<i32>(value); }
+
+}  // namespace glassbox::ir::jit

@@ -1,0 +1,88 @@
+#include "ir/jit/jit.h"
+
+#include "ir/jit/region_compiler.h"
+#include "ir/tlb_table.h"
+
+namespace glassbox::ir {
+
+namespace {
+// Every step could be a call, which takes 16 bytes of the host's stack.
+constexpr i64 kMaxStepsPerEntry = 1 << 16;
+}  // namespace
+
+struct Jit::Parts {
+    Parts(const StateLayout& layout, unsigned alignmentLog2, std::size_t codeBytes)
+        : runtime(layout, alignmentLog2, codeBytes), compiler(runtime) {}
+
+    jit::Runtime runtime;
+    jit::RegionCompiler compiler;
+};
+
+bool Jit::hostIsSupported() {
+    const auto& host = asmjit::CpuInfo::host().features().x86();
+    return host.hasAVX2() && host.hasBMI() && host.hasBMI2() && host.hasF16C() && host.hasFMA() &&
+           host.hasLZCNT() && host.hasMOVBE() && host.hasPOPCNT() && host.hasSSE4_2();
+}
+
+Jit::Jit(const StateLayout& layout, unsigned instructionAlignmentLog2, std::size_t codeBytes)
+    : parts_(std::make_unique<Parts>(layout, instructionAlignmentLog2, codeBytes)) {}
+
+Jit::~Jit() = default;
+
+std::optional<Jit::Compiled> Jit::compile(const Region& region) {
+    try {
+        return parts_->compiler.compile(region);
+    } catch (const jit::Emitter::Full&) {
+        return std::nullopt;
+    }
+}
+
+Jit::Result Jit::run(Context& context, u32 code, i64 reserve) {
+    jit::Runtime& runtime = parts_->runtime;
+    jit::Frame& frame = jit::frameOf(context);
+    frame.sites = &runtime.sites;
+    frame.reserve = std::max(reserve, context.budget - kMaxStepsPerEntry);
+    frame.link = jit::Runtime::kNoLink;
+    context.hot.codePage = context.pc & ~kPageOffsetMask;
+
+    jit::prepareHostFloat(context, runtime.layout);
+    const auto stop = static_cast<Stop>(runtime.enter(context, code));
+    jit::collectHostFloatFlags(context, runtime.layout);
+
+    if (frame.link == jit::Runtime::kNoLink) {
+        return {stop};
+    }
+    context.pc = context.hot.codePage + runtime.links[frame.link].targetOffset;
+    return {stop, frame.link};
+}
+
+bool Jit::link(Link link, u32 code, u32 pageId) {
+    jit::Emitter& emitter = parts_->runtime.emitter;
+    const jit::LinkSite& site = parts_->runtime.links[link];
+    if (site.jump + emitter.patched(site.jump) == code) {
+        return false;
+    }
+    emitter.retarget(site.jump, code);
+    if (site.pageId != 0) {
+        emitter.patch(site.pageId, pageId);
+    }
+    return true;
+}
+
+void Jit::unlink(Link link) {
+    const jit::LinkSite& site = parts_->runtime.links[link];
+    parts_->runtime.emitter.retarget(site.jump, site.unlinked);
+}
+
+void Jit::clear() { parts_->runtime.clear(); }
+
+std::size_t Jit::codeBytes() const { return parts_->runtime.emitter.bytesUsed(); }
+
+std::size_t Jit::bytesHeld() const {
+    const jit::Runtime& runtime = parts_->runtime;
+    return codeBytes() + runtime.sites.bytesHeld() + runtime.links.size() * sizeof(jit::LinkSite);
+}
+
+const u8* Jit::address(u32 code) const { return parts_->runtime.emitter.address(code); }
+
+}  // namespace glassbox::ir

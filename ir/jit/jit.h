@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "ir/context.h"
+#include "ir/region.h"
+
+namespace glassbox::ir {
+
+// Compiles regions to x86-64 code and runs it. Code is named by its offset in the JIT's memory, never 0.
+class Jit {
+public:
+    // No path through a region may hold more marks than this without a checkpoint or a call.
+    static constexpr unsigned kMaxStepsBetweenChecks = 384;
+
+    // Where a call's return may enter a region, at a page offset.
+    struct Resume {
+        u16 offset;
+        u32 code;
+    };
+    struct Compiled {
+        u32 entry;
+        std::vector<Resume> resumes;
+    };
+    // A direct exit of a region.
+    using Link = u32;
+    struct Result {
+        Stop stop;
+        std::optional<Link> unlinked;  // The exit taken, if link() would let it go straight on.
+    };
+
+    // It needs x86-64-v3.
+    static bool hostIsSupported();
+
+    Jit(const StateLayout& layout, unsigned instructionAlignmentLog2, std::size_t codeBytes);
+    ~Jit();
+
+    // Empty if the code memory is full; nothing may run until clear(). Throws std::length_error if the
+    // region keeps more values alive than Context::scratch holds.
+    std::optional<Compiled> compile(const Region& region);
+
+    // Enters with Context::pc in the code's page, and goes from region to region until the budget falls below
+    // `reserve`. With a reserve of kMaxStepsBetweenChecks, the budget never goes negative.
+    Result run(Context& context, u32 code, i64 reserve);
+
+    // `pageId` is that in the target's TlbTable::CodeEntry::linkKey. Returns false if it was linked so
+    // already.
+    bool link(Link link, u32 code, u32 pageId);
+    void unlink(Link link);
+    void clear();
+
+    std::size_t codeBytes() const;
+    // Code, and the tables that describe it.
+    std::size_t bytesHeld() const;
+    const u8* address(u32 code) const;
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace glassbox::ir

@@ -1,0 +1,158 @@
+#include "ir/jit/lowering.h"
+#include "ir/tlb_table.h"
+
+namespace glassbox::ir::jit {
+
+using namespace asmjit::x86;
+using Area = Emitter::Area;
+
+namespace {
+
+// A load or a store: the inline TLB probe, the access, and the slow path behind them.
+class MemoryOp {
+public:
+    MemoryOp(Lowering& lowering, Value position)
+        : l_(lowering),
+          a_(lowering.a),
+          inst_(lowering[position]),
+          position_(position),
+          mode_(inst_.accessMode()),
+          isStore_(inst_.op != Op::Load),
+          bytes_(lowering.typeOf(isStore_ ? inst_.args[1] : position).bytes()),
+          group_(lowering.plan.groupOf(position)) {}
+
+    void lower() {
+        takeRegisters();
+        Site site = l_.describeSite(isStore_ ? Site::Kind::Store : Site::Kind::Load, inst_.stateMap());
+        site.bytes = bytes_;
+        site.aux = inst_.aux;
+        site.data = immediate_ ? kImmediate : savedOffset(data_);
+
+        const u32 skipped = skipUnless_ ? a_.jumpTo(negateCond(*skipUnless_), 0) : 0;
+        const u32 slow = a_.next(Area::Stubs);
+        if (group_ == nullptr) {
+            probeAndAccess(slow);
+        } else {
+            accessInGroup(slow);
+        }
+        const u32 done = a_.here();
+        if (skipUnless_) {
+            a_.retarget(skipped, done);
+        }
+
+        const Emitter::Detour detour{a_, Area::Stubs};
+        if (group_ != nullptr) {
+            if (group_->first == position_) {
+                a_.xor_(hostOffset_.r32(), hostOffset_.r32());
+            }
+            const u32 missed = probeAndAccess(0);
+            a_.jumpTo(done);
+            a_.retarget(missed, a_.here());
+        }
+        a_.lea(rax, ptr(base_, displacement_));
+        if (immediate_) {
+            a_.mov(field(kImmediate, sizeof(u64)), *immediate_);
+        }
+        l_.callSite(site);
+        a_.jumpTo(done);
+    }
+
+private:
+    static constexpr u32 kImmediate = kFrame + offsetof(Frame, immediate);
+
+    void takeRegisters() {
+        const ValuePlan::Address address = l_.plan.addressOf(inst_);
+        base_ = l_.use(address.base);
+        displacement_ = address.displacement;
+        if (isStore_) {
+            immediate_ = l_.plan.immediate(inst_.args[1]);
+            data_ = immediate_ ? kNoRegister : l_.useRegister(inst_.args[1]);
+        }
+        if (inst_.op == Op::StoreIf) {
+            skipUnless_ = l_.test(inst_.args[2]);
+        }
+        if (group_ != nullptr) {
+            hostOffset_ =
+                group_->first == position_ ? l_.define(group_->hostOffset) : l_.use(group_->hostOffset);
+        }
+        if (!isStore_) {
+            data_ =
+                l_.defineRegister(position_, address.base, group_ != nullptr ? group_->hostOffset : Value{});
+        }
+    }
+
+    // Returns the end of the jump to `slow`. One subtraction tells both that the entry is this page's and
+    // that the range ends within it.
+    u32 probe(i32 begin, unsigned bytes, bool writes, const Gp& hostOffset, u32 slow) {
+        constexpr unsigned kEntryShift = std::countr_zero(sizeof(TlbTable::DataEntry));
+        static_assert(offsetof(TlbTable, data) == 0);
+        begin == 0 ? a_.mov(rax, base_) : a_.lea(rax, ptr(base_, begin));
+        if (mode_.alignLog2 != 0) {
+            a_.test(al, lowMask(mode_.alignLog2));
+            a_.jumpTo(Condition::kNZ, slow);
+        }
+        a_.rorx(ecx, eax, kPageShift - kEntryShift);
+        a_.and_(ecx, (TlbTable::kDataEntries - 1) << kEntryShift);
+        Mem entry = ptr(kTlb, rcx);
+        if (mode_.unprivileged != 0) {
+            a_.add(rcx, field(offsetof(Context, userTlb)));
+            entry = ptr(rcx);
+        }
+        a_.sub(rax, entry.cloneAdjusted(writes ? offsetof(TlbTable::DataEntry, writePage)
+                                               : offsetof(TlbTable::DataEntry, readPage)));
+        a_.cmp(rax, kPageSize - bytes);
+        const u32 missed = a_.jumpTo(Condition::kA, slow);
+        a_.mov(hostOffset, entry.cloneAdjusted(offsetof(TlbTable::DataEntry, hostOffset)));
+        return missed;
+    }
+
+    void access(const Gp& hostOffset) {
+        const Mem memory = ptr(hostOffset, base_, 0, displacement_, bytes_);
+        if (immediate_) {
+            a_.mov(memory, *immediate_);
+        } else if (isStore_) {
+            a_.storeRegister(memory, data_, bytes_);
+        } else {
+            a_.loadRegister(data_, memory, bytes_);
+        }
+    }
+
+    u32 probeAndAccess(u32 slow) {
+        const u32 missed = probe(displacement_, bytes_, isStore_ || mode_.forWrite != 0, rcx, slow);
+        access(rcx);
+        return missed;
+    }
+
+    // The shared check never faults: if it fails, each member makes its own, out of line.
+    void accessInGroup(u32 slow) {
+        if (group_->first == position_) {
+            probe(group_->begin, group_->end - group_->begin, group_->writes, hostOffset_, slow);
+        } else {
+            a_.test(hostOffset_, hostOffset_);
+            a_.jumpTo(Condition::kZ, slow);
+        }
+        access(hostOffset_);
+    }
+
+    Lowering& l_;
+    Emitter& a_;
+    const ir::Inst& inst_;
+    Value position_;
+    AccessMode mode_;
+    bool isStore_;
+    unsigned bytes_;
+    const ValuePlan::AccessGroup* group_;
+
+    Gp base_;
+    i32 displacement_ = 0;
+    Gp hostOffset_;
+    HostRegister data_ = kNoRegister;
+    std::optional<i32> immediate_;
+    std::optional<Condition> skipUnless_;
+};
+
+}  // namespace
+
+void lowerAccess(Lowering& lowering, Value position) { MemoryOp{lowering, position}.lower(); }
+
+}  // namespace glassbox::ir::jit

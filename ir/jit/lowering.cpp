@@ -1,0 +1,182 @@
+#include "ir/jit/lowering.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace glassbox::ir::jit {
+
+std::optional<Bits> Lowering::constantOf(Value value) const {
+    const Inst& root = (*this)[plan.root(value)];
+    return root.op == Op::Const ? std::optional{region->constant(root).truncated(typeOf(value).bits())}
+                                : std::nullopt;
+}
+
+HostRegister Lowering::useRegister(Value value) {
+    const Value root = plan.root(value);
+    if (registers.find(root) == nullptr) {
+        const Registers::Scope scope = registers.openScope();
+        compute(root);
+        registers.closeScope(scope, root);
+    }
+    return registers.use(root);
+}
+
+asmjit::Operand Lowering::useOperand(Value value, unsigned bits) {
+    if (const std::optional<i32> immediate = plan.immediate(value)) {
+        return asmjit::Imm{*immediate};
+    }
+    const Value root = plan.root(value);
+    const Location* location = registers.find(root);
+    if (location != nullptr && location->reg == kNoRegister && typeOf(root).bits() >= bits &&
+        registers.isLastUse(root)) {
+        return field(registers.memoryOffset(*location), (bits + 7) / 8);
+    }
+    return exactly(use(value), bits);
+}
+
+void Lowering::compute(Value result) {
+    const Inst& inst = (*this)[result];
+    if (inst.op == Op::Const && !inst.type.isWord()) {
+        const Bits bits = region->constant(inst);
+        const HostRegister reg = defineRegister(result);
+        const x86::Xmm xmm = x86::xmm(reg - kFirstVector);
+        bits == Bits{} ? void(a.vpxor(xmm, xmm, xmm))
+                       : a.loadRegister(reg, a.constant(bits), std::max(inst.type.bytes(), 16U));
+        return;
+    }
+    const bool allWords = inst.type.isWord() && std::ranges::all_of(inst.operands(), [&](Value operand) {
+                              return typeOf(operand).isWord();
+                          });
+    if (!(allWords && lowerWordOp(*this, result)) && !lowerVectorOp(*this, result)) {
+        defineRegister(result);
+        callSite(evaluationSite(result));
+    }
+}
+
+Site Lowering::evaluationSite(Value result) {
+    const Inst& inst = (*this)[result];
+    Site site = describeSite(Site::Kind::Evaluate, {}, inst.operands());
+    site.data = savedOffset(registers.find(result)->reg);
+    site.detail = runtime.sites.operations.size();
+    runtime.sites.operations.push_back(operationOf(*region, inst));
+    return site;
+}
+
+void Lowering::evaluateIf(Condition condition, Value result) {
+    callSiteIf(condition, evaluationSite(result));
+}
+
+Recovery Lowering::recoveryOfRoot(Value root, const Site& site) {
+    const Inst& inst = (*this)[root];
+    Recovery step{inst.op, inst.type, static_cast<u8>(inst.aux)};
+    if (!plan.isDeferred(root)) {
+        const Location& location = *registers.find(root);
+        step.op = Op::Get;
+        step.payload =
+            location.reg != kNoRegister ? savedOffset(location.reg) : registers.memoryOffset(location);
+    } else if (inst.op == Op::CodeAddress || (inst.op == Op::Const && plan.immediate(root))) {
+        step.payload = inst.literal();
+    } else if (inst.op == Op::Const) {
+        step.op = Op::Load;
+        step.payload = a.constantPosition(region->constant(inst));
+    } else {
+        for (unsigned index = 0; index < info(inst.op).operandCount; ++index) {
+            step.payload |= recover(inst.args[index], site) << index * Recovery::kOperandBits;
+        }
+    }
+    return step;
+}
+
+// Returns the index, within the site, of the step that yields the value.
+unsigned Lowering::recover(Value value, const Site& site) {
+    for (const auto& [known, index] : recovered_) {
+        if (known == value) {
+            return index;
+        }
+    }
+    const Value root = plan.root(value);
+    Recovery step = root == value
+                        ? recoveryOfRoot(root, site)
+                        : Recovery{Op::Trunc, typeOf(value), 0, Recovery::kNotASlot, recover(root, site)};
+    const unsigned index = runtime.sites.recoveries.size() - site.firstRecovery;
+    if (index > lowMask(Recovery::kOperandBits)) {
+        throw std::length_error("a state map depends on too many values");
+    }
+    runtime.sites.recoveries.push_back(step);
+    recovered_.emplace_back(value, index);
+    return index;
+}
+
+Site Lowering::describeSite(Site::Kind kind, StateMap map, std::span<const Value> operands) {
+    auto& recoveries = runtime.sites.recoveries;
+    Site site{kind};
+    site.instructionOffset = instructionOffset;
+    site.unchargedSteps = static_cast<i16>(path.unchargedSteps);
+    site.firstRecovery = recoveries.size();
+    recovered_.clear();
+    for (const StateEntry& entry : region->entries(map)) {
+        Recovery& step = recoveries[site.firstRecovery + recover(entry.value, site)];
+        Recovery& unclaimed = step.slot == Recovery::kNotASlot ? step : recoveries.emplace_back(step);
+        unclaimed.slot = entry.slot;
+    }
+    std::array<unsigned, kMaxOperands> steps{};
+    std::ranges::transform(operands, steps.begin(), [&](Value operand) { return recover(operand, site); });
+    for (std::size_t index = 0; index < operands.size(); ++index) {
+        recoveries.push_back(recoveries[site.firstRecovery + steps[index]]);
+    }
+    site.recoveryCount = recoveries.size() - site.firstRecovery;
+    return site;
+}
+
+void Lowering::callSite(const Site& site) {
+    a.mov(x86::ecx, runtime.sites.sites.size());
+    runtime.sites.sites.push_back(site);
+    a.callTo(runtime.callSite(registers.anyVectorLive()));
+}
+
+void Lowering::callSiteIf(Condition condition, const Site& site) {
+    const u32 back = a.jumpTo(condition, a.next(Emitter::Area::Stubs));
+    const Emitter::Detour detour{a, Emitter::Area::Stubs};
+    callSite(site);
+    if (site.kind != Site::Kind::Replay && site.kind != Site::Kind::Pause) {
+        a.jumpTo(back);
+    }
+}
+
+Condition Lowering::test(Value condition) {
+    if (const Inst* inverse = plan.deferredAs(condition, Op::Not)) {
+        return x86::negateCond(test(inverse->args[0]));
+    }
+    if (const Inst* comparison = plan.deferredAs(condition, Op::ICmp)) {
+        return compare(*comparison);
+    }
+    const x86::Gp truth = use(condition).r32();
+    a.test(truth, truth);
+    return Condition::kNZ;
+}
+
+// Against zero, TEST sets the flags as CMP does.
+Condition Lowering::compare(const Inst& comparison) {
+    const Value left = comparison.args[0];
+    const Value right = comparison.args[1];
+    const unsigned bits = typeOf(left).bits();
+    const bool withZero = plan.wordConstant(right) == 0;
+    const Inst* mask = withZero ? plan.deferredAs(left, Op::And) : nullptr;
+    if (bits == 1) {  // Moved to the top, its sign and overflow are the host's.
+        const x86::Gp first = use(left);
+        const x86::Gp second = use(right);
+        a.rorx(x86::eax, first.r32(), 1);
+        a.rorx(x86::ecx, second.r32(), 1);
+        a.cmp(x86::eax, x86::ecx);
+    } else if (mask != nullptr) {
+        const x86::Gp first = exactly(use(mask->args[0]), bits);
+        const std::optional<i32> immediate = plan.immediate(mask->args[1]);
+        immediate ? a.test(first, *immediate) : a.test(first, exactly(use(mask->args[1]), bits));
+    } else {
+        const x86::Gp first = exactly(use(left), bits);
+        withZero ? a.test(first, first) : a.emit(x86::Inst::kIdCmp, first, useOperand(right, bits));
+    }
+    return conditionOf(comparison.predicate());
+}
+
+}  // namespace glassbox::ir::jit

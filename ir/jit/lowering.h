@@ -1,0 +1,92 @@
+#pragma once
+
+#include "ir/jit/registers.h"
+#include "ir/jit/runtime.h"
+
+namespace glassbox::ir::jit {
+
+// What the lowering of one instruction works with.
+//
+// The order is always: use() every operand, then define() the result, then emit. use() may compute a
+// deferred value, which clobbers the scratch registers and the host's flags; define() clobbers neither.
+// The bits of a register above its value's type are arbitrary (see ValuePlan), but a word of at most 32 bits
+// must be written by a 32-bit instruction.
+class Lowering {
+public:
+    explicit Lowering(Runtime& sharedRuntime)
+        : runtime(sharedRuntime), a(sharedRuntime.emitter), registers(a, plan, liveness) {}
+
+    const Inst& operator[](Value value) const { return (*region)[value]; }
+    Type typeOf(Value value) const { return plan.typeOf(value); }
+    // The bits of a constant of any type.
+    std::optional<Bits> constantOf(Value value) const;
+
+    HostRegister useRegister(Value value);
+    x86::Gp use(Value value) { return x86::gpq(useRegister(value)); }
+    x86::Xmm useVector(Value value) { return x86::xmm(useRegister(value) - kFirstVector); }
+    // A word at exactly `bits`, as an immediate, in memory or in a register.
+    asmjit::Operand useOperand(Value value, unsigned bits);
+
+    // The result may get the register of an operand named here, if that dies; never that of another.
+    HostRegister defineRegister(Value result, Value reusable = {}, Value alternative = {}) {
+        return registers.define(result, plan.root(reusable), plan.root(alternative));
+    }
+    x86::Gp define(Value result, Value reusable = {}, Value alternative = {}) {
+        return x86::gpq(defineRegister(result, reusable, alternative));
+    }
+    x86::Xmm defineVector(Value result, Value reusable = {}, Value alternative = {}) {
+        return x86::xmm(defineRegister(result, reusable, alternative) - kFirstVector);
+    }
+
+    // Sets the host's flags from an i1, and returns the condition under which it is true.
+    Condition test(Value condition);
+    Condition compare(const Inst& comparison);
+
+    // Emits code for a pure or flag-raising op: its own if it has a lowering, else a call of evaluate().
+    void compute(Value result);
+    // For an inline lowering that cannot handle every input: if the condition holds, evaluate() replaces the
+    // defined result, out of line. The operands' registers must be intact at this point.
+    void evaluateIf(Condition condition, Value result);
+
+    // Sites describe where values are now. `operands` are recovered last, in order.
+    Site describeSite(Site::Kind kind, StateMap map = {}, std::span<const Value> operands = {});
+    void callSite(const Site& site);
+    // Calls the site out of line if the condition holds, and carries on here if it returns.
+    void callSiteIf(Condition condition, const Site& site);
+
+    Runtime& runtime;
+    Emitter& a;
+    const Region* region = nullptr;
+    ControlFlow flow;
+    ValuePlan plan;
+    Liveness liveness;
+    Registers registers;
+
+    // These follow the path being emitted.
+    struct Path {
+        int unchargedSteps = 0;
+        bool flagsSettled = false;  // Known to be in their slots, with no recipe pending.
+    } path;
+    u16 instructionOffset = 0;
+
+private:
+    Site evaluationSite(Value result);
+    unsigned recover(Value value, const Site& site);
+    Recovery recoveryOfRoot(Value root, const Site& site);
+
+    std::vector<std::pair<Value, unsigned>> recovered_;
+};
+
+// Each returns false, having emitted nothing, for an op or a type that it does not know.
+bool lowerWordOp(Lowering& lowering, Value result);
+bool lowerVectorOp(Lowering& lowering, Value result);
+
+void lowerAccess(Lowering& lowering, Value position);
+void lowerGet(Lowering& lowering, Value result);
+void lowerPut(Lowering& lowering, const Inst& put);
+void lowerHelperCall(Lowering& lowering, Value result);
+void writeState(Lowering& lowering, StateMap map);
+// Exit, Trap, and Call as far as the point where it resumes.
+void lowerExit(Lowering& lowering, const Inst& terminator);
+
+}  // namespace glassbox::ir::jit

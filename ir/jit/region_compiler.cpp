@@ -1,0 +1,204 @@
+#include "ir/jit/region_compiler.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/jit/edge_moves.h"
+
+namespace glassbox::ir::jit {
+
+using Area = Emitter::Area;
+
+namespace {
+constexpr unsigned kEntryAlignment = 16;
+}
+
+Jit::Compiled RegionCompiler::compile(const Region& region) {
+    l_.region = &region;
+    l_.flow.analyse(region);
+    l_.plan.analyse(region, l_.flow);
+    l_.liveness.analyse(region, l_.flow, l_.plan);
+    l_.registers.startRegion(*region.layout);
+
+    const std::size_t count = region.blocks.size();
+    entries_.resize(std::max(entries_.size(), count));
+    std::for_each_n(entries_.begin(), count, [](Entry& entry) {
+        entry.isReached = false;
+        entry.registers.clear();
+        entry.path = {};
+    });
+    positions_.resize(count);
+    jumps_.clear();
+    resumes_.clear();
+
+    a_.switchTo(Area::Hot);
+    a_.alignTo(kEntryAlignment);
+    for (block_ = 0; block_ < count; ++block_) {
+        emitBlock();
+    }
+    for (const Jump& jump : jumps_) {
+        a_.retarget(jump.end, positions_[jump.target]);
+    }
+    a_.finish();
+
+    Jit::Compiled compiled{positions_[0]};
+    for (const auto& [offset, block] : resumes_) {
+        compiled.resumes.push_back({offset, positions_[block]});
+    }
+    return compiled;
+}
+
+void RegionCompiler::emitBlock() {
+    a_.switchTo(l_.flow.isRare(block_) ? Area::Rare : Area::Hot);
+    positions_[block_] = a_.here();
+    l_.registers.restore(entries_[block_].registers);
+    l_.path = entries_[block_].path;
+    const Block& block = l_.region->blocks[block_];
+    for (Value position{block.begin}; position.index + 1 < block.end; ++position.index) {
+        if (l_.plan.isEmitted(position)) {
+            l_.registers.startInstruction(position);
+            emitInstruction(position);
+            l_.registers.finishInstruction();
+        }
+    }
+    l_.registers.startInstruction(Value{static_cast<u16>(block.end - 1)});
+    switch (const Inst& terminator = l_.region->terminator(block_); terminator.op) {
+        case Op::Jump:
+            l_.registers.passUses();
+            emitEdge(l_.region->edges[terminator.imm]);
+            return jumpUnlessNext(l_.region->edges[terminator.imm].target);
+        case Op::Branch: return emitBranch(terminator);
+        case Op::Call: return emitCall(terminator);
+        default: return lowerExit(l_, terminator);
+    }
+}
+
+void RegionCompiler::emitInstruction(Value position) {
+    switch (const Inst& inst = l_[position]; inst.op) {
+        case Op::Nop:
+        case Op::Param: return;
+        case Op::Mark:
+        case Op::Checkpoint:
+            l_.instructionOffset = inst.aux;
+            ++l_.path.unchargedSteps;
+            return inst.op == Op::Checkpoint ? emitCheckpoint(position) : void();
+        case Op::Get: return lowerGet(l_, position);
+        case Op::Put: return lowerPut(l_, inst);
+        case Op::Load:
+        case Op::Store:
+        case Op::StoreIf: return lowerAccess(l_, position);
+        case Op::TrapIf: {
+            const Condition traps = l_.test(inst.args[0]);
+            return l_.callSiteIf(traps, l_.describeSite(Site::Kind::Replay, inst.stateMap()));
+        }
+        case Op::CallHelper: return lowerHelperCall(l_, position);
+        default: return l_.compute(position);
+    }
+}
+
+void RegionCompiler::emitCheckpoint(Value position) {
+    a_.sub(kBudget, std::exchange(l_.path.unchargedSteps, 0));
+    l_.callSiteIf(Condition::kS, l_.describeSite(Site::Kind::Pause, l_[position].stateMap()));
+}
+
+void RegionCompiler::emitCall(const Inst& call) {
+    const BlockId resume = l_.region->edges[call.imm].target;
+    lowerExit(l_, call);
+    // As an entry, a block that only exits could be linked to itself and spin without taking a step.
+    if (l_.region->terminator(resume).op != Op::Exit) {
+        resumes_.emplace_back(call.aux, resume);
+    }
+    jumpUnlessNext(resume);
+}
+
+void RegionCompiler::emitEdge(const Edge& edge) {
+    writeState(l_, edge.writes);
+    Entry& entry = entries_[edge.target];
+    const bool isFirst = !std::exchange(entry.isReached, true);
+    if (!l_.flow.isMerge(edge.target) && edge.argumentCount == 0) {
+        entry.path = l_.path;
+        entry.registers.clear();
+        std::ranges::copy_if(
+            l_.registers.state(), std::back_inserter(entry.registers),
+            [&](const Location& location) { return l_.liveness.isLiveIn(edge.target, location.value); });
+        return;
+    }
+    if (isFirst) {
+        entry.registers = chooseEntryState(l_, edge);
+        // A checkpoint has just charged everything when a loop comes round.
+        entry.path.unchargedSteps = l_.flow.isLoopHeader(edge.target) ? 0 : l_.path.unchargedSteps;
+    }
+    emitEdgeMoves(l_, edge, entry.registers);
+    if (const int surplus = l_.path.unchargedSteps - entry.path.unchargedSteps; surplus != 0) {
+        a_.sub(kBudget, surplus);
+    }
+}
+
+// Whether the target will be emitted right after the current block, in the same area.
+bool RegionCompiler::isNext(BlockId target) const {
+    const bool rare = l_.flow.isRare(block_);
+    BlockId next = block_ + 1;
+    while (next < target && l_.flow.isRare(next) != rare) {
+        ++next;
+    }
+    return next == target && l_.flow.isRare(target) == rare;
+}
+
+void RegionCompiler::jumpUnlessNext(BlockId target) {
+    if (!isNext(target)) {
+        jumps_.push_back({a_.jumpTo(0), target});
+    }
+}
+
+// One edge follows inline. The other is jumped to, through a stub if it needs code of its own.
+void RegionCompiler::emitBranch(const Inst& branch) {
+    const Registers::Scope scope = l_.registers.openScope();
+    Condition condition = l_.test(branch.args[0]);
+    l_.registers.closeScope(scope);
+    l_.registers.passUses();
+    atBranch_ = l_.registers.state();
+    const Lowering::Path path = l_.path;
+    const auto emitFromBranch = [&](const Edge& edge) {
+        l_.registers.restore(atBranch_);
+        l_.path = path;
+        emitEdge(edge);
+    };
+    // Returns where the stub starts, if one is needed.
+    const auto emitStub = [&](const Edge& edge) -> std::optional<u32> {
+        const Emitter::Detour detour{a_, Area::Stubs};
+        const u32 start = a_.here();
+        emitFromBranch(edge);
+        return a_.here() == start ? std::nullopt : std::optional{start};
+    };
+
+    const Edge* away = &l_.region->edges[branch.imm];
+    const Edge* onward = away + 1;
+    const auto swapEdges = [&] {
+        std::swap(away, onward);
+        condition = x86::negateCond(condition);
+    };
+    if (isNext(away->target) || (!isNext(onward->target) && onward->rare)) {
+        swapEdges();
+    }
+    std::optional<u32> stub = emitStub(*away);
+    // A loop's back edge is the common way, so its code must not be out of line.
+    if (stub && !away->rare && (away->target <= block_ || !isNext(onward->target))) {
+        {
+            const Emitter::Detour detour{a_, Area::Stubs};
+            a_.rewind(*stub);
+        }
+        swapEdges();
+        stub = emitStub(*away);
+    }
+    const u32 jump = a_.jumpTo(condition, stub.value_or(0));
+    if (stub) {
+        const Emitter::Detour detour{a_, Area::Stubs};
+        jumps_.push_back({a_.jumpTo(0), away->target});
+    } else {
+        jumps_.push_back({jump, away->target});
+    }
+    emitFromBranch(*onward);
+    jumpUnlessNext(onward->target);
+}
+
+}  // namespace glassbox::ir::jit

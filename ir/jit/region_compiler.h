@@ -1,0 +1,46 @@
+#pragma once
+
+#include "ir/jit/jit.h"
+#include "ir/jit/lowering.h"
+
+namespace glassbox::ir::jit {
+
+// Lays out a region's blocks and joins them up. One object serves many regions in turn.
+class RegionCompiler {
+public:
+    explicit RegionCompiler(Runtime& runtime) : l_(runtime), a_(runtime.emitter) {}
+
+    Jit::Compiled compile(const Region& region);
+
+private:
+    // What holds on entry to a block, once an edge has arrived.
+    struct Entry {
+        bool isReached = false;
+        Registers::State registers;
+        Lowering::Path path;
+    };
+    struct Jump {
+        u32 end;
+        BlockId target;
+    };
+
+    void emitBlock();
+    void emitInstruction(Value position);
+    void emitCheckpoint(Value position);
+    void emitBranch(const Inst& branch);
+    void emitCall(const Inst& call);
+    void emitEdge(const Edge& edge);
+    void jumpUnlessNext(BlockId target);
+    bool isNext(BlockId target) const;
+
+    Lowering l_;
+    Emitter& a_;
+    BlockId block_ = 0;
+    std::vector<Entry> entries_;
+    std::vector<u32> positions_;
+    std::vector<Jump> jumps_;
+    std::vector<std::pair<u16, BlockId>> resumes_;
+    Registers::State atBranch_;
+};
+
+}  // namespace glassbox::ir::jit

@@ -1,0 +1,195 @@
+#include "ir/jit/runtime.h"
+
+#include <algorithm>
+
+#include "ir/tlb_table.h"
+
+namespace glassbox::ir::jit {
+
+using namespace asmjit::x86;
+
+namespace {
+
+constexpr std::array<Gp, 6> kCalleeSaved{rbx, rbp, r12, r13, r14, r15};
+
+Mem frameField(std::size_t offset) { return field(kFrame + offset); }
+
+}  // namespace
+
+Condition conditionOf(Predicate predicate) {
+    using enum asmjit::x86::CondCode;
+    constexpr std::array kConditions{kE, kNE, kB, kAE, kBE, kA, kL, kGE, kLE, kG, kS, kNS, kO, kNO};
+    static_assert(kConditions.size() == kPredicateNames.size());
+    return kConditions[static_cast<unsigned>(predicate)];
+}
+
+Runtime::Runtime(const StateLayout& stateLayout, unsigned instructionAlignmentLog2, std::size_t codeBytes)
+    : layout(stateLayout), emitter(codeBytes), alignmentLog2_(instructionAlignmentLog2) {
+    sites.layout = &layout;
+    sites.code = emitter.address(0);
+    clear();
+}
+
+void Runtime::clear() {
+    Emitter& a = emitter;
+    a.clear();
+    sites.clear();
+    links.clear();
+    recipes_.clear();
+
+    emitEnterAndLeave();
+    callSite_ = {emitCallSite(false), emitCallSite(true)};
+
+    sites.settleFlags = reinterpret_cast<void (*)(Context*)>(a.address(a.here()));
+    a.push(kContext);
+    a.lea(kContext, ptr(rdi, kContextBias));
+    emitSettleFlags();
+    a.pop(kContext);
+    a.ret();
+}
+
+// The host stack mirrors guest calls: each pushes its code page and its return address. Leaving drops them
+// all, so a predicted return never outlives a change of mode, mapping or code.
+void Runtime::emitEnterAndLeave() {
+    Emitter& a = emitter;
+    // Position 0 is where an empty entry of a page's table leads.
+    std::vector<u32> skips;
+    for (const Stop stop : {Stop::Jumped, Stop::Left, Stop::Trapped}) {
+        leave_[static_cast<unsigned>(stop)] = a.here();
+        a.mov(edx, static_cast<u32>(stop));
+        a.mov(field(offsetof(Context, pc)), rax);
+        skips.push_back(a.skip());
+    }
+    leaveUnlinked_ = a.here();
+    a.mov(frameField(offsetof(Frame, link)), ecx);
+    a.mov(edx, static_cast<u32>(Stop::Jumped));
+    std::ranges::for_each(skips, [&](u32 skip) { a.land(skip); });
+
+    exit_ = a.here();  // With the Stop in edx.
+    a.mov(rsp, frameField(offsetof(Frame, hostStack)));
+    a.add(kBudget, frameField(offsetof(Frame, reserve)));
+    a.mov(field(offsetof(Context, budget)), kBudget);
+    emitSettleFlags();
+    a.mov(eax, edx);
+    std::for_each(kCalleeSaved.rbegin(), kCalleeSaved.rend(), [&](const Gp& reg) { a.pop(reg); });
+    a.vzeroupper();
+    a.ret();
+
+    jumpIndirect_ = a.here();
+    emitLookup();
+    a.jmp(rcx);
+
+    enter_ = a.here();
+    std::ranges::for_each(kCalleeSaved, [&](const Gp& reg) { a.push(reg); });
+    a.lea(kContext, ptr(rdi, kContextBias));
+    a.mov(frameField(offsetof(Frame, hostStack)), rsp);
+    a.mov(kTlb, field(offsetof(Context, tlb)));
+    a.mov(kBudget, field(offsetof(Context, budget)));
+    a.sub(kBudget, frameField(offsetof(Frame, reserve)));
+    a.mov(rcx, rsi);
+    const u32 bottom = a.here();
+    a.call(rcx);
+    emitLookup();  // A guest return that matches no call made since entry.
+    a.jumpTo(bottom);
+}
+
+u32 Runtime::emitCallSite(bool savesVectors) {
+    Emitter& a = emitter;
+    const auto forEachRegister = [&](auto move) {
+        for (const Gp& reg : {rax, rcx, rdx, rbx, rsi, rdi, r8, r9, r10, r11, r12, r13, r15}) {
+            move(reg.id(), sizeof(u64));
+        }
+        for (unsigned id = 0; savesVectors && id < 16; ++id) {
+            move(kFirstVector + id, sizeof(Bits));
+        }
+    };
+    a.alignTo(16);
+    const u32 start = a.here();
+    forEachRegister(
+        [&](HostRegister reg, unsigned bytes) { a.storeRegister(field(savedOffset(reg)), reg, bytes); });
+    a.vzeroupper();
+    a.lea(rdi, field(0));
+    a.mov(esi, ecx);
+    a.mov(rbx, rsp);
+    a.and_(rsp, -16);
+    a.mov(rax, &serveSite);
+    a.call(rax);
+    a.mov(rsp, rbx);
+    a.mov(kBudget, field(savedOffset(kBudgetRegister)));
+    a.mov(edx, eax);
+    a.cmp(eax, kResume);
+    a.jumpTo(Condition::kNE, exit_);
+    forEachRegister(
+        [&](HostRegister reg, unsigned bytes) { a.loadRegister(reg, field(savedOffset(reg)), bytes); });
+    a.ret();
+    return start;
+}
+
+void Runtime::emitCodeIndex() {
+    constexpr unsigned kEntryShift = std::countr_zero(sizeof(TlbTable::CodeEntry));
+    emitter.rorx(ecx, eax, kPageShift - kEntryShift);
+    emitter.and_(ecx, (TlbTable::kCodeEntries - 1) << kEntryShift);
+}
+
+void Runtime::emitLookup() {
+    Emitter& a = emitter;
+    const auto entry = [](std::size_t member) {
+        return ptr(kTlb, rcx, 0, offsetof(TlbTable, code) + member);
+    };
+    emitCodeIndex();
+    a.mov(rdx, rax);
+    a.and_(rdx,
+           static_cast<i64>(~kPageOffsetMask | lowMask(alignmentLog2_)));  // Misaligned, it matches no tag.
+    a.mov(field(kCodePage), rdx);
+    a.or_(rdx, field(offsetof(Context, modeId)));
+    a.cmp(rdx, entry(offsetof(TlbTable::CodeEntry, tag)));
+    a.jumpTo(Condition::kNE, leave(Stop::Jumped));
+    a.mov(rcx, entry(offsetof(TlbTable::CodeEntry, entryPoints)));
+    a.mov(edx, eax);
+    a.and_(edx, kPageOffsetMask);
+    a.mov(ecx, ptr(rcx, rdx, std::countr_zero(sizeof(u32)) - alignmentLog2_));
+    a.lea(rdx, a.at(0));
+    a.add(rcx, rdx);
+}
+
+void Runtime::emitSettleFlags() {
+    Emitter& a = emitter;
+    a.mov(eax, field(kFlagRecipe));
+    a.test(eax, eax);
+    const u32 settled = a.skipIf(Condition::kZ);
+    a.lea(rcx, a.at(0));
+    a.add(rax, rcx);
+    a.call(rax);
+    a.land(settled);
+}
+
+u32 Runtime::recipeCode(const FlagRecipe& recipe) {
+    const auto [entry, isNew] = recipes_.try_emplace(recipe);
+    if (!isNew) {
+        return entry->second;
+    }
+    Emitter& a = emitter;
+    const Emitter::Detour detour{a, Emitter::Area::Data};
+    entry->second = a.here();
+    a.loadWord(rax, field(kFlagOperands), recipe.bits / 8);
+    if (recipe.hasImmediate) {
+        a.cmp(exactly(rax, recipe.bits), recipe.immediate);
+    } else {
+        a.cmp(exactly(rax, recipe.bits), field(kFlagOperands + sizeof(u64)));
+    }
+    const u8* source = recipe.flags.data();
+    for (const SlotId slot : layout.conditionFlags) {
+        const Mem flag = field(slotOffset(layout.slots[slot]), 1);
+        if (*source >= FlagRecipe::kFalse) {
+            a.mov(flag, *source == FlagRecipe::kTrue ? 1 : 0);
+        } else {
+            a.set(conditionOf(static_cast<Predicate>(*source)), flag);
+        }
+        ++source;
+    }
+    a.mov(field(kFlagRecipe, sizeof(u32)), 0);
+    a.ret();
+    return entry->second;
+}
+
+}  // namespace glassbox::ir::jit

@@ -1,0 +1,196 @@
+#include "ir/jit/sites.h"
+
+#include <xmmintrin.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "ir/float_policy.h"
+
+namespace glassbox::ir::jit {
+
+namespace {
+
+constexpr u32 kDefaultMxcsr = _MM_MASK_MASK;
+
+// The denormal-operand flag is left out: the reference path raises it for policies that have one.
+u32 flagsIn(u32 mxcsr) {
+    constexpr std::array<std::pair<u32, u32>, 5> kFlags{{{_MM_EXCEPT_INVALID, kInvalid},
+                                                         {_MM_EXCEPT_DIV_ZERO, kDivideByZero},
+                                                         {_MM_EXCEPT_OVERFLOW, kOverflow},
+                                                         {_MM_EXCEPT_UNDERFLOW, kUnderflow},
+                                                         {_MM_EXCEPT_INEXACT, kInexact}}};
+    u32 flags = 0;
+#pragma GCC unroll 5
+    for (const auto& [host, guest] : kFlags) {
+        flags |= (mxcsr & host) != 0 ? guest : 0;
+    }
+    return flags;
+}
+
+class SiteCall {
+public:
+    SiteCall(Context& context, u32 index)
+        : context_(context),
+          frame_(frameOf(context)),
+          table_(*static_cast<const SiteTable*>(frame_.sites)),
+          site_(table_.sites[index]) {}
+
+    u32 serve() {
+        switch (site_.kind) {
+            case Site::Kind::Load:
+            case Site::Kind::Store: return access() ? kResume : abandon(Stop::Replay);
+            case Site::Kind::Replay: return abandon(Stop::Replay);
+            case Site::Kind::Pause: return abandon(Stop::Jumped);
+            case Site::Kind::Evaluate: evaluateOperation(); break;
+            case Site::Kind::Helper: return callHelper();
+            case Site::Kind::SyncFloatFlags: collectHostFloatFlags(context_, *table_.layout); break;
+            case Site::Kind::ClearFloatFlags: prepareHostFloat(context_, *table_.layout); break;
+        }
+        return kResume;
+    }
+
+private:
+    u8* at(u32 offset) const { return reinterpret_cast<u8*>(&context_) + offset; }
+    const Recovery& recovery(unsigned index) const { return table_.recoveries[site_.firstRecovery + index]; }
+
+    bool access() {
+        const Access request{frame_.words[0], site_.bytes, site_.kind == Site::Kind::Store,
+                             std::bit_cast<AccessMode>(site_.aux)};
+        if (request.isStore) {
+            return context_.memory->accessQuietly(request, at(site_.data));
+        }
+        Bits loaded;
+        if (!context_.memory->accessQuietly(request, &loaded)) {
+            return false;
+        }
+        setResult(loaded);
+        return true;
+    }
+
+    void setResult(const Bits& bits) {
+        if (site_.data >= savedOffset(0)) {
+            std::memcpy(at(site_.data), &bits, sizeof(u64));
+        } else {
+            std::memcpy(at(site_.data), &bits, sizeof bits);
+        }
+    }
+
+    Bits recover(unsigned index) const {
+        const Recovery& step = recovery(index);
+        const i64 literal = static_cast<i32>(step.payload);
+        Bits bits;
+        switch (step.op) {
+            case Op::Get: std::memcpy(bits.words.data(), at(step.payload), sizeof bits); break;
+            case Op::Load: std::memcpy(bits.words.data(), table_.code + step.payload, sizeof bits); break;
+            case Op::Const: bits = Bits{static_cast<u64>(literal)}; break;
+            case Op::CodeAddress: bits = Bits{context_.hot.codePage + literal}; break;
+            case Op::Trunc: bits = recover(step.payload); break;
+            default: return compute(step);
+        }
+        return bits.truncated(step.type.bits());
+    }
+
+    Bits compute(const Recovery& step) const {
+        Operation operation{step.op, step.type, step.aux};
+        Operands operands;
+        for (unsigned operand = 0; operand < info(step.op).operandCount; ++operand) {
+            const unsigned source =
+                bitField(step.payload, operand * Recovery::kOperandBits, Recovery::kOperandBits);
+            operation.operandTypes[operand] = recovery(source).type;
+            operands[operand] = recover(source);
+        }
+        u32 noFlags = 0;
+        return evaluate(operation, operands, noFlags);
+    }
+
+    Operands recoverOperands(unsigned count) const {
+        Operands operands;
+        for (unsigned operand = 0; operand < count; ++operand) {
+            operands[operand] = recover(site_.recoveryCount - count + operand);
+        }
+        return operands;
+    }
+
+    void evaluateOperation() {
+        const Operation& operation = table_.operations[site_.detail];
+        u32 raised = 0;
+        setResult(evaluate(operation, recoverOperands(info(operation.op).operandCount), raised));
+        raiseFloatFlags(context_, *table_.layout, raised);
+    }
+
+    u32 callHelper() {
+        const Operands operands = recoverOperands(info(Op::CallHelper).operandCount);
+        table_.settleFlags(&context_);
+        collectHostFloatFlags(context_, *table_.layout);
+        context_.pc = context_.hot.codePage + site_.instructionOffset;
+        context_.budget =
+            static_cast<i64>(frame_.words[kBudgetRegister]) + frame_.reserve - site_.unchargedSteps;
+        setResult(Bits{table_.helpers[site_.detail]->function(context_, operands[0].low(), operands[1].low(),
+                                                              operands[2].low())});
+        prepareHostFloat(context_, *table_.layout);
+        return std::exchange(context_.faulted, false) ? leave(Stop::Faulted, site_.unchargedSteps) : kResume;
+    }
+
+    // A value may be read from one slot and belong in another, so all are found before any is written.
+    u32 abandon(Stop stop) {
+        std::vector<std::pair<const Slot*, Bits>> writes;
+        writes.reserve(site_.recoveryCount);
+        for (unsigned index = 0; index < site_.recoveryCount; ++index) {
+            if (recovery(index).slot != Recovery::kNotASlot) {
+                writes.emplace_back(&table_.layout->slots[recovery(index).slot], recover(index));
+            }
+        }
+        table_.settleFlags(&context_);
+        for (const auto& [slot, bits] : writes) {
+            std::memcpy(at(slotOffset(*slot)), &bits, slot->type.bytes());
+        }
+        return leave(stop, site_.unchargedSteps - 1);
+    }
+
+    u32 leave(Stop stop, i64 steps) {
+        context_.pc = context_.hot.codePage + site_.instructionOffset;
+        frame_.words[kBudgetRegister] -= steps;
+        return static_cast<u32>(stop);
+    }
+
+    Context& context_;
+    Frame& frame_;
+    const SiteTable& table_;
+    const Site& site_;
+};
+
+}  // namespace
+
+void SiteTable::clear() {
+    sites.clear();
+    recoveries.clear();
+    operations.clear();
+    helpers.clear();
+}
+
+std::size_t SiteTable::bytesHeld() const {
+    return sites.size() * sizeof(Site) + recoveries.size() * sizeof(Recovery) +
+           operations.size() * sizeof(Operation);
+}
+
+u32 serveSite(Context& context, u32 site) noexcept { return SiteCall{context, site}.serve(); }
+
+void prepareHostFloat(Context& context, const StateLayout& layout) {
+    u32 guestFlags = 0;
+    if (layout.floatFlags != kNoSlot) {
+        std::memcpy(&guestFlags, &context.state[layout.slots[layout.floatFlags].offset], sizeof guestFlags);
+    }
+    // Writing MXCSR is slow, and so is raising a flag in it anew.
+    const u32 mxcsr = _mm_getcsr();
+    if ((flagsIn(mxcsr) & ~guestFlags) != 0 || (mxcsr & ~_MM_EXCEPT_MASK) != kDefaultMxcsr) {
+        _mm_setcsr(kDefaultMxcsr);
+    }
+}
+
+void collectHostFloatFlags(Context& context, const StateLayout& layout) {
+    raiseFloatFlags(context, layout, flagsIn(_mm_getcsr()));
+}
+
+}  // namespace glassbox::ir::jit

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "ir/jit/frame.h"
+#include "ir/reference/evaluate.h"
+
+namespace glassbox::ir::jit {
+
+// One step of finding a value after generated code has saved its registers. It reads like an instruction.
+struct Recovery {
+    static constexpr u8 kNotASlot = 0xff;
+    static constexpr unsigned kOperandBits = 10;
+
+    // Get: `payload` is an offset in Context. Load: a position in code memory. Const and CodeAddress: the
+    // literal, sign-extended. Trunc: an earlier step, cut or zero-filled. Others: earlier steps as operands.
+    Op op;
+    Type type;
+    u8 aux = 0;
+    u8 slot = kNotASlot;  // Where the result belongs.
+    u32 payload = 0;
+};
+
+// A place where generated code calls C++ with every register saved, so that the allocator need not care.
+struct Site {
+    enum class Kind : u8 {
+        Load,  // The address is in rax. If it cannot be done quietly, replays.
+        Store,
+        Replay,           // Restores the state map, and hands the instruction to the interpreter.
+        Pause,            // Restores the state map, and stops before the instruction.
+        Evaluate,         // By the op's reference function. The last recoveries are the operands.
+        Helper,           // The same.
+        SyncFloatFlags,   // Folds the host's flags into the slot.
+        ClearFloatFlags,  // After the slot was written.
+    };
+
+    Kind kind;
+    u8 bytes = 0;  // Of an access.
+    u16 data = 0;  // An offset in Context: the result, or the value to store.
+    u16 aux = 0;   // The AccessMode.
+    u16 instructionOffset = 0;
+    i16 unchargedSteps = 0;  // Steps begun but not yet taken from the budget register.
+    u16 recoveryCount = 0;
+    u32 firstRecovery = 0;
+    u32 detail = 0;  // An index into operations or helpers.
+};
+
+struct SiteTable {
+    const StateLayout* layout = nullptr;
+    const u8* code = nullptr;
+    void (*settleFlags)(Context*) = nullptr;
+
+    std::deque<Site> sites;
+    std::deque<Recovery> recoveries;
+    std::deque<Operation> operations;
+    std::vector<const Helper*> helpers;
+
+    void clear();
+    std::size_t bytesHeld() const;
+};
+
+// What a site's call returns to go on. Anything else is a Stop.
+inline constexpr u32 kResume = 0xff;
+
+u32 serveSite(Context& context, u32 site) noexcept;
+
+// Generated code lets sticky flags gather in MXCSR. Before it runs, MXCSR must hold none that the guest
+// lacks.
+void prepareHostFloat(Context& context, const StateLayout& layout);
+void collectHostFloatFlags(Context& context, const StateLayout& layout);
+
+}  // namespace glassbox::ir::jit

@@ -1,0 +1,236 @@
+#include "ir/jit/value_plan.h"
+
+#include <algorithm>
+
+#include "ir/jit/frame.h"
+#include "ir/reference/integer.h"
+
+namespace glassbox::ir::jit {
+
+namespace {
+
+// Bounds the registers and the code that computing one deferred value can take.
+constexpr unsigned kMaxDeferredDepth = 3;
+// The wider a group, the more often it straddles two pages and its members check for themselves.
+constexpr i32 kMaxGroupBytes = 256;
+constexpr i32 kMaxDisplacement = 1 << 30;
+
+}  // namespace
+
+std::optional<u64> ValuePlan::wordConstant(Value value) const {
+    const Inst& inst = (*region_)[value];
+    return inst.op == Op::Const && inst.type.isWord() ? std::optional{inst.literal()} : std::nullopt;
+}
+
+std::optional<i32> ValuePlan::immediate(Value value) const {
+    const Inst& inst = (*region_)[value];
+    if (inst.op != Op::Const || !inst.type.isWord()) {
+        return std::nullopt;
+    }
+    const i64 number =
+        inst.type == I1 ? static_cast<i64>(inst.literal()) : signExtend(inst.literal(), inst.type.bits());
+    return fitsImmediate(number) ? std::optional<i32>{number} : std::nullopt;
+}
+
+bool ValuePlan::isAlias(const Inst& inst) const {
+    switch (inst.op) {
+        case Op::Trunc:
+        case Op::ZExt:
+        case Op::IntToPtr:
+        case Op::PtrToInt: {
+            const Type from = typeOf(inst.args[0]);
+            return inst.type.isWord() && from.isWord() && inst.type != I1 &&
+                   (inst.type.bits() <= from.bits() || isZeroExtended(inst.args[0]));
+        }
+        case Op::Bitcast: return inst.type.isWord() == typeOf(inst.args[0]).isWord();
+        case Op::ExtractLane: return inst.aux == 0 && !inst.type.isWord();
+        case Op::LowHalf: return !inst.type.isWord();
+        default: return false;
+    }
+}
+
+// Every lowering of a word of at most 32 bits writes it with a 32-bit instruction.
+unsigned ValuePlan::activeBitsOf(const Inst& inst) const {
+    const unsigned bits = inst.type.bits();
+    const unsigned written = bits == 1 || bits > 32 ? bits : 32;
+    const std::optional<u64> second = isPlainInteger(inst.op) ? wordConstant(inst.args[1]) : std::nullopt;
+    switch (inst.op) {
+        case Op::Const: return std::bit_width(inst.literal());
+        case Op::Param: return bits == 1 ? 1 : 64;
+        case Op::Get:
+        case Op::Load: return bits;
+        case Op::ZExt: return typeOf(inst.args[0]).bits();
+        case Op::And: return second && bits >= 32 ? std::bit_width(*second) : written;
+        case Op::LShr: return second ? bits - (*second & (bits - 1)) : written;
+        default: return written;
+    }
+}
+
+ValuePlan::Address ValuePlan::addressOf(const Inst& access) const {
+    Value address = access.args[0];
+    if (const Inst& cast = (*region_)[address]; cast.op == Op::IntToPtr && typeOf(cast.args[0]) == I64) {
+        address = cast.args[0];
+    }
+    if (const Inst& sum = (*region_)[address]; sum.op == Op::Add) {
+        const std::optional<i32> offset = immediate(sum.args[1]);
+        if (offset && *offset > -kMaxDisplacement && *offset < kMaxDisplacement) {
+            return {sum.args[0], *offset};
+        }
+    }
+    return {address, 0};
+}
+
+bool ValuePlan::foldsOperand(const Inst& inst, unsigned index) const {
+    const Inst& operand = (*region_)[inst.args[index]];
+    if (!operand.type.isWord()) {
+        return false;
+    }
+    switch (inst.op) {
+        case Op::Branch:
+        case Op::TrapIf:
+        case Op::Select: return index == 0 && operand.op == Op::Not;
+        case Op::ICmp:  // As TEST.
+            return index == 0 && operand.op == Op::And && wordConstant(inst.args[1]) == 0;
+        case Op::Add:  // As LEA.
+            return index == 1 && operand.op == Op::Shl && wordConstant(operand.args[1]).value_or(4) <= 3;
+        case Op::And:  // As ANDN.
+            return index == 1 && operand.op == Op::Not;
+        default: return false;
+    }
+}
+
+bool ValuePlan::mayDefer(const Inst& inst, const Facts& facts) const {
+    if (inst.op == Op::Const) {
+        return true;
+    }
+    if (inst.op == Op::CodeAddress) {
+        return fitsImmediate(static_cast<i64>(inst.literal()));
+    }
+    if (!info(inst.op).isPure() || facts.need == Need::None) {
+        return facts.need == Need::None && (info(inst.op).isPure() || inst.op == Op::Get);
+    }
+    if (facts.isArgument || facts.depth > kMaxDeferredDepth || !inst.type.isWord()) {
+        return false;
+    }
+    // A comparison costs less to repeat than to keep.
+    if (inst.op == Op::ICmp || facts.need == Need::Folded) {
+        return true;
+    }
+    // Deferring anything else must not keep more values alive.
+    const bool isSimple = isPlainInteger(inst.op) ||
+                          ((inst.op == Op::ZExt || inst.op == Op::SExt) && typeOf(inst.args[0]).isWord());
+    return facts.need == Need::Cold && isSimple &&
+           (inst.type == I1 || !inst.args[1] || wordConstant(inst.args[1]));
+}
+
+void ValuePlan::want(Value value, Need need, unsigned depth) {
+    Facts& facts = facts_[root(value).index];
+    facts.need = std::max(facts.need, need);
+    facts.depth = std::max<unsigned>(facts.depth, depth);
+}
+
+void ValuePlan::wantOperands(const Inst& inst, const Facts& facts) {
+    const OpInfo& row = info(inst.op);
+    const unsigned depth = facts.deferred ? facts.depth + 1 : 0;
+    for (unsigned index = 0; index < row.operandCount; ++index) {
+        if (row.attribute == Attribute::Access && index == 0) {
+            want(addressOf(inst).base, Need::Hot, 0);
+        } else if (facts.deferred && facts.need == Need::Cold) {
+            want(inst.args[index], Need::Cold, depth);
+        } else if (inst.op != Op::TrapIf || index == 0) {  // A trap is replayed, so its code is not needed.
+            want(inst.args[index], foldsOperand(inst, index) ? Need::Folded : Need::Hot, depth);
+        }
+    }
+    const auto wantMap = [&](StateMap map) {
+        for (const StateEntry& entry : region_->entries(map)) {
+            want(entry.value, Need::Cold, 0);
+        }
+    };
+    if (row.has(kMapped)) {
+        wantMap(inst.stateMap());
+    }
+    for (const Edge& edge : region_->edgesOf(inst)) {
+        wantMap(edge.writes);
+        for (const Value argument : region_->arguments(edge)) {
+            want(argument, Need::Hot, 0);
+            facts_[root(argument).index].isArgument = true;
+        }
+    }
+}
+
+void ValuePlan::analyse(const Region& region, const ControlFlow& flow) {
+    region_ = &region;
+    const std::size_t count = region.insts.size();
+    facts_.assign(count, {});
+    for (std::size_t index = 1; index < count; ++index) {
+        const Inst& inst = region.insts[index];
+        facts_[index].root = isAlias(inst) ? root(inst.args[0]) : Value{static_cast<u16>(index)};
+        facts_[index].activeBits = inst.type.isWord() ? activeBitsOf(inst) : 64;
+    }
+    for (std::size_t index = count - 1; index > 0; --index) {
+        const Inst& inst = region.insts[index];
+        Facts& facts = facts_[index];
+        if (facts.root.index == index) {
+            facts.deferred = mayDefer(inst, facts);
+            if (!facts.deferred || facts.need != Need::None) {
+                wantOperands(inst, facts);
+            }
+        }
+    }
+    groupAccesses(flow);
+}
+
+void ValuePlan::addToGroup(Value access, std::vector<u16>& open) {
+    const Inst& inst = (*region_)[access];
+    const Address address = addressOf(inst);
+    const bool writes = inst.op == Op::Store;
+    const i32 begin = address.displacement;
+    const i32 end = begin + static_cast<i32>((writes ? typeOf(inst.args[1]) : inst.type).bytes());
+    for (const u16 index : open) {
+        AccessGroup& group = groups_[index];
+        if (group.base == root(address.base) &&
+            std::max(end, group.end) - std::min(begin, group.begin) <= kMaxGroupBytes) {
+            group.begin = std::min(begin, group.begin);
+            group.end = std::max(end, group.end);
+            group.writes |= writes;
+            ++group.size;
+            facts_[access.index].group = index + 1;
+            return;
+        }
+    }
+    open.push_back(groups_.size());
+    groups_.push_back({access, {}, root(address.base), begin, end, writes});
+    facts_[access.index].group = groups_.size();
+}
+
+void ValuePlan::groupAccesses(const ControlFlow&) {
+    groups_.clear();
+    std::vector<u16> open;
+    for (const Block& block : region_->blocks) {
+        open.clear();
+        for (u16 index = block.begin; index < block.end; ++index) {
+            const Inst& inst = region_->insts[index];
+            if (inst.op == Op::CallHelper) {
+                open.clear();
+            } else if (inst.op == Op::Load || inst.op == Op::Store) {
+                const AccessMode mode = inst.accessMode();
+                if (mode.alignLog2 == 0 && mode.unprivileged == 0 && mode.forWrite == 0) {
+                    addToGroup(Value{index}, open);
+                }
+            }
+        }
+    }
+    for (AccessGroup& group : groups_) {
+        if (group.size > 1 && facts_.size() < Region::kMaxInsts) {
+            group.hostOffset = Value{static_cast<u16>(facts_.size())};
+            facts_.push_back({group.hostOffset});
+        }
+    }
+}
+
+const ValuePlan::AccessGroup* ValuePlan::groupOf(Value access) const {
+    const unsigned number = facts_[access.index].group;
+    return number != 0 && groups_[number - 1].hostOffset ? &groups_[number - 1] : nullptr;
+}
+
+}  // namespace glassbox::ir::jit
