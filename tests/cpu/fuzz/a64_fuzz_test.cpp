@@ -63,6 +63,7 @@ constexpr std::array kUserSystemRows{
 
 std::vector<const Row*> unprivilegedRows() {
     std::vector<const Row*> rows;
+    rows.reserve(kUserSystemRows.size() + arm::a64::allRows().size());
     for (const Row& row : kUserSystemRows) {
         rows.push_back(&row);
     }
