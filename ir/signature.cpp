@@ -91,6 +91,9 @@ std::optional<std::string> signatureError(const Operation& operation) {
     if (const Expectation wanted = unmet(row.result, operation.type, operation)) {
         return fmt::format("result: expected {}, found {}", *wanted, operation.type.name());
     }
+    if (operation.op == Op::Crc32 && operation.operandTypes[1] == I1) {
+        return "crc32 takes whole bytes";
+    }
     const bool onLanes = row.operands[0] == Shape::Int && row.result == Shape::Same0;
     if (onLanes && operation.type == I128 && !wideInteger(operation.op, 0, 0)) {
         return fmt::format("{} is not defined for i128", row.text);

@@ -1,23 +1,169 @@
-#include "ir/jit/lowering.h"
+// Moves between lanes, words and types; and the choice among the other vector lowerings.
+#include "ir/jit/vector_op.h"
+#include "ir/reference/families.h"
+#include "ir/reference/lanes.h"
 
 namespace glassbox::ir::jit {
+namespace {
 
-// Only a bitcast between a word and a vector register gets here; the others are aliases.
+using enum Id;
+
+constexpr ByLane kExtract{{kIdVpextrb, kIdVpextrw, kIdVpextrd, kIdVpextrq}};
+constexpr ByLane kInsert{{kIdVpinsrb, kIdVpinsrw, kIdVpinsrd, kIdVpinsrq}};
+constexpr ByLane kBroadcast{{kIdVpbroadcastb, kIdVpbroadcastw, kIdVpbroadcastd, kIdVpbroadcastq}};
+constexpr ByLane kZeroExtend{{kIdVpmovzxbw, kIdVpmovzxwd, kIdVpmovzxdq}};
+constexpr ByLane kSignExtend{{kIdVpmovsxbw, kIdVpmovsxwd, kIdVpmovsxdq}};
+
+class LaneMove : VectorOp {
+public:
+    using VectorOp::VectorOp;
+
+    bool lower() {
+        switch (inst.op) {
+            case Op::Bitcast: bitcast(); break;
+            case Op::Select: select(); break;
+            case Op::ExtractLane: extract(inst.aux); break;
+            case Op::LowHalf: extract(0); break;
+            case Op::HighHalf: extract(1); break;
+            case Op::InsertLane: insert(); break;
+            case Op::Splat: splat(); break;
+            case Op::Join: join(); break;
+            case Op::ZExt: return extend(kZeroExtend);
+            case Op::SExt: return extend(kSignExtend);
+            case Op::Trunc: return truncate();
+            default: return false;
+        }
+        return true;
+    }
+
+private:
+    // Only one between a word and a vector register gets here; the others are aliases.
+    void bitcast() {
+        if (inst.type.isWord()) {
+            return extract(0);
+        }
+        const x86::Gp word = l.use(inst.args[0]);
+        moveWord(outApart(), word, bits);
+    }
+
+    // A blend, since a branch on data is often mispredicted.
+    void select() {
+        const Xmm ifTrue = in(1);
+        const Xmm ifFalse = in(2);
+        a.set(l.test(inst.args[0]), x86::al);
+        a.vmovd(xmm0, x86::eax);
+        a.vpbroadcastb(xmm0, xmm0);
+        a.vpslld(xmm0, xmm0, 31);
+        a.vblendvps(l.defineVector(result, inst.args[1], inst.args[2]), ifFalse, ifTrue, xmm0);
+    }
+
+    // `index` counts pieces of the result's size.
+    void extract(unsigned index) {
+        const Xmm vector = in(0);
+        const unsigned size = inst.type.bits();
+        if (!inst.type.isWord()) {
+            a.vpsrldq(out(), vector, index * size / 8);
+        } else if (index == 0) {
+            moveWord(l.define(result), vector, size);
+        } else {
+            a.emit(kExtract[size], sized(l.define(result), size), vector, index);
+        }
+    }
+
+    void insert() {
+        const bool intoZero = inst.aux == 0 && bits >= 32 && isZero(0);
+        if (source.isInt()) {
+            const x86::Gp word = sized(l.use(inst.args[1]), bits);
+            if (intoZero) {
+                return moveWord(outApart(), word, bits);
+            }
+            const Xmm vector = in(0);
+            a.emit(kInsert[bits], out(), vector, word, inst.aux);
+            return;
+        }
+        const Xmm scalar = in(1);
+        if (intoZero) {
+            constexpr unsigned kClearUpperLanes = 0b1110;
+            bits == 64 ? a.vmovq(out(), scalar) : a.vinsertps(out(), scalar, scalar, kClearUpperLanes);
+            return;
+        }
+        const Xmm vector = in(0);
+        if (bits == 16) {
+            a.vmovd(x86::eax, scalar);
+            a.vpinsrw(out(), vector, x86::eax, inst.aux);
+        } else if (bits == 32) {
+            a.vinsertps(out(), vector, scalar, inst.aux << 4);
+        } else {
+            a.emit(inst.aux == 0 ? kIdVmovsd : kIdVunpcklpd, out(), vector, scalar);
+        }
+    }
+
+    void splat() {
+        const Xmm scalar = source.isWord() ? xmm0 : in(0);
+        if (source.isWord()) {
+            moveWord(scalar, l.use(inst.args[0]), bits);
+        }
+        a.emit(kBroadcast[bits], out(), scalar);
+    }
+
+    void join() {
+        const unsigned size = source.bits();
+        if (source.isWord()) {
+            const x86::Gp low = l.use(inst.args[0]);
+            const x86::Gp high = l.use(inst.args[1]);
+            moveWord(xmm0, low, size);
+            a.emit(kInsert[size], outApart(), xmm0, sized(high, size), 1);
+            return;
+        }
+        const Xmm low = in(0);
+        if (size == 64 && isZero(1)) {
+            a.vmovq(out(), low);
+            return;
+        }
+        const Xmm high = in(1);
+        a.emit(size == 64 ? kIdVpunpcklqdq : kIdVpunpckldq, out(), low, high);
+    }
+
+    // Within 128 bits, lanes can only double or halve.
+    bool extend(const ByLane& instructions) {
+        if (source.isVector()) {
+            const Xmm narrow = in(0);
+            a.emit(instructions[bits], out(), narrow);
+        }
+        return source.isVector();
+    }
+
+    bool truncate() {
+        if (source.isVector()) {
+            const unsigned kept = bits / 16;
+            const Bits picks =
+                fromLanes(intType(8, 8), [=](unsigned byte) { return byte + byte / kept * kept; });
+            const Xmm wide = in(0);
+            a.vpshufb(out(), wide, a.constant(picks));
+        }
+        return source.isVector();
+    }
+};
+
+}  // namespace
+
 bool lowerVectorOp(Lowering& lowering, Value result) {
     const Inst& inst = lowering[result];
-    if (inst.op != Op::Bitcast) {
+    if (inst.type.bits() > 128 || lowering.typeOf(inst.args[0]).bits() > 128) {
         return false;
     }
-    const unsigned bits = inst.type.bits();
-    const auto move = bits == 64 ? x86::Inst::kIdVmovq : x86::Inst::kIdVmovd;
-    if (inst.type.isWord()) {
-        const x86::Xmm source = lowering.useVector(inst.args[0]);
-        lowering.a.emit(move, sized(lowering.define(result), bits), source);
-    } else {
-        const x86::Gp source = sized(lowering.use(inst.args[0]), bits);
-        lowering.a.emit(move, lowering.defineVector(result), source);
+    if (info(inst.op).has(kRaises) || inst.op == Op::FNeg || inst.op == Op::FAbs) {
+        return lowerFloatOp(lowering, result);
     }
-    return true;
+    if (isCrypto(inst.op)) {
+        return lowerCrypto(lowering, result);
+    }
+    if (inst.op == Op::Shuffle) {
+        return lowerShuffle(lowering, result);
+    }
+    return LaneMove{lowering, result}.lower() ||
+           (inst.type.isVector() &&
+            (lowerLaneArithmetic(lowering, result) || lowerLaneBits(lowering, result)));
 }
 
 }  // namespace glassbox::ir::jit

@@ -62,8 +62,11 @@ Site Lowering::evaluationSite(Value result) {
     return site;
 }
 
-void Lowering::evaluateIf(Condition condition, Value result) {
-    callSiteIf(condition, evaluationSite(result));
+void Lowering::evaluateOutOfLine(Value result) {
+    const u32 back = a.here();
+    const Emitter::Detour detour{a, Emitter::Area::Stubs};
+    callSite(evaluationSite(result));
+    a.jumpTo(back);
 }
 
 Recovery Lowering::recoveryOfRoot(Value root, const Site& site) {

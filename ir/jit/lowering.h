@@ -44,9 +44,9 @@ public:
 
     // Emits code for a pure or flag-raising op: its own if it has a lowering, else a call of evaluate().
     void compute(Value result);
-    // For an inline lowering that cannot handle every input: if the condition holds, evaluate() replaces the
-    // defined result, out of line. The operands' registers must be intact at this point.
-    void evaluateIf(Condition condition, Value result);
+    // For an inline lowering that cannot handle every input. Its jumps to the next stub have evaluate()
+    // replace the defined result, and carry on here. The operands' registers must be intact at each of them.
+    void evaluateOutOfLine(Value result);
 
     // Sites describe where values are now. `operands` are recovered last, in order.
     Site describeSite(Site::Kind kind, StateMap map = {}, std::span<const Value> operands = {});

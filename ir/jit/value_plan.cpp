@@ -82,8 +82,11 @@ ValuePlan::Address ValuePlan::addressOf(const Inst& access) const {
 
 bool ValuePlan::foldsOperand(const Inst& inst, unsigned index) const {
     const Inst& operand = (*region_)[inst.args[index]];
-    if (!operand.type.isWord()) {
-        return false;
+    if (!operand.type.isWord()) {  // As PANDN, AESENC and AESDEC.
+        return operand.type.isVector() && operand.type.bits() <= 128 &&
+               ((inst.op == Op::And && index == 1 && operand.op == Op::Not) ||
+                (inst.op == Op::AesMix && operand.op == Op::AesSub) ||
+                (inst.op == Op::AesUnmix && operand.op == Op::AesUnsub));
     }
     switch (inst.op) {
         case Op::Branch:
@@ -109,7 +112,7 @@ bool ValuePlan::mayDefer(const Inst& inst, const Facts& facts) const {
     if (!info(inst.op).isPure() || facts.need == Need::None) {
         return facts.need == Need::None && (info(inst.op).isPure() || inst.op == Op::Get);
     }
-    if (facts.isArgument || facts.depth > kMaxDeferredDepth || !inst.type.isWord()) {
+    if (facts.isArgument || facts.depth > kMaxDeferredDepth) {
         return false;
     }
     // A comparison costs less to repeat than to keep.
@@ -117,6 +120,11 @@ bool ValuePlan::mayDefer(const Inst& inst, const Facts& facts) const {
         return true;
     }
     // Deferring anything else must not keep more values alive.
+    if (!inst.type.isWord()) {  // Padding a value with a constant, to fill a slot.
+        const bool pads = (inst.op == Op::InsertLane && (*region_)[inst.args[0]].op == Op::Const) ||
+                          (inst.op == Op::Join && (*region_)[inst.args[1]].op == Op::Const);
+        return facts.need == Need::Cold && pads && inst.type.bits() == 128;
+    }
     const bool isSimple = isPlainInteger(inst.op) ||
                           ((inst.op == Op::ZExt || inst.op == Op::SExt) && typeOf(inst.args[0]).isWord());
     return facts.need == Need::Cold && isSimple &&

@@ -23,7 +23,13 @@ struct Transfer {
     bool isVector = false;
     Type signExtended;  // Void unless a load extends the sign.
 
-    Type memoryType() const { return sizeLog2 == 4 ? I64x2 : intType(8 << sizeLog2); }
+    // As floats, S and D registers stay out of the host's general registers.
+    Type memoryType() const {
+        if (sizeLog2 == 4) {
+            return I64x2;
+        }
+        return isVector && sizeLog2 >= 2 ? ir::floatType(8 << sizeLog2) : intType(8 << sizeLog2);
+    }
 };
 using Kind = Transfer::Kind;
 
