@@ -61,6 +61,9 @@ ExitStatus conformCommand(Arguments arguments) {
     for (const std::string_view path : paths) {
         suite.runPath(std::string(path));
     }
+    if (report.isEmpty() && !report.hasErrors()) {
+        printNotice(isas.empty() ? "the files hold no cases" : "the files hold no cases that --isa selects");
+    }
     report.printSummary();
     if (jsonPath) {
         report.writeJson(*jsonPath);

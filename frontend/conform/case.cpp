@@ -124,13 +124,24 @@ CaseState parseState(const Json& state, std::string_view name) {
     return parsed;
 }
 
+Json parseObject(std::string_view line) {
+    std::string cause = "not a JSON object";
+    try {
+        if (Json json = Json::parse(line); json.is_object()) {
+            return json;
+        }
+    } catch (const Json::parse_error& error) {
+        cause = fmt::format("invalid JSON at column {}", error.byte);
+    } catch (const Json::out_of_range&) {
+        cause = "a JSON number is out of range";
+    }
+    throw emu::InputError(cause + "; a case file is UTF-8 text with one object on each line");
+}
+
 }  // namespace
 
 Case parseCase(std::string_view line) {
-    const Json json = Json::parse(line, nullptr, false);
-    if (!json.is_object()) {
-        throw emu::InputError("not a JSON object; a case file is UTF-8 text with one case on each line");
-    }
+    const Json json = parseObject(line);
     Case parsed{
         .name = textOf(required(json, "name"), "name"),
         .isa = lowerCase(textOf(required(json, "isa"), "isa")),

@@ -29,6 +29,7 @@ public:
     // A file that could not be read to its end.
     void error(const std::string& message);
 
+    bool isEmpty() const { return passed_ == 0 && failures_.empty() && skippedByRule_.empty(); }
     bool hasErrors() const { return !errors_.empty(); }
     bool isSuccess() const { return passed_ != 0 && failures_.empty(); }
     void printSummary() const;

@@ -100,6 +100,7 @@ class Conform(ProgramTest):
         self.assert_counts(self.conform(both, "--isa", "a64"), 0, passed=1)
         self.assert_counts(self.conform(both, "--isa=t32,a32"), 1, passed=0, skipped=1)
         self.assert_counts(self.conform(b""), 1, passed=0)
+        self.assertIn(b"no cases that --isa selects", self.conform(both, "--isa", "x86-64").stderr)
 
     def test_json_has_the_counts(self) -> None:
         name = 'a "name"\n\x1b[31m'
@@ -114,8 +115,9 @@ class Conform(ProgramTest):
     def test_an_error_names_its_line_and_other_files_still_run(self) -> None:
         good = self.save("good.jsonl", case())
         for line, cause in (
-            (b"{oops", "not a JSON object"),
-            (b"[" * 500_000, "not a JSON object"),
+            (b"{oops", "invalid JSON at column 2"),
+            (b"[1e999]", "out of range"),
+            (b"[" * 400_000 + b"]" * 400_000, "not a JSON object"),
             (b" " * (2 << 20), "longer than the limit"),
             (b'{"name": "x", "isa": "a64"}', '"code" is missing'),
             (case(isa="z80"), '"isa" is "z80"'),
