@@ -21,6 +21,14 @@ struct ProcessTerminal {
 
 void apply(const termios& settings) { tcsetattr(STDIN_FILENO, TCSANOW, &settings); }
 
+// A background job has given the terminal back already, and touching it would suspend the process.
+void restore() {
+    const pid_t foreground = tcgetpgrp(STDIN_FILENO);
+    if (foreground < 0 || foreground == getpgrp()) {
+        apply(terminal.original);
+    }
+}
+
 void setHandler(int number, void (*handler)(int)) {
     struct sigaction action {};
     action.sa_handler = handler;
@@ -31,7 +39,7 @@ void setHandler(int number, void (*handler)(int)) {
 // Lets the signal take its default course with the terminal restored. Only SIGTSTP comes back from that.
 void restoreAndRaise(int number) {
     const int savedErrno = errno;
-    apply(terminal.original);
+    restore();
     setHandler(number, SIG_DFL);
     raise(number);
     setHandler(number, restoreAndRaise);
@@ -75,7 +83,7 @@ RawTerminal::RawTerminal(SignalKeys signalKeys) : active_(tcgetattr(STDIN_FILENO
 
 RawTerminal::~RawTerminal() {
     if (active_) {
-        apply(terminal.original);
+        restore();
         replaceHandlers(restoreAndRaise, SIG_DFL);
     }
 }

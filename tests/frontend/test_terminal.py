@@ -6,8 +6,10 @@ import resource
 import signal
 import subprocess
 import termios
+import time
+from typing import Any
 
-from harness import PATIENCE, ProgramTest, read_until, rom
+from harness import GLASSBOX, PATIENCE, ProgramTest, read_until, rom
 
 
 def become_foreground_job() -> None:
@@ -23,16 +25,12 @@ class Terminal(ProgramTest):
         self.addCleanup(os.close, self.terminal)
         self.original = termios.tcgetattr(self.terminal)
 
+    def on_terminal(self) -> dict[str, Any]:
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.terminal)
+        return {**streams, "start_new_session": True, "preexec_fn": become_foreground_job}
+
     def launch(self, guest: str, *flags: str) -> subprocess.Popen[bytes]:
-        return self.start(
-            rom(guest),
-            *flags,
-            stdin=self.terminal,
-            stdout=self.terminal,
-            stderr=self.terminal,
-            start_new_session=True,
-            preexec_fn=become_foreground_job
-        )
+        return self.start(rom(guest), *flags, **self.on_terminal())
 
     def launch_echo(self, *flags: str) -> subprocess.Popen[bytes]:
         process = self.launch("echo.elf", *flags)
@@ -80,6 +78,25 @@ class Terminal(ProgramTest):
                 process = self.launch_echo("-nographic")
                 process.send_signal(number)
                 self.assert_ends_restored(process, -number)
+
+    def test_a_suspended_job_gives_the_terminal_back_and_can_resume_or_be_killed(self) -> None:
+        script = """set -m; "$0" run -kernel "$1" -serial stdio
+                    echo suspended; read -r _; fg; kill -TERM %1; bg; wait %1"""
+        shell = self.enterContext(
+            subprocess.Popen(["sh", "-c", script, GLASSBOX, rom("echo.elf")], **self.on_terminal())
+        )
+        self.addCleanup(shell.kill)
+        read_until(self.user, b"ready")
+        os.write(self.user, b"\x1a")
+        read_until(self.user, b"suspended")
+        self.assertEqual(termios.tcgetattr(self.terminal), self.original)
+        os.write(self.user, b"\n")
+        while termios.tcgetattr(self.terminal) == self.original and shell.poll() is None:
+            time.sleep(0.01)
+        os.write(self.user, b"!")
+        read_until(self.user, b"!")
+        os.write(self.user, b"\x1a")
+        self.assert_ends_restored(shell, 128 + signal.SIGTERM)
 
     def test_it_is_restored_after_an_error(self) -> None:
         self.assert_ends_restored(self.launch("crash.elf", "-nographic"), 4)
