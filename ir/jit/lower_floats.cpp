@@ -1,8 +1,6 @@
-// Floating point on the host's instructions, whose sticky flags gather in MXCSR. Wherever the host could
-// differ from the reference, the code bails out to evaluate(). No flag that the host has raised by then may
-// be one that the reference would not raise. See docs/floating-point.md.
-#include "ir/float_policy.h"
-#include "ir/jit/vector_op.h"
+// Floating point on the host's instructions.
+#include "ir/jit/float_guards.h"
+#include "ir/jit/float_instructions.h"
 #include "ir/softfloat/format.h"
 
 namespace glassbox::ir::jit {
@@ -10,52 +8,11 @@ namespace {
 
 using enum Id;
 
-// A host instruction in its four forms.
-struct FloatForms {
-    Id ss, sd, ps, pd;
-
-    constexpr Id operator[](Type type) const {
-        const bool single = type.laneBits() == 32;
-        return type.isVector() ? (single ? ps : pd) : (single ? ss : sd);
-    }
-};
-
-constexpr FloatForms formsOf(Op op) {
-    switch (op) {
-        case Op::FAdd: return {kIdVaddss, kIdVaddsd, kIdVaddps, kIdVaddpd};
-        case Op::FSub: return {kIdVsubss, kIdVsubsd, kIdVsubps, kIdVsubpd};
-        case Op::FMul: return {kIdVmulss, kIdVmulsd, kIdVmulps, kIdVmulpd};
-        case Op::FDiv: return {kIdVdivss, kIdVdivsd, kIdVdivps, kIdVdivpd};
-        case Op::FSqrt: return {kIdVsqrtss, kIdVsqrtsd, kIdVsqrtps, kIdVsqrtpd};
-        case Op::FMulAdd: return {kIdVfmadd231ss, kIdVfmadd231sd, kIdVfmadd231ps, kIdVfmadd231pd};
-        case Op::FMin:
-        case Op::FMinNum: return {kIdVminss, kIdVminsd, kIdVminps, kIdVminpd};
-        case Op::FMax:
-        case Op::FMaxNum: return {kIdVmaxss, kIdVmaxsd, kIdVmaxps, kIdVmaxpd};
-        case Op::FRound: return {kIdVroundss, kIdVroundsd, kIdVroundps, kIdVroundpd};
-        case Op::FCmp: return {kIdVcmpss, kIdVcmpsd, kIdVcmpps, kIdVcmppd};
-        case Op::FOrder: return {kIdVucomiss, kIdVucomisd};
-        case Op::FPExt:
-        case Op::FPTrunc: return {kIdVcvtss2sd, kIdVcvtsd2ss, kIdVcvtps2pd, kIdVcvtpd2ps};
-        case Op::FPToSI: return {kIdVcvttss2si, kIdVcvttsd2si, kIdVcvttps2dq};
-        default: return {kIdVcvtsi2ss, kIdVcvtsi2sd, kIdVcvtdq2ps};
-    }
-}
-
-// VCMP's immediate for a set of relations.
-constexpr unsigned comparisonCode(u32 relations, bool signaling = false) {
-    constexpr std::array<u8, 16> kCodes{11, 1, 0, 2, 14, 12, 13, 7, 3, 9, 8, 10, 6, 4, 5, 15};
-    const unsigned code = kCodes[relations % kCodes.size()];
-    const bool signals = code % 4 == 1 || code % 4 == 2;
-    return signals == signaling ? code : code + 16;
-}
-
 constexpr bool isHostLane(Type type) { return type.laneBits() == 32 || type.laneBits() == 64; }
 
-class FloatOp : VectorOp {
+class FloatOp : FloatGuards {
 public:
-    FloatOp(Lowering& lowering, Value value)
-        : VectorOp(lowering, value), policy_(FloatPolicy::unpack(inst.aux)) {}
+    using FloatGuards::FloatGuards;
 
     bool lower() {
         if (!isHostLane(source) || !isHostLane(inst.type) || !readRounding()) {
@@ -66,9 +23,7 @@ public:
             return false;
         }
         (this->*sequence)();
-        if (bails_) {
-            l.evaluateOutOfLine(result);
-        }
+        finishBailOuts();
         return true;
     }
 
@@ -124,9 +79,8 @@ private:
         }
         const HostRegister reg = l.defineRegister(result);
         inst.type.isWord() ? void(word_ = x86::gpq(reg)) : void(out_ = x86::xmm(reg - kFirstVector));
-        for (unsigned index = 0; index < valueCount_ && policy_.flushInputs != 0 && source.isFloat();
-             ++index) {
-            bailIfTiny(source, in_[index], FloatFormat::of(source).leadingOne() - 1);
+        for (unsigned index = 0; index < valueCount_; ++index) {
+            bailIfFlushed(in_[index]);
         }
     }
 
@@ -146,86 +100,6 @@ private:
         source.isVector() ? a.emit(id, to, x, immediate...) : a.emit(id, to, x, x, immediate...);
     }
 
-    void bailIf(Condition condition) {
-        a.jumpTo(condition, a.next(Emitter::Area::Stubs));
-        bails_ = true;
-    }
-
-    void bailIfAnySign(Type type, Xmm lanes) {
-        a.emit(type.laneBits() == 32 ? kIdVmovmskps : kIdVmovmskpd, x86::eax, lanes);
-        a.test(x86::al, lowMask(type.lanes()));
-        bailIf(Condition::kNZ);
-    }
-
-    void magnitude(Type type, Xmm to, Xmm x) {
-        a.vandps(to, x, each(type.laneBits(), lowMask(type.laneBits() - 1)));
-    }
-
-    // If a magnitude is nonzero and at most `bound`, as bits. The addition wraps all larger ones to negative.
-    void bailIfTiny(Type type, Xmm x, u64 bound) {
-        const unsigned size = type.laneBits();
-        const u64 highest = lowMask(size - 1);
-        magnitude(type, xmm0, x);
-        a.emit(kAddLanes[size], xmm0, xmm0, each(size, highest - bound));
-        a.emit(kLanesGreater[size], xmm0, xmm0, each(size, highest - bound));
-        bailIfAnySign(type, xmm0);
-    }
-
-    void bailIfUnordered(Type type, Xmm x, Xmm y) {
-        if (type.isVector()) {
-            a.emit(formsOf(Op::FCmp)[type], xmm0, x, y, comparisonCode(kUnordered));
-            return bailIfAnySign(type, xmm0);
-        }
-        a.emit(formsOf(Op::FOrder)[type], x, y);
-        bailIf(Condition::kP);
-    }
-
-    // Unless the first operand is at most 2^exponent - 1 in magnitude, and if `positive`, has no sign.
-    void bailUnlessBelow(int exponent, bool positive) {
-        const FloatFormat format = FloatFormat::of(source);
-        const u64 step = u64{1} << std::max(format.precision - exponent, 0);
-        magnitude(source, xmm0, in_[0]);
-        a.emit(kLanesGreater[bits], xmm0, xmm0, each(format.powerOfTwo(exponent) - step));
-        if (positive) {
-            a.vorps(xmm0, xmm0, in_[0]);
-        }
-        bailIfAnySign(source, xmm0);
-    }
-
-    // The tiny results of the others are exact.
-    bool mayUnderflow() const {
-        return inst.op == Op::FMul || inst.op == Op::FDiv || inst.op == Op::FMulAdd || inst.op == Op::FPTrunc;
-    }
-
-    // The host calls an underflow inexact, where such a flush does not. That is harmless once the flag is up.
-    void bailUnlessInexactIsHarmless() {
-        const StateLayout& layout = l.runtime.layout;
-        if (policy_.flushResults == Flush::Exactly && mayUnderflow() && layout.floatFlags != kNoSlot) {
-            a.test(field(slotOffset(layout.slots[layout.floatFlags]), 1), kInexact);
-            bailIf(Condition::kZ);
-        }
-    }
-
-    // The host detects tininess after rounding, which differs only for a result of the least normal size.
-    void checkResult() {
-        const Type type = inst.type;
-        const u64 leastNormal = FloatFormat::of(type).leadingOne();
-        if (policy_.flushResults != Flush::Never) {
-            bailIfTiny(type, out_, leastNormal);
-        }
-        if (policy_.flushResults != Flush::Never || policy_.tinyBeforeRounding == 0 || !mayUnderflow()) {
-            return bailIfUnordered(type, out_, out_);
-        }
-        magnitude(type, xmm0, out_);
-        const x86::Mem edge = each(type.laneBits(), leastNormal);
-        if (type.isVector()) {
-            a.emit(formsOf(Op::FCmp)[type], xmm0, xmm0, edge, comparisonCode(kEqual | kUnordered));
-            return bailIfAnySign(type, xmm0);
-        }
-        a.emit(formsOf(Op::FOrder)[type], xmm0, edge);
-        bailIf(Condition::kE);  // Or unordered.
-    }
-
     void changeSign() {
         const Xmm x = in(0);
         inst.op == Op::FNeg ? void(a.vxorps(out(), x, each(signBit()))) : magnitude(source, out(), x);
@@ -240,14 +114,14 @@ private:
             a.vmovaps(out_, in_[2]);
         }
         a.emit(formsOf(inst.op)[source], out_, x, y);
-        checkResult();
+        checkResult(out_);
     }
 
     void unary() {
         start();
         bailUnlessInexactIsHarmless();
         emitUnary(inst.op, out_, filled(xmm1, in_[0]));
-        checkResult();
+        checkResult(out_);
     }
 
     // Of two zeros the host gives the second, so trying both orders brings in both signs.
@@ -259,8 +133,8 @@ private:
         a.emit(formsOf(inst.op)[source], xmm0, x, y);
         a.emit(formsOf(inst.op)[source], out_, y, x);
         a.emit(inst.op == Op::FMin || inst.op == Op::FMinNum ? kIdVorps : kIdVandps, out_, out_, xmm0);
-        if (policy_.flushResults != Flush::Never) {
-            checkResult();
+        if (policy.flushResults != Flush::Never) {
+            checkResult(out_);
         }
     }
 
@@ -285,7 +159,7 @@ private:
     void round() {
         start();
         if (rounding_ == Rounding::NearestAway) {
-            bailUnlessBelow(FloatFormat::of(source).bias(), false);
+            bailUnlessBelow(in_[0], FloatFormat::of(source).bias(), false);
         }
         roundInto(out_, filled(xmm1, in_[0]), inst.op == Op::FRoundExact);
         bailIfUnordered(source, out_, out_);
@@ -295,7 +169,7 @@ private:
         start();
         const Xmm x = filled(xmm1, in_[0]);
         const Xmm y = filled(xmm2, in_[1]);
-        const unsigned code = comparisonCode(inst.imm, policy_.signalingCompare != 0);
+        const unsigned code = comparisonCode(inst.imm, policy.signalingCompare != 0);
         a.emit(formsOf(Op::FCmp)[source], source.isVector() ? out_ : xmm0, x, y, code);
         if (!source.isVector()) {
             moveWord(word_, xmm0, bits);
@@ -317,7 +191,7 @@ private:
         const bool isUnsigned = inst.op == Op::FPToUI;
         const int valueBits =
             static_cast<int>(inst.type.laneBits()) - (isUnsigned && inst.type == I32 ? 0 : 1);
-        bailUnlessBelow(valueBits, isUnsigned);
+        bailUnlessBelow(in_[0], valueBits, isUnsigned);
         Xmm x = filled(xmm1, in_[0]);
         if (rounding_ != Rounding::TowardZero) {
             roundInto(xmm0, x, true);
@@ -371,13 +245,11 @@ private:
         a.emit(convert, to, cleared(xmm0), word);
     }
 
-    FloatPolicy policy_;
     Rounding rounding_ = Rounding::NearestEven;
     unsigned valueCount_ = 0;  // Operands other than the rounding.
     std::array<Xmm, 3> in_;
     Xmm out_;
     x86::Gp word_;  // In place of out_, for a result that is a word.
-    bool bails_ = false;
 };
 
 }  // namespace

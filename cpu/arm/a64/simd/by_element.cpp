@@ -13,18 +13,33 @@ constexpr Encoding kElement{"0 x u:1 x 1111 xx l:1 m:1 rm:4 opcode:4 h:1 0 xxxxx
 // The same, for choosing rows: a double has no use for L, which must be clear.
 constexpr Encoding kFloatElement{"0 x u:1 x 1111 1 szl:2 x xxxx opcode:4 x 0 xxxxx xxxxx"};
 
-// The indexed lane of Vm, in every lane of `type`.
-Value element(Simd& s, Type type) {
+struct Element {
+    unsigned number, index;
+};
+
+Element elementOf(const Simd& s) {
     const Fields<kElement> f{s.word()};
     const unsigned bits = s.lane().bits();
-    const unsigned index = (f["h"] << 2 | f["l"] << 1 | f["m"]) / (bits / 16);
-    const unsigned number = bits == 16 ? f["rm"] : f["m"] << 4 | f["rm"];
-    return s.broadcast(type, s.t.v(number, s.whole()), index);
+    return {bits == 16 ? f["rm"] : f["m"] << 4 | f["rm"], (f["h"] << 2 | f["l"] << 1 | f["m"]) / (bits / 16)};
+}
+
+Value element(Simd& s) {
+    const auto [number, index] = elementOf(s);
+    return s.broadcast(s.type(), s.t.v(number, s.whole()), index);
+}
+
+// Extending before the broadcast lets the instructions that take their factors from one register share it.
+Value extendedElement(Simd& s) {
+    const auto [number, index] = elementOf(s);
+    const Value whole = s.t.v(number, s.whole());
+    const unsigned lanes = s.whole().lanes() / 2;
+    const Value half = index < lanes ? s.lowHalf(whole) : s.highHalf(whole);
+    return s.broadcast(s.wideType(), s.extend(half), index % lanes);
 }
 
 void lanewise(Simd& s, LaneFunction function, LaneFunction accumulate) {
     const Value n = s.n();
-    s.write(function(s, n, element(s, s.type())), accumulate);
+    s.write(function(s, n, element(s)), accumulate);
 }
 
 void same(Simd& s, Fields<kElement>, LaneFunction function, LaneFunction accumulate) {
@@ -32,14 +47,14 @@ void same(Simd& s, Fields<kElement>, LaneFunction function, LaneFunction accumul
 }
 
 void lengthening(Simd& s, Fields<kElement>, LaneFunction function, LaneFunction accumulate) {
-    const Value m = s.extend(element(s, s.narrowType()));
+    const Value m = extendedElement(s);
     s.write(function(s, s.readExtended(s.rn()), m), accumulate);
 }
 
 void floatMultiply(Simd& s, Fields<kFloatElement>, LaneFunction function) { lanewise(s, function, replace); }
 
 void fusedMultiplyAdd(Simd& s, Fields<kFloatElement> f) {
-    s.multiplyIntoD(element(s, s.type()), bitSet(f["opcode"], 2));
+    s.multiplyIntoD(element(s), bitSet(f["opcode"], 2));
 }
 
 // A name that begins with s covers its unsigned twin, unless the row fixes U.

@@ -16,8 +16,11 @@ constexpr Encoding kImmediate{"0 q:1 op:1 0111100000 abc:3 cmode:4 01 defgh:5 xx
 
 unsigned laneIndex(const Simd& s, Fields<kCopy> f) { return f["imm5"] / (2 * s.lane().bytes()); }
 
+// As floats, lanes that only move stay out of the host's general registers.
+Type movable(Type type) { return type.laneBits() < 32 ? type : ir::floatType(type.laneBits(), type.lanes()); }
+
 void duplicateElement(Simd& s, Fields<kCopy> f) {
-    s.write(s.broadcast(s.type(), s.t.v(s.rn(), s.whole()), laneIndex(s, f)));
+    s.write(s.broadcast(movable(s.type()), s.t.v(s.rn(), movable(s.whole())), laneIndex(s, f)));
 }
 
 void duplicateGeneral(Simd& s, Fields<kCopy>) { s.write(s.splat(s.type().lanes(), s.t.x(s.rn(), s.lane()))); }
@@ -27,11 +30,14 @@ void toGeneral(Simd& s, Fields<kCopy> f, bool isSigned) {
     s.t.setX(s.rd(), isSigned ? s.sext(s.q() ? I64 : I32, lane) : lane);
 }
 
-// INS, from a lane if `op` is set and else from a general register.
-void insert(Simd& s, Fields<kCopy> f) {
-    const Value lane =
-        f.isSet("op") ? s.extractLane(s.n(), f["imm4"] / s.lane().bytes()) : s.t.x(s.rn(), s.lane());
+void insertGeneral(Simd& s, Fields<kCopy> f) {
+    const Value lane = s.t.x(s.rn(), s.lane());
     s.write(s.insertLane(s.d(), laneIndex(s, f), lane));
+}
+
+void insertElement(Simd& s, Fields<kCopy> f) {
+    const Value lane = s.extractLane(s.t.v(s.rn(), movable(s.whole())), f["imm4"] / s.lane().bytes());
+    s.write(s.insertLane(s.t.v(s.rd(), movable(s.whole())), laneIndex(s, f), lane));
 }
 
 // UZP, TRN and ZIP.
@@ -120,8 +126,8 @@ constexpr Forms kWholeVectors = k16B | k8H | k4S | k2D;
 constexpr std::array kTable{
     simd<kCopy, kSizeInImm5 | kAllForms, duplicateElement>("dup", "op=0 imm4=0000"),
     simd<kCopy, kSizeInImm5 | kVectors, duplicateGeneral>("dup", "op=0 imm4=0001"),
-    simd<kCopy, kSizeInImm5 | kWholeVectors, insert>("ins", "op=0 imm4=0011"),
-    simd<kCopy, kSizeInImm5 | kWholeVectors, insert>("ins", "op=1"),
+    simd<kCopy, kSizeInImm5 | kWholeVectors, insertGeneral>("ins", "op=0 imm4=0011"),
+    simd<kCopy, kSizeInImm5 | kWholeVectors, insertElement>("ins", "op=1"),
     simd<kCopy, kSizeInImm5 | kBytes | kHalves | k4S, toGeneral, true>("smov", "op=0 imm4=0101"),
     simd<kCopy, kSizeInImm5 | k8B | k4H | k2S | k2D, toGeneral, false>("umov", "op=0 imm4=0111"),
     simd<kPermute, kVectors, permute>("uzp", "opcode=01"),

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "ir/float_policy.h"
+#include "ir/jit/vector_op.h"
+
+namespace glassbox::ir::jit {
+
+// The checks that bail out to evaluate() wherever the host's floating point could differ from it. The host's
+// sticky flags gather in MXCSR and are never undone, so an op must check first for any case in which the host
+// would raise a flag that the reference would not. See docs/floating-point.md. Each clobbers xmm0 and rax.
+class FloatGuards : protected VectorOp {
+public:
+    using VectorOp::VectorOp;
+
+protected:
+    void bailIf(Condition condition);
+    void bailIfAnySign(Type type, Xmm lanes);
+    void bailIfUnordered(Type type, Xmm x, Xmm y);
+    // If the policy reads a lane of this operand as zero.
+    void bailIfFlushed(Xmm x);
+    // Unless the operand is at most 2^exponent - 1 in magnitude, and if `positive`, has no sign.
+    void bailUnlessBelow(Xmm x, int exponent, bool positive);
+    // These two go before and after an instruction that rounds to a float.
+    void bailUnlessInexactIsHarmless();
+    void checkResult(Xmm x);
+    // Every bail-out comes back to here.
+    void finishBailOuts();
+
+    void magnitude(Type type, Xmm to, Xmm x);
+
+    const FloatPolicy policy = FloatPolicy::unpack(inst.aux);
+
+private:
+    void bailIfTiny(Type type, Xmm x, u64 bound);
+    bool mayUnderflow() const;
+
+    bool bails_ = false;
+};
+
+}  // namespace glassbox::ir::jit
