@@ -33,12 +33,13 @@ struct Context {
 
     u64 pc = 0;      // Exact outside a region, and during a helper call.
     i64 budget = 0;  // Steps left. Each mark takes one, so an abandoned instruction counts too.
+    u64 zero = 0;    // An operand for the interpreter.
     u64 trapCode = 0;
     u64 trapDetail = 0;
     bool faulted = false;        // Set by a helper to abandon its instruction.
     bool stopRequested = false;  // Set during an access: the interpreter stops at the next mark.
 
-    // Meaningful only while generated code runs. Kept beside the state for short displacements.
+    // Meaningful only while an engine runs. Kept beside the state for short displacements.
     struct alignas(32) Hot {
         u64 codePage = 0;
         std::array<u64, 2> flagOperands{};
@@ -46,7 +47,7 @@ struct Context {
     } hot;
 
     alignas(32) std::array<u8, kStateBytes> state{};
-    alignas(32) std::array<u8, kScratchBytes> scratch{};  // The JIT's.
+    alignas(32) std::array<u8, kScratchBytes> scratch{};  // The running engine's.
 };
 
 inline void raiseFloatFlags(Context& context, const StateLayout& layout, u32 raised) {

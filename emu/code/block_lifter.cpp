@@ -4,6 +4,11 @@ namespace glassbox::emu {
 
 using Kind = Lifter::Flow::Kind;
 
+namespace {
+// Ends a run of instructions that expand a great deal.
+constexpr std::size_t kMaxOps = 2000;
+}  // namespace
+
 BlockLifter::BlockLifter(const Cpu& cpu, const CodePage& page, ir::Region& region)
     : cpu_(cpu), page_(page), lifter_(region, page.mode) {
     region.reset(cpu.layout());
@@ -16,6 +21,7 @@ void BlockLifter::addEntryBlock(u16 offset) {
 
 void BlockLifter::liftRun(u16 begin, unsigned limit, unsigned maxInstructions) {
     block_ = lifter_.beginBlock();
+    const std::size_t firstOp = lifter_.region().insts.size();
     begin_ = end_ = begin;
     instructions_ = 0;
     do {
@@ -24,7 +30,7 @@ void BlockLifter::liftRun(u16 begin, unsigned limit, unsigned maxInstructions) {
         lifter_.startInstruction(page_.bytes, end_);
         end_ += cpu_.lift(lifter_);
     } while (++instructions_ < maxInstructions && lifter_.flow().kind == Kind::Next && end_ < limit &&
-             !page_.isBreakpoint(end_));
+             !page_.isBreakpoint(end_) && lifter_.region().insts.size() - firstOp < kMaxOps);
 }
 
 std::optional<u16> BlockLifter::jumpTarget() const {
@@ -37,10 +43,11 @@ std::optional<u16> BlockLifter::jumpTarget() const {
     return target;
 }
 
-void BlockLifter::describe(BasicBlock& block) const {
+void BlockLifter::describe(BasicBlock& block) {
     const Kind kind = lifter_.flow().kind;
     block.range = {begin_, end_};
     block.instructions = instructions_;
+    block.ops = lifter_.region().insts.size();
     block.isBreakpoint = page_.isBreakpoint(begin_);
     block.endsInCall = kind == Kind::Call;
     block.goesOn = end_ < ir::kPageSize && (kind == Kind::Next || kind == Kind::Branch ||
@@ -129,17 +136,6 @@ void BlockLifter::resolveEdges() {
         lifter_.region().edges[pending.edge].target =
             std::ranges::lower_bound(runs_, pending.offset, {}, &Run::offset)->block;
     }
-}
-
-std::unique_ptr<BasicBlock> liftBasicBlock(const Cpu& cpu, const CodePage& page, u16 offset,
-                                           ir::Region& scratch, unsigned maxInstructions) {
-    BlockLifter lifter{cpu, page, scratch};
-    lifter.liftRun(offset, ir::kPageSize, maxInstructions);
-    lifter.finish({});
-    auto block = std::make_unique<BasicBlock>();
-    lifter.describe(*block);
-    block->ir = scratch;
-    return block;
 }
 
 }  // namespace glassbox::emu

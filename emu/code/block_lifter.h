@@ -29,8 +29,7 @@ public:
     // flow, or as many as allowed.
     void liftRun(u16 begin, unsigned limit, unsigned maxInstructions = kMaxInstructions);
     // Describes the latest run.
-    void describe(BasicBlock& block) const;
-    unsigned end() const { return end_; }
+    void describe(BasicBlock& block);
     // Ends the run's block.
     void finish(const Successors& successors);
     // Points the edges that stay inside the region at the runs that begin at their offsets.
@@ -64,10 +63,5 @@ private:
     std::vector<Run> runs_;
     std::vector<PendingEdge> pendingEdges_;
 };
-
-// Lifts the basic block at `offset`. `scratch` saves allocations.
-std::unique_ptr<BasicBlock> liftBasicBlock(const Cpu& cpu, const CodePage& page, u16 offset,
-                                           ir::Region& scratch,
-                                           unsigned maxInstructions = BlockLifter::kMaxInstructions);
 
 }  // namespace glassbox::emu

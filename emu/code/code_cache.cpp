@@ -12,8 +12,7 @@ std::size_t footprint(const std::vector<Element>& elements) {
 }
 
 std::size_t footprint(const BasicBlock& block) {
-    return sizeof block + kAllocationOverhead + footprint(block.ir.insts) + footprint(block.ir.blocks) +
-           footprint(block.ir.edges) + footprint(block.ir.wideConstants);
+    return sizeof block + kAllocationOverhead + footprint(block.program.steps);
 }
 
 }  // namespace

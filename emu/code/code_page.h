@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "emu/memory/frame_map.h"
-#include "ir/region.h"
+#include "ir/interpreter/program.h"
 
 namespace glassbox::emu {
 
@@ -21,10 +21,11 @@ struct CodeRange {
     }
 };
 
-// A straight run of instructions, as lifted, for the interpreter. Its counts guide the forming of regions.
+// A straight run of instructions, for the interpreter. Its counts guide the forming of regions.
 struct BasicBlock {
     CodeRange range;
     u16 instructions = 0;
+    u16 ops = 0;
     bool isBreakpoint = false;
     bool goesOn = false;  // The next instruction can follow, directly or after a call returns.
     bool endsInCall = false;
@@ -34,7 +35,7 @@ struct BasicBlock {
     u32 timesJumped = 0;
     u32 timesWentOn = 0;
 
-    ir::Region ir;
+    ir::Program program;
 };
 
 // A place where generated code can be entered.

@@ -4,6 +4,7 @@
 
 #include "emu/code/block_lifter.h"
 #include "ir/checker.h"
+#include "ir/interpreter/interpreter.h"
 
 namespace glassbox::emu {
 
@@ -184,10 +185,16 @@ BasicBlock& Executor::Dispatcher::findBlock(CodePage& page, u16 offset) {
     }
     code_.freeDroppedBlocks();
     ++stats_.blocksLifted;
-    BasicBlock& block = code_.add(page, liftBasicBlock(*cpu_, page, offset, scratch_));
+    BlockLifter lifter{*cpu_, page, scratch_};
+    lifter.liftRun(offset, ir::kPageSize);
+    lifter.finish({});
     if (options_.verifyIr) {
-        ir::verify(block.ir, "lifting");
+        ir::verify(scratch_, "lifting");
     }
+    auto lifted = std::make_unique<BasicBlock>();
+    lifter.describe(*lifted);
+    lifted->program = programWriter_.write(scratch_);
+    BasicBlock& block = code_.add(page, std::move(lifted));
     noteGrowth();
     return block;
 }
@@ -248,7 +255,7 @@ Stop Executor::Dispatcher::replay() {
 Stop Executor::Dispatcher::interpret(BasicBlock& block) {
     ir::Context& context = cpu_->context();
     const i64 budget = context.budget;
-    const Stop stop = interpreter_.run(block.ir, context);
+    const Stop stop = ir::interpret(block.program, context);
     stats_.interpretedSteps += budget - context.budget;
     if (stop == Stop::Jumped && budget - context.budget == block.instructions) {
         const bool wentOn = (context.pc & kPageOffsetMask) == block.range.end && !block.endsInCall;

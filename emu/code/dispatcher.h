@@ -5,7 +5,7 @@
 #include "emu/code/jit_tier.h"
 #include "emu/executor.h"
 #include "emu/memory/guest_memory.h"
-#include "ir/interpreter/interpreter.h"
+#include "ir/interpreter/program_writer.h"
 
 namespace glassbox::emu {
 
@@ -43,7 +43,7 @@ private:
     Tlb tlb_;
     CodeCache code_;
     GuestMemory memory_;
-    ir::Interpreter interpreter_;
+    ir::ProgramWriter programWriter_;
     std::optional<JitTier> jit_;  // Made when the first CPU runs.
     ir::Region scratch_;
 

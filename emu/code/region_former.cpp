@@ -26,17 +26,17 @@ unsigned RegionFormer::nodeAt(std::optional<u16> offset) const {
 void RegionFormer::discover(const CodePage& page, BasicBlock& entry, const BlockSource& source) {
     nodes_.assign(1, {&entry});
     unsigned instructions = entry.instructions;
-    std::size_t ops = entry.ir.insts.size();
+    std::size_t ops = entry.ops;
     const auto consider = [&](u16 offset, u32 times) {
         if ((profiled_ && times == 0) || nodes_.size() == kMaxBlocks || nodeAt(offset) != kNone) {
             return;
         }
         // Going on to code that is compiled already costs one linked jump, and copying it would cost more.
         BasicBlock* block = page.entryAt(offset) == 0 ? source(offset) : nullptr;
-        if (block != nullptr && !block->isBreakpoint && ops + block->ir.insts.size() <= kMaxOps &&
+        if (block != nullptr && !block->isBreakpoint && ops + block->ops <= kMaxOps &&
             instructions + block->instructions <= ir::Jit::kMaxStepsBetweenChecks) {
             instructions += block->instructions;
-            ops += block->ir.insts.size();
+            ops += block->ops;
             nodes_.push_back({block});
         }
     };

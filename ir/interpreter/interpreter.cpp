@@ -4,234 +4,279 @@
 #include <utility>
 
 #include "ir/reference/evaluate.h"
-#include "ir/reference/integer.h"
 #include "ir/tlb_table.h"
 
 namespace glassbox::ir {
 
 namespace {
 
-constexpr bool isWordCast(Op op) {
-    return op == Op::Trunc || op == Op::ZExt || op == Op::SExt || op == Op::IntToPtr || op == Op::PtrToInt;
-}
+// Each handler ends by calling the next, which gives the host's branch predictor one site for each.
+// `fuel` is how many more instructions may start, and the budget is that plus `reserve`.
+struct Run {
+    const Program& program;
+    i64 reserve = 0;
+    Stop stop = Stop::Jumped;
+};
+struct Next {
+    const Step* step;  // Null when the run is over.
+    i64 fuel;
+};
+using Handler = Next (*)(const Step*, Context&, i64 fuel, Run&);
 
-template <typename Word>
-u64 loadAs(const u8* source) {
-    Word word;
-    std::memcpy(&word, source, sizeof word);
+extern const std::array<Handler, 256> kHandlers;
+
+u8* at(Context& context, unsigned offset) { return reinterpret_cast<u8*>(&context) + offset; }
+
+template <unsigned bits>
+u64 read(const u8* source) {
+    u64 word = 0;
+    std::memcpy(&word, source, (bits + 7) / 8);
     return word;
 }
 
-}  // namespace
-
-Bits Interpreter::bits(Value value) const {
-    return (*region_)[value].type.bits() <= 64 ? Bits{word(value)} : wide_[value.index];
+template <unsigned bits>
+u64 first(const Step* step, Context& context) {
+    return read<bits>(at(context, step->a));
 }
 
-void Interpreter::setBits(Value value, const Bits& bits) {
-    words_[value.index] = bits.low();
-    wide_[value.index] = bits;
+template <unsigned bits>
+u64 second(const Step* step, Context& context) {
+    return (read<bits>(at(context, step->b)) + step->imm) & lowMask(bits);
 }
 
-inline void Interpreter::readValue(Value value, const u8* source) {
-    switch (const unsigned bytes = (*region_)[value].type.bytes()) {
-        case 1: words_[value.index] = *source; break;
-        case 2: words_[value.index] = loadAs<u16>(source); break;
-        case 4: words_[value.index] = loadAs<u32>(source); break;
-        case 8: words_[value.index] = loadAs<u64>(source); break;
-        default: wide_[value.index] = Bits{}; std::memcpy(wide_[value.index].words.data(), source, bytes);
+template <typename Payload>
+Payload payloadOf(const Step* step) {
+    Payload payload;
+    std::memcpy(static_cast<void*>(&payload), step + 1, sizeof payload);
+    return payload;
+}
+
+Next stopAt(const Step* step, Context& context, i64 fuel, Run& run, Stop stop) {
+    context.pc = context.hot.codePage + step->instructionOffset;
+    run.stop = stop;
+    return {nullptr, fuel};
+}
+
+[[gnu::always_inline]] inline Next perform(const Step* step, Context& context, i64 fuel, Run& run) {
+    fuel -= step->startsInstruction;
+    if (fuel < 0) [[unlikely]] {
+        return stopAt(step, context, 0, run, Stop::Jumped);
     }
+    return kHandlers[static_cast<unsigned>(step->action)](step, context, fuel, run);
 }
 
-inline void Interpreter::writeValue(Value value, u8* destination) const {
-    switch (const unsigned bytes = (*region_)[value].type.bytes()) {
-        case 1: std::memcpy(destination, &words_[value.index], 1); break;
-        case 2: std::memcpy(destination, &words_[value.index], 2); break;
-        case 4: std::memcpy(destination, &words_[value.index], 4); break;
-        case 8: std::memcpy(destination, &words_[value.index], 8); break;
-        default: std::memcpy(destination, wide_[value.index].words.data(), bytes);
-    }
+[[gnu::always_inline]] inline Next yield(u64 word, const Step* step, Context& context, i64 fuel, Run& run) {
+    std::memcpy(at(context, step->out), &word, sizeof word);
+    return perform(step + 1, context, fuel, run);
 }
 
-inline void Interpreter::writeState(StateMap map) {
-    for (const StateEntry& entry : region_->entries(map)) {
-        writeValue(entry.value, slot(entry.slot));
+// After code outside has run: it may have asked for a stop.
+Next resume(const Step* step, const Context& context, i64 fuel, Run& run) {
+    if (context.stopRequested && !run.program.defersState) {
+        run.reserve += std::exchange(fuel, 0);
     }
+    return {step, fuel};
 }
 
-inline bool Interpreter::stop(Stop reason, StateMap pending, u64 pc) {
-    writeState(pending);
-    context_->pc = pc;
-    stop_ = reason;
-    return false;
+Next nop(const Step* step, Context& context, i64 fuel, Run& run) {
+    return perform(step + 1, context, fuel, run);
 }
 
-inline bool Interpreter::startInstruction(const Inst& mark, bool mayStop) {
-    instructionOffset_ = mark.aux;
-    if ((context_->budget <= 0 || context_->stopRequested) && mayStop) [[unlikely]] {
-        return stop(Stop::Jumped, mark.stateMap(), instructionAddress());
-    }
-    --context_->budget;
-    return true;
+Next checkpoint(const Step* step, Context& context, i64 fuel, Run& run) {
+    const bool pauses = fuel + run.reserve < 0 || context.stopRequested;
+    return pauses ? stopAt(step, context, fuel + 1, run, Stop::Jumped) : Next{step + 1, fuel};
 }
 
-// `data` is the value to store, or the load's result.
-inline bool Interpreter::access(const Inst& inst, Value data) {
-    const Access request{word(inst.args[0]), static_cast<u8>((*region_)[data].type.bytes()),
-                         inst.op != Op::Load, inst.accessMode()};
-    const TlbTable& tlb = request.mode.unprivileged != 0 ? *context_->userTlb : *context_->tlb;
-    u8* host = tlb.find(request.address, request.bytes, request.needsWrite());
-    if (host != nullptr && request.isAligned()) [[likely]] {
-        request.isStore ? writeValue(data, host) : readValue(data, host);
-        return true;
-    }
-    Bits buffer = request.isStore ? bits(data) : Bits{};
-    if (!context_->memory->access(request, buffer.words.data())) {
-        return stop(Stop::Faulted, inst.stateMap(), instructionAddress());
-    }
-    setBits(data, buffer);
-    return true;
+Next literal(const Step* step, Context& context, i64 fuel, Run& run) {
+    std::memcpy(at(context, step->out), step + 1, sizeof(Step));
+    return perform(step + 2, context, fuel, run);
 }
 
-bool Interpreter::callHelper(const Inst& inst, Value result) {
-    writeState(inst.stateMap());
-    context_->pc = instructionAddress();
-    words_[result.index] = region_->helpers[inst.aux]->function(*context_, word(inst.args[0]),
-                                                                word(inst.args[1]), word(inst.args[2]));
-    return !std::exchange(context_->faulted, false) || stop(Stop::Faulted, {}, instructionAddress());
+Next copy(const Step* step, Context& context, i64 fuel, Run& run) {
+    std::memmove(at(context, step->out), at(context, step->a), step->aux);
+    return perform(step + 1, context, fuel, run);
 }
 
-inline void Interpreter::follow(const Edge& edge) {
-    writeState(edge.writes);
-    jumpTarget_ = region_->blocks[edge.target].begin;
-    if (edge.argumentCount == 0) {
-        return;
-    }
-    arguments_.clear();  // An argument may be one of the parameters being replaced.
-    for (const Value argument : region_->arguments(edge)) {
-        arguments_.push_back(bits(argument));
-    }
-    for (const Bits& argument : arguments_) {
-        setBits(Value{static_cast<u16>(jumpTarget_++)}, argument);
-    }
-}
-
-void Interpreter::computeByReference(const Inst& inst, Value result) {
+Next evaluateOperation(const Step* step, Context& context, i64 fuel, Run& run) {
+    const auto operation = payloadOf<Operation>(step);
+    const std::array<unsigned, kMaxOperands> sources{step->a, step->b, step->aux,
+                                                     static_cast<unsigned>(step->imm)};
     Operands operands;
-    for (unsigned index = 0; index < info(inst.op).operandCount; ++index) {
-        operands[index] = bits(inst.args[index]);
+    for (unsigned index = 0; index < info(operation.op).operandCount; ++index) {
+        std::memcpy(operands[index].words.data(), at(context, sources[index]),
+                    operation.operandTypes[index].bytes());
     }
     u32 raised = 0;
-    setBits(result, evaluate(operationOf(*region_, inst), operands, raised));
-    if (raised != 0) {
-        raiseFloatFlags(*context_, *region_->layout, raised);
-    }
+    const Bits result = evaluate(operation, operands, raised);
+    std::memcpy(at(context, step->out), &result, step->bytes);
+    raiseFloatFlags(context, *run.program.layout, raised);
+    return {step + 2, fuel};
 }
 
-// Words go straight to the lane functions that evaluate() itself uses.
-template <Op op>
-[[gnu::always_inline]] inline void Interpreter::compute(const Inst& inst, Value result) {
-    const u64 a = word(inst.args[0]);
-    u64& out = words_[result.index];
-    if constexpr (isPlainInteger(op)) {
-        if (inst.type == I64) {
-            out = integerLane(op, 64, a, word(inst.args[1]));
-            return;
-        }
-        if (inst.type == I32) {
-            out = static_cast<u32>(integerLane(op, 32, a, word(inst.args[1])));
-            return;
-        }
-        if (inst.type.isWord()) {
-            out = integerLane(op, inst.type.bits(), a, word(inst.args[1])) & lowMask(inst.type.bits());
-            return;
-        }
-    } else if constexpr (isWordCast(op)) {
-        if (const Type from = (*region_)[inst.args[0]].type; inst.type.isWord() && from.isWord()) {
-            out = (op == Op::SExt ? signExtend(a, from.laneBits()) : a) & lowMask(inst.type.laneBits());
-            return;
-        }
-    } else if constexpr (op == Op::ICmp) {
-        out =
-            holds(inst.predicate(), (*region_)[inst.args[0]].type.laneBits(), a, word(inst.args[1])) ? 1 : 0;
-        return;
-    } else if constexpr (op == Op::Select) {
-        setBits(result, bits(inst.args[a != 0 ? 1 : 2]));
-        return;
-    } else if constexpr (op == Op::Bitcast) {
-        setBits(result, bits(inst.args[0]));
-        return;
-    }
-    computeByReference(inst, result);
+Next select(const Step* step, Context& context, i64 fuel, Run& run) {
+    const u64 chosen = *at(context, step->aux) != 0 ? first<64>(step, context) : second<64>(step, context);
+    return yield(chosen & lowMask(step->bytes * 8), step, context, fuel, run);
 }
 
-// Returns false to leave the block: for jumpTarget_ if that is set, else for good.
-template <Op op>
-[[gnu::always_inline]] inline bool Interpreter::execute(const Inst& inst, Value result) {
-    const auto& args = inst.args;
-    if constexpr (op == Op::Const) {
-        words_[result.index] = inst.literal();
-        if (!inst.type.isWord()) {
-            wide_[result.index] = region_->constant(inst);
-        }
-    } else if constexpr (op == Op::CodeAddress) {
-        words_[result.index] = codePage_ + inst.literal();
-    } else if constexpr (op == Op::Mark || op == Op::Checkpoint) {
-        return startInstruction(inst, op == Op::Checkpoint || !region_->defersState);
-    } else if constexpr (op == Op::Get) {
-        readValue(result, slot(inst.aux));
-    } else if constexpr (op == Op::Put) {
-        writeValue(args[0], slot(inst.aux));
-    } else if constexpr (op == Op::Load) {
-        return access(inst, result);
-    } else if constexpr (op == Op::Store || op == Op::StoreIf) {
-        return (op == Op::StoreIf && word(args[2]) == 0) || access(inst, args[1]);
-    } else if constexpr (op == Op::TrapIf || op == Op::Trap) {
-        constexpr unsigned kCode = op == Op::TrapIf ? 1 : 0;
-        if (op == Op::Trap || word(args[0]) != 0) {
-            context_->trapCode = word(args[kCode]);
-            context_->trapDetail = word(args[kCode + 1]);
-            return stop(Stop::Trapped, inst.stateMap(), instructionAddress());
-        }
-    } else if constexpr (op == Op::CallHelper) {
-        return callHelper(inst, result);
-    } else if constexpr (op == Op::Jump || op == Op::Branch) {
-        follow(region_->edges[inst.imm + (op == Op::Branch && word(args[0]) == 0 ? 1 : 0)]);
-        return false;
-    } else if constexpr (op == Op::Exit) {
-        return stop(inst.exitKind() == ExitKind::Leave ? Stop::Left : Stop::Jumped, inst.stateMap(),
-                    word(args[0]));
-    } else if constexpr (op == Op::Call) {
-        return stop(Stop::Jumped, region_->edges[inst.imm].writes, word(args[0]));
-    } else if constexpr (op != Op::Nop && op != Op::Param) {
-        compute<op>(inst, result);
-    }
-    return true;
+template <bool isStore>
+Access accessOf(const Step* step, Context& context) {
+    return {first<64>(step, context) + step->imm, step->bytes, isStore, std::bit_cast<AccessMode>(step->aux)};
 }
 
-Stop Interpreter::run(const Region& region, Context& context) {
-    region_ = &region;
-    context_ = &context;
-    codePage_ = context.pc & ~kPageOffsetMask;
-    if (words_.size() < region.insts.size()) {
-        words_.resize(region.insts.size());
-        wide_.resize(region.insts.size());
+[[gnu::always_inline]] inline u8* findHost(const Access& access, const Context& context) {
+    const TlbTable& tlb = access.mode.unprivileged != 0 ? *context.userTlb : *context.tlb;
+    return access.isAligned() ? tlb.find(access.address, access.bytes, access.needsWrite()) : nullptr;
+}
+
+template <bool isStore>
+[[gnu::noinline]] Next accessBytes(const Step* step, Context& context, i64 fuel, Run& run) {
+    const Access access = accessOf<isStore>(step, context);
+    Bits data;
+    if (isStore) {
+        std::memcpy(data.words.data(), at(context, step->b), access.bytes);
     }
-    const Inst* const insts = region.insts.data();
-    for (jumpTarget_ = region.blocks[0].begin; jumpTarget_ != 0;) {
-        bool goesOn = true;
-        for (u16 index = std::exchange(jumpTarget_, 0); goesOn; ++index) {
-            switch (insts[index].op) {
-#define OP(name, ...)                                           \
-    case Op::name:                                              \
-        goesOn = execute<Op::name>(insts[index], Value{index}); \
-        break;
-#include "ir/ops.inc"
-#undef OP
-            }
+    if (u8* host = findHost(access, context)) {
+        isStore ? std::memcpy(host, &data, access.bytes) : std::memcpy(data.words.data(), host, access.bytes);
+    } else {
+        context.budget = fuel + run.reserve;
+        if (!context.memory->access(access, &data)) {
+            return stopAt(step, context, fuel, run, Stop::Faulted);
         }
     }
-    return stop_;
+    if (!isStore) {
+        std::memcpy(at(context, step->out), &data, std::max<unsigned>(access.bytes, sizeof(u64)));
+    }
+    return resume(step + 1, context, fuel, run);
+}
+
+template <unsigned bits>
+Next load(const Step* step, Context& context, i64 fuel, Run& run) {
+    const u8* host = findHost(accessOf<false>(step, context), context);
+    return host != nullptr ? yield(read<bits>(host), step, context, fuel, run)
+                           : accessBytes<false>(step, context, fuel, run);
+}
+
+template <unsigned bits>
+Next store(const Step* step, Context& context, i64 fuel, Run& run) {
+    u8* host = findHost(accessOf<true>(step, context), context);
+    if (host == nullptr) {
+        return accessBytes<true>(step, context, fuel, run);
+    }
+    std::memcpy(host, at(context, step->b), (bits + 7) / 8);
+    return perform(step + 1, context, fuel, run);
+}
+
+Next callHelper(const Step* step, Context& context, i64 fuel, Run& run) {
+    context.pc = context.hot.codePage + step->instructionOffset;
+    context.budget = fuel + run.reserve;
+    const u64 result = payloadOf<decltype(Helper::function)>(step)(
+        context, first<64>(step, context), second<64>(step, context), read<64>(at(context, step->aux)));
+    if (std::exchange(context.faulted, false)) {
+        return stopAt(step, context, fuel, run, Stop::Faulted);
+    }
+    std::memcpy(at(context, step->out), &result, sizeof result);
+    return resume(step + 2, context, fuel, run);
+}
+
+// Returning bounds the host's stack where calls are not turned into jumps.
+Next jump(const Step* step, Context&, i64 fuel, Run&) { return {step + step->imm, fuel}; }
+
+template <bool when>
+Next jumpIf(const Step* step, Context& context, i64 fuel, Run& run) {
+    if ((first<1>(step, context) != 0) == when) {
+        return perform(step + step->imm, context, fuel, run);  // Always forward.
+    }
+    return perform(step + 1, context, fuel, run);
+}
+
+Next exit(const Step* step, Context& context, i64 fuel, Run& run) {
+    context.pc = second<64>(step, context);
+    run.stop = static_cast<Stop>(step->aux);
+    return {nullptr, fuel};
+}
+
+Next trap(const Step* step, Context& context, i64 fuel, Run& run) {
+    context.trapCode = first<64>(step, context);
+    context.trapDetail = second<64>(step, context);
+    return stopAt(step, context, fuel, run, Stop::Trapped);
+}
+
+template <unsigned bits>
+Next move(const Step* step, Context& context, i64 fuel, Run& run) {
+    const u64 word = second<bits>(step, context);
+    std::memcpy(at(context, step->out), &word, (bits + 7) / 8);
+    return perform(step + 1, context, fuel, run);
+}
+
+template <unsigned bits>
+Next extendSign(const Step* step, Context& context, i64 fuel, Run& run) {
+    return yield(signExtend(second<bits>(step, context), bits) & lowMask(step->bytes * 8), step, context,
+                 fuel, run);
+}
+
+template <unsigned bits>
+Next compare(const Step* step, Context& context, i64 fuel, Run& run) {
+    const bool truth = holds(static_cast<Predicate>(step->aux), bits, first<bits>(step, context),
+                             second<bits>(step, context));
+    *at(context, step->out) = truth ? 1 : 0;
+    return perform(step + 1, context, fuel, run);
+}
+
+template <Op op, unsigned bits>
+Next integer(const Step* step, Context& context, i64 fuel, Run& run) {
+    const u64 word = integerLane(op, bits, first<bits>(step, context), second<bits>(step, context));
+    return yield(word & lowMask(bits), step, context, fuel, run);
+}
+
+constexpr std::array<Handler, 256> makeHandlers() {
+    std::array<Handler, 256> table{};
+    const auto set = [&](Action action, Handler handler) {
+        table.at(static_cast<unsigned>(action)) = handler;
+    };
+    set(Action::Nop, nop);
+    set(Action::Checkpoint, checkpoint);
+    set(Action::Literal, literal);
+    set(Action::Copy, copy);
+    set(Action::Evaluate, evaluateOperation);
+    set(Action::Select, select);
+    set(Action::LoadBytes, accessBytes<false>);
+    set(Action::StoreBytes, accessBytes<true>);
+    set(Action::Helper, callHelper);
+    set(Action::Jump, jump);
+    set(Action::JumpIf, jumpIf<true>);
+    set(Action::JumpUnless, jumpIf<false>);
+    set(Action::Exit, exit);
+    set(Action::Trap, trap);
+    const auto setWidth = [&]<unsigned bits, std::size_t... rows>(std::index_sequence<rows...>) {
+        set(member(Action::Load, bits), load<bits>);
+        set(member(Action::Store, bits), store<bits>);
+        set(member(Action::Move, bits), move<bits>);
+        set(member(Action::SignExtend, bits), extendSign<bits>);
+        set(member(Action::Compare, bits), compare<bits>);
+        (set(member(Action::Integer, bits, plainInteger(rows)), integer<plainInteger(rows), bits>), ...);
+    };
+    [&]<std::size_t... widths>(std::index_sequence<widths...>) {
+        (setWidth.template operator()<kWordWidths[widths]>(std::make_index_sequence<kPlainIntegerCount>{}),
+         ...);
+    }
+    (std::make_index_sequence<kWordWidths.size()>{});
+    return table;
+}
+
+constinit const std::array<Handler, 256> kHandlers = makeHandlers();
+
+}  // namespace
+
+Stop interpret(const Program& program, Context& context) {
+    constexpr i64 kPlenty = i64{1} << 62;
+    context.hot.codePage = context.pc & ~kPageOffsetMask;
+    Next next{program.steps.data(), program.defersState ? kPlenty : context.budget};
+    Run run{program, context.budget - next.fuel};
+    while (next.step != nullptr) {
+        next = perform(next.step, context, next.fuel, run);
+    }
+    context.budget = next.fuel + run.reserve;
+    return run.stop;
 }
 
 }  // namespace glassbox::ir

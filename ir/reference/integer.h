@@ -76,5 +76,8 @@ constexpr std::optional<u128> wideInteger(Op op, u128 a, u128 b) {
 }
 
 constexpr bool isPlainInteger(Op op) { return op >= Op::Add && op <= Op::SMax; }
+constexpr Op plainInteger(unsigned index) { return static_cast<Op>(static_cast<unsigned>(Op::Add) + index); }
+inline constexpr unsigned kPlainIntegerCount =
+    static_cast<unsigned>(Op::SMax) - static_cast<unsigned>(Op::Add) + 1;
 
 }  // namespace glassbox::ir

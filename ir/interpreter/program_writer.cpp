@@ -1,0 +1,417 @@
+#include "ir/interpreter/program_writer.h"
+
+#include <cstring>
+#include <stdexcept>
+#include <utility>
+
+#include "ir/reference/evaluate.h"
+
+namespace glassbox::ir {
+
+namespace {
+
+constexpr unsigned kStateBegin = offsetof(Context, state);
+constexpr unsigned kStateEnd = kStateBegin + Context::kStateBytes;
+constexpr unsigned kScratchBegin = offsetof(Context, scratch);
+constexpr u16 kCodePage = offsetof(Context, hot) + offsetof(Context::Hot, codePage);
+
+constexpr bool fitsAddend(i64 number) { return number == static_cast<i32>(number); }
+
+}  // namespace
+
+std::size_t ProgramWriter::emit(Step step) {
+    step.startsInstruction = std::exchange(instructionIsPending_, false) ? 1 : 0;
+    step.instructionOffset = instructionOffset_;
+    steps_.push_back(step);
+    return steps_.size() - 1;
+}
+
+void ProgramWriter::emitPayload(const void* payload, std::size_t bytes) {
+    std::memcpy(static_cast<void*>(&steps_.emplace_back()), payload, bytes);
+}
+
+void ProgramWriter::startPendingInstruction() {
+    if (instructionIsPending_) {
+        emit({Action::Nop});
+    }
+}
+
+void ProgramWriter::land(std::size_t jump) { steps_[jump].imm = static_cast<i32>(steps_.size() - jump); }
+
+u16 ProgramWriter::temporary(unsigned bytes) {
+    const unsigned offset =
+        std::exchange(nextTemporary_, nextTemporary_ + std::bit_ceil(std::max(bytes, 8U)));
+    if (nextTemporary_ > kScratchBegin + Context::kScratchBytes) {
+        throw std::length_error("a region has too many values to interpret");
+    }
+    return offset;
+}
+
+void ProgramWriter::setPlace(Value value, Place place) {
+    facts_[value.index].place = place;
+    if (place.offset >= kStateBegin && place.offset < kStateEnd) {
+        inSlots_.push_back(value);
+    }
+}
+
+void ProgramWriter::copy(u16 to, Place from, Type type) {
+    if (type.isWord()) {
+        emit({.action = member(Action::Move, type.bits()), .out = to, .b = from.offset, .imm = from.addend});
+    } else {
+        emit({.action = Action::Copy, .out = to, .a = from.offset, .aux = static_cast<u16>(type.bytes())});
+    }
+}
+
+// The offset of the value itself, with no addend.
+u16 ProgramWriter::plain(Value value) {
+    const Place place = placeOf(value);
+    if (place.addend == 0) {
+        return place.offset;
+    }
+    const u16 offset = temporary(sizeof(u64));
+    copy(offset, place, typeOf(value));
+    return offset;
+}
+
+// Before guest state in [begin, end) changes, moves out the values there that are still to be used.
+void ProgramWriter::vacate(unsigned begin, unsigned end, unsigned firstUseToKeep) {
+    std::erase_if(inSlots_, [&](Value value) {
+        Facts& facts = facts_[value.index];
+        const bool isHit = facts.place.offset >= begin && facts.place.offset < end;
+        if (isHit && facts.lastUse >= firstUseToKeep) {
+            const u16 offset = temporary(typeOf(value).bytes());
+            copy(offset, std::exchange(facts.place, {offset}), typeOf(value));
+        }
+        return isHit || facts.lastUse < position_.index;
+    });
+}
+
+// Comes after the operands' places have been taken: a step reads them before it writes.
+u16 ProgramWriter::defineResult(unsigned bytesWritten) {
+    const SlotId slot = facts_[position_.index].destination;
+    u16 offset = 0;
+    if (slot != kNoSlot && region_->layout->slots[slot].type.bytes() == bytesWritten) {
+        offset = slotOffset(slot);
+        vacate(offset, offset + bytesWritten, position_.index + 1);
+    } else {
+        offset = temporary(bytesWritten);
+    }
+    setPlace(position_, {offset, bytesWritten == sizeof(u64)});
+    return offset;
+}
+
+void ProgramWriter::put(SlotId slot, Value value, unsigned firstUseToKeep) {
+    const u16 offset = slotOffset(slot);
+    const Place from = placeOf(value);
+    if (from.offset != offset || from.addend != 0) {
+        vacate(offset, offset + typeOf(value).bytes(), firstUseToKeep);
+        copy(offset, from, typeOf(value));
+    }
+}
+
+// Writing a pending value early is always right, so the interpreter needs no tables for faults.
+void ProgramWriter::writeState(StateMap map) {
+    for (const StateEntry& entry : region_->entries(map)) {
+        put(entry.slot, entry.value, position_.index);
+    }
+}
+
+void ProgramWriter::writeConstant(const Inst& inst) {
+    if (const i64 number = inst.type.isWord() ? signExtend(inst.literal(), inst.type.bits()) : 0;
+        inst.type.isWord() && fitsAddend(number)) {
+        return setPlace(position_,
+                        {inst.op == Op::Const ? Program::kZero : kCodePage, false, static_cast<i32>(number)});
+    }
+    const Bits bits = region_->constant(inst);
+    const u16 offset = temporary(std::max<unsigned>(inst.type.bytes(), sizeof(Step)));
+    for (unsigned done = 0; done < inst.type.bytes(); done += sizeof(Step)) {
+        emit({.action = Action::Literal, .out = static_cast<u16>(offset + done)});
+        emitPayload(&bits.words[done / sizeof(u64)], sizeof(Step));
+    }
+    if (inst.op == Op::CodeAddress) {
+        emit({.action = member(Action::Integer, 64), .out = offset, .a = offset, .b = kCodePage});
+    }
+    setPlace(position_, {offset});
+}
+
+// Succeeds if the result is some of its operand's bytes, or those plus a constant.
+bool ProgramWriter::aliasOperand(const Inst& inst) {
+    Place place = placeOf(inst.args[0]);
+    const Type from = typeOf(inst.args[0]);
+    switch (inst.op) {
+        case Op::Add: {
+            const Place other = placeOf(inst.args[1]);
+            if (!inst.type.isWord() || other.offset != Program::kZero ||
+                !fitsAddend(i64{place.addend} + other.addend)) {
+                return false;
+            }
+            place = {place.offset, false, place.addend + other.addend};
+            break;
+        }
+        case Op::Trunc:
+        case Op::ZExt:
+        case Op::IntToPtr:
+        case Op::PtrToInt:
+            if (!from.isWord() || !inst.type.isWord() || inst.type == I1 ||
+                (inst.type.bits() > from.bits() && !place.isZeroExtended)) {
+                return false;
+            }
+            place.isZeroExtended &= inst.type.bits() >= from.bits();
+            break;
+        case Op::Bitcast: place = {plain(inst.args[0])}; break;
+        case Op::LowHalf: place = {place.offset}; break;
+        case Op::HighHalf: place = {static_cast<u16>(place.offset + inst.type.bytes())}; break;
+        case Op::ExtractLane: place = {static_cast<u16>(place.offset + inst.aux * inst.type.bytes())}; break;
+        default: return false;
+    }
+    setPlace(position_, place);
+    return true;
+}
+
+bool ProgramWriter::writeWordOp(const Inst& inst) {
+    const Type from = typeOf(inst.args[0]);
+    if (!inst.type.isWord() || !from.isWord()) {
+        return false;
+    }
+    Step step{.bytes = static_cast<u8>(inst.type.bytes()), .aux = inst.aux};
+    Value second = inst.args[1];
+    if (isPlainInteger(inst.op) || inst.op == Op::ICmp) {
+        step.action = inst.op == Op::ICmp ? member(Action::Compare, from.bits())
+                                          : member(Action::Integer, from.bits(), inst.op);
+        step.a = plain(inst.args[0]);
+    } else if (inst.op == Op::ZExt || inst.op == Op::SExt) {
+        step.action = member(inst.op == Op::ZExt ? Action::Integer : Action::SignExtend, from.bits());
+        step.a = Program::kZero;
+        second = inst.args[0];
+    } else if (inst.op == Op::Select && inst.type != I1) {
+        step.action = Action::Select;
+        step.aux = plain(inst.args[0]);
+        step.a = plain(inst.args[1]);
+        second = inst.args[2];
+    } else {
+        return false;
+    }
+    step.b = placeOf(second).offset;
+    step.imm = placeOf(second).addend;
+    step.out = defineResult(inst.op == Op::ICmp ? 1 : sizeof(u64));
+    emit(step);
+    return true;
+}
+
+void ProgramWriter::writeEvaluation(const Inst& inst) {
+    Step step{Action::Evaluate, static_cast<u8>(std::max<unsigned>(inst.type.bytes(), sizeof(u64)))};
+    step.a = plain(inst.args[0]);
+    step.b = plain(inst.args[1]);
+    step.aux = plain(inst.args[2]);
+    step.imm = plain(inst.args[3]);
+    step.out = defineResult(step.bytes);
+    emit(step);
+    const Operation operation = operationOf(*region_, inst);
+    static_assert(sizeof operation <= sizeof(Step));
+    emitPayload(&operation, sizeof operation);
+}
+
+void ProgramWriter::writeAccess(const Inst& inst) {
+    const bool isLoad = inst.op == Op::Load;
+    const Type type = isLoad ? inst.type : typeOf(inst.args[1]);
+    const Action action = type.isWord() ? member(isLoad ? Action::Load : Action::Store, type.bits())
+                                        : (isLoad ? Action::LoadBytes : Action::StoreBytes);
+    const Place address = placeOf(inst.args[0]);
+    Step step{.action = action,
+              .bytes = static_cast<u8>(type.bytes()),
+              .a = address.offset,
+              .b = plain(inst.args[1]),
+              .aux = inst.aux,
+              .imm = address.addend};
+    if (isLoad) {
+        step.out = defineResult(std::max<unsigned>(step.bytes, sizeof(u64)));
+    } else if (inst.op == Op::StoreIf) {
+        emit({.action = Action::JumpUnless, .a = plain(inst.args[2]), .imm = 2});
+    }
+    emit(step);
+}
+
+void ProgramWriter::writeHelperCall(const Inst& inst) {
+    vacate(kStateBegin, kStateEnd, position_.index + 1);
+    const Place second = placeOf(inst.args[1]);
+    const Step step{.action = Action::Helper,
+                    .out = temporary(sizeof(u64)),
+                    .a = plain(inst.args[0]),
+                    .b = second.offset,
+                    .aux = plain(inst.args[2]),
+                    .imm = second.addend};
+    emit(step);
+    emitPayload(&region_->helpers[inst.aux]->function, sizeof(Helper::function));
+    setPlace(position_, {step.out});
+}
+
+// No value is in a slot by now, unless the edge is empty.
+void ProgramWriter::writeEdge(const Edge& edge, bool isLast) {
+    writeState(edge.writes);
+    std::vector<u16> staged;  // An argument may be one of the parameters being replaced.
+    for (const Value argument : region_->arguments(edge)) {
+        staged.push_back(temporary(typeOf(argument).bytes()));
+        copy(staged.back(), placeOf(argument), typeOf(argument));
+    }
+    Value parameter{region_->blocks[edge.target].begin};
+    for (const u16 offset : staged) {
+        copy(placeOf(parameter).offset, {offset}, typeOf(parameter));
+        ++parameter.index;
+    }
+    if (!isLast || edge.target != block_ + 1) {
+        jumps_.emplace_back(emit({Action::Jump}), edge.target);
+    }
+}
+
+void ProgramWriter::writeBranch(const Inst& inst) {
+    const auto edges = region_->edgesOf(inst);
+    const auto isEmpty = [](const Edge& edge) { return edge.argumentCount == 0 && edge.writes.count == 0; };
+    const bool areEmpty = std::ranges::all_of(edges, isEmpty);
+    vacate(kStateBegin, kStateEnd, position_.index + (areEmpty ? 1 : 0));
+    if (inst.op == Op::Jump) {
+        return writeEdge(edges[0], true);
+    }
+    const std::size_t skip = emit({.action = Action::JumpUnless, .a = plain(inst.args[0])});
+    if (areEmpty && edges[1].target > block_) {
+        jumps_.emplace_back(skip, edges[1].target);
+        return writeEdge(edges[0], true);
+    }
+    writeEdge(edges[0], false);
+    land(skip);
+    writeEdge(edges[1], true);
+}
+
+void ProgramWriter::writeInstruction() {
+    const Inst& inst = (*region_)[position_];
+    if (info(inst.op).has(kMapped) || inst.op == Op::Call) {
+        writeState(inst.op == Op::Call ? region_->edges[inst.imm].writes : inst.stateMap());
+    }
+    switch (inst.op) {
+        case Op::Nop:
+        case Op::Param: return;
+        case Op::Const:
+        case Op::CodeAddress: return writeConstant(inst);
+        case Op::Mark:
+        case Op::Checkpoint:
+            startPendingInstruction();
+            instructionOffset_ = inst.aux;
+            instructionIsPending_ = true;
+            if (inst.op == Op::Checkpoint && region_->defersState) {
+                emit({Action::Checkpoint});
+            }
+            if (block_ == 0 && latestUse_ <= position_.index) {
+                nextTemporary_ = firstReusableTemporary_;
+            }
+            return;
+        case Op::Get:
+            setPlace(position_, {slotOffset(inst.aux)});
+            if (inst.aux == region_->layout->floatFlags) {  // It changes without a put.
+                vacate(slotOffset(inst.aux), slotOffset(inst.aux) + 1, position_.index);
+            }
+            return;
+        case Op::Put: return put(inst.aux, inst.args[0], position_.index + 1);
+        case Op::Load:
+        case Op::Store:
+        case Op::StoreIf: return writeAccess(inst);
+        case Op::CallHelper: return writeHelperCall(inst);
+        case Op::Jump:
+        case Op::Branch: return writeBranch(inst);
+        case Op::Exit:
+        case Op::Call: {
+            const bool leaves = inst.op == Op::Exit && inst.exitKind() == ExitKind::Leave;
+            const Place target = placeOf(inst.args[0]);
+            emit({.action = Action::Exit,
+                  .b = target.offset,
+                  .aux = static_cast<u16>(leaves ? Stop::Left : Stop::Jumped),
+                  .imm = target.addend});
+            return;
+        }
+        case Op::Trap:
+        case Op::TrapIf: {
+            const bool isConditional = inst.op == Op::TrapIf;
+            const std::size_t skip =
+                isConditional ? emit({.action = Action::JumpUnless, .a = plain(inst.args[0])}) : 0;
+            const Place detail = placeOf(inst.operands().back());
+            emit({.action = Action::Trap,
+                  .a = plain(inst.args[isConditional ? 1 : 0]),
+                  .b = detail.offset,
+                  .imm = detail.addend});
+            return isConditional ? land(skip) : void();
+        }
+        default:
+            if (!aliasOperand(inst) && !writeWordOp(inst)) {
+                writeEvaluation(inst);
+            }
+    }
+}
+
+void ProgramWriter::findUses() {
+    // A result can go straight to its slot if nothing between it and the put could notice.
+    std::array<u16, kMaxSlots> lastTouched{};
+    u16 lastBarrier = 0;
+    for (u16 position = 1; position < region_->insts.size(); ++position) {
+        const Inst& inst = region_->insts[position];
+        const OpInfo& row = info(inst.op);
+        const auto use = [&](Value value) { facts_[value.index].lastUse = position; };
+        const auto useMap = [&](StateMap map) {
+            std::ranges::for_each(region_->entries(map), use, &StateEntry::value);
+        };
+        std::ranges::for_each(inst.operands(), use);
+        if (inst.op == Op::Put) {
+            const Inst& source = (*region_)[inst.args[0]];
+            for (const Value value :
+                 {inst.args[0], source.op == Op::ZExt && source.type.isWord() ? source.args[0] : Value{}}) {
+                if (value.index >= lastBarrier && value.index > lastTouched[inst.aux] &&
+                    inst.aux != region_->layout->floatFlags) {
+                    facts_[value.index].destination = inst.aux;
+                }
+            }
+        }
+        if (row.attribute == Attribute::Slot) {
+            lastTouched[inst.aux] = position;
+        } else if (row.has(kEffect) && !row.has(kRaises)) {
+            lastBarrier = position;
+            if (row.has(kMapped)) {
+                useMap(inst.stateMap());
+            }
+            for (const Edge& edge : region_->edgesOf(inst)) {
+                useMap(edge.writes);
+                std::ranges::for_each(region_->arguments(edge), use);
+            }
+        }
+    }
+}
+
+Program ProgramWriter::write(const Region& region) {
+    region_ = &region;
+    facts_.assign(region.insts.size(), {});
+    steps_.clear();
+    jumps_.clear();
+    blockStarts_.clear();
+    nextTemporary_ = kScratchBegin;
+    latestUse_ = 0;
+    instructionIsPending_ = false;
+    findUses();
+    for (BlockId block = 0; block < region.blocks.size(); ++block) {
+        for (u16 index = region.blocks[block].begin; region.insts[index].op == Op::Param; ++index) {
+            facts_[index].place = {temporary(region.insts[index].type.bytes())};
+        }
+    }
+    firstReusableTemporary_ = nextTemporary_;
+    for (block_ = 0; block_ < region.blocks.size(); ++block_) {
+        inSlots_.clear();
+        blockStarts_.push_back(steps_.size());
+        for (position_.index = region.blocks[block_].begin; position_.index < region.blocks[block_].end;
+             ++position_.index) {
+            writeInstruction();
+            latestUse_ = std::max<unsigned>(latestUse_, facts_[position_.index].lastUse);
+        }
+        startPendingInstruction();
+    }
+    for (const auto& [jump, target] : jumps_) {
+        steps_[jump].imm = static_cast<i32>(blockStarts_[target] - jump);
+    }
+    return {region.layout, steps_, region.defersState};
+}
+
+}  // namespace glassbox::ir
