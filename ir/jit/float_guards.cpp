@@ -5,25 +5,25 @@
 
 namespace glassbox::ir::jit {
 
-using enum Id;
+using enum x86::Inst::Id;
 
 void FloatGuards::bailIf(Condition condition) {
     a.jumpTo(condition, a.next(Emitter::Area::Stubs));
     bails_ = true;
 }
 
-void FloatGuards::bailIfAnySign(Type type, Xmm lanes) {
+void FloatGuards::bailIfAnySign(Type type, const Xmm& lanes) {
     a.emit(type.laneBits() == 32 ? kIdVmovmskps : kIdVmovmskpd, x86::eax, lanes);
     a.test(x86::al, lowMask(type.lanes()));
     bailIf(Condition::kNZ);
 }
 
-void FloatGuards::magnitude(Type type, Xmm to, Xmm x) {
+void FloatGuards::magnitude(Type type, const Xmm& to, const Xmm& x) {
     a.vandps(to, x, each(type.laneBits(), lowMask(type.laneBits() - 1)));
 }
 
 // If a magnitude is nonzero and at most `bound`, as bits. The addition wraps all larger ones to negative.
-void FloatGuards::bailIfTiny(Type type, Xmm x, u64 bound) {
+void FloatGuards::bailIfTiny(Type type, const Xmm& x, u64 bound) {
     const unsigned size = type.laneBits();
     const u64 highest = lowMask(size - 1);
     magnitude(type, xmm0, x);
@@ -32,7 +32,7 @@ void FloatGuards::bailIfTiny(Type type, Xmm x, u64 bound) {
     bailIfAnySign(type, xmm0);
 }
 
-void FloatGuards::bailIfUnordered(Type type, Xmm x, Xmm y) {
+void FloatGuards::bailIfUnordered(Type type, const Xmm& x, const Xmm& y) {
     if (type.isVector()) {
         a.emit(formsOf(Op::FCmp)[type], xmm0, x, y, comparisonCode(kUnordered));
         return bailIfAnySign(type, xmm0);
@@ -41,7 +41,7 @@ void FloatGuards::bailIfUnordered(Type type, Xmm x, Xmm y) {
     bailIf(Condition::kP);
 }
 
-void FloatGuards::bailUnlessBelow(Xmm x, int exponent, bool positive) {
+void FloatGuards::bailUnlessBelow(const Xmm& x, int exponent, bool positive) {
     const FloatFormat format = FloatFormat::of(source);
     const u64 step = u64{1} << std::max(format.precision - exponent, 0);
     magnitude(source, xmm0, x);
@@ -67,7 +67,7 @@ void FloatGuards::bailUnlessInexactIsHarmless() {
 }
 
 // The host detects tininess after rounding, which differs only for a result of the least normal size.
-void FloatGuards::checkResult(Xmm x) {
+void FloatGuards::checkResult(const Xmm& x) {
     const Type type = inst.type;
     const u64 leastNormal = FloatFormat::of(type).leadingOne();
     if (policy.flushResults != Flush::Never) {
@@ -86,7 +86,7 @@ void FloatGuards::checkResult(Xmm x) {
     bailIf(Condition::kE);  // Or unordered.
 }
 
-void FloatGuards::bailIfFlushed(Xmm x) {
+void FloatGuards::bailIfFlushed(const Xmm& x) {
     if (policy.flushInputs != 0 && source.isFloat()) {
         bailIfTiny(source, x, FloatFormat::of(source).leadingOne() - 1);
     }

@@ -14,24 +14,24 @@ public:
 
 protected:
     void bailIf(Condition condition);
-    void bailIfAnySign(Type type, Xmm lanes);
-    void bailIfUnordered(Type type, Xmm x, Xmm y);
+    void bailIfAnySign(Type type, const Xmm& lanes);
+    void bailIfUnordered(Type type, const Xmm& x, const Xmm& y);
     // If the policy reads a lane of this operand as zero.
-    void bailIfFlushed(Xmm x);
+    void bailIfFlushed(const Xmm& x);
     // Unless the operand is at most 2^exponent - 1 in magnitude, and if `positive`, has no sign.
-    void bailUnlessBelow(Xmm x, int exponent, bool positive);
+    void bailUnlessBelow(const Xmm& x, int exponent, bool positive);
     // These two go before and after an instruction that rounds to a float.
     void bailUnlessInexactIsHarmless();
-    void checkResult(Xmm x);
+    void checkResult(const Xmm& x);
     // Every bail-out comes back to here.
     void finishBailOuts();
 
-    void magnitude(Type type, Xmm to, Xmm x);
+    void magnitude(Type type, const Xmm& to, const Xmm& x);
 
     const FloatPolicy policy = FloatPolicy::unpack(inst.aux);
 
 private:
-    void bailIfTiny(Type type, Xmm x, u64 bound);
+    void bailIfTiny(Type type, const Xmm& x, u64 bound);
     bool mayUnderflow() const;
 
     bool bails_ = false;

@@ -16,7 +16,7 @@ struct FloatForms {
 };
 
 constexpr FloatForms formsOf(Op op) {
-    using enum Id;
+    using enum x86::Inst::Id;
     switch (op) {
         case Op::FAdd: return {kIdVaddss, kIdVaddsd, kIdVaddps, kIdVaddpd};
         case Op::FSub: return {kIdVsubss, kIdVsubsd, kIdVsubps, kIdVsubpd};

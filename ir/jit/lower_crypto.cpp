@@ -4,7 +4,7 @@
 namespace glassbox::ir::jit {
 namespace {
 
-using enum Id;
+using enum x86::Inst::Id;
 
 class Crypto : VectorOp {
 public:

@@ -6,7 +6,7 @@
 namespace glassbox::ir::jit {
 namespace {
 
-using enum Id;
+using enum x86::Inst::Id;
 
 constexpr bool isHostLane(Type type) { return type.laneBits() == 32 || type.laneBits() == 64; }
 
@@ -85,7 +85,7 @@ private:
     }
 
     // Junk above a 64-bit vector could raise flags, so a copy of its lanes takes its place.
-    Xmm filled(Xmm scratch, Xmm x) {
+    Xmm filled(const Xmm& scratch, const Xmm& x) {
         if (source.isVector() && source.bits() == 64) {
             a.vmovddup(scratch, x);
             return scratch;
@@ -95,7 +95,7 @@ private:
 
     // A scalar form copies the upper lanes from another register; naming `x` adds no dependency.
     template <typename... Immediate>
-    void emitUnary(Op op, Xmm to, Xmm x, Immediate... immediate) {
+    void emitUnary(Op op, const Xmm& to, const Xmm& x, Immediate... immediate) {
         const Id id = formsOf(op)[source];
         source.isVector() ? a.emit(id, to, x, immediate...) : a.emit(id, to, x, x, immediate...);
     }
@@ -139,7 +139,7 @@ private:
     }
 
     // The host numbers its four modes as we do. For NearestAway, `x` must be finite and xmm2 is clobbered.
-    void roundInto(Xmm to, Xmm x, bool raisesInexact) {
+    void roundInto(const Xmm& to, const Xmm& x, bool raisesInexact) {
         const auto code = [](Rounding mode, bool raises) {
             return static_cast<unsigned>(mode) + (raises ? 0 : 8);
         };

@@ -6,7 +6,7 @@
 namespace glassbox::ir::jit {
 namespace {
 
-using enum Id;
+using enum x86::Inst::Id;
 
 // The host shifts no bytes, so words stand in for them.
 constexpr ByLane byConstant(Op op) {
@@ -57,7 +57,7 @@ private:
         return counts->low() % bits;
     }
 
-    void shiftBy(Op op, Xmm to, Xmm x, unsigned count) {
+    void shiftBy(Op op, const Xmm& to, const Xmm& x, unsigned count) {
         if (const Id id = byConstant(op)[bits]; id != kIdNone) {
             a.emit(id, to, x, count);
             if (bits == 8) {
@@ -93,7 +93,7 @@ private:
     }
 
     // Each bit of a count chooses whether its lane shifts by that power of two.
-    void shiftInSteps(Xmm x, Xmm counts) {
+    void shiftInSteps(Xmm x, const Xmm& counts) {
         for (unsigned step = bits / 2; step != 0; step /= 2) {
             a.vpand(xmm0, counts, each(step));
             a.emit(kLanesEqual[bits], xmm0, xmm0, each(step));
@@ -115,7 +115,7 @@ private:
     }
 
     // Does the op on each byte, by combining its results for the two nibbles alone.
-    void lookUpNibbles(Xmm to, Xmm x, Id combine) {
+    void lookUpNibbles(const Xmm& to, const Xmm& x, Id combine) {
         a.vpand(xmm0, x, each(8, 0xf));
         a.vpsrlw(xmm1, x, 4);
         a.vpand(xmm1, xmm1, each(8, 0xf));

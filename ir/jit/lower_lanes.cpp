@@ -4,7 +4,7 @@
 namespace glassbox::ir::jit {
 namespace {
 
-using enum Id;
+using enum x86::Inst::Id;
 
 // The ops that one host instruction does.
 constexpr ByLane directInstructions(Op op) {
@@ -96,7 +96,7 @@ private:
     }
 
     // Each sequence writes `to` only when it has finished with `x` and `y`.
-    bool binary(void (LaneArithmetic::*sequence)(Xmm to, Xmm x, Xmm y)) {
+    bool binary(void (LaneArithmetic::*sequence)(const Xmm& to, const Xmm& x, const Xmm& y)) {
         const Xmm x = in(0);
         const Xmm y = in(1);
         (this->*sequence)(out(), x, y);
@@ -104,7 +104,7 @@ private:
     }
 
     // Clobbers xmm0 and xmm1.
-    void greater(Xmm to, Xmm x, Xmm y, bool isSigned) {
+    void greater(const Xmm& to, const Xmm& x, const Xmm& y, bool isSigned) {
         if (!isSigned) {
             a.vpxor(xmm0, x, each(signBit()));
             a.vpxor(xmm1, y, each(signBit()));
@@ -112,12 +112,12 @@ private:
         a.emit(kLanesGreater[bits], to, isSigned ? x : xmm0, isSigned ? y : xmm1);
     }
 
-    void compare(Xmm to, Xmm x, Xmm y) {
+    void compare(const Xmm& to, const Xmm& left, const Xmm& right) {
         using enum Predicate;
         const Predicate predicate = inst.predicate();
-        if (predicate == Ult || predicate == Uge || predicate == Slt || predicate == Sge) {
-            std::swap(x, y);
-        }
+        const bool swaps = predicate == Ult || predicate == Uge || predicate == Slt || predicate == Sge;
+        const Xmm& x = swaps ? right : left;
+        const Xmm& y = swaps ? left : right;
         // What is left to ask is whether x > y, or the opposite.
         const bool atMost = predicate == Ule || predicate == Uge || predicate == Sle || predicate == Sge;
         const bool isSigned = predicate >= Slt;
@@ -135,14 +135,14 @@ private:
         }
     }
 
-    void extreme(Xmm to, Xmm x, Xmm y) {
+    void extreme(const Xmm& to, const Xmm& x, const Xmm& y) {
         greater(xmm0, x, y, inst.op == Op::SMin || inst.op == Op::SMax);
         const bool largest = inst.op == Op::UMax || inst.op == Op::SMax;
         a.vblendvpd(to, largest ? y : x, largest ? x : y, xmm0);
     }
 
     // The even bytes, then the odd ones, as words.
-    void multiplyBytes(Xmm to, Xmm x, Xmm y) {
+    void multiplyBytes(const Xmm& to, const Xmm& x, const Xmm& y) {
         a.vpmullw(xmm0, x, y);
         a.vpand(xmm0, xmm0, each(16, 0x00ff));
         a.vpsrlw(xmm1, x, 8);
@@ -155,7 +155,7 @@ private:
         return l[inst.args[0]].op == extension && l[inst.args[1]].op == extension;
     }
 
-    void multiplyLongs(Xmm to, Xmm x, Xmm y) {
+    void multiplyLongs(const Xmm& to, const Xmm& x, const Xmm& y) {
         if (bothExtended(Op::ZExt) || bothExtended(Op::SExt)) {
             a.emit(bothExtended(Op::ZExt) ? kIdVpmuludq : kIdVpmuldq, to, x, y);
             return;
@@ -171,7 +171,7 @@ private:
     }
 
     // Whole products of the even dwords in xmm0, and of the odd ones in xmm1.
-    void multiplyHigh(Xmm to, Xmm x, Xmm y) {
+    void multiplyHigh(const Xmm& to, const Xmm& x, const Xmm& y) {
         const Id multiply = inst.op == Op::UMulHigh ? kIdVpmuludq : kIdVpmuldq;
         a.emit(multiply, xmm0, x, y);
         a.vpsrlq(xmm1, x, 32);
@@ -187,7 +187,7 @@ private:
         a.vpblendd(to, xmm0, xmm1, 0b1010);
     }
 
-    void saturateUnsigned(Xmm to, Xmm x, Xmm y) {
+    void saturateUnsigned(const Xmm& to, const Xmm& x, const Xmm& y) {
         const bool adds = inst.op == Op::UAddSat;
         a.emit((adds ? kAddLanes : kSubtractLanes)[bits], xmm2, x, y);
         greater(xmm0, adds ? x : y, adds ? xmm2 : x, false);
@@ -195,7 +195,7 @@ private:
     }
 
     // It overflows if the result's sign differs from x's although y's sign pushed the other way.
-    void saturateSigned(Xmm to, Xmm x, Xmm y) {
+    void saturateSigned(const Xmm& to, const Xmm& x, const Xmm& y) {
         const bool adds = inst.op == Op::SAddSat;
         a.emit((adds ? kAddLanes : kSubtractLanes)[bits], xmm2, x, y);
         a.vpxor(xmm0, x, y);
@@ -206,7 +206,7 @@ private:
         a.emit(kBlendBySign[bits], to, xmm2, xmm1, xmm0);
     }
 
-    void average(Xmm to, Xmm x, Xmm y) {
+    void average(const Xmm& to, const Xmm& x, const Xmm& y) {
         a.vpor(xmm0, x, y);
         a.vpxor(xmm1, x, y);
         a.emit(kShiftLanesRight[bits], xmm1, xmm1, 1);

@@ -6,7 +6,7 @@
 namespace glassbox::ir::jit {
 namespace {
 
-using enum Id;
+using enum x86::Inst::Id;
 
 constexpr ByLane kInterleaveLow{{kIdVpunpcklbw, kIdVpunpcklwd, kIdVpunpckldq, kIdVpunpcklqdq}};
 constexpr ByLane kInterleaveHigh{{kIdVpunpckhbw, kIdVpunpckhwd, kIdVpunpckhdq, kIdVpunpckhqdq}};

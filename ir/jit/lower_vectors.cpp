@@ -6,7 +6,7 @@
 namespace glassbox::ir::jit {
 namespace {
 
-using enum Id;
+using enum x86::Inst::Id;
 
 constexpr ByLane kExtract{{kIdVpextrb, kIdVpextrw, kIdVpextrd, kIdVpextrq}};
 constexpr ByLane kInsert{{kIdVpinsrb, kIdVpinsrw, kIdVpinsrd, kIdVpinsrq}};

@@ -23,7 +23,7 @@ x86::Mem VectorOp::each(unsigned laneBits, u64 lane) {
     return a.constant(fromLanes(intType(laneBits, 128 / laneBits), [=](unsigned) { return lane; }));
 }
 
-Xmm VectorOp::cleared(Xmm scratch) {
+Xmm VectorOp::cleared(const Xmm& scratch) {
     a.vpxor(scratch, scratch, scratch);
     return scratch;
 }

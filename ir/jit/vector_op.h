@@ -45,7 +45,7 @@ protected:
     x86::Mem each(u64 lane) { return each(bits, lane); }
     x86::Mem each(unsigned laneBits, u64 lane);
     u64 signBit() const { return u64{1} << (bits - 1); }
-    Xmm cleared(Xmm scratch);
+    Xmm cleared(const Xmm& scratch);
     // Between a word and the low end of a vector register, which is otherwise cleared.
     void moveWord(const asmjit::Operand& to, const asmjit::Operand& from, unsigned wordBits);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <compare>
 
 #include "ir/integers.h"
 
@@ -17,7 +18,10 @@ public:
     constexpr U256(u128 low = 0, u128 high = 0) : high_(high), low_(low) {}
     constexpr explicit operator u128() const { return low_; }
 
-    constexpr auto operator<=>(const U256&) const = default;
+    constexpr bool operator==(const U256&) const = default;
+    constexpr std::strong_ordering operator<=>(const U256& other) const {
+        return high_ != other.high_ ? high_ <=> other.high_ : low_ <=> other.low_;
+    }
     friend constexpr int bitLength(const U256& value) {
         return value.high_ != 0 ? 128 + bitLength(value.high_) : bitLength(value.low_);
     }
@@ -61,7 +65,7 @@ public:
     }
 
 private:
-    u128 high_;  // First, for the default ordering.
+    u128 high_;
     u128 low_;
 };
 

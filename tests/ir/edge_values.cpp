@@ -18,7 +18,10 @@ u128 EdgeValues::pattern(unsigned bits) {
         case 1: value = below(bits + 2); break;
         case 2: value = (u128{1} << (bits - 1)) + below(2); break;
         case 3: value = power(); break;
-        case 4: value = power() - power(); break;
+        case 4:
+            value = power();
+            value -= power();
+            break;
         default: value = (u128{random_()} << 64 | random_()) << (below(2) * below(bits));
     }
     return (below(3) == 0 ? ~value : value) & ~u128{0} >> (128 - bits);

@@ -77,7 +77,7 @@ struct SimdRow {
 };
 
 template <const Encoding& kFormat, Forms kForms, auto kTranslate, auto... kArguments>
-consteval SimdRow simd(std::string_view name, std::string_view conditions = "") {
+constexpr SimdRow simd(std::string_view name, std::string_view conditions = "") {
     const auto translate = [](Translator& t, u32 word) {
         if (!hasForm(word, kForms)) {
             return t.undefined();

@@ -60,7 +60,7 @@ void toFixed(Simd& s, Fields<kShift> f) {
 }
 
 template <Forms kForms, auto... kMeaning>
-consteval SimdRow shift(std::string_view name, std::string_view conditions) {
+constexpr SimdRow shift(std::string_view name, std::string_view conditions) {
     SimdRow entry = simd<kShift, kForms | kSizeInImmh, kMeaning...>(name, conditions);
     entry.row.pattern.exceptMask = kShift.where("immh!=0000").exceptMask;
     return entry;
