@@ -9,6 +9,7 @@
 #include "ir/printer.h"
 #include "ir/reference/lanes.h"
 #include "ir/signature.h"
+#include "ir/softfloat/format.h"
 #include "tests/ir/edge_values.h"
 
 namespace glassbox::ir::test {
@@ -91,6 +92,14 @@ private:
     Bits draw(Type type) {
         const Bits lane = values_.next(type.lane());
         return oneIn(2) ? values_.next(type) : fromLanes(type, [&](unsigned) { return lane.low128(); });
+    }
+
+    // The least normal number and then ones, each give or take a step, so that results straddle underflow.
+    Bits drawAtUnderflow(Type type, Type result, unsigned index) {
+        const int least =
+            std::max(FloatFormat::of(type).minExponent(), FloatFormat::of(result).minExponent());
+        const u128 centre = index == 2 ? 0 : FloatFormat::of(type).powerOfTwo(index == 0 ? least : 0);
+        return fromLanes(type, [&](unsigned) { return centre + values_.below(5) - (index == 2 ? 0 : 2); });
     }
 
     void chooseAttributes(Operation& operation) {
@@ -185,6 +194,7 @@ private:
 
     void run(const Inst& inst, u32 entry) {
         const unsigned count = info(inst.op).operandCount;
+        const bool nearUnderflow = inst.type.isFloat() && oneIn(4);
         Operands operands;
         for (unsigned index = 0; index < count; ++index) {
             const Inst& source = region_[inst.args[index]];
@@ -193,7 +203,9 @@ private:
             } else if (sources_[index] != index) {
                 operands[index] = operands[0];
             } else {
-                operands[index] = draw(source.type);
+                operands[index] = nearUnderflow && source.type.isFloat()
+                                      ? drawAtUnderflow(source.type, inst.type, index)
+                                      : draw(source.type);
                 write(index, values_.next(layout_.slots[index].type), layout_.slots[index].type);
                 write(index, operands[index], source.type);
             }
