@@ -60,7 +60,7 @@ public:
 
     // Memory. A walk changes nothing, and raises nothing.
     virtual AddressSpaces addressSpaces() const = 0;
-    virtual Mapping walk(u64 address, Intent intent, bool unprivileged, PageWalk& tables) const = 0;
+    virtual Mapping walk(u64 address, Intent intent, bool otherPrivilege, PageWalk& tables) const = 0;
     // Whether the access may touch a Mapping that is strictlyAligned.
     virtual bool suitsStrictMemory(const ir::Access& access) const = 0;
     // The address that a jump to `target` arrives at, for CPUs that ignore some of its bits.
@@ -92,6 +92,10 @@ public:
         steps_ += taken;
         clock_.advance(Nanoseconds{taken});
     }
+
+protected:
+    // From takeInterrupt(), when it returns false: it will be asked again after exactly one step.
+    void limitToOneStep() { grantSteps(1); }
 
 private:
     ir::Context context_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "ir/tlb_table.h"
 
 namespace glassbox::emu {
 
@@ -9,6 +10,8 @@ namespace glassbox::emu {
 // emitted. It stays within one block, and names its control flow through at most one call below.
 class Lifter : public ir::Builder {
 public:
+    static constexpr unsigned kLongestInstruction = 15;
+
     struct Flow {
         enum class Kind : u8 { Next, Jump, Branch, Call, Return, Leave, LeaveIf, Trap };
         Kind kind = Kind::Next;
@@ -21,8 +24,10 @@ public:
     Lifter(ir::Region& region, u32 mode) : Builder(region), mode_(mode) {}
 
     u32 mode() const { return mode_; }
-    // From the instruction's start to the end of its page.
+    // At least kLongestInstruction bytes from the instruction's start. Those past its page are a guess, which
+    // the code checks, and may fault on, if the instruction's length takes them in.
     std::span<const u8> code() const { return code_; }
+    unsigned bytesInPage() const { return ir::kPageSize - offset_; }
     // The instruction's own address plus `delta`.
     ir::Value address(i64 delta = 0) { return codeAddress(offset_ + delta); }
 
@@ -41,8 +46,8 @@ public:
     void trap(u64 code, ir::Value detail = {}) { flow_ = {Flow::Kind::Trap, 0, detail, {}, code}; }
 
     // For whoever drives the front end.
-    void startInstruction(std::span<const u8> page, u16 offset) {
-        code_ = page.subspan(offset);
+    void startInstruction(std::span<const u8> code, u16 offset) {
+        code_ = code;
         offset_ = offset;
         flow_ = {};
         mark(offset);

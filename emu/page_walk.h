@@ -17,6 +17,8 @@ public:
         u64 ramOffset;
         u8 bytes;
         u8 spanLog2;
+
+        u64 bitsToSet;
     };
 
     explicit PageWalk(const Bus& bus) : bus_(bus) {}
@@ -28,10 +30,19 @@ public:
         if (!offset) {
             return std::nullopt;
         }
-        descriptors_.at(count_++) = {*offset, static_cast<u8>(bytes), static_cast<u8>(spanLog2)};
+        descriptors_.at(count_++) = {*offset, static_cast<u8>(bytes), static_cast<u8>(spanLog2), 0};
+        physical_ = physical;
         u64 value = 0;
         std::memcpy(&value, bus_.ram().view(*offset, bytes).data(), bytes);
         return value;
+    }
+
+    // Asks for bits to be set in the descriptor read last, if the walk succeeds and serves a real access.
+    void setBits(u64 mask) {
+        Descriptor& descriptor = descriptors_.at(count_ - 1);
+        if (bus_.ramOffset(physical_, descriptor.bytes, true) == descriptor.ramOffset) {
+            descriptor.bitsToSet |= mask;
+        }
     }
 
     std::span<const Descriptor> descriptors() const { return {descriptors_.data(), count_}; }
@@ -40,6 +51,7 @@ private:
     const Bus& bus_;
     std::array<Descriptor, 5> descriptors_;
     unsigned count_ = 0;
+    u64 physical_ = 0;
 };
 
 // What a walk found for one address, at one privilege.
@@ -48,7 +60,7 @@ struct Mapping {
     // Nonzero if the walk refuses the intent. The value is the CPU's own, and comes back in MemoryFault.
     u32 faultCode = 0;
     bool readable = false;
-    bool writable = false;
+    bool writable = false;  // With no further change to a descriptor.
     // Accesses must be aligned to their elements, as for Arm's Device memory. Such a page is never cached.
     bool strictlyAligned = false;
     // It depends on a register that is not part of the address space's key. See AddressSpaces.
@@ -58,7 +70,8 @@ struct Mapping {
 // Names all that a table of translations depends on, apart from descriptors in memory.
 struct AddressSpaceKey {
     u64 root = 0;
-    u64 traits = 0;  // The privilege, and whatever else the CPU wants.
+    u64 traits = 0;               // The privilege, and whatever else the CPU wants.
+    std::array<u64, 4> cached{};  // Descriptors that the architecture keeps in registers.
 
     bool operator==(const AddressSpaceKey&) const = default;
 };
@@ -66,7 +79,7 @@ struct AddressSpaceKey {
 // The keys under which the CPU translates now.
 struct AddressSpaces {
     AddressSpaceKey current;
-    AddressSpaceKey user;  // For unprivileged accesses.
+    AddressSpaceKey other;  // For AccessMode::otherPrivilege.
     // Any change of this value drops the transient mappings.
     u64 transientEpoch = 0;
     // Any change of this value drops every mapping.

@@ -6,10 +6,14 @@ namespace glassbox::ir {
 
 // What a load or store asks for, beyond its address and type.
 struct AccessMode {
-    u16 alignLog2 : 3 = 0;     // The address must be a multiple of 2^alignLog2, or the access faults.
-    u16 unprivileged : 1 = 0;  // Checked as a user's access, whatever the current privilege.
-    u16 forWrite : 1 = 0;      // A load that needs write permission too: the first half of an atomic.
-    u16 tag : 11 = 0;          // The front end's own; it comes back with a fault.
+    u16 alignLog2 : 3 = 0;       // The address must be a multiple of 2^alignLog2, or the access faults.
+    u16 otherPrivilege : 1 = 0;  // Arm's unprivileged accesses, and x86's implicit supervisor ones.
+    u16 forWrite : 1 = 0;        // A load that needs write permission too: the first half of an atomic.
+    u16 fetch : 1 = 0;           // A load of code, within one page, that needs execute permission instead.
+    u16 port : 1 = 0;            // The address is a `ptr.io`.
+    u16 tag : 9 = 0;             // The front end's own; it comes back with a fault.
+
+    bool usesDataTlb() const { return fetch == 0 && port == 0; }
 };
 static_assert(sizeof(AccessMode) == sizeof(u16));
 
@@ -33,6 +37,8 @@ public:
     // Does the access only if it touches plain RAM and leaves all code and cached translations valid.
     // On false, nothing that the guest can see has happened. It uses no host floating point.
     virtual bool accessQuietly(const Access& access, void* data) = 0;
+    // For a helper that has changed the privilege or the page tables in use, and has accesses still to make.
+    virtual void refresh() = 0;
 };
 
 }  // namespace glassbox::ir

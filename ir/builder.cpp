@@ -61,16 +61,26 @@ std::optional<u64> Builder::wordConstant(Value value) const {
     return inst.op == Op::Const && inst.type.isWord() ? std::optional{inst.literal()} : std::nullopt;
 }
 
+Value Builder::access(Op op, Type type, std::array<Value, kMaxOperands> args, AccessMode mode) {
+    args[0] = typeOf(args[0]) == I64 ? emit(Op::IntToPtr, Ptr, {args[0]}) : args[0];
+    mode.port = typeOf(args[0]) == PtrIo ? 1 : 0;
+    return emit(op, type, args, std::bit_cast<u16>(mode));
+}
+
 Value Builder::load(Type type, Value address, AccessMode mode) {
-    return emit(Op::Load, type, {pointer(address)}, std::bit_cast<u16>(mode));
+    return access(Op::Load, type, {address}, mode);
+}
+
+Value Builder::loadIf(Value condition, Type type, Value address, AccessMode mode) {
+    return access(Op::LoadIf, type, {address, condition}, mode);
 }
 
 void Builder::store(Value address, Value value, AccessMode mode) {
-    emit(Op::Store, Void, {pointer(address), value}, std::bit_cast<u16>(mode));
+    access(Op::Store, Void, {address, value}, mode);
 }
 
 void Builder::storeIf(Value condition, Value address, Value value, AccessMode mode) {
-    emit(Op::StoreIf, Void, {pointer(address), value, condition}, std::bit_cast<u16>(mode));
+    access(Op::StoreIf, Void, {address, value, condition}, mode);
 }
 
 void Builder::trapIf(Value condition, u64 code, Value detail) {

@@ -49,13 +49,27 @@ public:
     void mark(u16 pageOffset) { emit(Op::Mark, Void, {}, pageOffset); }
     Value get(SlotId slot) { return emit(Op::Get, region_.layout->slots[slot].type, {}, slot); }
     void put(SlotId slot, Value value) { emit(Op::Put, Void, {value}, slot); }
+    Value getElement(u16 array, Value index) {
+        return emit(Op::GetElement, region_.layout->arrays[array].type, {index}, array);
+    }
+    void putElement(u16 array, Value index, Value value) {
+        emit(Op::PutElement, Void, {index, value}, array);
+    }
 
     // Within a guest instruction these come before any put, and must be safe to repeat: an engine may
     // restart the instruction. An i64 address is cast to `ptr`.
     Value load(Type type, Value address, AccessMode mode = {});
+    Value loadIf(Value condition, Type type, Value address, AccessMode mode = {});
     void store(Value address, Value value, AccessMode mode = {});
     void storeIf(Value condition, Value address, Value value, AccessMode mode = {});
     void trapIf(Value condition, u64 code, Value detail = {});
+    // Further iterations of a string instruction, in bulk. They come after all that can fault.
+    Value copyAhead(Value to, Value from, Value maxCount, unsigned elementBytes) {
+        return emit(Op::CopyAhead, I64, {to, from, maxCount}, 0, elementBytes);
+    }
+    Value fillAhead(Value to, Value value, Value maxCount, unsigned elementBytes) {
+        return emit(Op::FillAhead, I64, {to, zext(I64, value), maxCount}, 0, elementBytes);
+    }
     // Operands are i64; those left out are 0.
     Value callHelper(const Helper& helper, Value a = {}, Value b = {}, Value c = {});
 
@@ -136,9 +150,7 @@ private:
     Value half(Op op, Value vector) {
         return emit(op, typeOf(vector).withLanes(typeOf(vector).lanes() / 2), {vector});
     }
-    Value pointer(Value address) {
-        return typeOf(address) == I64 ? emit(Op::IntToPtr, Ptr, {address}) : address;
-    }
+    Value access(Op op, Type type, std::array<Value, kMaxOperands> args, AccessMode mode);
     Value orZero(Value value) { return value ? value : constant(I64, 0); }
     Value emitFloat(Op op, Type type, FloatMode mode, std::array<Value, kMaxOperands> args);
     u32 addEdge(const Target& target);

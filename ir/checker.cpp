@@ -8,6 +8,7 @@
 
 #include "ir/control_flow.h"
 #include "ir/printer.h"
+#include "ir/run_ahead.h"
 #include "ir/signature.h"
 
 namespace glassbox::ir {
@@ -148,10 +149,16 @@ private:
                         inst.op == Op::Put ? use(inst.args[0]) : inst.type);
         }
         if (info(inst.op).attribute == Attribute::Access) {
-            requireType("address", Ptr, use(inst.args[0]));
-            require((inst.op == Op::Load ? inst.type : use(inst.args[1])) != I1,
-                    "an i1 has no form in memory");
+            requireType("address", inst.accessMode().port != 0 ? PtrIo : Ptr, use(inst.args[0]));
+            require((inst.isLoad() ? inst.type : use(inst.args[1])) != I1, "an i1 has no form in memory");
         }
+        if (info(inst.op).attribute == Attribute::Array) {
+            require(inst.aux < region_.layout->arrays.size(), "there is no array {}", inst.aux);
+            const StateArray& array = region_.layout->arrays[inst.aux];
+            requireType(array.name, array.type, inst.op == Op::PutElement ? use(inst.args[1]) : inst.type);
+        }
+        require(!runsAhead(inst.op) || (std::has_single_bit(inst.imm) && inst.imm <= sizeof(u64)),
+                "expected elements of 1, 2, 4 or 8 bytes, found {}", inst.imm);
         require(inst.op != Op::CallHelper || inst.aux < region_.helpers.size(), "there is no such helper");
     }
 
@@ -176,7 +183,9 @@ private:
             marked |= row.attribute == Attribute::Offset;
             require(marked || !(row.has(kFaults) || inst.op == Op::CallHelper || inst.op == Op::Trap),
                     "expected a mark earlier in the block");
-            changedState = row.attribute != Attribute::Offset && (changedState || inst.op == Op::Put);
+            changedState =
+                row.attribute != Attribute::Offset &&
+                (changedState || inst.op == Op::Put || inst.op == Op::PutElement || runsAhead(inst.op));
         }
         current_ = {};
     }

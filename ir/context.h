@@ -28,8 +28,8 @@ struct Context {
     void* owner = nullptr;
     MemoryPort* memory = nullptr;
     TlbTable* tlb = nullptr;
-    TlbTable* userTlb = nullptr;  // For unprivileged accesses.
-    u64 modeId = 0;               // The low bits of TlbTable::CodeEntry::tag.
+    TlbTable* otherTlb = nullptr;  // For AccessMode::otherPrivilege.
+    u64 modeId = 0;                // The low bits of TlbTable::CodeEntry::tag.
 
     u64 pc = 0;      // Exact outside a region, and during a helper call.
     i64 budget = 0;  // Steps left. Each mark takes one, so an abandoned instruction counts too.

@@ -48,6 +48,7 @@ enum class Attribute : u8 {
     Mirror,     // aux: the slot that is known to hold the same value, or kNoSlot.
     Offset,     // aux: the offset in the code page.
     Slot,       // aux
+    Array,      // aux: an index into StateLayout::arrays.
     Access,     // aux: AccessMode
     Helper,     // aux: an index into Region::helpers.
     ExitKind,   // aux

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <string_view>
 
 #include "ir/integers.h"
@@ -23,11 +24,16 @@ enum class Predicate : u8 {
     Negative,
     NotNegative,
     Overflow,
-    NoOverflow
+    NoOverflow,
+    EvenParity,  // Of the low byte.
+    OddParity,
+    HalfBorrow,  // Out of bit 3.
+    NoHalfBorrow,
 };
 
-inline constexpr std::array<std::string_view, 14> kPredicateNames{
-    "eq", "ne", "ult", "uge", "ule", "ugt", "slt", "sge", "sle", "sgt", "neg", "nneg", "ovf", "novf"};
+inline constexpr std::array<std::string_view, 18> kPredicateNames{
+    "eq",  "ne",  "ult",  "uge", "ule",  "ugt",  "slt", "sge",  "sle",
+    "sgt", "neg", "nneg", "ovf", "novf", "even", "odd", "half", "nhalf"};
 
 constexpr Predicate opposite(Predicate predicate) {
     return static_cast<Predicate>(static_cast<u8>(predicate) ^ 1);
@@ -44,6 +50,8 @@ constexpr bool holds(Predicate predicate, unsigned bits, u64 a, u64 b) {
         case Predicate::Slt: return less != opposed;
         case Predicate::Sle: return (less || a == b) != opposed;
         case Predicate::Negative: return negative != opposed;
+        case Predicate::EvenParity: return (std::popcount(static_cast<u8>(a - b)) % 2 == 0) != opposed;
+        case Predicate::HalfBorrow: return (a % 16 < b % 16) != opposed;
         default: return (less != negative) != opposed;
     }
 }

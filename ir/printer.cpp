@@ -49,8 +49,11 @@ void addAccessMode(Words& words, AccessMode mode) {
     if (mode.alignLog2 != 0) {
         words.push_back(fmt::format("align {}", 1U << mode.alignLog2));
     }
-    if (mode.unprivileged != 0) {
-        words.emplace_back("unprivileged");
+    if (mode.otherPrivilege != 0) {
+        words.emplace_back("otherprivilege");
+    }
+    if (mode.fetch != 0) {
+        words.emplace_back("fetch");
     }
     if (mode.forWrite != 0) {
         words.emplace_back("forwrite");
@@ -74,6 +77,7 @@ Words argumentsOf(const Region& region, const Inst& inst) {
             break;
         case Attribute::Offset: lead(fmt::format("{:#x}", inst.aux)); break;
         case Attribute::Slot: lead(region.layout->slots[inst.aux].name); break;
+        case Attribute::Array: lead(region.layout->arrays[inst.aux].name); break;
         case Attribute::Access: addAccessMode(words, inst.accessMode()); break;
         case Attribute::Helper: lead(region.helpers[inst.aux]->name); break;
         case Attribute::ExitKind: lead(kExitKinds.at(inst.aux)); break;

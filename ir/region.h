@@ -62,6 +62,9 @@ struct Inst {
     ExitKind exitKind() const { return static_cast<ExitKind>(aux); }
     StateMap stateMap() const { return std::bit_cast<StateMap>(imm); }
     void setStateMap(StateMap map) { imm = std::bit_cast<u32>(map); }
+    // These two are for accesses.
+    bool isLoad() const { return !type.isVoid(); }
+    Value accessCondition() const { return op == Op::LoadIf ? args[1] : args[2]; }
     unsigned edgeCount() const { return op == Op::Branch ? 2 : (op == Op::Jump || op == Op::Call ? 1 : 0); }
 };
 static_assert(sizeof(Inst) == 16);

@@ -26,6 +26,9 @@ public:
     constexpr void remove(SlotId slot) { bits_ &= ~(u128{1} << slot); }
     constexpr bool has(SlotId slot) const { return ((bits_ >> slot) & 1) != 0; }
     constexpr bool empty() const { return bits_ == 0; }
+    constexpr unsigned size() const {
+        return std::popcount(static_cast<u64>(bits_)) + std::popcount(static_cast<u64>(bits_ >> 64));
+    }
 
     constexpr SlotSet operator~() const { return fromBits(~bits_); }
     constexpr SlotSet operator|(SlotSet other) const { return fromBits(bits_ | other.bits_); }
@@ -65,12 +68,23 @@ struct Slot {
     u16 offset = 0;  // Within Context::state. The first 200 bytes get the shortest host instructions.
 };
 
+// Guest state that is reached by a computed index. It is always exact in Context::state.
+struct StateArray {
+    std::string name;
+    Type type;
+    u16 offset = 0;
+    u16 count = 1;  // A power of two.
+
+    unsigned stride() const { return std::bit_ceil(type.bytes()); }
+};
+
 struct StateLayout {
     std::vector<Slot> slots;  // Indexed by SlotId.
-    // The i1 slots that comparisons write together, which the JIT may keep in a cheaper form.
+    // Up to eight i1 slots that comparisons write together, which the JIT may keep in a cheaper form.
     SlotSet conditionFlags;
     // The i32 slot into which floating-point ops OR their sticky flags.
     SlotId floatFlags = kNoSlot;
+    std::vector<StateArray> arrays;
 };
 
 }  // namespace glassbox::ir

@@ -26,7 +26,7 @@ struct TlbTable {
         u64 tag;           // The virtual page ORed with the mode's id.
         u64 linkKey;       // The virtual page XORed with the code page's id, which is below 2^22.
         u32* entryPoints;  // For each instruction, an offset into the JIT's code, or 0.
-        void* codePage;
+        u64 hostOffset;
     };
 
     static constexpr unsigned dataIndex(u64 address) { return (address >> kPageShift) % kDataEntries; }

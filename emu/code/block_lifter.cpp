@@ -1,5 +1,7 @@
 #include "emu/code/block_lifter.h"
 
+#include <cstring>
+
 namespace glassbox::emu {
 
 using Kind = Lifter::Flow::Kind;
@@ -19,6 +21,36 @@ void BlockLifter::addEntryBlock(u16 offset) {
     jumpInside(offset);
 }
 
+void BlockLifter::checkTail(unsigned bytes) {
+    for (unsigned word = 0; word * sizeof(u64) < bytes; ++word) {
+        const u64 mask = lowMask((bytes - word * sizeof(u64)) * 8);
+        const ir::Value found =
+            lifter_.load(ir::I64, lifter_.codeAddress(ir::kPageSize + word * sizeof(u64)), {.fetch = 1});
+        lifter_.trapIf(lifter_.icmp(ir::Predicate::Ne, lifter_.bitAnd(found, mask), page_.tail[word] & mask),
+                       kStaleTail);
+    }
+}
+
+// The next page can be mapped anywhere, so an instruction that runs into it checks those bytes each time.
+unsigned BlockLifter::liftInstruction() {
+    std::span<const u8> code = page_.bytes.subspan(end_);
+    const std::size_t inPage = code.size();
+    std::array<u8, Lifter::kLongestInstruction + sizeof page_.tail> joined;
+    if (inPage < Lifter::kLongestInstruction) {
+        std::memcpy(std::ranges::copy(code, joined.data()).out, page_.tail.data(), sizeof page_.tail);
+        code = {joined.data(), Lifter::kLongestInstruction};
+    }
+    lifter_.startInstruction(code, end_);
+    const unsigned length = cpu_.lift(lifter_);
+    if (length > inPage) {
+        lifter_.region().insts.resize(lastMark_);
+        lifter_.startInstruction(code, end_);
+        checkTail(length - inPage);
+        cpu_.lift(lifter_);
+    }
+    return length;
+}
+
 void BlockLifter::liftRun(u16 begin, unsigned limit, unsigned maxInstructions) {
     block_ = lifter_.beginBlock();
     const std::size_t firstOp = lifter_.region().insts.size();
@@ -27,8 +59,7 @@ void BlockLifter::liftRun(u16 begin, unsigned limit, unsigned maxInstructions) {
     do {
         lastInstruction_ = end_;
         lastMark_ = lifter_.region().insts.size();
-        lifter_.startInstruction(page_.bytes, end_);
-        end_ += cpu_.lift(lifter_);
+        end_ += liftInstruction();
     } while (++instructions_ < maxInstructions && lifter_.flow().kind == Kind::Next && end_ < limit &&
              !page_.isBreakpoint(end_) && lifter_.region().insts.size() - firstOp < kMaxOps);
 }
@@ -45,7 +76,7 @@ std::optional<u16> BlockLifter::jumpTarget() const {
 
 void BlockLifter::describe(BasicBlock& block) {
     const Kind kind = lifter_.flow().kind;
-    block.range = {begin_, end_};
+    block.range = {begin_, std::min<u16>(end_, ir::kPageSize)};
     block.instructions = instructions_;
     block.ops = lifter_.region().insts.size();
     block.isBreakpoint = page_.isBreakpoint(begin_);

@@ -10,6 +10,8 @@ namespace glassbox::emu {
 class BlockLifter {
 public:
     static constexpr unsigned kMaxInstructions = 64;
+    // The trap code of an instruction whose bytes in the next page are not those of CodePage::tail.
+    static constexpr u64 kStaleTail = ~u64{0};
 
     // Which ways out of a run stay inside the region; the others become exits.
     struct Successors {
@@ -36,6 +38,8 @@ public:
     void resolveEdges();
 
 private:
+    unsigned liftInstruction();
+    void checkTail(unsigned bytes);
     std::optional<u16> jumpTarget() const;
     ir::Value targetAddress();
     void finishConditional(const Successors& successors);

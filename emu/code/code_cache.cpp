@@ -18,7 +18,12 @@ std::size_t footprint(const BasicBlock& block) {
 }  // namespace
 
 CodeCache::CodeCache(Ram& ram, Tlb& tlb, ExecutionStats& stats, std::function<void(u32)> unlink)
-    : ram_(ram), tlb_(tlb), stats_(stats), unlink_(std::move(unlink)), frames_(ram.size()) {}
+    : ram_(ram),
+      tlb_(tlb),
+      stats_(stats),
+      unlink_(std::move(unlink)),
+      frames_(ram.size()),
+      entryPoints_(kMaxPages * ir::kPageSize * sizeof(u32)) {}
 
 CodePage& CodeCache::page(Frame frame, u32 mode, unsigned alignmentLog2) {
     CodeFrame* record = frames_.find(frame);
@@ -31,12 +36,15 @@ CodePage& CodeCache::page(Frame frame, u32 mode, unsigned alignmentLog2) {
             return *page;
         }
     }
-    const auto bytes = ram_.view(u64{frame} << ir::kPageShift, ir::kPageSize);
-    CodePage& page = *record->pages.emplace_back(std::make_unique<CodePage>(bytes, alignmentLog2));
+    CodePage& page = *record->pages.emplace_back(std::make_unique<CodePage>());
+    page.bytes = ram_.view(u64{frame} << ir::kPageShift, ir::kPageSize);
+    page.alignmentLog2 = alignmentLog2;
     page.frame = frame;
     page.mode = mode;
-    page.id = 2 * pageCount_++ + 1;  // Odd, so that no link key equals the 0 of an empty TLB entry.
-    bytesHeld_ += sizeof page + footprint(page.entryPoints) + footprint(page.blockNumbers);
+    page.id = 2 * pages_.size() + 1;  // Odd, so that no link key equals the 0 of an empty TLB entry.
+    page.entryPoints = entryPoints_.as<u32>() + pages_.size() * (ir::kPageSize >> alignmentLog2);
+    pages_.push_back(&page);
+    bytesHeld_ += sizeof page;
     return page;
 }
 
@@ -54,8 +62,9 @@ void CodeCache::noteTranslated(const CodePage& page, CodeRange range) {
 BasicBlock& CodeCache::add(CodePage& page, std::unique_ptr<BasicBlock> block) {
     noteTranslated(page, block->range);
     bytesHeld_ += footprint(*block);
-    page.blockNumbers[block->range.begin >> page.alignmentLog2] = page.blocks.size() + 1;
-    return *page.blocks.emplace_back(std::move(block));
+    const auto index = static_cast<std::ptrdiff_t>(page.blockIndex(block->range.begin));
+    page.blockOffsets.insert(page.blockOffsets.begin() + index, block->range.begin);
+    return **page.blocks.insert(page.blocks.begin() + index, std::move(block));
 }
 
 void CodeCache::add(CodePage& page, CompiledRegion region) {
@@ -67,6 +76,9 @@ void CodeCache::add(CodePage& page, CompiledRegion region) {
         page.entryPoints[entry.offset >> page.alignmentLog2] = entry.code;
     }
     bytesHeld_ += 2 * sizeof region + footprint(region.ranges) + footprint(region.entries);
+    if (page.regions.capacity() == 0) {  // Until now, its entry points took no host memory.
+        bytesHeld_ += sizeof(u32) * ir::kPageSize >> page.alignmentLog2;
+    }
     page.regions.push_back(std::move(region));
 }
 
@@ -83,7 +95,8 @@ void CodeCache::noteLink(CodePage& page, u16 offset, u32 link) {
 void CodeCache::clear() {
     frames_.clear();
     droppedBlocks_.clear();
-    pageCount_ = 0;
+    pages_.clear();
+    entryPoints_.clear();
     bytesHeld_ = 0;
 }
 
@@ -110,19 +123,16 @@ void CodeCache::drop(CodePage& page, unsigned begin, unsigned end) {
         std::ranges::for_each(region.incomingLinks, std::ref(unlink_));
         return true;
     });
-    std::size_t kept = 0;
+    page.blockOffsets.clear();
     for (std::unique_ptr<BasicBlock>& block : page.blocks) {
-        u16& number = page.blockNumbers[block->range.begin >> page.alignmentLog2];
         if (block->range.overlaps(begin, end)) {
-            number = 0;
             bytesHeld_ -= footprint(*block);
             droppedBlocks_.push_back(std::move(block));
         } else {
-            std::swap(page.blocks[kept], block);
-            number = ++kept;
+            page.blockOffsets.push_back(block->range.begin);
         }
     }
-    page.blocks.resize(kept);
+    std::erase(page.blocks, nullptr);
 }
 
 void CodeCache::noteWrite(Frame frame, unsigned begin, unsigned end) {

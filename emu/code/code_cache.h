@@ -18,6 +18,7 @@ public:
 
     // A page stays where it is until clear(), since TLB entries point at it.
     CodePage& page(Frame frame, u32 mode, unsigned alignmentLog2);
+    CodePage& page(u32 id) const { return *pages_[id / 2]; }
     BasicBlock& add(CodePage& page, std::unique_ptr<BasicBlock> block);
     void add(CodePage& page, CompiledRegion region);
     void noteLink(CodePage& page, u16 offset, u32 link);
@@ -25,13 +26,16 @@ public:
     // A dropped block may be the one that is running, so it lives until this call.
     void freeDroppedBlocks() { droppedBlocks_.clear(); }
     void clear();
-    std::size_t bytesHeld() const { return bytesHeld_; }
+    // Drops the code that was made from these bytes.
+    void drop(CodePage& page, unsigned begin, unsigned end);
+    bool exceeds(std::size_t bytes) const { return bytesHeld_ > bytes || pages_.size() == kMaxPages; }
 
     bool watches(Frame frame) const override;
     bool isDisturbedBy(Frame frame, unsigned begin, unsigned end) const override;
     void noteWrite(Frame frame, unsigned begin, unsigned end) override;
 
 private:
+    static constexpr std::size_t kMaxPages = 1 << 15;
     // A frame whose code is overwritten this often, with none translated in between, has become data.
     static constexpr unsigned kOverwritesUntilForgotten = 4;
     // So has one that takes this many other writes, unless its code comes back afterwards.
@@ -47,7 +51,6 @@ private:
     };
 
     void noteTranslated(const CodePage& page, CodeRange range);
-    void drop(CodePage& page, unsigned begin, unsigned end);
 
     Ram& ram_;
     Tlb& tlb_;
@@ -55,7 +58,8 @@ private:
     std::function<void(u32)> unlink_;
     FrameMap<CodeFrame> frames_;
     std::vector<std::unique_ptr<BasicBlock>> droppedBlocks_;
-    u32 pageCount_ = 0;
+    std::vector<CodePage*> pages_;
+    ir::HostMemory entryPoints_;
     std::size_t bytesHeld_ = 0;
 };
 

@@ -52,30 +52,29 @@ struct CompiledRegion {
 
 // All that has been translated from one frame in one mode, wherever the frame is mapped.
 struct CodePage {
-    CodePage(std::span<const u8> pageBytes, unsigned instructionAlignmentLog2)
-        : bytes(pageBytes),
-          alignmentLog2(instructionAlignmentLog2),
-          entryPoints(ir::kPageSize >> alignmentLog2),
-          blockNumbers(ir::kPageSize >> alignmentLog2) {}
-
-    BasicBlock* blockAt(unsigned offset) const {
-        const unsigned number = blockNumbers[offset >> alignmentLog2];
-        return number == 0 ? nullptr : blocks[number - 1].get();
+    std::size_t blockIndex(unsigned offset) const {
+        return std::ranges::lower_bound(blockOffsets, offset) - blockOffsets.begin();
     }
-    u32 entryAt(unsigned offset) const { return entryPoints[offset >> alignmentLog2]; }
+    BasicBlock* blockAt(unsigned offset) const {
+        const std::size_t index = blockIndex(offset);
+        return index < blocks.size() && blockOffsets[index] == offset ? blocks[index].get() : nullptr;
+    }
+    u32 entryAt(unsigned offset) const { return regions.empty() ? 0 : entryPoints[offset >> alignmentLog2]; }
     bool isBreakpoint(unsigned offset) const {
         return std::ranges::find(breakpoints, offset) != breakpoints.end();
     }
 
     std::span<const u8> bytes;
-    unsigned alignmentLog2;
+    unsigned alignmentLog2 = 0;
     Frame frame = 0;
     u32 mode = 0;
-    u32 id = 0;  // See TlbTable::CodeEntry::linkKey.
+    u32 id = 0;                  // See TlbTable::CodeEntry::linkKey.
+    u32* entryPoints = nullptr;  // Generated code reads these.
+    // What followed the page when an instruction last ran across its end.
+    std::array<u64, 2> tail{};
     std::vector<u16> breakpoints;
 
-    std::vector<u32> entryPoints;   // Generated code reads this.
-    std::vector<u16> blockNumbers;  // 0, or one more than an index into `blocks`.
+    std::vector<u16> blockOffsets;  // Sorted, with `blocks` in the same order.
     std::vector<std::unique_ptr<BasicBlock>> blocks;
     std::vector<CompiledRegion> regions;
 };

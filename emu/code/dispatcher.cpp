@@ -122,6 +122,9 @@ std::optional<Outcome> Executor::Dispatcher::runInMode() {
         if (stop == Stop::Replay) {
             stop = replay();
         }
+        if (stop == Stop::Trapped && context.trapCode == BlockLifter::kStaleTail) {
+            stop = refreshTail();
+        }
     }
     if (!stop) {
         return Outcome::Breakpoint;
@@ -150,7 +153,7 @@ CodePage* Executor::Dispatcher::findPage() {
     const ir::Context& context = cpu_->context();
     const ir::TlbTable::CodeEntry& entry = context.tlb->code[ir::TlbTable::codeIndex(context.pc)];
     if (entry.tag == ((context.pc & ~kPageOffsetMask) | context.modeId)) {
-        auto* page = static_cast<CodePage*>(entry.codePage);
+        CodePage* page = &code_.page(entry.linkKey ^ (context.pc & ~kPageOffsetMask));
         if ((context.pc & lowMask(page->alignmentLog2)) == 0) {
             return page;
         }
@@ -175,7 +178,9 @@ CodePage* Executor::Dispatcher::fetchPage() {
     }
     const u64 address = context.pc & ~kPageOffsetMask;
     memory_.cacheFetch(address, *fetch,
-                       {address | context.modeId, address ^ page.id, page.entryPoints.data(), &page});
+                       {address | context.modeId, address ^ page.id, page.entryPoints,
+                        reinterpret_cast<u64>(page.bytes.data()) - address});
+    noteGrowth();
     return &page;
 }
 
@@ -243,7 +248,19 @@ u32 Executor::Dispatcher::compile(CodePage& page, BasicBlock& block) {
 }
 
 void Executor::Dispatcher::noteGrowth() {
-    isFull_ |= code_.bytesHeld() + (jit_ ? jit_->bytesHeld() : 0) > options_.codeCacheBytes;
+    const std::size_t generated = std::min(jit_ ? jit_->bytesHeld() : 0, options_.codeCacheBytes);
+    isFull_ |= code_.exceeds(options_.codeCacheBytes - generated);
+}
+
+// The check that failed has just fetched from the next page, so this cannot fault.
+Stop Executor::Dispatcher::refreshTail() {
+    ir::Context& context = cpu_->context();
+    CodePage& page = *findPage();
+    memory_.access({(context.pc | kPageOffsetMask) + 1, sizeof page.tail, false, {.fetch = 1}},
+                   page.tail.data());
+    code_.drop(page, kPageOffsetMask, ir::kPageSize);
+    ++context.budget;  // The instruction has not begun.
+    return Stop::Left;
 }
 
 Stop Executor::Dispatcher::replay() {

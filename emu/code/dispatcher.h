@@ -34,6 +34,7 @@ private:
     u32 compile(CodePage& page, BasicBlock& block);
     ir::Stop interpret(BasicBlock& block);
     ir::Stop replay();
+    ir::Stop refreshTail();
     void noteGrowth();
     void recycle();
 

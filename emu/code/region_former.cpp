@@ -60,7 +60,9 @@ void RegionFormer::connect() {
             if (other.block->range.end == range.end) {
                 node.timesJumped += other.block->timesJumped;
                 node.timesWentOn += other.block->timesWentOn;
-                if (other.block->range.begin > range.begin) {
+                // A jump may also land inside an instruction, and skip its prefix.
+                if (other.block->range.begin > range.begin &&
+                    node.block->program.hasInstructionAt(other.block->range.begin)) {
                     node.limit = std::min(node.limit, other.block->range.begin);
                 }
             }

@@ -11,7 +11,9 @@ namespace {
 
 constexpr unsigned kWidestDeviceAccess = 8;
 
-Intent intentOf(const ir::Access& access) { return access.needsWrite() ? Intent::Write : Intent::Read; }
+Intent intentOf(const ir::Access& access) {
+    return access.mode.fetch != 0 ? Intent::Execute : (access.needsWrite() ? Intent::Write : Intent::Read);
+}
 
 }  // namespace
 
@@ -30,22 +32,40 @@ void GuestMemory::dropTranslations() {
 
 void GuestMemory::attach(Cpu& cpu) {
     const AddressSpaces wanted = cpu.addressSpaces();
-    if (&cpu != cpu_ || (spaces_ && spaces_->epoch != wanted.epoch)) {
+    if (&cpu != cpu_ || bus_.generation() != busGeneration_ || (spaces_ && spaces_->epoch != wanted.epoch)) {
         dropTranslations();
         cpu_ = &cpu;
+        busGeneration_ = bus_.generation();
     }
     if (spaces_ && spaces_->transientEpoch != wanted.transientEpoch) {
         tlb_.dropTransient();
     }
-    if (!spaces_ || spaces_->user != wanted.user || spaces_->current != wanted.current) {
-        user_ = tlb_.select(wanted.user);
-        current_ = wanted.current == wanted.user ? user_ : tlb_.select(wanted.current);
+    if (!spaces_ || spaces_->other != wanted.other || spaces_->current != wanted.current) {
+        other_ = tlb_.select(wanted.other);
+        current_ = wanted.current == wanted.other ? other_ : tlb_.select(wanted.current);
     }
     spaces_ = wanted;
     ir::Context& context = cpu.context();
     context.memory = this;
     context.tlb = &tlb_.table(current_);
-    context.userTlb = &tlb_.table(user_);
+    context.otherTlb = &tlb_.table(other_);
+}
+
+// Accessed and dirty bits outdate no translation, but the bytes may be code as well.
+void GuestMemory::setDescriptorBits(const PageWalk& walk) {
+    for (const PageWalk::Descriptor& descriptor : walk.descriptors()) {
+        u8* host = bus_.ram().unwatched() + descriptor.ramOffset;
+        for (unsigned byte = 0; byte < descriptor.bytes && descriptor.bitsToSet >> byte * 8 != 0; ++byte) {
+            const auto missing = static_cast<u8>(descriptor.bitsToSet >> byte * 8 & ~host[byte]);
+            const Frame frame = frameAt(descriptor.ramOffset);
+            const unsigned offset = (descriptor.ramOffset & kPageOffsetMask) + byte;
+            if (missing != 0 && code_.isDisturbedBy(frame, offset, offset + 1)) {
+                code_.noteWrite(frame, offset, offset + 1);
+                refillDisturbedTlb_ = cpu_->context().stopRequested = true;
+            }
+            host[byte] |= missing;
+        }
+    }
 }
 
 std::optional<GuestMemory::Fetch> GuestMemory::fetch(u64 address) {
@@ -62,6 +82,7 @@ std::optional<GuestMemory::Fetch> GuestMemory::fetch(u64 address) {
     if (mapping.faultCode != 0) {
         return fail(MemoryFault::Cause::Walk, mapping.faultCode);
     }
+    setDescriptorBits(walk);
     const std::optional<u64> ramOffset = bus_.ramOffset(mapping.physical);
     if (!ramOffset) {
         return fail(MemoryFault::Cause::Bus);
@@ -76,36 +97,44 @@ std::optional<MemoryFault> GuestMemory::walkAndRefill(const ir::Access& access, 
     };
     ++stats_.pageWalks;
     PageWalk walk{bus_};
-    const Mapping mapping = cpu_->walk(piece.address, intentOf(access), access.mode.unprivileged != 0, walk);
-    if (mapping.strictlyAligned && !cpu_->suitsStrictMemory(access)) {
+    const Mapping mapping =
+        cpu_->walk(piece.address, intentOf(access), access.mode.otherPrivilege != 0, walk);
+    if (mapping.strictlyAligned && access.mode.fetch == 0 && !cpu_->suitsStrictMemory(access)) {
         return fault(MemoryFault::Cause::Alignment);
     }
     if (mapping.faultCode != 0) {
         return fault(MemoryFault::Cause::Walk, mapping.faultCode);
     }
-    piece.ramOffset = bus_.ramOffset(mapping.physical, piece.bytes);
+    setDescriptorBits(walk);
+    piece.ramOffset = bus_.ramOffset(mapping.physical, piece.bytes, access.isStore);
     if (!piece.ramOffset) {
-        const std::optional<Bus::DeviceHit> device = bus_.deviceAt(mapping.physical, piece.bytes);
-        if (!device) {
+        const std::optional<Bus::DeviceHit> device =
+            bus_.deviceAt(mapping.physical, piece.bytes, access.isStore);
+        if (!device || access.mode.fetch != 0) {
             return fault(MemoryFault::Cause::Bus);
         }
         piece.device = *device;
-    } else if (mapping.readable && !mapping.strictlyAligned) {
-        const Tlb::SpaceId space = access.mode.unprivileged != 0 ? user_ : current_;
+        return std::nullopt;
+    }
+    // A page whose reads and writes go to different places is cached for reading only.
+    const bool isPlainRam = bus_.ramOffset(mapping.physical, piece.bytes, !access.isStore) == piece.ramOffset;
+    if (mapping.readable && !mapping.strictlyAligned && access.mode.fetch == 0 &&
+        (isPlainRam || !access.isStore)) {
+        const Tlb::SpaceId space = access.mode.otherPrivilege != 0 ? other_ : current_;
         const Frame frame = frameAt(*piece.ramOffset);
         refillDisturbedTlb_ |= !pageTables_.noteWalk(space, piece.address, walk);
         const auto writable = isWatched(frame) ? Tlb::Rights::WatchedWrite : Tlb::Rights::Write;
-        tlb_.addData(space, piece.address, frame, mapping.writable ? writable : Tlb::Rights::Read,
-                     mapping.transient);
+        tlb_.addData(space, piece.address, frame,
+                     mapping.writable && isPlainRam ? writable : Tlb::Rights::Read, mapping.transient);
     }
     return std::nullopt;
 }
 
 std::optional<MemoryFault> GuestMemory::resolve(const ir::Access& access, Piece& piece) {
-    const ir::TlbTable& table = tlb_.table(access.mode.unprivileged != 0 ? user_ : current_);
+    const ir::TlbTable& table = tlb_.table(access.mode.otherPrivilege != 0 ? other_ : current_);
     const ir::TlbTable::DataEntry& entry = table.data[ir::TlbTable::dataIndex(piece.address)];
     const u64 page = piece.address & ~kPageOffsetMask;
-    if (page == (access.needsWrite() ? entry.writablePage : entry.readPage)) {
+    if (access.mode.fetch == 0 && page == (access.needsWrite() ? entry.writablePage : entry.readPage)) {
         piece.ramOffset = piece.address + entry.hostOffset - reinterpret_cast<u64>(bus_.ram().unwatched());
         // A frame that is no longer watched earns its fast entry back.
         if (!access.needsWrite() || entry.writePage == page || isWatched(frameAt(*piece.ramOffset))) {
@@ -117,6 +146,12 @@ std::optional<MemoryFault> GuestMemory::resolve(const ir::Access& access, Piece&
 
 // Both pages are translated before either is touched, so an access that faults has no effect.
 bool GuestMemory::perform(const ir::Access& access, void* data, bool quietly) {
+    if (access.mode.port != 0) {
+        if (!quietly) {
+            accessPort(access, data);
+        }
+        return !quietly;
+    }
     const unsigned inFirstPage = std::min<u64>(access.bytes, kPageSize - (access.address & kPageOffsetMask));
     std::array<Piece, 2> storage{
         {{access.address, inFirstPage}, {access.address + inFirstPage, access.bytes - inFirstPage}}};
@@ -175,11 +210,29 @@ void GuestMemory::transfer(const Piece& piece, bool isStore, u8* data) {
     std::memcpy(host, data, piece.bytes);
 }
 
-void GuestMemory::transferToDevice(const Piece& piece, bool isStore, u8* data) {
+void GuestMemory::chargeDeviceAccess() {
     ++stats_.deviceAccesses;
     cpu_->settleSteps();
     cpu_->clock().advance(kDeviceAccessTime);
     cpu_->context().stopRequested = true;
+}
+
+void GuestMemory::accessPort(const ir::Access& access, void* data) {
+    chargeDeviceAccess();
+    const auto port = static_cast<u16>(access.address);
+    const unsigned bytes = std::min<unsigned>(access.bytes, sizeof(u32));
+    u64 value = 0;
+    if (access.isStore) {
+        std::memcpy(&value, data, bytes);
+        bus_.ports().write(port, bytes, value);
+    } else {
+        value = bus_.ports().read(port, bytes);
+        std::memcpy(data, &value, bytes);
+    }
+}
+
+void GuestMemory::transferToDevice(const Piece& piece, bool isStore, u8* data) {
+    chargeDeviceAccess();
     for (unsigned done = 0; done < piece.bytes; done += kWidestDeviceAccess) {
         const unsigned bytes = std::min(piece.bytes - done, kWidestDeviceAccess);
         u64 value = 0;

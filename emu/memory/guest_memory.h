@@ -27,6 +27,8 @@ public:
     bool access(const ir::Access& access, void* data) override { return perform(access, data, false); }
     bool accessQuietly(const ir::Access& access, void* data) override { return perform(access, data, true); }
 
+    void refresh() override { attach(*cpu_); }
+
     // Empty if the fetch faults; the CPU then has an exception pending.
     std::optional<Fetch> fetch(u64 address);
     void cacheFetch(u64 address, const Fetch& fetch, const ir::TlbTable::CodeEntry& entry) {
@@ -45,6 +47,10 @@ private:
     bool perform(const ir::Access& access, void* data, bool quietly);
     std::optional<MemoryFault> resolve(const ir::Access& access, Piece& piece);
     std::optional<MemoryFault> walkAndRefill(const ir::Access& access, Piece& piece);
+
+    void setDescriptorBits(const PageWalk& walk);
+    void accessPort(const ir::Access& access, void* data);
+    void chargeDeviceAccess();
     void transfer(const Piece& piece, bool isStore, u8* data);
     void transferToDevice(const Piece& piece, bool isStore, u8* data);
 
@@ -60,9 +66,10 @@ private:
     ExecutionStats& stats_;
 
     Cpu* cpu_ = nullptr;
+    u64 busGeneration_ = 0;
     std::optional<AddressSpaces> spaces_;
     Tlb::SpaceId current_{};
-    Tlb::SpaceId user_{};
+    Tlb::SpaceId other_{};
     bool refillDisturbedTlb_ = false;
 };
 

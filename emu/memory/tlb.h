@@ -38,7 +38,7 @@ public:
     void revokeWrites(Frame frame);
 
 private:
-    static constexpr unsigned kSpaces = 24;
+    static constexpr unsigned kSpaces = 32;
 
     // The indexes that may need clearing: data entries, then code entries. It gives up when it grows long.
     class IndexList {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "ir/reference/evaluate.h"
-#include "ir/tlb_table.h"
+#include "ir/run_ahead.h"
 
 namespace glassbox::ir {
 
@@ -124,7 +124,7 @@ Access accessOf(const Step* step, Context& context) {
 }
 
 [[gnu::always_inline]] inline u8* findHost(const Access& access, const Context& context) {
-    const TlbTable& tlb = access.mode.unprivileged != 0 ? *context.userTlb : *context.tlb;
+    const TlbTable& tlb = access.mode.otherPrivilege != 0 ? *context.otherTlb : *context.tlb;
     return access.isAligned() ? tlb.find(access.address, access.bytes, access.needsWrite()) : nullptr;
 }
 
@@ -135,7 +135,7 @@ template <bool isStore>
     if (isStore) {
         std::memcpy(data.words.data(), at(context, step->b), access.bytes);
     }
-    if (u8* host = findHost(access, context)) {
+    if (u8* host = access.mode.usesDataTlb() ? findHost(access, context) : nullptr) {
         isStore ? std::memcpy(host, &data, access.bytes) : std::memcpy(data.words.data(), host, access.bytes);
     } else {
         context.budget = fuel + run.reserve;
@@ -176,6 +176,29 @@ Next callHelper(const Step* step, Context& context, i64 fuel, Run& run) {
     }
     std::memcpy(at(context, step->out), &result, sizeof result);
     return resume(step + 2, context, fuel, run);
+}
+
+u8* elementOf(const Step* step, Context& context) {
+    return at(context, step->b + (first<16>(step, context) & step->aux) * step->imm);
+}
+
+Next getElement(const Step* step, Context& context, i64 fuel, Run& run) {
+    std::memcpy(at(context, step->out), elementOf(step, context), step->bytes);
+    return perform(step + 1, context, fuel, run);
+}
+
+Next putElement(const Step* step, Context& context, i64 fuel, Run& run) {
+    std::memcpy(elementOf(step, context), at(context, step->out), step->bytes);
+    return perform(step + 1, context, fuel, run);
+}
+
+Next runStringAhead(const Step* step, Context& context, i64 fuel, Run& run) {
+    const u64 spareSteps = context.stopRequested ? 0 : std::max<i64>(fuel + run.reserve, 0);
+    const u64 count =
+        runAhead(payloadOf<Op>(step), *context.tlb, first<64>(step, context), second<64>(step, context),
+                 std::min(read<64>(at(context, step->aux)), spareSteps), step->bytes);
+    std::memcpy(at(context, step->out), &count, sizeof count);
+    return {step + 2, fuel - static_cast<i64>(count)};
 }
 
 // Returning bounds the host's stack where calls are not turned into jumps.
@@ -242,6 +265,9 @@ constexpr std::array<Handler, 256> makeHandlers() {
     set(Action::LoadBytes, accessBytes<false>);
     set(Action::StoreBytes, accessBytes<true>);
     set(Action::Helper, callHelper);
+    set(Action::GetElement, getElement);
+    set(Action::PutElement, putElement);
+    set(Action::RunAhead, runStringAhead);
     set(Action::Jump, jump);
     set(Action::JumpIf, jumpIf<true>);
     set(Action::JumpUnless, jumpIf<false>);

@@ -19,6 +19,9 @@ enum class Action : u8 {
     LoadBytes,   // `bytes` of them. `aux` is the AccessMode, and the address is `a` plus `imm`.
     StoreBytes,  // The same, with the data at `b`.
     Helper,      // The next step holds the pointer. The third operand is `aux`.
+    GetElement,  // `bytes` of the array at `b`, whose index mask is `aux` and stride `imm`. The index is `a`.
+    PutElement,  // The same, with the data at `out`.
+    RunAhead,    // The next step holds the Op. The third operand is `aux`.
     Jump,        // By `imm` steps.
     JumpIf,
     JumpUnless,
@@ -31,6 +34,11 @@ enum class Action : u8 {
     Compare = SignExtend + 5,  // `aux` is the Predicate. Writes one byte.
     Integer = Compare + 5,     // The ops of integerLane(), five members each.
 };
+
+constexpr bool hasPayload(Action action) {
+    return action == Action::Literal || action == Action::Evaluate || action == Action::Helper ||
+           action == Action::RunAhead;
+}
 
 inline constexpr std::array<unsigned, 5> kWordWidths{1, 8, 16, 32, 64};
 
@@ -63,6 +71,15 @@ struct Program {
     const StateLayout* layout = nullptr;
     std::vector<Step> steps;
     bool defersState = false;
+
+    bool hasInstructionAt(unsigned offset) const {
+        for (std::size_t index = 0; index < steps.size(); index += hasPayload(steps[index].action) ? 2 : 1) {
+            if (steps[index].startsInstruction != 0 && steps[index].instructionOffset == offset) {
+                return true;
+            }
+        }
+        return false;
+    }
 };
 
 }  // namespace glassbox::ir

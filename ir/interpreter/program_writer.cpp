@@ -116,18 +116,22 @@ void ProgramWriter::writeState(StateMap map) {
     }
 }
 
+u16 ProgramWriter::writeLiteral(const Bits& bits, unsigned bytes) {
+    const u16 offset = temporary(std::max<unsigned>(bytes, sizeof(Step)));
+    for (unsigned done = 0; done < bytes; done += sizeof(Step)) {
+        emit({.action = Action::Literal, .out = static_cast<u16>(offset + done)});
+        emitPayload(&bits.words[done / sizeof(u64)], sizeof(Step));
+    }
+    return offset;
+}
+
 void ProgramWriter::writeConstant(const Inst& inst) {
     if (const i64 number = inst.type.isWord() ? signExtend(inst.literal(), inst.type.bits()) : 0;
         inst.type.isWord() && fitsAddend(number)) {
         return setPlace(position_,
                         {inst.op == Op::Const ? Program::kZero : kCodePage, false, static_cast<i32>(number)});
     }
-    const Bits bits = region_->constant(inst);
-    const u16 offset = temporary(std::max<unsigned>(inst.type.bytes(), sizeof(Step)));
-    for (unsigned done = 0; done < inst.type.bytes(); done += sizeof(Step)) {
-        emit({.action = Action::Literal, .out = static_cast<u16>(offset + done)});
-        emitPayload(&bits.words[done / sizeof(u64)], sizeof(Step));
-    }
+    const u16 offset = writeLiteral(region_->constant(inst), inst.type.bytes());
     if (inst.op == Op::CodeAddress) {
         emit({.action = member(Action::Integer, 64), .out = offset, .a = offset, .b = kCodePage});
     }
@@ -212,36 +216,55 @@ void ProgramWriter::writeEvaluation(const Inst& inst) {
 }
 
 void ProgramWriter::writeAccess(const Inst& inst) {
-    const bool isLoad = inst.op == Op::Load;
+    const bool isLoad = inst.isLoad();
     const Type type = isLoad ? inst.type : typeOf(inst.args[1]);
-    const Action action = type.isWord() ? member(isLoad ? Action::Load : Action::Store, type.bits())
-                                        : (isLoad ? Action::LoadBytes : Action::StoreBytes);
     const Place address = placeOf(inst.args[0]);
-    Step step{.action = action,
-              .bytes = static_cast<u8>(type.bytes()),
-              .a = address.offset,
-              .b = plain(inst.args[1]),
-              .aux = inst.aux,
-              .imm = address.addend};
-    if (isLoad) {
+    Step step{
+        .bytes = static_cast<u8>(type.bytes()), .a = address.offset, .aux = inst.aux, .imm = address.addend};
+    step.action = type.isWord() && inst.accessMode().usesDataTlb()
+                      ? member(isLoad ? Action::Load : Action::Store, type.bits())
+                      : (isLoad ? Action::LoadBytes : Action::StoreBytes);
+    if (!isLoad) {
+        step.b = plain(inst.args[1]);
+    } else if (inst.op == Op::Load) {
         step.out = defineResult(std::max<unsigned>(step.bytes, sizeof(u64)));
-    } else if (inst.op == Op::StoreIf) {
-        emit({.action = Action::JumpUnless, .a = plain(inst.args[2]), .imm = 2});
+    } else {
+        step.out = writeLiteral({}, step.bytes);
+        setPlace(position_, {step.out, true});
+    }
+    if (inst.accessCondition()) {
+        emit({.action = Action::JumpUnless, .a = plain(inst.accessCondition()), .imm = 2});
     }
     emit(step);
 }
 
-void ProgramWriter::writeHelperCall(const Inst& inst) {
-    vacate(kStateBegin, kStateEnd, position_.index + 1);
+void ProgramWriter::writeElementAccess(const Inst& inst) {
+    const StateArray& array = region_->layout->arrays[inst.aux];
+    const bool isGet = inst.op == Op::GetElement;
+    const Step step{.action = isGet ? Action::GetElement : Action::PutElement,
+                    .bytes = static_cast<u8>(array.type.bytes()),
+                    .out = isGet ? temporary(array.stride()) : plain(inst.args[1]),
+                    .a = plain(inst.args[0]),
+                    .b = static_cast<u16>(kStateBegin + array.offset),
+                    .aux = static_cast<u16>(array.count - 1),
+                    .imm = static_cast<i32>(array.stride())};
+    emit(step);
+    if (isGet) {
+        setPlace(position_, {step.out});
+    }
+}
+
+// For the steps that take three words and give one.
+void ProgramWriter::writeCall(Action action, const Inst& inst) {
     const Place second = placeOf(inst.args[1]);
-    const Step step{.action = Action::Helper,
+    const Step step{.action = action,
+                    .bytes = static_cast<u8>(inst.imm),
                     .out = temporary(sizeof(u64)),
                     .a = plain(inst.args[0]),
                     .b = second.offset,
                     .aux = plain(inst.args[2]),
                     .imm = second.addend};
     emit(step);
-    emitPayload(&region_->helpers[inst.aux]->function, sizeof(Helper::function));
     setPlace(position_, {step.out});
 }
 
@@ -310,10 +333,18 @@ void ProgramWriter::writeInstruction() {
             }
             return;
         case Op::Put: return put(inst.aux, inst.args[0], position_.index + 1);
+        case Op::GetElement:
+        case Op::PutElement: return writeElementAccess(inst);
         case Op::Load:
+        case Op::LoadIf:
         case Op::Store:
         case Op::StoreIf: return writeAccess(inst);
-        case Op::CallHelper: return writeHelperCall(inst);
+        case Op::CopyAhead:
+        case Op::FillAhead: writeCall(Action::RunAhead, inst); return emitPayload(&inst.op, sizeof inst.op);
+        case Op::CallHelper:
+            vacate(kStateBegin, kStateEnd, position_.index + 1);
+            writeCall(Action::Helper, inst);
+            return emitPayload(&region_->helpers[inst.aux]->function, sizeof(Helper::function));
         case Op::Jump:
         case Op::Branch: return writeBranch(inst);
         case Op::Exit:

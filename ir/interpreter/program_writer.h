@@ -31,7 +31,9 @@ private:
     void writeConstant(const Inst& inst);
     void writeEvaluation(const Inst& inst);
     void writeAccess(const Inst& inst);
-    void writeHelperCall(const Inst& inst);
+    void writeElementAccess(const Inst& inst);
+    void writeCall(Action action, const Inst& inst);
+    u16 writeLiteral(const Bits& bits, unsigned bytes);
     void writeBranch(const Inst& inst);
     void writeEdge(const Edge& edge, bool isLast);
     void writeState(StateMap map);

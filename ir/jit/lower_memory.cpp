@@ -17,7 +17,7 @@ public:
           inst_(lowering[position]),
           position_(position),
           mode_(inst_.accessMode()),
-          isStore_(inst_.op != Op::Load),
+          isStore_(!inst_.isLoad()),
           bytes_(lowering.typeOf(isStore_ ? inst_.args[1] : position).bytes()),
           group_(lowering.plan.groupOf(position)) {}
 
@@ -30,7 +30,11 @@ public:
 
         const u32 skipped = skipUnless_ ? a_.jumpTo(negateCond(*skipUnless_), 0) : 0;
         const u32 slow = a_.next(Area::Stubs);
-        if (group_ == nullptr) {
+        if (mode_.port != 0) {
+            a_.jumpTo(slow);
+        } else if (mode_.fetch != 0) {
+            probeCodeAndAccess(slow);
+        } else if (group_ == nullptr) {
             probeAndAccess(slow);
         } else {
             accessInGroup(slow);
@@ -68,14 +72,17 @@ private:
             immediate_ = l_.plan.immediate(inst_.args[1]);
             data_ = immediate_ ? kNoRegister : l_.useRegister(inst_.args[1]);
         }
-        if (inst_.op == Op::StoreIf) {
-            skipUnless_ = l_.test(inst_.args[2]);
+        if (inst_.accessCondition()) {
+            skipUnless_ = l_.test(inst_.accessCondition());
         }
         if (group_ != nullptr) {
             hostOffset_ =
                 group_->first == position_ ? l_.define(group_->hostOffset) : l_.use(group_->hostOffset);
         }
-        if (!isStore_) {
+        if (inst_.op == Op::LoadIf) {
+            data_ = l_.defineRegister(position_);
+            a_.loadRegister(data_, a_.constant({}), bytes_);
+        } else if (!isStore_) {
             data_ =
                 l_.defineRegister(position_, address.base, group_ != nullptr ? group_->hostOffset : Value{});
         }
@@ -94,8 +101,8 @@ private:
         a_.rorx(ecx, eax, kPageShift - kEntryShift);
         a_.and_(ecx, (TlbTable::kDataEntries - 1) << kEntryShift);
         Mem entry = ptr(kTlb, rcx);
-        if (mode_.unprivileged != 0) {
-            a_.add(rcx, field(offsetof(Context, userTlb)));
+        if (mode_.otherPrivilege != 0) {
+            a_.add(rcx, field(offsetof(Context, otherTlb)));
             entry = ptr(rcx);
         }
         a_.sub(rax, entry.cloneAdjusted(writes ? offsetof(TlbTable::DataEntry, writePage)
@@ -121,6 +128,18 @@ private:
         const u32 missed = probe(displacement_, bytes_, isStore_ || mode_.forWrite != 0, rcx, slow);
         access(rcx);
         return missed;
+    }
+
+    void probeCodeAndAccess(u32 slow) {
+        const Mem entry = ptr(kTlb, rcx, 0, offsetof(TlbTable, code));
+        a_.lea(rax, ptr(base_, displacement_));
+        l_.runtime.emitCodeIndex();
+        a_.and_(rax, static_cast<i64>(~kPageOffsetMask));
+        a_.or_(rax, field(offsetof(Context, modeId)));
+        a_.cmp(rax, entry.cloneAdjusted(offsetof(TlbTable::CodeEntry, tag)));
+        a_.jumpTo(Condition::kNE, slow);
+        a_.mov(rcx, entry.cloneAdjusted(offsetof(TlbTable::CodeEntry, hostOffset)));
+        access(rcx);
     }
 
     // The shared check never faults: if it fails, each member makes its own, out of line.
@@ -154,5 +173,19 @@ private:
 }  // namespace
 
 void lowerAccess(Lowering& lowering, Value position) { MemoryOp{lowering, position}.lower(); }
+
+void lowerRunAhead(Lowering& l, Value result) {
+    constexpr i32 kLeastWorthACall = 4;
+    const ir::Inst& inst = l[result];
+    const Gp count = l.use(inst.args[2]);
+    const Gp done = l.define(result);
+    Site site = l.describeSite(Site::Kind::RunAhead, {}, inst.operands());
+    site.bytes = inst.imm;
+    site.data = savedOffset(done.id());
+    site.detail = static_cast<u32>(inst.op);
+    l.a.xor_(done.r32(), done.r32());
+    l.a.cmp(count, kLeastWorthACall);
+    l.callSiteIf(Condition::kAE, site);
+}
 
 }  // namespace glassbox::ir::jit

@@ -38,42 +38,63 @@ void writeSlot(Lowering& l, SlotId slot, Value value) {
     }
 }
 
-// Succeeds if each flag is a constant or comes from one comparison.
-bool writeFlagsAsRecipe(Lowering& l, std::span<const StateEntry> entries) {
+// The recipe for the flags that are constants, or compare `left` with `right` or with zero.
+std::pair<FlagRecipe, SlotSet> recipeFor(const Lowering& l, std::span<const StateEntry> entries, Value left,
+                                         Value right) {
     FlagRecipe recipe;
-    const Inst* comparison = nullptr;
-    unsigned count = 0;
+    SlotSet covered;
+    unsigned index = 0;
     for (const SlotId slot : l.runtime.layout.conditionFlags) {
-        const Value value = std::ranges::find(entries, slot, &StateEntry::slot)->value;
-        const Inst* source = l.plan.deferredAs(value, Op::ICmp);
-        if (count == FlagRecipe::kMaxFlags) {
-            return false;
+        const auto entry = std::ranges::find(entries, slot, &StateEntry::slot);
+        FlagRecipe::Flag& flag = recipe.flags.at(index++);
+        if (entry == entries.end()) {
+            continue;
         }
-        if (const std::optional<u64> truth = l.plan.wordConstant(value)) {
-            recipe.flags[count++] = *truth != 0 ? FlagRecipe::kTrue : FlagRecipe::kFalse;
-        } else if (source != nullptr && (comparison == nullptr || comparison->args == source->args)) {
-            comparison = source;
-            recipe.flags[count++] = source->aux;
+        const Inst* source = l.plan.deferredAs(entry->value, Op::ICmp);
+        if (const std::optional<u64> truth = l.plan.wordConstant(entry->value)) {
+            flag.source = *truth != 0 ? FlagRecipe::Source::True : FlagRecipe::Source::False;
+        } else if (source != nullptr && source->args[0] == left &&
+                   l.plan.wordConstant(source->args[1]) == 0) {
+            flag = {FlagRecipe::Source::AgainstZero, source->predicate()};
+        } else if (source != nullptr && source->args[0] == left && source->args[1] == right) {
+            flag = {FlagRecipe::Source::AgainstSecond, source->predicate()};
         } else {
-            return false;
+            continue;
+        }
+        covered.add(slot);
+    }
+    return {recipe, covered};
+}
+
+// Returns the flags that it has dealt with.
+SlotSet writeFlagsAsRecipe(Lowering& l, std::span<const StateEntry> entries) {
+    Value left, right;
+    auto [recipe, covered] = recipeFor(l, entries, left, right);
+    for (const StateEntry& entry : entries) {
+        const Inst* source = l.plan.deferredAs(entry.value, Op::ICmp);
+        if (source != nullptr && !covered.has(entry.slot) && l.typeOf(source->args[0]) != I1) {
+            const auto candidate = recipeFor(l, entries, source->args[0], source->args[1]);
+            if (candidate.second.size() > covered.size()) {
+                std::tie(recipe, covered) = candidate;
+                left = source->args[0];
+                right = source->args[1];
+            }
         }
     }
-    if (comparison != nullptr) {
-        recipe.bits = l.typeOf(comparison->args[0]).bits();
-        if (recipe.bits == 1) {
-            return false;
-        }
-        storeValue(l, kFlagOperands, comparison->args[0]);
-        const std::optional<i32> immediate = l.plan.immediate(comparison->args[1]);
-        recipe.hasImmediate = immediate.has_value();
-        recipe.immediate = immediate.value_or(0);
-        if (!immediate) {
-            storeValue(l, kFlagOperands + sizeof(u64), comparison->args[1]);
+    if (covered.size() < 2) {
+        return {};
+    }
+    if (left) {
+        recipe.bits = l.typeOf(left).bits();
+        recipe.immediate = l.plan.immediate(right);
+        storeValue(l, kFlagOperands, left);
+        if (!recipe.immediate) {
+            storeValue(l, kFlagOperands + sizeof(u64), right);
         }
     }
     l.a.mov(field(kFlagRecipe, sizeof(u32)), l.runtime.recipeCode(recipe));
     l.path.flagsSettled = false;
-    return true;
+    return covered;
 }
 
 }  // namespace
@@ -99,6 +120,24 @@ void lowerPut(Lowering& l, const Inst& put) {
     writeSlot(l, put.aux, put.args[0]);
 }
 
+void lowerElementAccess(Lowering& l, Value position) {
+    const Inst& inst = l[position];
+    const StateArray& array = l.runtime.layout.arrays[inst.aux];
+    const std::optional<u64> constant = l.plan.wordConstant(inst.args[0]);
+    const x86::Gp index = constant ? x86::Gp{} : l.use(inst.args[0]);
+    const HostRegister data =
+        inst.op == Op::PutElement ? l.useRegister(inst.args[1]) : l.defineRegister(position);
+    x86::Mem element =
+        field(offsetof(Context, state) + array.offset + constant.value_or(0) % array.count * array.stride());
+    if (!constant) {
+        l.a.imul(x86::eax, index.r32(), array.stride());
+        l.a.and_(x86::eax, array.count * array.stride() - 1);
+        element.setIndex(x86::rax);
+    }
+    inst.op == Op::PutElement ? l.a.storeRegister(element, data, array.type.bytes())
+                              : l.a.loadRegister(data, element, array.type.bytes());
+}
+
 void writeState(Lowering& l, StateMap map) {
     const auto entries = l.region->entries(map);
     const SlotSet allFlags = l.runtime.layout.conditionFlags;
@@ -109,9 +148,10 @@ void writeState(Lowering& l, StateMap map) {
     if (const SlotSet flags = slots & allFlags; !flags.empty()) {
         if (flags != allFlags) {
             settleFlags(l);
-        } else if (writeFlagsAsRecipe(l, entries)) {
-            slots -= flags;
-        } else if (!std::exchange(l.path.flagsSettled, true)) {
+        }
+        const SlotSet covered = writeFlagsAsRecipe(l, entries);
+        slots -= covered;
+        if (covered.empty() && !std::exchange(l.path.flagsSettled, true)) {
             l.a.mov(field(kFlagRecipe, sizeof(u32)), 0);
         }
     }

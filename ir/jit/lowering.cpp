@@ -158,14 +158,15 @@ Condition Lowering::test(Value condition) {
     return Condition::kNZ;
 }
 
-// Against zero, TEST sets the flags as CMP does.
+// Against zero, TEST sets the flags as CMP does, but for the half borrow.
 Condition Lowering::compare(const Inst& comparison) {
     const Value left = comparison.args[0];
     const Value right = comparison.args[1];
     const unsigned bits = typeOf(left).bits();
-    const bool withZero = plan.wordConstant(right) == 0;
+    const bool withZero = plan.wordConstant(right) == 0 && comparison.predicate() < Predicate::HalfBorrow;
     const Inst* mask = withZero ? plan.deferredAs(left, Op::And) : nullptr;
-    if (bits == 1) {  // Moved to the top, its sign and overflow are the host's.
+    if (bits == 1 && comparison.predicate() <
+                         Predicate::EvenParity) {  // Moved to the top, its sign and overflow are the host's.
         const x86::Gp first = use(left);
         const x86::Gp second = use(right);
         a.rorx(x86::eax, first.r32(), 1);
@@ -179,7 +180,7 @@ Condition Lowering::compare(const Inst& comparison) {
         const x86::Gp first = exactly(use(left), bits);
         withZero ? a.test(first, first) : a.emit(x86::Inst::kIdCmp, first, useOperand(right, bits));
     }
-    return conditionOf(comparison.predicate());
+    return emitPredicate(a, comparison.predicate());
 }
 
 }  // namespace glassbox::ir::jit

@@ -82,6 +82,8 @@ bool lowerWordOp(Lowering& lowering, Value result);
 bool lowerVectorOp(Lowering& lowering, Value result);
 
 void lowerAccess(Lowering& lowering, Value position);
+void lowerRunAhead(Lowering& lowering, Value result);
+void lowerElementAccess(Lowering& lowering, Value position);
 void lowerGet(Lowering& lowering, Value result);
 void lowerPut(Lowering& lowering, const Inst& put);
 void lowerHelperCall(Lowering& lowering, Value result);

@@ -84,7 +84,12 @@ void RegionCompiler::emitInstruction(Value position) {
             return inst.op == Op::Checkpoint ? emitCheckpoint(position) : void();
         case Op::Get: return lowerGet(l_, position);
         case Op::Put: return lowerPut(l_, inst);
+        case Op::GetElement:
+        case Op::PutElement: return lowerElementAccess(l_, position);
+        case Op::CopyAhead:
+        case Op::FillAhead: return lowerRunAhead(l_, position);
         case Op::Load:
+        case Op::LoadIf:
         case Op::Store:
         case Op::StoreIf: return lowerAccess(l_, position);
         case Op::TrapIf: {

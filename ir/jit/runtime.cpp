@@ -16,9 +16,15 @@ Mem frameField(std::size_t offset) { return field(kFrame + offset); }
 
 }  // namespace
 
-Condition conditionOf(Predicate predicate) {
+Condition emitPredicate(Emitter& emitter, Predicate predicate) {
     using enum asmjit::x86::CondCode;
-    constexpr std::array kConditions{kE, kNE, kB, kAE, kBE, kA, kL, kGE, kLE, kG, kS, kNS, kO, kNO};
+    constexpr std::array kConditions{kE, kNE, kB,  kAE, kBE, kA, kL,  kGE, kLE,
+                                     kG, kS,  kNS, kO,  kNO, kP, kNP, kNZ, kZ};
+    constexpr u8 kAuxiliaryCarry = 0x10;
+    if (predicate >= Predicate::HalfBorrow) {
+        emitter.lahf();
+        emitter.test(ah, kAuxiliaryCarry);
+    }
     static_assert(kConditions.size() == kPredicateNames.size());
     return kConditions[static_cast<unsigned>(predicate)];
 }
@@ -171,21 +177,20 @@ u32 Runtime::recipeCode(const FlagRecipe& recipe) {
     Emitter& a = emitter;
     const Emitter::Detour detour{a, Emitter::Area::Data};
     entry->second = a.here();
-    a.loadWord(rax, field(kFlagOperands), recipe.bits / 8);
-    if (recipe.hasImmediate) {
-        a.cmp(exactly(rax, recipe.bits), recipe.immediate);
-    } else {
-        a.cmp(exactly(rax, recipe.bits), field(kFlagOperands + sizeof(u64)));
-    }
-    const u8* source = recipe.flags.data();
+    const Gp first = exactly(rcx, recipe.bits);
+    a.loadWord(rcx, field(kFlagOperands), recipe.bits / 8);
+    const FlagRecipe::Flag* flag = recipe.flags.data();
     for (const SlotId slot : layout.conditionFlags) {
-        const Mem flag = field(slotOffset(layout.slots[slot]), 1);
-        if (*source >= FlagRecipe::kFalse) {
-            a.mov(flag, *source == FlagRecipe::kTrue ? 1 : 0);
-        } else {
-            a.set(conditionOf(static_cast<Predicate>(*source)), flag);
+        using enum FlagRecipe::Source;
+        const auto [source, predicate] = *flag++;
+        const Mem place = field(slotOffset(layout.slots[slot]), 1);
+        if (source == False || source == True) {
+            a.mov(place, source == True ? 1 : 0);
+        } else if (source != Slot) {
+            const std::optional<i32> immediate = source == AgainstZero ? 0 : recipe.immediate;
+            immediate ? a.cmp(first, *immediate) : a.cmp(first, field(kFlagOperands + sizeof(u64)));
+            a.set(emitPredicate(a, predicate), place);
         }
-        ++source;
     }
     a.mov(field(kFlagRecipe, sizeof(u32)), 0);
     a.ret();

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 
 #include "ir/jit/emitter.h"
 #include "ir/jit/sites.h"
@@ -19,19 +20,22 @@ struct LinkSite {
 // How the condition flags follow from Context::Hot::flagOperands. Storing two operands and naming a recipe
 // is cheaper than storing the flags, which are seldom read after a region ends.
 struct FlagRecipe {
-    static constexpr unsigned kMaxFlags = 8;
-    static constexpr u8 kFalse = 0xfe;
-    static constexpr u8 kTrue = 0xff;
+    enum class Source : u8 { Slot, False, True, AgainstZero, AgainstSecond };
+    struct Flag {
+        Source source = Source::Slot;
+        Predicate predicate = Predicate::Eq;
+        auto operator<=>(const Flag&) const = default;
+    };
 
-    std::array<u8, kMaxFlags> flags{};  // A Predicate or a constant for each flag, in slot order.
+    std::array<Flag, 8> flags{};  // In slot order.
     u8 bits = 64;
-    bool hasImmediate = false;  // In place of the second operand.
-    i32 immediate = 0;
+    std::optional<i32> immediate;  // In place of the second operand.
 
     auto operator<=>(const FlagRecipe&) const = default;
 };
 
-Condition conditionOf(Predicate predicate);
+// Comes right after a CMP, and may clobber rax. Returns the condition under which the predicate holds.
+Condition emitPredicate(Emitter& emitter, Predicate predicate);
 
 // What all regions share: the code memory, the routines that enter and leave it, and the side tables.
 class Runtime {

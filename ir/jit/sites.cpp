@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ir/float_policy.h"
+#include "ir/run_ahead.h"
 
 namespace glassbox::ir::jit {
 
@@ -45,6 +46,7 @@ public:
             case Site::Kind::Pause: return abandon(Stop::Jumped);
             case Site::Kind::Evaluate: evaluateOperation(); break;
             case Site::Kind::Helper: return callHelper();
+            case Site::Kind::RunAhead: runStringAhead(); break;
             case Site::Kind::SyncFloatFlags: collectHostFloatFlags(context_, *table_.layout); break;
             case Site::Kind::ClearFloatFlags: prepareHostFloat(context_, *table_.layout); break;
         }
@@ -118,6 +120,16 @@ private:
         u32 raised = 0;
         setResult(evaluate(operation, recoverOperands(info(operation.op).operandCount), raised));
         raiseFloatFlags(context_, *table_.layout, raised);
+    }
+
+    void runStringAhead() {
+        const Operands operands = recoverOperands(info(Op::CopyAhead).operandCount);
+        u64& budget = frame_.words[kBudgetRegister];
+        const u64 spareSteps = std::max<i64>(static_cast<i64>(budget) - site_.unchargedSteps, 0);
+        const u64 count = runAhead(static_cast<Op>(site_.detail), *context_.tlb, operands[0].low(),
+                                   operands[1].low(), std::min(operands[2].low(), spareSteps), site_.bytes);
+        budget -= count;
+        setResult(Bits{count});
     }
 
     u32 callHelper() {

@@ -31,6 +31,7 @@ struct Site {
         Pause,            // Restores the state map, and stops before the instruction.
         Evaluate,         // By the op's reference function. The last recoveries are the operands.
         Helper,           // The same.
+        RunAhead,         // The same.
         SyncFloatFlags,   // Folds the host's flags into the slot.
         ClearFloatFlags,  // After the slot was written.
     };
@@ -43,7 +44,7 @@ struct Site {
     i16 unchargedSteps = 0;  // Steps begun but not yet taken from the budget register.
     u16 recoveryCount = 0;
     u32 firstRecovery = 0;
-    u32 detail = 0;  // An index into operations or helpers.
+    u32 detail = 0;  // An index into operations or helpers, or the Op that runs ahead.
 };
 
 struct SiteTable {

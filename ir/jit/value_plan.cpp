@@ -58,7 +58,9 @@ unsigned ValuePlan::activeBitsOf(const Inst& inst) const {
         case Op::Const: return std::bit_width(inst.literal());
         case Op::Param: return bits == 1 ? 1 : 64;
         case Op::Get:
-        case Op::Load: return bits;
+        case Op::GetElement:
+        case Op::Load:
+        case Op::LoadIf: return bits;
         case Op::ZExt: return typeOf(inst.args[0]).bits();
         case Op::And: return second && bits >= 32 ? std::bit_width(*second) : written;
         case Op::LShr: return second ? bits - (*second & (bits - 1)) : written;
@@ -222,7 +224,8 @@ void ValuePlan::groupAccesses(const ControlFlow&) {
                 open.clear();
             } else if (inst.op == Op::Load || inst.op == Op::Store) {
                 const AccessMode mode = inst.accessMode();
-                if (mode.alignLog2 == 0 && mode.unprivileged == 0 && mode.forWrite == 0) {
+                if (mode.alignLog2 == 0 && mode.otherPrivilege == 0 && mode.forWrite == 0 &&
+                    mode.usesDataTlb()) {
                     addToGroup(Value{index}, open);
                 }
             }

@@ -9,7 +9,7 @@ namespace glassbox::ir {
 namespace {
 
 // A predicate as the set of cases in which it holds. Between them these 3-bit pairs give every combination
-// of flags that a subtraction of 8 bits or more can produce.
+// of sign, zero, carry and overflow that a subtraction of 8 bits or more can produce.
 constexpr u64 truthTable(Predicate predicate) {
     u64 table = 0;
     for (unsigned pair = 0; pair < 64; ++pair) {
@@ -19,7 +19,7 @@ constexpr u64 truthTable(Predicate predicate) {
 }
 
 constexpr auto kTruthTables = [] {
-    std::array<u64, kPredicateNames.size()> tables{};
+    std::array<u64, static_cast<unsigned>(Predicate::EvenParity)> tables{};
     for (unsigned predicate = 0; predicate < tables.size(); ++predicate) {
         tables[predicate] = truthTable(static_cast<Predicate>(predicate));
     }
@@ -128,7 +128,11 @@ Value Simplifier::simplifyLogic(const Inst& inst) {
     if (inst.op != Op::Not && inst.args[0] == inst.args[1]) {
         return inst.op == Op::Xor ? constant(inst.type, Bits{}) : inst.args[0];
     }
-    if (left.op != Op::ICmp || right.op != Op::ICmp || left.args != right.args) {
+    if (inst.op == Op::Not && left.op == Op::ICmp) {
+        return make(Op::ICmp, I1, left.args[0], left.args[1], static_cast<u16>(opposite(left.predicate())));
+    }
+    if (left.op != Op::ICmp || right.op != Op::ICmp || left.args != right.args ||
+        std::max(left.aux, right.aux) >= kTruthTables.size()) {
         return {};
     }
     const u64 table = integerLane(inst.op, 64, kTruthTables[left.aux], kTruthTables[right.aux]);

@@ -68,7 +68,7 @@ void move(Translator& t, const Transfer& transfer, std::initializer_list<unsigne
           i64 offset, bool unprivileged = false) {
     const Type type = transfer.memoryType();
     ir::AccessMode mode = plainAccess(t, transfer.sizeLog2);
-    mode.unprivileged = unprivileged && t.mode().el != 0;
+    mode.otherPrivilege = unprivileged && t.mode().el != 0;
     std::array<Value, 2> loaded;
     for (unsigned index = 0; const unsigned number : registers) {
         const Value address = t.add(base, offset + index * type.bytes());

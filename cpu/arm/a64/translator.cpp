@@ -34,14 +34,14 @@ void Translator::setV(unsigned number, Value value) {
 
 Value Translator::load(Type type, Value address, ir::AccessMode access) {
     if (mode().checksWatchpoints) {
-        checkWatchpoints(address, constant(I64, type.bytes()), 0, access.unprivileged);
+        checkWatchpoints(address, constant(I64, type.bytes()), 0, access.otherPrivilege);
     }
     return Builder::load(type, address, access);
 }
 
 void Translator::store(Value address, Value value, ir::AccessMode access) {
     if (mode().checksWatchpoints) {
-        checkWatchpoints(address, constant(I64, typeOf(value).bytes()), iss::kWrite, access.unprivileged);
+        checkWatchpoints(address, constant(I64, typeOf(value).bytes()), iss::kWrite, access.otherPrivilege);
     }
     Builder::store(address, value, access);
 }
