@@ -74,6 +74,7 @@ Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
     if (options_.engine == Engine::Jit && !jit_) {
         jit_.emplace(cpu, code_, options_, stats_);
     }
+    memory_.attach(cpu);  // Taking an interrupt may need memory.
     std::optional<Outcome> outcome;
     while (!outcome && !(outcome = reasonToReturn(lastStep))) {
         const u64 untilDeadline = (cpu.clock().nextDeadline() - cpu.clock().now()).count();

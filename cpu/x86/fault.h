@@ -1,0 +1,39 @@
+#pragma once
+
+#include "ir/integers.h"
+
+namespace glassbox::x86 {
+
+// Intel SDM vol. 3, table 6-1.
+enum class Exception : u8 {
+    DivideError = 0,
+    Debug = 1,
+    Nmi = 2,
+    Breakpoint = 3,
+    Overflow = 4,
+    BoundRange = 5,
+    InvalidOpcode = 6,
+    DeviceNotAvailable = 7,
+    DoubleFault = 8,
+    InvalidTss = 10,
+    SegmentNotPresent = 11,
+    StackFault = 12,
+    GeneralProtection = 13,
+    PageFault = 14,
+    X87Error = 16,
+    AlignmentCheck = 17,
+    SimdError = 19,
+};
+
+// An exception that abandons its instruction. System code throws one; see system/helper.h.
+struct Fault {
+    Exception exception;
+    u32 errorCode = 0;
+    u64 address = 0;  // For CR2.
+};
+
+// An IR trap's code is an Exception, with an error code of 0, or else this: a relative jump wraps round
+// its segment, to the linear address in the detail.
+inline constexpr u64 kWrappedJump = 0x100;
+
+}  // namespace glassbox::x86

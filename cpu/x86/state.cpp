@@ -1,0 +1,84 @@
+#include "cpu/x86/state.h"
+
+#include "cpu/x86/names.h"
+
+namespace glassbox::x86 {
+
+u32 State::flags() const {
+    using namespace rflags;
+    return systemFlags | kAlwaysSet | (cf ? kCf : 0) | (pf ? kPf : 0) | (af ? kAf : 0) | (zf ? kZf : 0) |
+           (sf ? kSf : 0) | (of ? kOf : 0);
+}
+
+void State::setFlags(u32 value) {
+    using namespace rflags;
+    systemFlags = value & kSystem;
+    cf = (value & kCf) != 0;
+    pf = (value & kPf) != 0;
+    af = (value & kAf) != 0;
+    zf = (value & kZf) != 0;
+    sf = (value & kSf) != 0;
+    of = (value & kOf) != 0;
+}
+
+Mode State::mode() const {
+    Mode mode{
+        .simd = simdMode(*this),
+        .operation = operation(),
+        .is64Bit = is64Bit(),
+        .cpl = cpl,
+        .passesIopl = cpl <= iopl(),
+        .stringsGoDown = (systemFlags & rflags::kDf) != 0,
+        .checksAlignment = checksAlignment(),
+        .debugs = (systemFlags & rflags::kTf) != 0 || (dr7 & dr7::kEnables) != 0,
+    };
+    if (mode.is64Bit) {
+        mode.allowsFsGsBase = (cr4 & cr4::kFsGsBase) != 0;
+        return mode;
+    }
+    mode.bigCode = segments[Cs].has(attribute::kBig);
+    mode.bigStack = segments[Ss].has(attribute::kBig);
+    if (mode.usesDescriptors()) {
+        mode.flatSegments = segments[Es].isFlatData() << Es | segments[Cs].isFlatCode() << Cs |
+                            segments[Ss].isFlatData() << Ss | segments[Ds].isFlatData() << Ds;
+    }
+    return mode;
+}
+
+ir::StateLayout makeStateLayout() {
+    using namespace ir;
+    StateLayout layout{.slots = std::vector<Slot>(slot::Count),
+                       .conditionFlags = {slot::Cf, slot::Pf, slot::Af, slot::Zf, slot::Sf, slot::Of}};
+    const auto define = [&](unsigned id, std::string name, Type type, std::size_t offset) {
+        layout.slots[id] = {std::move(name), type, static_cast<u16>(offset)};
+    };
+    for (unsigned index = 0; index < kGprCount; ++index) {
+        define(slot::Gpr0 + index, kGprNames[index], I64, offsetof(State, gpr) + index * sizeof(u64));
+    }
+    define(slot::Cf, "rflags.cf", I1, offsetof(State, cf));
+    define(slot::Pf, "rflags.pf", I1, offsetof(State, pf));
+    define(slot::Af, "rflags.af", I1, offsetof(State, af));
+    define(slot::Zf, "rflags.zf", I1, offsetof(State, zf));
+    define(slot::Sf, "rflags.sf", I1, offsetof(State, sf));
+    define(slot::Of, "rflags.of", I1, offsetof(State, of));
+    define(slot::SystemFlags, "rflags.system", I32, offsetof(State, systemFlags));
+    define(slot::RaisedLines, "raised_lines", I32, offsetof(State, raisedLines));
+    define(slot::StiShadow, "sti_shadow", I64, offsetof(State, stiShadow));
+    define(slot::KernelGsBase, "kernel_gs_base", I64, offsetof(State, kernelGsBase));
+    for (unsigned id = 0; id < kSegmentCount; ++id) {
+        const std::string name = kSegmentNames[id];
+        const std::size_t start = offsetof(State, segments) + id * sizeof(Segment);
+        define(slot::Selector0 + id, name, I16, start + offsetof(Segment, selector));
+        define(slot::Base0 + id, name + ".base", I64, start + offsetof(Segment, base));
+        define(slot::Lowest0 + id, name + ".lowest", I32, start + offsetof(Segment, lowest));
+        define(slot::ReadableBytes0 + id, name + ".readable", I64, start + offsetof(Segment, readableBytes));
+        define(slot::WritableBytes0 + id, name + ".writable", I64, start + offsetof(Segment, writableBytes));
+        if (id == Cs) {
+            define(slot::CsLimit, "cs.limit", I32, start + offsetof(Segment, limit));
+        }
+    }
+    defineSimdSlots(layout, offsetof(State, simd));
+    return layout;
+}
+
+}  // namespace glassbox::x86

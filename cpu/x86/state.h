@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+
+#include "cpu/x86/control_bits.h"
+#include "cpu/x86/mode.h"
+#include "cpu/x86/simd/state.h"
+#include "ir/context.h"
+
+namespace glassbox::x86 {
+
+inline constexpr unsigned kBreakpointCount = 4;
+inline constexpr unsigned kVariableMtrrCount = 8;
+inline constexpr unsigned kMachineCheckBanks = 10;
+
+struct DescriptorTable {
+    u64 base = 0;
+    u64 limit = 0;
+};
+
+// The model-specific registers that are plain storage.
+struct Msrs {
+    u64 star, lstar, cstar, fmask;
+    u64 sysenterCs, sysenterEsp, sysenterEip;
+    u64 tscAux, pat, miscEnable, featureControl, debugControl;
+    u64 mtrrDefaultType, mtrrFixed64k;
+    std::array<u64, 2> mtrrFixed16k;
+    std::array<u64, 8> mtrrFixed4k;
+    std::array<u64, 2 * kVariableMtrrCount> mtrrVariable;
+    u64 mcgStatus, mcgControl;
+    std::array<u64, 4 * kMachineCheckBanks> mcBanks;
+    u64 amdHardwareConfig, amdNorthbridgeConfig;
+};
+
+// A CPU's registers, but for the instruction pointer. It lives in ir::Context::state.
+struct State {
+    std::array<u64, kGprCount> gpr;
+    bool cf, pf, af, zf, sf, of;
+    u8 cpl;
+    u32 systemFlags;  // The bits of rflags::kSystem.
+    u32 raisedLines;  // INTR, at the bit of the flag that enables it.
+    u64 stiShadow;    // The linear address after the latest STI that enabled interrupts.
+    u64 kernelGsBase;
+    std::array<Segment, kSegmentCount> segments;
+    SimdState simd;
+
+    Segment ldt, task;
+    DescriptorTable gdt, idt;
+    u64 cr0, cr2, cr3, cr4, efer, xcr0;
+    std::array<u64, 4> pdptes;  // As PAE paging cached them.
+    std::array<u64, kBreakpointCount> breakpoints;
+    u64 dr6, dr7;
+    u64 tscOffset;
+    Msrs msrs;
+
+    // Without RF, which X86Cpu keeps.
+    u32 flags() const;
+    void setFlags(u32 value);
+    unsigned iopl() const { return bitField(systemFlags, rflags::kIoplShift, 2); }
+
+    bool isLongMode() const { return (efer & efer::kLma) != 0; }
+    bool is64Bit() const { return isLongMode() && segments[Cs].has(attribute::kLong); }
+    Operation operation() const {
+        if (isLongMode()) {
+            return Operation::Long;
+        }
+        if ((cr0 & cr0::kPe) == 0) {
+            return Operation::Real;
+        }
+        return (systemFlags & rflags::kVm) != 0 ? Operation::Virtual8086 : Operation::Protected;
+    }
+    bool usesDescriptors() const { return Mode{.operation = operation()}.usesDescriptors(); }
+    bool checksAlignment() const {
+        return cpl == 3 && (systemFlags & rflags::kAc) != 0 && (cr0 & cr0::kAm) != 0;
+    }
+    Mode mode() const;
+};
+static_assert(sizeof(State) <= ir::Context::kStateBytes);
+
+ir::StateLayout makeStateLayout();
+
+}  // namespace glassbox::x86

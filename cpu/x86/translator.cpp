@@ -1,0 +1,216 @@
+#include "cpu/x86/translator.h"
+
+#include <Zydis/Register.h>
+
+#include "cpu/x86/access_tag.h"
+#include "cpu/x86/system/debug.h"
+
+namespace glassbox::x86 {
+namespace {
+
+// The displacements that are worth adding after an address has been widened.
+constexpr i64 kNearDisplacement = 0x10000;
+
+struct GprPart {
+    unsigned number;
+    unsigned shift = 0;
+};
+
+// Zydis lists AL to BL, AH to BH and SPL to R15B, and then sixteen registers of each larger size.
+GprPart partOf(ZydisRegister name) {
+    static_assert(ZYDIS_REGISTER_RAX - ZYDIS_REGISTER_AX == 2 * kGprCount);
+    if (name >= ZYDIS_REGISTER_AX) {
+        return {(name - ZYDIS_REGISTER_AX) % kGprCount};
+    }
+    if (name < ZYDIS_REGISTER_AH) {
+        return {static_cast<unsigned>(name - ZYDIS_REGISTER_AL)};
+    }
+    return {static_cast<unsigned>(name - ZYDIS_REGISTER_AH), name <= ZYDIS_REGISTER_BH ? 8U : 0U};
+}
+
+// The alignment that #AC asks of a type. Intel SDM vol. 3, table 6-7; vectors are exempt.
+unsigned checkedAlignmentLog2(Type type) { return type.bits() >= 128 ? 0 : std::bit_width(type.bytes()) - 1; }
+
+}  // namespace
+
+ZydisRegisterClass Translator::registerClass(unsigned index) const {
+    return isRegister(index) ? ZydisRegisterGetClass(operand(index).reg.value) : ZYDIS_REGCLASS_INVALID;
+}
+
+unsigned Translator::registerNumber(unsigned index) const {
+    return static_cast<u8>(ZydisRegisterGetId(operand(index).reg.value));
+}
+
+Value Translator::read(unsigned index, Type type) {
+    if (isRegister(index)) {
+        const GprPart part = partOf(operand(index).reg.value);
+        return trunc(type, lshr(gpr(part.number), part.shift));
+    }
+    return isMemory(index) ? load(type, address(index)) : constant(type, immediate(index));
+}
+
+Value Translator::readForUpdate(unsigned index) {
+    return isMemory(index) ? load(sizeOf(index), address(index), {.forWrite = true}) : read(index);
+}
+
+void Translator::write(unsigned index, Value value) {
+    if (isMemory(index)) {
+        return store(address(index), value);
+    }
+    const GprPart part = partOf(operand(index).reg.value);
+    put(slot::Gpr0 + part.number, merged(part.number, value, part.shift));
+}
+
+Value Translator::merged(unsigned number, Value value, unsigned shift) {
+    const unsigned bits = typeOf(value).bits();
+    const Value wide = zext(I64, value);
+    return bits >= 32 ? wide : bitOr(bitAnd(gpr(number), ~(lowMask(bits) << shift)), shl(wide, shift));
+}
+
+void Translator::setGpr(unsigned number, Value value) { put(slot::Gpr0 + number, merged(number, value)); }
+
+void Translator::setGprIf(Value condition, unsigned number, Value value) {
+    const Value changed = merged(number, value);
+    put(slot::Gpr0 + number, select(condition, changed, gpr(number)));
+}
+
+void Translator::writeRegisterIf(Value condition, unsigned index, Value value) {
+    const GprPart part = partOf(operand(index).reg.value);
+    const Value changed = merged(part.number, value, part.shift);
+    put(slot::Gpr0 + part.number, select(condition, changed, gpr(part.number)));
+}
+
+Value Translator::effectiveAddress(const ZydisDecodedOperandMem& memory) {
+    const Type type = addressSize();
+    if (memory.base == ZYDIS_REGISTER_RIP || memory.base == ZYDIS_REGISTER_EIP) {
+        return trunc(type, nextIp(memory.disp.value));
+    }
+    Value sum;
+    if (memory.base != ZYDIS_REGISTER_NONE) {
+        sum = gpr(partOf(memory.base).number, type);
+    }
+    if (memory.index != ZYDIS_REGISTER_NONE && memory.type != ZYDIS_MEMOP_TYPE_VSIB) {
+        const unsigned scaleLog2 = memory.scale > 1 ? std::countr_zero(memory.scale) : 0;
+        const Value scaled = shl(gpr(partOf(memory.index).number, type), scaleLog2);
+        sum = sum ? add(sum, scaled) : scaled;
+    }
+    return sum ? add(sum, memory.disp.value) : constant(type, memory.disp.value);
+}
+
+Address Translator::address(unsigned index) {
+    const ZydisDecodedOperandMem& memory = operand(index).mem;
+    if (!operandAddress_) {
+        operandAddress_ = effectiveAddress(memory);
+    }
+    const bool hasSegment = memory.segment != ZYDIS_REGISTER_NONE;
+    return {hasSegment ? static_cast<SegmentId>(memory.segment - ZYDIS_REGISTER_ES) : Ds, operandAddress_};
+}
+
+SegmentId Translator::dataSegment() const {
+    constexpr std::array<ZydisInstructionAttributes, kSegmentCount> kPrefixes{
+        ZYDIS_ATTRIB_HAS_SEGMENT_ES, ZYDIS_ATTRIB_HAS_SEGMENT_CS, ZYDIS_ATTRIB_HAS_SEGMENT_SS,
+        ZYDIS_ATTRIB_HAS_SEGMENT_DS, ZYDIS_ATTRIB_HAS_SEGMENT_FS, ZYDIS_ATTRIB_HAS_SEGMENT_GS};
+    for (unsigned id = 0; id < kSegmentCount; ++id) {
+        if ((info().attributes & kPrefixes[id]) != 0) {
+            return static_cast<SegmentId>(id);
+        }
+    }
+    return Ds;
+}
+
+bool Translator::isFlat(SegmentId segment) const {
+    return mode_.is64Bit ? segment < Fs : bitSet(mode_.flatSegments, segment);
+}
+
+Value Translator::uncheckedLinear(const Address& address) {
+    if (!isFlat(address.segment)) {
+        return add(zext(I64, address.offset), get(slot::Base0 + address.segment));
+    }
+    // Paging wraps the sum for us, and accesses off one base can then share their TLB check.
+    if (const ir::Inst sum = region()[address.offset];
+        !mode_.is64Bit && sum.type == I32 && sum.op == Op::Add) {
+        const i64 displacement = signExtend(wordConstant(sum.args[1]).value_or(kNearDisplacement), 32);
+        if (std::abs(displacement) < kNearDisplacement) {
+            return add(zext(I64, sum.args[0]), displacement);
+        }
+    }
+    return zext(I64, address.offset);
+}
+
+Value Translator::linear(const Address& address, unsigned bytes, bool write, Value condition) {
+    const SegmentId segment = address.segment;
+    if (!mode_.is64Bit && (segment == Cs || !isFlat(segment))) {  // As Segment::allows().
+        const Value offset = zext(I32, address.offset);
+        const Value end = add(zext(I64, sub(offset, get(slot::Lowest0 + segment))), bytes);
+        const Value allowed = get((write ? slot::WritableBytes0 : slot::ReadableBytes0) + segment);
+        const Value outside = icmp(Predicate::Ugt, end, allowed);
+        raiseIf(condition ? bitAnd(condition, outside) : outside,
+                segment == Ss ? Exception::StackFault : Exception::GeneralProtection);
+    }
+    const Value result = uncheckedLinear(address);
+    if (mode_.debugs) {
+        const Value count = constant(I64, bytes);
+        callHelper(helper::kWatchData, result, condition ? bitAnd(count, sext(I64, condition)) : count,
+                   constant(I64, write ? 1 : 0));
+    }
+    return result;
+}
+
+ir::AccessMode Translator::accessMode(Type type, SegmentId segment, const AccessOptions& options) const {
+    const bool checksUser = mode_.checksAlignment && options.alignLog2 == 0;
+    ir::AccessMode access;
+    access.alignLog2 = checksUser ? checkedAlignmentLog2(type) : options.alignLog2;
+    access.forWrite = options.forWrite;
+    access.tag = (segment == Ss ? access_tag::kStack : 0) | (checksUser ? access_tag::kChecksUser : 0);
+    return access;
+}
+
+Value Translator::load(Type type, const Address& address, const AccessOptions& options) {
+    const Value at = linear(address, type.bytes(), options.forWrite, options.condition);
+    const ir::AccessMode access = accessMode(type, address.segment, options);
+    return options.condition ? loadIf(options.condition, type, at, access) : Builder::load(type, at, access);
+}
+
+void Translator::store(const Address& address, Value value, const AccessOptions& options) {
+    const Value at = linear(address, typeOf(value).bytes(), true, options.condition);
+    const ir::AccessMode access = accessMode(typeOf(value), address.segment, options);
+    options.condition ? storeIf(options.condition, at, value, access) : Builder::store(at, value, access);
+}
+
+void Translator::setFlags(const Flags& flags) {
+    ir::SlotId id = slot::Cf;
+    for (const Value flag : {flags.cf, flags.pf, flags.af, flags.zf, flags.sf, flags.of}) {
+        if (flag) {
+            put(id, flag);
+        }
+        ++id;
+    }
+}
+
+// Intel SDM vol. 1, appendix B.
+Value Translator::condition(unsigned code) {
+    const auto less = [this] {
+        const Value sign = get(slot::Sf);
+        return bitXor(sign, get(slot::Of));
+    };
+    const auto orZero = [this](Value test) { return bitOr(test, get(slot::Zf)); };
+    Value holds;
+    switch (bitField(code, 1, 3)) {
+        case 0: holds = get(slot::Of); break;
+        case 1: holds = get(slot::Cf); break;
+        case 2: holds = get(slot::Zf); break;
+        case 3: holds = orZero(get(slot::Cf)); break;
+        case 4: holds = get(slot::Sf); break;
+        case 5: holds = get(slot::Pf); break;
+        case 6: holds = less(); break;
+        default: holds = orZero(less()); break;
+    }
+    return bitSet(code, 0) ? bitNot(holds) : holds;
+}
+
+Value Translator::nextIp(i64 delta) {
+    const Value next = lifter_.address(length() + delta);
+    return isFlat(Cs) ? next : sub(next, get(slot::Base0 + Cs));
+}
+
+}  // namespace glassbox::x86

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "cpu/x86/fault.h"
+#include "cpu/x86/local_apic.h"
+#include "cpu/x86/model.h"
+#include "cpu/x86/names.h"
+#include "cpu/x86/state.h"
+#include "emu/cpu.h"
+#include "emu/irq_line.h"
+
+namespace glassbox::x86 {
+
+class Decoder;
+struct Event;
+
+// What decides which event comes between two steps. A condition that lasts for one step is kept as the
+// count of steps at which it holds, so that nothing has to clear it.
+struct EventState {
+    static constexpr u64 kNever = ~u64{0};
+    enum class Activity : u8 { Running, Halted, ShutDown };
+
+    u64 stiShadowAt = kNever;
+    u64 stackShadowAt = kNever;  // After MOV SS, which holds off debug exceptions too.
+    u64 resumeFlagAt = kNever;   // RFLAGS.RF
+    u64 singleStepAt = kNever;
+    u64 debugTraps = 0;  // Bits for DR6, of a #DB that is due.
+    Activity activity = Activity::Running;
+    bool nmiLevel = false;
+    bool nmiPending = false;
+    bool nmiBlocked = false;
+};
+
+// An x86 processor. It is shut down until it is reset.
+class X86Cpu final : public emu::Cpu {
+public:
+    static constexpr u64 kTscFrequency = 1'000'000'000;  // One tick for each nanosecond of the clock.
+    static constexpr u64 kFlatTableBytes = 8192;
+
+    X86Cpu(const Model& model, emu::Clock& clock, emu::Bus& bus);
+    ~X86Cpu() override;
+
+    // For the board.
+    const Model& model() const { return model_; }
+    // Without one, the CPU has no APIC and ignores INTR.
+    void connect(LocalApic& apic) { apic_ = &apic; }
+    emu::IrqLine intrInput();
+    emu::IrqLine nmiInput();  // A rising edge counts.
+    emu::IrqLine a20Input();  // High, as it is at first, lets address bit 20 through.
+    // The CPU has shut down, and idles until it is reset. The handler must not reset it on the spot.
+    void onTripleFault(std::function<void()> handler) { tripleFault_ = std::move(handler); }
+    // The sequence that RDRAND gives follows from this. A reset keeps it.
+    void seedRandomNumbers(u64 entropy) { randomState_ = entropy; }
+    u64 timestamp() const { return clock().now().count() + state_.tscOffset; }
+    // When the TSC reaches this value: now if it has already, and emu::kNever if the clock ends first.
+    emu::Nanoseconds timeOfTimestamp(u64 value) const;
+    // To the reset vector, in real mode.
+    void reset();
+    // Resets into what an operating system gives a program: 64-bit mode at CPL 3, every extension enabled,
+    // and 512 GiB mapped one to one. It writes kFlatTableBytes of page tables to RAM at `tableAddress`.
+    // There is no IDT, so any exception is a triple fault.
+    void resetToFlatUserMode(u64 entry, u64 tableAddress);
+    // The exception with which the latest triple fault began.
+    const Fault& fatalFault() const { return fatalFault_; }
+
+    const ir::StateLayout& layout() const override { return layout_; }
+    unsigned instructionAlignmentLog2() const override { return 0; }
+    u32 mode() const override { return std::bit_cast<u32>(state_.mode()); }
+    unsigned lift(emu::Lifter& lifter) const override;
+
+    emu::AddressSpaces addressSpaces() const override;
+    emu::Mapping walk(u64 address, emu::Intent intent, bool otherPrivilege,
+                      emu::PageWalk& tables) const override;
+    bool suitsStrictMemory(const ir::Access&) const override { return true; }
+    u64 jumpDestination(u64 target) const override { return state_.is64Bit() ? target : target & UINT32_MAX; }
+
+    void memoryFault(const emu::MemoryFault& fault) override;
+    void trap(u64 code, u64 detail) override;
+    void deliverException() override;
+    bool takeInterrupt() override;
+    bool isIdle() const override;
+
+    // rax-r15, rip, rflags; es-gs, ldtr and tr, each with NAME_base, NAME_limit and NAME_attributes;
+    // gdtr_base, gdtr_limit and the same for idtr; cr0, cr2-cr4, efer, xcr0, dr0-dr3, dr6, dr7,
+    // kernel_gs_base; then the x87 and vector registers.
+    std::span<const emu::RegisterInfo> registers() const override { return registerInfos_; }
+    ir::Bits readRegister(unsigned index) const override { return registers_[index].read(*this); }
+    void writeRegister(unsigned index, const ir::Bits& value) override {
+        registers_[index].write(*this, value);
+    }
+
+    void visitState(emu::StateVisitor& v) override;
+
+    // For helpers.
+    static X86Cpu& running(ir::Context& context) { return static_cast<X86Cpu&>(Cpu::running(context)); }
+    State& state() { return state_; }
+    const State& state() const { return state_; }
+    EventState& events() { return events_; }
+    emu::Bus& bus() const { return bus_; }
+    LocalApic* apic() const { return apic_; }
+    // The offset in CS of pc().
+    u64 ip() const { return state_.is64Bit() ? pc() : (pc() - state_.segments[Cs].base) & UINT32_MAX; }
+    u64 linearCodeAddress(u64 ip) const {
+        return state_.is64Bit() ? ip : (state_.segments[Cs].base + ip) & UINT32_MAX;
+    }
+    // With RF. During an instruction RF reads as clear, and what is set holds for the next one.
+    u32 flags() const { return state_.flags() | (events_.resumeFlagAt == steps() ? rflags::kRf : 0); }
+    void setFlags(u32 value);
+    u64 nextRandomNumber();
+    // Abandons the instruction that called the helper.
+    void abandon(const Fault& fault);
+    // What the latest memoryFault() noted.
+    const Fault& pendingFault() const { return pendingFault_; }
+
+private:
+    static std::vector<NamedRegister> nameRegisters();
+    bool isInterruptDue() const;
+    bool takeDebugException();
+    void deliver(Event event);
+
+    const Model model_;
+    emu::Bus& bus_;
+    const ir::StateLayout layout_;
+    const std::unique_ptr<const Decoder> decoder_;
+    const std::vector<NamedRegister> registers_;
+    std::vector<emu::RegisterInfo> registerInfos_;
+    LocalApic* apic_ = nullptr;
+    std::function<void()> tripleFault_;
+
+    State& state_;
+    EventState events_{.activity = EventState::Activity::ShutDown};
+    bool a20_ = true;
+    u64 randomState_ = 0;
+
+    // What has been noted. It is acted on within the same step.
+    Fault pendingFault_{};
+    std::optional<u64> pendingJump_;
+    Fault fatalFault_{};
+};
+
+}  // namespace glassbox::x86
