@@ -14,7 +14,7 @@ struct EngineOptions {
     Engine engine = Engine::Jit;
     // Runs of a block in the interpreter before the JIT compiles it. With 0 it compiles at first
     // execution, single steps included, as conformance runs and tests need.
-    u32 compileAfter = 50;
+    u32 compileAfter = 30;
     ir::PassSet passes;
     bool verifyIr = false;  // Checks each region after lifting and after each pass; throws std::logic_error.
     std::size_t codeCacheBytes = 192 << 20;  // Host code and kept IR together. A full cache starts afresh.

@@ -11,15 +11,7 @@ BlockId Builder::beginBlock() {
     return region_.blocks.size() - 1;
 }
 
-Value Builder::append(const Inst& inst) {
-    const std::size_t index = region_.insts.size();
-    if (index >= Region::kMaxInsts) {
-        throw std::length_error("a region holds at most 65,534 ops");
-    }
-    region_.insts.push_back(inst);
-    region_.blocks.back().end = index + 1;
-    return Value{static_cast<u16>(index)};
-}
+void Builder::refuseMore() { throw std::length_error("a region holds at most 65,534 ops"); }
 
 Value Builder::constant(Type type, u64 lane) {
     if (type.isWord()) {

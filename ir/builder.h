@@ -31,7 +31,15 @@ public:
     BlockId beginBlock();
     Value parameter(Type type, SlotId mirror = kNoSlot) { return emit(Op::Param, type, {}, mirror); }
 
-    Value append(const Inst& inst);
+    Value append(const Inst& inst) {
+        const std::size_t index = region_.insts.size();
+        if (index >= Region::kMaxInsts) [[unlikely]] {
+            refuseMore();
+        }
+        region_.insts.push_back(inst);
+        region_.blocks.back().end = index + 1;
+        return Value{static_cast<u16>(index)};
+    }
     Value emit(Op op, Type type, std::array<Value, kMaxOperands> args, u16 aux = 0, u32 imm = 0) {
         return append({op, type, aux, imm, args});
     }
@@ -62,6 +70,7 @@ public:
     Value loadIf(Value condition, Type type, Value address, AccessMode mode = {});
     void store(Value address, Value value, AccessMode mode = {});
     void storeIf(Value condition, Value address, Value value, AccessMode mode = {});
+    void prefetch(Value address) { emit(Op::Prefetch, Void, {address}); }
     void trapIf(Value condition, u64 code, Value detail = {});
     // Further iterations of a string instruction, in bulk. They come after all that can fault.
     Value copyAhead(Value to, Value from, Value maxCount, unsigned elementBytes) {
@@ -153,6 +162,7 @@ private:
     Value access(Op op, Type type, std::array<Value, kMaxOperands> args, AccessMode mode);
     Value orZero(Value value) { return value ? value : constant(I64, 0); }
     Value emitFloat(Op op, Type type, FloatMode mode, std::array<Value, kMaxOperands> args);
+    [[noreturn]] static void refuseMore();
     u32 addEdge(const Target& target);
 
     Region& region_;

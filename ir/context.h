@@ -29,7 +29,7 @@ struct Context {
     MemoryPort* memory = nullptr;
     TlbTable* tlb = nullptr;
     TlbTable* otherTlb = nullptr;  // For AccessMode::otherPrivilege.
-    u64 modeId = 0;                // The low bits of TlbTable::CodeEntry::tag.
+    u64 modeId = 0;                // The low bits of TlbTable::CodeEntry::tag. Not 0 while code runs.
 
     u64 pc = 0;      // Exact outside a region, and during a helper call.
     i64 budget = 0;  // Steps left. Each mark takes one, so an abandoned instruction counts too.

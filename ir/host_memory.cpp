@@ -7,10 +7,6 @@
 
 namespace glassbox::ir {
 
-namespace {
-constexpr std::size_t kHugePageSize = 2 << 20;
-}
-
 HostMemory::HostMemory(std::size_t bytes, Pages pages) : size_(bytes) {
     const std::size_t alignment = pages == Pages::Huge ? kHugePageSize : 1;
     mappedBytes_ = bytes + alignment;

@@ -8,6 +8,7 @@ namespace glassbox::ir {
 class HostMemory {
 public:
     enum class Pages : u8 { Small, Huge };
+    static constexpr std::size_t kHugePageSize = 2 << 20;
 
     explicit HostMemory(std::size_t bytes, Pages pages = Pages::Small);
     HostMemory(const HostMemory&) = delete;

@@ -17,6 +17,7 @@ OP(Load,         "load",         Any,       (Pointer),             Access,    kF
 OP(LoadIf,       "loadif",       Any,       (Pointer, Bool),       Access,    kFaults,   "A load if the condition holds; otherwise zero, and no fault.")
 OP(Store,        "store",        None,      (Pointer, Any),        Access,    kFaults,   "Writes memory, little-endian.")
 OP(StoreIf,      "storeif",      None,      (Pointer, Any, Bool),  Access,    kFaults,   "A store if the condition holds; otherwise nothing, not even a fault.")
+OP(Prefetch,     "prefetch",     None,      (Long),                Plain,     kEffect,   "Hints that the address will be read soon. It never faults.")
 OP(CopyAhead,    "copyahead",    Long,      (Long, Long, Long),    Number,    kEffect,   "Copies up to so many elements upward, a step each, as far as an engine finds it easy. Gives the count.")
 OP(FillAhead,    "fillahead",    Long,      (Long, Long, Long),    Number,    kEffect,   "The same, storing the second operand.")
 OP(TrapIf,       "trapif",       None,      (Bool, Long, Long),    Plain,     kFaults,   "Abandons the instruction if the condition holds, handing the CPU a code and a detail.")

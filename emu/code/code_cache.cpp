@@ -5,24 +5,25 @@ namespace glassbox::emu {
 namespace {
 
 constexpr std::size_t kAllocationOverhead = 24;
+// Room for the blocks that are added before a full cache is noticed: a region's worth.
+constexpr std::size_t kBlockMemorySlack = 16 << 20;
 
 template <typename Element>
 std::size_t footprint(const std::vector<Element>& elements) {
     return elements.empty() ? 0 : elements.capacity() * sizeof(Element) + kAllocationOverhead;
 }
 
-std::size_t footprint(const BasicBlock& block) {
-    return sizeof block + kAllocationOverhead + footprint(block.program.steps);
-}
-
 }  // namespace
 
-CodeCache::CodeCache(Ram& ram, Tlb& tlb, ExecutionStats& stats, std::function<void(u32)> unlink)
-    : ram_(ram),
+CodeCache::CodeCache(std::size_t bytes, Ram& ram, Tlb& tlb, ExecutionStats& stats,
+                     std::function<void(u32)> unlink)
+    : limit_(bytes),
+      ram_(ram),
       tlb_(tlb),
       stats_(stats),
       unlink_(std::move(unlink)),
       frames_(ram.size()),
+      blockMemory_(bytes + kBlockMemorySlack, ir::HostMemory::Pages::Huge),
       entryPoints_(kMaxPages * ir::kPageSize * sizeof(u32)) {}
 
 CodePage& CodeCache::page(Frame frame, u32 mode, unsigned alignmentLog2) {
@@ -59,12 +60,28 @@ void CodeCache::noteTranslated(const CodePage& page, CodeRange range) {
     }
 }
 
-BasicBlock& CodeCache::add(CodePage& page, std::unique_ptr<BasicBlock> block) {
-    noteTranslated(page, block->range);
-    bytesHeld_ += footprint(*block);
-    const auto index = static_cast<std::ptrdiff_t>(page.blockIndex(block->range.begin));
-    page.blockOffsets.insert(page.blockOffsets.begin() + index, block->range.begin);
-    return **page.blocks.insert(page.blocks.begin() + index, std::move(block));
+BasicBlock& CodeCache::add(CodePage& page, const BasicBlock& block) {
+    static_assert(std::is_trivially_destructible_v<BasicBlock>);
+    noteTranslated(page, block.range);
+    auto* kept = new (blockMemory_.data() + blockBytes_) BasicBlock{block};
+    auto* steps = reinterpret_cast<ir::Step*>(kept + 1);
+    kept->program.steps = {
+        steps, std::uninitialized_copy(block.program.steps.begin(), block.program.steps.end(), steps)};
+    kept->isCompiled = page.entryAt(block.range.begin) != 0;
+    blockBytes_ += sizeof block + block.program.steps.size_bytes();
+
+    const auto index = static_cast<std::ptrdiff_t>(page.blockIndex(block.range.begin));
+    page.blockOffsets.insert(page.blockOffsets.begin() + index, block.range.begin);
+    page.blocks.insert(page.blocks.begin() + index, kept);
+    bytesHeld_ += 2 * (sizeof(void*) + sizeof(u16));
+    return *kept;
+}
+
+void CodeCache::setEntry(CodePage& page, u16 offset, u32 code) {
+    page.entryPoints[offset >> page.alignmentLog2] = code;
+    if (BasicBlock* block = page.blockAt(offset)) {
+        block->isCompiled = code != 0;
+    }
 }
 
 void CodeCache::add(CodePage& page, CompiledRegion region) {
@@ -73,7 +90,7 @@ void CodeCache::add(CodePage& page, CompiledRegion region) {
     }
     std::erase_if(region.entries, [&](const EntryPoint& entry) { return page.entryAt(entry.offset) != 0; });
     for (const EntryPoint& entry : region.entries) {
-        page.entryPoints[entry.offset >> page.alignmentLog2] = entry.code;
+        setEntry(page, entry.offset, entry.code);
     }
     bytesHeld_ += 2 * sizeof region + footprint(region.ranges) + footprint(region.entries);
     if (page.regions.capacity() == 0) {  // Until now, its entry points took no host memory.
@@ -94,7 +111,8 @@ void CodeCache::noteLink(CodePage& page, u16 offset, u32 link) {
 
 void CodeCache::clear() {
     frames_.clear();
-    droppedBlocks_.clear();
+    blockMemory_.clear();
+    blockBytes_ = 0;
     pages_.clear();
     entryPoints_.clear();
     bytesHeld_ = 0;
@@ -118,21 +136,19 @@ void CodeCache::drop(CodePage& page, unsigned begin, unsigned end) {
             return false;
         }
         for (const EntryPoint& entry : region.entries) {
-            page.entryPoints[entry.offset >> page.alignmentLog2] = 0;
+            setEntry(page, entry.offset, 0);
         }
         std::ranges::for_each(region.incomingLinks, std::ref(unlink_));
         return true;
     });
     page.blockOffsets.clear();
-    for (std::unique_ptr<BasicBlock>& block : page.blocks) {
-        if (block->range.overlaps(begin, end)) {
-            bytesHeld_ -= footprint(*block);
-            droppedBlocks_.push_back(std::move(block));
-        } else {
-            page.blockOffsets.push_back(block->range.begin);
-        }
+    std::erase_if(page.blocks, [&](BasicBlock* block) {
+        block->next = block->jump = nullptr;
+        return block->range.overlaps(begin, end);
+    });
+    for (const BasicBlock* block : page.blocks) {
+        page.blockOffsets.push_back(block->range.begin);
     }
-    std::erase(page.blocks, nullptr);
 }
 
 void CodeCache::noteWrite(Frame frame, unsigned begin, unsigned end) {
@@ -155,7 +171,7 @@ void CodeCache::noteWrite(Frame frame, unsigned begin, unsigned end) {
     record.translated = {};
     for (const auto& page : record.pages) {
         drop(*page, begin, end);
-        for (const auto& block : page->blocks) {
+        for (const BasicBlock* block : page->blocks) {
             record.translated.add(block->range.begin, block->range.end);
         }
         for (const CompiledRegion& region : page->regions) {

@@ -14,21 +14,23 @@ namespace glassbox::emu {
 class CodeCache final : public FrameWatch {
 public:
     // `unlink` undoes a link into a region that is being dropped.
-    CodeCache(Ram& ram, Tlb& tlb, ExecutionStats& stats, std::function<void(u32)> unlink);
+    CodeCache(std::size_t bytes, Ram& ram, Tlb& tlb, ExecutionStats& stats, std::function<void(u32)> unlink);
 
     // A page stays where it is until clear(), since TLB entries point at it.
     CodePage& page(Frame frame, u32 mode, unsigned alignmentLog2);
     CodePage& page(u32 id) const { return *pages_[id / 2]; }
-    BasicBlock& add(CodePage& page, std::unique_ptr<BasicBlock> block);
+    // Keeps a copy of the block and its program. That stays in memory until clear(), even if it is dropped.
+    BasicBlock& add(CodePage& page, const BasicBlock& block);
     void add(CodePage& page, CompiledRegion region);
     void noteLink(CodePage& page, u16 offset, u32 link);
 
-    // A dropped block may be the one that is running, so it lives until this call.
-    void freeDroppedBlocks() { droppedBlocks_.clear(); }
     void clear();
     // Drops the code that was made from these bytes.
     void drop(CodePage& page, unsigned begin, unsigned end);
-    bool exceeds(std::size_t bytes) const { return bytesHeld_ > bytes || pages_.size() == kMaxPages; }
+    // `otherBytes` are held elsewhere, and count against the same limit.
+    bool isFull(std::size_t otherBytes) const {
+        return bytesHeld_ + blockBytes_ + otherBytes > limit_ || pages_.size() >= kMaxPages;
+    }
 
     bool watches(Frame frame) const override;
     bool isDisturbedBy(Frame frame, unsigned begin, unsigned end) const override;
@@ -50,14 +52,17 @@ private:
         u64 writeAllowance = kFirstWriteAllowance;
     };
 
+    static void setEntry(CodePage& page, u16 offset, u32 code);
     void noteTranslated(const CodePage& page, CodeRange range);
 
+    std::size_t limit_;
     Ram& ram_;
     Tlb& tlb_;
     ExecutionStats& stats_;
     std::function<void(u32)> unlink_;
     FrameMap<CodeFrame> frames_;
-    std::vector<std::unique_ptr<BasicBlock>> droppedBlocks_;
+    ir::HostMemory blockMemory_;
+    std::size_t blockBytes_ = 0;
     std::vector<CodePage*> pages_;
     ir::HostMemory entryPoints_;
     std::size_t bytesHeld_ = 0;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <memory>
+
 #include <optional>
 #include <span>
 #include <vector>
@@ -35,6 +35,11 @@ struct BasicBlock {
     u32 timesJumped = 0;
     u32 timesWentOn = 0;
 
+    bool isCompiled = false;  // Generated code can be entered here.
+    // The blocks that have followed it, within the page: a shortcut for the dispatcher.
+    BasicBlock* next = nullptr;
+    BasicBlock* jump = nullptr;
+
     ir::Program program;
 };
 
@@ -57,7 +62,7 @@ struct CodePage {
     }
     BasicBlock* blockAt(unsigned offset) const {
         const std::size_t index = blockIndex(offset);
-        return index < blocks.size() && blockOffsets[index] == offset ? blocks[index].get() : nullptr;
+        return index < blocks.size() && blockOffsets[index] == offset ? blocks[index] : nullptr;
     }
     u32 entryAt(unsigned offset) const { return regions.empty() ? 0 : entryPoints[offset >> alignmentLog2]; }
     bool isBreakpoint(unsigned offset) const {
@@ -75,7 +80,7 @@ struct CodePage {
     std::vector<u16> breakpoints;
 
     std::vector<u16> blockOffsets;  // Sorted, with `blocks` in the same order.
-    std::vector<std::unique_ptr<BasicBlock>> blocks;
+    std::vector<BasicBlock*> blocks;
     std::vector<CompiledRegion> regions;
 };
 

@@ -19,8 +19,9 @@ constexpr u64 kLongestGrant = u64{1} << 40;
 Executor::Dispatcher::Dispatcher(Bus& bus, const EngineOptions& options)
     : bus_(bus),
       options_(options),
+
       tlb_(bus.ram()),
-      code_(bus.ram(), tlb_, stats_, [this](u32 link) { jit_->unlink(link); }),
+      code_(options.codeCacheBytes, bus.ram(), tlb_, stats_, [this](u32 link) { jit_->unlink(link); }),
       memory_(bus, tlb_, code_, stats_) {}
 
 void Executor::Dispatcher::requestStop() {
@@ -189,7 +190,7 @@ BasicBlock& Executor::Dispatcher::findBlock(CodePage& page, u16 offset) {
     if (BasicBlock* block = page.blockAt(offset)) {
         return *block;
     }
-    code_.freeDroppedBlocks();
+
     ++stats_.blocksLifted;
     BlockLifter lifter{*cpu_, page, scratch_};
     lifter.liftRun(offset, ir::kPageSize);
@@ -197,10 +198,9 @@ BasicBlock& Executor::Dispatcher::findBlock(CodePage& page, u16 offset) {
     if (options_.verifyIr) {
         ir::verify(scratch_, "lifting");
     }
-    auto lifted = std::make_unique<BasicBlock>();
-    lifter.describe(*lifted);
-    lifted->program = programWriter_.write(scratch_);
-    BasicBlock& block = code_.add(page, std::move(lifted));
+    BasicBlock lifted{.program = programWriter_.write(scratch_)};
+    lifter.describe(lifted);
+    BasicBlock& block = code_.add(page, lifted);
     noteGrowth();
     return block;
 }
@@ -217,7 +217,7 @@ std::optional<Stop> Executor::Dispatcher::runCode(CodePage& page, u16 offset) {
             return std::nullopt;
         }
         if (!jit_) {
-            return interpret(block);
+            return interpretFrom(page, block);
         }
         try {
             if (nearDeadline || block.isBreakpoint) {
@@ -225,11 +225,11 @@ std::optional<Stop> Executor::Dispatcher::runCode(CodePage& page, u16 offset) {
                     options_.compileAfter == 0 ? jit_->compileInstruction(*cpu_, page, offset) : 0;
                 jit_->forgetLastExit();
                 noteGrowth();
-                return step == 0 ? interpret(block) : jit_->run(context, step, context.budget);
+                return step == 0 ? interpret(block).stop : jit_->run(context, step, context.budget);
             }
             if (block.heat++ < options_.compileAfter || compile(page, block) == 0) {
                 jit_->forgetLastExit();
-                return interpret(block);
+                return interpretFrom(page, block);
             }
         } catch (const JitTier::CacheFull&) {
             isFull_ = true;
@@ -248,10 +248,7 @@ u32 Executor::Dispatcher::compile(CodePage& page, BasicBlock& block) {
     return code;
 }
 
-void Executor::Dispatcher::noteGrowth() {
-    const std::size_t generated = std::min(jit_ ? jit_->bytesHeld() : 0, options_.codeCacheBytes);
-    isFull_ |= code_.exceeds(options_.codeCacheBytes - generated);
-}
+void Executor::Dispatcher::noteGrowth() { isFull_ |= code_.isFull(jit_ ? jit_->bytesHeld() : 0); }
 
 // The check that failed has just fetched from the next page, so this cannot fault.
 Stop Executor::Dispatcher::refreshTail() {
@@ -267,19 +264,43 @@ Stop Executor::Dispatcher::refreshTail() {
 Stop Executor::Dispatcher::replay() {
     ++stats_.replays;
     CodePage* page = findPage();  // A quiet access may have evicted its TLB entry, but not unmapped it.
-    return interpret(findBlock(*page, cpu_->pc() & kPageOffsetMask));
+    return interpret(findBlock(*page, cpu_->pc() & kPageOffsetMask)).stop;
 }
 
-Stop Executor::Dispatcher::interpret(BasicBlock& block) {
+Executor::Dispatcher::Interpreted Executor::Dispatcher::interpret(BasicBlock& block) {
     ir::Context& context = cpu_->context();
     const i64 budget = context.budget;
+    const u64 codePage = context.pc & ~kPageOffsetMask;
     const Stop stop = ir::interpret(block.program, context);
     stats_.interpretedSteps += budget - context.budget;
-    if (stop == Stop::Jumped && budget - context.budget == block.instructions) {
-        const bool wentOn = (context.pc & kPageOffsetMask) == block.range.end && !block.endsInCall;
-        ++(wentOn ? block.timesWentOn : block.timesJumped);
+    if (stop != Stop::Jumped || budget - context.budget < block.instructions) {
+        return {stop};
     }
-    return stop;
+    if (context.pc - codePage == block.range.end && block.goesOn && !block.endsInCall) {
+        ++block.timesWentOn;
+        return {stop, &block.next};
+    }
+    ++block.timesJumped;
+    return {stop, block.jumpTarget == context.pc - codePage ? &block.jump : nullptr};
+}
+
+// Goes on from block to block within the page, until one needs the dispatcher's attention.
+Stop Executor::Dispatcher::interpretFrom(CodePage& page, BasicBlock& first) {
+    const ir::Context& context = cpu_->context();
+    for (BasicBlock* block = &first;; ++block->heat) {
+        const auto [stop, successor] = interpret(*block);
+        if (successor == nullptr || context.budget <= 0 || context.stopRequested || isFull_) {
+            return stop;
+        }
+        if (*successor == nullptr) {
+            *successor = page.blockAt(context.pc & kPageOffsetMask);
+        }
+        block = *successor;
+        if (block == nullptr || block->isBreakpoint ||
+            (jit_ && (block->isCompiled || block->heat >= options_.compileAfter))) {
+            return stop;
+        }
+    }
 }
 
 }  // namespace glassbox::emu

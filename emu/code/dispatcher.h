@@ -32,7 +32,12 @@ private:
     BasicBlock& findBlock(CodePage& page, u16 offset);
     std::optional<ir::Stop> runCode(CodePage& page, u16 offset);
     u32 compile(CodePage& page, BasicBlock& block);
-    ir::Stop interpret(BasicBlock& block);
+    struct Interpreted {
+        ir::Stop stop;
+        BasicBlock** successor = nullptr;  // If it went on directly, within its page.
+    };
+    Interpreted interpret(BasicBlock& block);
+    ir::Stop interpretFrom(CodePage& page, BasicBlock& first);
     ir::Stop replay();
     ir::Stop refreshTail();
     void noteGrowth();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
+#include <span>
 
 #include "ir/context.h"
 #include "ir/reference/integer.h"
@@ -69,7 +69,7 @@ struct Program {
     static constexpr u16 kZero = offsetof(Context, zero);
 
     const StateLayout* layout = nullptr;
-    std::vector<Step> steps;
+    std::span<const Step> steps;
     bool defersState = false;
 
     bool hasInstructionAt(unsigned offset) const {

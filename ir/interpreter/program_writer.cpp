@@ -311,7 +311,8 @@ void ProgramWriter::writeInstruction() {
     }
     switch (inst.op) {
         case Op::Nop:
-        case Op::Param: return;
+        case Op::Param:
+        case Op::Prefetch: return;
         case Op::Const:
         case Op::CodeAddress: return writeConstant(inst);
         case Op::Mark:

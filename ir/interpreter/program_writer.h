@@ -8,7 +8,8 @@ namespace glassbox::ir {
 // Turns regions into Programs. One object serves many regions in turn, keeping its memory.
 class ProgramWriter {
 public:
-    // Throws std::length_error if the region's values do not fit in Context::scratch.
+    // The program lasts until the next call. Throws std::length_error if the region's values do not fit in
+    // Context::scratch.
     Program write(const Region& region);
 
 private:

@@ -8,33 +8,29 @@
 
 namespace glassbox::ir::jit {
 
-CodeMemory::CodeMemory(std::size_t bytes) : size_(bytes) {
+CodeMemory::CodeMemory(std::size_t bytes)
+    : writable_(bytes, HostMemory::Pages::Huge), executable_(bytes, HostMemory::Pages::Huge) {
     const int file = memfd_create("glassbox-code", MFD_CLOEXEC);
-    void* writable = MAP_FAILED;
-    void* executable = MAP_FAILED;
-    if (file >= 0 && ftruncate(file, static_cast<off_t>(bytes)) == 0) {
-        writable = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    }
-    if (writable != MAP_FAILED) {
-        executable = mmap(nullptr, bytes, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
-    }
+    const auto map = [&](const HostMemory& view, int protection) {
+        return mmap(view.data(), bytes, protection, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED;
+    };
+    const bool mapped = file >= 0 && ftruncate(file, static_cast<off_t>(bytes)) == 0 &&
+                        map(writable_, PROT_READ | PROT_WRITE) && map(executable_, PROT_READ | PROT_EXEC);
     const int error = errno;
     close(file);
-    if (executable == MAP_FAILED) {
-        munmap(writable, bytes);
+    if (!mapped) {
         throw std::system_error(error, std::generic_category(), "cannot map memory for generated code");
     }
-    writable_ = static_cast<u8*>(writable);
-    executable_ = static_cast<u8*>(executable);
 }
 
-CodeMemory::~CodeMemory() {
-    munmap(writable_, size_);
-    munmap(executable_, size_);
+void CodeMemory::trimWritableView() { madvise(writable(), size(), MADV_DONTNEED); }
+
+void CodeMemory::useHugePage(std::size_t position) {
+    constexpr int kCollapse = 25;  // MADV_COLLAPSE, from Linux 6.1; Debian 12's C library lacks the name.
+    madvise(executable_.data() + position / HostMemory::kHugePageSize * HostMemory::kHugePageSize,
+            HostMemory::kHugePageSize, kCollapse);
 }
 
-void CodeMemory::trimWritableView() { madvise(writable_, size_, MADV_DONTNEED); }
-
-void CodeMemory::clear() { madvise(writable_, size_, MADV_REMOVE); }
+void CodeMemory::clear() { madvise(writable(), size(), MADV_REMOVE); }
 
 }  // namespace glassbox::ir::jit

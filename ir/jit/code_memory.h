@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/integers.h"
+#include "ir/host_memory.h"
 
 namespace glassbox::ir::jit {
 
@@ -8,23 +8,22 @@ namespace glassbox::ir::jit {
 class CodeMemory {
 public:
     explicit CodeMemory(std::size_t bytes);
-    CodeMemory(const CodeMemory&) = delete;
-    CodeMemory& operator=(const CodeMemory&) = delete;
-    ~CodeMemory();
 
-    u8* writable() const { return writable_; }
-    const u8* executable() const { return executable_; }
-    std::size_t size() const { return size_; }
+    u8* writable() const { return writable_.data(); }
+    const u8* executable() const { return executable_.data(); }
+    std::size_t size() const { return writable_.size(); }
 
     // Keeps the contents, but stops the host from counting written pages twice as resident.
     void trimWritableView();
+    // Asks the host to back the aligned chunk around `position` with one huge page. Only a hint.
+    void useHugePage(std::size_t position);
     // Zeroes everything, and hands the pages back to the host.
     void clear();
 
 private:
-    std::size_t size_;
-    u8* writable_ = nullptr;
-    u8* executable_ = nullptr;
+    // Aligned address ranges, over which one file is mapped.
+    HostMemory writable_;
+    HostMemory executable_;
 };
 
 }  // namespace glassbox::ir::jit

@@ -10,6 +10,7 @@ namespace {
 // Where each area starts, and the last one ends, in sixteenths of the memory.
 constexpr std::array<unsigned, 5> kAreaStarts{0, 6, 9, 15, 16};
 constexpr std::size_t kBytesBetweenTrims = 4 << 20;
+constexpr u32 kBytesWorthHugePages = 64 << 10;
 
 constexpr u8 kJumpOpcode = 0xe9;
 constexpr u8 kCallOpcode = 0xe8;
@@ -48,6 +49,7 @@ void Emitter::clear() {
     memory_.clear();
     constants_.clear();
     usedAtLastTrim_ = 0;
+    hugeUntil_ = {};
     for (unsigned area = 0; area < cursors_.size(); ++area) {
         cursors_[area] = areaStart(area);
     }
@@ -66,6 +68,13 @@ void Emitter::finish() {
     for (unsigned area = 0; area < cursors_.size(); ++area) {
         if (cursors_[area] > areaStart(area + 1)) {
             throw Full{};
+        }
+    }
+    // Large guests miss the host's instruction TLB all the time otherwise.
+    for (unsigned area = 0; area < static_cast<unsigned>(Area::Data); ++area) {
+        if (cursors_[area] >= std::max(hugeUntil_[area], areaStart(area) + kBytesWorthHugePages)) {
+            memory_.useHugePage(cursors_[area] - 1);
+            hugeUntil_[area] = ((cursors_[area] - 1) | (HostMemory::kHugePageSize - 1)) + 2;
         }
     }
     if (bytesUsed() >= usedAtLastTrim_ + kBytesBetweenTrims) {

@@ -114,6 +114,7 @@ private:
     asmjit::CodeHolder holder_;
     Area area_ = Area::Hot;
     std::array<u32, 4> cursors_{};
+    std::array<u32, 4> hugeUntil_{};
     std::size_t usedAtLastTrim_ = 0;
     std::map<std::array<u64, 4>, u32> constants_;
 };

@@ -8,6 +8,14 @@ using Area = Emitter::Area;
 
 namespace {
 
+// Leaves the offset in the TLB of the address's data entry in rcx.
+void emitDataIndex(Emitter& a, const Gp& address) {
+    constexpr unsigned kEntryShift = std::countr_zero(sizeof(TlbTable::DataEntry));
+    static_assert(offsetof(TlbTable, data) == 0);
+    a.rorx(ecx, address.r32(), kPageShift - kEntryShift);
+    a.and_(ecx, (TlbTable::kDataEntries - 1) << kEntryShift);
+}
+
 // A load or a store: the inline TLB probe, the access, and the slow path behind them.
 class MemoryOp {
 public:
@@ -91,15 +99,12 @@ private:
     // Returns the end of the jump to `slow`. One subtraction tells both that the entry is this page's and
     // that the range ends within it.
     u32 probe(i32 begin, unsigned bytes, bool writes, const Gp& hostOffset, u32 slow) {
-        constexpr unsigned kEntryShift = std::countr_zero(sizeof(TlbTable::DataEntry));
-        static_assert(offsetof(TlbTable, data) == 0);
         begin == 0 ? a_.mov(rax, base_) : a_.lea(rax, ptr(base_, begin));
         if (mode_.alignLog2 != 0) {
             a_.test(al, lowMask(mode_.alignLog2));
             a_.jumpTo(Condition::kNZ, slow);
         }
-        a_.rorx(ecx, eax, kPageShift - kEntryShift);
-        a_.and_(ecx, (TlbTable::kDataEntries - 1) << kEntryShift);
+        emitDataIndex(a_, begin == 0 ? base_ : Gp{rax});
         Mem entry = ptr(kTlb, rcx);
         if (mode_.otherPrivilege != 0) {
             a_.add(rcx, field(offsetof(Context, otherTlb)));
@@ -173,6 +178,14 @@ private:
 }  // namespace
 
 void lowerAccess(Lowering& lowering, Value position) { MemoryOp{lowering, position}.lower(); }
+
+// An entry for another page only makes the host prefetch something useless.
+void lowerPrefetch(Lowering& l, const ir::Inst& prefetch) {
+    const Gp address = l.use(prefetch.args[0]);
+    emitDataIndex(l.a, address);
+    l.a.mov(rcx, ptr(kTlb, rcx, 0, offsetof(TlbTable::DataEntry, hostOffset)));
+    l.a.prefetcht0(ptr(rcx, address));
+}
 
 void lowerRunAhead(Lowering& l, Value result) {
     constexpr i32 kLeastWorthACall = 4;

@@ -82,6 +82,7 @@ bool lowerWordOp(Lowering& lowering, Value result);
 bool lowerVectorOp(Lowering& lowering, Value result);
 
 void lowerAccess(Lowering& lowering, Value position);
+void lowerPrefetch(Lowering& lowering, const Inst& prefetch);
 void lowerRunAhead(Lowering& lowering, Value result);
 void lowerElementAccess(Lowering& lowering, Value position);
 void lowerGet(Lowering& lowering, Value result);

@@ -86,6 +86,7 @@ void RegionCompiler::emitInstruction(Value position) {
         case Op::Put: return lowerPut(l_, inst);
         case Op::GetElement:
         case Op::PutElement: return lowerElementAccess(l_, position);
+        case Op::Prefetch: return lowerPrefetch(l_, inst);
         case Op::CopyAhead:
         case Op::FillAhead: return lowerRunAhead(l_, position);
         case Op::Load:

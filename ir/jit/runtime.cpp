@@ -46,7 +46,8 @@ void Runtime::clear() {
     emitEnterAndLeave();
     callSite_ = {emitCallSite(false), emitCallSite(true)};
 
-    sites.settleFlags = reinterpret_cast<void (*)(Context*)>(a.address(a.here()));
+    sites.settleFlags =
+        reinterpret_cast<void (*)(Context*)>(reinterpret_cast<std::uintptr_t>(a.address(a.here())));
     a.push(kContext);
     a.lea(kContext, ptr(rdi, kContextBias));
     emitSettleFlags();

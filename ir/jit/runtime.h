@@ -46,8 +46,8 @@ public:
     void clear();
 
     u32 enter(Context& context, u32 code) const {
-        return reinterpret_cast<u32 (*)(Context*, const u8*)>(emitter.address(enter_))(&context,
-                                                                                       emitter.address(code));
+        return reinterpret_cast<u32 (*)(Context*, const u8*)>(
+            reinterpret_cast<std::uintptr_t>(emitter.address(enter_)))(&context, emitter.address(code));
     }
 
     // These routines take the guest's next address in rax, with the budget charged.

@@ -79,29 +79,50 @@ private:
         }
     }
 
-    Bits recover(unsigned index) const {
-        const Recovery& step = recovery(index);
-        const i64 literal = static_cast<i32>(step.payload);
+    // Nearly every value is a word, and those need no more than this.
+    u64 recoverWord(const Recovery& step) const {
+        const auto literal = static_cast<u64>(static_cast<i32>(step.payload));
+        u64 word = 0;
+        switch (step.op) {
+            case Op::Get: std::memcpy(&word, at(step.payload), sizeof word); break;
+            case Op::Const: word = literal; break;
+            case Op::CodeAddress: word = context_.hot.codePage + literal; break;
+            case Op::Trunc: word = recoverWord(recovery(step.payload)); break;
+            case Op::ICmp:
+                return holds(static_cast<Predicate>(step.aux), operandOf(step, 0).type.bits(),
+                             recoverWord(operandOf(step, 0)), recoverWord(operandOf(step, 1)))
+                           ? 1
+                           : 0;
+            default: word = recoverWide(step).low();
+        }
+        return word & lowMask(step.type.bits());
+    }
+
+    Bits recoverWide(const Recovery& step) const {
         Bits bits;
         switch (step.op) {
             case Op::Get: std::memcpy(bits.words.data(), at(step.payload), sizeof bits); break;
             case Op::Load: std::memcpy(bits.words.data(), table_.code + step.payload, sizeof bits); break;
-            case Op::Const: bits = Bits{static_cast<u64>(literal)}; break;
-            case Op::CodeAddress: bits = Bits{context_.hot.codePage + literal}; break;
-            case Op::Trunc: bits = recover(step.payload); break;
+            case Op::Trunc: bits = recover(recovery(step.payload)); break;
             default: return compute(step);
         }
         return bits.truncated(step.type.bits());
+    }
+
+    Bits recover(const Recovery& step) const {
+        return step.type.isWord() ? Bits{recoverWord(step)} : recoverWide(step);
+    }
+
+    const Recovery& operandOf(const Recovery& step, unsigned operand) const {
+        return recovery(bitField(step.payload, operand * Recovery::kOperandBits, Recovery::kOperandBits));
     }
 
     Bits compute(const Recovery& step) const {
         Operation operation{step.op, step.type, step.aux};
         Operands operands;
         for (unsigned operand = 0; operand < info(step.op).operandCount; ++operand) {
-            const unsigned source =
-                bitField(step.payload, operand * Recovery::kOperandBits, Recovery::kOperandBits);
-            operation.operandTypes[operand] = recovery(source).type;
-            operands[operand] = recover(source);
+            operation.operandTypes[operand] = operandOf(step, operand).type;
+            operands[operand] = recover(operandOf(step, operand));
         }
         u32 noFlags = 0;
         return evaluate(operation, operands, noFlags);
@@ -110,7 +131,7 @@ private:
     Operands recoverOperands(unsigned count) const {
         Operands operands;
         for (unsigned operand = 0; operand < count; ++operand) {
-            operands[operand] = recover(site_.recoveryCount - count + operand);
+            operands[operand] = recover(recovery(site_.recoveryCount - count + operand));
         }
         return operands;
     }
@@ -147,17 +168,21 @@ private:
 
     // A value may be read from one slot and belong in another, so all are found before any is written.
     u32 abandon(Stop stop) {
-        std::vector<std::pair<const Slot*, Bits>> writes;
-        writes.reserve(site_.recoveryCount);
-        for (unsigned index = 0; index < site_.recoveryCount; ++index) {
-            if (recovery(index).slot != Recovery::kNotASlot) {
-                writes.emplace_back(&table_.layout->slots[recovery(index).slot], recover(index));
+        std::array<std::array<u8, sizeof(Bits)>, kMaxSlots> values;
+        const auto forEachSlot = [&](auto visit) {
+            for (unsigned index = 0; index < site_.recoveryCount; ++index) {
+                if (const Recovery& step = recovery(index); step.slot != Recovery::kNotASlot) {
+                    visit(step, values[step.slot]);
+                }
             }
-        }
+        };
+        forEachSlot([&](const Recovery& step, auto& value) {
+            value = std::bit_cast<std::array<u8, sizeof(Bits)>>(recover(step));
+        });
         table_.settleFlags(&context_);
-        for (const auto& [slot, bits] : writes) {
-            std::memcpy(at(slotOffset(*slot)), &bits, slot->type.bytes());
-        }
+        forEachSlot([&](const Recovery& step, const auto& value) {
+            std::memcpy(at(slotOffset(table_.layout->slots[step.slot])), value.data(), step.type.bytes());
+        });
         return leave(stop, site_.unchargedSteps - 1);
     }
 

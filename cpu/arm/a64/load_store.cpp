@@ -97,7 +97,7 @@ void move(Translator& t, const Transfer& transfer, std::initializer_list<unsigne
 void moveIndexed(Translator& t, const Transfer& transfer, std::initializer_list<unsigned> registers,
                  unsigned rn, i64 offset, Indexing indexing) {
     if (transfer.kind == Kind::Prefetch && indexing == Indexing::Offset) {
-        return;
+        return t.prefetch(t.add(t.xOrSp(rn), offset));
     }
     if (transfer.kind == Kind::Unallocated || transfer.kind == Kind::Prefetch) {
         return t.undefined();
@@ -133,11 +133,11 @@ void registerOffset(Translator& t, Fields<kRegisterOffset> f) {
     if (transfer.kind == Kind::Unallocated) {
         return t.undefined();
     }
-    if (transfer.kind != Kind::Prefetch) {
-        const Value base = baseRegister(t, f["rn"]);
-        const Value index = extendedRegister(t, I64, f["rm"], f["option"], f["scaled"] * transfer.sizeLog2);
-        move(t, transfer, {f["rt"]}, t.add(base, index), 0);
+    const Value index = extendedRegister(t, I64, f["rm"], f["option"], f["scaled"] * transfer.sizeLog2);
+    if (transfer.kind == Kind::Prefetch) {
+        return t.prefetch(t.add(t.xOrSp(f["rn"]), index));
     }
+    move(t, transfer, {f["rt"]}, t.add(baseRegister(t, f["rn"]), index), 0);
 }
 
 void pair(Translator& t, Fields<kPair> f, Indexing indexing) {
