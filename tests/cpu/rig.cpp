@@ -41,10 +41,10 @@ std::ostream& operator<<(std::ostream& out, const Exception& exception) {
     return out << fmt::format("esr {:#x}, elr {:#x}, far {:#x}", exception.esr, exception.elr, exception.far);
 }
 
-Rig::Rig(emu::Engine engine, std::string_view program, std::string_view model)
+Rig::Rig(const emu::EngineOptions& options, std::string_view program, std::string_view model)
     : cpu(*arm::findModel(model), clock, bus),
-      engine_(engine),
-      executor_(bus, {.engine = engine, .compileAfter = 0, .verifyIr = true}),
+      engine_(options.engine),
+      executor_(bus, options),
       end_(kCode + machineCode(program).size()) {
     bus.mapRam(0, kRamBytes);
     assemble(kCode, program);

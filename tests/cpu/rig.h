@@ -27,7 +27,9 @@ public:
     static constexpr u64 kRamBytes = 4 << 20;
     static constexpr u64 kUndefined = 0x02000000;  // ESR
 
-    Rig(emu::Engine engine, std::string_view program, std::string_view model = "cortex-a72");
+    Rig(emu::Engine engine, std::string_view program, std::string_view model = "cortex-a72")
+        : Rig({.engine = engine, .compileAfter = 0, .verifyIr = true}, program, model) {}
+    Rig(const emu::EngineOptions& options, std::string_view program, std::string_view model = "cortex-a72");
     Rig(const Rig&) = delete;
     ~Rig();
 
@@ -41,6 +43,7 @@ public:
     void setBits(std::string_view name, u64 bits) { set(name, get(name) | bits); }
     void clearBits(std::string_view name, u64 bits) { set(name, get(name) & ~bits); }
     void enterEl0() { set("pstate", 0); }
+    const emu::ExecutionStats& stats() const { return executor_.stats(); }
 
     // Takes so many steps, or fewer if the CPU goes idle. Due timers fire.
     void step(u64 steps = 1);

@@ -1,27 +1,21 @@
-// Random A64 instructions on every engine, against an outside oracle. GLASSBOX_FUZZ_SEED picks another seed,
-// and GLASSBOX_FUZZ_SCALE multiplies the number of cases.
+// Random A64 instructions on every engine, against an outside oracle.
 
 #include <fmt/format.h>
 
 #include <catch2/catch.hpp>
-#include <cstdlib>
 #include <map>
 #include <set>
 
 #include "cpu/arm/a64/decoder.h"
 #include "tests/cpu/engines.h"
 #include "tests/cpu/fuzz/generator.h"
+#include "tests/fuzz_settings.h"
 
 namespace glassbox::test::fuzz {
 namespace {
 
 using arm::Encoding;
 using arm::a64::Row;
-
-u64 setting(const char* variable) {
-    const char* text = std::getenv(variable);
-    return text == nullptr ? 1 : std::stoull(text, nullptr, 0);
-}
 
 // The oracle runs at EL1 and we at EL0, so these have tests of their own.
 bool dependsOnPrivilege(u32 word) {
@@ -160,7 +154,7 @@ private:
     static constexpr unsigned kMostFailures = 20;
     static constexpr u64 kMostTries = 2000;
 
-    const u64 seed_ = setting("GLASSBOX_FUZZ_SEED");
+    const u64 seed_ = FuzzSettings{}.seed;
 
     Generator generator_;
     Oracle oracle_;
@@ -168,7 +162,7 @@ private:
     unsigned failures_ = 0;
 };
 
-u64 scaled(u64 cases) { return cases * setting("GLASSBOX_FUZZ_SCALE"); }
+u64 scaled(u64 cases) { return cases * FuzzSettings{}.scale; }
 
 }  // namespace
 
