@@ -60,6 +60,9 @@ OP(SMax,         "smax",         Same0,     (Int, Same0),          Plain,     kC
 OP(ICmp,         "icmp",         Bool,      (Word, Same0),         Predicate, kPure,     "Compares two scalars.")
 OP(LaneCmp,      "lanecmp",      Same0,     (Int, Same0),          Predicate, kPure,     "All ones in each lane where the comparison holds, else zero.")
 OP(Select,       "select",       Same1,     (Bool, Any, Same1),    Plain,     kPure,     "The second operand if the condition holds, else the third.")
+OP(UDivWide,     "udivwide",     Same0,     (Long, Same0, Same0),  Plain,     kPure,     "Unsigned quotient of a high and a low half by a divisor; 0 unless it fits.")
+OP(BitDeposit,   "bitdeposit",   Same0,     (Long, Same0),         Plain,     kPure,     "Spreads the low bits over the places of the ones in a mask.")
+OP(BitExtract,   "bitextract",   Same0,     (Long, Same0),         Plain,     kPure,     "Gathers the bits at the places of the ones in a mask.")
 OP(Crc32,        "crc32",        Same0,     (Dword, Word),         Number,    kPure,     "Feeds 8 to 64 bits, lowest first, to a reflected CRC with the given polynomial.")
 
 // Casts, as in LLVM

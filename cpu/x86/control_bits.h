@@ -14,6 +14,11 @@ inline constexpr unsigned kIoplShift = 12;
 inline constexpr u32 kStatus = kCf | kPf | kAf | kZf | kSf | kOf;
 // All the others, but for RF.
 inline constexpr u32 kSystem = kTf | kIf | kDf | kIopl | kNt | kVm | kAc | kVif | kVip | kId;
+
+// The flags that POPF and IRET may change.
+constexpr u32 poppable(unsigned cpl, bool passesIopl) {
+    return kStatus | kTf | kDf | kNt | kRf | kAc | kId | (passesIopl ? kIf : 0) | (cpl == 0 ? kIopl : 0);
+}
 }  // namespace rflags
 
 namespace cr0 {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "ir/integers.h"
 
 namespace glassbox::x86 {
@@ -30,6 +32,8 @@ struct Fault {
     Exception exception;
     u32 errorCode = 0;
     u64 address = 0;  // For CR2.
+    // The linear address of the instruction that takes the blame, if a task switch has moved on to another.
+    std::optional<u64> pc;
 };
 
 // An IR trap's code is an Exception, with an error code of 0, or else this: a relative jump wraps round

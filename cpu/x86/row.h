@@ -18,9 +18,6 @@ struct Row {
 using Rows = std::span<const Row>;
 
 // No mnemonic has two rows. One with none raises #UD.
-std::vector<Rows> generalTables();
 std::vector<Rows> simdTables();
-// String instructions are looked up apart, because MOVSD and CMPSD name SSE instructions too.
-Rows stringRows();
 
 }  // namespace glassbox::x86

@@ -39,7 +39,7 @@ struct State {
     u8 cpl;
     u32 systemFlags;  // The bits of rflags::kSystem.
     u32 raisedLines;  // INTR, at the bit of the flag that enables it.
-    u64 stiShadow;    // The linear address after the latest STI that enabled interrupts.
+    u64 stiShadow;    // The linear address after the latest STI, or all ones if that casts no shadow.
     u64 kernelGsBase;
     std::array<Segment, kSegmentCount> segments;
     SimdState simd;

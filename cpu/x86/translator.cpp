@@ -3,6 +3,7 @@
 #include <Zydis/Register.h>
 
 #include "cpu/x86/access_tag.h"
+#include "cpu/x86/control_bits.h"
 #include "cpu/x86/system/debug.h"
 
 namespace glassbox::x86 {
@@ -187,6 +188,17 @@ void Translator::setFlags(const Flags& flags) {
     }
 }
 
+void Translator::setFlagsIf(Value condition, Flags flags) {
+    ir::SlotId id = slot::Cf;
+    for (Value* flag : {&flags.cf, &flags.pf, &flags.af, &flags.zf, &flags.sf, &flags.of}) {
+        if (*flag) {
+            *flag = select(condition, *flag, get(id));
+        }
+        ++id;
+    }
+    setFlags(flags);
+}
+
 // Intel SDM vol. 1, appendix B.
 Value Translator::condition(unsigned code) {
     const auto less = [this] {
@@ -206,6 +218,30 @@ Value Translator::condition(unsigned code) {
         default: holds = orZero(less()); break;
     }
     return bitSet(code, 0) ? bitNot(holds) : holds;
+}
+
+void Translator::requireCanonical(Value address) {
+    const Value upperBits = ashr(address, kLinearAddressBits - 1);
+    raiseIf(icmp(Predicate::Ugt, add(upperBits, 1), 1), Exception::GeneralProtection);
+}
+
+bool Translator::require(bool condition, Exception exception) {
+    if (!condition) {
+        raise(exception);
+    }
+    return condition;
+}
+
+Value Translator::invoke(const ir::Helper& helper, Value a, Value b, Value c) {
+    for (Value* each : {&a, &b, &c}) {
+        *each = *each ? zext(I64, *each) : *each;
+    }
+    return callHelper(helper, a, b, c);
+}
+
+void Translator::setEdxEax(Value value) {
+    setGpr(Rax, trunc(I32, value));
+    setGpr(Rdx, lshr(value, 32));
 }
 
 Value Translator::nextIp(i64 delta) {

@@ -103,13 +103,26 @@ public:
     bool isFlat(SegmentId segment) const;
 
     void setFlags(const Flags& flags);
+    void setFlagsIf(Value condition, Flags flags);
     // `code` is the low four bits of the opcode of Jcc, SETcc or CMOVcc.
     Value condition(unsigned code);
 
     // Faults, with an error code of 0. After raise() the row emits nothing more.
     void raise(Exception exception) { lifter_.trap(static_cast<u64>(exception)); }
     void raiseIf(Value condition, Exception exception) { trapIf(condition, static_cast<u64>(exception)); }
+    void requireCanonical(Value address);
     void undefined() { raise(Exception::InvalidOpcode); }
+
+    // Each raises its fault and returns false, unless the condition holds.
+    bool require(bool condition, Exception exception);
+    bool requireKernel() { return require(mode_.cpl == 0, Exception::GeneralProtection); }
+    bool requireFeature(Feature feature) { return require(model_.has(feature), Exception::InvalidOpcode); }
+
+    // Calls a helper with operands of any width.
+    Value invoke(const ir::Helper& helper, Value a = {}, Value b = {}, Value c = {});
+    Value number(u64 value) { return constant(I64, value); }
+    Value edxEax() { return bitOr(shl(gpr(Rdx), 32), zext(I64, gpr(Rax, I32))); }
+    void setEdxEax(Value value);
 
     // The offset in CS of the next instruction plus `delta`, as an i64 that has not been wrapped.
     Value nextIp(i64 delta = 0);
@@ -117,6 +130,9 @@ public:
     Value resize(Type type, Value value) {
         return type.bits() < typeOf(value).bits() ? trunc(type, value) : zext(type, value);
     }
+    Value signOf(Value value) { return icmp(Predicate::Negative, value, 0); }
+    Value isZero(Value value) { return icmp(Predicate::Eq, value, 0); }
+    Value isNonzero(Value value) { return icmp(Predicate::Ne, value, 0); }
     Value bit(Value value, unsigned position) {
         return icmp(Predicate::Ne, bitAnd(value, u64{1} << position), 0);
     }

@@ -117,8 +117,10 @@ public:
 
 private:
     static std::vector<NamedRegister> nameRegisters();
-    bool isInterruptDue() const;
-    bool takeDebugException();
+    bool isNmiDue() const { return events_.nmiPending && !events_.nmiBlocked; }
+    bool isIntrDue() const { return (state_.raisedLines & state_.systemFlags) != 0; }
+    std::optional<Event> nextEvent();
+    Event eventOf(const Fault& fault);
     void deliver(Event event);
 
     const Model model_;

@@ -65,6 +65,9 @@ private:
             case Op::SMulHigh: multiplyHigh(Id::kIdImul); break;
             case Op::UDiv: divide(false); break;
             case Op::SDiv: divide(true); break;
+            case Op::UDivWide: divideWide(); break;
+            case Op::BitDeposit: threeAddress(Id::kIdPdep); break;
+            case Op::BitExtract: threeAddress(Id::kIdPext); break;
             case Op::RotR: rotate(); break;
             case Op::Clz: unary(Id::kIdLzcnt); break;
             case Op::Ctz: unary(Id::kIdTzcnt); break;
@@ -115,6 +118,12 @@ private:
             copy(out, left);
             a_.emit(id, out, right);
         }
+    }
+
+    void threeAddress(Id id) {
+        const Gp left = use(first_);
+        const Gp right = use(second_);
+        a_.emit(id, define(first_, second_), left, right);
     }
 
     void codeAddress() {
@@ -209,6 +218,24 @@ private:
         a_.land(done);
         a_.pop(rdx);
         a_.mov(out, host(rax));
+    }
+
+    void divideWide() {
+        const Gp high = use(first_);
+        const Gp low = use(second_);
+        const Gp divisor = use(inst_.args[2]);
+        const Gp out = define(first_, second_);
+        a_.xor_(eax, eax);
+        a_.cmp(high, divisor);
+        const u32 overflows = a_.skipIf(Condition::kAE);
+        a_.mov(rax, low);
+        a_.mov(rcx, divisor);
+        a_.push(rdx);
+        a_.mov(rdx, high);
+        a_.div(rdx, rax, rcx);
+        a_.pop(rdx);
+        a_.land(overflows);
+        a_.mov(out, rax);
     }
 
     void shift(Id byConstant, Id byRegister) {

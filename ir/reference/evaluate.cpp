@@ -29,6 +29,19 @@ u32 crc32(u32 crc, u64 data, unsigned bits, u32 polynomial) {
     return crc;
 }
 
+u64 divideWide(u64 high, u64 low, u64 divisor) {
+    return high < divisor ? static_cast<u64>((u128{high} << 64 | low) / divisor) : 0;
+}
+
+u64 moveMaskedBits(u64 value, u64 mask, bool deposits) {
+    u64 result = 0;
+    for (unsigned packed = 0; mask != 0; ++packed, mask &= mask - 1) {
+        const unsigned spread = std::countr_zero(mask);
+        result |= bitField(value, deposits ? packed : spread, 1) << (deposits ? spread : packed);
+    }
+    return result;
+}
+
 Bits highHalf(const Bits& whole, unsigned halfBits) {
     return halfBits == 128 ? Bits{whole.words[2], whole.words[3]} : Bits{whole.lane(halfBits, 1)};
 }
@@ -80,6 +93,9 @@ Bits evaluate(const Operation& operation, const Operands& operands, u32& floatFl
                 return holds(predicate, bits, a.lane(bits, i), b.lane(bits, i)) ? ~u64{0} : 0;
             });
         case Op::Select: return a.low() != 0 ? b : operands[2];
+        case Op::UDivWide: return Bits{divideWide(a.low(), b.low(), operands[2].low())};
+        case Op::BitDeposit:
+        case Op::BitExtract: return Bits{moveMaskedBits(a.low(), b.low(), op == Op::BitDeposit)};
         case Op::Crc32: return Bits{crc32(a.low(), b.low(), operation.operandTypes[1].bits(), operation.imm)};
 
         case Op::FNeg:

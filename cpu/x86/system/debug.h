@@ -15,11 +15,11 @@ enum class Watch : u8 { Execute, Write, Port, ReadOrWrite };
 u64 breakpointsHit(const State& state, Watch kind, u64 address, u64 bytes);
 // Notes the data breakpoints that an access hits, for a trap after the instruction.
 void watchData(X86Cpu& cpu, u64 address, u64 bytes, bool write);
+// Sets DR6 and DR7 as the handler of a #DB finds them.
+void reportDebugException(State& state, u64 causes);
 
 namespace helper {
 extern const ir::Helper kWatchData;
-extern const ir::Helper kReadDebugRegister;   // (number)
-extern const ir::Helper kWriteDebugRegister;  // (number, value)
 // (condition): a repeated string instruction does not hit its own breakpoint again.
 extern const ir::Helper kSetResumeFlagIf;
 }  // namespace helper

@@ -32,7 +32,7 @@ private:
     Segment segment_;
     u64 mask_;
     u64 pointer_;
-    bool isInner_;  // More privileged than the running code.
+    bool isInner_;  // Reached as the CPU reaches its tables, because the running code could not.
     u32 errorCode_;
 };
 

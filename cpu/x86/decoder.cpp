@@ -1,0 +1,173 @@
+#include "cpu/x86/decoder.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "cpu/x86/tables.h"
+
+namespace glassbox::x86 {
+namespace {
+
+// Every model has these. Rows check the few of their instructions that have a feature bit.
+constexpr std::array kBaseIsaSets{
+    ZYDIS_ISA_SET_I86,   ZYDIS_ISA_SET_I186,  ZYDIS_ISA_SET_I286REAL, ZYDIS_ISA_SET_I286PROTECTED,
+    ZYDIS_ISA_SET_I386,  ZYDIS_ISA_SET_I486,  ZYDIS_ISA_SET_I486REAL, ZYDIS_ISA_SET_PENTIUMREAL,
+    ZYDIS_ISA_SET_PPRO,  ZYDIS_ISA_SET_RDPMC, ZYDIS_ISA_SET_FAT_NOP,  ZYDIS_ISA_SET_SSE_PREFETCH,
+    ZYDIS_ISA_SET_PAUSE, ZYDIS_ISA_SET_LAHF,  ZYDIS_ISA_SET_LONGMODE, ZYDIS_ISA_SET_AMD,
+};
+
+struct Gate {
+    ZydisISASet isaSet;
+    Feature feature;
+};
+
+// A set that is not listed raises #UD. PREFETCHW came with long mode, long before its feature bit.
+constexpr std::array kGates{
+    Gate{ZYDIS_ISA_SET_ADOX_ADCX, Feature::Adx},
+    Gate{ZYDIS_ISA_SET_AES, Feature::Aes},
+    Gate{ZYDIS_ISA_SET_AVX, Feature::Avx},
+    Gate{ZYDIS_ISA_SET_AVX2, Feature::Avx2},
+    Gate{ZYDIS_ISA_SET_AVX2GATHER, Feature::Avx2},
+    Gate{ZYDIS_ISA_SET_AVXAES, Feature::Aes},
+    Gate{ZYDIS_ISA_SET_BMI1, Feature::Bmi1},
+    Gate{ZYDIS_ISA_SET_BMI2, Feature::Bmi2},
+    Gate{ZYDIS_ISA_SET_CLFSH, Feature::Clflush},
+    Gate{ZYDIS_ISA_SET_CMOV, Feature::Cmov},
+    Gate{ZYDIS_ISA_SET_CMPXCHG16B, Feature::Cx16},
+    Gate{ZYDIS_ISA_SET_F16C, Feature::F16c},
+    Gate{ZYDIS_ISA_SET_FCMOV, Feature::Cmov},
+    Gate{ZYDIS_ISA_SET_FMA, Feature::Fma},
+    Gate{ZYDIS_ISA_SET_FXSAVE, Feature::Fxsr},
+    Gate{ZYDIS_ISA_SET_FXSAVE64, Feature::Fxsr},
+    Gate{ZYDIS_ISA_SET_INVPCID, Feature::Invpcid},
+    Gate{ZYDIS_ISA_SET_LZCNT, Feature::Lzcnt},
+    Gate{ZYDIS_ISA_SET_MOVBE, Feature::Movbe},
+    Gate{ZYDIS_ISA_SET_PCLMULQDQ, Feature::Pclmulqdq},
+    Gate{ZYDIS_ISA_SET_PENTIUMMMX, Feature::Mmx},
+    Gate{ZYDIS_ISA_SET_POPCNT, Feature::Popcnt},
+    Gate{ZYDIS_ISA_SET_PREFETCH_NOP, Feature::LongMode},
+    Gate{ZYDIS_ISA_SET_PREFETCH_NOP, Feature::Prefetchw},
+    Gate{ZYDIS_ISA_SET_PREFETCHWT1, Feature::LongMode},
+    Gate{ZYDIS_ISA_SET_RDRAND, Feature::Rdrand},
+    Gate{ZYDIS_ISA_SET_RDTSCP, Feature::Rdtscp},
+    Gate{ZYDIS_ISA_SET_RDWRFSGS, Feature::FsGsBase},
+    Gate{ZYDIS_ISA_SET_SMAP, Feature::Smap},
+    Gate{ZYDIS_ISA_SET_SSE, Feature::Sse},
+    Gate{ZYDIS_ISA_SET_SSEMXCSR, Feature::Sse},
+    Gate{ZYDIS_ISA_SET_SSE2, Feature::Sse2},
+    Gate{ZYDIS_ISA_SET_SSE2MMX, Feature::Sse2},
+    Gate{ZYDIS_ISA_SET_SSE3, Feature::Sse3},
+    Gate{ZYDIS_ISA_SET_SSE3X87, Feature::Sse3},
+    Gate{ZYDIS_ISA_SET_SSSE3, Feature::Ssse3},
+    Gate{ZYDIS_ISA_SET_SSSE3MMX, Feature::Ssse3},
+    Gate{ZYDIS_ISA_SET_SSE4, Feature::Sse41},
+    Gate{ZYDIS_ISA_SET_SSE42, Feature::Sse42},
+    Gate{ZYDIS_ISA_SET_X87, Feature::Fpu},
+    Gate{ZYDIS_ISA_SET_XSAVE, Feature::Xsave},
+    Gate{ZYDIS_ISA_SET_XSAVEOPT, Feature::Xsaveopt},
+};
+
+struct Widths {
+    ZydisMachineMode code;
+    ZydisStackWidth stack;
+};
+
+// Zydis's real mode would refuse SYSENTER, which virtual-8086 mode allows, so the rows check instead.
+constexpr std::array kWidths{
+    Widths{ZYDIS_MACHINE_MODE_LEGACY_16, ZYDIS_STACK_WIDTH_16},
+    Widths{ZYDIS_MACHINE_MODE_LEGACY_16, ZYDIS_STACK_WIDTH_32},
+    Widths{ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_16},
+    Widths{ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32},
+    Widths{ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64},
+};
+
+unsigned widthsIndex(Mode mode) { return mode.is64Bit ? 4 : mode.bigCode * 2 + mode.bigStack; }
+
+void checkCodeLimit(Translator& t) {
+    if (!t.isFlat(Cs)) {
+        const Value lastByte = t.trunc(I32, t.nextIp(-1));
+        t.raiseIf(t.icmp(Predicate::Ugt, lastByte, t.get(slot::CsLimit)), Exception::GeneralProtection);
+    }
+}
+
+}  // namespace
+
+Decoder::Decoder(const Model& model) : model_(model) {
+    for (unsigned index = 0; index < kWidths.size(); ++index) {
+        ZydisDecoder* decoder = &decoders_.at(index);
+        ZydisDecoderInit(decoder, kWidths[index].code, kWidths[index].stack);
+        // A CPU without these extensions runs their encodings as older instructions.
+        ZydisDecoderEnableMode(decoder, ZYDIS_DECODER_MODE_LZCNT, model.has(Feature::Lzcnt));
+        ZydisDecoderEnableMode(decoder, ZYDIS_DECODER_MODE_TZCNT, model.has(Feature::Bmi1));
+        for (const auto absent :
+             {ZYDIS_DECODER_MODE_MPX, ZYDIS_DECODER_MODE_CET, ZYDIS_DECODER_MODE_CLDEMOTE}) {
+            ZydisDecoderEnableMode(decoder, absent, ZYAN_FALSE);
+        }
+    }
+    for (const ZydisISASet isaSet : kBaseIsaSets) {
+        hasIsaSet_[isaSet] = true;
+    }
+    for (const Gate& gate : kGates) {
+        hasIsaSet_[gate.isaSet] |= model.has(gate.feature);
+    }
+    hasIsaSet_[ZYDIS_ISA_SET_AVXAES] &= model.has(Feature::Avx);
+
+    std::vector<Rows> tables = simdTables();
+    tables.insert(tables.end(),
+                  {arithmeticRows(), bitRows(), branchRows(), decimalRows(), flagRows(), moveRows(),
+                   multiplyRows(), shiftRows(), stackRows(), controlRows(), descriptorRows(), interruptRows(),
+                   portRows(), processorRows(), segmentRows(), systemCallRows()});
+    for (const Rows table : tables) {
+        for (const Row& row : table) {
+            if (std::exchange(rows_[row.mnemonic], row.translate) != nullptr) {
+                throw std::logic_error(std::string{"two rows for "} + ZydisMnemonicGetString(row.mnemonic));
+            }
+        }
+    }
+    if (!model.has(Feature::Pclmulqdq)) {  // Zydis counts it as plain AVX.
+        rows_[ZYDIS_MNEMONIC_VPCLMULQDQ] = nullptr;
+    }
+}
+
+Decoder::Translate Decoder::find(const ZydisDecodedInstruction& info, Mode mode) const {
+    const bool isVex = info.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;
+    if (!hasIsaSet_[info.meta.isa_set] || (isVex && !mode.usesDescriptors())) {
+        return nullptr;
+    }
+    if (info.meta.category == ZYDIS_CATEGORY_STRINGOP || info.meta.category == ZYDIS_CATEGORY_IOSTRINGOP) {
+        const Rows strings = stringRows();
+        const auto found = std::ranges::find(strings, info.mnemonic, &Row::mnemonic);
+        return found == strings.end() ? nullptr : found->translate;
+    }
+    return rows_[info.mnemonic];
+}
+
+unsigned Decoder::lift(emu::Lifter& lifter) const {
+    const auto mode = std::bit_cast<Mode>(lifter.mode());
+    const ZydisDecoder* decoder = &decoders_[widthsIndex(mode)];
+    Instruction instruction;
+    ZydisDecodedInstruction& info = instruction.info;
+    ZydisDecoderContext context;
+    // On a failure, the length is that of the bytes which prove it.
+    ZyanStatus status = ZydisDecoderDecodeInstruction(decoder, &context, lifter.code().data(),
+                                                      emu::Lifter::kLongestInstruction, &info);
+    info.length = std::max<u8>(info.length, 1);
+    if (ZYAN_SUCCESS(status) && info.operand_count_visible != 0) {
+        status = ZydisDecoderDecodeOperands(decoder, &context, &info, instruction.operands.data(),
+                                            info.operand_count_visible);
+    }
+
+    Translator t{lifter, model_, instruction};
+    checkCodeLimit(t);
+    if (const Translate translate = ZYAN_SUCCESS(status) ? find(info, mode) : nullptr) {
+        translate(t);
+    } else {
+        const bool isTooLong =
+            status == ZYDIS_STATUS_INSTRUCTION_TOO_LONG || status == ZYDIS_STATUS_NO_MORE_DATA;
+        t.raise(isTooLong ? Exception::GeneralProtection : Exception::InvalidOpcode);
+    }
+    return info.length;
+}
+
+}  // namespace glassbox::x86

@@ -1,0 +1,147 @@
+// Near jumps, calls and returns. A target that is outside CS, or not canonical, faults at the jump.
+
+#include <utility>
+
+#include "cpu/x86/integer/stack.h"
+#include "cpu/x86/system/far_transfer.h"
+#include "cpu/x86/tables.h"
+
+namespace glassbox::x86 {
+namespace {
+
+bool isFar(const Translator& t) { return t.info().meta.branch_type == ZYDIS_BRANCH_TYPE_FAR; }
+
+Value both(Translator& t, Value condition, Value other) {
+    return condition ? t.bitAnd(condition, other) : other;
+}
+
+// Returns the linear address of `ip`, which has the operand size.
+Value checkedTarget(Translator& t, Value ip, Value condition = {}) {
+    const Value wide = t.zext(I64, ip);
+    if (t.mode().is64Bit) {
+        t.requireCanonical(wide);
+    }
+    if (t.isFlat(Cs)) {
+        return wide;
+    }
+    const Value limit = t.get(slot::CsLimit);
+    t.raiseIf(both(t, condition, t.icmp(Predicate::Ugt, t.zext(I32, ip), limit)),
+              Exception::GeneralProtection);
+    return t.bitAnd(t.add(wide, t.get(slot::Base0 + Cs)), UINT32_MAX);
+}
+
+// The target of a relative jump: a distance from the instruction where that is sure, or else an address.
+struct Destination {
+    i64 delta = 0;
+    Value address;
+};
+
+Destination relativeDestination(Translator& t, Value condition = {}) {
+    const auto displacement = static_cast<i64>(t.immediate(0));
+    const i64 delta = t.length() + displacement;
+    const bool wraps = t.operandSize() == I16;
+    if (t.isFlat(Cs) && !wraps) {
+        return {delta};
+    }
+    const Value address = checkedTarget(t, t.trunc(t.operandSize(), t.nextIp(displacement)), condition);
+    return {delta, wraps ? address : Value{}};
+}
+
+void go(Translator& t, const Destination& destination, Value condition) {
+    if (!destination.address) {
+        return condition ? t.flow().branch(condition, destination.delta) : t.flow().jump(destination.delta);
+    }
+    t.flow().jump(condition ? t.select(condition, destination.address, t.flow().address(t.length()))
+                            : destination.address);
+}
+
+// A short 16-bit jump hardly ever wraps. Leaving that case to a trap lets loops stay within a region.
+void jumpRelative(Translator& t, Value condition) {
+    Destination destination = relativeDestination(t, condition);
+    if (destination.address && std::abs(destination.delta) < i64{ir::kPageSize}) {
+        const Value unwrapped = t.flow().address(destination.delta);
+        const Value wraps = t.icmp(Predicate::Ne, destination.address, unwrapped);
+        t.trapIf(both(t, condition, wraps), kWrappedJump, std::exchange(destination.address, {}));
+    }
+    go(t, destination, condition);
+}
+
+void jump(Translator& t) {
+    if (isFar(t)) {
+        return jumpFar(t);
+    }
+    t.isImmediate(0) ? jumpRelative(t, {}) : t.flow().jump(checkedTarget(t, t.read(0)));
+}
+
+void jumpIf(Translator& t) { jumpRelative(t, t.condition(t.info().opcode)); }
+
+void jumpIfCountIsZero(Translator& t) { jumpRelative(t, t.isZero(t.gpr(Rcx, t.addressSize()))); }
+
+void loop(Translator& t) {
+    const Value count = t.add(t.gpr(Rcx, t.addressSize()), -1);
+    Value again = t.isNonzero(count);
+    if (const ZydisMnemonic mnemonic = t.info().mnemonic; mnemonic != ZYDIS_MNEMONIC_LOOP) {
+        const Value zero = t.get(slot::Zf);
+        again = t.bitAnd(again, mnemonic == ZYDIS_MNEMONIC_LOOPE ? zero : t.bitNot(zero));
+    }
+    const Destination destination = relativeDestination(t, again);
+    t.setGpr(Rcx, count);
+    go(t, destination, again);
+}
+
+void call(Translator& t) {
+    if (isFar(t)) {
+        return callFar(t);
+    }
+    const Destination destination =
+        t.isImmediate(0) ? relativeDestination(t) : Destination{.address = checkedTarget(t, t.read(0))};
+    StackTop stack{t};
+    stack.push(t.trunc(t.operandSize(), t.nextIp()));
+    stack.commit();
+    destination.address ? t.flow().call(destination.address) : t.flow().call(destination.delta);
+}
+
+void returnFromCall(Translator& t) {
+    if (isFar(t)) {
+        return returnFar(t);
+    }
+    StackTop stack{t};
+    const Value target = checkedTarget(t, stack.pop(t.operandSize()));
+    stack.move(t.operandCount() == 0 ? 0 : t.immediate(0));
+    stack.commit();
+    t.flow().returnTo(target);
+}
+
+constexpr std::array kRows{
+    Row{ZYDIS_MNEMONIC_JMP, jump},
+    Row{ZYDIS_MNEMONIC_CALL, call},
+    Row{ZYDIS_MNEMONIC_RET, returnFromCall},
+    Row{ZYDIS_MNEMONIC_JCXZ, jumpIfCountIsZero},
+    Row{ZYDIS_MNEMONIC_JECXZ, jumpIfCountIsZero},
+    Row{ZYDIS_MNEMONIC_JRCXZ, jumpIfCountIsZero},
+    Row{ZYDIS_MNEMONIC_LOOP, loop},
+    Row{ZYDIS_MNEMONIC_LOOPE, loop},
+    Row{ZYDIS_MNEMONIC_LOOPNE, loop},
+    Row{ZYDIS_MNEMONIC_JO, jumpIf},
+    Row{ZYDIS_MNEMONIC_JNO, jumpIf},
+    Row{ZYDIS_MNEMONIC_JB, jumpIf},
+    Row{ZYDIS_MNEMONIC_JNB, jumpIf},
+    Row{ZYDIS_MNEMONIC_JZ, jumpIf},
+    Row{ZYDIS_MNEMONIC_JNZ, jumpIf},
+    Row{ZYDIS_MNEMONIC_JBE, jumpIf},
+    Row{ZYDIS_MNEMONIC_JNBE, jumpIf},
+    Row{ZYDIS_MNEMONIC_JS, jumpIf},
+    Row{ZYDIS_MNEMONIC_JNS, jumpIf},
+    Row{ZYDIS_MNEMONIC_JP, jumpIf},
+    Row{ZYDIS_MNEMONIC_JNP, jumpIf},
+    Row{ZYDIS_MNEMONIC_JL, jumpIf},
+    Row{ZYDIS_MNEMONIC_JNL, jumpIf},
+    Row{ZYDIS_MNEMONIC_JLE, jumpIf},
+    Row{ZYDIS_MNEMONIC_JNLE, jumpIf},
+};
+
+}  // namespace
+
+Rows branchRows() { return kRows; }
+
+}  // namespace glassbox::x86

@@ -1,0 +1,213 @@
+// Intel SDM vol. 3, chapter 4: paging. Also how a failed access becomes an exception.
+
+#include "cpu/x86/access_tag.h"
+#include "cpu/x86/x86_cpu.h"
+
+namespace glassbox::x86 {
+namespace {
+
+using emu::Intent;
+
+namespace entry {
+constexpr u64 kPresent = 1 << 0, kWritable = 1 << 1, kUser = 1 << 2, kAccessed = 1 << 5, kDirty = 1 << 6,
+              kLarge = 1 << 7, kNoExecute = u64{1} << 63;
+constexpr unsigned kFirstAboveLargePat = 13;
+}  // namespace entry
+
+// Mapping::faultCode is a page fault's error code with kRefused, or else kNotCanonical.
+namespace error {
+constexpr u32 kProtection = 1 << 0, kWrite = 1 << 1, kUser = 1 << 2, kReserved = 1 << 3, kFetch = 1 << 4;
+constexpr u32 kRefused = 1 << 8, kNotCanonical = 1 << 9;
+}  // namespace error
+
+constexpr unsigned kPageLog2 = 12;
+constexpr u64 kA20 = 1 << 20;
+
+enum class Format : u32 { Off, TwoLevel, Pae, FourLevel };
+
+// All that a walk depends on, but for its root. What makes no difference is 0, so that spaces are shared.
+struct Rules {
+    Format format : 2 = Format::Off;
+    u32 wraps : 1 = 0;  // Linear addresses have 32 bits.
+    u32 masksA20 : 1 = 0;
+    u32 hasLargePages : 1 = 0;
+    u32 hasNoExecute : 1 = 0;
+    u32 isUser : 1 = 0;
+    u32 protectsFromWrites : 1 = 0;
+    u32 refusesUserCode : 1 = 0;
+    u32 refusesUserData : 1 = 0;
+    u32 unused : 22 = 0;
+};
+
+bool wrapsAddresses(const State& state, bool isImplicit) {
+    return !(isImplicit ? state.isLongMode() : state.is64Bit());
+}
+
+Rules rulesOf(const State& state, bool a20, bool isImplicit) {
+    Rules rules{.wraps = wrapsAddresses(state, isImplicit), .masksA20 = !a20};
+    if ((state.cr0 & cr0::kPg) == 0) {
+        return rules;
+    }
+    const bool isWide = (state.cr4 & cr4::kPae) != 0;
+    rules.format = state.isLongMode() ? Format::FourLevel : (isWide ? Format::Pae : Format::TwoLevel);
+    rules.hasLargePages = isWide || (state.cr4 & cr4::kPse) != 0;
+    rules.hasNoExecute = isWide && (state.efer & efer::kNxe) != 0;
+    rules.isUser = state.cpl == 3 && !isImplicit;
+    rules.protectsFromWrites = rules.isUser || (state.cr0 & cr0::kWp) != 0;
+    if (!rules.isUser) {
+        rules.refusesUserCode = (state.cr4 & cr4::kSmep) != 0;
+        rules.refusesUserData =
+            (state.cr4 & cr4::kSmap) != 0 && (isImplicit || (state.systemFlags & rflags::kAc) == 0);
+    }
+    return rules;
+}
+
+emu::AddressSpaceKey keyOf(const State& state, Rules rules) {
+    const u64 traits = std::bit_cast<u32>(rules);
+    switch (rules.format) {
+        case Format::Off: return {0, traits};
+        case Format::Pae: return {0, traits, state.pdptes};
+        default: return {state.cr3 & ~lowMask(kPageLog2), traits};
+    }
+}
+
+class Walk {
+public:
+    Walk(const Model& model, const State& state, Rules rules, u64 address, Intent intent)
+        : model_(model),
+          state_(state),
+          rules_(rules),
+          address_(rules.wraps ? address & UINT32_MAX : address),
+          intent_(intent),
+          frameMask_(lowMask(model.physicalAddressBits()) & ~lowMask(kPageLog2)) {}
+
+    emu::Mapping run(emu::PageWalk& tables) const {
+        if (rules_.format == Format::Off) {
+            return {.physical = gated(address_), .readable = true, .writable = true};
+        }
+        if (!isCanonical(address_)) {
+            return {.faultCode = error::kNotCanonical};
+        }
+        if (rules_.format == Format::Pae) {
+            const u64 pointer = state_.pdptes[address_ >> 30];
+            return (pointer & entry::kPresent) != 0 ? descend(tables, pointer, 21) : refuse(0);
+        }
+        return descend(tables, state_.cr3, rules_.format == Format::FourLevel ? 39 : 22);
+    }
+
+private:
+    bool isNarrow() const { return rules_.format == Format::TwoLevel; }
+    u64 gated(u64 physical) const { return rules_.masksA20 ? physical & ~kA20 : physical; }
+
+    // Each entry of the first table governs 2^spanLog2 bytes.
+    emu::Mapping descend(emu::PageWalk& tables, u64 table, unsigned spanLog2) const {
+        const unsigned entryBytes = isNarrow() ? 4 : 8;
+        const unsigned indexBits = isNarrow() ? 10 : 9;
+        u64 rights = entry::kWritable | entry::kUser;
+        bool isExecutable = true;
+        for (;; spanLog2 -= indexBits) {
+            const u64 place = (table & frameMask_) + bitField(address_, spanLog2, indexBits) * entryBytes;
+            const u64 found = tables.readDescriptor(gated(place), entryBytes, spanLog2).value_or(0);
+            if ((found & entry::kPresent) == 0) {
+                return refuse(0);
+            }
+            const bool isLarge = spanLog2 > kPageLog2 && rules_.hasLargePages && (found & entry::kLarge) != 0;
+            if ((found & reservedBits(spanLog2, isLarge)) != 0) {
+                return refuse(error::kProtection | error::kReserved);
+            }
+            rights &= found;
+            isExecutable = isExecutable && (found & entry::kNoExecute) == 0;
+            const bool isPage = isLarge || spanLog2 == kPageLog2;
+            const u64 marks = entry::kAccessed | (isPage && intent_ == Intent::Write ? entry::kDirty : 0);
+            if ((marks & ~found) != 0) {
+                tables.setBits(marks);
+            }
+            if (isPage) {
+                return permit(pageAddress(found, spanLog2), rights, isExecutable,
+                              ((found | marks) & entry::kDirty) != 0);
+            }
+            table = found;
+        }
+    }
+
+    // PSE-36 keeps the bits of the address above 31 in the entry's low half.
+    unsigned pse36Bits() const { return model_.has(Feature::Pse36) ? model_.physicalAddressBits() - 32 : 0; }
+
+    u64 reservedBits(unsigned spanLog2, bool isLarge) const {
+        if (isNarrow()) {
+            return isLarge ? lowMask(spanLog2) & ~lowMask(entry::kFirstAboveLargePat + pse36Bits()) : 0;
+        }
+        u64 reserved =
+            lowMask(rules_.format == Format::Pae ? 63 : 52) & ~lowMask(model_.physicalAddressBits());
+        reserved |= rules_.hasNoExecute ? 0 : entry::kNoExecute;
+        if (isLarge) {
+            const unsigned largestLog2 = model_.has(Feature::GigabytePages) ? 30 : 21;
+            reserved |= spanLog2 > largestLog2 ? entry::kLarge
+                                               : lowMask(spanLog2) & ~lowMask(entry::kFirstAboveLargePat);
+        }
+        return reserved;
+    }
+
+    u64 pageAddress(u64 found, unsigned spanLog2) const {
+        const u64 high =
+            isNarrow() && spanLog2 > kPageLog2 ? bitField(found, entry::kFirstAboveLargePat, pse36Bits()) : 0;
+        return gated(high << 32 | (found & frameMask_ & ~lowMask(spanLog2)) | (address_ & lowMask(spanLog2)));
+    }
+
+    emu::Mapping permit(u64 physical, u64 rights, bool isExecutable, bool isDirty) const {
+        const bool isUserPage = (rights & entry::kUser) != 0;
+        const bool readable = rules_.isUser ? isUserPage : !(isUserPage && rules_.refusesUserData);
+        const bool writable = readable && ((rights & entry::kWritable) != 0 || !rules_.protectsFromWrites);
+        const bool executable =
+            isExecutable && (rules_.isUser ? isUserPage : !(isUserPage && rules_.refusesUserCode));
+        if (!(intent_ == Intent::Read ? readable : (intent_ == Intent::Write ? writable : executable))) {
+            return refuse(error::kProtection);
+        }
+        return {.physical = physical, .readable = readable, .writable = writable && isDirty};
+    }
+
+    emu::Mapping refuse(u32 cause) const {
+        const bool reportsFetches = rules_.hasNoExecute || (state_.cr4 & cr4::kSmep) != 0;
+        return {.faultCode = error::kRefused | cause | (rules_.isUser ? error::kUser : 0) |
+                             (intent_ == Intent::Write ? error::kWrite : 0) |
+                             (intent_ == Intent::Execute && reportsFetches ? error::kFetch : 0)};
+    }
+
+    const Model& model_;
+    const State& state_;
+    const Rules rules_;
+    const u64 address_;
+    const Intent intent_;
+    const u64 frameMask_;
+};
+
+}  // namespace
+
+emu::AddressSpaces X86Cpu::addressSpaces() const {
+    return {keyOf(state_, rulesOf(state_, a20_, false)), keyOf(state_, rulesOf(state_, a20_, true))};
+}
+
+emu::Mapping X86Cpu::walk(u64 address, Intent intent, bool otherPrivilege, emu::PageWalk& tables) const {
+    return Walk{model_, state_, rulesOf(state_, a20_, otherPrivilege), address, intent}.run(tables);
+}
+
+void X86Cpu::memoryFault(const emu::MemoryFault& fault) {
+    using enum Exception;
+    const auto unlessTagged = [&](u16 tag, Exception tagged) {
+        return (fault.mode.tag & tag) != 0 ? tagged : GeneralProtection;
+    };
+    if (fault.cause == emu::MemoryFault::Cause::Alignment) {
+        pendingFault_ = {unlessTagged(access_tag::kChecksUser, AlignmentCheck)};
+    } else if (fault.cause == emu::MemoryFault::Cause::Bus) {
+        // Where there is no memory a PC fetches all ones, which are no instruction.
+        pendingFault_ = {fault.intent == Intent::Execute ? InvalidOpcode : GeneralProtection};
+    } else if (fault.faultCode == error::kNotCanonical) {
+        pendingFault_ = {unlessTagged(access_tag::kStack, StackFault)};
+    } else {
+        const bool wraps = wrapsAddresses(state_, fault.mode.otherPrivilege != 0);
+        pendingFault_ = {PageFault, fault.faultCode & ~error::kRefused,
+                         fault.address & lowMask(wraps ? 32 : 64)};
+    }
+}
+
+}  // namespace glassbox::x86

@@ -1,0 +1,230 @@
+#include "cpu/x86/system/control.h"
+
+#include "cpu/x86/system/descriptor.h"
+#include "cpu/x86/system/special_moves.h"
+#include "cpu/x86/tables.h"
+
+namespace glassbox::x86 {
+namespace {
+
+constexpr u64 kPcidBits = 0xfff;
+constexpr unsigned kCr8Shift = 4;
+
+struct Cr4Bit {
+    u64 bit;
+    Feature feature;
+};
+
+constexpr std::array kCr4Bits{
+    Cr4Bit{cr4::kTsd, Feature::Tsc},     Cr4Bit{cr4::kDe, Feature::DebugExtensions},
+    Cr4Bit{cr4::kPse, Feature::Pse},     Cr4Bit{cr4::kPae, Feature::Pae},
+    Cr4Bit{cr4::kMce, Feature::Mce},     Cr4Bit{cr4::kPge, Feature::Pge},
+    Cr4Bit{cr4::kOsFxsr, Feature::Fxsr}, Cr4Bit{cr4::kOsXmmExcpt, Feature::Sse},
+    Cr4Bit{cr4::kUmip, Feature::Umip},   Cr4Bit{cr4::kFsGsBase, Feature::FsGsBase},
+    Cr4Bit{cr4::kPcide, Feature::Pcid},  Cr4Bit{cr4::kOsXsave, Feature::Xsave},
+    Cr4Bit{cr4::kSmep, Feature::Smep},   Cr4Bit{cr4::kSmap, Feature::Smap},
+};
+
+// Intel SDM vol. 3, 4.4.1. It takes the values that the registers are about to have.
+void loadPdptesIfUsed(X86Cpu& cpu, u64 newCr0, u64 newCr3, u64 newCr4) {
+    constexpr u64 kReservedFlags = 0x1e6;
+    if ((newCr0 & cr0::kPg) == 0 || (newCr4 & cr4::kPae) == 0 || (cpu.state().efer & efer::kLme) != 0) {
+        return;
+    }
+    std::array<u64, 4> pointers{};
+    cpu.bus().copyFromGuest(newCr3 & 0xffff'ffe0, {reinterpret_cast<u8*>(pointers.data()), sizeof pointers});
+    const u64 reserved = kReservedFlags | ~lowMask(cpu.model().physicalAddressBits());
+    for (const u64 pointer : pointers) {
+        require(!bitSet(pointer, 0) || (pointer & reserved) == 0);
+    }
+    cpu.state().pdptes = pointers;
+}
+
+void writeCr0(X86Cpu& cpu, u64 value) {
+    using namespace cr0;
+    State& state = cpu.state();
+    require(value <= UINT32_MAX && (value & (kPg | kPe)) != kPg && (value & (kNw | kCd)) != kNw);
+    value = (value & (kPe | kMp | kEm | kTs | kNe | kWp | kAm | kNw | kCd | kPg)) | kEt;
+    const bool isLong = (value & kPg) != 0 && (state.efer & efer::kLme) != 0;
+    if (isLong && !state.isLongMode()) {
+        require((state.cr4 & cr4::kPae) != 0 && !state.segments[Cs].has(attribute::kLong) &&
+                isWideSystemType(state.task));
+    }
+    require(isLong || (!state.is64Bit() && (state.cr4 & cr4::kPcide) == 0));
+    if (((value ^ state.cr0) & (kPg | kCd | kNw)) != 0) {
+        loadPdptesIfUsed(cpu, value, state.cr3, state.cr4);
+    }
+    state.cr0 = value;
+    state.efer = isLong ? state.efer | efer::kLma : state.efer & ~efer::kLma;
+}
+
+void writeCr4(X86Cpu& cpu, u64 value) {
+    using namespace cr4;
+    State& state = cpu.state();
+    const u64 changes = value ^ state.cr4;
+    require((value & ~supportedCr4(cpu.model())) == 0 && ((value & kPae) != 0 || !state.isLongMode()));
+    require((changes & value & kPcide) == 0 || (state.isLongMode() && (state.cr3 & kPcidBits) == 0));
+    if ((changes & (kPae | kPge | kPse | kSmep)) != 0) {
+        loadPdptesIfUsed(cpu, state.cr0, state.cr3, value);
+    }
+    state.cr4 = value;
+}
+
+u64 readControl(X86Cpu& cpu, unsigned number) {
+    const State& state = cpu.state();
+    switch (number) {
+        case 0: return state.cr0;
+        case 2: return state.cr2;
+        case 3: return state.cr3;
+        case 4: return state.cr4;
+        default: return cpu.apic() != nullptr ? cpu.apic()->taskPriority() >> kCr8Shift : 0;
+    }
+}
+
+void writeControl(X86Cpu& cpu, unsigned number, u64 value) {
+    switch (number) {
+        case 0: return writeCr0(cpu, value);
+        case 2: cpu.state().cr2 = value; return;
+        case 3: return writeCr3(cpu, value);
+        case 4: return writeCr4(cpu, value);
+        default:
+            require(value <= UINT8_MAX >> kCr8Shift);
+            if (cpu.apic() != nullptr) {
+                cpu.apic()->setTaskPriority(value << kCr8Shift);
+            }
+    }
+}
+
+u64 readStatusWord(X86Cpu& cpu) {
+    checkUmip(cpu.state());
+    return cpu.state().cr0;
+}
+
+// It cannot leave protected mode.
+void writeStatusWord(X86Cpu& cpu, u64 value) {
+    constexpr u64 kClearable = cr0::kMp | cr0::kEm | cr0::kTs;
+    cpu.state().cr0 = (cpu.state().cr0 & ~kClearable) | (value & (kClearable | cr0::kPe));
+}
+
+void clearTaskSwitched(X86Cpu& cpu) { cpu.state().cr0 &= ~cr0::kTs; }
+
+u64 readExtended(X86Cpu& cpu, u32 number) {
+    require((cpu.state().cr4 & cr4::kOsXsave) != 0, Exception::InvalidOpcode);
+    require(number == 0);
+    return cpu.state().xcr0;
+}
+
+void writeExtended(X86Cpu& cpu, u32 number, u64 value) {
+    using namespace xcr0;
+    readExtended(cpu, number);
+    require(cpu.state().cpl == 0 && (value & ~supportedXcr0(cpu.model())) == 0);
+    require((value & kX87) != 0 && (value & (kSse | kAvx)) != kAvx);
+    cpu.state().xcr0 = value;
+}
+
+// No translation that we cache is ever stale, so this only checks its operands.
+void checkInvalidation(X86Cpu& cpu, u64 type, u64 context, u64 address) {
+    enum : u64 { OneAddress, OneContext, Everything, AllButGlobal };
+    require(type <= AllButGlobal && context <= kPcidBits);
+    require(type > OneContext || context == 0 || (cpu.state().cr4 & cr4::kPcide) != 0);
+    require(type != OneAddress || isCanonical(address));
+}
+
+constexpr ir::Helper kReadControl{"read_control_register", asHelper<readControl>, {}, {}, false};
+constexpr ir::Helper kWriteControl{"write_control_register", asHelper<writeControl>};
+constexpr ir::Helper kReadStatusWord{"read_status_word", asHelper<readStatusWord>, {}, {}};
+constexpr ir::Helper kWriteStatusWord{"write_status_word", asHelper<writeStatusWord>, {}, {}, false};
+constexpr ir::Helper kClearTaskSwitched{"clear_task_switched", asHelper<clearTaskSwitched>, {}, {}, false};
+constexpr ir::Helper kReadExtended{"read_xcr", asHelper<readExtended>, {}, {}};
+constexpr ir::Helper kWriteExtended{"write_xcr", asHelper<writeExtended>, {}, {}};
+constexpr ir::Helper kCheckInvalidation{"check_invpcid", asHelper<checkInvalidation>, {}, {}};
+
+void storeStatusWord(Translator& t) { t.write(0, t.trunc(t.sizeOf(0), t.invoke(kReadStatusWord))); }
+
+void loadStatusWord(Translator& t) {
+    if (t.requireKernel()) {
+        t.invoke(kWriteStatusWord, t.read(0, I16));
+        t.flow().leave();
+    }
+}
+
+void clearTs(Translator& t) {
+    if (t.requireKernel()) {
+        t.invoke(kClearTaskSwitched);
+        t.flow().leave();
+    }
+}
+
+void getExtended(Translator& t) { t.setEdxEax(t.invoke(kReadExtended, t.gpr(Rcx))); }
+
+void setExtended(Translator& t) {
+    const Value value = t.edxEax();
+    t.invoke(kWriteExtended, t.gpr(Rcx), value);
+    t.flow().leave();
+}
+
+void invalidateContext(Translator& t) {
+    if (t.requireKernel()) {
+        const Value context = t.read(1, I64);
+        const Value address = t.load(I64, t.displaced(t.address(1), 8));
+        t.invoke(kCheckInvalidation, t.read(0), context, address);
+    }
+}
+
+void invalidateNothing(Translator& t) { t.requireKernel(); }
+
+constexpr std::array kRows{
+    Row{ZYDIS_MNEMONIC_SMSW, storeStatusWord},
+    Row{ZYDIS_MNEMONIC_LMSW, loadStatusWord},
+    Row{ZYDIS_MNEMONIC_CLTS, clearTs},
+    Row{ZYDIS_MNEMONIC_XGETBV, getExtended},
+    Row{ZYDIS_MNEMONIC_XSETBV, setExtended},
+    Row{ZYDIS_MNEMONIC_INVPCID, invalidateContext},
+    Row{ZYDIS_MNEMONIC_INVLPG, invalidateNothing},
+    Row{ZYDIS_MNEMONIC_INVD, invalidateNothing},
+    Row{ZYDIS_MNEMONIC_WBINVD, invalidateNothing},
+};
+
+}  // namespace
+
+u64 supportedCr4(const Model& model) {
+    u64 bits = cr4::kPce;
+    for (const Cr4Bit& each : kCr4Bits) {
+        bits |= model.has(each.feature) ? each.bit : 0;
+    }
+    return bits;
+}
+
+u64 supportedXcr0(const Model& model) {
+    return xcr0::kX87 | xcr0::kSse | (model.has(Feature::Avx) ? xcr0::kAvx : 0);
+}
+
+void writeCr3(X86Cpu& cpu, u64 value) {
+    State& state = cpu.state();
+    if ((state.cr4 & cr4::kPcide) != 0) {
+        value &= lowMask(63);  // The top bit only asks to keep the TLB.
+    }
+    require(value <= lowMask(cpu.model().physicalAddressBits()));
+    loadPdptesIfUsed(cpu, state.cr0, value, state.cr4);
+    state.cr3 = value;
+}
+
+void checkUmip(const State& state) { require(state.cpl == 0 || (state.cr4 & cr4::kUmip) == 0); }
+
+void moveFromControlRegister(Translator& t) {
+    if (t.requireKernel()) {
+        t.write(0, t.trunc(t.sizeOf(0), t.invoke(kReadControl, t.number(t.registerNumber(1)))));
+    }
+}
+
+void moveToControlRegister(Translator& t) {
+    if (t.requireKernel()) {
+        const Value value = t.read(1);
+        t.invoke(kWriteControl, t.number(t.registerNumber(0)), value);
+        t.flow().leave();
+    }
+}
+
+Rows controlRows() { return kRows; }
+
+}  // namespace glassbox::x86

@@ -1,0 +1,167 @@
+// Intel SDM vol. 2, CPUID. The caches that it describes are QEMU's; programs only tune themselves by them.
+
+#include "cpu/x86/system/cpuid.h"
+
+#include "cpu/x86/system/control.h"
+
+namespace glassbox::x86 {
+namespace {
+
+using enum FeatureWord;
+
+constexpr u32 kHypervisorLeaf = 0x4000'0000;
+constexpr u32 kExtendedLeaf = 0x8000'0000;
+constexpr u32 kLastExtendedLeaf = kExtendedLeaf + 8;
+constexpr u32 kLineBytes = 64;
+
+struct Cache {
+    u32 type;  // 1 for data, 2 for instructions, 3 for both.
+    u32 level;
+    u32 ways;
+    u32 kibibytes;
+};
+
+constexpr std::array kIntelCaches{Cache{1, 1, 8, 32}, Cache{2, 1, 8, 32}, Cache{3, 2, 16, 4096},
+                                  Cache{3, 3, 16, 16384}};
+
+// Four characters from `start`, padded with zeros.
+u32 textWord(std::string_view text, unsigned start) {
+    std::array<char, 4> word{};
+    text.copy(word.data(), word.size(), std::min<std::size_t>(start, text.size()));
+    return std::bit_cast<u32>(word);
+}
+
+CpuidResult vendorLeaf(const Model& model, u32 lastLeaf) {
+    const std::string_view name = model.vendor == Vendor::Intel ? "GenuineIntel" : "AuthenticAMD";
+    return {lastLeaf, textWord(name, 0), textWord(name, 8), textWord(name, 4)};
+}
+
+// Features that have been added to a model bring their leaves with them.
+u32 lastBasicLeaf(const Model& model) {
+    const FeatureSet& features = model.features;
+    const bool hasStructured =
+        (features.word(StructuredEbx) | features.word(StructuredEcx) | features.word(StructuredEdx)) != 0;
+    return std::max({model.lastBasicLeaf, model.has(Feature::Arat) ? 6U : 0, hasStructured ? 7U : 0,
+                     model.has(Feature::Xsave) ? 13U : 0});
+}
+
+u32 apicId(const X86Cpu& cpu) { return cpu.apic() != nullptr ? cpu.apic()->initialId() : 0; }
+
+CpuidResult featureLeaf(const X86Cpu& cpu) {
+    constexpr u32 kOsXsave = 1 << 27;
+    FeatureSet features = cpu.model().features;
+    if (cpu.apic() == nullptr || !cpu.apic()->isGloballyEnabled()) {
+        features.set(Feature::Apic, false);
+    }
+    return {cpu.model().signature, apicId(cpu) << 24 | kLineBytes / 8 << 8,
+            features.word(BasicEcx) | ((cpu.state().cr4 & cr4::kOsXsave) != 0 ? kOsXsave : 0),
+            features.word(BasicEdx)};
+}
+
+CpuidResult cacheLeaf(u32 subleaf) {
+    constexpr u32 kSelfInitialising = 1 << 8;
+    if (subleaf >= kIntelCaches.size()) {
+        return {};
+    }
+    const Cache& cache = kIntelCaches[subleaf];
+    return {cache.type | cache.level << 5 | kSelfInitialising, (cache.ways - 1) << 22 | (kLineBytes - 1),
+            cache.kibibytes * 1024 / cache.ways / kLineBytes - 1};
+}
+
+// One thread in one core.
+CpuidResult topologyLeaf(const X86Cpu& cpu, u32 subleaf) {
+    const bool isLevel = subleaf < 2;
+    return {0, isLevel ? 1U : 0, (isLevel ? (subleaf + 1) << 8 : 0) | (subleaf & UINT8_MAX), apicId(cpu)};
+}
+
+CpuidResult xsaveLeaf(const X86Cpu& cpu, u32 subleaf) {
+    constexpr u32 kAvxOffset = 576, kAvxBytes = 256;
+    const Model& model = cpu.model();
+    const auto bytesFor = [](u64 components) {
+        return kAvxOffset + ((components & xcr0::kAvx) != 0 ? kAvxBytes : 0);
+    };
+    const auto supported = static_cast<u32>(supportedXcr0(model));
+    switch (subleaf) {
+        case 0: return {supported, bytesFor(cpu.state().xcr0), bytesFor(supported)};
+        case 1: return {model.features.word(XsaveEax)};
+        case 2: return model.has(Feature::Avx) ? CpuidResult{kAvxBytes, kAvxOffset} : CpuidResult{};
+        default: return {};
+    }
+}
+
+CpuidResult basicLeaf(const X86Cpu& cpu, u32 leaf, u32 subleaf) {
+    constexpr u32 kSeeLeaf4 = 0xff01;
+    const Model& model = cpu.model();
+    const FeatureSet& features = model.features;
+    const bool isIntel = model.vendor == Vendor::Intel;
+    switch (leaf) {
+        case 0: return vendorLeaf(model, lastBasicLeaf(model));
+        case 1: return featureLeaf(cpu);
+        case 2: return {isIntel ? kSeeLeaf4 : 0};
+        case 4: return isIntel ? cacheLeaf(subleaf) : CpuidResult{};
+        case 6: return {features.word(PowerEax)};
+        case 7:
+            return subleaf == 0 ? CpuidResult{0, features.word(StructuredEbx), features.word(StructuredEcx),
+                                              features.word(StructuredEdx)}
+                                : CpuidResult{};
+        case 11: return topologyLeaf(cpu, subleaf);
+        case 13: return model.has(Feature::Xsave) ? xsaveLeaf(cpu, subleaf) : CpuidResult{};
+        default: return {};
+    }
+}
+
+// AMD repeats most of leaf 1 here. Intel shows SYSCALL only where it works, in 64-bit mode.
+CpuidResult extendedFeatureLeaf(const X86Cpu& cpu) {
+    constexpr u32 kRepeatedByAmd = 0x0183'f3ff;
+    const Model& model = cpu.model();
+    FeatureSet features = model.features;
+    if (model.vendor == Vendor::Amd) {
+        return {model.signature, 0, features.word(ExtendedEcx),
+                features.word(ExtendedEdx) | (featureLeaf(cpu).edx & kRepeatedByAmd)};
+    }
+    features.set(Feature::Syscall, model.has(Feature::Syscall) && cpu.state().is64Bit());
+    return {0, 0, features.word(ExtendedEcx), features.word(ExtendedEdx)};
+}
+
+CpuidResult extendedLeaf(const X86Cpu& cpu, u32 number) {
+    // 64 KiB for each of code and data, 512 KiB at level 2 and 16 MiB at level 3, and their TLBs.
+    constexpr CpuidResult kAmdLevel1{0x01ff'01ff, 0x01ff'01ff, 0x4002'0140, 0x4002'0140};
+    constexpr CpuidResult kAmdLevels2And3{0, 0x4200'4200, 0x0200'8140, 0x0080'8140};
+    constexpr CpuidResult kIntelLevel2{0, 0, kIntelCaches[2].kibibytes << 16 | 0x8000 | kLineBytes};
+    const Model& model = cpu.model();
+    const bool isAmd = model.vendor == Vendor::Amd;
+    switch (number) {
+        case 0: return isAmd ? vendorLeaf(model, kLastExtendedLeaf) : CpuidResult{kLastExtendedLeaf};
+        case 1: return extendedFeatureLeaf(cpu);
+        case 5: return isAmd ? kAmdLevel1 : CpuidResult{};
+        case 6: return isAmd ? kAmdLevels2And3 : kIntelLevel2;
+        case 7: return {.edx = model.features.word(TimerEdx)};
+        case 8:
+            return {model.physicalAddressBits() | (model.has(Feature::LongMode) ? kLinearAddressBits : 32)
+                                                      << 8};
+        default: {
+            const unsigned start = (number - 2) * sizeof(CpuidResult);
+            return {textWord(model.brand, start), textWord(model.brand, start + 4),
+                    textWord(model.brand, start + 8), textWord(model.brand, start + 12)};
+        }
+    }
+}
+
+}  // namespace
+
+CpuidResult cpuid(const X86Cpu& cpu, u32 leaf, u32 subleaf) {
+    const Model& model = cpu.model();
+    if (leaf >= kExtendedLeaf && leaf <= kLastExtendedLeaf) {
+        return extendedLeaf(cpu, leaf - kExtendedLeaf);
+    }
+    if (leaf == kHypervisorLeaf && model.has(Feature::Hypervisor)) {
+        constexpr std::string_view kName = "Glassbox";
+        return {kHypervisorLeaf, textWord(kName, 0), textWord(kName, 4)};
+    }
+    // Past the last leaf, Intel repeats it and AMD gives zeros.
+    const u32 last = lastBasicLeaf(model);
+    return leaf <= last || model.vendor == Vendor::Intel ? basicLeaf(cpu, std::min(leaf, last), subleaf)
+                                                         : CpuidResult{};
+}
+
+}  // namespace glassbox::x86

@@ -1,0 +1,174 @@
+#include "cpu/x86/system/descriptor.h"
+
+namespace glassbox::x86 {
+namespace {
+
+using enum Exception;
+using namespace attribute;
+
+constexpr unsigned kAttributesShift = 40;
+
+const Segment& markAccessed(X86Cpu& cpu, Descriptor& descriptor) {
+    if (!descriptor.has(kAccessed)) {
+        setTypeBits(cpu, descriptor, kAccessed, true);
+    }
+    return descriptor;
+}
+
+// The address of `bytes` bytes at the selector's place, if they lie within its table.
+std::optional<u64> locate(const State& state, u16 selector, unsigned bytes) {
+    const DescriptorTable table =
+        isLocal(selector) ? DescriptorTable{state.ldt.base, state.ldt.limit} : state.gdt;
+    const u64 offset = selector & ~7U;
+    if (isNull(selector) || offset + bytes - 1 > table.limit ||
+        (isLocal(selector) && !state.ldt.isPresent())) {
+        return std::nullopt;
+    }
+    return table.base + offset;
+}
+
+u64 readTaskField(X86Cpu& cpu, unsigned offset, unsigned bytes) {
+    const Segment& task = cpu.state().task;
+    require(offset + bytes - 1 <= task.limit, InvalidTss, errorCodeOf(task.selector));
+    return readSystem(cpu, task.base + offset, bytes);
+}
+
+}  // namespace
+
+Descriptor Descriptor::read(X86Cpu& cpu, u64 address, u16 selector) {
+    constexpr u16 kLimitBits = 0x0f00;
+    const u64 raw = readSystem(cpu, address, sizeof(u64));
+    const auto attributes = static_cast<u16>(raw >> kAttributesShift & ~kLimitBits);
+    const u64 base = bitField(raw, 16, 24) | bitField(raw, 56, 8) << 24;
+    const u32 units = bitField(raw, 0, 16) | bitField(raw, 48, 4) << 16;
+    const u32 limit = (attributes & kGranular) != 0 ? units << 12 | 0xfff : units;
+    return {Segment::make(selector, base, limit, attributes), address, raw};
+}
+
+std::optional<Descriptor> findDescriptor(X86Cpu& cpu, u16 selector) {
+    const std::optional<u64> address = locate(cpu.state(), selector, sizeof(u64));
+    return address ? std::optional{Descriptor::read(cpu, *address, selector)} : std::nullopt;
+}
+
+Descriptor fetchDescriptor(X86Cpu& cpu, u16 selector, Exception violation) {
+    const std::optional<u64> address = locate(cpu.state(), selector, sizeof(u64));
+    if (!address) {
+        throw Fault{violation, errorCodeOf(selector)};
+    }
+    return Descriptor::read(cpu, *address, selector);
+}
+
+void fetchUpperHalf(X86Cpu& cpu, Descriptor& descriptor) {
+    if (!cpu.state().isLongMode()) {
+        return;
+    }
+    descriptor.check(locate(cpu.state(), descriptor.selector, 2 * sizeof(u64)).has_value());
+    descriptor.high = readSystem(cpu, descriptor.address + sizeof(u64), sizeof(u64));
+    descriptor.check(bitField(descriptor.high, kAttributesShift, 5) == 0);
+    if (!descriptor.is(SystemType::CallGate)) {
+        descriptor.base |= descriptor.high << 32;
+        descriptor.check(isCanonical(descriptor.base));
+    }
+}
+
+void setTypeBits(X86Cpu& cpu, Descriptor& descriptor, u16 bits, bool value) {
+    descriptor.attributes = value ? descriptor.attributes | bits : descriptor.attributes & ~bits;
+    writeSystem(cpu, descriptor.address + kAttributesShift / 8, 1, descriptor.attributes);
+}
+
+// The limit and the size stay, which is what "unreal" mode relies on.
+Segment realSegment(const Segment& old, u16 selector) {
+    const u16 attributes = old.isWritable() ? old.attributes : old.attributes & ~kType;
+    return Segment::make(selector, selector << 4, old.limit, attributes | kPlainData);
+}
+
+Segment virtual8086Segment(u16 selector) {
+    return Segment::make(selector, selector << 4, UINT16_MAX, kPlainData | 3 << kDplShift);
+}
+
+Segment nullSegment(const Segment& old, u16 selector) {
+    return Segment::make(selector, 0, old.limit, old.attributes & ~kPresent);
+}
+
+Segment dataSegment(X86Cpu& cpu, SegmentId id, u16 selector, Exception violation) {
+    if (isNull(selector)) {
+        return nullSegment(cpu.state().segments[id], selector);
+    }
+    Descriptor data = fetchDescriptor(cpu, selector, violation);
+    data.check(data.isReadable() && data.isVisibleAt(cpu.state().cpl), violation);
+    data.checkPresent();
+    return markAccessed(cpu, data);
+}
+
+Segment stackSegment(X86Cpu& cpu, u16 selector, unsigned cpl, bool is64Bit, Exception violation) {
+    if (is64Bit && cpl < 3 && selector == cpl) {
+        return nullSegment(cpu.state().segments[Ss], selector);
+    }
+    Descriptor stack = fetchDescriptor(cpu, selector, violation);
+    stack.check(rplOf(selector) == cpl && stack.isWritable() && stack.dpl() == cpl, violation);
+    stack.check(stack.isPresent(), StackFault);
+    return markAccessed(cpu, stack);
+}
+
+Segment localTable(X86Cpu& cpu, u16 selector, Exception violation, Exception absence) {
+    if (isNull(selector)) {
+        return {.selector = selector};
+    }
+    require(!isLocal(selector), violation, errorCodeOf(selector));
+    Descriptor table = fetchDescriptor(cpu, selector, violation);
+    table.check(table.is(SystemType::Ldt), violation);
+    table.check(table.isPresent(), absence);
+    fetchUpperHalf(cpu, table);
+    return table;
+}
+
+void checkCode(const X86Cpu& cpu, const Descriptor& code, unsigned cpl, Exception violation) {
+    code.check(code.isCode() && (code.isConforming() ? code.dpl() <= cpl : code.dpl() == cpl), violation);
+    code.check(!cpu.state().isLongMode() || !code.has(kLong | kBig), violation);
+    code.checkPresent();
+}
+
+Descriptor fetchGateTarget(X86Cpu& cpu, const Descriptor& gate, bool mayGoInward) {
+    const unsigned cpl = cpu.state().cpl;
+    const Descriptor code = fetchDescriptor(cpu, gate.gateSelector());
+    code.check(!cpu.state().isLongMode() || code.has(kLong));
+    checkCode(cpu, code, mayGoInward ? std::min(cpl, code.dpl()) : cpl);
+    return code;
+}
+
+Stack innerStack(X86Cpu& cpu, unsigned cpl) {
+    const unsigned width = isWideSystemType(cpu.state().task) ? 4 : 2;
+    const u64 fields = readTaskField(cpu, width + 2 * width * cpl, width + 2);
+    const auto selector = static_cast<u16>(fields >> 8 * width);
+    const Segment segment = stackSegment(cpu, selector, cpl, false, InvalidTss);
+    return {cpu, segment, fields & lowMask(8 * width), cpl, false, errorCodeOf(selector)};
+}
+
+u64 longStackPointer(X86Cpu& cpu, unsigned cpl, unsigned stackIndex) {
+    constexpr unsigned kRsp0 = 4, kIst1 = 36;
+    return readTaskField(cpu, stackIndex == 0 ? kRsp0 + 8 * cpl : kIst1 + 8 * (stackIndex - 1), sizeof(u64));
+}
+
+u64 enterCode(X86Cpu& cpu, Descriptor code, unsigned cpl, u64 ip, const Stack* stack) {
+    State& state = cpu.state();
+    require(state.isLongMode() && code.has(kLong) ? isCanonical(ip) : (ip & UINT32_MAX) <= code.limit);
+    state.segments[Cs] = markAccessed(cpu, code);
+    state.segments[Cs].selector = errorCodeOf(code.selector) | cpl;
+    state.cpl = cpl;
+    if (stack != nullptr) {
+        stack->commit();
+    }
+    return cpu.linearCodeAddress(ip);
+}
+
+u64 enterRealCode(X86Cpu& cpu, u16 selector, u64 ip, const Stack* stack) {
+    Segment& code = cpu.state().segments[Cs];
+    require(ip <= code.limit);
+    code = realSegment(code, selector);
+    if (stack != nullptr) {
+        stack->commit();
+    }
+    return cpu.linearCodeAddress(ip);
+}
+
+}  // namespace glassbox::x86

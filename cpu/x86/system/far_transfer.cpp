@@ -1,0 +1,219 @@
+// Intel SDM vol. 2: far JMP, CALL and RET, and IRET. Each helper returns the linear address to go on at.
+
+#include "cpu/x86/system/far_transfer.h"
+
+#include "cpu/x86/system/task.h"
+
+namespace glassbox::x86 {
+namespace {
+
+using enum SystemType;
+
+// A far JMP or CALL, as one operand of a helper.
+struct Transfer {
+    u16 selector;
+    u8 operandBytes : 4;
+    u8 length : 4;
+    bool isCall;
+};
+
+class FarBranch {
+public:
+    FarBranch(X86Cpu& cpu, Transfer transfer)
+        : cpu_(cpu), state_(cpu.state()), transfer_(transfer), returnIp_(cpu.ip() + transfer.length) {}
+
+    u64 take(u64 ip) {
+        Stack stack{cpu_};
+        if (!state_.usesDescriptors()) {
+            return enterRealCode(cpu_, transfer_.selector, ip, pushReturn(stack, transfer_.operandBytes));
+        }
+        Descriptor target = fetchDescriptor(cpu_, transfer_.selector);
+        if (!target.isSystem()) {
+            target.check(target.isConforming() || rplOf(target.selector) <= state_.cpl);
+            checkCode(cpu_, target, state_.cpl);
+            return enterCode(cpu_, target, state_.cpl, ip, pushReturn(stack, transfer_.operandBytes));
+        }
+        target.check(target.isVisibleAt(state_.cpl) && (target.is(CallGate) || !state_.isLongMode()));
+        if (target.is(CallGate) || target.is(CallGate16)) {
+            return throughCallGate(target);
+        }
+        u16 task = target.selector;
+        if (target.is(TaskGate)) {
+            target.checkPresent();
+            task = target.gateSelector();
+        }
+        return switchTask(
+            cpu_, {task, transfer_.isCall ? TaskLink::Nest : TaskLink::Replace, returnIp_, state_.flags()});
+    }
+
+private:
+    const Stack* pushReturn(Stack& stack, unsigned bytes) const {
+        if (!transfer_.isCall) {
+            return nullptr;
+        }
+        stack.push(state_.segments[Cs].selector, bytes);
+        stack.push(returnIp_, bytes);
+        return &stack;
+    }
+
+    u64 throughCallGate(Descriptor& gate) {
+        gate.checkPresent();
+        fetchUpperHalf(cpu_, gate);
+        const bool isLong = state_.isLongMode();
+        const Descriptor code = fetchGateTarget(cpu_, gate, transfer_.isCall);
+        const unsigned bytes = isLong ? 8 : (gate.is(CallGate) ? 4 : 2);
+        if (code.isConforming() || code.dpl() == state_.cpl) {
+            Stack stack{cpu_, state_.segments[Ss], state_.gpr[Rsp], state_.cpl, isLong};
+            return enterCode(cpu_, code, state_.cpl, gate.gateOffset(), pushReturn(stack, bytes));
+        }
+        const unsigned cpl = code.dpl();
+        Stack stack = isLong ? Stack{cpu_, nullSegment(state_.segments[Ss], cpl), longStackPointer(cpu_, cpl),
+                                     cpl, true}
+                             : innerStack(cpu_, cpl);
+        stack.push(state_.segments[Ss].selector, bytes);
+        stack.push(state_.gpr[Rsp], bytes);
+        for (unsigned left = isLong ? 0 : gate.gateParameters(); left > 0; --left) {
+            Stack outer{cpu_};
+            outer.release((left - 1) * bytes);
+            stack.push(outer.pop(bytes), bytes);
+        }
+        return enterCode(cpu_, code, cpl, gate.gateOffset(), pushReturn(stack, bytes));
+    }
+
+    X86Cpu& cpu_;
+    const State& state_;
+    const Transfer transfer_;
+    const u64 returnIp_;
+};
+
+u64 branchFar(X86Cpu& cpu, u64 ip, u16 selector, u32 form) {
+    auto transfer = std::bit_cast<Transfer>(form);
+    transfer.selector = selector;
+    return FarBranch{cpu, transfer}.take(ip);
+}
+
+// What a far RET or an IRET has taken off the stack so far.
+struct Return {
+    Stack stack;
+    unsigned bytes;
+    u64 ip = stack.pop(bytes);
+    u16 selector = stack.pop(bytes);
+};
+
+// Outer code must not find inner segments in its registers.
+void dropInnerSegments(State& state) {
+    for (const SegmentId id : {Es, Ds, Fs, Gs}) {
+        Segment& segment = state.segments[id];
+        if (segment.isPresent() && !segment.isConforming() && segment.dpl() < state.cpl) {
+            segment =
+                Segment::make(0, segment.base, segment.limit, segment.attributes & ~attribute::kPresent);
+        }
+    }
+}
+
+u64 completeReturn(X86Cpu& cpu, Return& from, unsigned released, bool alwaysPopsStack) {
+    State& state = cpu.state();
+    from.stack.release(released);
+    if (!state.usesDescriptors()) {
+        return enterRealCode(cpu, from.selector, from.ip, &from.stack);
+    }
+    const Descriptor code = fetchDescriptor(cpu, from.selector);
+    const unsigned cpl = rplOf(from.selector);
+    code.check(cpl >= state.cpl);
+    checkCode(cpu, code, cpl);
+    const bool goesOutward = cpl > state.cpl;
+    if (!goesOutward && !alwaysPopsStack) {
+        return enterCode(cpu, code, cpl, from.ip, &from.stack);
+    }
+    const bool is64Bit = state.isLongMode() && code.has(attribute::kLong);
+    const u64 pointer = from.stack.pop(from.bytes);
+    Stack outer{cpu, stackSegment(cpu, from.stack.pop(from.bytes), cpl, is64Bit), pointer, cpl, is64Bit};
+    outer.release(released);
+    const u64 target = enterCode(cpu, code, cpl, from.ip, &outer);
+    if (goesOutward) {
+        dropInnerSegments(state);
+    }
+    return target;
+}
+
+u64 returnFromFarCall(X86Cpu& cpu, unsigned bytes, unsigned released) {
+    Return from{Stack{cpu}, bytes};
+    return completeReturn(cpu, from, released, false);
+}
+
+u64 returnToVirtual8086(X86Cpu& cpu, Return& from, u32 flags) {
+    State& state = cpu.state();
+    const u64 pointer = from.stack.pop(from.bytes);
+    std::array<Segment, kSegmentCount> segments;
+    segments[Cs] = virtual8086Segment(from.selector);
+    for (const SegmentId id : {Ss, Es, Ds, Fs, Gs}) {
+        segments[id] = virtual8086Segment(from.stack.pop(from.bytes));
+    }
+    state.segments = segments;
+    state.gpr[Rsp] = pointer;
+    state.cpl = 3;
+    cpu.setFlags(flags);
+    return cpu.linearCodeAddress(from.ip & UINT16_MAX);
+}
+
+u64 returnFromHandler(X86Cpu& cpu, unsigned bytes, unsigned length) {
+    using namespace rflags;
+    State& state = cpu.state();
+    const Operation operation = state.operation();
+    const bool passesIopl = state.cpl <= state.iopl();
+    cpu.events().nmiBlocked = false;  // Even if it faults.
+    require(operation != Operation::Virtual8086 || passesIopl);
+    if (state.usesDescriptors() && (state.systemFlags & kNt) != 0) {
+        require(operation != Operation::Long);
+        const auto outerTask = static_cast<u16>(readSystem(cpu, state.task.base, sizeof(u16)));
+        return switchTask(cpu, {outerTask, TaskLink::Unnest, cpu.ip() + length, state.flags() & ~kNt});
+    }
+    Return from{Stack{cpu}, bytes};
+    const auto flags = static_cast<u32>(from.stack.pop(bytes));
+    const bool isKernel = state.usesDescriptors() && state.cpl == 0;
+    if (isKernel && operation == Operation::Protected && (flags & kVm) != 0) {
+        return returnToVirtual8086(cpu, from, flags);
+    }
+    const u32 writable =
+        (poppable(state.cpl, passesIopl) | (isKernel ? kVif | kVip : 0)) & lowMask(8 * bytes);
+    const u64 target = completeReturn(cpu, from, 0, state.is64Bit());
+    cpu.setFlags((state.flags() & ~writable) | (flags & writable));
+    return target;
+}
+
+constexpr ir::Helper kBranchFar{"branch_far", asHelper<branchFar>};
+constexpr ir::Helper kReturnFar{"return_far", asHelper<returnFromFarCall>};
+constexpr ir::Helper kReturnFromInterrupt{"return_from_interrupt", asHelper<returnFromHandler>};
+
+void emitBranch(Translator& t, bool isCall) {
+    const FarPointer pointer = readFarPointer(t, 0);
+    const Transfer form{0, static_cast<u8>(t.operandSize().bytes()), t.info().length, isCall};
+    t.flow().leave(
+        t.invoke(kBranchFar, pointer.offset, pointer.selector, t.number(std::bit_cast<u32>(form))));
+}
+
+}  // namespace
+
+FarPointer readFarPointer(Translator& t, unsigned index) {
+    const Type type = t.operandSize();
+    if (!t.isMemory(index)) {
+        return {t.constant(type, t.operand(index).ptr.offset), t.constant(I16, t.operand(index).ptr.segment)};
+    }
+    return {t.read(index, type), t.load(I16, t.displaced(t.address(index), type.bytes()))};
+}
+
+void jumpFar(Translator& t) { emitBranch(t, false); }
+
+void callFar(Translator& t) { emitBranch(t, true); }
+
+void returnFar(Translator& t) {
+    const Value released = t.number(t.operandCount() == 0 ? 0 : t.immediate(0));
+    t.flow().leave(t.invoke(kReturnFar, t.number(t.operandSize().bytes()), released));
+}
+
+void returnFromInterrupt(Translator& t) {
+    const Value length = t.number(t.length());
+    t.flow().leave(t.invoke(kReturnFromInterrupt, t.number(t.operandSize().bytes()), length));
+}
+
+}  // namespace glassbox::x86

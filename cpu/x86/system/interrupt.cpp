@@ -1,0 +1,155 @@
+// Intel SDM vol. 2, INT n: the way into a handler, in each mode.
+
+#include "cpu/x86/system/interrupt.h"
+
+#include "cpu/x86/system/far_transfer.h"
+#include "cpu/x86/system/task.h"
+#include "cpu/x86/tables.h"
+
+namespace glassbox::x86 {
+namespace {
+
+using enum SystemType;
+using namespace rflags;
+
+void pushFrame(const State& state, Stack& stack, const Event& event, unsigned bytes) {
+    stack.push(event.flags, bytes);
+    stack.push(state.segments[Cs].selector, bytes);
+    stack.push(event.returnIp, bytes);
+}
+
+u64 enterRealHandler(X86Cpu& cpu, const Event& event) {
+    const State& state = cpu.state();
+    const unsigned offset = event.vector * sizeof(u32);
+    require(offset + sizeof(u32) - 1 <= state.idt.limit);
+    const u64 vector = readSystem(cpu, state.idt.base + offset, sizeof(u32));
+    Stack stack{cpu};
+    pushFrame(state, stack, event, sizeof(u16));
+    const u64 handler = enterRealCode(cpu, vector >> 16, vector & UINT16_MAX, &stack);
+    cpu.setFlags(state.flags() & ~(kIf | kTf | kAc));
+    return handler;
+}
+
+Descriptor fetchGate(X86Cpu& cpu, const Event& event) {
+    const State& state = cpu.state();
+    const bool isLong = state.isLongMode();
+    const unsigned bytes = isLong ? 16 : 8;
+    const u32 errorCode = event.vector << 3 | 2;
+    const u64 offset = event.vector * bytes;
+    require(offset + bytes - 1 <= state.idt.limit, Exception::GeneralProtection, errorCode);
+    Descriptor gate = Descriptor::read(cpu, state.idt.base + offset, 0);
+    gate.high = isLong ? readSystem(cpu, gate.address + sizeof(u64), sizeof(u64)) : 0;
+    const bool isGate = gate.is(InterruptGate) || gate.is(TrapGate) ||
+                        (!isLong && (gate.is(InterruptGate16) || gate.is(TrapGate16) || gate.is(TaskGate)));
+    const bool isAllowed = event.source != Event::Source::Software || gate.dpl() >= state.cpl;
+    require(isGate && isAllowed, Exception::GeneralProtection, errorCode);
+    require(gate.isPresent(), Exception::SegmentNotPresent, errorCode);
+    return gate;
+}
+
+Stack handlerStack(X86Cpu& cpu, const Descriptor& gate, unsigned cpl) {
+    const State& state = cpu.state();
+    const bool goesInward = cpl < state.cpl;
+    if (!state.isLongMode()) {
+        return goesInward ? innerStack(cpu, cpl) : Stack{cpu};
+    }
+    const unsigned index = gate.gateStackIndex();
+    const u64 pointer = goesInward || index != 0 ? longStackPointer(cpu, cpl, index) : state.gpr[Rsp];
+    const Segment& old = state.segments[Ss];
+    return {cpu, goesInward ? nullSegment(old, cpl) : old, pointer & ~u64{15}, cpl, true};
+}
+
+u64 enterThroughGate(X86Cpu& cpu, const Descriptor& gate, const Event& event) {
+    constexpr std::array kDataSegments{Gs, Fs, Ds, Es};
+    State& state = cpu.state();
+    const Descriptor code = fetchGateTarget(cpu, gate, true);
+    const unsigned cpl = code.isConforming() ? state.cpl : code.dpl();
+    const bool leavesVirtual8086 = state.operation() == Operation::Virtual8086;
+    code.check(!leavesVirtual8086 || cpl == 0);
+
+    const unsigned bytes = state.isLongMode() ? 8 : (isWideSystemType(gate) ? 4 : 2);
+    Stack stack = handlerStack(cpu, gate, cpl);
+    const std::span saved{kDataSegments.data(), leavesVirtual8086 ? kDataSegments.size() : 0};
+    for (const SegmentId id : saved) {
+        stack.push(state.segments[id].selector, bytes);
+    }
+    if (cpl < state.cpl || state.isLongMode()) {
+        stack.push(state.segments[Ss].selector, bytes);
+        stack.push(state.gpr[Rsp], bytes);
+    }
+    pushFrame(state, stack, event, bytes);
+    if (event.errorCode) {
+        stack.push(*event.errorCode, bytes);
+    }
+
+    const u64 handler = enterCode(cpu, code, cpl, gate.gateOffset(), &stack);
+    for (const SegmentId id : saved) {
+        state.segments[id] = nullSegment(state.segments[id], 0);
+    }
+    const bool masks = gate.is(InterruptGate) || gate.is(InterruptGate16);
+    cpu.setFlags(state.flags() & ~(kTf | kNt | kVm | (masks ? kIf : 0)));
+    return handler;
+}
+
+u64 interruptAfter(X86Cpu& cpu, u8 vector, Event::Source source, unsigned length) {
+    return enterHandler(cpu, {vector, source, cpu.ip() + length, cpu.state().flags()});
+}
+
+constexpr ir::Helper kInterrupt{"interrupt", asHelper<interruptAfter>};
+
+u64 interruptOnOverflow(X86Cpu& cpu, unsigned length) {
+    return cpu.state().of
+               ? interruptAfter(cpu, static_cast<u8>(Exception::Overflow), Event::Source::Software, length)
+               : cpu.pc() + length;
+}
+
+constexpr ir::Helper kInterruptOnOverflow{"interrupt_on_overflow", asHelper<interruptOnOverflow>};
+
+void emitInterrupt(Translator& t, u8 vector, Event::Source source) {
+    const std::array operands{t.number(vector), t.number(static_cast<u64>(source)), t.number(t.length())};
+    t.flow().leave(t.invoke(kInterrupt, operands[0], operands[1], operands[2]));
+}
+
+void interrupt(Translator& t) {
+    const Mode mode = t.mode();
+    if (t.require(mode.operation != Operation::Virtual8086 || mode.passesIopl,
+                  Exception::GeneralProtection)) {
+        emitInterrupt(t, t.immediate(0), Event::Source::Software);
+    }
+}
+
+template <Exception kException, Event::Source kSource>
+void trapTo(Translator& t) {
+    emitInterrupt(t, static_cast<u8>(kException), kSource);
+}
+
+void trapOnOverflow(Translator& t) { t.flow().leave(t.invoke(kInterruptOnOverflow, t.number(t.length()))); }
+
+constexpr std::array kRows{
+    Row{ZYDIS_MNEMONIC_INT, interrupt},
+    Row{ZYDIS_MNEMONIC_INT1, trapTo<Exception::Debug, Event::Source::Between>},
+    Row{ZYDIS_MNEMONIC_INT3, trapTo<Exception::Breakpoint, Event::Source::Software>},
+    Row{ZYDIS_MNEMONIC_INTO, trapOnOverflow},
+    Row{ZYDIS_MNEMONIC_IRET, returnFromInterrupt},
+    Row{ZYDIS_MNEMONIC_IRETD, returnFromInterrupt},
+    Row{ZYDIS_MNEMONIC_IRETQ, returnFromInterrupt},
+};
+
+}  // namespace
+
+u64 enterHandler(X86Cpu& cpu, const Event& event) {
+    cpu.events().singleStepAt = EventState::kNever;
+    if (cpu.state().operation() == Operation::Real) {
+        return enterRealHandler(cpu, event);
+    }
+    const Descriptor gate = fetchGate(cpu, event);
+    if (gate.is(TaskGate)) {
+        return switchTask(
+            cpu, {gate.gateSelector(), TaskLink::Nest, event.returnIp, event.flags, event.errorCode});
+    }
+    return enterThroughGate(cpu, gate, event);
+}
+
+Rows interruptRows() { return kRows; }
+
+}  // namespace glassbox::x86

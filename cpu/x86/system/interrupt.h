@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "ir/integers.h"
+
+namespace glassbox::x86 {
+
+class X86Cpu;
+
+// An interrupt or an exception on its way to a handler.
+struct Event {
+    enum class Source : u8 {
+        Fault,
+        Between,   // An interrupt or a debug trap, between two instructions.
+        Software,  // INT n, INT3 or INTO, which need the gate's permission.
+    };
+
+    u8 vector;
+    Source source;
+    u64 returnIp;
+    u32 flags;  // The image to save.
+    std::optional<u32> errorCode;
+};
+
+// Returns the linear address of the handler. Throws the Fault that it meets, without the EXT bit.
+u64 enterHandler(X86Cpu& cpu, const Event& event);
+
+}  // namespace glassbox::x86

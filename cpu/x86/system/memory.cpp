@@ -1,0 +1,71 @@
+#include "cpu/x86/system/memory.h"
+
+#include "cpu/x86/access_tag.h"
+#include "cpu/x86/system/debug.h"
+#include "cpu/x86/system/helper.h"
+
+namespace glassbox::x86 {
+
+void accessLinear(X86Cpu& cpu, const ir::Access& access, void* data) {
+    if (!cpu.context().memory->access(access, data)) {
+        throw Fault{cpu.pendingFault()};
+    }
+    if ((cpu.state().dr7 & dr7::kEnables) != 0) {
+        watchData(cpu, access.address, access.bytes, access.isStore);
+    }
+}
+
+u64 readSystem(X86Cpu& cpu, u64 address, unsigned bytes) {
+    u64 value = 0;
+    accessLinear(cpu, {address, static_cast<u8>(bytes), false, {.otherPrivilege = 1}}, &value);
+    return value;
+}
+
+void writeSystem(X86Cpu& cpu, u64 address, unsigned bytes, u64 value) {
+    accessLinear(cpu, {address, static_cast<u8>(bytes), true, {.otherPrivilege = 1}}, &value);
+}
+
+Stack::Stack(X86Cpu& cpu)
+    : Stack(cpu, cpu.state().segments[Ss], cpu.state().gpr[Rsp], cpu.state().cpl, cpu.state().is64Bit()) {}
+
+Stack::Stack(X86Cpu& cpu, const Segment& segment, u64 pointer, unsigned cpl, bool is64Bit, u32 errorCode)
+    : cpu_(cpu),
+      segment_(segment),
+      mask_(lowMask(is64Bit ? 64 : (segment.has(attribute::kBig) ? 32 : 16))),
+      pointer_(pointer & mask_),
+      isInner_(cpl < 3 && (cpl < cpu.state().cpl || is64Bit != cpu.state().is64Bit())),
+      errorCode_(errorCode) {}
+
+void Stack::access(unsigned bytes, bool isStore, u64& value) {
+    ir::Access access{
+        pointer_, static_cast<u8>(bytes), isStore, {.otherPrivilege = isInner_, .tag = access_tag::kStack}};
+    if (mask_ != ~u64{0}) {
+        require(segment_.allows(pointer_, bytes, isStore), Exception::StackFault, errorCode_);
+        access.address = (segment_.base + pointer_) & UINT32_MAX;
+    }
+    if (!isInner_ && cpu_.state().checksAlignment()) {
+        access.mode.alignLog2 = std::countr_zero(bytes);
+        access.mode.tag |= access_tag::kChecksUser;
+    }
+    accessLinear(cpu_, access, &value);
+}
+
+void Stack::push(u64 value, unsigned bytes) {
+    release(0 - u64{bytes});
+    access(bytes, true, value);
+}
+
+u64 Stack::pop(unsigned bytes) {
+    u64 value = 0;
+    access(bytes, false, value);
+    release(bytes);
+    return value;
+}
+
+void Stack::commit() const {
+    State& state = cpu_.state();
+    state.segments[Ss] = segment_;
+    state.gpr[Rsp] = (mask_ == UINT16_MAX ? state.gpr[Rsp] & ~mask_ : 0) | pointer_;
+}
+
+}  // namespace glassbox::x86

@@ -1,0 +1,117 @@
+// Identification, MSRs, counters and waiting.
+
+#include "cpu/x86/integer/status.h"
+#include "cpu/x86/system/cpuid.h"
+#include "cpu/x86/system/helper.h"
+#include "cpu/x86/system/msr.h"
+#include "cpu/x86/tables.h"
+
+namespace glassbox::x86 {
+namespace {
+
+void identifyInRegisters(X86Cpu& cpu) {
+    std::array<u64, kGprCount>& gpr = cpu.state().gpr;
+    const CpuidResult result = cpuid(cpu, gpr[Rax], gpr[Rcx]);
+    gpr[Rax] = result.eax;
+    gpr[Rbx] = result.ebx;
+    gpr[Rcx] = result.ecx;
+    gpr[Rdx] = result.edx;
+}
+
+void spin(X86Cpu& cpu) { cpu.clock().advance(emu::kSpinTime); }
+
+// A loop may be polling a timer through it.
+u64 readMsrSlowly(X86Cpu& cpu, u32 index) {
+    spin(cpu);
+    return readMsr(cpu, index);
+}
+
+u64 readTimestamp(X86Cpu& cpu) {
+    require(cpu.state().cpl == 0 || (cpu.state().cr4 & cr4::kTsd) == 0);
+    spin(cpu);
+    return cpu.timestamp();
+}
+
+u64 readTscAux(X86Cpu& cpu) { return cpu.state().msrs.tscAux; }
+
+u64 drawRandomNumber(X86Cpu& cpu) { return cpu.nextRandomNumber(); }
+
+void stop(X86Cpu& cpu) { cpu.events().activity = EventState::Activity::Halted; }
+
+constexpr ir::Helper kIdentify{"cpuid", asHelper<identifyInRegisters>};
+constexpr ir::Helper kReadMsr{"read_msr", asHelper<readMsrSlowly>};
+constexpr ir::Helper kWriteMsr{"write_msr", asHelper<writeMsr>};
+constexpr ir::Helper kReadTimestamp{"read_timestamp", asHelper<readTimestamp>, {}, {}};
+constexpr ir::Helper kReadTscAux{"read_tsc_aux", asHelper<readTscAux>, {}, {}, false};
+constexpr ir::Helper kDrawRandomNumber{"draw_random_number", asHelper<drawRandomNumber>, {}, {}, false};
+constexpr ir::Helper kSpin{"spin", asHelper<spin>, {}, {}, false};
+constexpr ir::Helper kStop{"halt", asHelper<stop>, {}, {}, false};
+
+void identify(Translator& t) { t.invoke(kIdentify); }
+
+void fromMsr(Translator& t) {
+    if (t.requireFeature(Feature::Msr) && t.requireKernel()) {
+        t.setEdxEax(t.invoke(kReadMsr, t.gpr(Rcx)));
+        t.flow().leave();
+    }
+}
+
+void toMsr(Translator& t) {
+    if (t.requireFeature(Feature::Msr) && t.requireKernel()) {
+        const Value value = t.edxEax();
+        t.invoke(kWriteMsr, t.gpr(Rcx), value);
+        t.flow().leave();
+    }
+}
+
+template <bool kWithAux>
+void fromTimestamp(Translator& t) {
+    if (t.requireFeature(Feature::Tsc)) {
+        const Value timestamp = t.invoke(kReadTimestamp);
+        if (kWithAux) {
+            t.setGpr(Rcx, t.invoke(kReadTscAux));
+        }
+        t.setEdxEax(timestamp);
+        t.flow().leave();
+    }
+}
+
+// No model has a performance counter.
+void fromPerformanceCounter(Translator& t) { t.raise(Exception::GeneralProtection); }
+
+void randomNumber(Translator& t) {
+    t.write(0, t.trunc(t.sizeOf(0), t.invoke(kDrawRandomNumber)));
+    Flags flags = clearFlags(t);
+    flags.cf = t.boolean(true);
+    t.setFlags(flags);
+}
+
+void pause(Translator& t) {
+    t.invoke(kSpin);
+    t.flow().leave();
+}
+
+void halt(Translator& t) {
+    if (t.requireKernel()) {
+        t.invoke(kStop);
+        t.flow().leave();
+    }
+}
+
+constexpr std::array kRows{
+    Row{ZYDIS_MNEMONIC_CPUID, identify},
+    Row{ZYDIS_MNEMONIC_RDMSR, fromMsr},
+    Row{ZYDIS_MNEMONIC_WRMSR, toMsr},
+    Row{ZYDIS_MNEMONIC_RDTSC, fromTimestamp<false>},
+    Row{ZYDIS_MNEMONIC_RDTSCP, fromTimestamp<true>},
+    Row{ZYDIS_MNEMONIC_RDPMC, fromPerformanceCounter},
+    Row{ZYDIS_MNEMONIC_RDRAND, randomNumber},
+    Row{ZYDIS_MNEMONIC_PAUSE, pause},
+    Row{ZYDIS_MNEMONIC_HLT, halt},
+};
+
+}  // namespace
+
+Rows processorRows() { return kRows; }
+
+}  // namespace glassbox::x86

@@ -1,0 +1,109 @@
+// SYSCALL and SYSENTER, and their returns. They load flat segments without reading any descriptor.
+
+#include "cpu/x86/system/descriptor.h"
+#include "cpu/x86/tables.h"
+#include "cpu/x86/translator.h"
+
+namespace glassbox::x86 {
+namespace {
+
+using namespace rflags;
+
+void loadFlatSegments(State& state, u16 code, u16 stack, unsigned cpl, bool is64Bit) {
+    using namespace attribute;
+    state.segments[Cs] = Segment::flat(errorCodeOf(code) | cpl, kPlainCode | (is64Bit ? kLong : kBig), cpl);
+    state.segments[Ss] = Segment::flat(stack | cpl, kPlainData | kBig, cpl);
+    state.cpl = cpl;
+}
+
+// Intel has SYSCALL only in 64-bit mode, and AMD has SYSENTER only outside long mode.
+void checkSyscall(const X86Cpu& cpu) {
+    const bool hasIt = cpu.state().is64Bit() || cpu.model().vendor == Vendor::Amd;
+    require(hasIt && (cpu.state().efer & efer::kSce) != 0, Exception::InvalidOpcode);
+}
+
+// Returns the selector of the kernel's code.
+u16 checkSysenter(const X86Cpu& cpu) {
+    const State& state = cpu.state();
+    const bool hasIt = !state.isLongMode() || cpu.model().vendor == Vendor::Intel;
+    require(hasIt && cpu.model().has(Feature::Sysenter), Exception::InvalidOpcode);
+    require(state.operation() != Operation::Real && !isNull(state.msrs.sysenterCs));
+    return errorCodeOf(state.msrs.sysenterCs);
+}
+
+// For these two instructions it is the new TF that decides on a single-step trap.
+void setFlagsAndStep(X86Cpu& cpu, u32 flags) {
+    cpu.setFlags(flags);
+    cpu.events().singleStepAt = (flags & kTf) != 0 ? cpu.steps() : EventState::kNever;
+}
+
+u64 syscall(X86Cpu& cpu, unsigned length, bool) {
+    State& state = cpu.state();
+    checkSyscall(cpu);
+    const Msrs& msrs = state.msrs;
+    u64 target = msrs.star & UINT32_MAX;
+    u32 cleared = kVm | kIf;
+    state.gpr[Rcx] = cpu.ip() + length;
+    if (state.isLongMode()) {
+        target = state.is64Bit() ? msrs.lstar : msrs.cstar;
+        cleared = msrs.fmask;
+        state.gpr[R11] = state.flags();
+    }
+    const u16 code = bitField(msrs.star, 32, 16);
+    loadFlatSegments(state, code, code + 8, 0, state.isLongMode());
+    setFlagsAndStep(cpu, state.flags() & ~cleared);
+    return target;
+}
+
+u64 sysret(X86Cpu& cpu, unsigned, bool to64Bit) {
+    State& state = cpu.state();
+    checkSyscall(cpu);
+    require(state.usesDescriptors() && state.cpl == 0);
+    const u64 target = state.gpr[Rcx] & lowMask(to64Bit ? 64 : 32);
+    require(isCanonical(target));
+    setFlagsAndStep(cpu, state.is64Bit() ? state.gpr[R11] & ~(kRf | kVm) : state.flags() | kIf);
+    const u16 base = bitField(state.msrs.star, 48, 16);
+    loadFlatSegments(state, base + (to64Bit ? 16 : 0), base + 8, 3, to64Bit);
+    return target;
+}
+
+u64 sysenter(X86Cpu& cpu, unsigned, bool) {
+    State& state = cpu.state();
+    const u16 code = checkSysenter(cpu);
+    const u64 mask = lowMask(state.isLongMode() ? 64 : 32);
+    state.systemFlags &= ~(kVm | kIf);
+    loadFlatSegments(state, code, code + 8, 0, state.isLongMode());
+    state.gpr[Rsp] = state.msrs.sysenterEsp & mask;
+    return state.msrs.sysenterEip & mask;
+}
+
+u64 sysexit(X86Cpu& cpu, unsigned, bool to64Bit) {
+    State& state = cpu.state();
+    const u16 code = checkSysenter(cpu) + (to64Bit ? 32 : 16);
+    const u64 mask = lowMask(to64Bit ? 64 : 32);
+    require(state.cpl == 0 && isCanonical(state.gpr[Rcx] & mask) && isCanonical(state.gpr[Rdx] & mask));
+    loadFlatSegments(state, code, code + 8, 3, to64Bit);
+    state.gpr[Rsp] = state.gpr[Rcx] & mask;
+    return state.gpr[Rdx] & mask;
+}
+
+// The function gets the instruction's length and whether it has REX.W, and returns the target.
+template <u64 (*kFunction)(X86Cpu&, unsigned, bool)>
+void transfer(Translator& t) {
+    static constexpr ir::Helper kTransfer{"system_call", asHelper<kFunction>};
+    const Value length = t.number(t.length());
+    t.flow().leave(t.invoke(kTransfer, length, t.number(t.operandSize() == I64 ? 1 : 0)));
+}
+
+constexpr std::array kRows{
+    Row{ZYDIS_MNEMONIC_SYSCALL, transfer<syscall>},
+    Row{ZYDIS_MNEMONIC_SYSRET, transfer<sysret>},
+    Row{ZYDIS_MNEMONIC_SYSENTER, transfer<sysenter>},
+    Row{ZYDIS_MNEMONIC_SYSEXIT, transfer<sysexit>},
+};
+
+}  // namespace
+
+Rows systemCallRows() { return kRows; }
+
+}  // namespace glassbox::x86

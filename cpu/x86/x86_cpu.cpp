@@ -1,0 +1,118 @@
+// Reset and inputs. X86Cpu's other parts are in events.cpp, paging.cpp and registers.cpp.
+
+#include "cpu/x86/x86_cpu.h"
+
+#include <utility>
+
+#include "cpu/x86/decoder.h"
+#include "cpu/x86/system/control.h"
+#include "cpu/x86/system/descriptor.h"
+
+namespace glassbox::x86 {
+
+X86Cpu::X86Cpu(const Model& model, emu::Clock& clock, emu::Bus& bus)
+    : Cpu(clock),
+      model_(model),
+      bus_(bus),
+      layout_(makeStateLayout()),
+      decoder_(std::make_unique<Decoder>(model_)),
+      registers_(nameRegisters()),
+      state_(*new (context().state.data()) State{}) {
+    for (const NamedRegister& each : registers_) {
+        registerInfos_.push_back({each.name, each.bits});
+    }
+}
+
+X86Cpu::~X86Cpu() = default;
+
+emu::IrqLine X86Cpu::intrInput() {
+    return emu::IrqLine{
+        [this](bool level) { state_.raisedLines = level && apic_ != nullptr ? rflags::kIf : 0; }};
+}
+
+emu::IrqLine X86Cpu::nmiInput() {
+    return emu::IrqLine{
+        [this](bool level) { events_.nmiPending |= !std::exchange(events_.nmiLevel, level) && level; }};
+}
+
+emu::IrqLine X86Cpu::a20Input() {
+    return emu::IrqLine{[this](bool level) { a20_ = level; }};
+}
+
+emu::Nanoseconds X86Cpu::timeOfTimestamp(u64 value) const {
+    const u64 ticks = value > timestamp() ? value - timestamp() : 0;
+    const auto room = static_cast<u64>((emu::kNever - clock().now()).count());
+    return clock().now() + emu::Nanoseconds{std::min(ticks, room)};
+}
+
+// Intel SDM vol. 3, table 10-1.
+void X86Cpu::reset() {
+    constexpr u64 kDefaultPat = 0x0007'0406'0007'0406;
+    constexpr u64 kFastStringsAndNoTracing = 0x1801;
+    const auto systemSegment = [](SystemType type) {
+        return Segment::make(0, 0, UINT16_MAX, attribute::kPresent | static_cast<u16>(type));
+    };
+    state_ = State{
+        .raisedLines = state_.raisedLines,
+        .stiShadow = ~u64{0},
+        .ldt = systemSegment(SystemType::Ldt),
+        .task = systemSegment(SystemType::BusyTss),
+        .gdt = {0, UINT16_MAX},
+        .idt = {0, UINT16_MAX},
+        .cr0 = cr0::kCd | cr0::kNw | cr0::kEt,
+        .xcr0 = xcr0::kX87,
+        .dr6 = dr6::kAlwaysSet,
+        .dr7 = dr7::kAlwaysSet,
+        .tscOffset = static_cast<u64>(-clock().now().count()),
+        .msrs = {.pat = kDefaultPat, .miscEnable = kFastStringsAndNoTracing},
+    };
+    state_.gpr[Rdx] = model_.signature;
+    state_.segments.fill(Segment::make(0, 0, UINT16_MAX, attribute::kPlainData));
+    state_.segments[Cs] = Segment::make(0xf000, 0xffff'0000, UINT16_MAX, attribute::kPlainData);
+    events_ = {.nmiLevel = events_.nmiLevel};
+    setPc(linearCodeAddress(0xfff0));
+}
+
+void X86Cpu::resetToFlatUserMode(u64 entry, u64 tableAddress) {
+    constexpr unsigned kEntries = 512;
+    constexpr u64 kOpenTable = 0x27;     // Present, writable, user and accessed.
+    constexpr u64 kOpenGigabyte = 0xe7;  // Dirty and a page, too.
+    std::array<u64, kFlatTableBytes / sizeof(u64)> tables{(tableAddress + ir::kPageSize) | kOpenTable};
+    for (u64 index = 0; index < kEntries; ++index) {
+        tables[kEntries + index] = index << 30 | kOpenGigabyte;
+    }
+    bus_.copyToGuest(tableAddress, {reinterpret_cast<const u8*>(tables.data()), sizeof tables});
+
+    reset();
+    state_.gpr = {};
+    state_.simd.initialise();
+    state_.idt = state_.gdt = {};
+    state_.cr0 = cr0::kPe | cr0::kMp | cr0::kEt | cr0::kNe | cr0::kWp | cr0::kAm | cr0::kPg;
+    state_.cr3 = tableAddress;
+    state_.cr4 =
+        supportedCr4(model_) & (cr4::kPae | cr4::kOsFxsr | cr4::kOsXmmExcpt | cr4::kFsGsBase | cr4::kOsXsave);
+    state_.efer = efer::kLme | efer::kLma;
+    state_.xcr0 = supportedXcr0(model_);
+    state_.cpl = 3;
+    state_.segments.fill({});
+    state_.segments[Cs] = Segment::flat(0x33, attribute::kPlainCode | attribute::kLong, 3);
+    state_.segments[Ss] = Segment::flat(0x2b, attribute::kPlainData | attribute::kBig, 3);
+    setPc(entry);
+}
+
+unsigned X86Cpu::lift(emu::Lifter& lifter) const { return decoder_->lift(lifter); }
+
+void X86Cpu::setFlags(u32 value) {
+    state_.setFlags(value);
+    events_.resumeFlagAt = (value & rflags::kRf) != 0 ? steps() : EventState::kNever;
+}
+
+// SplitMix64.
+u64 X86Cpu::nextRandomNumber() {
+    u64 mixed = randomState_ += 0x9e37'79b9'7f4a'7c15;
+    mixed = (mixed ^ mixed >> 30) * 0xbf58'476d'1ce4'e5b9;
+    mixed = (mixed ^ mixed >> 27) * 0x94d0'49bb'1331'11eb;
+    return mixed ^ mixed >> 31;
+}
+
+}  // namespace glassbox::x86
