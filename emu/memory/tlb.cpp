@@ -50,13 +50,15 @@ Tlb::Tlb(Ram& ram)
 }
 
 Tlb::SpaceId Tlb::select(const AddressSpaceKey& key) {
-    auto* space = std::ranges::find(spaces_, key, &Space::key);
+    u8& guess = guesses_[((key.root >> ir::kPageShift) * 5 + key.traits) % guesses_.size()];
+    auto* space = spaces_[guess].key == key ? &spaces_[guess] : std::ranges::find(spaces_, key, &Space::key);
     if (space == spaces_.end()) {
         space = std::ranges::min_element(spaces_, {}, &Space::lastSelected);
         release(*space);
         space->key = key;
         clearData(table(space->id), 0);
     }
+    guess = space->id.index;
     space->lastSelected = ++selections_;
     return space->id;
 }

@@ -73,6 +73,7 @@ private:
     ir::HostMemory tables_;
     ir::HostMemory writers_;
     std::array<Space, kSpaces> spaces_;
+    std::array<u8, 61> guesses_{};  // Where keys with each hash were last found.
     u64 selections_ = 0;
     u32 spacesWithTransients_ = 0;  // A bit for each index.
 };

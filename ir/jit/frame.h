@@ -19,7 +19,7 @@ struct Frame {
     u64 immediate;  // The data of a slow store of a constant.
     u64 hostStack;
     i64 reserve;  // Context::budget, less the budget register.
-    const void* sites;
+    void* sites;
     u32 link;
 };
 

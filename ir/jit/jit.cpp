@@ -1,5 +1,7 @@
 #include "ir/jit/jit.h"
 
+#include <utility>
+
 #include "ir/jit/region_compiler.h"
 #include "ir/tlb_table.h"
 
@@ -49,6 +51,9 @@ Jit::Result Jit::run(Context& context, u32 code, i64 reserve) {
     const auto stop = static_cast<Stop>(runtime.enter(context, code));
     jit::collectHostFloatFlags(context, runtime.layout);
 
+    if (runtime.sites.failure) {
+        std::rethrow_exception(std::exchange(runtime.sites.failure, nullptr));
+    }
     if (frame.link == jit::Runtime::kNoLink) {
         return {stop};
     }

@@ -212,7 +212,14 @@ std::size_t SiteTable::bytesHeld() const {
            operations.size() * sizeof(Operation);
 }
 
-u32 serveSite(Context& context, u32 site) noexcept { return SiteCall{context, site}.serve(); }
+u32 serveSite(Context& context, u32 site) noexcept {
+    try {
+        return SiteCall{context, site}.serve();
+    } catch (...) {
+        static_cast<SiteTable*>(frameOf(context).sites)->failure = std::current_exception();
+        return static_cast<u32>(Stop::Left);
+    }
+}
 
 void prepareHostFloat(Context& context, const StateLayout& layout) {
     u32 guestFlags = 0;

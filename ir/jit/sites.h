@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <exception>
 #include <vector>
 
 #include "ir/jit/frame.h"
@@ -56,6 +57,7 @@ struct SiteTable {
     std::deque<Recovery> recoveries;
     std::deque<Operation> operations;
     std::vector<const Helper*> helpers;
+    std::exception_ptr failure;  // An exception cannot unwind through generated code, so it waits here.
 
     void clear();
     std::size_t bytesHeld() const;
