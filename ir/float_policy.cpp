@@ -6,7 +6,7 @@
 namespace glassbox::ir {
 
 std::vector<std::string_view> describe(FloatPolicy policy) {
-    const std::array<std::pair<bool, std::string_view>, 12> words{{
+    const std::array<std::pair<bool, std::string_view>, 16> words{{
         {policy.nanChoice == NanChoice::First, "firstnan"},
         {policy.nanChoice == NanChoice::LargestPayload, "largestnan"},
         {policy.onlyDefaultNan != 0, "defaultnan"},
@@ -19,6 +19,10 @@ std::vector<std::string_view> describe(FloatPolicy policy) {
         {policy.precision == Precision::Single, "precision24"},
         {policy.finiteHalf != 0, "finitehalf"},
         {policy.signalingCompare != 0, "signaling"},
+        {policy.reportsSubnormal != 0, "subnormal"},
+        {policy.leastWhenInvalid != 0, "leastint"},
+        {policy.flushResults == Flush::Wrap, "wrapunder"},
+        {policy.wrapsOverflow != 0, "wrapover"},
     }};
     std::vector<std::string_view> text;
     for (const auto& [applies, word] : words) {

@@ -11,9 +11,9 @@ namespace glassbox::ir {
 // The values of a rounding operand. Any other value means NearestEven.
 enum class Rounding : u8 { NearestEven, Down, Up, TowardZero, NearestAway, ToOdd };
 
-// The sticky flags: IEEE 754's five in its order, and one for a subnormal operand that was read as zero.
+// The sticky flags: IEEE 754's five in its order, and two for a subnormal operand that was used or flushed.
 inline constexpr u32 kInvalid = 1, kDivideByZero = 2, kOverflow = 4, kUnderflow = 8, kInexact = 16,
-                     kInputFlushed = 128;
+                     kSubnormal = 32, kInputFlushed = 128;
 
 // Which of several NaN operands becomes the result.
 enum class NanChoice : u16 {
@@ -23,8 +23,9 @@ enum class NanChoice : u16 {
     LargestPayload,
 };
 
-// Whether tiny results become zero, and what that raises beside underflow.
-enum class Flush : u16 { Never, Exactly, Inexactly };
+// Whether tiny results become zero, and what that raises beside underflow. Wrap is IEEE 754-1985's trapped
+// underflow: even an exact result raises it, and is scaled up by three quarters of the exponent range.
+enum class Flush : u16 { Never, Exactly, Inexactly, Wrap };
 
 // The significand to which f80 results are rounded.
 enum class Precision : u16 { Full, Double, Single };
@@ -40,7 +41,10 @@ struct FloatPolicy {
     Precision precision : 2 = Precision::Full;
     u16 finiteHalf : 1 = 0;        // f16 spends its top exponent on numbers. For fpext and fptrunc.
     u16 signalingCompare : 1 = 0;  // A comparison finds quiet NaNs invalid too.
-    u16 reserved : 4 = 0;
+    u16 reportsSubnormal : 1 = 0;  // Unless the op meets a NaN, is invalid or divides by zero.
+    u16 leastWhenInvalid : 1 = 0;  // An invalid fptosi gives the least integer.
+    u16 wrapsOverflow : 1 = 0;     // The counterpart of Flush::Wrap.
+    u16 reserved : 1 = 0;
 
     u16 packed() const { return std::bit_cast<u16>(*this); }
     static FloatPolicy unpack(u16 aux) { return std::bit_cast<FloatPolicy>(aux); }

@@ -27,9 +27,11 @@ enum class Shape : u8 {
     Float,  // A binary float, or a vector of them.
     OneFloat,
     Vector,
-    TwoLongs,    // i64x2
-    FourDwords,  // i32x4
-    Bytes,       // A vector of i8.
+    IntVector,
+    FourSingles,  // f32x4
+    TwoLongs,     // i64x2
+    FourDwords,   // i32x4
+    Bytes,        // A vector of i8.
     Pointer,
     Same0,
     Same1,
@@ -38,7 +40,8 @@ enum class Shape : u8 {
     VectorOf0,
     HalfOf0,
     TwiceOf0,
-    Cast,  // Any type that isValidCast() allows.
+    PackOf0,  // Twice the lanes, of half the width.
+    Cast,     // Any type that isValidCast() allows.
 };
 
 // What an instruction keeps in its `aux` and `imm` fields.
@@ -57,6 +60,7 @@ enum class Attribute : u8 {
     Policy,     // aux: FloatPolicy
     Relations,  // aux: FloatPolicy; imm: a set of kLess, kEqual, kGreater and kUnordered.
     Number,     // imm
+    Function,   // aux: extended::Task
     OneEdge,    // imm: an index into Region::edges.
     TwoEdges,   // imm: the first of two.
 };

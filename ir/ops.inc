@@ -88,6 +88,10 @@ OP(LowHalf,      "lowhalf",      HalfOf0,   (Vector),              Plain,     kP
 OP(HighHalf,     "highhalf",     HalfOf0,   (Vector),              Plain,     kPure,     "The upper half of the lanes.")
 OP(Join,         "join",         TwiceOf0,  (Any, Same0),          Plain,     kPure,     "The first operand's lanes, with the second's above them.")
 OP(Shuffle,      "shuffle",      Same0,     (Bytes, Same0, Same0), Plain,     kPure,     "Each byte of the third operand picks from the first two, joined; past their end, zero.")
+OP(Blend,        "blend",        Same0,     (IntVector, Same0, Same0), Plain,     kPure,     "Lanes of the second operand where the third is negative, else of the first.")
+OP(SignBits,     "signbits",     Dword,     (IntVector),           Plain,     kPure,     "The top bit of each lane, lane 0 lowest.")
+OP(SPack,        "spack",        PackOf0,   (IntVector, Same0),    Plain,     kPure,     "The signed lanes of both operands, saturated to half their width.")
+OP(UPack,        "upack",        PackOf0,   (IntVector, Same0),    Plain,     kPure,     "The same, saturated to unsigned lanes.")
 
 // Fixed point
 OP(UAddSat,      "uaddsat",      Same0,     (Int, Same0),          Plain,     kCommutes, "Unsigned sum, saturating.")
@@ -96,6 +100,11 @@ OP(USubSat,      "usubsat",      Same0,     (Int, Same0),          Plain,     kP
 OP(SSubSat,      "ssubsat",      Same0,     (Int, Same0),          Plain,     kPure,     "Signed difference, saturating.")
 OP(UAverage,     "uaverage",     Same0,     (Int, Same0),          Plain,     kCommutes, "Unsigned mean, rounded up.")
 OP(SMulRound,    "smulround",    Same0,     (Int, Same0),          Plain,     kCommutes, "Product of signed fractions in [-1, 1), rounded half up and wrapping.")
+OP(UMulHalves,   "umulhalves",   Same0,     (IntVector, Same0),    Plain,     kCommutes, "Whole product of the unsigned low halves of two lanes.")
+OP(SMulHalves,   "smulhalves",   Same0,     (IntVector, Same0),    Plain,     kCommutes, "Whole product of the signed low halves of two lanes.")
+OP(SDot,         "sdot",         Same0,     (IntVector, Same0),    Plain,     kCommutes, "Product of the signed low halves plus that of the high halves, wrapping.")
+OP(USDotSat,     "usdotsat",     Same0,     (IntVector, Same0),    Plain,     kPure,     "The same with the first operand's halves unsigned, saturating.")
+OP(ByteDistance, "bytedistance", Same0,     (IntVector, Same0),    Plain,     kCommutes, "Sum of the absolute differences of two lanes' unsigned bytes.")
 OP(URecipEstimate, "urecipestimate", Same0,     (Int),                 Plain,     kPure,     "Half the reciprocal of a fraction, to 9 bits; all ones below 1/2.")
 OP(URSqrtEstimate, "ursqrtestimate", Same0,     (Int),                 Plain,     kPure,     "Half the reciprocal root of a fraction, to 9 bits; all ones below 1/4.")
 
@@ -108,6 +117,11 @@ OP(FMul,         "fmul",         Same0,     (Float, Same0, Dword), Policy,    kR
 OP(FDiv,         "fdiv",         Same0,     (Float, Same0, Dword), Policy,    kRaises,   "Quotient.")
 OP(FSqrt,        "fsqrt",        Same0,     (Float, Dword),        Policy,    kRaises,   "Square root.")
 OP(FMulAdd,      "fmuladd",      Same0,     (Float, Same0, Same0, Dword), Policy,    kRaises,   "Product plus the third operand, rounded once.")
+OP(FMulSub,      "fmulsub",      Same0,     (Float, Same0, Same0, Dword), Policy,    kRaises,   "Product less the third operand, rounded once. No NaN changes sign.")
+OP(FNegMulAdd,   "fnegmuladd",   Same0,     (Float, Same0, Same0, Dword), Policy,    kRaises,   "The third operand less the product, likewise.")
+OP(FNegMulSub,   "fnegmulsub",   Same0,     (Float, Same0, Same0, Dword), Policy,    kRaises,   "The negated product less the third operand, likewise.")
+OP(FLesser,      "flesser",      Same0,     (Float, Same0),        Policy,    kRaises,   "The first operand if it is less, else the second, even a NaN.")
+OP(FGreater,     "fgreater",     Same0,     (Float, Same0),        Policy,    kRaises,   "The first operand if it is greater, else the second, even a NaN.")
 OP(FMin,         "fmin",         Same0,     (Float, Same0),        Policy,    kRaises,   "Minimum, with -0 below +0; a NaN if either is.")
 OP(FMax,         "fmax",         Same0,     (Float, Same0),        Policy,    kRaises,   "Maximum, with -0 below +0; a NaN if either is.")
 OP(FMinNum,      "fminnum",      Same0,     (Float, Same0),        Policy,    kRaises,   "As fmin, but a number wins over a quiet NaN.")
@@ -118,6 +132,9 @@ OP(FRecipEstimate, "frecipestimate", Same0,     (Float, Dword),        Policy,  
 OP(FRSqrtEstimate, "frsqrtestimate", Same0,     (Float),               Policy,    kRaises,   "Reciprocal square root, to 9 bits.")
 OP(FCmp,         "fcmp",         MaskOf0,   (Float, Same0),        Relations, kRaises,   "All ones in each lane whose operands are in one of the relations.")
 OP(FOrder,       "forder",       Dword,     (OneFloat, Same0),     Policy,    kRaises,   "How two scalars compare, as an Order.")
+OP(FRecip12,     "frecip12",     Same0,     (FourSingles),         Plain,     kPure,     "Reciprocal, to 12 bits, with subnormal numbers as zero.")
+OP(FRSqrt12,     "frsqrt12",     Same0,     (FourSingles),         Plain,     kPure,     "Reciprocal square root, likewise.")
+OP(FExtended,    "fextended",    Same0,     (TwoLongs, Same0, Dword), Function,  kPure,     "A function in f80 that returns its flags beside its value; see extended.h.")
 
 // Cryptography
 OP(ClMul,        "clmul",        Same0,     (Int, Same0),          Plain,     kCommutes, "Low half of the carry-less product.")

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "ir/extended.h"
 #include "ir/float_policy.h"
 
 #include "ir/context.h"
@@ -83,6 +84,12 @@ Words argumentsOf(const Region& region, const Inst& inst) {
         case Attribute::ExitKind: lead(kExitKinds.at(inst.aux)); break;
         case Attribute::Predicate: lead(kPredicateNames.at(inst.aux)); break;
         case Attribute::Number: words.push_back(fmt::format("{:#x}", inst.imm)); break;
+        case Attribute::Function: {
+            const auto task = extended::Task::unpack(inst.aux);
+            lead(fmt::format("{}.{}", extended::kFunctionNames.at(static_cast<unsigned>(task.function)),
+                             extended::kFormatNames.at(static_cast<unsigned>(task.format))));
+            break;
+        }
         case Attribute::Relations: lead(describeRelations(inst.imm)); [[fallthrough]];
         case Attribute::Policy:
             for (const std::string_view word : describe(FloatPolicy::unpack(inst.aux))) {

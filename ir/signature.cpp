@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ir/cast.h"
+#include "ir/extended.h"
 #include "ir/float_policy.h"
 #include "ir/reference/integer.h"
 
@@ -42,6 +43,8 @@ Expectation unmet(Shape shape, Type type, const Operation& operation) {
         case Shape::TwoLongs: return exactly(type, I64x2);
         case Shape::FourDwords: return exactly(type, I32x4);
         case Shape::Vector: return unless(type.isVector(), "a vector");
+        case Shape::IntVector: return unless(type.isVector() && type.isInt(), "a vector of integers");
+        case Shape::FourSingles: return exactly(type, F32x4);
         case Shape::Bytes: return unless(type.isVector() && type.lane() == I8, "a vector of i8");
         case Shape::Pointer: return unless(type.isPointer(), "a pointer");
         case Shape::Same0: return exactly(type, first);
@@ -54,6 +57,9 @@ Expectation unmet(Shape shape, Type type, const Operation& operation) {
             return unless(type.isVector() && type.lane() == first, "a vector of operand 1");
         case Shape::HalfOf0: return exactly(type, first.withLanes(first.lanes() / 2));
         case Shape::TwiceOf0: return exactly(type, first.withLanes(first.lanes() * 2));
+        case Shape::PackOf0:
+            return unless(type.isInt() && type.lanes() == first.lanes() * 2 && type.bits() == first.bits(),
+                          "twice the lanes of operand 1, at half the width");
         case Shape::Cast:
             return unless(isValidCast(operation.op, first, type), "a type that this cast can reach");
     }
@@ -68,6 +74,9 @@ std::optional<std::string> attributeError(const Operation& operation) {
     }
     if (attribute == Attribute::Predicate && operation.aux >= kPredicateNames.size()) {
         return fmt::format("there is no predicate {}", operation.aux);
+    }
+    if (attribute == Attribute::Function && !extended::Task::unpack(operation.aux).isValid()) {
+        return "there is no such function or format";
     }
     if (attribute == Attribute::Policy || attribute == Attribute::Relations) {
         const bool converts = operation.op == Op::FPExt || operation.op == Op::FPTrunc;

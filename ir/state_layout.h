@@ -85,6 +85,8 @@ struct StateLayout {
     // The i32 slot into which floating-point ops OR their sticky flags.
     SlotId floatFlags = kNoSlot;
     std::vector<StateArray> arrays;
+    // Whether the guest's ops have FloatPolicy::reportsSubnormal. The JIT is quick only where the two agree.
+    bool reportsSubnormal = false;
 };
 
 }  // namespace glassbox::ir

@@ -7,6 +7,18 @@ namespace glassbox::ir::jit {
 
 using enum x86::Inst::Id;
 
+bool FloatGuards::isHostPolicy() const {
+    return policy.nanChoice == NanChoice::First && policy.negativeDefaultNan != 0 &&
+           policy.onlyDefaultNan == 0 && policy.tinyBeforeRounding == 0;
+}
+
+// Checking a result by comparing it would report a subnormal one as an operand.
+bool FloatGuards::canGuard() const {
+    const bool reports = policy.reportsSubnormal != 0;
+    return reports == l.runtime.layout.reportsSubnormal && (!reports || isHostPolicy()) &&
+           policy.flushResults != Flush::Wrap && policy.wrapsOverflow == 0;
+}
+
 void FloatGuards::bailIf(Condition condition) {
     a.jumpTo(condition, a.next(Emitter::Area::Stubs));
     bails_ = true;
@@ -54,7 +66,7 @@ void FloatGuards::bailUnlessBelow(const Xmm& x, int exponent, bool positive) {
 
 // The tiny results of the others are exact.
 bool FloatGuards::mayUnderflow() const {
-    return inst.op == Op::FMul || inst.op == Op::FDiv || inst.op == Op::FMulAdd || inst.op == Op::FPTrunc;
+    return inst.op == Op::FMul || inst.op == Op::FDiv || isFused(inst.op) || inst.op == Op::FPTrunc;
 }
 
 // The host calls an underflow inexact, where such a flush does not. That is harmless once the flag is up.
@@ -73,6 +85,9 @@ void FloatGuards::checkResult(const Xmm& x) {
     if (policy.flushResults != Flush::Never) {
         bailIfTiny(type, x, leastNormal);
     }
+    if (isHostPolicy()) {
+        return;
+    }
     if (policy.flushResults != Flush::Never || policy.tinyBeforeRounding == 0 || !mayUnderflow()) {
         return bailIfUnordered(type, x, x);
     }
@@ -84,6 +99,13 @@ void FloatGuards::checkResult(const Xmm& x) {
     }
     a.emit(formsOf(Op::FOrder)[type], xmm0, edge);
     bailIf(Condition::kE);  // Or unordered.
+}
+
+// Hosts differ over whether 0 * inf plus a quiet NaN is invalid.
+void FloatGuards::bailIfNan(const Xmm& x) {
+    magnitude(source, xmm0, x);
+    a.emit(kLanesGreater[bits], xmm0, xmm0, each(FloatFormat::of(source).infinity()));
+    bailIfAnySign(source, xmm0);
 }
 
 void FloatGuards::bailIfFlushed(const Xmm& x) {

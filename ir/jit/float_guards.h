@@ -13,9 +13,15 @@ public:
     using VectorOp::VectorOp;
 
 protected:
+    // Whether the policy settles NaNs and tininess as the host does, which leaves nothing to check.
+    bool isHostPolicy() const;
+    // Whether the checks below cover all that the policy asks for.
+    bool canGuard() const;
+
     void bailIf(Condition condition);
     void bailIfAnySign(Type type, const Xmm& lanes);
     void bailIfUnordered(Type type, const Xmm& x, const Xmm& y);
+    void bailIfNan(const Xmm& x);
     // If the policy reads a lane of this operand as zero.
     void bailIfFlushed(const Xmm& x);
     // Unless the operand is at most 2^exponent - 1 in magnitude, and if `positive`, has no sign.

@@ -24,8 +24,13 @@ constexpr FloatForms formsOf(Op op) {
         case Op::FDiv: return {kIdVdivss, kIdVdivsd, kIdVdivps, kIdVdivpd};
         case Op::FSqrt: return {kIdVsqrtss, kIdVsqrtsd, kIdVsqrtps, kIdVsqrtpd};
         case Op::FMulAdd: return {kIdVfmadd231ss, kIdVfmadd231sd, kIdVfmadd231ps, kIdVfmadd231pd};
+        case Op::FMulSub: return {kIdVfmsub231ss, kIdVfmsub231sd, kIdVfmsub231ps, kIdVfmsub231pd};
+        case Op::FNegMulAdd: return {kIdVfnmadd231ss, kIdVfnmadd231sd, kIdVfnmadd231ps, kIdVfnmadd231pd};
+        case Op::FNegMulSub: return {kIdVfnmsub231ss, kIdVfnmsub231sd, kIdVfnmsub231ps, kIdVfnmsub231pd};
+        case Op::FLesser:
         case Op::FMin:
         case Op::FMinNum: return {kIdVminss, kIdVminsd, kIdVminps, kIdVminpd};
+        case Op::FGreater:
         case Op::FMax:
         case Op::FMaxNum: return {kIdVmaxss, kIdVmaxsd, kIdVmaxps, kIdVmaxpd};
         case Op::FRound: return {kIdVroundss, kIdVroundsd, kIdVroundps, kIdVroundpd};
@@ -33,10 +38,15 @@ constexpr FloatForms formsOf(Op op) {
         case Op::FOrder: return {kIdVucomiss, kIdVucomisd};
         case Op::FPExt:
         case Op::FPTrunc: return {kIdVcvtss2sd, kIdVcvtsd2ss, kIdVcvtps2pd, kIdVcvtpd2ps};
-        case Op::FPToSI: return {kIdVcvttss2si, kIdVcvttsd2si, kIdVcvttps2dq};
-        default: return {kIdVcvtsi2ss, kIdVcvtsi2sd, kIdVcvtdq2ps};
+        case Op::FPToSI: return {kIdVcvttss2si, kIdVcvttsd2si, kIdVcvttps2dq, kIdVcvttpd2dq};
+        default: return {kIdVcvtsi2ss, kIdVcvtsi2sd, kIdVcvtdq2ps, kIdVcvtdq2pd};
     }
 }
+
+inline constexpr FloatForms kToNearestInteger{Id::kIdVcvtss2si, Id::kIdVcvtsd2si, Id::kIdVcvtps2dq,
+                                              Id::kIdVcvtpd2dq};
+
+constexpr bool isFused(Op op) { return op >= Op::FMulAdd && op <= Op::FNegMulSub; }
 
 // VCMP's immediate for a set of relations.
 constexpr unsigned comparisonCode(u32 relations, bool signaling = false) {

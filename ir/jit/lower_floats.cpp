@@ -15,10 +15,11 @@ public:
     using FloatGuards::FloatGuards;
 
     bool lower() {
-        if (!isHostLane(source) || !isHostLane(inst.type) || !readRounding()) {
+        if (!readRounding() || (info(inst.op).has(kRaises) && !canGuard())) {
             return false;
         }
-        const auto sequence = chooseSequence();
+        const auto sequence =
+            isHostLane(source) && isHostLane(inst.type) ? chooseSequence() : chooseForHalves();
         if (sequence == nullptr) {
             return false;
         }
@@ -38,7 +39,15 @@ private:
             return false;
         }
         rounding_ = static_cast<Rounding>(*mode);
-        return true;
+        return rounding_ != Rounding::NearestAway || policy.reportsSubnormal == 0;
+    }
+
+    Sequence chooseForHalves() const {
+        constexpr Type kHalves = floatType(16, 4);
+        const bool converts = (source == kHalves && inst.op == Op::FPExt && policy.flushInputs == 0) ||
+                              (inst.type == kHalves && inst.op == Op::FPTrunc);
+        const bool isPlain = isHostPolicy() && policy.finiteHalf == 0 && policy.flushResults == Flush::Never;
+        return converts && isPlain && rounding_ != Rounding::NearestAway ? &FloatOp::convertHalves : nullptr;
     }
 
     // MXCSR always rounds to nearest, so other modes are inline only where an instruction names its own.
@@ -52,7 +61,12 @@ private:
             case Op::FSub:
             case Op::FMul:
             case Op::FDiv:
-            case Op::FMulAdd: return nearest ? &FloatOp::arithmetic : nullptr;
+            case Op::FMulAdd:
+            case Op::FMulSub:
+            case Op::FNegMulAdd:
+            case Op::FNegMulSub: return nearest ? &FloatOp::arithmetic : nullptr;
+            case Op::FLesser:
+            case Op::FGreater: return policy.signalingCompare != 0 ? &FloatOp::choose : nullptr;
             case Op::FSqrt:
             case Op::FPExt:
             case Op::FPTrunc: return nearest ? &FloatOp::unary : nullptr;
@@ -65,8 +79,13 @@ private:
             case Op::FCmp: return &FloatOp::compare;
             case Op::FOrder: return &FloatOp::order;
             case Op::FPToSI:
+                if (policy.leastWhenInvalid != 0 && (nearest || rounding_ == Rounding::TowardZero) &&
+                    (!source.isVector() || inst.type.lane() == I32)) {
+                    return &FloatOp::toIntegerOrLeast;
+                }
+                [[fallthrough]];
             case Op::FPToUI: return keepsLanes ? &FloatOp::toInteger : nullptr;
-            case Op::SIToFP:
+            case Op::SIToFP: return nearest && (keepsLanes || bits == 32) ? &FloatOp::fromInteger : nullptr;
             case Op::UIToFP: return nearest && keepsLanes ? &FloatOp::fromInteger : nullptr;
             default: return nullptr;
         }
@@ -110,7 +129,10 @@ private:
         bailUnlessInexactIsHarmless();
         const Xmm x = filled(xmm1, in_[0]);
         const Xmm y = filled(xmm2, in_[1]);
-        if (inst.op == Op::FMulAdd && filled(out_, in_[2]) != out_) {
+        if (isFused(inst.op) && isHostPolicy()) {
+            bailIfNan(in_[2]);
+        }
+        if (isFused(inst.op) && filled(out_, in_[2]) != out_) {
             a.vmovaps(out_, in_[2]);
         }
         a.emit(formsOf(inst.op)[source], out_, x, y);
@@ -122,6 +144,24 @@ private:
         bailUnlessInexactIsHarmless();
         emitUnary(inst.op, out_, filled(xmm1, in_[0]));
         checkResult(out_);
+    }
+
+    void choose() {
+        start();
+        a.emit(formsOf(inst.op)[source], out_, filled(xmm1, in_[0]), filled(xmm2, in_[1]));
+    }
+
+    void convertHalves() {
+        start();
+        inst.op == Op::FPExt ? a.vcvtph2ps(out_, in_[0])
+                             : a.vcvtps2ph(out_, in_[0], static_cast<unsigned>(rounding_));
+    }
+
+    void toIntegerOrLeast() {
+        start();
+        const Id id = (rounding_ == Rounding::TowardZero ? formsOf(Op::FPToSI) : kToNearestInteger)[source];
+        source.isVector() ? a.emit(id, out_, filled(xmm1, in_[0]))
+                          : a.emit(id, sized(word_, inst.type.bits()), in_[0]);
     }
 
     // Of two zeros the host gives the second, so trying both orders brings in both signs.
@@ -162,7 +202,9 @@ private:
             bailUnlessBelow(in_[0], FloatFormat::of(source).bias(), false);
         }
         roundInto(out_, filled(xmm1, in_[0]), inst.op == Op::FRoundExact);
-        bailIfUnordered(source, out_, out_);
+        if (!isHostPolicy()) {
+            bailIfUnordered(source, out_, out_);
+        }
     }
 
     void compare() {
@@ -222,7 +264,7 @@ private:
             bailIfAnySign(source, in_[0]);
         }
         if (bits == 32) {
-            a.emit(convert.ps, out_, filled(xmm1, in_[0]));
+            a.emit(convert[inst.type], out_, filled(xmm1, in_[0]));
             return;
         }
         for (const unsigned lane : {0, 1}) {

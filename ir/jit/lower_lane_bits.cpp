@@ -77,6 +77,11 @@ private:
             return shiftBy(inst.op, out(), x, *count);
         }
         const Xmm counts = in(1);
+        if (bits == 16 && l[inst.args[1]].op == Op::Splat) {
+            a.vpand(xmm0, counts, a.constant(Bits{bits - 1}));
+            a.emit(byConstant(inst.op)[bits], out(), x, xmm0);
+            return;
+        }
         if (bits < 32) {
             return shiftInSteps(x, counts);
         }

@@ -27,12 +27,17 @@ constexpr ByLane directInstructions(Op op) {
         case Op::USubSat: return {{kIdVpsubusb, kIdVpsubusw}};
         case Op::SSubSat: return {{kIdVpsubsb, kIdVpsubsw}};
         case Op::UAverage: return {{kIdVpavgb, kIdVpavgw}};
+        case Op::UMulHalves: return {{kIdNone, kIdNone, kIdNone, kIdVpmuludq}};
+        case Op::SMulHalves: return {{kIdNone, kIdNone, kIdNone, kIdVpmuldq}};
+        case Op::SDot: return {{kIdNone, kIdNone, kIdVpmaddwd}};
+        case Op::USDotSat: return {{kIdNone, kIdVpmaddubsw}};
+        case Op::ByteDistance: return {{kIdNone, kIdNone, kIdNone, kIdVpsadbw}};
         default: return {};
     }
 }
 
 constexpr ByLane kMagnitude{{kIdVpabsb, kIdVpabsw, kIdVpabsd}};
-constexpr ByLane kBlendBySign{{kIdNone, kIdNone, kIdVblendvps, kIdVblendvpd}};
+constexpr ByLane kBlendBySign{{kIdVpblendvb, kIdNone, kIdVblendvps, kIdVblendvpd}};
 
 class LaneArithmetic : VectorOp {
 public:
@@ -63,6 +68,9 @@ public:
             case Op::SAddSat:
             case Op::SSubSat: return binary(&LaneArithmetic::saturateSigned);
             case Op::UAverage: return binary(&LaneArithmetic::average);
+            case Op::SPack:
+            case Op::UPack: return bits < 64 && source.bits() == 128 && binary(&LaneArithmetic::pack);
+            case Op::Blend: return blend();
             default: return false;
         }
     }
@@ -101,6 +109,22 @@ private:
         const Xmm y = in(1);
         (this->*sequence)(out(), x, y);
         return true;
+    }
+
+    bool blend() {
+        if (bits != 16) {
+            const Xmm x = in(0);
+            const Xmm y = in(1);
+            const Xmm signs = in(2);
+            a.emit(kBlendBySign[bits], out(), x, y, signs);
+        }
+        return bits != 16;
+    }
+
+    void pack(const Xmm& to, const Xmm& x, const Xmm& y) {
+        constexpr ByLane kSigned{{kIdNone, kIdVpacksswb, kIdVpackssdw}};
+        constexpr ByLane kUnsigned{{kIdNone, kIdVpackuswb, kIdVpackusdw}};
+        a.emit((inst.op == Op::SPack ? kSigned : kUnsigned)[bits], to, x, y);
     }
 
     // Clobbers xmm0 and xmm1.

@@ -81,6 +81,12 @@ private:
             a.vpalignr(shuffled, second, first, picks_[0]);
         } else if (picksAre([&](unsigned i) { return i / 8 * kSecond + dword(i / 4) * 4 + i % 4; })) {
             a.vshufps(shuffled, first, second, dword(0) | dword(1) << 2 | dword(2) << 4 | dword(3) << 6);
+        } else if (picksAre([&](unsigned i) { return picks_[i & ~1] / kSecond % 2 * kSecond + i; })) {
+            unsigned fromSecond = 0;
+            for (unsigned word = 0; word < 8; ++word) {
+                fromSecond |= picks_[word * 2] / kSecond << word;
+            }
+            a.vpblendw(shuffled, first, second, fromSecond);
         } else {
             a.vpshufb(xmm0, first, picksFrom(0));
             a.vpshufb(xmm1, second, picksFrom(1));

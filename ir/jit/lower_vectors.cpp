@@ -31,9 +31,23 @@ public:
             case Op::ZExt: return extend(kZeroExtend);
             case Op::SExt: return extend(kSignExtend);
             case Op::Trunc: return truncate();
+            case Op::SignBits: return signBits();
             default: return false;
         }
         return true;
+    }
+
+    // All that is inline at 256 bits is putting halves together and taking them apart.
+    bool lowerWide() {
+        if (inst.op == Op::Join) {
+            const Xmm low = in(0);
+            const Xmm high = in(1);
+            a.vinserti128(out().ymm(), low.ymm(), high, 1);
+        } else if (inst.op == Op::HighHalf) {
+            const Xmm whole = in(0);
+            a.vextracti128(out(), whole.ymm(), 1);
+        }
+        return inst.op == Op::Join || inst.op == Op::HighHalf;
     }
 
 private:
@@ -46,8 +60,36 @@ private:
         moveWord(outApart(), word, bits);
     }
 
+    bool signBits() {
+        constexpr ByLane kSigns{{kIdVpmovmskb, kIdNone, kIdVmovmskps, kIdVmovmskpd}};
+        if (kSigns[bits] == kIdNone || source.bits() != 128) {
+            return false;
+        }
+        const Xmm vector = in(0);
+        a.emit(kSigns[bits], l.define(result).r32(), vector);
+        return true;
+    }
+
+    // A constant on the true side marks a special case, which is seldom taken.
+    void substitute(const Bits& special) {
+        const Xmm usual = in(2);
+        const x86::Mem constant = a.constant(special);
+        const Condition condition = l.test(inst.args[0]);
+        const Xmm to = l.defineVector(result, inst.args[2]);
+        if (to != usual) {
+            a.vmovaps(to, usual);
+        }
+        const u32 skip = a.skipIf(x86::negateCond(condition));
+        a.vmovaps(to, constant);
+        a.land(skip);
+    }
+
     // A blend, since a branch on data is often mispredicted.
     void select() {
+        if (const std::optional<Bits> special =
+                inst.type.isVector() ? l.constantOf(inst.args[1]) : std::nullopt) {
+            return substitute(*special);
+        }
         const Xmm ifTrue = in(1);
         const Xmm ifFalse = in(2);
         a.set(l.test(inst.args[0]), x86::al);
@@ -150,10 +192,13 @@ private:
 bool lowerVectorOp(Lowering& lowering, Value result) {
     const Inst& inst = lowering[result];
     if (inst.type.bits() > 128 || lowering.typeOf(inst.args[0]).bits() > 128) {
-        return false;
+        return LaneMove{lowering, result}.lowerWide();
     }
     if (info(inst.op).has(kRaises) || inst.op == Op::FNeg || inst.op == Op::FAbs) {
         return lowerFloatOp(lowering, result);
+    }
+    if (inst.op == Op::FExtended) {
+        return lowerExtended(lowering, result);
     }
     if (isCrypto(inst.op)) {
         return lowerCrypto(lowering, result);

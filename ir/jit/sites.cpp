@@ -15,14 +15,13 @@ namespace {
 
 constexpr u32 kDefaultMxcsr = _MM_MASK_MASK;
 
-// The denormal-operand flag is left out: the reference path raises it for policies that have one.
-u32 flagsIn(u32 mxcsr) {
+u32 flagsIn(u32 mxcsr, const StateLayout& layout) {
     constexpr std::array<std::pair<u32, u32>, 5> kFlags{{{_MM_EXCEPT_INVALID, kInvalid},
                                                          {_MM_EXCEPT_DIV_ZERO, kDivideByZero},
                                                          {_MM_EXCEPT_OVERFLOW, kOverflow},
                                                          {_MM_EXCEPT_UNDERFLOW, kUnderflow},
                                                          {_MM_EXCEPT_INEXACT, kInexact}}};
-    u32 flags = 0;
+    u32 flags = layout.reportsSubnormal && (mxcsr & _MM_EXCEPT_DENORM) != 0 ? kSubnormal : 0;
 #pragma GCC unroll 5
     for (const auto& [host, guest] : kFlags) {
         flags |= (mxcsr & host) != 0 ? guest : 0;
@@ -228,13 +227,13 @@ void prepareHostFloat(Context& context, const StateLayout& layout) {
     }
     // Writing MXCSR is slow, and so is raising a flag in it anew.
     const u32 mxcsr = _mm_getcsr();
-    if ((flagsIn(mxcsr) & ~guestFlags) != 0 || (mxcsr & ~_MM_EXCEPT_MASK) != kDefaultMxcsr) {
+    if ((flagsIn(mxcsr, layout) & ~guestFlags) != 0 || (mxcsr & ~_MM_EXCEPT_MASK) != kDefaultMxcsr) {
         _mm_setcsr(kDefaultMxcsr);
     }
 }
 
 void collectHostFloatFlags(Context& context, const StateLayout& layout) {
-    raiseFloatFlags(context, layout, flagsIn(_mm_getcsr()));
+    raiseFloatFlags(context, layout, flagsIn(_mm_getcsr(), layout));
 }
 
 }  // namespace glassbox::ir::jit

@@ -2,9 +2,11 @@
 
 #include <stdexcept>
 
+#include "ir/extended.h"
 #include "ir/reference/families.h"
 #include "ir/reference/integer.h"
 #include "ir/reference/lanes.h"
+#include "ir/softfloat/softfloat.h"
 
 namespace glassbox::ir {
 namespace {
@@ -64,6 +66,24 @@ Bits shuffle(Type type, const Operands& operands) {
     });
 }
 
+Bits signBits(Type type, const Bits& vector) {
+    u64 signs = 0;
+    for (unsigned lane = 0; lane < type.lanes(); ++lane) {
+        signs |= u64{signedLaneOf(vector, type, lane) < 0} << lane;
+    }
+    return Bits{signs};
+}
+
+Bits pack(const Operation& operation, const Operands& operands) {
+    const Type wide = operation.operandTypes[0];
+    const i128 range = i128{1} << operation.type.laneBits();
+    const i128 least = operation.op == Op::SPack ? -range / 2 : 0;
+    return fromLanes(operation.type, [&](unsigned i) {
+        return std::clamp(signedLaneOf(operands[i / wide.lanes()], wide, i % wide.lanes()), least,
+                          least + range - 1);
+    });
+}
+
 }  // namespace
 
 Bits evaluate(const Operation& operation, const Operands& operands, u32& floatFlags) {
@@ -102,6 +122,13 @@ Bits evaluate(const Operation& operation, const Operands& operands, u32& floatFl
             return fromLanes(type, [&](unsigned i) { return laneOf(a, type, i) ^ u128 { 1 } << (bits - 1); });
         case Op::FAbs:
             return fromLanes(type, [&](unsigned i) { return laneOf(a, type, i) & ~(u128{1} << (bits - 1)); });
+        case Op::FRecip12:
+            return fromLanes(type, [&](unsigned i) { return reciprocalTo12Bits(a.lane(bits, i)); });
+        case Op::FRSqrt12:
+            return fromLanes(type, [&](unsigned i) { return reciprocalRootTo12Bits(a.lane(bits, i)); });
+        case Op::FExtended:
+            return Bits::of(extended::compute(extended::Task::unpack(operation.aux), a.low128(), b.low128(),
+                                              operands[2].low()));
 
         case Op::Trunc:
         case Op::ZExt:
@@ -122,6 +149,13 @@ Bits evaluate(const Operation& operation, const Operands& operands, u32& floatFl
         case Op::HighHalf: return highHalf(a, type.bits());
         case Op::Join: return join(a, b, source.bits());
         case Op::Shuffle: return shuffle(type, operands);
+        case Op::Blend:
+            return fromLanes(type, [&](unsigned i) {
+                return (signedLaneOf(operands[2], type, i) < 0 ? b : a).lane(bits, i);
+            });
+        case Op::SignBits: return signBits(source, a);
+        case Op::SPack:
+        case Op::UPack: return pack(operation, operands);
         default: throw std::logic_error("only pure and flag-raising ops can be evaluated");
     }
 }

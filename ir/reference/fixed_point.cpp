@@ -7,6 +7,21 @@
 namespace glassbox::ir {
 namespace {
 
+u64 byteDistance(u64 a, u64 b) {
+    u64 sum = 0;
+    for (; (a | b) != 0; a >>= 8, b >>= 8) {
+        sum += std::max<u8>(a, b) - std::min<u8>(a, b);
+    }
+    return sum;
+}
+
+// Of the low (0) or high (1) halves of two lanes. The second is signed.
+i128 halfProduct(unsigned bits, unsigned which, u64 a, bool aIsSigned, u64 b) {
+    const unsigned size = bits / 2;
+    const u64 first = bitField(a, which * size, size);
+    return (aIsSigned ? i128{signExtend(first, size)} : i128{first}) * signExtend(b >> which * size, size);
+}
+
 u64 fixedPointLane(Op op, unsigned bits, u64 a, u64 b) {
     const i128 signedA = signExtend(a, bits);
     const i128 signedB = signExtend(b, bits);
@@ -19,6 +34,13 @@ u64 fixedPointLane(Op op, unsigned bits, u64 a, u64 b) {
         case Op::SSubSat: return std::clamp(signedA - signedB, -half, half - 1);
         case Op::UAverage: return (u128{a} + b + 1) / 2;
         case Op::SMulRound: return (signedA * signedB + half / 2) >> (bits - 1);
+        case Op::UMulHalves: return (a & lowMask(bits / 2)) * (b & lowMask(bits / 2));
+        case Op::SMulHalves: return halfProduct(bits, 0, a, true, b);
+        case Op::SDot: return halfProduct(bits, 0, a, true, b) + halfProduct(bits, 1, a, true, b);
+        case Op::USDotSat:
+            return std::clamp(halfProduct(bits, 0, a, false, b) + halfProduct(bits, 1, a, false, b), -half,
+                              half - 1);
+        case Op::ByteDistance: return byteDistance(a, b);
         case Op::URecipEstimate:
             return topNineBits < 256 ? ~u64{0} : u128{estimateReciprocal(topNineBits)} << bits >> 9;
         case Op::URSqrtEstimate:

@@ -24,6 +24,15 @@ u128 floatLane(SoftFloat& soft, const Operation& operation, const Operands& oper
         case Op::FDiv: return out(soft.divide(type, in(0), in(1)));
         case Op::FSqrt: return out(soft.squareRoot(type, in(0)));
         case Op::FMulAdd: return out(soft.multiplyAdd(in(0), in(1), in(2)));
+        case Op::FMulSub: return out(soft.multiplyAdd(in(0), in(1), in(2).negated()));
+        case Op::FNegMulAdd: return out(soft.multiplyAdd(in(0).negated(), in(1), in(2)));
+        case Op::FNegMulSub: return out(soft.multiplyAdd(in(0).negated(), in(1), in(2).negated()));
+        case Op::FLesser:
+        case Op::FGreater: {
+            const Order wanted = operation.op == Op::FLesser ? Order::Less : Order::Greater;
+            const unsigned chosen = soft.compare(in(0), in(1)) == wanted ? 0 : 1;
+            return in(chosen).isZero() ? out(in(chosen)) : laneOf(operands[chosen], source, lane);
+        }
         case Op::FMin: return out(soft.extreme(Order::Less, in(0), in(1)));
         case Op::FMax: return out(soft.extreme(Order::Greater, in(0), in(1)));
         case Op::FMinNum: return out(soft.extremeNumber(Order::Less, in(0), in(1)));
@@ -48,14 +57,27 @@ u128 floatLane(SoftFloat& soft, const Operation& operation, const Operands& oper
     }
 }
 
+// Rounding to an integer and widening a half make nothing of a subnormal operand.
+FloatPolicy policyOf(const Operation& operation) {
+    FloatPolicy policy = FloatPolicy::unpack(operation.aux);
+    const Op op = operation.op;
+    if (op == Op::FRound || op == Op::FRoundExact || operation.operandTypes[0].lane() == F16 ||
+        op == Op::FPToSI || op == Op::FPToUI) {
+        policy.reportsSubnormal = 0;
+    }
+    return policy;
+}
+
 }  // namespace
 
 Bits evaluateFloat(const Operation& operation, const Operands& operands, u32& floatFlags) {
-    SoftFloat soft{FloatPolicy::unpack(operation.aux), roundingOf(info(operation.op), operands)};
-    const Bits result =
-        fromLanes(operation.type, [&](unsigned lane) { return floatLane(soft, operation, operands, lane); });
-    floatFlags |= soft.flags();
-    return result;
+    const SoftFloat fresh{policyOf(operation), roundingOf(info(operation.op), operands)};
+    return fromLanes(operation.type, [&](unsigned lane) {
+        SoftFloat soft = fresh;
+        const u128 result = floatLane(soft, operation, operands, lane);
+        floatFlags |= soft.flags();
+        return result;
+    });
 }
 
 }  // namespace glassbox::ir

@@ -126,10 +126,7 @@ Number SoftFloat::add(const Number& a, const Number& b) {
     return multiplyAdd(a, Number::finite(false, 1, 0), b);
 }
 
-Number SoftFloat::subtract(const Number& a, Number b) {
-    b.negative = b.isNan() ? b.negative : !b.negative;
-    return add(a, b);
-}
+Number SoftFloat::subtract(const Number& a, const Number& b) { return add(a, b.negated()); }
 
 Number SoftFloat::multiply(const Number& a, const Number& b) {
     if (a.isNan() || b.isNan()) {

@@ -1,7 +1,40 @@
-// Estimates good to 8 bits, as the Arm ARM's FPRecipEstimate() and FPRSqrtEstimate() define them.
+// Estimates good to 8 bits, as the Arm ARM's FPRecipEstimate() and FPRSqrtEstimate() define them, and to 12.
 #include "ir/softfloat/softfloat.h"
 
 namespace glassbox::ir {
+namespace {
+
+// `function` of the middle of the interval that shares the operand's leading bits, rounded to 13 bits.
+template <typename Function>
+u32 estimateAtMiddle(u32 single, int intervalBits, Function function) {
+    SoftFloat soft{FloatPolicy{.negativeDefaultNan = 1, .flushInputs = 1, .flushResults = Flush::Exactly},
+                   {}};
+    Number operand = soft.unpack(F32, single);
+    if (operand.kind == Number::Kind::Finite) {
+        operand.significand = (operand.significand >> (intervalBits - 1) | 1) << (intervalBits - 1);
+    }
+    Number result = function(soft, operand);
+    if (result.kind == Number::Kind::Finite) {
+        result = result.normalized();
+        result = Number::finite(result.negative, ((result.significand >> (128 - 14)) + 1) / 2,
+                                result.exponent + 128 - 13);
+    }
+    return soft.pack(F32, result);
+}
+
+}  // namespace
+
+u32 reciprocalTo12Bits(u32 single) {
+    return estimateAtMiddle(single, 12, [](SoftFloat& soft, const Number& x) {
+        return soft.divide(F32, Number::finite(false, 1, 0), x);
+    });
+}
+
+u32 reciprocalRootTo12Bits(u32 single) {
+    return estimateAtMiddle(single, 13, [](SoftFloat& soft, const Number& x) {
+        return soft.divide(F64, Number::finite(false, 1, 0), soft.squareRoot(F32, x));
+    });
+}
 
 unsigned estimateReciprocal(unsigned fraction) { return ((1U << 19) / (fraction * 2 + 1) + 1) / 2; }
 

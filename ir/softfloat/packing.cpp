@@ -19,6 +19,11 @@ Number Number::normalized() const {
     return {kind, negative, exponent - shift, significand << shift};
 }
 
+u32 SoftFloat::flags() const {
+    const bool outranked = metNan_ || (flags_ & (kInvalid | kDivideByZero)) != 0;
+    return flags_ | (metSubnormal_ && policy_.reportsSubnormal != 0 && !outranked ? kSubnormal : 0);
+}
+
 FloatFormat SoftFloat::formatOf(Type type) const {
     FloatFormat format = FloatFormat::of(type);
     format.hasInfinityAndNan = type.lane() != F16 || policy_.finiteHalf == 0;
@@ -35,6 +40,7 @@ Number SoftFloat::unpack(Type type, u128 bits) {
             flags_ |= kInputFlushed;
             return Number::zero(negative);
         }
+        metSubnormal_ |= stored != 0;
         return Number::finite(negative, stored, format.minExponent() - format.fractionBits());
     }
     if (format.storesLeadingOne && stored < format.leadingOne()) {
@@ -43,6 +49,7 @@ Number SoftFloat::unpack(Type type, u128 bits) {
     if (field == format.topExponentField() && format.hasInfinityAndNan) {
         const u128 fraction = stored << (128 - format.fractionBits());
         const Kind nan = fraction >= kQuietBit ? Kind::QuietNan : Kind::SignalingNan;
+        metNan_ |= fraction != 0;
         return {fraction == 0 ? Kind::Infinite : nan, negative, 0, fraction};
     }
     return Number::finite(negative, stored | format.leadingOne(),
@@ -80,7 +87,7 @@ SoftFloat::Rounded SoftFloat::shiftAndRound(const Number& number, int count) con
         case Rounding::NearestAway: away = dropped >= kHalf; break;
         case Rounding::ToOdd: away = !odd; break;
     }
-    return {kept + (away ? 1 : 0), true};
+    return {kept + (away ? 1 : 0), true, away};
 }
 
 u128 SoftFloat::packFinite(const FloatFormat& format, const Number& number) {
@@ -93,6 +100,9 @@ u128 SoftFloat::packFinite(const FloatFormat& format, const Number& number) {
     const bool escapes = shortfall == 1 && policy_.tinyBeforeRounding == 0 &&
                          shiftAndRound(number, 128 - precision).value >> precision != 0;
     const bool tiny = shortfall > 0 && !escapes;
+    if (tiny && policy_.flushResults == Flush::Wrap) {
+        return packWrapped(format, number, kUnderflow);
+    }
     if (tiny && policy_.flushResults != Flush::Never) {
         flags_ |= policy_.flushResults == Flush::Inexactly ? kUnderflow | kInexact : kUnderflow;
         return format.encode(number.negative, 0, 0);
@@ -102,8 +112,10 @@ u128 SoftFloat::packFinite(const FloatFormat& format, const Number& number) {
     const int carry = static_cast<int>(rounded.value >> precision);
     const int exponent = leading + shortfall + carry;
     if (exponent > format.maxExponent()) {
-        return packOverflow(format, number.negative, precision);
+        return policy_.wrapsOverflow != 0 ? packWrapped(format, number, kOverflow)
+                                          : packOverflow(format, number.negative, precision);
     }
+    roundedAway_ |= rounded.away;
     if (rounded.inexact) {
         flags_ |= tiny ? kUnderflow | kInexact : kInexact;
     }
@@ -112,10 +124,25 @@ u128 SoftFloat::packFinite(const FloatFormat& format, const Number& number) {
     return format.encode(number.negative, normal ? exponent + format.bias() : 0, significand);
 }
 
+// A result that is still out of range becomes zero or an infinity.
+u128 SoftFloat::packWrapped(const FloatFormat& format, Number number, u32 flag) {
+    FloatPolicy plain = policy_;
+    plain.flushResults = Flush::Inexactly;
+    plain.wrapsOverflow = 0;
+    SoftFloat scaled{plain, rounding_};
+    number.exponent += (flag == kUnderflow ? 3 : -3) * (1 << (format.exponentBits - 2));
+    const u128 bits = scaled.packFinite(format, number);
+    const bool infinite = (scaled.flags_ & kOverflow) != 0;
+    flags_ |= flag | (scaled.flags_ & kInexact);
+    roundedAway_ = infinite || scaled.roundedAway_;
+    return infinite ? format.encode(number.negative, format.topExponentField(), format.leadingOne()) : bits;
+}
+
 u128 SoftFloat::packOverflow(const FloatFormat& format, bool negative, int precision) {
     flags_ |= format.hasInfinityAndNan ? kOverflow | kInexact : kInvalid;
     const bool outward = rounding_ == Rounding::NearestEven || rounding_ == Rounding::NearestAway ||
                          rounding_ == (negative ? Rounding::Down : Rounding::Up);
+    roundedAway_ = outward;
     if (outward && format.hasInfinityAndNan) {
         return format.encode(negative, format.topExponentField(), format.leadingOne());
     }
@@ -174,16 +201,18 @@ Number SoftFloat::roundToIntegral(const Number& a, bool raisesInexact) {
         return a;
     }
     const Rounded rounded = shiftAndRound(a, -a.exponent);
+    roundedAway_ = rounded.away;
     flags_ |= rounded.inexact && raisesInexact ? kInexact : 0;
     return Number::finite(a.negative, rounded.value, 0);
 }
 
 u128 SoftFloat::toInteger(const Number& a, unsigned bits, bool isSigned) {
+    const u128 highest = ones(static_cast<int>(isSigned ? bits - 1 : bits));
+    const bool givesLeast = isSigned && policy_.leastWhenInvalid != 0;
     if (a.isNan() || a.isZero()) {
         flags_ |= a.isNan() ? kInvalid : 0;
-        return 0;
+        return a.isNan() && givesLeast ? ~highest : 0;
     }
-    const u128 highest = ones(static_cast<int>(isSigned ? bits - 1 : bits));
     const u128 limit = a.negative ? (isSigned ? highest + 1 : 0) : highest;
     Rounded magnitude{limit, false};
     bool fits = !a.isInfinite() && bitLength(a.significand) + a.exponent <= 128;
@@ -193,6 +222,10 @@ u128 SoftFloat::toInteger(const Number& a, unsigned bits, bool isSigned) {
         fits = magnitude.value <= limit;
     }
     flags_ |= fits ? (magnitude.inexact ? kInexact : 0) : kInvalid;
+    roundedAway_ = fits && magnitude.away;
+    if (!fits && givesLeast) {
+        return ~highest;
+    }
     const u128 result = std::min(magnitude.value, limit);
     return a.negative ? 0 - result : result;
 }

@@ -30,21 +30,29 @@ struct Number {
     constexpr bool signals() const { return kind >= Kind::SignalingNan; }
     // The same finite value with bit 127 of its significand set.
     Number normalized() const;
+    // The exponent of a finite value's leading bit.
+    int scale() const { return normalized().exponent + 127; }
+    // A NaN stays as it is.
+    constexpr Number negated() const { return {kind, negative == isNan(), exponent, significand}; }
 };
 
 // IEEE 754 arithmetic in integers. An operation is unpack(), a method that gives a result with enough bits
 // to round correctly, and pack(), which rounds it.
 class SoftFloat {
 public:
+    SoftFloat() = default;
     SoftFloat(FloatPolicy policy, Rounding rounding) : policy_(policy), rounding_(rounding) {}
 
-    u32 flags() const { return flags_; }
+    // These two describe a single operation.
+    u32 flags() const;
+    bool roundedAway() const { return roundedAway_; }
+    void raise(u32 flags) { flags_ |= flags; }
 
     Number unpack(Type type, u128 bits);
     u128 pack(Type type, const Number& number);
 
     Number add(const Number& a, const Number& b);
-    Number subtract(const Number& a, Number b);
+    Number subtract(const Number& a, const Number& b);
     Number multiply(const Number& a, const Number& b);
     Number multiplyAdd(const Number& a, const Number& b, const Number& addend);
     // These two work out as many bits as `type` needs.
@@ -65,29 +73,39 @@ public:
     // Prepares a value for pack() into another format.
     Number convert(Type to, const Number& a);
 
+    Number invalid();
+    Number chooseNan(std::initializer_list<Number> operands);
+
 private:
     struct Rounded {
         u128 value;
         bool inexact;
+        bool away = false;
     };
 
     FloatFormat formatOf(Type type) const;
     Rounded shiftAndRound(const Number& number, int count) const;
     u128 packFinite(const FloatFormat& format, const Number& number);
+    u128 packWrapped(const FloatFormat& format, Number number, u32 flag);
     u128 packOverflow(const FloatFormat& format, bool negative, int precision);
     Number defaultNan() const;
-    Number invalid();
-    Number chooseNan(std::initializer_list<Number> operands);
     Number exactZeroSum(bool aNegative, bool bNegative) const;
 
     FloatPolicy policy_;
-    Rounding rounding_;
+    Rounding rounding_ = Rounding::NearestEven;
     u32 flags_ = 0;
+    bool metSubnormal_ = false;
+    bool metNan_ = false;
+    bool roundedAway_ = false;
 };
 
 // The 9-bit fixed-point estimates of the Arm ARM's RecipEstimate() and RecipSqrtEstimate(). An operand
 // counts 512ths, from 256 and from 128; a result counts 256ths.
 unsigned estimateReciprocal(unsigned fraction);
 unsigned estimateReciprocalRoot(unsigned fraction);
+
+// The ops frecip12 and frsqrt12, on the bits of an f32.
+u32 reciprocalTo12Bits(u32 single);
+u32 reciprocalRootTo12Bits(u32 single);
 
 }  // namespace glassbox::ir

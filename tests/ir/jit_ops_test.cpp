@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "ir/builder.h"
+#include "ir/extended.h"
 #include "ir/jit/jit.h"
 #include "ir/printer.h"
 #include "ir/reference/lanes.h"
@@ -110,7 +111,22 @@ private:
         policy.flushInputs = oneIn(3) ? 1 : 0;
         policy.flushResults = oneIn(2) ? Flush::Never : static_cast<Flush>(1 + values_.below(2));
         policy.signalingCompare = values_.below(2);
+        policy.negativeDefaultNan = values_.below(2);
+        policy.leastWhenInvalid = values_.below(2);
+        policy.reportsSubnormal = oneIn(3) ? 1 : 0;
+        if (oneIn(3)) {  // The host's own.
+            policy.nanChoice = NanChoice::First;
+            policy.negativeDefaultNan = 1;
+            policy.onlyDefaultNan = policy.tinyBeforeRounding = 0;
+            policy.reportsSubnormal = oneIn(4) ? 0 : 1;
+        }
+        layout_.reportsSubnormal = (policy.reportsSubnormal != 0) != oneIn(16);
         switch (info(operation.op).attribute) {
+            case Attribute::Function:
+                operation.aux = extended::Task{static_cast<extended::Function>(
+                                                   values_.below(extended::kFunctionNames.size()))}
+                                    .packed();
+                break;
             case Attribute::Lane: operation.aux = values_.below(operation.operandTypes[0].lanes()); break;
             case Attribute::Predicate: operation.aux = values_.below(kPredicateNames.size()); break;
             case Attribute::Number: operation.imm = oneIn(4) ? 0x82f63b78 : values_.next(I32).low(); break;
@@ -120,17 +136,18 @@ private:
         }
     }
 
-    // Windows, interleavings and gathers of whole lanes, which have instructions of their own.
+    // Windows, interleavings, blends and gathers of whole lanes, which have instructions of their own.
     Bits drawPicks(Type type) {
         const unsigned size = type.lanes();
         const unsigned lane = 1 << values_.below(4);
         const unsigned start = values_.below(size);
-        const unsigned kind = values_.below(4);
+        const unsigned kind = values_.below(5);
         return fromLanes(type, [&](unsigned i) {
             switch (kind) {
                 case 0: return start + i;
                 case 1: return i / lane % 2 * size + start % 2 * size / 2 + i / lane / 2 * lane + i % lane;
                 case 2: return (i / lane * 2 + start % 2) * lane + i % lane;
+                case 3: return (bitSet(start, i / lane % 4) ? size : 0) + i;
                 default: return values_.below(2 * size + 4);
             }
         });
