@@ -1,0 +1,272 @@
+// Saving and restoring whole units: FSTENV, FSAVE, FXSAVE, XSAVE and their counterparts.
+#include <cstring>
+
+#include "cpu/x86/simd/control.h"
+#include "cpu/x86/simd/tables.h"
+#include "cpu/x86/system/helper.h"
+#include "cpu/x86/system/memory.h"
+
+namespace glassbox::x86 {
+namespace {
+
+constexpr unsigned kRegisterBytes = 10;
+constexpr unsigned kOpcodeBits = 11;
+
+enum class Direction : u8 { Restore, Save };
+
+// Moves fields between a guest's image and the host. A restore fills in a copy of the state, so that a fault
+// changes nothing.
+class Image {
+public:
+    Image(X86Cpu& cpu, u64 address, Direction direction)
+        : cpu_(cpu), address_(address), direction_(direction) {}
+
+    bool restores() const { return direction_ == Direction::Restore; }
+
+    template <typename Field>
+    void transfer(unsigned offset, Field& field, unsigned bytes = sizeof(Field)) const {
+        auto* data = reinterpret_cast<u8*>(&field);
+        for (unsigned done = 0; done < bytes; done += sizeof(ir::Bits)) {
+            const auto size = static_cast<u8>(std::min<unsigned>(bytes - done, sizeof(ir::Bits)));
+            accessLinear(cpu_, {address_ + offset + done, size, !restores()}, data + done);
+        }
+    }
+
+private:
+    X86Cpu& cpu_;
+    u64 address_;
+    Direction direction_;
+};
+
+// Intel SDM vol. 1, figures 8-9 to 8-12: seven fields of the operand size.
+class Environment {
+public:
+    Environment(const State& state, unsigned fieldBytes)
+        : isSegmented_(state.usesDescriptors()), fieldBytes_(fieldBytes) {}
+
+    void save(const Image& image, const SimdState& simd) {
+        constexpr u32 kReserved = 0xffff0000;
+        const X87Environment& x87 = simd.x87;
+        fields_ = {kReserved | x87.control, kReserved | x87.statusWord(), kReserved | simd.tagWord()};
+        putPointer(kCode, x87.codeSelector, x87.ip);
+        putPointer(kData, x87.dataSelector, x87.dataPointer);
+        fields_[kCode + 1] |= x87.opcode << opcodeShift();
+        fields_[kData + 1] |= isSegmented_ ? kReserved : 0;
+        transfer(image);
+    }
+
+    void restore(const Image& image, SimdState& simd) {
+        transfer(image);
+        X87Environment& x87 = simd.x87;
+        x87.setControlWord(fields_[0]);
+        x87.setStatusWord(fields_[1]);
+        simd.setTagWord(fields_[2]);
+        std::tie(x87.codeSelector, x87.ip) = pointer(kCode);
+        std::tie(x87.dataSelector, x87.dataPointer) = pointer(kData);
+        x87.opcode = bitField(fields_[kCode + 1], opcodeShift(), kOpcodeBits);
+    }
+
+    static constexpr unsigned kFieldCount = 7;
+
+private:
+    static constexpr unsigned kCode = 3, kData = 5, kUpperShift = 12;
+
+    unsigned opcodeShift() const { return isSegmented_ ? 16 : 0; }
+
+    // Without descriptors, it is a linear address in two parts.
+    void putPointer(unsigned at, u16 selector, u32 offset) {
+        const u32 linear = selector * 16 + offset;
+        fields_[at] = isSegmented_ ? offset : linear | ~lowMask(16);
+        fields_[at + 1] = isSegmented_ ? selector : linear >> 16 << kUpperShift;
+    }
+
+    std::pair<u16, u32> pointer(unsigned at) const {
+        if (isSegmented_) {
+            return {fields_[at + 1], fields_[at]};
+        }
+        return {0, bitField(fields_[at], 0, 16) | fields_[at + 1] >> kUpperShift << 16};
+    }
+
+    void transfer(const Image& image) {
+        for (unsigned index = 0; index < kFieldCount; ++index) {
+            image.transfer(index * fieldBytes_, fields_[index], fieldBytes_);
+        }
+    }
+
+    bool isSegmented_;
+    unsigned fieldBytes_;
+    std::array<u32, kFieldCount> fields_{};
+};
+
+template <Direction kDirection>
+void transferX87(X86Cpu& cpu, u64 address, unsigned fieldBytes, unsigned registerCount) {
+    const Image image{cpu, address, kDirection};
+    SimdState simd = cpu.state().simd;
+    Environment environment{cpu.state(), fieldBytes};
+    image.restores() ? environment.restore(image, simd) : environment.save(image, simd);
+    for (unsigned index = 0; index < registerCount; ++index) {
+        image.transfer(Environment::kFieldCount * fieldBytes + index * kRegisterBytes, simd.st(index),
+                       kRegisterBytes);
+    }
+    if (!image.restores()) {
+        simd.x87.control |= kAllExceptions;
+        simd.x87 = registerCount != 0 ? X87Environment{} : simd.x87;
+    }
+    cpu.state().simd = simd;
+}
+
+// Intel SDM vol. 1, 10.5.1 and 13.4.
+namespace area {
+constexpr unsigned kMxcsr = 24, kStack = 32, kXmm = 160, kLegacyBytes = 512, kHeader = 512, kYmmHigh = 576,
+                   kEnd = 832;
+}
+
+struct LegacyHeader {
+    u16 control, status, tags, opcode;
+    u64 code, data;  // Without REX.W, each is a 32-bit offset and a selector.
+};
+static_assert(sizeof(LegacyHeader) == area::kMxcsr);
+
+void transferX87Component(const Image& image, SimdState& simd, bool isWide) {
+    X87Environment& x87 = simd.x87;
+    const auto packed = [=](u16 selector, u64 offset) {
+        return isWide ? offset : u64{selector} << 32 | static_cast<u32>(offset);
+    };
+    const auto unpacked = [=](u64 pointer) -> std::pair<u16, u64> {
+        return {isWide ? 0 : pointer >> 32, isWide ? pointer : static_cast<u32>(pointer)};
+    };
+    LegacyHeader header{static_cast<u16>(x87.control),
+                        x87.statusWord(),
+                        x87.abridgedTags(),
+                        x87.opcode,
+                        packed(x87.codeSelector, x87.ip),
+                        packed(x87.dataSelector, x87.dataPointer)};
+    image.transfer(0, header);
+    if (image.restores()) {
+        x87.setControlWord(header.control);
+        x87.setStatusWord(header.status);
+        x87.setAbridgedTags(header.tags);
+        x87.opcode = bitField(header.opcode, 0, kOpcodeBits);
+        std::tie(x87.codeSelector, x87.ip) = unpacked(header.code);
+        std::tie(x87.dataSelector, x87.dataPointer) = unpacked(header.data);
+    }
+    for (unsigned index = 0; index < kStackDepth; ++index) {
+        simd.st(index)[1] &= lowMask(16);
+        image.transfer(area::kStack + index * sizeof(SimdState::Register), simd.st(index));
+    }
+}
+
+// Of the `wanted` components, those that are not `present` are given their initial state.
+void transferComponents(X86Cpu& cpu, const Image& image, u64 wanted, u64 present, bool isWide) {
+    SimdState simd = cpu.state().simd;
+    if ((wanted & present & xcr0::kX87) != 0) {
+        transferX87Component(image, simd, isWide);
+    } else if ((wanted & xcr0::kX87) != 0) {
+        simd.x87 = {};
+        simd.physical = {};
+    }
+    if ((wanted & (xcr0::kSse | xcr0::kAvx)) != 0) {
+        std::array<u32, 2> valueAndMask{simd.mxcsr(), mxcsr::kWritable};
+        image.transfer(area::kMxcsr, valueAndMask);
+        require(valueAndMask[0] <= mxcsr::kWritable);
+        simd.setMxcsr(valueAndMask[0]);
+    }
+    constexpr unsigned kHalfBytes = ir::I64x2.bytes();
+    for (const unsigned half : {0, 1}) {
+        const u64 component = wanted & (half == 0 ? xcr0::kSse : xcr0::kAvx);
+        for (unsigned index = 0; component != 0 && index < kVectorCount / (cpu.state().is64Bit() ? 1 : 2);
+             ++index) {
+            u64& first = simd.ymm[index][2 * half];
+            (present & component) != 0
+                ? image.transfer((half == 0 ? area::kXmm : area::kYmmHigh) + index * kHalfBytes, first,
+                                 kHalfBytes)
+                : void(std::fill_n(&first, 2, 0));
+        }
+    }
+    cpu.state().simd = simd;
+}
+
+template <Direction kDirection>
+void transferLegacy(X86Cpu& cpu, u64 address, bool isWide) {
+    constexpr u64 kComponents = xcr0::kX87 | xcr0::kSse;
+    transferComponents(cpu, {cpu, address, kDirection}, kComponents, kComponents, isWide);
+}
+
+// Every component counts as in use, so XSAVEOPT saves as much as XSAVE.
+template <Direction kDirection>
+void transferExtended(X86Cpu& cpu, u64 address, bool isWide, u64 requested) {
+    const Image image{cpu, address, kDirection};
+    const u64 enabled = cpu.state().xcr0;
+    const u64 wanted = requested & enabled;
+    std::array<u64, 3> header{};
+    Image{cpu, address, Direction::Restore}.transfer(area::kHeader, header);
+    if (image.restores()) {
+        require((header[0] & ~enabled) == 0 && header[1] == 0 && header[2] == 0);
+        return transferComponents(cpu, image, wanted, header[0], isWide);
+    }
+    transferComponents(cpu, image, wanted, wanted, isWide);
+    header[0] |= wanted;
+    image.transfer(area::kHeader, header[0]);
+}
+
+using enum Direction;
+using Helpers = std::array<ir::Helper, 2>;  // By Direction.
+constexpr Helpers kX87Helpers{
+    {{"restore_x87", asHelper<transferX87<Restore>>}, {"save_x87", asHelper<transferX87<Save>>}}};
+constexpr Helpers kLegacyHelpers{
+    {{"fxrstor", asHelper<transferLegacy<Restore>>}, {"fxsave", asHelper<transferLegacy<Save>>}}};
+constexpr Helpers kExtendedHelpers{
+    {{"xrstor", asHelper<transferExtended<Restore>>}, {"xsave", asHelper<transferExtended<Save>>}}};
+
+// A first access checks the alignment, and picks #SS or #GP for an address that is not canonical.
+void callOnImage(Translator& t, const Helpers& helpers, Direction direction, unsigned bytes, Type firstField,
+                 u8 alignLog2, u64 b, Value c = {}) {
+    const Value address = t.linear(t.address(0), bytes, direction == Save);
+    t.load(firstField, t.address(0), {.alignLog2 = alignLog2, .forWrite = direction == Save});
+    t.callHelper(helpers[static_cast<unsigned>(direction)], address, t.constant(I64, b), c);
+    t.flow().leave();
+}
+
+void x87Image(Translator& t, Direction direction, unsigned registerCount) {
+    if (direction == Restore) {
+        waitForX87(t);
+    }
+    const Type field = t.info().operand_width == 16 ? I16 : I32;
+    const unsigned bytes = Environment::kFieldCount * field.bytes() + registerCount * kRegisterBytes;
+    callOnImage(t, kX87Helpers, direction, bytes, field, 0, field.bytes(), t.constant(I64, registerCount));
+}
+
+void legacyImage(Translator& t, Direction direction) {
+    callOnImage(t, kLegacyHelpers, direction, area::kLegacyBytes, I8, 4, t.info().raw.rex.W);
+}
+
+void extendedImage(Translator& t, Direction direction) {
+    const Value requested = t.zext(I64, t.gpr(Rax, I32));  // EDX names no component that we have.
+    if (simdModeOf(t).allowsAvx != 0) {
+        t.linear(t.address(0), area::kEnd, direction == Save, t.bit(requested, std::countr_zero(xcr0::kAvx)));
+    }
+    callOnImage(t, kExtendedHelpers, direction, area::kYmmHigh, I8, 6, t.info().raw.rex.W, requested);
+}
+
+constexpr std::array kRows{
+    Row{ZYDIS_MNEMONIC_FNSTENV, ifAdmitted<admitX87, x87Image, Save, 0>},
+    Row{ZYDIS_MNEMONIC_FLDENV, ifAdmitted<admitX87, x87Image, Restore, 0>},
+    Row{ZYDIS_MNEMONIC_FNSAVE, ifAdmitted<admitX87, x87Image, Save, kStackDepth>},
+    Row{ZYDIS_MNEMONIC_FRSTOR, ifAdmitted<admitX87, x87Image, Restore, kStackDepth>},
+    Row{ZYDIS_MNEMONIC_FXSAVE, ifAdmitted<admitX87, legacyImage, Save>},
+    Row{ZYDIS_MNEMONIC_FXSAVE64, ifAdmitted<admitX87, legacyImage, Save>},
+    Row{ZYDIS_MNEMONIC_FXRSTOR, ifAdmitted<admitX87, legacyImage, Restore>},
+    Row{ZYDIS_MNEMONIC_FXRSTOR64, ifAdmitted<admitX87, legacyImage, Restore>},
+    Row{ZYDIS_MNEMONIC_XSAVE, ifAdmitted<admitXsave, extendedImage, Save>},
+    Row{ZYDIS_MNEMONIC_XSAVE64, ifAdmitted<admitXsave, extendedImage, Save>},
+    Row{ZYDIS_MNEMONIC_XSAVEOPT, ifAdmitted<admitXsave, extendedImage, Save>},
+    Row{ZYDIS_MNEMONIC_XSAVEOPT64, ifAdmitted<admitXsave, extendedImage, Save>},
+    Row{ZYDIS_MNEMONIC_XRSTOR, ifAdmitted<admitXsave, extendedImage, Restore>},
+    Row{ZYDIS_MNEMONIC_XRSTOR64, ifAdmitted<admitXsave, extendedImage, Restore>},
+};
+
+}  // namespace
+
+Rows imageRows() { return kRows; }
+
+}  // namespace glassbox::x86
