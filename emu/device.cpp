@@ -69,22 +69,32 @@ u64 Device::peek(u64 offset, unsigned bytes) {
 
 u64 Device::read(u64 offset, unsigned bytes) {
     u64 value = 0;
+    bool isAnswered = false;
     forEachOverlap(*this, offset, bytes, [&](const Register& row, const Overlap& part) {
+        isAnswered = true;
         value |= fetch(*this, row, part);
         if (row.readEffect != nullptr) {
             (this->*row.readEffect)();
         }
     });
+    if (!isAnswered) {
+        log_.error("read at offset {:#x}, where there is no register", offset);
+    }
     return value;
 }
 
 void Device::write(u64 offset, unsigned bytes, u64 value) {
+    bool isTaken = false;
     forEachOverlap(*this, offset, bytes, [&](const Register& row, const Overlap& part) {
+        isTaken |= !std::holds_alternative<std::monostate>(row.sink);
         store(*this, row, part, value);
         if (row.writeEffect != nullptr) {
             (this->*row.writeEffect)();
         }
     });
+    if (!isTaken) {
+        log_.error("write of {:#x} at offset {:#x}, where there is no writable register", value, offset);
+    }
 }
 
 }  // namespace glassbox::emu

@@ -12,7 +12,9 @@ namespace glassbox::emu {
 
 enum class Channel : u8 {
     Serial,
-    Date,  // Seconds since 1970, as 8 little-endian bytes.
+    Keyboard,  // Scan codes of set 2.
+    Mouse,     // Four bytes an event: the buttons, then signed movements right, up and of the wheel.
+    Date,      // Seconds since 1970, as 8 little-endian bytes.
     Entropy,
 };
 

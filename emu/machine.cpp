@@ -9,7 +9,18 @@ namespace {
 constexpr u64 kSliceSteps = 1 << 20;
 }  // namespace
 
-Machine::Machine(u64 ramBytes, const EngineOptions& options) : ram_(ramBytes), executor_(bus_, options) {}
+Machine::Machine(u64 ramBytes, const EngineOptions& options) : ram_(ramBytes), executor_(bus_, options) {
+    bus_.ports().onUnanswered([this](u16 port, bool isWrite) {
+        guestLog_.error("{} port {:#x}, where nothing answers", isWrite ? "write to" : "read of", port);
+    });
+}
+
+Device& Machine::adopt(std::string name, std::unique_ptr<Device> device) {
+    device->log().listen(
+        [this, name](std::string_view message) { guestLog_.error("{}: {}", name, message); });
+    devices_.push_back({std::move(name), std::move(device)});
+    return *devices_.back().device;
+}
 
 void Machine::boot() {
     for (const NamedDevice& entry : devices_) {
@@ -35,6 +46,17 @@ Machine::Ending Machine::run(Outside& outside, u64 stepLimit) {
 void Machine::end(Ending ending) {
     ending_ = ending;
     executor_.requestStop();
+}
+
+void Machine::exit(u8 status) {
+    exitStatus_ = status;
+    end(Ending::Exit);
+}
+
+void Machine::crash(std::string cause) {
+    crashCause_ = std::move(cause);
+    guestLog_.error("{}", crashCause_);
+    end(Ending::Crash);
 }
 
 void Machine::runSlice(Outside& outside, u64 stepLimit) {
@@ -64,7 +86,7 @@ void Machine::runSlice(Outside& outside, u64 stepLimit) {
 
 void Machine::idle(Outside& outside, u64 stepLimit) {
     const Nanoseconds deadline = clock_.nextDeadline();
-    if (deadline == kNever && stepLimit != kNoStepLimit && outside.hasInputEnded()) {
+    if (stepLimit != kNoStepLimit && outside.hasInputEnded() && (deadline == kNever || isDeaf_())) {
         ending_ = Ending::Halted;
     } else if (deadline > clock_.now()) {
         clock_.advance(outside.idle(inputs_, clock_.now(), deadline) - clock_.now());

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "emu/device.h"
+#include "emu/display.h"
 #include "emu/executor.h"
 #include "emu/outside.h"
 
@@ -17,6 +18,8 @@ public:
 
     enum class Ending : u8 {
         PowerOff,
+        Exit,   // The guest chose an exitStatus().
+        Crash,  // For the crashCause(). Hardware would reset.
         Reset,  // The guest asks for one. To grant it, boot() and run() again.
         StepLimit,
         Halted,  // The step limit is out of reach: the guest idles, and nothing is left that could wake it.
@@ -33,6 +36,11 @@ public:
     Executor& executor() { return executor_; }
     Cpu& cpu() { return *cpu_; }
     u64 steps() const { return cpu_->steps(); }
+    GuestLog& guestLog() { return guestLog_; }
+    // Null if the board has no screen.
+    const Display* display() const { return display_; }
+    u8 exitStatus() const { return exitStatus_; }
+    const std::string& crashCause() const { return crashCause_; }
 
     template <typename Model, typename... Arguments>
     Model& makeCpu(Arguments&&... arguments) {
@@ -41,9 +49,12 @@ public:
     }
     template <typename Model, typename... Arguments>
     Model& makeDevice(std::string name, Arguments&&... arguments) {
-        devices_.push_back({std::move(name), std::make_unique<Model>(std::forward<Arguments>(arguments)...)});
-        return static_cast<Model&>(*devices_.back().device);
+        return static_cast<Model&>(
+            adopt(std::move(name), std::make_unique<Model>(std::forward<Arguments>(arguments)...)));
     }
+    void setDisplay(const Display& display) { display_ = &display; }
+    // For a board whose timers never stop: says when none of them can wake the idle CPU.
+    void setDeafnessTest(std::function<bool()> isDeaf) { isDeaf_ = std::move(isDeaf); }
     // What the board does at each boot once the devices are reset: it resets the CPU and loads the guest.
     void onBoot(std::function<void()> start) { start_ = std::move(start); }
 
@@ -54,6 +65,8 @@ public:
     Ending run(Outside& outside, u64 stepLimit = kNoStepLimit);
     // For devices: run() returns after the current instruction.
     void end(Ending ending);
+    void exit(u8 status);
+    void crash(std::string cause);
 
     void visitState(StateVisitor& v);
 
@@ -63,6 +76,7 @@ private:
         std::unique_ptr<Device> device;
     };
 
+    Device& adopt(std::string name, std::unique_ptr<Device> device);
     void runSlice(Outside& outside, u64 stepLimit);
     void idle(Outside& outside, u64 stepLimit);
 
@@ -74,7 +88,12 @@ private:
     std::vector<NamedDevice> devices_;
     Executor executor_;
     std::function<void()> start_;
+    std::function<bool()> isDeaf_ = [] { return false; };
+    GuestLog guestLog_;
+    const Display* display_ = nullptr;
     std::optional<Ending> ending_;
+    u8 exitStatus_ = 0;
+    std::string crashCause_;
 };
 
 }  // namespace glassbox::emu

@@ -42,7 +42,8 @@ struct Register {
 
     Register mask(u32 bits) const { return with(&Register::writableBits, bits); }
     Register words(u32 elements) const { return with(&Register::count, elements); }
-    Register bytes(u32 elements) const { return words(elements).with(&Register::elementBytes, 1U); }
+    Register bytes(u32 elements) const { return words(elements).wide(1); }
+    Register wide(u32 bytesEach) const { return with(&Register::elementBytes, bytesEach); }
     Register then(auto action) const { return with(&Register::writeEffect, ofDevice(action)); }
     // Runs after the guest has read the register, but not after a peek.
     Register afterRead(auto action) const { return with(&Register::readEffect, ofDevice(action)); }

@@ -3,6 +3,7 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "ir/integers.h"
 
@@ -29,6 +30,15 @@ public:
             static_assert(std::has_unique_object_representations_v<Field> && !std::is_pointer_v<Field>);
             bytes(name, {reinterpret_cast<u8*>(&field), sizeof(Field)});
         }
+        return *this;
+    }
+    StateVisitor& operator()(std::string_view name, std::vector<u8>& field) {
+        u64 size = field.size();
+        enter(name);
+        (*this)("size", size);
+        field.resize(size);
+        bytes("contents", field);
+        leave();
         return *this;
     }
 };

@@ -7,5 +7,7 @@ set_source_files_properties(cli/commands.cpp PROPERTIES COMPILE_DEFINITIONS GLAS
 add_executable(glassbox cli/main.cpp)
 target_link_libraries(glassbox PRIVATE glassbox_frontend)
 set_target_properties(glassbox PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_custom_command(TARGET glassbox POST_BUILD
-    COMMAND ${CMAKE_COMMAND} -E create_symlink glassbox ${PROJECT_BINARY_DIR}/glassbox-system-aarch64)
+foreach(system x86_64 i386 aarch64)
+    add_custom_command(TARGET glassbox POST_BUILD
+        COMMAND ${CMAKE_COMMAND} -E create_symlink glassbox ${PROJECT_BINARY_DIR}/glassbox-system-${system})
+endforeach()

@@ -7,6 +7,20 @@
 
 namespace glassbox::devices {
 
+struct DriveConfig {
+    std::string path;  // Empty for a CD-ROM drive with no disc.
+    bool isCdrom = false;
+    bool isReadOnly = false;
+    bool isKnownRaw = false;  // The user says so, whatever it looks like.
+};
+using Drives = std::array<std::optional<DriveConfig>, 4>;
+
+struct PortRange {
+    u32 first, count;
+};
+
+inline constexpr std::string_view kBootLetters = "acdn";  // Floppy, hard disk, CD-ROM and network.
+
 // What the user asks of a board. An empty string was not given.
 struct BoardConfig {
     std::string cpu;
@@ -14,23 +28,44 @@ struct BoardConfig {
     std::string kernel;
     std::string initrd;
     std::string commandLine;
+    emu::EngineOptions engine;
+
+    // virt
     std::string dtb;
     std::string dumpDtb;  // Each boot writes its device tree to this file.
-    emu::EngineOptions engine;
+
+    // pc
+    std::string bios;
+    std::vector<std::string> firmwareFolders;
+    Drives drives;
+    std::string bootOrder = "cad";
+    bool hasBootMenu = false;
+    bool hasVga = true;
+    bool hasSerialConsole = false;  // The firmware copies its screen to the serial port.
+    emu::CharSink* debugConsole = nullptr;
+    std::optional<PortRange> debugExit;
+};
+
+// A name for glassbox-system-*.
+struct System {
+    std::string_view name;
+    std::string_view defaultCpu;
 };
 
 struct Board {
     std::string_view name;
     std::string_view description;
     std::string_view architecture;
-    std::string_view programSuffix;  // Of glassbox-system-*.
+    std::span<const System> systems;  // The first is the default.
     u64 maxRamBytes;
-    std::string_view defaultCpu;
     std::vector<std::string_view> (*cpuNames)();
-    // The CPU is one of cpuNames(). Files are read at each Machine::boot(), which throws InputError for them.
+    // Takes a name from cpuNames() and what follows it in -cpu. Throws InputError with the cause alone.
+    void (*checkCpu)(std::string_view text);
+    // Kernels are read at each Machine::boot(). Both it and this throw InputError for a bad file.
     std::unique_ptr<emu::Machine> (*build)(const BoardConfig& config, emu::CharSink& serial);
 };
 
+// The first is the default.
 std::span<const Board> boards();
 
 }  // namespace glassbox::devices

@@ -29,34 +29,69 @@ void loadSegment(const emu::File& file, const GElf_Phdr& segment, const LoadArea
     std::ranges::fill(memory.subspan(fromFile), 0);
     loaded.start = std::min(loaded.start, start);
     loaded.end = std::max(loaded.end, start + memory.size());
+    loaded.segments.push_back({start, start + memory.size()});
 }
+
+struct ElfFile {
+    std::unique_ptr<Elf, int (*)(Elf*)> handle{nullptr, elf_end};
+    GElf_Ehdr header{};
+    std::vector<GElf_Phdr> segments;
+
+    explicit ElfFile(const emu::File& file) {
+        const auto require = [&](bool succeeded) {
+            if (!succeeded) {
+                file.fail(fmt::format("truncated or malformed ELF file ({})", elf_errmsg(-1)));
+            }
+        };
+        elf_version(EV_CURRENT);
+        handle.reset(elf_begin(file.descriptor(), ELF_C_READ, nullptr));
+        require(gelf_getehdr(handle.get(), &header) != nullptr);
+        for (int index = 0; index < header.e_phnum; ++index) {
+            require(gelf_getphdr(handle.get(), index, &segments.emplace_back()) != nullptr);
+        }
+    }
+};
 
 }  // namespace
 
-LoadedKernel loadElf(KernelFile& kernel, const LoadArea& area) {
+std::optional<std::vector<u8>> findElfNote(const KernelFile& kernel, std::string_view owner, u32 type) {
+    const ElfFile elf(kernel.file());
+    for (const GElf_Phdr& segment : elf.segments) {
+        if (segment.p_type != PT_NOTE) {
+            continue;
+        }
+        Elf_Data* const notes =
+            elf_getdata_rawchunk(elf.handle.get(), segment.p_offset, segment.p_filesz, ELF_T_NHDR);
+        if (notes == nullptr) {
+            kernel.file().fail("truncated or malformed ELF file (its notes lie past its end)");
+        }
+        const auto* const bytes = static_cast<const char*>(notes->d_buf);
+        GElf_Nhdr note;
+        for (std::size_t at = 0, name = 0, contents = 0;
+             (at = gelf_getnote(notes, at, &note, &name, &contents)) != 0;) {
+            if (note.n_type == type && note.n_namesz == owner.size() + 1 &&
+                owner == std::string_view(bytes + name, owner.size())) {
+                return std::vector<u8>(bytes + contents, bytes + contents + note.n_descsz);
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+LoadedKernel loadElf(KernelFile& kernel, const LoadArea& area, std::optional<u64> entry) {
     const emu::File& file = kernel.file();
     if (kernel.rest().isCompressed()) {
         file.fail("a gzipped ELF file; unpack it first");
     }
-    elf_version(EV_CURRENT);
-    const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_begin(file.descriptor(), ELF_C_READ, nullptr), elf_end);
-    const auto require = [&](bool succeeded) {
-        if (!succeeded) {
-            file.fail(fmt::format("truncated or malformed ELF file ({})", elf_errmsg(-1)));
-        }
-    };
-    GElf_Ehdr header;
-    require(gelf_getehdr(elf.get(), &header) != nullptr);
-
-    LoadedKernel loaded{header.e_entry, area.end(), area.base};
-    for (int index = 0; index < header.e_phnum; ++index) {
-        GElf_Phdr segment;
-        require(gelf_getphdr(elf.get(), index, &segment) != nullptr);
+    const ElfFile elf(file);
+    const GElf_Ehdr& header = elf.header;
+    LoadedKernel loaded{entry.value_or(header.e_entry), area.end(), area.base};
+    for (const GElf_Phdr& segment : elf.segments) {
         if (segment.p_type != PT_LOAD || segment.p_memsz == 0) {
             continue;
         }
         loadSegment(file, segment, area, loaded);
-        if (header.e_entry - segment.p_vaddr < segment.p_memsz) {
+        if (!entry && header.e_entry - segment.p_vaddr < segment.p_memsz) {
             loaded.entry = header.e_entry - segment.p_vaddr + segment.p_paddr;  // The MMU starts off.
         }
     }

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "devices/bytes.h"
+
 namespace glassbox::devices {
 
 namespace {
@@ -19,8 +21,8 @@ struct Signature {
 constexpr std::array kSignatures{
     Signature{kAArch64, EM_AARCH64, 0x38, "ARM\x64"},
     Signature{"32-bit Arm", EM_ARM, 0x24, "\x18\x28\x6f\x01"},
-    Signature{"x86", EM_X86_64, 0x202, "HdrS"},
-    Signature{"x86", EM_386, 0x202, "HdrS"},
+    Signature{kX86, EM_X86_64, 0x202, "HdrS"},
+    Signature{kX86, EM_386, 0x202, "HdrS"},
     Signature{"RISC-V", EM_RISCV, 0x38, "RSC\x05"},
 };
 
@@ -41,12 +43,33 @@ KernelFile::KernelFile(const std::string& path) : file_("kernel", path), unpacke
     identify();
 }
 
-u64 KernelFile::headField(u64 offset, unsigned bytes) const {
-    u64 value = 0;
-    for (unsigned index = 0; index < bytes && offset + index < head_.size(); ++index) {
-        value |= u64{head_[offset + index]} << 8 * index;
+u64 KernelFile::headField(u64 offset, unsigned bytes) const { return littleEndian(head_, offset, bytes); }
+
+void KernelFile::requireArchitecture(std::string_view wanted) const {
+    if (architecture_ != wanted) {
+        file_.fail(fmt::format("wrong architecture: built for {}, not {}", architecture_, wanted));
     }
-    return value;
+}
+
+std::optional<u64> KernelFile::findMultibootHeader(const MultibootVersion& version) const {
+    std::optional<u64> broken;
+    for (u64 offset = 0; offset < version.searchedBytes; offset += version.alignment) {
+        if (headField(offset, 4) != version.magic) {
+            continue;
+        }
+        u32 sum = 0;
+        for (unsigned word = 0; word < version.summedWords; ++word) {
+            sum += headField(offset + 4 * word, 4);
+        }
+        if (sum == 0) {
+            return offset;
+        }
+        broken = broken.value_or(offset);
+    }
+    if (broken) {
+        file_.fail(fmt::format("the Multiboot header at offset {:#x} has a wrong checksum", *broken));
+    }
+    return std::nullopt;
 }
 
 bool KernelFile::hasMagic(u64 offset, std::string_view magic) const {
@@ -54,17 +77,24 @@ bool KernelFile::hasMagic(u64 offset, std::string_view magic) const {
 }
 
 void KernelFile::identify() {
-    if (head_.size() < kSmallestHeader) {
-        file_.fail(fmt::format("truncated, or not a kernel: only {} bytes", head_.size()));
-    }
     const bool isElf = hasMagic(0, ELFMAG);
     const auto* found = std::ranges::find_if(kSignatures, [&](const Signature& signature) {
         return isElf ? headField(offsetof(Elf64_Ehdr, e_machine), 2) == signature.elfMachine
                      : hasMagic(signature.imageMagicOffset, signature.imageMagic);
     });
-    if (found == kSignatures.end() && !isElf) {
+    const bool isKnown = isElf || found != kSignatures.end();
+    if (!isKnown && (findMultibootHeader(kMultiboot1) || findMultibootHeader(kMultiboot2))) {
+        format_ = Format::FlatMultiboot;
+        architecture_ = kX86;
+        return;
+    }
+    if (head_.size() < kSmallestHeader) {
+        file_.fail(fmt::format("truncated, or not a kernel: only {} bytes", head_.size()));
+    }
+    if (!isKnown) {
         file_.fail(hasMagic(4, "zimg") ? "an EFI zboot image; give the Image inside it"
-                                       : "not a kernel: expected a Linux Image, Image.gz or ELF file");
+                                       : "not a kernel: expected a Linux bzImage, Image or Image.gz, an ELF "
+                                         "file or a Multiboot header");
     }
     format_ = isElf ? Format::Elf : Format::LinuxImage;
     architecture_ = found == kSignatures.end() ? "another architecture" : found->architecture;

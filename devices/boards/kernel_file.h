@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "emu/host/file.h"
 #include "emu/ram.h"
@@ -21,24 +22,39 @@ struct LoadArea {
     [[noreturn]] void failToFit(const emu::File& file, u64 top) const;
 };
 
-struct LoadedKernel {
-    u64 entry;
-    u64 start, end;  // The addresses that it occupies.
+struct Extent {
+    u64 start, end;
 };
 
-inline constexpr std::string_view kAArch64 = "AArch64";
+struct LoadedKernel {
+    u64 entry;
+    u64 start, end;                // The addresses that it occupies.
+    std::vector<Extent> segments;  // Of an ELF file.
+};
+
+inline constexpr std::string_view kAArch64 = "AArch64", kX86 = "x86";
+
+struct MultibootVersion {
+    u32 magic;
+    u32 searchedBytes, alignment;
+    u32 summedWords;
+};
+inline constexpr MultibootVersion kMultiboot1{0x1bad'b002, 8192, 4, 3}, kMultiboot2{0xe852'50d6, 32768, 8, 4};
 
 // The file given to -kernel, known by its first bytes. Throws InputError if it is no kernel at all.
 class KernelFile {
 public:
-    enum class Format : u8 { Elf, LinuxImage };
-    static constexpr std::size_t kHeadBytes = 4096;
+    enum class Format : u8 { Elf, LinuxImage, FlatMultiboot };
+    static constexpr std::size_t kHeadBytes = kMultiboot2.searchedBytes;
 
     explicit KernelFile(const std::string& path);
 
     const emu::File& file() const { return file_; }
     Format format() const { return format_; }
     std::string_view architecture() const { return architecture_; }
+    void requireArchitecture(std::string_view wanted) const;
+    // Its offset. Throws InputError if the only header there is has a wrong checksum.
+    std::optional<u64> findMultibootHeader(const MultibootVersion& version) const;
 
     // The start of the file, unpacked, and a little-endian number from it, with zeros past its end.
     std::span<const u8> head() const { return head_; }

@@ -53,10 +53,7 @@ BootAddresses load(const BoardConfig& config, DeviceTree tree, emu::Ram& ram) {
     }
     const LoadArea area{ram, kRamBase};
     KernelFile kernel(config.kernel);
-    if (kernel.architecture() != kAArch64) {
-        kernel.file().fail(
-            fmt::format("wrong architecture: built for {}, not {}", kernel.architecture(), kAArch64));
-    }
+    kernel.requireArchitecture(kAArch64);
     const bool isElf = kernel.format() == KernelFile::Format::Elf;
     const LoadedKernel loaded = isElf ? loadElf(kernel, area) : loadArm64Image(kernel, area);
     const u64 end = config.initrd.empty() ? loaded.end : loadInitrd(config.initrd, loaded.end, area, tree);

@@ -16,7 +16,7 @@ namespace {
 
 class FileStream final : public CharStream {
 public:
-    explicit FileStream(const std::string& path) : file_("serial file", path, File::Mode::Create) {}
+    FileStream(std::string_view role, const std::string& path) : file_(role, path, File::Mode::Create) {}
 
 private:
     void send(const std::vector<u8>& bytes) override { file_.write(bytes); }
@@ -89,9 +89,9 @@ void CharStream::flush() {
     }
 }
 
-std::unique_ptr<CharStream> openStream(const StreamSpec& spec) {
+std::unique_ptr<CharStream> openStream(std::string_view role, const StreamSpec& spec) {
     switch (spec.kind) {
-        case StreamSpec::Kind::File: return std::make_unique<FileStream>(spec.path);
+        case StreamSpec::Kind::File: return std::make_unique<FileStream>(role, spec.path);
         case StreamSpec::Kind::Stdio: return std::make_unique<StdioStream>(false);
         case StreamSpec::Kind::StdioWithEscapes: return std::make_unique<StdioStream>(true);
         case StreamSpec::Kind::Null: break;

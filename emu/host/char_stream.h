@@ -38,8 +38,11 @@ struct StreamSpec {
     };
     Kind kind = Kind::Null;
     std::string path;
+
+    bool isStdio() const { return kind == Kind::Stdio || kind == Kind::StdioWithEscapes; }
 };
 
-std::unique_ptr<CharStream> openStream(const StreamSpec& spec);
+// `role` names a file in messages.
+std::unique_ptr<CharStream> openStream(std::string_view role, const StreamSpec& spec);
 
 }  // namespace glassbox::emu

@@ -11,12 +11,23 @@
 
 namespace glassbox::emu {
 
+namespace {
+
+int openFlags(File::Mode mode) {
+    switch (mode) {
+        case File::Mode::Read: return O_RDONLY;
+        case File::Mode::Update: return O_RDWR;
+        default: return O_WRONLY | O_CREAT | O_TRUNC;
+    }
+}
+
+}  // namespace
+
 std::string quote(std::string_view text) { return fmt::format("{:?}", text); }
 
 File::File(std::string_view role, const std::string& path, Mode mode)
     : label_(fmt::format("{} {}", role, quote(path))),
-      descriptor_(open(path.c_str(),
-                       O_CLOEXEC | (mode == Mode::Read ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC), 0666)) {
+      descriptor_(open(path.c_str(), O_CLOEXEC | openFlags(mode), 0666)) {
     if (descriptor_ < 0) {
         fail(std::strerror(errno));
     }
@@ -42,6 +53,12 @@ void File::readAt(u64 offset, std::span<u8> into) const {
         }
         done += count;
     }
+}
+
+std::vector<u8> File::contents() const {
+    std::vector<u8> bytes(size());
+    readAt(0, bytes);
+    return bytes;
 }
 
 void File::write(std::span<const u8> bytes) const {

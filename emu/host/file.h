@@ -17,7 +17,7 @@ std::string quote(std::string_view text);
 // An open host file. Each failure is an InputError that begins with the file's role and path.
 class File {
 public:
-    enum class Mode : u8 { Read, Create };
+    enum class Mode : u8 { Read, Update, Create };
 
     // `role` is what the file is to the user, such as "kernel".
     File(std::string_view role, const std::string& path, Mode mode = Mode::Read);
@@ -29,6 +29,7 @@ public:
     // Only a regular file has one.
     u64 size() const;
     void readAt(u64 offset, std::span<u8> into) const;
+    std::vector<u8> contents() const;
     void write(std::span<const u8> bytes) const;
     [[noreturn]] void fail(std::string_view cause) const;
 

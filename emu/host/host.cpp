@@ -23,6 +23,12 @@ Nanoseconds hostNow() { return std::chrono::steady_clock::now().time_since_epoch
 
 Host::Host(CharStream& serial, std::optional<u64> seed) : serial_(serial), seeded_(seed) {}
 
+void Host::flush() {
+    for (CharStream* stream : outputs_) {
+        stream->flush();
+    }
+}
+
 u64 Host::drawEntropy() {
     if (seeded_) {
         return (*seeded_)();
@@ -53,14 +59,14 @@ bool Host::awaitInput(const InputQueue& inputs, Nanoseconds patience) const {
 }
 
 void Host::exchange(InputQueue& inputs) {
-    serial_.flush();
+    flush();
     if (!hasInputEnded() && awaitInput(inputs, Nanoseconds{0})) {
         inputs.push(Channel::Serial, serial_.receive());
     }
 }
 
 Nanoseconds Host::idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds deadline) {
-    serial_.flush();
+    flush();
     pacer_.beginIdle(now, hostNow());
     Nanoseconds reached = pacer_.virtualTime(hostNow());
     for (bool hasInput = false; !hasInput && reached < deadline; reached = pacer_.virtualTime(hostNow())) {

@@ -15,6 +15,9 @@ public:
     // A seed fixes the entropy and the date.
     Host(CharStream& serial, std::optional<u64> seed);
 
+    // Another stream to flush along with the serial line. It has no input.
+    void addOutput(CharStream& stream) { outputs_.push_back(&stream); }
+    void flush();
     // Before each boot: supplies entropy and, the first time, the date.
     void supplyBoot(InputQueue& inputs);
 
@@ -28,6 +31,7 @@ private:
     bool awaitInput(const InputQueue& inputs, Nanoseconds patience) const;
 
     CharStream& serial_;
+    std::vector<CharStream*> outputs_{&serial_};
     std::optional<std::mt19937_64> seeded_;
     Pacer pacer_;
     bool hasSentDate_ = false;

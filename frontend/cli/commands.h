@@ -6,7 +6,8 @@
 
 namespace glassbox::cli {
 
-enum class ExitStatus {
+// Odd values are the guest's, through isa-debug-exit.
+enum class ExitStatus : int {
     Success = 0,
     TestsFailed = 1,
     BadInput = 2,

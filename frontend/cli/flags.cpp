@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "emu/host/comma_list.h"
 #include "emu/host/file.h"
 
 namespace glassbox::cli {
@@ -95,19 +96,20 @@ u64 parseSize(std::string_view text) {
     return std::min(std::ceil(std::ldexp(number, 10 * power)), 0x1p63);
 }
 
-std::vector<Property> parseProperties(std::string_view text, std::string_view impliedKey) {
-    std::vector<std::string> items(1);
-    for (std::size_t index = 0; index < text.size(); ++index) {
-        if (text[index] != ',') {
-            items.back() += text[index];
-        } else if (text.substr(index).starts_with(",,")) {
-            items.back() += text[index++];
-        } else {
-            items.emplace_back();
-        }
+bool Property::choose(std::string_view yes, std::string_view no) const {
+    if (value != yes && value != no) {
+        throw emu::InputError(fmt::format("expected {0}={1} or {0}={2}", key, yes, no));
     }
+    return value == yes;
+}
+
+void Property::refuse() const {
+    throw emu::InputError(fmt::format("the property {} is not supported", emu::quote(text())));
+}
+
+std::vector<Property> parseProperties(std::string_view text, std::string_view impliedKey) {
     std::vector<Property> properties;
-    for (const std::string& item : items) {
+    for (const std::string& item : emu::splitAtCommas(text)) {
         const std::size_t equals = item.find('=');
         properties.push_back(equals == std::string::npos
                                  ? Property{std::string(impliedKey), item}

@@ -31,6 +31,11 @@ u64 parseSize(std::string_view text);
 struct Property {
     std::string key;
     std::string value;
+
+    std::string text() const { return key.empty() ? value : key + "=" + value; }
+    // Whether the value is `yes`. Throws InputError if it is neither.
+    bool choose(std::string_view yes, std::string_view no) const;
+    [[noreturn]] void refuse() const;
 };
 // An item without a key gets `impliedKey`.
 std::vector<Property> parseProperties(std::string_view text, std::string_view impliedKey);

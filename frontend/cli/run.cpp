@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include "devices/bytes.h"
 #include "emu/digest.h"
+#include "emu/host/file.h"
 #include "emu/host/host.h"
 #include "frontend/cli/run_options.h"
 
@@ -42,8 +44,20 @@ void printDigest(emu::Machine& machine) {
     fmt::print(stderr, "digest: steps={} state={}\n", machine.steps(), digest.hex());
 }
 
-ExitStatus conclude(Ending ending) {
+void saveAsPpm(const emu::Frame& frame, const emu::File& file) {
+    devices::Bytes image = devices::Bytes{}.text(fmt::format("P6\n{} {}\n255\n", frame.width, frame.height));
+    for (const u32 pixel : frame.pixels) {
+        image.be(3, pixel);
+    }
+    file.write(image);
+}
+
+ExitStatus conclude(const emu::Machine& machine, Ending ending) {
     switch (ending) {
+        case Ending::Exit: return static_cast<ExitStatus>(machine.exitStatus());
+        case Ending::Crash:
+            printNotice("the guest crashed: " + machine.crashCause());
+            return ExitStatus::GuestCrashed;
         case Ending::ExceptionLoop:
             printNotice("the guest crashed: its exception handler faults at its first instruction");
             return ExitStatus::GuestCrashed;
@@ -65,9 +79,25 @@ ExitStatus runCommand(Arguments arguments, std::string_view system) {
     if (lacksJit) {
         options->config.engine.engine = emu::Engine::Interpreter;
     }
-    const std::unique_ptr<emu::CharStream> serial = emu::openStream(options->serial);
+    const std::unique_ptr<emu::CharStream> serial = emu::openStream("serial file", options->serial);
     emu::Host host(*serial, options->seed);
+    std::unique_ptr<emu::CharStream> debugConsole;
+    if (const auto& spec = options->debugConsole; spec && spec->isStdio() && options->serial.isStdio()) {
+        options->config.debugConsole = serial.get();
+    } else if (spec) {
+        debugConsole = emu::openStream("debugcon file", *spec);
+        host.addOutput(*debugConsole);
+        options->config.debugConsole = debugConsole.get();
+    }
+    std::optional<emu::File> screenshot;
+    if (!options->screenshot.empty()) {
+        screenshot.emplace("screenshot", options->screenshot, emu::File::Mode::Create);
+    }
     const std::unique_ptr<emu::Machine> machine = options->board->build(options->config, *serial);
+    if (options->logsGuestErrors) {
+        machine->guestLog().listen(
+            [](std::string_view message) { printNotice(fmt::format("guest error: {}", message)); });
+    }
     host.supplyBoot(machine->inputs());
     machine->boot();
     if (!options->config.dumpDtb.empty()) {
@@ -77,15 +107,19 @@ ExitStatus runCommand(Arguments arguments, std::string_view system) {
         printNotice(kNoJitNotice);  // Only now, so that bad input still gets one line.
     }
 
-    Ending ending{};
-    while ((ending = machine->run(host, options->stepLimit)) == Ending::Reset && options->reboots) {
-        serial->flush();
+    Ending ending = machine->run(host, options->stepLimit);
+    while ((ending == Ending::Reset || ending == Ending::Crash) && options->reboots) {
+        host.flush();
         host.supplyBoot(machine->inputs());
         machine->boot();
+        ending = machine->run(host, options->stepLimit);
     }
-    serial->flush();
+    host.flush();
 
-    const ExitStatus status = conclude(ending);
+    const ExitStatus status = conclude(*machine, ending);
+    if (screenshot) {
+        saveAsPpm(machine->display()->render(), *screenshot);
+    }
     if (options->printsStats) {
         printStats(*machine);
     }

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "devices/boards/kernel_file.h"
-#include "frontend/cli/flags.h"
+#include "frontend/cli/pc_flags.h"
 
 namespace glassbox::cli {
 
@@ -24,6 +24,9 @@ struct Request : RunOptions {
     bool hasSerial = false;
     bool hasNoGraphic = false;
     bool hasNoDisplay = false;
+    DriveList drives;
+    // What was given that only one machine takes: its name, and how a message calls the thing.
+    std::vector<std::pair<Value, std::string>> demands;
 };
 
 const Board* findBoard(auto matches) {
@@ -31,16 +34,23 @@ const Board* findBoard(auto matches) {
     return found == devices::boards().end() ? nullptr : &*found;
 }
 
-bool hasCpu(const Board& board, Value name) { return std::ranges::count(board.cpuNames(), name) != 0; }
+bool hasCpu(const Board& board, Value text) {
+    return std::ranges::count(board.cpuNames(), text.substr(0, text.find(','))) != 0;
+}
+
+const devices::System* findSystem(const Board& board, Value name) {
+    const auto found = std::ranges::find(board.systems, name, &devices::System::name);
+    return found == board.systems.end() ? nullptr : &*found;
+}
 
 bool asksForList(Value value) { return value == "help" || value == "?"; }
 
 void setMachine(Request& request, Value text) {
     // Properties that say what is true anyway.
-    constexpr std::array<Value, 6> kDefaults{"gic-version=2", "secure=off", "virtualization=off",
+    constexpr std::array<Value, 9> kDefaults{"smm=off",       "hpet=on",    "acpi=on",
+                                             "gic-version=2", "secure=off", "virtualization=off",
                                              "accel=tcg",     "usb=off",    "mte=off"};
     for (const Property& property : parseProperties(text, "type")) {
-        const std::string setting = property.key + "=" + property.value;
         if (property.key == "type" && asksForList(property.value)) {
             request.query = Request::Query::Boards;
         } else if (property.key == "type") {
@@ -50,8 +60,9 @@ void setMachine(Request& request, Value text) {
             }
         } else if (property.key == "dumpdtb") {
             request.config.dumpDtb = property.value;
-        } else if (std::ranges::count(kDefaults, setting) == 0) {
-            throw InputError(fmt::format("the property {} is not supported", quote(setting)));
+            request.demands.emplace_back("virt", "dumpdtb");
+        } else if (std::ranges::count(kDefaults, property.text()) == 0) {
+            property.refuse();
         }
     }
 }
@@ -62,8 +73,7 @@ void setCpu(Request& request, Value name) {
     } else if (findBoard([&](const Board& board) { return hasCpu(board, name); }) != nullptr) {
         request.config.cpu = name;
     } else {
-        throw InputError(name.find(',') != Value::npos ? "CPU properties are not supported"
-                                                       : "no such CPU is implemented; see -cpu help");
+        throw InputError("no such CPU is implemented; see -cpu help");
     }
 }
 
@@ -77,21 +87,26 @@ void setMemory(Request& request, Value text) {
     }
 }
 
-void setSerial(Request& request, Value text) {
+emu::StreamSpec parseStream(Value text) {
     using Kind = emu::StreamSpec::Kind;
     constexpr Value kFilePrefix = "file:";
+    if (text == "stdio" || text == "mon:stdio") {
+        return {text == "stdio" ? Kind::Stdio : Kind::StdioWithEscapes};
+    }
+    if (text.starts_with(kFilePrefix)) {
+        return {Kind::File, std::string(text.substr(kFilePrefix.size()))};
+    }
+    if (text != "null" && text != "none") {
+        throw InputError("expected stdio, mon:stdio, file:PATH, null or none");
+    }
+    return {};
+}
+
+void setSerial(Request& request, Value text) {
     if (std::exchange(request.hasSerial, true)) {
         throw InputError("there is only one serial port");
     }
-    if (text == "stdio") {
-        request.serial = {Kind::Stdio};
-    } else if (text == "mon:stdio") {
-        request.serial = {Kind::StdioWithEscapes};
-    } else if (text.starts_with(kFilePrefix)) {
-        request.serial = {Kind::File, std::string(text.substr(kFilePrefix.size()))};
-    } else if (text != "null" && text != "none") {
-        throw InputError("expected stdio, mon:stdio, file:PATH, null or none");
-    }
+    request.serial = parseStream(text);
 }
 
 void setEngine(Request& request, Value name) {
@@ -107,6 +122,50 @@ void requireValue(Value value, Value supported) {
     }
 }
 
+std::vector<Flag> pcFlags(Request& r) {
+    const auto disk = [&r](unsigned index) {
+        return [&r, index](Value path) { r.drives.add(index, {std::string(path)}); };
+    };
+    return {
+        {"-drive", "file=PATH,...", "a raw IDE image; also format=raw, if=ide, index=, media= and readonly=",
+         [&r](Value value) { r.drives.add(value); }},
+        {"-hda", "FILE", "a hard disk as drive 0", disk(0)},
+        {"-hdb", "FILE", "a hard disk as drive 1", disk(1)},
+        {"-hdc", "FILE", "a hard disk as drive 2", disk(2)},
+        {"-hdd", "FILE", "a hard disk as drive 3", disk(3)},
+        {"-cdrom", "FILE", "a CD image as drive 2",
+         [&r](Value path) {
+             r.drives.add(2, {std::string(path), true});
+         }},
+        {"-boot", "ORDER", "c for the hard disk and d for the CD-ROM; also order= and menu=",
+         [&r](Value value) { setBootOrder(r.config, value); }},
+        {"-bios", "FILE", "firmware to run instead of SeaBIOS", [&r](Value path) { r.config.bios = path; }},
+        {"-L", "FOLDER", "look for firmware here first",
+         [&r](Value path) { r.config.firmwareFolders.emplace_back(path); }},
+        {"-vga", "std|none", "the display card",
+         [&r](Value value) {
+             r.config.hasVga = Property{"vga", std::string(value)}.choose("std", "none");
+         }},
+        {"-device", "isa-debug-exit", "a port that ends the run; also iobase= and iosize=",
+         [&r](Value value) { addDevice(r.config, value); }},
+        {"-debugcon", "TARGET", "where port 0xe9 writes to; as for -serial",
+         [&r](Value value) { r.debugConsole = parseStream(value); }},
+        {"--screenshot", "FILE", "save the screen at exit, as a PPM image",
+         [&r](Value path) { r.screenshot = path; }},
+    };
+}
+
+// Makes the flags note that they were used, and puts them at the end of the table.
+void addBoardFlags(std::vector<Flag>& table, Request& r, Value board, std::vector<Flag> flags) {
+    for (Flag& flag : flags) {
+        flag.apply = [&r, board, name = flag.name, apply = flag.apply](Value value) {
+            r.demands.emplace_back(board, "the flag " + quote(name));
+            apply(value);
+        };
+        table.push_back(flag);
+    }
+}
+
 std::vector<Flag> flagTable(Request& r) {
     const auto with = [&r](void (*set)(Request&, Value)) {
         return [&r, set](Value value) { set(r, value); };
@@ -118,16 +177,16 @@ std::vector<Flag> flagTable(Request& r) {
     const auto only = [](Value supported) {
         return [supported](Value value) { requireValue(value, supported); };
     };
-    return {
+    std::vector<Flag> table{
         {"-M", "NAME", "the machine, or help; NAME,dumpdtb=FILE saves the device tree", with(setMachine),
          "-machine"},
-        {"-cpu", "NAME", "the CPU model, or help", with(setCpu)},
+        {"-cpu", "NAME", "the CPU model, or help; on x86 also NAME,+FEATURE,-FEATURE", with(setCpu)},
         {"-m", "SIZE", "RAM, such as 512 (MiB) or 1G; 128 by default", with(setMemory)},
         {"-smp", "1", "one CPU", only("1")},
-        {"-kernel", "FILE", "a Linux Image or Image.gz, or an ELF executable", store(r.config.kernel)},
-        {"-initrd", "FILE", "the initial RAM disk", store(r.config.initrd)},
+        {"-kernel", "FILE", "Linux, a Multiboot or PVH kernel, or an Arm ELF executable",
+         store(r.config.kernel)},
+        {"-initrd", "FILE", "the initial RAM disk, or a list of Multiboot modules", store(r.config.initrd)},
         {"-append", "TEXT", "the kernel's command line", store(r.config.commandLine)},
-        {"-dtb", "FILE", "a device tree to use instead of the generated one", store(r.config.dtb)},
         {"-nographic", "", "put the serial port on this terminal; Ctrl-A x exits",
          assign(r.hasNoGraphic, true)},
         {"-serial", "TARGET", "stdio, mon:stdio, file:PATH, null or none", with(setSerial)},
@@ -139,6 +198,11 @@ std::vector<Flag> flagTable(Request& r) {
         {"-monitor", "none", "no monitor", only("none")},
         {"-nic", "none", "no network", only("none"), "-net"},
         {"-no-reboot", "", "exit when the guest asks for a reset", assign(r.reboots, false)},
+        {"-d", "guest_errors", "log the guest's wrong use of ports and registers",
+         [&r](Value value) {
+             requireValue(value, "guest_errors");
+             r.logsGuestErrors = true;
+         }},
         {"-seed", "N", "fix all entropy and the date", [&r](Value value) { r.seed = parseCount(value); }},
         {"--engine", "NAME", "jit (the default) or interpreter", with(setEngine)},
         {"--stop-after", "N", "exit after N steps", [&r](Value value) { r.stepLimit = parseCount(value); }},
@@ -147,18 +211,27 @@ std::vector<Flag> flagTable(Request& r) {
         {"--help", "", "print this help", assign(r.query, Request::Query::Help), "-h"},
         {"--version", "", "print the version", assign(r.query, Request::Query::Version)},
     };
+    addBoardFlags(table, r, "pc", pcFlags(r));
+    addBoardFlags(
+        table, r, "virt",
+        {{"-dtb", "FILE", "a device tree to use instead of the generated one", store(r.config.dtb)}});
+    return table;
 }
 
-void answer(Request::Query query, std::span<const Flag> flags) {
+void answer(const Request& request, Value system, std::span<const Flag> flags) {
+    const Request::Query query = request.query;
     if (query == Request::Query::Help) {
         printHelp("glassbox run FLAGS", flags);
     } else if (query == Request::Query::Version) {
         printVersion();
     }
     for (const Board& board : devices::boards()) {
+        if (!system.empty() && findSystem(board, system) == nullptr) {
+            continue;
+        }
         if (query == Request::Query::Boards) {
             fmt::print("{:<12} {}\n", board.name, board.description);
-        } else if (query == Request::Query::Cpus) {
+        } else if (query == Request::Query::Cpus && (request.board == nullptr || request.board == &board)) {
             fmt::print("{}\n", fmt::join(board.cpuNames(), "\n"));
         }
     }
@@ -167,18 +240,18 @@ void answer(Request::Query query, std::span<const Flag> flags) {
 // Without -M, the first hint that there is decides.
 const Board* inferBoard(const devices::BoardConfig& config, Value system) {
     if (!system.empty()) {
-        const Board* found = findBoard([&](const Board& board) { return board.programSuffix == system; });
+        const Board* found =
+            findBoard([&](const Board& board) { return findSystem(board, system) != nullptr; });
         return found != nullptr
                    ? found
                    : throw InputError(fmt::format("no {} machine is implemented", quote(system)));
     }
-    if (!config.cpu.empty()) {
-        return findBoard([&](const Board& board) { return hasCpu(board, config.cpu); });
+    const auto knowsCpu = [&](const Board& board) { return hasCpu(board, config.cpu); };
+    if (std::ranges::count_if(devices::boards(), knowsCpu) == 1) {
+        return findBoard(knowsCpu);
     }
     if (config.kernel.empty()) {
-        throw InputError(
-            "with no -M, -cpu or -kernel the machine is an x86-64 PC, which is not implemented yet; "
-            "try -M virt -kernel FILE");
+        return &devices::boards().front();
     }
     const devices::KernelFile kernel(config.kernel);
     const Board* found =
@@ -190,20 +263,48 @@ const Board* inferBoard(const devices::BoardConfig& config, Value system) {
     return found;
 }
 
+void completeCpu(std::string& cpu, const Board& board, Value system) {
+    if (cpu.empty()) {
+        const devices::System* named = findSystem(board, system);
+        cpu = (named != nullptr ? *named : board.systems.front()).defaultCpu;
+    }
+    try {
+        if (!hasCpu(board, cpu)) {
+            throw InputError(fmt::format("the {} machine has no such CPU", board.name));
+        }
+        board.checkCpu(cpu);
+    } catch (const InputError& cause) {
+        throw InputError(fmt::format("-cpu {}: {}", quote(cpu), cause.what()));
+    }
+}
+
 void complete(Request& request, Value system) {
     devices::BoardConfig& config = request.config;
     if (request.board == nullptr) {
         request.board = inferBoard(config, system);
     }
-    if (config.cpu.empty()) {
-        config.cpu = request.board->defaultCpu;
+    for (const auto& [board, what] : request.demands) {
+        if (board != request.board->name) {
+            throw InputError(fmt::format("the {} machine does not take {}", request.board->name, what));
+        }
+    }
+    completeCpu(config.cpu, *request.board, system);
+    config.drives = request.drives.finish();
+    if (!request.screenshot.empty() && !config.hasVga) {
+        throw InputError("--screenshot: with -vga none there is no screen");
+    }
+    if (config.kernel.empty() && config.dumpDtb.empty() && !(config.initrd + config.commandLine).empty()) {
+        throw InputError("-initrd or -append needs -kernel");
     }
     if (config.ramBytes > request.board->maxRamBytes) {
         throw InputError(fmt::format("-m: the {} machine takes at most {}G", request.board->name,
                                      request.board->maxRamBytes >> 30));
     }
     // There is no window, so the terminal also stands in for the one that QEMU would open.
-    if (!request.hasSerial && (request.hasNoGraphic || !request.hasNoDisplay)) {
+    const bool isTerminalTaken =
+        request.hasSerial || (request.debugConsole && request.debugConsole->isStdio());
+    config.hasSerialConsole = request.hasNoGraphic || (!request.hasNoDisplay && !isTerminalTaken);
+    if (config.hasSerialConsole && !request.hasSerial) {
         request.serial = {emu::StreamSpec::Kind::StdioWithEscapes};
     }
 }
@@ -213,12 +314,15 @@ void complete(Request& request, Value system) {
 std::optional<RunOptions> parseRunOptions(Arguments arguments, std::string_view system) {
     Request request;
     const std::vector<Flag> flags = flagTable(request);
-    if (const auto others = parseFlags(arguments, flags); !others.empty()) {
-        throw InputError(
-            fmt::format("unexpected argument {}: disk images are not supported", quote(others[0])));
+    if (arguments.empty()) {
+        throw InputError("nothing to boot: give -kernel, -drive or -cdrom; see --help");
+    }
+    for (const Value image : parseFlags(arguments, flags)) {  // As in QEMU, it stands for -hda.
+        request.demands.emplace_back("pc", "the argument " + quote(image));
+        request.drives.add(0, {std::string(image)});
     }
     if (request.query != Request::Query::None) {
-        answer(request.query, flags);
+        answer(request, system, flags);
         return std::nullopt;
     }
     complete(request, system);

@@ -10,9 +10,12 @@ struct RunOptions {
     const devices::Board* board = nullptr;
     devices::BoardConfig config;
     emu::StreamSpec serial;
+    std::optional<emu::StreamSpec> debugConsole;
+    std::string screenshot;
     std::optional<u64> seed;
     u64 stepLimit = emu::Machine::kNoStepLimit;
     bool reboots = true;
+    bool logsGuestErrors = false;
     bool printsDigest = false;
     bool printsStats = false;
 };

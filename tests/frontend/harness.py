@@ -20,6 +20,11 @@ def rom(name: str) -> Path:
     return BUILD / "roms-test" / name
 
 
+def patched(contents: bytes, offset: int, patch: bytes) -> bytes:
+    end = offset + len(patch)
+    return contents[:offset] + patch + contents[end:]
+
+
 def execute(*command: object, typed: bytes = b"") -> Result:
     return subprocess.run([str(word) for word in command], input=typed, capture_output=True, timeout=PATIENCE)
 

@@ -3,12 +3,7 @@
 import gzip
 import struct
 
-from harness import ProgramTest, boot, glassbox, rom
-
-
-def patched(contents: bytes, offset: int, patch: bytes) -> bytes:
-    end = offset + len(patch)
-    return contents[:offset] + patch + contents[end:]
+from harness import ProgramTest, boot, glassbox, patched, rom
 
 
 def image_with_pe_header(length: int) -> bytes:
@@ -34,7 +29,7 @@ class Usage(ProgramTest):
             ("-m 256G", "at most 255G"),
             ("-m 99999999999999999999T", "at most 255G"),
             ("-m 1G,slots=2", '"slots" is not supported'),
-            ("-M pc", '"pc": no such machine'),
+            ("-M q35", '"q35": no such machine'),
             ("-M virt,gic-version=3", '"gic-version=3" is not supported'),
             ("-cpu cortex-m3", '"cortex-m3": no such CPU'),
             ("-cpu max,sve=on", "properties are not supported"),
@@ -56,9 +51,9 @@ class Usage(ProgramTest):
         for command, cause in (
             ("", "no command"),
             ("fly", 'unknown command "fly"'),
-            ("run", "x86-64 PC, which is not implemented"),
+            ("run", "nothing to boot"),
             ("run -M virt", "needs -kernel"),
-            ("run -cpu max", "needs -kernel"),
+            ("run -cpu cortex-a53", "needs -kernel"),
             ("conform", "needs a case file"),
             ("conform --isa z80 x", "expected x86-64, a64"),
             ("conform --engine fast x", "jit, interpreter or both"),
@@ -112,8 +107,8 @@ class Files(ProgramTest):
         self.assert_prints(boot(self.save("kernel", image_with_pe_header(0x3000)), "--stop-after", 0), b"")
 
     def test_a_kernel_for_a_machine_that_does_not_exist(self) -> None:
-        kernel = self.save("bzImage", patched(bytes(1024), 0x202, b"HdrS"))
-        self.assert_refused(glassbox("run", "-kernel", kernel), "x86, for which no machine is implemented")
+        kernel = self.save("Image", patched(bytes(1024), 0x38, b"RSC\x05"))
+        self.assert_refused(glassbox("run", "-kernel", kernel), "RISC-V, for which no machine is implemented")
 
     def test_a_gzip_bomb(self) -> None:
         bomb = self.save(

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "devices/bytes.h"
+
+namespace glassbox::devices::aml {
+
+// Terms of the ACPI Machine Language (ACPI 6.5, chapter 20), named as in ASL.
+using Terms = std::vector<Bytes>;
+
+// One segment, or two with a dot between them.
+Bytes path(std::string_view text);
+Bytes integer(u32 value);
+Bytes eisaId(std::string_view id);
+Bytes package(const Terms& elements);
+Bytes name(std::string_view segment, const Bytes& value);
+Bytes scope(std::string_view segment, const Terms& body);
+Bytes device(std::string_view segment, const Terms& body);
+Bytes processor(std::string_view segment, u8 id);
+Bytes pciConfigRegion(std::string_view segment, u32 offset, u32 bytes);
+// A field of one byte for each name.
+Bytes byteFields(std::string_view region, std::span<const std::string_view> names);
+
+Bytes method(std::string_view segment, u8 argumentCount, const Terms& body);
+Bytes local0();
+Bytes arg0();
+Bytes ifThen(const Bytes& condition, const Bytes& consequence);
+Bytes returns(const Bytes& value);
+Bytes store(const Bytes& value, const Bytes& target);
+Bytes bitAnd(const Bytes& left, u32 right);
+Bytes bitOr(const Bytes& left, u32 right);
+Bytes index(const Bytes& source, u32 position);
+Bytes derefOf(const Bytes& reference);
+
+// Resource descriptors (section 6.4).
+enum class Space : u8 { Memory, Ports, Buses };
+Bytes resources(const Terms& descriptors);
+Bytes ports(u16 first, u8 count);
+Bytes isaIrq(unsigned number);
+Bytes fixedMemory(u32 base, u32 bytes);
+// What a bridge passes on.
+Bytes window(Space space, u32 first, u32 last);
+// Shared, level-triggered and active high. The first number lies at kFirstInterruptOffset.
+inline constexpr u32 kFirstInterruptOffset = 5;
+Bytes levelInterrupts(std::span<const u8> numbers);
+
+}  // namespace glassbox::devices::aml

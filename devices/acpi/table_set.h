@@ -1,0 +1,32 @@
+#pragma once
+
+#include "devices/paravirtual/fw_cfg.h"
+
+namespace glassbox::devices {
+
+// ACPI tables for firmware to place. It follows the script etc/table-loader, which has it allocate them, link
+// them and work out their checksums.
+class AcpiTableSet {
+public:
+    static constexpr u32 kHeaderBytes = 36;
+    using Offset = u32;
+    // A 32-bit field in a table's body that points to an earlier table, and holds its Offset.
+    using Pointers = std::vector<u32>;
+
+    AcpiTableSet();
+
+    Offset addFacs();
+    Offset addUnlisted(std::string_view signature, const Bytes& body, const Pointers& pointers = {});
+    // Lists it in the RSDT.
+    void add(std::string_view signature, const Bytes& body, const Pointers& pointers = {});
+    void publish(FwCfg& fwCfg) &&;
+
+private:
+    void command(u32 code, std::string_view file, const Bytes& operands);
+    void link(std::string_view file, u32 field);
+    void checksum(std::string_view file, u32 field, u32 start, u32 bytes);
+
+    Bytes tables_, script_, listed_;
+};
+
+}  // namespace glassbox::devices

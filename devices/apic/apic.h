@@ -1,0 +1,110 @@
+#pragma once
+
+#include <array>
+
+#include "devices/apic/apic_timer.h"
+#include "devices/apic/message.h"
+#include "emu/device.h"
+#include "emu/irq_line.h"
+
+namespace glassbox::devices {
+
+// The bootstrap processor's local APIC, in xAPIC and x2APIC mode (Intel SDM volume 3, "Advanced Programmable
+// Interrupt Controller"). It places its own page on the bus.
+class Apic final : public emu::Device {
+public:
+    static constexpr u64 kDefaultBase = 0xfee0'0000;
+    static constexpr u32 kId = 0;
+
+    struct Features {
+        bool isPresent = true, hasX2 = true, hasTscDeadline = true;
+        unsigned addressBits = 36;
+    };
+    struct Wiring {
+        emu::IrqLine intr, nmi;
+        std::function<void()> init;
+        ApicTimer::TimeOfTimestamp timeOfTimestamp;
+    };
+
+    Apic(emu::Clock& clock, emu::Bus& bus, const Features& features, Wiring wiring);
+
+    // For the board.
+    void connect(std::function<u8()> acknowledgeExternal, std::function<void(u8 vector)> endLevelInterrupt);
+    emu::IrqLine lint0Input();
+    void receive(const ApicMessage& message);
+    bool canSendNmi() const;
+
+    // For the CPU. Empty, or false, is a #GP. `index` is an MSR's number less 800h.
+    u8 acknowledge();
+    u64 base() const { return base_; }
+    bool setBase(u64 value);
+    bool isEnabled() const { return bitSet(base_, 11); }
+    std::optional<u64> readX2(u32 index) const;
+    bool writeX2(u32 index, u64 value);
+    u8 taskPriority() const { return state_.taskPriority; }
+    void setTaskPriority(u8 priority);
+    ApicTimer& timer() { return timer_; }
+
+    u64 read(u64 offset, unsigned bytes) override;
+    u64 peek(u64 offset, unsigned bytes) override;
+    void write(u64 offset, unsigned bytes, u64 value) override;
+    void reset() override;
+    void visitState(emu::StateVisitor& v) override;
+
+private:
+    enum Lvt : u8 { kTimerLvt, kThermalLvt, kPerformanceLvt, kLint0Lvt, kLint1Lvt, kErrorLvt, kLvtCount };
+    enum Error : u32 {
+        kSentIllegalVector = 1 << 5,
+        kReceivedIllegalVector = 1 << 6,
+        kIllegalRegister = 1 << 7
+    };
+    struct VectorSet {
+        std::array<u32, 8> words{};
+
+        bool has(u8 vector) const { return bitSet(words[vector / 32], vector % 32); }
+        void set(u8 vector, bool isIn);
+        u8 highest() const;  // 0 if it is empty.
+    };
+    struct State {
+        u32 id = kId, taskPriority = 0, logicalId = 0, format = ~0U, spurious = 0xff;
+        u32 errors = 0, newErrors = 0;
+        ApicMessage command{};
+        VectorSet inService, levelTriggered, requested;
+        std::array<u32, kLvtCount> lvt{};
+    };
+
+    // apic.cpp
+    bool isX2() const { return bitSet(base_, 10); }
+    bool isSoftwareEnabled() const { return bitSet(state_.spurious, 8); }
+    void resetRegisters();
+    void place();
+    u32 x2LogicalId() const { return kId >> 4 << 16 | 1U << kId % 16; }
+    bool isAddressedBy(const ApicMessage& message, u32 broadcast) const;
+    void deliver(const ApicMessage& message);
+    void raise(Lvt source);
+    void send(const ApicMessage& command);
+    void noteError(Error error);
+    void endInterrupt();
+    u32 processorPriority() const;
+    bool wantsExternal() const;
+    bool wantsVector() const { return state_.requested.highest() >> 4 > processorPriority() >> 4; }
+    void driveIntr() { wiring_.intr.set(wantsExternal() || wantsVector()); }
+
+    // apic_registers.cpp
+    std::optional<u32> load(u32 index) const;
+    std::optional<u32> writableBits(u32 index) const;
+    void store(u32 index, u32 value);
+
+    emu::Bus& bus_;
+    emu::Bus::WindowId window_;
+    Features features_;
+    Wiring wiring_;
+    std::function<u8()> acknowledgeExternal_;
+    std::function<void(u8)> endLevelInterrupt_;
+    ApicTimer timer_;
+    State state_;
+    u64 base_ = 0;
+    bool lint0Level_ = false, hasExternalMessage_ = false;
+};
+
+}  // namespace glassbox::devices

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+
+#include "devices/apic/message.h"
+#include "emu/device.h"
+#include "emu/irq_line.h"
+
+namespace glassbox::devices {
+
+// The 82093AA I/O APIC, with the EOI register of version 20h. Lines say "asserted", so polarity has no
+// effect.
+class IoApic final : public emu::Device {
+public:
+    static constexpr unsigned kPinCount = 24;
+
+    explicit IoApic(std::function<void(const ApicMessage&)> send) : send_(std::move(send)) {}
+
+    emu::IrqLine line(unsigned pin);
+    void endOfInterrupt(u32 vector);
+    bool canSendNmi() const;
+
+    std::span<const emu::Register> registers() const override;
+    void reset() override;
+    void visitState(emu::StateVisitor& v) override {
+        v("entries", entries_)("levels", levels_)("selected", selected_)("id", id_);
+    }
+
+private:
+    u32 window() const;
+    void setWindow(u32 value);
+    void serveLevel(unsigned pin);
+
+    std::function<void(const ApicMessage&)> send_;
+    std::array<ApicMessage, kPinCount> entries_{};
+    u32 levels_ = 0, selected_ = 0, id_ = 0;
+};
+
+}  // namespace glassbox::devices

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ir/integers.h"
+
+namespace glassbox::devices {
+
+// An interrupt on its way to local APICs. The interrupt command register, the local vector table and the I/O
+// APIC's redirection table all lay it out alike (Intel SDM volume 3, "Interrupt Command Register").
+struct ApicMessage {
+    enum class Delivery : u8 { Fixed, LowestPriority, Smi, Reserved, Nmi, Init, StartUp, External };
+    static constexpr u32 kRemoteIrr = 1 << 14, kMasked = 1 << 16;
+
+    u32 bits;
+    u32 destination = 0;
+
+    u8 vector() const { return bits; }
+    Delivery delivery() const { return static_cast<Delivery>(bitField(bits, 8, 3)); }
+    bool isLogical() const { return bitSet(bits, 11); }
+    bool isLevelTriggered() const { return bitSet(bits, 15) && delivery() <= Delivery::LowestPriority; }
+    bool isMasked() const { return (bits & kMasked) != 0; }
+};
+
+}  // namespace glassbox::devices

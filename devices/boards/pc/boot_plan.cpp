@@ -1,0 +1,120 @@
+#include "devices/boards/pc/boot_plan.h"
+
+#include <algorithm>
+
+#include "devices/boards/pc/pc.h"
+#include "ir/tlb_table.h"
+
+namespace glassbox::devices::pc {
+
+namespace {
+// SeaBIOS keeps its tables at the top of RAM, and its data just below the VGA.
+constexpr u64 kBiosTableBytes = 256 << 10, kBiosData = 0x9'fc00;
+}  // namespace
+
+u64 BiosReport::ramAt(u64 address) const {
+    for (const Region& region : regions) {
+        if (region.type == kUsableRam && address - region.base < region.bytes) {
+            return region.base + region.bytes - address;
+        }
+    }
+    return 0;
+}
+
+u64 BootPlan::usableEnd() const { return staging_.size() - kBiosTableBytes; }
+
+u64 BootPlan::claimedEnd() const {
+    u64 end = kHighMemory;
+    for (const Extent& extent : claimed_) {
+        end = std::max(end, extent.end);
+    }
+    return end;
+}
+
+std::span<u8> BootPlan::claim(const emu::File& file, u64 address, u64 bytes) {
+    const u64 end = address + bytes;
+    if (end > usableEnd()) {
+        area().failToFit(file, end + kBiosTableBytes);
+    }
+    for (const Extent taken : {Extent{kScratch, kScratchEnd}, Extent{kBiosData, kHighMemory}}) {
+        if (address < taken.end && end > taken.start) {
+            file.fail(fmt::format("it loads at {:#x}, but {:#x} to {:#x} is not free", address, taken.start,
+                                  taken.end - 1));
+        }
+    }
+    claimed_.push_back({address, end});
+    return staging_.modify(address, bytes);
+}
+
+// Linkers put the ELF headers in front of a kernel at 1 MiB, where there is no RAM. That part is left out.
+void BootPlan::claimSegments(const emu::File& file, const LoadedKernel& kernel) {
+    for (const Extent& segment : kernel.segments) {
+        const u64 start =
+            segment.end > kHighMemory - ir::kPageSize ? std::max(segment.start, kHighMemory) : segment.start;
+        if (start < segment.end) {
+            claim(file, start, segment.end - start);
+        }
+    }
+}
+
+u64 BootPlan::loadHigh(const emu::File& file, u64 lowest, u64 end) {
+    const u64 bytes = file.size(), top = std::min(end, usableEnd());
+    const u64 address =
+        std::max(roundUp(lowest, ir::kPageSize), (top - std::min(top, bytes)) & -ir::kPageSize);
+    if (address + bytes > end) {
+        file.fail(fmt::format("too large: it must end below {:#x}", end));
+    }
+    file.readAt(0, claim(file, address, bytes));
+    return address;
+}
+
+namespace {
+
+// mov ds, ax, and the same for es, fs, gs and ss
+constexpr std::array<u8, 10> kLoadDataSegments{0x8e, 0xd8, 0x8e, 0xc0, 0x8e, 0xe0, 0x8e, 0xe8, 0x8e, 0xd0};
+
+}  // namespace
+
+void BootPlan::enterInRealMode(u16 codeSegment, u16 dataSegment) {
+    entryCode_.add({0xb8}).le(2, dataSegment).add(kLoadDataSegments);  // mov ax, dataSegment
+    entryCode_.add({0xbc}).le(2, 0xfff0);                              // mov sp, 0xfff0
+    entryCode_.add({0xea, 0, 0}).le(2, codeSegment);                   // jmp codeSegment:0
+}
+
+void BootPlan::enterInProtectedMode(u32 entry, u32 eax, std::function<Bytes(const BiosReport&)> describe) {
+    constexpr u32 kGdtOffset = 0x80, kGdt = kEntryCode + kGdtOffset, kCodeSelector = 8, kDataSelector = 16;
+    Bytes& code = entryCode_;
+    code.add({0x0f, 0x01, 0x16}).le(2, kGdt);                    // lgdt [kGdt]
+    code.add({0x0f, 0x20, 0xc0, 0x0c, 0x01, 0x0f, 0x22, 0xc0});  // mov eax, cr0; or al, 1; mov cr0, eax
+    const u32 next = kEntryCode + code.size() + 5;
+    code.add({0xea}).le(2, next).le(2, kCodeSelector);             // jmp kCodeSelector:next
+    code.add({0xb8}).le(4, kDataSelector).add(kLoadDataSegments);  // mov eax, kDataSelector
+    code.add({0xbc}).le(4, kScratch);                              // mov esp, kScratch
+    code.add({0xb8}).le(4, eax).add({0xbb}).le(4, kInformation);   // mov eax, ...; mov ebx, kInformation
+    code.add({0xb9}).le(4, entry).add({0xff, 0xe1});               // mov ecx, entry; jmp ecx
+    // The null descriptor holds LGDT's operand.
+    code.align(kGdtOffset)
+        .le(2, 3 * 8 - 1)
+        .le(6, kGdt)
+        .le(8, 0x00cf'9b00'0000'ffff)
+        .le(8, 0x00cf'9300'0000'ffff);
+
+    describe_ = std::move(describe);
+    const BiosReport longest{std::vector<BiosReport::Region>(BiosReport::kMostRegions), 1,
+                             Bytes(BiosReport::kRsdpBytes)};
+    if (describe_(longest).size() > kScratchEnd - kInformation) {
+        throw emu::InputError("-append and -initrd are too long: the boot information has a limit of 28 KiB");
+    }
+}
+
+void BootPlan::carryOut(emu::Bus& bus, const BiosReport& report) const {
+    for (const Extent& extent : claimed_) {
+        bus.copyToGuest(extent.start, staging_.view(extent.start, extent.end - extent.start));
+    }
+    bus.copyToGuest(kEntryCode, entryCode_);
+    if (describe_) {
+        bus.copyToGuest(kInformation, describe_(report));
+    }
+}
+
+}  // namespace glassbox::devices::pc

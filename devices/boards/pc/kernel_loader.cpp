@@ -1,0 +1,128 @@
+#include "devices/boards/pc/kernel_loader.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "devices/boards/pc/pc.h"
+
+namespace glassbox::devices::pc {
+
+namespace {
+
+constexpr u16 kPort = kFwCfgPort + FwCfg::kPortCount;
+constexpr std::string_view kRomName = "genroms/kernel.bin";
+constexpr u8 kRegionBytes = 20;
+constexpr std::size_t kSeedBytes = 32;
+
+// It leaves the answers of INT 15h, function E820h at kScratch, and writes where they end to the port.
+Bytes bootCode() {
+    Bytes code;
+    code.add({0x31, 0xc0, 0x8e, 0xd8, 0x8e, 0xc0});  // xor ax, ax; mov ds, ax; mov es, ax
+    code.add({0xbf}).le(2, BootPlan::kScratch);      // mov di, kScratch
+    code.add({0x66, 0x31, 0xdb});                    // xor ebx, ebx
+    const std::size_t next = code.size();
+    code.add({0x66, 0xb8}).le(4, 0xe820);                          // mov eax, 0xe820
+    code.add({0x66, 0xba}).text("PAMS");                           // mov edx, 'SMAP'
+    code.add({0x66, 0xb9}).le(4, kRegionBytes);                    // mov ecx, kRegionBytes
+    code.add({0xcd, 0x15, 0x72, 8});                               // int 0x15; jc past the loop
+    code.add({0x83, 0xc7, kRegionBytes, 0x66, 0x85, 0xdb, 0x75});  // add di, kRegionBytes; test ebx, ebx; jnz
+    code.le(1, next - code.size() - 1);
+    code.add({0xfa, 0xfc, 0x89, 0xf8, 0xba})
+        .le(2, kPort)
+        .add({0xef});                                     // cli; cld; mov ax, di; mov dx, kPort; out dx, ax
+    return code.add({0xea}).le(4, BootPlan::kEntryCode);  // jmp 0:kEntryCode
+}
+
+u8 checksum(std::span<const u8> bytes) { return -std::accumulate(bytes.begin(), bytes.end(), 0U); }
+
+// BIOS Boot Specification 1.01, appendix A.
+Bytes optionRom() {
+    constexpr u16 kHeader = 0x20, kHeaderChecksum = 9, kName = 0x40, kCode = 0x50;
+    constexpr u8 kFarReturn = 0xcb, kIsBootDevice = 0x04;
+    Bytes header = Bytes{}
+                       .text("$PnP")
+                       .add({1, 2})
+                       .zeros(10)
+                       .le(2, kName)
+                       .zeros(3)
+                       .le(1, kIsBootDevice)
+                       .zeros(4)
+                       .le(2, kCode)
+                       .zeros(4);
+    header[kHeaderChecksum] = checksum(header);
+    Bytes rom = Bytes{0x55, 0xaa, 1, kFarReturn}.zeros(0x16).le(2, kHeader).align(kHeader);
+    rom.add(header).text("Kernel", kCode - kName).add(bootCode()).align(512);
+    rom.back() = checksum(rom);
+    return rom;
+}
+
+}  // namespace
+
+KernelLoader::KernelLoader(BoardConfig config, emu::Machine& machine, FwCfg& fwCfg, emu::IrqLine isLoading)
+    : config_(std::move(config)),
+      bus_(machine.bus()),
+      inputs_(machine.inputs()),
+      isLoading_(std::move(isLoading)) {
+    bus_.ports().add({kPort, 1, this, 2});
+    fwCfg.addFile(kRomName, optionRom());
+    fwCfg.addFile("bootorder", Bytes{}.text("/rom@").text(kRomName).zeros(1));
+}
+
+void KernelLoader::reset() {
+    KernelFile kernel(config_.kernel);
+    kernel.requireArchitecture(kX86);
+    if (kernel.rest().isCompressed()) {
+        kernel.file().fail("a gzipped file; unpack it first");
+    }
+    BootPlan& plan = plan_.emplace(lowRamBytes(config_.ramBytes));
+    if (kernel.format() == KernelFile::Format::LinuxImage) {
+        planLinux(plan, kernel, config_, inputs_.take(emu::Channel::Entropy, kSeedBytes));
+    } else if (!planMultiboot1(plan, kernel, config_) && !planMultiboot2(plan, kernel, config_) &&
+               !planPvh(plan, kernel, config_)) {
+        kernel.file().fail(
+            "not a kernel: it has no PVH note, and no Multiboot header in its first 8 KiB (32 KiB for "
+            "Multiboot 2)");
+    }
+    isLoading_.set(true);
+}
+
+void KernelLoader::visitState(emu::StateVisitor& v) {
+    bool isWaiting = plan_.has_value();
+    v("isWaiting", isWaiting);
+    if (!isWaiting) {
+        plan_.reset();
+    }
+}
+
+BiosReport KernelLoader::readReport(u64 mapEnd) const {
+    constexpr u32 kBiosArea = 0xe'0000;
+    BiosReport report;
+    Bytes entry(kRegionBytes);
+    for (u64 at = BootPlan::kScratch; at < mapEnd && report.regions.size() < BiosReport::kMostRegions;
+         at += entry.size()) {
+        bus_.copyFromGuest(at, entry);
+        report.regions.push_back({littleEndian(entry, 0, 8), littleEndian(entry, 8, 8),
+                                  static_cast<u32>(littleEndian(entry, 16, 4))});
+    }
+    const Bytes signature = Bytes{}.text("RSD PTR ");
+    Bytes rsdp(BiosReport::kRsdpBytes);
+    for (u32 at = kBiosArea; at < kHighMemory && report.rsdp.empty(); at += 16) {
+        bus_.copyFromGuest(at, rsdp);
+        if (std::equal(signature.begin(), signature.end(), rsdp.begin()) && checksum(rsdp) == 0) {
+            report.rsdpAddress = at;
+            report.rsdp = rsdp;
+        }
+    }
+    return report;
+}
+
+void KernelLoader::write(u64, unsigned, u64 mapEnd) {
+    if (!plan_) {
+        return log().error("the kernel is loaded already");
+    }
+    plan_->carryOut(bus_, readReport(mapEnd));
+    plan_.reset();
+    isLoading_.set(false);
+}
+
+}  // namespace glassbox::devices::pc

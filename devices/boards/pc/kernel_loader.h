@@ -1,0 +1,31 @@
+#pragma once
+
+#include "devices/boards/pc/boot_plan.h"
+#include "devices/paravirtual/fw_cfg.h"
+#include "emu/irq_line.h"
+
+namespace glassbox::devices::pc {
+
+// -kernel. The BIOS boots a small option ROM, which asks it for the memory map and then writes to this
+// device's port. At that the kernel appears in RAM, with some code that enters it.
+class KernelLoader final : public emu::Device {
+public:
+    // `isLoading` is high from a reset until the kernel is in place.
+    KernelLoader(BoardConfig config, emu::Machine& machine, FwCfg& fwCfg, emu::IrqLine isLoading);
+
+    // Reads the files, and throws InputError for them.
+    void reset() override;
+    void write(u64 offset, unsigned bytes, u64 mapEnd) override;
+    void visitState(emu::StateVisitor& v) override;
+
+private:
+    BiosReport readReport(u64 mapEnd) const;
+
+    BoardConfig config_;
+    emu::Bus& bus_;
+    emu::InputQueue& inputs_;
+    emu::IrqLine isLoading_;
+    std::optional<BootPlan> plan_;
+};
+
+}  // namespace glassbox::devices::pc

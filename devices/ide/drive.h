@@ -1,0 +1,120 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "devices/bytes.h"
+#include "emu/clock.h"
+#include "emu/disk.h"
+#include "emu/guest_log.h"
+
+namespace glassbox::devices {
+
+// What a disk and a packet device share (ATA/ATAPI-6): the task file, and the protocols that move data.
+// Each access to the medium takes kAccessTime, and all else is immediate.
+class Drive {
+public:
+    static constexpr std::chrono::microseconds kAccessTime{20};
+    // The command block's registers. The first is the data port.
+    enum Register : u8 { kFeatures = 1, kCount, kLbaLow, kLbaMid, kLbaHigh, kDevice, kCommand };
+    enum Status : u8 {
+        kError = 1 << 0,
+        kDataRequest = 1 << 3,
+        kSeekComplete = 1 << 4,
+        kReady = 1 << 6,
+        kBusy = 1 << 7
+    };
+
+    Drive(emu::Clock& clock, std::shared_ptr<emu::Disk> medium);
+    virtual ~Drive() = default;
+
+    // For the channel. `changed` is called when the drive has moved on by itself.
+    void connect(const emu::GuestLog& log, std::function<void()> changed);
+    u8 readRegister(unsigned index, bool showsPrevious) const;
+    void writeRegister(unsigned index, u8 value);
+    u8 status() const { return status_; }
+    bool wantsInterrupt() const { return wantsInterrupt_; }
+    void acknowledge() { wantsInterrupt_ = false; }
+    void startCommand(u8 command);
+    // Abandons any command, and shows the device's signature.
+    void softReset();
+    void diagnose() {
+        softReset();
+        wantsInterrupt_ = true;
+    }
+    u32 peekData(unsigned bytes) const {
+        return phase_ == Phase::In ? littleEndian(block_, position_, bytes) : 0;
+    }
+    void finishDataRead(unsigned bytes);
+    void writeData(unsigned bytes, u32 value);
+
+    // For the bus master: how much is left to move, and a part of it, to or from `memory`.
+    u64 dmaBytesLeft() const { return phase_ == Phase::Dma ? transfer_.bytes : 0; }
+    bool dmaWritesMemory() const { return transfer_.kind != Kind::Write; }
+    void moveByDma(std::span<u8> memory);
+
+    virtual void reset();
+    virtual void visitState(emu::StateVisitor& v);
+
+protected:
+    enum class Kind : u8 { Reply, Read, Write, Packet };
+    struct Transfer {
+        u64 offset = 0;  // In the medium, or in the reply.
+        u64 bytes = 0;
+        u32 blockBytes = 0;  // Between two interrupts. With none, it goes by DMA.
+        Kind kind = Kind::Reply;
+        std::array<u8, 3> padding{};
+    };
+    static constexpr u8 kAborted = 1 << 2, kSectorNotFound = 1 << 4;  // In the error register.
+    static constexpr u32 kIdentityBytes = 512;
+    // Commands that both kinds of device know.
+    static constexpr u8 kIdentifyDevice = 0xec, kFlushCache = 0xe7;
+    using Identity = std::array<u16, kIdentityBytes / 2>;
+
+    emu::Disk* medium() const { return medium_.get(); }
+    const emu::GuestLog& log() const { return *log_; }
+    // A register's latest value, with the one before it in the high byte.
+    u16& taskFile(Register index) { return taskFile_[index]; }
+    virtual void showSignature();
+
+    void begin(const Transfer& transfer);
+    void beginReply(Bytes reply, u32 blockBytes);
+    // Fills in the words that all devices share.
+    void sendIdentity(Identity words, std::string_view model);
+    // Ends the command with an interrupt, and with this in the error register.
+    void finish(u8 error = 0);
+
+private:
+    enum class Phase : u8 { Idle, In, Out, Dma, Fetching, Storing };
+
+    // Returns false for a command that it does not know.
+    virtual bool execute(u8 command) = 0;
+    virtual void executePacket(std::span<const u8>) {}
+    virtual void announceBlock(u32) {}
+    // The data has all moved, or the medium has failed.
+    virtual void conclude(bool succeeded, bool byProgrammedInput) = 0;
+
+    bool executeCommon(u8 command);
+    bool setFeature();
+    bool fetch(std::span<u8> into);
+    bool store(std::span<const u8> bytes);
+    void enter(Phase phase);
+    void offerBlock();
+    void requestBlock();
+    void finishAccess();
+
+    emu::Clock& clock_;
+    std::shared_ptr<emu::Disk> medium_;
+    const emu::GuestLog* log_ = nullptr;
+    std::function<void()> changed_;
+    emu::Timer access_;
+    std::array<u16, kCommand> taskFile_{};
+    Transfer transfer_;
+    std::vector<u8> reply_, block_;
+    u32 position_ = 0;  // In the block.
+    Phase phase_ = Phase::Idle;
+    u8 status_ = 0, error_ = 0, dmaMode_ = 0;
+    bool wantsInterrupt_ = false;
+};
+
+}  // namespace glassbox::devices

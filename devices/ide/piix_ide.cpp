@@ -1,0 +1,22 @@
+#include "devices/ide/piix_ide.h"
+
+namespace glassbox::devices {
+
+namespace {
+constexpr unsigned kTimings = 0x40, kSlaveTimings = 0x44;
+}  // namespace
+
+PiixIde::PiixIde(emu::Bus& bus, IdeChannel& primary, IdeChannel& secondary)
+    : PciFunction(bus, {0x8086, 0x7010, 0x01'01'80}), masters_({&primary, &secondary}) {
+    addPortBar(4, 2 * IdeChannel::kBusMasterBytes, masters_);
+    define(kTimings, 4, 0, 0xf3ff'f3ff);
+    define(kSlaveTimings, 1, 0, 0xff);
+}
+
+void PiixIde::applyConfig() {
+    for (IdeChannel* channel : masters_.channels) {
+        channel->allowBusMastering(isBusMaster());
+    }
+}
+
+}  // namespace glassbox::devices

@@ -1,0 +1,94 @@
+#include "devices/pci/pci_function.h"
+
+#include "devices/bytes.h"
+
+namespace glassbox::devices {
+
+namespace {
+
+constexpr unsigned kVendor = 0x00, kDevice = 0x02, kCommand = 0x04, kRevision = 0x08, kClass = 0x09;
+constexpr unsigned kLatencyTimer = 0x0d, kHeaderType = 0x0e, kFirstBar = 0x10, kSubsystem = 0x2c,
+                   kRomBar = 0x30;
+constexpr unsigned kInterruptLine = 0x3c;
+constexpr u32 kDecodesPorts = 1 << 0, kDecodesMemory = 1 << 1, kBusMaster = 1 << 2, kReportsErrors = 1 << 8;
+constexpr u32 kPortBar = 1, kPrefetchable = 8, kRomEnabled = 1;
+// SeaBIOS looks for fw_cfg only on a board with this subsystem ID.
+constexpr u32 kVirtualMachineSubsystem = 0x1100'1af4;
+
+}  // namespace
+
+PciFunction::PciFunction(emu::Bus& bus, const Identity& identity) : bus_(bus) {
+    define(kVendor, 2, identity.vendor, 0);
+    define(kDevice, 2, identity.device, 0);
+    define(kCommand, 2, 0, kDecodesPorts | kDecodesMemory | kBusMaster | kReportsErrors);
+    define(kRevision, 1, identity.revision, 0);
+    define(kClass, 3, identity.classCode, 0);
+    define(kLatencyTimer, 1, 0, 0xf8);
+    define(kHeaderType, 1, identity.isMultiFunction ? 0x80 : 0, 0);
+    define(kSubsystem, 4, kVirtualMachineSubsystem, 0);
+    define(kInterruptLine, 1, 0, 0xff);
+}
+
+void PciFunction::define(unsigned offset, unsigned bytes, u32 initial, u32 writable) {
+    storeLittleEndian(initial_, offset, bytes, initial);
+    storeLittleEndian(writable_, offset, bytes, writable);
+}
+
+void PciFunction::addPortBar(unsigned index, u32 count, emu::BusTarget& target) {
+    portBars_.push_back({kFirstBar + 4 * index, count, &target, bus_.ports().add({})});
+    define(portBars_.back().offset, 4, kPortBar, -count);
+}
+
+void PciFunction::addMemoryBar(unsigned index, u32 bytes, u64 ramOffset) {
+    memoryBars_.push_back({kFirstBar + 4 * index, bytes, ramOffset, bus_.addWindow(emu::Bus::Layer::Under)});
+    define(memoryBars_.back().offset, 4, kPrefetchable, -bytes);
+}
+
+void PciFunction::addRom(u32 bytes, u64 ramOffset) {
+    memoryBars_.push_back({kRomBar, bytes, ramOffset, bus_.addWindow(emu::Bus::Layer::Under)});
+    define(kRomBar, 4, 0, -bytes | kRomEnabled);
+}
+
+u32 PciFunction::config(unsigned offset, unsigned bytes) const {
+    return littleEndian(config_, offset, bytes);
+}
+
+bool PciFunction::isBusMaster() const { return (config(kCommand, 2) & kBusMaster) != 0; }
+
+void PciFunction::write(u64 offset, unsigned bytes, u64 value) {
+    const u64 writable = littleEndian(writable_, offset, bytes);
+    storeLittleEndian(config_, offset, bytes, (config(offset, bytes) & ~writable) | (value & writable));
+    decode();
+}
+
+void PciFunction::reset() {
+    config_ = initial_;
+    decode();
+}
+
+void PciFunction::visitState(emu::StateVisitor& v) {
+    v("config", config_);
+    decode();
+}
+
+// A base of zero counts as not assigned.
+void PciFunction::decode() {
+    const u32 command = config(kCommand, 2);
+    for (const PortBar& bar : portBars_) {
+        const u32 base = config(bar.offset, 4) & -bar.count;
+        const bool isOpen = (command & kDecodesPorts) != 0 && base != 0;
+        bus_.ports().place(bar.window, {base, isOpen ? bar.count : 0, bar.target, 4});
+    }
+    for (const MemoryBar& bar : memoryBars_) {
+        const u32 value = config(bar.offset, 4), base = value & -bar.bytes;
+        const bool isRom = bar.offset == kRomBar;
+        const bool isOpen =
+            (command & kDecodesMemory) != 0 && base != 0 && (!isRom || (value & kRomEnabled) != 0);
+        bus_.place(
+            bar.window,
+            {.base = base, .bytes = isOpen ? bar.bytes : 0, .offset = bar.ramOffset, .takesWrites = !isRom});
+    }
+    applyConfig();
+}
+
+}  // namespace glassbox::devices

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+
+#include "emu/device.h"
+
+namespace glassbox::devices {
+
+// A function on the PCI bus (PCI 2.1, chapter 6). As a bus target it is its configuration space.
+class PciFunction : public emu::Device {
+public:
+    struct Identity {
+        u16 vendor, device;
+        u32 classCode;
+        u8 revision = 0;
+        bool isMultiFunction = false;
+    };
+
+    u64 read(u64 offset, unsigned bytes) final { return peek(offset, bytes); }
+    u64 peek(u64 offset, unsigned bytes) final { return config(offset, bytes); }
+    void write(u64 offset, unsigned bytes, u64 value) final;
+    void reset() override;
+    void visitState(emu::StateVisitor& v) override;
+
+protected:
+    PciFunction(emu::Bus& bus, const Identity& identity);
+
+    // For constructors. Sizes are powers of two, and memory and ROM show a part of the machine's RAM.
+    void define(unsigned offset, unsigned bytes, u32 initial, u32 writable);
+    void addPortBar(unsigned index, u32 count, emu::BusTarget& target);
+    void addMemoryBar(unsigned index, u32 bytes, u64 ramOffset);
+    void addRom(u32 bytes, u64 ramOffset);
+
+    u32 config(unsigned offset, unsigned bytes) const;
+    bool isBusMaster() const;
+    emu::Bus& bus() const { return bus_; }
+    // Brings the world into line with the configuration, after any change to it.
+    virtual void applyConfig() {}
+
+private:
+    using Space = std::array<u8, 256>;
+    struct PortBar {
+        unsigned offset;
+        u32 count;
+        emu::BusTarget* target;
+        emu::Ports::WindowId window;
+    };
+    struct MemoryBar {
+        unsigned offset;
+        u32 bytes;
+        u64 ramOffset;
+        emu::Bus::WindowId window;
+    };
+
+    void decode();
+
+    emu::Bus& bus_;
+    Space config_{}, initial_{}, writable_{};
+    std::vector<PortBar> portBars_;
+    std::vector<MemoryBar> memoryBars_;
+};
+
+}  // namespace glassbox::devices

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "emu/device.h"
+#include "emu/irq_line.h"
+
+namespace glassbox::devices {
+
+// One 8259A interrupt controller in 8086 mode, with PIIX's edge/level control register. As on the chip, a
+// request is lost if its line falls before it is acknowledged.
+class Pic final : public emu::Device {
+public:
+    static constexpr u32 kElcrOffset = 2;
+    static constexpr unsigned kCascadeLine = 2;
+
+    // `levelCapable` is the lines that the ELCR can make level-triggered.
+    Pic(emu::IrqLine output, u8 levelCapable) : output_(std::move(output)), levelCapable_(levelCapable) {}
+
+    void setSlave(Pic& slave) { slave_ = &slave; }
+    emu::IrqLine line(unsigned number);
+    // The CPU's acknowledge cycle. Returns the vector.
+    u8 acknowledge();
+
+    std::span<const emu::Register> registers() const override;
+    void reset() override;
+    void visitState(emu::StateVisitor& v) override { v("levels", levels_)("elcr", elcr_)("state", state_); }
+
+private:
+    enum class Expected : u8 { Mask, Icw2, Icw3, Icw4 };
+    // All that ICW1 starts afresh.
+    struct State {
+        u8 edges = 0, inService = 0, mask = 0, vectorBase = 0;
+        u8 highestPriority = 0;
+        Expected expected = Expected::Mask;
+        bool isSingle = false, needsIcw4 = false;
+        bool endsAutomatically = false, rotatesAutomatically = false, isFullyNested = false;
+        bool hasSpecialMask = false, readsInService = false, isPolled = false;
+    };
+
+    u8 requests() const { return levels_ & (state_.edges | elcr_); }
+    std::optional<unsigned> mostUrgent(u8 lines) const;
+    std::optional<unsigned> pending() const;
+    std::optional<unsigned> accept();
+
+    u32 status() const;
+    u32 mask() const { return state_.isPolled ? status() : state_.mask; }
+    void finishPoll();
+    void writeCommand(u32 value);
+    void writeOcw2(u32 value);
+    void writeData(u32 value);
+    void setElcr(u32 value) { elcr_ = value & levelCapable_; }
+    void driveOutput() { output_.set(pending().has_value()); }
+
+    emu::IrqLine output_;
+    u8 levelCapable_;
+    Pic* slave_ = nullptr;
+    u8 levels_ = 0;
+    u32 elcr_ = 0;
+    State state_;
+};
+
+}  // namespace glassbox::devices

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "emu/input_queue.h"
+#include "emu/state_visitor.h"
+
+namespace glassbox::devices {
+
+// What is plugged into a PS/2 port. It answers at once, and input waits in the queue until it is fetched.
+class Ps2Device {
+public:
+    explicit Ps2Device(emu::InputQueue& inputs) : inputs_(inputs) {}
+    virtual ~Ps2Device() = default;
+
+    // A byte from the host. Returns false if it is no command.
+    bool receive(u8 byte);
+    // The next byte for the host. A port that is disabled gets only replies.
+    std::optional<u8> transmit(bool isPortEnabled);
+
+    virtual void reset();
+    virtual void visitState(emu::StateVisitor& v) {
+        v("replies", replies_)("command", command_)("last", last_);
+    }
+
+protected:
+    static constexpr u8 kAcknowledge = 0xfa, kResend = 0xfe, kSelfTestPassed = 0xaa;
+    // Commands that both devices know.
+    static constexpr u8 kIdentify = 0xf2, kSetRate = 0xf3, kEnable = 0xf4, kDisable = 0xf5,
+                        kSetDefaults = 0xf6, kReset = 0xff;
+
+    emu::InputQueue& inputs() const { return inputs_; }
+    void reply(std::initializer_list<u8> bytes);
+    void awaitParameter(u8 command) { command_ = command; }
+
+private:
+    virtual bool obey(u8 command) = 0;
+    virtual void takeParameter(u8 command, u8 value) = 0;
+    // Turns the next input, if there is any, into replies.
+    virtual void report() = 0;
+
+    emu::InputQueue& inputs_;
+    std::vector<u8> replies_;
+    u8 command_ = 0;  // That waits for its parameter.
+    u8 last_ = 0;
+};
+
+}  // namespace glassbox::devices

@@ -1,0 +1,84 @@
+#include "devices/timers/pit.h"
+
+#include "devices/timers/tick_rate.h"
+
+namespace glassbox::devices {
+
+namespace {
+constexpr TickRate kInputClock{1'193'182};
+constexpr u64 kRefreshTicks = 18;
+}  // namespace
+
+// Each edge is made at its own tick, however late the timer fires, so that no short pulse is lost.
+Pit::Pit(emu::Clock& clock, emu::IrqLine irq)
+    : clock_(clock), irq_(std::move(irq)), edge_(clock, [this] { driveLine(edgeTick_); }) {}
+
+template <unsigned kIndex>
+emu::Register Pit::counterRow(std::string_view name) {
+    return emu::readWrite(kIndex, name, &Pit::peekAt<kIndex>, &Pit::writeAt<kIndex>)
+        .wide(1)
+        .afterRead(&Pit::finishReadAt<kIndex>);
+}
+
+std::span<const emu::Register> Pit::registers() const {
+    using namespace emu;
+    static const std::array kRegisters{
+        counterRow<0>("COUNTER0"),
+        counterRow<1>("COUNTER1"),
+        counterRow<2>("COUNTER2"),
+        writeOnly(3, "CONTROL", &Pit::writeControl).wide(1),
+        readWrite(kPort61Offset, "NMISC", &Pit::port61, &Pit::setPort61).wide(1).mask(0x0f),
+    };
+    return kRegisters;
+}
+
+void Pit::reset() {
+    counters_ = {};
+    setPort61(0);
+    driveLine(now());
+}
+
+void Pit::visitState(emu::StateVisitor& v) {
+    v("counter0", counters_[0])("counter1", counters_[1])("counter2", counters_[2]);
+    v("edge", edge_)("edgeTick", edgeTick_)("port61", port61_);
+}
+
+u64 Pit::now() const { return kInputClock.ticksAt(clock_.now()); }
+
+void Pit::driveLine(u64 tick) {
+    irq_.set(counters_[0].output(tick));
+    edgeTick_ = counters_[0].nextEdge(tick);
+    edge_.fireAt(kInputClock.timeOf(edgeTick_));
+}
+
+void Pit::writeControl(u32 value) {
+    const unsigned selected = value >> 6;
+    if (selected == 3) {  // Read-back.
+        for (unsigned index = 0; index < counters_.size(); ++index) {
+            if (bitSet(value, index + 1) && !bitSet(value, 5)) {
+                counters_[index].latchCount(now());
+            }
+            if (bitSet(value, index + 1) && !bitSet(value, 4)) {
+                counters_[index].latchStatus(now());
+            }
+        }
+    } else if (bitField(value, 4, 2) == 0) {
+        counters_[selected].latchCount(now());
+    } else {
+        counters_[selected].program(value, now());
+        if (selected == 0) {
+            driveLine(now());
+        }
+    }
+}
+
+u32 Pit::port61() const {
+    return port61_ | (now() / kRefreshTicks % 2) << 4 | (counters_[2].output(now()) ? 0x20 : 0);
+}
+
+void Pit::setPort61(u32 value) {
+    port61_ = value;
+    counters_[2].setGate(bitSet(value, 0), now());
+}
+
+}  // namespace glassbox::devices

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+
+#include "devices/timers/pit_counter.h"
+#include "emu/clock.h"
+#include "emu/device.h"
+#include "emu/irq_line.h"
+
+namespace glassbox::devices {
+
+// The 8254 timer as a PC wires it: counter 0 drives the interrupt line, and port 61h gates and shows
+// counter 2.
+class Pit final : public emu::Device {
+public:
+    static constexpr u32 kPort61Offset = 4;
+
+    Pit(emu::Clock& clock, emu::IrqLine irq);
+
+    std::span<const emu::Register> registers() const override;
+    void reset() override;
+    void visitState(emu::StateVisitor& v) override;
+
+private:
+    u64 now() const;
+    template <unsigned kIndex>
+    static emu::Register counterRow(std::string_view name);
+    template <unsigned kIndex>
+    u32 peekAt() const {
+        return counters_[kIndex].peek(now());
+    }
+    template <unsigned kIndex>
+    void writeAt(u32 byte) {
+        counters_[kIndex].write(byte, now());
+        if (kIndex == 0) {
+            driveLine(now());
+        }
+    }
+    template <unsigned kIndex>
+    void finishReadAt() {
+        counters_[kIndex].finishRead();
+    }
+    void writeControl(u32 value);
+    u32 port61() const;
+    void setPort61(u32 value);
+    void driveLine(u64 tick);
+
+    emu::Clock& clock_;
+    emu::IrqLine irq_;
+    emu::Timer edge_;
+    std::array<PitCounter, 3> counters_;
+    u64 edgeTick_ = 0;
+    u8 port61_ = 0;
+};
+
+}  // namespace glassbox::devices

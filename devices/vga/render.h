@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "devices/vga/vga_state.h"
+#include "emu/display.h"
+
+namespace glassbox::devices::vga {
+
+// `frameNumber` decides what blinks.
+emu::Frame render(const Registers& registers, std::span<const u8> memory, u64 frameNumber);
+
+}  // namespace glassbox::devices::vga

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "ir/integers.h"
+
+namespace glassbox::emu {
+
+// The medium in a drive. A failure of the host is the guest's to handle, so these return false.
+class Disk {
+public:
+    virtual ~Disk() = default;
+
+    virtual u64 size() const = 0;
+    virtual bool isReadOnly() const = 0;
+    // Bytes past the end read as zeros, since an image need not fill its last sector.
+    virtual bool read(u64 offset, std::span<u8> into) = 0;
+    virtual bool write(u64 offset, std::span<const u8> bytes) = 0;
+    virtual bool flush() = 0;
+};
+
+}  // namespace glassbox::emu

@@ -1,0 +1,98 @@
+#include "frontend/cli/pc_flags.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "emu/host/file.h"
+
+namespace glassbox::cli {
+
+using devices::DriveConfig;
+using emu::InputError;
+
+void DriveList::add(std::string_view properties) {
+    DriveConfig drive;
+    std::optional<u64> index;
+    for (const Property& property : parseProperties(properties, "")) {
+        if (property.key == "file") {
+            drive.path = property.value;
+        } else if (property.key == "index") {
+            index = parseCount(property.value);
+        } else if (property.key == "media") {
+            drive.isCdrom = property.choose("cdrom", "disk");
+        } else if (property.key == "readonly" || property.key == "read-only") {
+            drive.isReadOnly = property.choose("on", "off");
+        } else if (property.text() == "format=raw") {
+            drive.isKnownRaw = true;
+        } else if (property.text() != "if=ide" && property.key != "id") {
+            property.refuse();
+        }
+    }
+    add(index, drive);
+}
+
+void DriveList::add(std::optional<u64> index, const DriveConfig& drive) {
+    if (drive.path.empty() && !drive.isCdrom) {
+        throw InputError("a disk needs a file");
+    }
+    if (!index) {
+        unplaced_.push_back(drive);
+    } else if (*index >= placed_.size()) {
+        throw InputError("an IDE drive's index is 0 to 3");
+    } else if (std::exchange(placed_[*index], drive)) {
+        throw InputError(fmt::format("there is a drive with index {} already", *index));
+    }
+}
+
+devices::Drives DriveList::finish() const {
+    devices::Drives drives = placed_;
+    for (const DriveConfig& drive : unplaced_) {
+        auto* const vacancy = std::ranges::find(drives, false, &std::optional<DriveConfig>::has_value);
+        if (vacancy == drives.end()) {
+            throw InputError("-drive: there is room for four IDE drives");
+        }
+        *vacancy = drive;
+    }
+    return drives;
+}
+
+void setBootOrder(devices::BoardConfig& config, std::string_view properties) {
+    for (const Property& property : parseProperties(properties, "order")) {
+        if (property.key == "menu") {
+            config.hasBootMenu = property.choose("on", "off");
+        } else if (property.key != "order") {
+            property.refuse();
+        } else if (property.value.empty() || property.value.size() > 3 ||
+                   property.value.find_first_not_of(devices::kBootLetters) != std::string::npos) {
+            throw InputError("expected up to three of a (floppy), c (hard disk), d (CD-ROM) and n (network)");
+        } else {
+            config.bootOrder = property.value;
+        }
+    }
+}
+
+void addDevice(devices::BoardConfig& config, std::string_view properties) {
+    constexpr u64 kPortCount = 0x1'0000;
+    const std::vector<Property> list = parseProperties(properties, "driver");
+    if (list[0].text() != "driver=isa-debug-exit") {
+        throw InputError("only isa-debug-exit is supported");
+    }
+    u64 first = 0x501, count = 2;
+    for (const Property& property : std::span{list}.subspan(1)) {
+        if (property.key != "iobase" && property.key != "iosize") {
+            property.refuse();
+        }
+        (property.key == "iobase" ? first : count) = parseCount(property.value);
+    }
+    if (first >= kPortCount || count == 0 || count > kPortCount - first) {
+        throw InputError("its ports must lie from 0 to 0xffff");
+    }
+    if (std::exchange(config.debugExit,
+                      devices::PortRange{static_cast<u32>(first), static_cast<u32>(count)})) {
+        throw InputError("there can be only one");
+    }
+}
+
+}  // namespace glassbox::cli
