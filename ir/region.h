@@ -105,6 +105,8 @@ struct Region {
     const Inst& operator[](Value value) const { return insts[value.index]; }
     const Inst& terminator(BlockId block) const { return insts[blocks[block].end - 1]; }
     unsigned parameterCount(BlockId block) const;
+    BlockId blockCount() const { return blocks.size(); }
+    u16 instCount() const { return insts.size(); }
 
     std::span<const Edge> edgesOf(const Inst& inst) const {
         return inst.edgeCount() == 0 ? std::span<const Edge>{}

@@ -381,7 +381,7 @@ void ProgramWriter::findUses() {
     // A result can go straight to its slot if nothing between it and the put could notice.
     std::array<u16, kMaxSlots> lastTouched{};
     u16 lastBarrier = 0;
-    for (u16 position = 1; position < region_->insts.size(); ++position) {
+    for (u16 position = 1; position < region_->instCount(); ++position) {
         const Inst& inst = region_->insts[position];
         const OpInfo& row = info(inst.op);
         const auto use = [&](Value value) { facts_[value.index].lastUse = position; };
@@ -424,13 +424,13 @@ Program ProgramWriter::write(const Region& region) {
     latestUse_ = 0;
     instructionIsPending_ = false;
     findUses();
-    for (BlockId block = 0; block < region.blocks.size(); ++block) {
+    for (BlockId block = 0; block < region.blockCount(); ++block) {
         for (u16 index = region.blocks[block].begin; region.insts[index].op == Op::Param; ++index) {
             facts_[index].place = {temporary(region.insts[index].type.bytes())};
         }
     }
     firstReusableTemporary_ = nextTemporary_;
-    for (block_ = 0; block_ < region.blocks.size(); ++block_) {
+    for (block_ = 0; block_ < region.blockCount(); ++block_) {
         inSlots_.clear();
         blockStarts_.push_back(steps_.size());
         for (position_.index = region.blocks[block_].begin; position_.index < region.blocks[block_].end;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <optional>
+#include <unordered_map>
 
 #include "ir/jit/emitter.h"
 #include "ir/jit/sites.h"
@@ -24,14 +24,20 @@ struct FlagRecipe {
     struct Flag {
         Source source = Source::Slot;
         Predicate predicate = Predicate::Eq;
-        auto operator<=>(const Flag&) const = default;
+        bool operator==(const Flag&) const = default;
     };
 
     std::array<Flag, 8> flags{};  // In slot order.
     u8 bits = 64;
     std::optional<i32> immediate;  // In place of the second operand.
 
-    auto operator<=>(const FlagRecipe&) const = default;
+    bool operator==(const FlagRecipe&) const = default;
+    struct Hash {
+        std::size_t operator()(const FlagRecipe& recipe) const {
+            const auto words = std::bit_cast<std::array<u64, 2>>(recipe.flags);
+            return (words[0] * 31 + words[1] + recipe.bits) * 31 + recipe.immediate.value_or(0);
+        }
+    };
 };
 
 // Comes right after a CMP, and may clobber rax. Returns the condition under which the predicate holds.
@@ -81,7 +87,7 @@ private:
     u32 leaveUnlinked_ = 0;
     u32 jumpIndirect_ = 0;
     std::array<u32, 2> callSite_{};
-    std::map<FlagRecipe, u32> recipes_;
+    std::unordered_map<FlagRecipe, u32, FlagRecipe::Hash> recipes_;
 };
 
 }  // namespace glassbox::ir::jit

@@ -23,7 +23,7 @@ void FoldConstants::run(const Region& input, Region& output) {
     flow_.analyse(input);
     simplifier_.start(output);
     renaming_.resize(input.insts.size());
-    for (BlockId block = 0; block < input.blocks.size(); ++block) {
+    for (BlockId block = 0; block < input.blockCount(); ++block) {
         const auto predecessors = flow_.predecessors(block);
         const bool continues =
             predecessors.size() == 1 && input.terminator(predecessors[0].block).op != Op::Call;

@@ -217,7 +217,7 @@ void ForwardState::run(const Region& input, Region& output) {
     renaming_.resize(input.insts.size());
     putIsDoomed_.resize(input.insts.size());
     atEnd_.resize(std::max(atEnd_.size(), input.blocks.size()));
-    for (BlockId block = 0; block < input.blocks.size(); ++block) {
+    for (BlockId block = 0; block < input.blockCount(); ++block) {
         enterBlock(block);
         copyBlock(block);
     }

@@ -70,7 +70,7 @@ void RemoveDeadCode::run(Region& region) {
     flow_.analyse(region);
     renaming_.assign(region.insts.size(), {});
     blockOf_.resize(region.insts.size());
-    for (BlockId block = 0; block < region.blocks.size(); ++block) {
+    for (BlockId block = 0; block < region.blockCount(); ++block) {
         for (u16 index = region.blocks[block].begin; index < region.blocks[block].end; ++index) {
             const Op op = region.insts[index].op;
             blockOf_[index] = block;

@@ -82,7 +82,10 @@ RandomRegion::RandomRegion(u64 seed, Region& region) : random_(seed), b_(region)
             shape.parameters.push_back(oneIn(4) ? (oneIn(2) ? I1 : I64x2) : wordType());
         }
     }
-    for (BlockId block = 0; block < count; ++block) {
+}
+
+void RandomRegion::write() {
+    for (std::size_t block = 0; block < shapes_.size(); ++block) {
         writeBlock(block);
     }
 }

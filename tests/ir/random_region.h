@@ -23,6 +23,7 @@ struct ToyGuest {
 class RandomRegion {
 public:
     RandomRegion(u64 seed, Region& region);
+    void write();
 
 private:
     unsigned below(unsigned bound) { return random_.below(bound); }

@@ -73,7 +73,7 @@ class Comparison {
 public:
     void check(u64 seed) {
         INFO("region seed " << seed);
-        RandomRegion{seed, lifted_};
+        RandomRegion{seed, lifted_}.write();
         reference_ = referenceWriter_.write(lifted_);
         for (const PassSet passes :
              {PassSet{}, PassSet::none(), PassSet{seed % 2 == 0, seed % 4 < 2, seed % 8 < 4}}) {
