@@ -158,6 +158,6 @@ Value toIrOrder(Translator& t, Value guestFlags) {
     return flags;
 }
 
-Rows controlRows() { return kRows; }
+Rows floatControlRows() { return kRows; }
 
 }  // namespace glassbox::x86

@@ -227,6 +227,6 @@ constexpr std::array kRows{
 
 }  // namespace
 
-Rows moveRows() { return kRows; }
+Rows vectorMoveRows() { return kRows; }
 
 }  // namespace glassbox::x86

@@ -30,7 +30,8 @@ std::vector<Row> vexRowsFor(const std::vector<Rows>& tables) {
 }  // namespace
 
 std::vector<Rows> simdTables() {
-    std::vector tables{controlRows(), moveRows(), shuffleRows(), integerRows(), textRows(), floatRows()};
+    std::vector tables{floatControlRows(), vectorMoveRows(), shuffleRows(),
+                       integerRows(),      textRows(),       floatRows()};
     static const std::vector<Row> kVexRows = vexRowsFor(tables);
     tables.insert(tables.end(), {kVexRows, imageRows(), x87MoveRows(), x87ArithmeticRows()});
     return tables;

@@ -5,9 +5,9 @@
 namespace glassbox::x86 {
 
 // A row serves its MMX and SSE forms, and also the mnemonic that has a V in front.
-Rows controlRows();
+Rows floatControlRows();
 Rows imageRows();
-Rows moveRows();
+Rows vectorMoveRows();
 Rows shuffleRows();
 Rows integerRows();
 Rows textRows();
