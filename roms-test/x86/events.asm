@@ -1,0 +1,128 @@
+; Single steps, breakpoints, interrupt shadows and NMIs.
+%include "rom.inc"
+
+APIC_EOI equ 0xfee000b0
+APIC_SPURIOUS equ 0xfee000f0
+APIC_COMMAND equ 0xfee00300
+TO_SELF equ 1 << 18
+SEND_NMI equ 4 << 8
+IPI equ 40
+
+%macro dr6_has 1
+    mov eax, dr6
+    equal eax, 0xffff0ff0 | %1
+    xor eax, eax
+    mov dr6, eax
+%endmacro
+
+%macro watch 3                  ; address, R/W, LEN
+    mov eax, %1
+    mov dr1, eax
+    mov eax, 4 | %2 << 20 | %3 << 22
+    mov dr7, eax
+%endmacro
+
+; The event comes after the second instruction, and no sooner.
+%macro comes_after 3            ; vector, instruction, instruction
+    expect %1, 0, %%after, %%resume
+    %2
+    %3
+%%after:
+    ud2
+%%resume:
+%endmacro
+
+main:
+    to_protected
+    mov al, 0xff
+    out 0x21, al
+
+    ; Single steps.
+    comes_after DEBUG, {set_flags FLAG_TF}, nop
+    dr6_has 1 << 14
+    mov bx, DATA
+    expect DEBUG, 0, .after_shadow, .after_shadow
+    set_flags FLAG_TF
+    mov ss, bx
+    nop
+.after_shadow:
+    mov edi, SCRATCH
+    mov ecx, 5
+    expect DEBUG, 0, .repeat, .stepped
+    set_flags FLAG_TF
+.repeat:
+    rep stosb
+.stepped:
+    equal ecx, 4
+    comes_after DEBUG, {set_flags FLAG_TF}, hlt
+    dr6_has 1 << 14
+    traps DEBUG, int1
+    dr6_has 0
+
+    ; An instruction breakpoint is a fault, which RF passes once.
+    watch .watched, 0, 0
+    expect DEBUG, 0, .watched, .hit
+.watched:
+    jmp .passed_it
+.hit:
+    dr6_has 2
+    push FLAG_RF
+    push CODE
+    push .watched
+    iret
+.passed_it:
+    equal dword [expected + Expectation.vector], -1
+
+    ; Data and I/O breakpoints are traps.
+    watch SCRATCH + 4, 1, 3
+    mov eax, [SCRATCH + 4]
+    mov [SCRATCH], eax
+    traps DEBUG, mov [SCRATCH + 1], eax
+    dr6_has 2
+    watch SCRATCH + 4, 3, 0
+    traps DEBUG, mov al, [SCRATCH + 4]
+    mov eax, dr5
+    change cr4, or, CR4_DE
+    faults UD, 0, mov eax, dr5
+    watch 0x80, 2, 0
+    traps DEBUG, out 0x80, al
+    dr6_has 2
+    mov eax, 1 << 13
+    mov dr7, eax
+    faults DEBUG, 0, mov eax, dr0
+    dr6_has 1 << 13
+
+    ; Shadows.
+    mov dword [APIC_SPURIOUS], 0x1ff
+%macro with_interrupt_pending 2
+    mov dword [APIC_COMMAND], TO_SELF | IPI
+    comes_after IPI, {%1}, {%2}
+    cli
+    mov dword [APIC_EOI], 0
+%endmacro
+%macro load_stack 0
+    mov ss, bx
+    nop
+%endmacro
+    with_interrupt_pending sti, nop
+    with_interrupt_pending sti, sti
+    with_interrupt_pending sti, hlt
+    with_interrupt_pending sti, load_stack
+    with_interrupt_pending {push FLAG_IF}, popf
+
+    ; An NMI holds off the next one until IRET.
+    set_gate idt + 8 * NMI, CODE, nmi, PRESENT | INTERRUPT_GATE
+    xor ecx, ecx
+    mov dword [APIC_COMMAND], SEND_NMI
+    equal ecx, 2
+    passed
+
+nmi:
+    inc ecx
+    cmp ecx, 1
+    jne .done
+    mov dword [APIC_COMMAND], SEND_NMI
+    equal ecx, 1
+.done:
+    iret
+end_rom
