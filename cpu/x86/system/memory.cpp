@@ -3,11 +3,17 @@
 #include "cpu/x86/access_tag.h"
 #include "cpu/x86/system/debug.h"
 #include "cpu/x86/system/helper.h"
+#include "ir/tlb_table.h"
 
 namespace glassbox::x86 {
 
 void accessLinear(X86Cpu& cpu, const ir::Access& access, void* data) {
-    if (!cpu.context().memory->access(access, data)) {
+    const ir::Context& context = cpu.context();
+    const ir::TlbTable& tlb = *(access.mode.otherPrivilege != 0 ? context.otherTlb : context.tlb);
+    u8* host = access.isAligned() ? tlb.find(access.address, access.bytes, access.needsWrite()) : nullptr;
+    if (host != nullptr) {  // An interrupt and its return make about twenty accesses.
+        std::memcpy(access.isStore ? host : data, access.isStore ? data : host, access.bytes);
+    } else if (!context.memory->access(access, data)) {
         throw Fault{cpu.pendingFault()};
     }
     if ((cpu.state().dr7 & dr7::kEnables) != 0) {
