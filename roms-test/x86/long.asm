@@ -1,9 +1,6 @@
 ; Long mode: the way in and out, compatibility mode, canonical addresses, gates, SYSCALL and PCIDs.
 %include "rom.inc"
 
-LEVEL4 equ 0x10000
-LEVEL3 equ 0x11000
-LEVEL2 equ 0x12000
 NOT_CANONICAL equ 1 << 47
 UPPER_HALF equ -1 << 47
 SOFTWARE equ 32
@@ -11,12 +8,8 @@ software_gate equ idt64 + 16 * SOFTWARE
 
 main:
     to_protected
-    mov dword [LEVEL4], LEVEL3 | PAGE_OPEN
+    map_four_levels
     mov dword [LEVEL4 + 8 * 256], LEVEL3 | PAGE_OPEN
-    mov dword [LEVEL3], LEVEL2 | PAGE_OPEN
-    mov dword [LEVEL2], PAGE_OPEN | PAGE_LARGE
-    mov eax, LEVEL4
-    mov cr3, eax
     mov eax, CR4_PCIDE
     faults GP, 0, mov cr4, eax
     write_msr EFER, EFER_LME | EFER_NXE

@@ -157,6 +157,19 @@ bits 32
     ltr ax
 %endmacro
 
+LEVEL4 equ 0x10000
+LEVEL3 equ 0x11000
+LEVEL2 equ 0x12000
+
+; The first 2 MiB, one to one.
+%macro map_four_levels 0
+    mov dword [LEVEL4], LEVEL3 | PAGE_OPEN
+    mov dword [LEVEL3], LEVEL2 | PAGE_OPEN
+    mov dword [LEVEL2], PAGE_OPEN | PAGE_LARGE
+    mov eax, LEVEL4
+    mov cr3, eax
+%endmacro
+
 %macro to_user 0-1 0            ; flags
     load ds, USER_DATA
     mov es, ax

@@ -52,11 +52,11 @@ private:
 
 TEST_CASE("each x86 ROM passes, and leaves the same machine on every engine") {
     const std::string rom =
-        GENERATE("real", "segments", "gates", "tasks", "paging", "long", "events", "qemu32");
+        GENERATE("real", "segments", "gates", "tasks", "paging", "long", "events", "qemu32", "qemu64");
     std::string digest;
     for (const emu::Engine engine : engines()) {
         INFO(rom << " on the " << nameOf(engine));
-        const RomRun run{rom, rom == "qemu32" ? rom : "max", engine};
+        const RomRun run{rom, rom.starts_with("qemu") ? rom : "max", engine};
         CHECK(run.output == "passed\n");
         CHECK(run.ending == Ending::Exit);
         CHECK((digest.empty() || run.digest == digest));
