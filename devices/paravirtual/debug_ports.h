@@ -25,6 +25,13 @@ private:
     emu::CharSink& output_;
 };
 
+// Where SeaBIOS writes its log, whether or not anyone listens. Answering keeps that out of the guest's
+// errors.
+class FirmwareLog final : public emu::Device {
+public:
+    void write(u64, unsigned, u64) override {}
+};
+
 // QEMU's isa-debug-exit: a write ends the run with the status (value << 1) | 1.
 class DebugExit final : public emu::Device {
 public:

@@ -22,6 +22,8 @@ constexpr u32 kClearToSend = 1 << 4, kDataSetReady = 1 << 5, kRing = 1 << 6, kCa
 
 constexpr std::chrono::microseconds kPausePerByte{10};
 constexpr std::chrono::milliseconds kPauseAfterSetUp{1};
+// A kernel's first steps may still call the BIOS, which would take the input for keystrokes.
+constexpr std::chrono::milliseconds kPauseAfterHold{200};
 
 }  // namespace
 
@@ -68,6 +70,7 @@ void Uart16550::visitState(emu::StateVisitor& v) {
 void Uart16550::holdInput(bool isHeld) {
     isHeld_ = isHeld;
     restartLine();
+    pause_.fireAt(clock_.now() + kPauseAfterHold);
 }
 
 u32 Uart16550::cause() const {

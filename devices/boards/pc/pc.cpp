@@ -98,6 +98,7 @@ public:
     }
 
     Uart16550& addConsoles(emu::CharSink& serial) {
+        ports({0x402, 1, &machine_.makeDevice<FirmwareLog>("firmware-log")});
         if (config_.debugConsole != nullptr) {
             ports({0xe9, 1, &machine_.makeDevice<DebugConsole>("debugcon", *config_.debugConsole)});
         }
