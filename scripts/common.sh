@@ -5,10 +5,14 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 build=$root/build/release
 guests=${GUESTS:-$root/build/guests}
 
-# Installs packages, builds the target, and builds the Debian guest unless it is there.
+# usage: prepare TARGET GUEST...
+# Installs packages, builds the target, and builds each Debian guest that is not there.
 prepare() {
     "$root/scripts/set-up" build guest
     (cd "$root" && cmake --preset release --log-level=WARNING > /dev/null)
     cmake --build "$build" --target "$1" --parallel "$(nproc)"
-    [ -e "$guests/arm64/arch" ] || "$root/roms-test/debian/make-guest" arm64 "$guests/arm64"
+    shift
+    for wanted; do
+        [ -e "$guests/$wanted/arch" ] || "$root/roms-test/debian/make-guest" "$wanted" "$guests/$wanted"
+    done
 } >&2 < /dev/null

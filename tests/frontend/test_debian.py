@@ -1,41 +1,43 @@
-"""Stock Debian arm64. scripts/test builds the guest, and names its folder in $GUESTS."""
+"""Stock Debian. scripts/test builds the guests, and names their folder in $GUESTS."""
 
 import hashlib
 import os
 import unittest
 from pathlib import Path
 
-from harness import BUILD, ENGINES, ProgramTest, Result, boot, execute
+from harness import BUILD, ENGINES, ProgramTest, Result, execute
 
 GUESTS = Path(os.environ.get("GUESTS", BUILD.parent / "guests"))
 SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
+# For each guest: its glassbox-system-*, its console, and the steps at which to compare the engines.
+MACHINES = {
+    "arm64": ("aarch64", "ttyAMA0", (1_000_000, 50_000_000, 300_000_000)),
+    "amd64": ("x86_64", "ttyS0", (1_000_000, 6_000_000, 300_000_000)),
+    "i386": ("i386", "ttyS0", (50_000_000,)),
+}
 
 
-def boot_debian(*flags: object, typed: bytes = b"") -> Result:
-    return boot(
-        GUESTS / "arm64/kernel",
-        "-initrd",
-        GUESTS / "arm64/small.cpio",
-        "-m",
-        512,
-        "-append",
-        "console=ttyAMA0",
-        *flags,
-        typed=typed,
-    )
+def boot_debian(guest: str, *flags: object, typed: bytes = b"") -> Result:
+    system, console, _ = MACHINES[guest]
+    files = ("-kernel", GUESTS / guest / "kernel", "-initrd", GUESTS / guest / "small.cpio")
+    machine = (BUILD / f"glassbox-system-{system}", "-nographic", "-m", 512, "-append", f"console={console}")
+    return execute(*machine, *files, *flags, typed=typed)
 
 
-@unittest.skipUnless((GUESTS / "arm64/arch").exists(), "no Debian guest; scripts/test builds one")
+@unittest.skipUnless(
+    all((GUESTS / guest / "arch").exists() for guest in MACHINES),
+    "no Debian guests; scripts/test builds them",
+)
 class Debian(ProgramTest):
     def test_the_boot_scenarios(self) -> None:
         result = execute(SCRIPTS / "boot", GUESTS, f"'{BUILD}/glassbox-system-{{}}'")
         self.assertEqual(result.returncode, 0, result.stdout.decode())
 
     def test_the_engines_agree_during_the_boot(self) -> None:
-        for steps in (1_000_000, 50_000_000, 300_000_000):
-            with self.subTest(steps=steps):
+        for guest, steps in ((guest, steps) for guest, machine in MACHINES.items() for steps in machine[2]):
+            with self.subTest(guest=guest, steps=steps):
                 runs = [
-                    boot_debian("-seed", 1, "--stop-after", steps, "--digest", "--engine", engine)
+                    boot_debian(guest, "-seed", 1, "--stop-after", steps, "--digest", "--engine", engine)
                     for engine in (*ENGINES, "jit")
                 ]
                 self.assertIn(b"digest: steps=%d " % steps, runs[0].stderr)
@@ -43,6 +45,8 @@ class Debian(ProgramTest):
 
     def test_a_script_piped_in_before_the_boot_arrives_whole(self) -> None:
         text = b"".join(b"line %d\n" % number for number in range(3000))
-        result = boot_debian(typed=b"md5sum; poweroff -f\n" + text + b"\x04")
-        self.assertEqual(result.returncode, 0)
-        self.assertIn(hashlib.md5(text).hexdigest().encode(), result.stdout)
+        for guest in ("arm64", "amd64"):
+            with self.subTest(guest=guest):
+                result = boot_debian(guest, typed=b"md5sum; poweroff -f\n" + text + b"\x04")
+                self.assertEqual(result.returncode, 0)
+                self.assertIn(hashlib.md5(text).hexdigest().encode(), result.stdout)

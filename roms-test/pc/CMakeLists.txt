@@ -1,0 +1,26 @@
+# Guests for the tests of the pc board. Each NAME.asm becomes NAME.bin; kernel.asm comes in every format.
+find_program(NASM nasm REQUIRED)
+
+function(assemble output source)
+    add_custom_command(OUTPUT ${output} DEPENDS ${source}
+        COMMAND ${NASM} ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${output})
+    set(guests ${guests} ${output} PARENT_SCOPE)
+endfunction()
+
+assemble(sector.bin sector.asm)
+assemble(bios.bin bios.asm)
+assemble(multiboot1.bin kernel.asm -DMULTIBOOT1 -DFLAT)
+assemble(multiboot2.bin kernel.asm -DMULTIBOOT2 -DFLAT)
+
+function(link_kernel output protocol format emulation)
+    assemble(${output}.o kernel.asm -D${protocol} -f ${format})
+    add_custom_command(OUTPUT ${output} DEPENDS ${output}.o
+        COMMAND ld -m ${emulation} -N -Ttext 0x100000 --no-warn-rwx-segments ${output}.o -o ${output})
+    set(guests ${guests} ${output} PARENT_SCOPE)
+endfunction()
+
+link_kernel(multiboot1.elf MULTIBOOT1 elf32 elf_i386)
+link_kernel(multiboot1-64.elf MULTIBOOT1 elf64 elf_x86_64)
+link_kernel(multiboot2.elf MULTIBOOT2 elf64 elf_x86_64)
+link_kernel(pvh.elf PVH elf64 elf_x86_64)
+add_custom_target(pc_guests ALL DEPENDS ${guests})

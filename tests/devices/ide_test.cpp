@@ -1,0 +1,176 @@
+#include "devices/ide/ata_disk.h"
+#include "devices/ide/atapi_cdrom.h"
+#include "devices/ide/ide_channel.h"
+#include "tests/devices/pc_bench.h"
+
+namespace glassbox::test {
+
+namespace {
+
+using namespace devices;
+
+constexpr u64 kStatus = 7, kControl = IdeChannel::kControlOffset, kMaster = IdeChannel::kBusMasterOffset;
+
+// Each byte starts as the number of its 512-byte sector.
+struct MemoryDisk final : emu::Disk {
+    Bytes contents;
+    bool isProtected = false;
+
+    MemoryDisk() {
+        for (unsigned sector = 0; sector < 256; ++sector) {
+            contents.text("", 512, sector);
+        }
+    }
+    u64 size() const override { return contents.size(); }
+    bool isReadOnly() const override { return isProtected; }
+    bool read(u64 offset, std::span<u8> into) override {
+        std::copy_n(&contents.at(offset), into.size(), into.begin());
+        return true;
+    }
+    bool write(u64 offset, std::span<const u8> bytes) override {
+        std::ranges::copy(bytes, &contents.at(offset));
+        return true;
+    }
+    bool flush() override { return true; }
+};
+
+template <typename Model>
+struct IdeBench : BusBench {
+    std::shared_ptr<MemoryDisk> disk = std::make_shared<MemoryDisk>();
+    IdeChannel channel{clock, bus, irq.line()};
+
+    IdeBench() {
+        channel.attach(0, std::make_unique<Model>(clock, disk));
+        channel.reset();
+        channel.allowBusMastering(true);
+    }
+    // From the features register to the command.
+    void issue(const Bytes& registers) {
+        for (unsigned index = 0; index < registers.size(); ++index) {
+            channel.write(1 + index, 1, registers[index]);
+        }
+    }
+    Bytes receive(std::size_t count) {
+        Bytes bytes;
+        while (bytes.size() < count) {
+            bytes.le(2, channel.read(0, 2));
+        }
+        return bytes;
+    }
+    void send(const Bytes& bytes) {
+        for (unsigned at = 0; at < bytes.size(); at += 4) {
+            channel.write(0, 4, littleEndian(bytes, at, 4));
+        }
+    }
+    void startDma(const Bytes& table, u8 command) {
+        bus.copyToGuest(0x1000, table);
+        channel.write(kMaster + 4, 4, 0x1000);
+        channel.write(kMaster, 1, command);
+        wait(Drive::kAccessTime);
+    }
+    void packet(Bytes bytes, u8 features = 0) {
+        issue({features, 0, 0, 0x00, 0x08, 0, 0xa0});
+        send(bytes.align(12));
+    }
+};
+using DiskBench = IdeBench<AtaDisk>;
+using CdBench = IdeBench<AtapiCdrom>;
+
+TEST_CASE_METHOD(DiskBench, "a disk identifies itself, and an absent one has no status") {
+    issue({0, 0, 0, 0, 0, 0xa0, 0xec});
+    CHECK(channel.read(kStatus, 1) == 0x58);
+    const Bytes identity = receive(512);
+    CHECK(littleEndian(identity, 2 * 60, 4) == 256);
+    CHECK(littleEndian(identity, 2 * 100, 8) == 256);
+    CHECK(littleEndian(identity, 2 * 27, 2) == ('G' << 8 | 'L'));
+    CHECK(channel.read(kStatus, 1) == 0x50);
+    issue({0, 0, 0, 0, 0, 0xb0, 0xec});
+    CHECK(channel.read(kStatus, 1) == 0);
+}
+
+TEST_CASE_METHOD(DiskBench, "a PIO read interrupts before each sector, after a fixed time") {
+    issue(GENERATE(Bytes{0, 2, 130, 0, 0, 0xe0, 0x20}, Bytes{0, 2, 5, 0, 0, 0xa2, 0x20}));  // LBA and CHS
+    for (const u8 sector : {130, 131}) {
+        wait(Drive::kAccessTime - 1ns);
+        CHECK(bitSet(channel.read(kControl, 1), 7));
+        wait(1ns);
+        CHECK(channel.read(kControl, 1) == 0x58);
+        CHECK(irq.level);
+        channel.read(kStatus, 1);
+        CHECK(receive(512) == Bytes(512, sector));
+        CHECK_FALSE(irq.level);
+    }
+}
+
+TEST_CASE_METHOD(DiskBench, "a PIO write with a 48-bit address interrupts after its sector") {
+    issue({0, 0, 0, 0, 0});
+    issue({0, 1, 9, 0, 0, 0x40, 0x34});
+    CHECK_FALSE(irq.level);
+    send(Bytes(512, 0xaa));
+    wait(Drive::kAccessTime);
+    CHECK(irq.level);
+    CHECK(littleEndian(disk->contents, 10 * 512 - 1, 2) == 0x0aaa);
+}
+
+TEST_CASE_METHOD(DiskBench, "a disk refuses sectors that it lacks, protected writes and unknown commands") {
+    disk->isProtected = true;
+    for (const auto& [command, error] : {std::pair{Bytes{0, 2, 255, 0, 0, 0xe0, 0x20}, 0x10U},
+                                         {Bytes{0, 1, 0, 0, 0, 0xe0, 0x30}, 4},
+                                         {Bytes{0, 0, 0, 0, 0, 0xe0, 0xa1}, 4}}) {
+        issue(command);
+        CHECK(channel.read(kStatus, 1) == 0x51);
+        CHECK(channel.read(1, 1) == error);
+    }
+}
+
+TEST_CASE_METHOD(DiskBench, "the bus master scatters, and its status tells how the table fitted") {
+    const auto [secondBytes, status] = GENERATE(table<u32, u32>({{768, 0b100}, {1024, 0b101}, {512, 0b000}}));
+    issue({0, 2, 3, 0, 0, 0xe0, 0xc8});
+    startDma(Bytes{}.le(4, 0x2000).le(4, 256).le(4, 0x3000).le(4, 0x8000'0000 | secondBytes), 0x09);
+    CHECK(channel.read(kMaster + 2, 1) == status);
+    CHECK(bytesAt(0x20ff, 2) == Bytes{3, 0});
+    CHECK(bytesAt(0x30ff, 2) == Bytes{3, 4});
+}
+
+TEST_CASE_METHOD(DiskBench, "the bus master waits for PCI's permission, and then gathers") {
+    bus.copyToGuest(0x2000, Bytes(512, 0x77));
+    channel.allowBusMastering(false);
+    issue({0, 1, 1, 0, 0, 0xe0, 0xca});
+    startDma(Bytes{}.le(4, 0x2000).le(4, 0x8000'0200), 0x01);
+    CHECK(disk->contents[512] == 1);
+    channel.allowBusMastering(true);
+    wait(Drive::kAccessTime);
+    CHECK(disk->contents[512] == 0x77);
+}
+
+TEST_CASE_METHOD(CdBench, "a CD-ROM shows its signature after a reset, and its capacity") {
+    writeBytes(channel, kControl, {4, 0});
+    CHECK(channel.read(2, 4) == 0xeb14'0101);
+    packet({0x25});
+    CHECK(channel.read(2, 1) == 2);
+    CHECK(channel.read(4, 2) == 8);
+    CHECK(receive(8) == Bytes{0, 0, 0, 63, 0, 0, 8, 0});
+    CHECK(channel.read(2, 1) == 3);
+    packet({0x43, 0, 0, 0, 0, 0, 0, 0, 20});
+    CHECK(receive(20) == Bytes{0, 18, 1, 1, 0, 0x14, 1, 0, 0, 0, 0, 0, 0, 0x14, 0xaa, 0, 0, 0, 0, 64});
+}
+
+TEST_CASE_METHOD(CdBench, "a CD-ROM reads by PIO and by DMA, and explains a failure") {
+    const Bytes readSector2{0x28, 0, 0, 0, 0, 2, 0, 0, 1};
+    packet(readSector2);
+    wait(Drive::kAccessTime);
+    CHECK(receive(2048).back() == 11);
+    packet(readSector2, 1);
+    startDma(Bytes{}.le(4, 0x2000).le(4, 0x8000'0800), 0x09);
+    CHECK(bytesAt(0x27ff, 2) == Bytes{11, 0});
+
+    packet({0x28, 0, 0, 0, 0, 64, 0, 0, 1});
+    CHECK(channel.read(kStatus, 1) == 0x51);
+    packet({0x03, 0, 0, 0, 18});
+    const Bytes sense = receive(18);
+    CHECK(Bytes{sense[2], sense[12]} == Bytes{0x05, 0x21});
+}
+
+}  // namespace
+
+}  // namespace glassbox::test

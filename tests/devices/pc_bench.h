@@ -1,0 +1,43 @@
+#pragma once
+
+#include <catch2/catch.hpp>
+
+#include "devices/bytes.h"
+#include "tests/devices/bench.h"
+
+namespace glassbox::test {
+
+using namespace std::chrono_literals;
+using devices::Bytes;
+
+// A bench with a bus that has a little RAM at address 0.
+struct BusBench : Bench {
+    static constexpr u64 kRamBytes = 1 << 20;
+
+    explicit BusBench(u64 spareBytes = 0) : ram(kRamBytes + spareBytes) { bus.mapRam(0, kRamBytes); }
+
+    Bytes bytesAt(u64 address, std::size_t count) const {
+        Bytes bytes(count);
+        bus.copyFromGuest(address, bytes);
+        return bytes;
+    }
+
+    emu::Ram ram;
+    emu::Bus bus{ram};
+};
+
+inline void writeBytes(emu::BusTarget& device, u64 offset, std::initializer_list<u8> bytes) {
+    for (const u8 byte : bytes) {
+        device.write(offset, 1, byte);
+    }
+}
+
+inline Bytes readBytes(emu::BusTarget& device, u64 offset, std::size_t count) {
+    Bytes bytes;
+    while (bytes.size() < count) {
+        bytes.le(1, device.read(offset, 1));
+    }
+    return bytes;
+}
+
+}  // namespace glassbox::test

@@ -1,0 +1,118 @@
+#include "devices/chipset/i440fx.h"
+#include "devices/chipset/piix_isa.h"
+#include "devices/chipset/system_control.h"
+#include "devices/paravirtual/fw_cfg.h"
+#include "devices/pci/pci_host.h"
+#include "devices/vga/vga.h"
+#include "tests/devices/pc_bench.h"
+
+namespace glassbox::test {
+
+namespace {
+
+using namespace devices;
+
+TEST_CASE("a BAR shows its size, and decodes only while the command register lets it") {
+    BusBench bench;
+    PciHost host;
+    vga::PciCard card(bench.bus, 0x10'0000, 0);
+    card.reset();
+    host.plug(2, 0, card);
+    const auto configure = [&](u32 offset, u32 value) {
+        host.write(0, 4, 0x8000'1000 | offset);
+        host.write(4, 4, value);
+        return host.read(4, 4);
+    };
+    CHECK(configure(0, 0) == 0x1111'1234);
+    CHECK(host.read(6, 2) == 0x1111);
+    CHECK(configure(0x800, 0) == 0xffff'ffff);  // Slot 3
+    CHECK(configure(0x10, ~0U) == 0xff00'0008);
+    configure(0x10, 0xe000'0000);
+    CHECK_FALSE(bench.bus.ramOffset(0xe000'0000));
+    const u64 generation = bench.bus.generation();
+    configure(0x04, 2);
+    CHECK(bench.bus.ramOffset(0xe000'0123, 4, true) == 0x10'0123);
+    CHECK(bench.bus.generation() != generation);
+    configure(0x30, 0xfeb0'0001);
+    CHECK(bench.bus.ramOffset(0xfeb0'0000) == 0);
+    CHECK_FALSE(bench.bus.ramOffset(0xfeb0'0000, 1, true));
+}
+
+TEST_CASE("the PAM sends reads and writes to ROM or to RAM apart") {
+    constexpr u64 kRom = 0x10'0000;
+    emu::Ram ram(2 << 20);
+    emu::Bus bus(ram);
+    bus.enableOpenBus();
+    bus.place(bus.addWindow(emu::Bus::Layer::Main),
+              {.base = 0xf'0000, .bytes = 0x1'0000, .offset = kRom, .takesWrites = false});
+    I440fx bridge(bus);
+    bridge.reset();
+    bridge.write(0x59, 1, 0x20);
+    CHECK(bus.ramOffset(0xf'0000) == kRom);
+    CHECK(bus.ramOffset(0xf'0000, 1, true) == 0xf'0000);
+    bridge.write(0x59, 2, 0x3010);
+    CHECK(bus.ramOffset(0xf'0000) == 0xf'0000);
+    CHECK_FALSE(bus.ramOffset(0xf'0000, 1, true));
+    CHECK(bus.ramOffset(0xc'4000, 1, true) == 0xc'4000);
+    CHECK(bus.deviceAt(0xc'3ffc, 4).value().target->read(0, 4) == 0xffff'ffff);
+}
+
+TEST_CASE("PIIX steers a shared PCI interrupt onto an ISA line") {
+    BusBench bench;
+    std::array<emu::IrqLine, 16> lines;
+    lines[11] = bench.irq.line();
+    PiixIsa bridge(bench.bus, lines);
+    bridge.reset();
+    bridge.pciLine(3, 0).set(true);
+    bridge.pciLine(2, 1).set(true);
+    CHECK_FALSE(bench.irq.level);
+    bridge.write(0x62, 1, 11);
+    bridge.pciLine(3, 0).set(false);
+    CHECK(bench.irq.level);
+    bridge.pciLine(2, 1).set(false);
+    CHECK_FALSE(bench.irq.level);
+}
+
+TEST_CASE("ports split wide accesses, and read as all ones where nothing answers") {
+    Probe a20;
+    int resets = 0;
+    SystemControl control(a20.line(), [&] { ++resets; });
+    control.reset();
+    emu::Ports ports;
+    ports.add({0x92, 1, &control, 1, SystemControl::kPort92Offset});
+    ports.add({0xcf9, 1, &control, 1, SystemControl::kResetControlOffset});
+    CHECK(ports.read(0x90, 4) == 0xff02'ffff);
+    ports.write(0x91, 2, 0x00ff);
+    CHECK_FALSE(a20.level);
+    ports.write(0xcf9, 1, 2);
+    CHECK(resets == 0);
+    ports.write(0xcf9, 1, 6);
+    ports.write(0x92, 1, 3);
+    CHECK(resets == 2);
+    CHECK(a20.level);
+}
+
+TEST_CASE("fw_cfg lists its files, and reads them by port and by DMA") {
+    BusBench bench;
+    FwCfg fwCfg(bench.bus);
+    fwCfg.addFile("opt/a", {1, 2, 3});
+    CHECK(readBytes(fwCfg, 1, 5) == Bytes{'Q', 'E', 'M', 'U', 0});
+    fwCfg.write(0, 2, 0x19);
+    CHECK(readBytes(fwCfg, 1, 14) == Bytes{0, 0, 0, 1, 0, 0, 0, 3, 0, 0x20, 0, 0, 'o', 'p'});
+
+    const auto dma = [&](u32 control, u32 length, u64 address) {
+        bench.bus.copyToGuest(0x100, Bytes{}.be(4, control).be(4, length).be(8, address));
+        fwCfg.write(8, 4, 0x0001'0000);
+        return bigEndian(bench.bytesAt(0x100, 4), 0, 4);
+    };
+    bench.bus.copyToGuest(0x200, Bytes(5, 9));
+    CHECK(dma(0x0020'000c, 1, 0) == 0);
+    CHECK(dma(0x02, 4, 0x200) == 0);
+    CHECK(bench.bytesAt(0x200, 5) == Bytes{2, 3, 0, 0, 9});
+    CHECK(dma(0x02, ~0U, 0x200) == 1);
+    CHECK(dma(0x10, 1, 0x200) == 1);
+}
+
+}  // namespace
+
+}  // namespace glassbox::test

@@ -1,0 +1,204 @@
+"""The pc board under Debian's SeaBIOS, with small guests of our own."""
+
+import struct
+
+from harness import BUILD, ENGINES, ProgramTest, Result, execute, glassbox, patched, rom
+
+EXIT = ("-device", "isa-debug-exit,iobase=0xf4,iosize=4")
+SECTOR = rom("pc/sector.bin")
+
+
+def pc(*flags: object, typed: bytes = b"") -> Result:
+    return execute(BUILD / "glassbox-system-x86_64", "-display", "none", *flags, typed=typed)
+
+
+def own_bios(typed: bytes, *flags: object) -> Result:
+    return pc(
+        "-bios", rom("pc/bios.bin"), "-serial", "stdio", "-debugcon", "stdio", *EXIT, *flags, typed=typed
+    )
+
+
+class Memory:
+    """What kernel.asm reports."""
+
+    def __init__(self, dump: bytes) -> None:
+        self.contents = dump[:0x10000].ljust(0x100000, b"\0") + dump[0x10000:]
+        self.eax, self.ebx = self.read(0, "II")
+
+    def read(self, address: int, layout: str) -> tuple[int, ...]:
+        return struct.unpack_from("<" + layout, self.contents, address)
+
+    def text(self, address: int) -> str:
+        return self.contents[address:].partition(b"\0")[0].decode()
+
+
+class Firmware(ProgramTest):
+    def test_a_boot_sector_reaches_the_serial_console_on_both_engines(self) -> None:
+        runs = [
+            glassbox(
+                "run",
+                "-nographic",
+                "-drive",
+                f"file={SECTOR},format=raw,readonly=on",
+                "-seed",
+                1,
+                "--digest",
+                "--engine",
+                engine,
+            )
+            for engine in ENGINES
+        ]
+        self.assertEqual(runs[0].returncode, 0, runs[0].stderr)
+        self.assertRegex(runs[0].stdout, rb"(?s)SeaBIOS.*Booting from Hard Disk.*boot sector")
+        self.assertEqual((runs[0].stdout, runs[0].stderr), (runs[1].stdout, runs[1].stderr))
+
+    def test_the_screen_shows_grey_text(self) -> None:
+        self.assert_prints(pc(SECTOR, "--screenshot", self.folder / "screen.ppm"), b"")
+        *header, pixels = (self.folder / "screen.ppm").read_bytes().split(b"\n", 3)
+        self.assertEqual(header, [b"P6", b"720 400", b"255"])
+        self.assertEqual((len(pixels), set(pixels)), (720 * 400 * 3, {0, 0xAA}))
+
+    def test_guest_errors_are_logged_only_on_request(self) -> None:
+        self.assertEqual(pc("-hda", SECTOR).stderr, b"")
+        result = pc("-hda", SECTOR, "-d", "guest_errors")
+        self.assertEqual(result.returncode, 0)
+        self.assertIn(b"read of port 0xee, where nothing answers", result.stderr)
+
+    def test_how_a_run_ends(self) -> None:
+        for typed, flags, status, resets, notice in (
+            (b"\x15", (), 43, 1, b""),
+            (b"kt\x01", (), 3, 3, b""),
+            (b"k", ("-no-reboot",), 0, 1, b""),
+            (b"t", ("-no-reboot",), 4, 1, b"triple fault"),
+            (b"h", ("--stop-after", 10**9), 0, 1, b"halted for good"),
+        ):
+            with self.subTest(typed=typed):
+                result = own_bios(typed, *flags)
+                self.assertEqual((result.returncode, result.stdout), (status, b"r" * resets), result.stderr)
+                self.assertIn(notice, result.stderr)
+
+    def test_firmware_is_found_through_a_folder(self) -> None:
+        self.save("bios-256k.bin", rom("pc/bios.bin").read_bytes())
+        log = self.folder / "log"
+        result = pc("-L", self.folder, "-serial", "stdio", "-debugcon", f"file:{log}", *EXIT, typed=b"\0")
+        self.assertEqual((result.returncode, log.read_bytes()), (1, b"r"))
+
+
+class Kernels(ProgramTest):
+    def start_kernel(self, name: str, modules: str) -> Memory:
+        result = pc(
+            "-m",
+            64,
+            "-kernel",
+            rom(f"pc/{name}"),
+            "-append",
+            "a b",
+            "-initrd",
+            modules,
+            "-debugcon",
+            "stdio",
+            *EXIT,
+        )
+        self.assertEqual(result.returncode, 1, result.stderr)
+        return Memory(result.stdout)
+
+    def test_multiboot_1(self) -> None:
+        first, second = self.save("first", b"one"), self.save("se,cond", b"two!")
+        for name in ("multiboot1.elf", "multiboot1-64.elf", "multiboot1.bin"):
+            with self.subTest(name=name):
+                memory = self.start_kernel(name, f"{first} x=1,{str(second).replace(',', ',,')}")
+                self.assertEqual(memory.eax, 0x2BADB002)
+                _, lower, upper, _, line, count, modules = memory.read(memory.ebx, "7I")
+                self.assertEqual((lower, upper // 1024), (639, 62))
+                self.assertEqual(memory.text(line), f"{rom('pc') / name} a b")
+                listed = [memory.read(modules + 16 * index, "III") for index in range(count)]
+                self.assertEqual(
+                    [
+                        (start % 4096, memory.contents[start:end], memory.text(text))
+                        for start, end, text in listed
+                    ],
+                    [(0, b"one", f"{first} x=1"), (0, b"two!", str(second))],
+                )
+                self.assertEqual(
+                    memory.read(memory.read(memory.ebx + 48, "I")[0], "IQQI"), (20, 0, 639 * 1024, 1)
+                )
+
+    def test_multiboot_2(self) -> None:
+        for name in ("multiboot2.elf", "multiboot2.bin"):
+            with self.subTest(name=name):
+                memory = self.start_kernel(name, str(self.save("module", b"one")))
+                self.assertEqual(memory.eax, 0x36D76289)
+                tags, at = {}, memory.ebx + 8
+                while at < memory.ebx + memory.read(memory.ebx, "I")[0]:
+                    kind, size = memory.read(at, "II")
+                    tags[kind] = at + 8
+                    at += (size + 7) & ~7
+                self.assertEqual(list(tags)[-1], 0)
+                self.assertEqual(memory.text(tags[1]), "a b")
+                self.assertEqual(memory.contents[slice(*memory.read(tags[3], "II"))], b"one")
+                self.assertEqual(memory.read(tags[6], "IIQQI"), (24, 0, 0, 639 * 1024, 1))
+                self.assertTrue(memory.contents.startswith(b"RSD PTR ", tags[14]))
+
+    def test_pvh(self) -> None:
+        memory = self.start_kernel("pvh.elf", str(self.save("initrd", b"one")))
+        magic, version, _, count, modules, line, rsdp, regions = memory.read(memory.ebx, "4I4Q")
+        self.assertEqual((magic, version, count, memory.text(line)), (0x336EC578, 1, 1, "a b"))
+        self.assertEqual(memory.read(modules + 8, "Q"), (3,))
+        self.assertIn(rsdp, range(0xE0000, 0x100000))
+        self.assertEqual(memory.read(regions, "QQI"), (0, 639 * 1024, 1))
+
+
+class BadInput(ProgramTest):
+    def test_bad_flags(self) -> None:
+        for flags, cause in (
+            ("-cpu qemu64,+warp", "warp"),
+            ("-cpu cortex-a53", "the pc machine has no such CPU"),
+            ("-m 1", "at least 2M"),
+            ("-dtb x", 'the pc machine does not take the flag "-dtb"'),
+            ("-append x", "needs -kernel"),
+            ("-drive file=x,if=virtio", '"if=virtio" is not supported'),
+            ("-drive file=x,format=qcow2", '"format=qcow2" is not supported'),
+            ("-drive file=x,index=4", "0 to 3"),
+            ("-drive file=x,media=tape", "media=cdrom or media=disk"),
+            ("-drive index=1", "needs a file"),
+            ("-hdc x -cdrom y", "index 2 already"),
+            ("-drive file=x " * 5, "four IDE drives"),
+            ("-boot x", "expected up to three"),
+            ("-device e1000", "only isa-debug-exit"),
+            ("-device isa-debug-exit,iobase=0xffff", "0 to 0xffff"),
+            ("-d int", "only guest_errors"),
+            *((f"-{flag} absent", '"absent": No such file') for flag in ("hda", "cdrom", "bios", "kernel")),
+        ):
+            with self.subTest(flags=flags):
+                self.assert_refused(pc(*flags.split()), cause)
+
+    def test_bad_files(self) -> None:
+        iso = patched(bytes(20 * 2048), 0x8000, b"\1CD001".ljust(80) + struct.pack("<I44xH", 20, 2048))
+        elf, flat = rom("pc/multiboot1.elf").read_bytes(), rom("pc/multiboot1.bin").read_bytes()
+        linux = patched(bytes(8192), 0x1F1, struct.pack("<BxxI10x4sH9xB", 1, 448, b"HdrS", 0x20F, 1))
+        for flag, contents, cause in (
+            ("-hda", b"", "empty"),
+            ("-hda", SECTOR.read_bytes()[:300], "not bootable: truncated: 300 bytes"),
+            ("-hda", bytes(1024), "not bootable: .*55 AA"),
+            ("-hda", iso, "not bootable: .*-cdrom"),
+            ("-hda", b"QFI\xfb" + bytes(512), "qcow2"),
+            ("-cdrom", iso, "not bootable: .*El Torito"),
+            ("-cdrom", iso[:-1], "truncated: 40959 bytes"),
+            ("-cdrom", bytes(4096), "not an ISO 9660 image"),
+            ("-bios", bytes(65535), "truncated, or not a BIOS"),
+            ("-kernel", SECTOR.read_bytes(), "not a kernel"),
+            ("-kernel", rom("hello.elf").read_bytes(), "built for AArch64, not x86"),
+            ("-kernel", elf.replace(b"\x02\xb0\xad\x1b", bytes(4)), "no Multiboot header"),
+            ("-kernel", elf[:0x80], "truncated"),
+            ("-kernel", patched(flat, 8, bytes(4)), "wrong checksum"),
+            ("-kernel", patched(flat, 20, struct.pack("<I", 0x101000)), "truncated"),
+            ("-kernel", patched(flat, 24, struct.pack("<I", 200 << 20)), "needs -m 201"),
+            ("-kernel", patched(flat, 28, bytes(4)), "contradict"),
+            ("-kernel", linux[:-16], "truncated: 8176 bytes.* 8192"),
+            ("-kernel", patched(linux, 0x211, b"\0"), "only a bzImage"),
+        ):
+            with self.subTest(flag=flag, cause=cause):
+                self.assert_refused(pc(flag, self.save("input", contents)), f'/input": .*{cause}')
+
+    def test_an_image_that_the_boot_order_leaves_out(self) -> None:
+        self.assert_refused(pc("-hda", SECTOR, "-boot", "d"), "-boot d leaves its drive out")
