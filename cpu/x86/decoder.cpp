@@ -91,6 +91,18 @@ void checkCodeLimit(Translator& t) {
     }
 }
 
+// With 67 and REX.B, Zydis 4.0 finds R13D where a SIB byte has a displacement and no base.
+void dropFalseBase(Instruction& instruction) {
+    const ZydisDecodedInstruction& info = instruction.info;
+    for (auto& operand : std::span{instruction.operands}.first(info.operand_count_visible)) {
+        if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.base == ZYDIS_REGISTER_R13D &&
+            info.raw.modrm.mod == 0) {
+            operand.mem.base = ZYDIS_REGISTER_NONE;
+            operand.mem.disp.value = info.raw.disp.value;
+        }
+    }
+}
+
 }  // namespace
 
 Decoder::Decoder(const Model& model) : model_(model) {
@@ -156,6 +168,7 @@ unsigned Decoder::lift(emu::Lifter& lifter) const {
     if (ZYAN_SUCCESS(status) && info.operand_count_visible != 0) {
         status = ZydisDecoderDecodeOperands(decoder, &context, &info, instruction.operands.data(),
                                             info.operand_count_visible);
+        dropFalseBase(instruction);
     }
 
     Translator t{lifter, model_, instruction};

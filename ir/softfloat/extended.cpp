@@ -183,7 +183,12 @@ private:
         if (a.isZero()) {
             return soft_.divide(F80, b.isZero() ? b : b.negated(), Number::zero(false));
         }
-        return soft_.multiply(b, a.isInfinite() ? a : transcendental::log2(a));
+        const Number product = soft_.multiply(b, a.isInfinite() ? a : transcendental::log2(a));
+        if (product.kind == Kind::Finite) {  // It counts as inexact even for a power of two.
+            soft_.raise(product.scale() < FloatFormat::of(F80).minExponent() ? kInexact | kUnderflow
+                                                                             : kInexact);
+        }
+        return product;
     }
 
     Number scaledLog2OnePlus(const Number& a, const Number& b) {

@@ -124,7 +124,8 @@ u128 SoftFloat::packFinite(const FloatFormat& format, const Number& number) {
     return format.encode(number.negative, normal ? exponent + format.bias() : 0, significand);
 }
 
-// A result that is still out of range becomes zero or an infinity.
+// A result that is still out of range becomes zero or an infinity. Only in f80 does that alone make it
+// inexact.
 u128 SoftFloat::packWrapped(const FloatFormat& format, Number number, u32 flag) {
     FloatPolicy plain = policy_;
     plain.flushResults = Flush::Inexactly;
@@ -133,7 +134,9 @@ u128 SoftFloat::packWrapped(const FloatFormat& format, Number number, u32 flag) 
     number.exponent += (flag == kUnderflow ? 3 : -3) * (1 << (format.exponentBits - 2));
     const u128 bits = scaled.packFinite(format, number);
     const bool infinite = (scaled.flags_ & kOverflow) != 0;
-    flags_ |= flag | (scaled.flags_ & kInexact);
+    const bool inexact = format.storesLeadingOne ? (scaled.flags_ & kInexact) != 0
+                                                 : shiftAndRound(number, 128 - format.precision).inexact;
+    flags_ |= flag | (inexact ? kInexact : 0);
     roundedAway_ = infinite || scaled.roundedAway_;
     return infinite ? format.encode(number.negative, format.topExponentField(), format.leadingOne()) : bits;
 }

@@ -38,9 +38,13 @@ void Vectors::run(Translator& t, void (*translate)(Vectors&)) {
     }
     translate(v);
     if (isMmx) {
-        t.put(slot::X87Top, t.constant(I32, 0));
-        t.put(slot::X87Filled, t.constant(I32, lowMask(kStackDepth)));
+        v.enterMmx();
     }
+}
+
+void Vectors::enterMmx() {
+    put(slot::X87Top, constant(I32, 0));
+    put(slot::X87Filled, constant(I32, lowMask(kStackDepth)));
 }
 
 bool Vectors::hasOperand(ZydisRegisterClass kind) const {
@@ -165,6 +169,9 @@ ir::FloatMode Vectors::floatMode() {
 
 void Vectors::checkExceptions() {
     if (earlierFlags_) {
+        if (isMmx()) {
+            enterMmx();
+        }
         callHelper(kMergeFlags, std::exchange(earlierFlags_, {}));
     }
 }

@@ -105,6 +105,7 @@ public:
 private:
     explicit Vectors(Translator& translator) : Builder(translator.region()), t(translator) {}
 
+    void enterMmx();
     bool hasOperand(ZydisRegisterClass kind) const;
     AccessOptions optionsFor(unsigned index, Alignment alignment) const;
     Halves load(unsigned index, Alignment alignment);

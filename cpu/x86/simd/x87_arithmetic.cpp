@@ -59,15 +59,24 @@ void changeSign(X87Stack& s, bool clears) {
     s.set(0, s.select(s.underflows(), s.indefinite(), changed));
 }
 
+Value isFinite(X87Stack& s, Value value) {
+    return s.icmp(Predicate::Ne, s.bitAnd(s.signAndExponent(value), 0x7fff), 0x7fff);
+}
+
+// With no quotient, C0 and C3 stay as they are.
 void remainder(X87Stack& s, Function function) {
-    binary(s, function, 0);
-    const Value report = s.report();
+    const Value result = ofRegisters(s, function, 0, 1);
+    s.decide();
+    s.set(0, result);
     const auto quotientBit = [&](unsigned bit) {
-        return s.t.bit(report, ir::extended::kQuotientShift + bit);
+        return s.t.bit(s.report(), ir::extended::kQuotientShift + bit);
     };
-    Value conditions = bitsIf(s, reports(s, ir::extended::kIncomplete), fsw::kC2);
-    conditions = s.bitOr(conditions, bitsIf(s, quotientBit(1), fsw::kC3));
-    s.setConditions(kAllConditions, s.bitOr(conditions, bitsIf(s, quotientBit(2), fsw::kC0)));
+    const Value upper = bitsIf(s, quotientBit(2), fsw::kC0);
+    const Value quotient = s.bitOr(upper, bitsIf(s, quotientBit(1), fsw::kC3));
+    const Value old = s.bitAnd(s.get(slot::X87Conditions), ~fsw::kC2);
+    const Value kept = s.unlessCancelled(s.select(isFinite(s, result), quotient, old), old);
+    s.setConditions(kAllConditions,
+                    s.bitOr(kept, bitsIf(s, reports(s, ir::extended::kIncomplete), fsw::kC2)));
     s.setC1(quotientBit(0));
 }
 
@@ -107,7 +116,7 @@ void twoResults(X87Stack& s, Function first, Function second) {
 // A tangent is finite unless it is a NaN, which is then pushed in place of the 1.
 void tangent(X87Stack& s) {
     const Value result = s.compute({Tangent}, operandOfTwoResults(s));
-    const Value isNumber = s.icmp(Predicate::Ne, s.bitAnd(s.signAndExponent(result), 0x7fff), 0x7fff);
+    const Value isNumber = isFinite(s, result);
     replaceAndPush(s, result, s.select(isNumber, s.number(0x3fff, u64{1} << 63), result), true);
 }
 

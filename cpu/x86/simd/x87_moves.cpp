@@ -89,6 +89,12 @@ void store(X87Stack& s, Numbers numbers, unsigned pops) {
     s.pop(pops);
 }
 
+// The alias of FSTP at D9 D8, which only pops an empty register.
+void storeUnchecked(X87Stack& s) {
+    s.copyIfFilled(s.namedRegister());
+    s.pop();
+}
+
 void storeTruncated(X87Stack& s) {
     s.roundTowardZero();
     store(s, Numbers::Integers, 1);
@@ -164,7 +170,7 @@ constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_FLDLN2, x87<loadConstant, kLnOf2>},
     Row{ZYDIS_MNEMONIC_FST, x87<store, Numbers::Floats, 0>},
     Row{ZYDIS_MNEMONIC_FSTP, x87<store, Numbers::Floats, 1>},
-    Row{ZYDIS_MNEMONIC_FSTPNCE, x87<store, Numbers::Floats, 1>},
+    Row{ZYDIS_MNEMONIC_FSTPNCE, x87<storeUnchecked>},
     Row{ZYDIS_MNEMONIC_FIST, x87<store, Numbers::Integers, 0>},
     Row{ZYDIS_MNEMONIC_FISTP, x87<store, Numbers::Integers, 1>},
     Row{ZYDIS_MNEMONIC_FISTTP, x87<storeTruncated>},

@@ -114,6 +114,14 @@ void X87Stack::set(unsigned index, Value value) {
     filled_ = bitOr(filled_, constant(I32, 1U << index));
 }
 
+void X87Stack::copyIfFilled(unsigned destination) {
+    const Value old = peek(destination);
+    const Value value = peek(0);
+    const Value chosen = select(isEmpty(0), old, value);
+    putElement(kX87Registers, add(top_, destination), chosen);
+    filled_ = bitOr(filled_, shl(bitAnd(filled_, 1), destination));
+}
+
 void X87Stack::push(Value value) {
     top_ = add(top_, ~u64{0});
     filled_ = bitAnd(shl(filled_, 1), lowMask(kStackDepth));

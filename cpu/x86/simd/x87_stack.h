@@ -56,6 +56,7 @@ public:
     }
 
     void set(unsigned index, Value value);
+    void copyIfFilled(unsigned destination);  // From ST(0).
     void push(Value value);
     void pop(unsigned count = 1);
     void free(unsigned index) { filled_ = bitAnd(filled_, ~(1U << index)); }
