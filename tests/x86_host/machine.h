@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "cpu/x86/fault.h"
+#include "emu/executor.h"
+
+// The host CPU and ours, behind one interface.
+namespace glassbox::x86::test {
+
+// Nothing else is mapped nearby. Code is neither writable nor data executable.
+inline constexpr u64 kCodePage = 0x2000'0000;
+inline constexpr u64 kDataPage = 0x2001'0000;
+inline constexpr unsigned kPageBytes = 4096;
+inline constexpr unsigned kStartOffset = 0x800;
+
+// The standard form of the XSAVE area, as far as AVX.
+struct alignas(64) VectorImage {
+    using Register = std::array<u64, 2>;
+
+    u16 control, status, tags, opcode;
+    u64 ip, dataPointer;
+    u32 mxcsr, mxcsrMask;
+    std::array<Register, 8> st;
+    std::array<Register, 16> xmm;
+    std::array<u64, 12> unused;
+    u64 components;
+    std::array<u64, 7> restOfHeader;
+    std::array<Register, 16> ymmHigh;
+};
+
+struct Snapshot {
+    std::array<u64, 16> gpr;
+    u64 rip;
+    u64 flags;
+    VectorImage vectors;
+    std::array<u8, kPageBytes> data;
+    Exception exception;  // The one that ended the run.
+};
+
+// Runs user code until it raises an exception. The code is surrounded by invalid opcodes.
+class Machine {
+public:
+    virtual ~Machine() = default;
+
+    virtual void load(std::span<const u8> code) = 0;
+    virtual Snapshot run(const Snapshot& start, bool is64Bit) = 0;
+
+protected:
+    static void fillCodePage(std::span<u8> page, std::span<const u8> code);
+};
+
+std::unique_ptr<Machine> makeHost();
+std::unique_ptr<Machine> makeEmulator(emu::Engine engine);
+
+}  // namespace glassbox::x86::test
