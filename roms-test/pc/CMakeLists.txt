@@ -1,4 +1,4 @@
-# Guests for the tests of the pc board. Each NAME.asm becomes NAME.bin; kernel.asm comes in every format.
+# Guests for the tests of the pc board. kernel.asm comes in every format.
 find_program(NASM nasm REQUIRED)
 
 function(assemble output source)
@@ -9,6 +9,7 @@ endfunction()
 
 assemble(sector.bin sector.asm)
 assemble(bios.bin bios.asm)
+assemble(noise.bin noise.asm)
 assemble(multiboot1.bin kernel.asm -DMULTIBOOT1 -DFLAT)
 assemble(multiboot2.bin kernel.asm -DMULTIBOOT2 -DFLAT)
 

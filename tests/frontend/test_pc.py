@@ -77,6 +77,23 @@ class Firmware(ProgramTest):
                 self.assertEqual((result.returncode, result.stdout), (status, b"r" * resets), result.stderr)
                 self.assertIn(notice, result.stderr)
 
+    def test_random_port_accesses_leave_both_engines_running_and_alike(self) -> None:
+        drives = ("-drive", f"file={SECTOR},readonly=on", "-cdrom", SECTOR)
+        flags = (
+            "-bios",
+            rom("pc/noise.bin"),
+            "-no-reboot",
+            "-seed",
+            1,
+            "--digest",
+            "--screenshot",
+            self.folder / "s",
+        )
+        runs = [pc(*drives, *flags, "--engine", engine) for engine in ENGINES]
+        self.assertEqual([run.returncode for run in runs], [0, 0], runs[0].stderr)
+        self.assertRegex(runs[0].stderr, rb"digest: steps=\d{7}")
+        self.assertEqual(runs[0].stderr, runs[1].stderr)
+
     def test_firmware_is_found_through_a_folder(self) -> None:
         self.save("bios-256k.bin", rom("pc/bios.bin").read_bytes())
         log = self.folder / "log"
