@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <string_view>
 
 #include "ir/integers.h"
@@ -50,7 +49,7 @@ constexpr bool holds(Predicate predicate, unsigned bits, u64 a, u64 b) {
         case Predicate::Slt: return less != opposed;
         case Predicate::Sle: return (less || a == b) != opposed;
         case Predicate::Negative: return negative != opposed;
-        case Predicate::EvenParity: return (std::popcount(static_cast<u8>(a - b)) % 2 == 0) != opposed;
+        case Predicate::EvenParity: return (__builtin_parity(static_cast<u8>(a - b)) == 0) != opposed;
         case Predicate::HalfBorrow: return (a % 16 < b % 16) != opposed;
         default: return (less != negative) != opposed;
     }

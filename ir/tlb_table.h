@@ -13,7 +13,7 @@ inline constexpr u64 kPageOffsetMask = kPageSize - 1;
 // The translations of one address space at one privilege, as the engines probe them.
 struct TlbTable {
     static constexpr unsigned kDataEntries = 1U << 14;
-    static constexpr unsigned kCodeEntries = 1U << 10;
+    static constexpr unsigned kCodeEntries = 1U << 13;  // Enough that no two pages of a kernel collide.
 
     // An empty entry holds a page that belongs to another index, so no address matches it.
     struct alignas(32) DataEntry {

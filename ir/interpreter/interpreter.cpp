@@ -238,10 +238,15 @@ Next extendSign(const Step* step, Context& context, i64 fuel, Run& run) {
 }
 
 template <unsigned bits>
-Next compare(const Step* step, Context& context, i64 fuel, Run& run) {
-    const bool truth = holds(static_cast<Predicate>(step->aux), bits, first<bits>(step, context),
-                             second<bits>(step, context));
-    *at(context, step->out) = truth ? 1 : 0;
+[[gnu::flatten]] Next compare(const Step* step, Context& context, i64 fuel, Run& run) {
+    // Answering every question is quicker than a branch on which one is asked.
+    const u64 a = first<bits>(step, context);
+    const u64 b = second<bits>(step, context);
+    const unsigned answers = [&]<unsigned... pairs>(std::integer_sequence<unsigned, pairs...>) {
+        return ((unsigned{holds(static_cast<Predicate>(2 * pairs), bits, a, b)} << pairs) | ...);
+    }
+    (std::make_integer_sequence<unsigned, kPredicateNames.size() / 2>{});
+    *at(context, step->out) = ((answers >> step->aux / 2) ^ step->aux) & 1;
     return perform(step + 1, context, fuel, run);
 }
 
