@@ -51,8 +51,8 @@ private:
 };
 
 TEST_CASE("each x86 ROM passes, and leaves the same machine on every engine") {
-    const std::string rom =
-        GENERATE("real", "segments", "gates", "tasks", "paging", "long", "events", "qemu32", "qemu64");
+    const std::string rom = GENERATE("real", "segments", "gates", "tasks", "paging", "caches", "long",
+                                     "events", "qemu32", "qemu64");
     std::string digest;
     for (const emu::Engine engine : engines()) {
         INFO(rom << " on the " << nameOf(engine));
