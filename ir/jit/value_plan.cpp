@@ -193,9 +193,9 @@ void ValuePlan::analyse(const Region& region, const ControlFlow& flow) {
 void ValuePlan::addToGroup(Value access, std::vector<u16>& open) {
     const Inst& inst = (*region_)[access];
     const Address address = addressOf(inst);
-    const bool writes = inst.op == Op::Store;
+    const bool writes = inst.op == Op::Store || inst.accessMode().forWrite != 0;
     const i32 begin = address.displacement;
-    const i32 end = begin + static_cast<i32>((writes ? typeOf(inst.args[1]) : inst.type).bytes());
+    const i32 end = begin + static_cast<i32>((inst.isLoad() ? inst.type : typeOf(inst.args[1])).bytes());
     for (const u16 index : open) {
         AccessGroup& group = groups_[index];
         if (group.base == root(address.base) &&
@@ -224,8 +224,7 @@ void ValuePlan::groupAccesses(const ControlFlow&) {
                 open.clear();
             } else if (inst.op == Op::Load || inst.op == Op::Store) {
                 const AccessMode mode = inst.accessMode();
-                if (mode.alignLog2 == 0 && mode.otherPrivilege == 0 && mode.forWrite == 0 &&
-                    mode.usesDataTlb()) {
+                if (mode.alignLog2 == 0 && mode.otherPrivilege == 0 && mode.usesDataTlb()) {
                     addToGroup(Value{index}, open);
                 }
             }
