@@ -150,7 +150,7 @@ std::vector<Flag> pcFlags(Request& r) {
          [&r](Value value) { addDevice(r.config, value); }},
         {"-debugcon", "TARGET", "where port 0xe9 writes to; as for -serial",
          [&r](Value value) { r.debugConsole = parseStream(value); }},
-        {"--screenshot", "FILE", "save the screen at exit, as a PPM image",
+        {"--screenshot", "FILE.ppm", "save the screen at exit, as a PPM image",
          [&r](Value path) { r.screenshot = path; }},
     };
 }
@@ -290,6 +290,9 @@ void complete(Request& request, Value system) {
     }
     completeCpu(config.cpu, *request.board, system);
     config.drives = request.drives.finish();
+    if (!request.screenshot.empty() && !request.screenshot.ends_with(".ppm")) {
+        throw InputError("--screenshot: the only image format is PPM, so the name must end in .ppm");
+    }
     if (!request.screenshot.empty() && !config.hasVga) {
         throw InputError("--screenshot: with -vga none there is no screen");
     }

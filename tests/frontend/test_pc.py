@@ -87,7 +87,7 @@ class Firmware(ProgramTest):
             1,
             "--digest",
             "--screenshot",
-            self.folder / "s",
+            self.folder / "s.ppm",
         )
         runs = [pc(*drives, *flags, "--engine", engine) for engine in ENGINES]
         self.assertEqual([run.returncode for run in runs], [0, 0], runs[0].stderr)
