@@ -48,9 +48,9 @@ public:
         return static_cast<Model&>(*cpu_);
     }
     template <typename Model, typename... Arguments>
-    Model& makeDevice(std::string name, Arguments&&... arguments) {
+    Model& makeDevice(const std::string& name, Arguments&&... arguments) {
         return static_cast<Model&>(
-            adopt(std::move(name), std::make_unique<Model>(std::forward<Arguments>(arguments)...)));
+            adopt(name, std::make_unique<Model>(std::forward<Arguments>(arguments)...)));
     }
     void setDisplay(const Display& display) { display_ = &display; }
     // For a board whose timers never stop: says when none of them can wake the idle CPU.
