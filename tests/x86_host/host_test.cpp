@@ -63,16 +63,15 @@ std::string inputs(const Sample& sample, const Snapshot& start) {
                                    vectors.mxcsr, vectors.control, vectors.status, vectors.tags);
     for (const ZydisDecodedOperand& operand : std::span{sample.operands.data(), sample.info.operand_count}) {
         VectorImage::Register value{};
-        const ZydisRegister whole =
-            ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand.reg.value);
+        const ZydisRegister reg =
+            operand.type == ZYDIS_OPERAND_TYPE_REGISTER ? operand.reg.value : ZYDIS_REGISTER_NONE;
+        const ZydisRegisterClass kind = ZydisRegisterGetClass(reg);
+        const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
         if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
             const u64 offset = std::min<u64>(dataOffset(sample, operand, start), kPageBytes);
             std::memcpy(&value, start.data.data() + offset,
                         std::min<u64>({sizeof value, operand.size / 8U, kPageBytes - offset}));
-        } else if (operand.type != ZYDIS_OPERAND_TYPE_REGISTER) {
-            continue;
-        } else if (const ZydisRegisterClass kind = ZydisRegisterGetClass(operand.reg.value);
-                   kind == ZYDIS_REGCLASS_X87) {
+        } else if (kind == ZYDIS_REGCLASS_X87) {
             value = vectors.st[ZydisRegisterGetId(operand.reg.value)];
         } else if (kind == ZYDIS_REGCLASS_XMM || kind == ZYDIS_REGCLASS_YMM) {
             value = vectors.xmm[ZydisRegisterGetId(operand.reg.value)];
