@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "emu/debug/inspector.h"
+#include "ir/bits.h"
+#include "ir/type.h"
+
+namespace glassbox::ir {
+struct Region;
+}
+
+namespace glassbox::emu {
+
+class Machine;
+
+// Guest code, its IR and its host code. Lines belong together by their `guestAddress`.
+struct GuestLine {
+    u64 guestAddress;
+    std::vector<u8> bytes;  // None where nothing is mapped.
+    Disassembly instruction;
+};
+
+struct IrLine {
+    std::optional<u64> guestAddress;
+    std::string text;
+    unsigned op = 0;  // Its index in the region, or 0 for a line that is no op.
+    ir::Type type;
+    std::optional<ir::Bits> value;  // Once it has been computed.
+    bool isNext = false;            // The op that a step would run.
+};
+
+struct HostLine {
+    std::optional<u64> guestAddress;
+    unsigned op = 0;  // IrLine::op in the last stage.
+    u32 position;
+    std::string text;
+    bool isCold = false;  // Out of line: a rare block or a slow path.
+};
+
+struct RegionView {
+    struct Stage {
+        std::string name;  // "lifted", and then each pass.
+        std::vector<IrLine> lines;
+    };
+
+    u64 entry = 0;
+    bool isCompiled = false;  // If not, this is what the JIT would make of it.
+    std::vector<Stage> stages;
+    std::vector<HostLine> host;  // None on a host that the JIT does not support.
+};
+
+// These read the code in the CPU's present mode, and give nothing where there is no RAM.
+GuestLine disassemble(Machine& machine, const CodeLocation& location);
+std::vector<GuestLine> disassemble(Machine& machine, u64 address, unsigned count);
+// Where to start so that `address` is about `count` instructions further on.
+u64 instructionBefore(Machine& machine, u64 address, unsigned count);
+std::vector<IrLine> viewInstruction(Machine& machine, u64 address);
+// The compiled region that holds the address, or else a small one that starts there.
+RegionView viewRegion(Machine& machine, u64 address);
+
+std::vector<IrLine> listIr(const ir::Region& region, u64 codePage);
+
+}  // namespace glassbox::emu

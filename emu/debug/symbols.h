@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/integers.h"
+
+namespace glassbox::emu {
+
+struct SourceLine {
+    std::string file;
+    unsigned line;
+
+    bool operator==(const SourceLine&) const = default;
+};
+
+// The names and source lines of guest addresses.
+class Symbols {
+public:
+    struct Symbol {
+        u64 address;
+        u64 bytes;  // 0 if it is not known.
+        std::string name;
+    };
+    // One frame's registers by DWARF's numbers, as far as they are known.
+    struct Frame {
+        u64 pc = 0;
+        std::vector<std::optional<u64>> registers;
+    };
+    using WordReader = std::function<std::optional<u64>(u64 address)>;
+
+    Symbols();
+    ~Symbols();
+
+    // Adds an ELF file or a System.map. Throws InputError, and has then added nothing.
+    void load(const std::string& path);
+    // The same, but a file that is not ELF is passed over.
+    void loadIfElf(const std::string& path);
+    // An ELF file that is in memory.
+    void load(const std::string& name, std::vector<u8> image);
+
+    // In order of address.
+    const std::vector<Symbol>& all() const { return symbols_; }
+    std::optional<u64> addressOf(std::string_view name) const;
+    const Symbol* containing(u64 address) const;
+    // "name", "name+0x12", or nothing.
+    std::string nameOf(u64 address) const;
+    std::optional<SourceLine> lineOf(u64 address) const;
+    // The first code of that line, or of the next that has some. `file` may leave out its folders.
+    std::optional<u64> addressOf(const SourceLine& line) const;
+    // The caller's frame, by the call frame information for `address`.
+    std::optional<Frame> unwind(u64 address, const Frame& frame, unsigned stackPointer,
+                                const WordReader& read) const;
+
+private:
+    class ElfFile;
+    void add(std::vector<Symbol> symbols);
+
+    std::vector<Symbol> symbols_;
+    std::vector<std::unique_ptr<ElfFile>> files_;
+};
+
+}  // namespace glassbox::emu

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "emu/debug/inspector.h"
+#include "emu/debug/symbols.h"
+
+// What a machine has done and where it stands, in words. None of it changes the machine.
+namespace glassbox::emu {
+
+class Device;
+class Machine;
+
+struct StackFrame {
+    u64 pc;
+    u64 stackPointer;
+    bool isGuess;  // Found by searching the stack, for want of call frame information.
+};
+
+// The innermost first.
+std::vector<StackFrame> callStack(Machine& machine, const Symbols& symbols);
+
+// Its registers or, for a device that has no table of them, its state.
+Table deviceTable(std::string name, Device& device);
+
+// "0008:00007c31 <main+0x12>"
+std::string placeText(Machine& machine, const Symbols& symbols, const CodeLocation& location);
+// "#GP(0x28) at 0008:00007c31 `mov ds, ax`: selector 0x28 is past the GDT limit 0x17"
+std::string exceptionText(Machine& machine, const Symbols& symbols, const ExceptionRecord& record);
+
+// Of a machine that has just ended in a Crash or an ExceptionLoop. The first line gives the first cause.
+std::string crashReport(Machine& machine, const Symbols& symbols);
+
+}  // namespace glassbox::emu
