@@ -1,0 +1,137 @@
+#include "frontend/cli/session.h"
+
+#include <fmt/core.h>
+
+#include "devices/bytes.h"
+#include "emu/digest.h"
+
+namespace glassbox::cli {
+
+namespace {
+
+using Ending = emu::Machine::Ending;
+
+void printStats(emu::Machine& machine) {
+    const emu::ExecutionStats& stats = machine.executor().stats();
+    const std::initializer_list<std::pair<std::string_view, u64>> rows{
+        {"steps", machine.steps()},
+        {"virtual time (ms)", machine.clock().now() / std::chrono::milliseconds{1}},
+        {"interpreted steps", stats.interpretedSteps},
+        {"generated steps", stats.generatedSteps},
+        {"entries into generated code", stats.generatedEntries},
+        {"replays", stats.replays},
+        {"exceptions", stats.exceptions},
+        {"interrupts", stats.interrupts},
+        {"blocks lifted", stats.blocksLifted},
+        {"regions compiled", stats.regionsCompiled},
+        {"instructions compiled", stats.instructionsCompiled},
+        {"host code bytes", stats.hostCodeBytes},
+        {"compile time (ms)", stats.compileNanoseconds / 1'000'000},
+        {"code invalidations", stats.codeInvalidations},
+        {"cache recycles", stats.cacheRecycles},
+        {"page walks", stats.pageWalks},
+        {"device accesses", stats.deviceAccesses},
+    };
+    for (const auto& [name, value] : rows) {
+        fmt::print(stderr, "stats: {:<28}{:>14}\n", name, value);
+    }
+}
+
+void printDigest(emu::Machine& machine) {
+    emu::Digest digest;
+    machine.visitState(digest);
+    fmt::print(stderr, "digest: steps={} state={}\n", machine.steps(), digest.hex());
+}
+
+void saveAsPpm(const emu::Frame& frame, const emu::File& file) {
+    devices::Bytes image = devices::Bytes{}.text(fmt::format("P6\n{} {}\n255\n", frame.width, frame.height));
+    for (const u32 pixel : frame.pixels) {
+        image.be(3, pixel);
+    }
+    file.write(image);
+}
+
+ExitStatus reportEnding(const emu::Machine& machine, Ending ending) {
+    switch (ending) {
+        case Ending::Exit: return static_cast<ExitStatus>(machine.exitStatus());
+        case Ending::Crash:
+            printNotice("the guest crashed: " + machine.crashCause());
+            return ExitStatus::GuestCrashed;
+        case Ending::ExceptionLoop:
+            printNotice("the guest crashed: its exception handler faults at its first instruction");
+            return ExitStatus::GuestCrashed;
+        case Ending::Halted: printNotice("the guest has halted for good, short of --stop-after"); break;
+        case Ending::Quit: printNotice("terminated by Ctrl-A x"); break;
+        default: break;
+    }
+    return ExitStatus::Success;
+}
+
+}  // namespace
+
+Session::Session(RunOptions options)
+    : options_(std::move(options)),
+      serial_(emu::openStream("serial file", options_.serial)),
+      host_(*serial_, options_.seed) {
+    emu::Engine& engine = options_.config.engine.engine;
+    const bool lacksJit = engine == emu::Engine::Jit && !emu::hostSupportsJit();
+    if (lacksJit) {
+        engine = emu::Engine::Interpreter;
+    }
+    openDebugConsole();
+    if (!options_.screenshot.empty()) {
+        screenshot_.emplace("screenshot", options_.screenshot, emu::File::Mode::Create);
+    }
+    machine_ = options_.board->build(options_.config, *serial_);
+    if (options_.logsGuestErrors) {
+        machine_->guestLog().listen(
+            [](std::string_view message) { printNotice(fmt::format("guest error: {}", message)); });
+    }
+    boot();
+    if (lacksJit && !isOnlyADump()) {
+        printNotice(kNoJitNotice);  // Only now, so that bad input still gets one line.
+    }
+}
+
+void Session::openDebugConsole() {
+    const std::optional<emu::StreamSpec>& spec = options_.debugConsole;
+    if (spec && spec->isStdio() && options_.serial.isStdio()) {
+        options_.config.debugConsole = serial_.get();
+    } else if (spec) {
+        debugConsole_ = emu::openStream("debugcon file", *spec);
+        host_.addOutput(*debugConsole_);
+        options_.config.debugConsole = debugConsole_.get();
+    }
+}
+
+void Session::boot() {
+    host_.flush();
+    host_.supplyBoot(machine_->inputs());
+    machine_->boot();
+}
+
+Ending Session::run() {
+    Ending ending = machine_->run(host_, options_.stepLimit);
+    while ((ending == Ending::Reset || ending == Ending::Crash) && options_.reboots) {
+        boot();
+        ending = machine_->run(host_, options_.stepLimit);
+    }
+    return ending;
+}
+
+ExitStatus Session::conclude(Ending ending) {
+    host_.flush();
+    const ExitStatus status = reportEnding(*machine_, ending);
+    if (screenshot_) {
+        saveAsPpm(machine_->display()->render(), *screenshot_);
+    }
+    if (options_.printsStats) {
+        printStats(*machine_);
+    }
+    if (options_.printsDigest) {
+        printDigest(*machine_);
+    }
+    return status;
+}
+
+}  // namespace glassbox::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "emu/host/file.h"
+#include "emu/host/host.h"
+#include "frontend/cli/run_options.h"
+
+namespace glassbox::cli {
+
+// A machine that is wired to the host as the flags ask.
+class Session {
+public:
+    // Builds the machine and boots it. Throws InputError.
+    explicit Session(RunOptions options);
+
+    const RunOptions& options() const { return options_; }
+    emu::Machine& machine() { return *machine_; }
+    emu::Host& host() { return host_; }
+    // Booting has written the file that was asked for, and nothing is to run.
+    bool isOnlyADump() const { return !options_.config.dumpDtb.empty(); }
+
+    // Runs it to its end, through resets unless the flags forbid them.
+    emu::Machine::Ending run();
+    // Says how it ended, and writes what the flags ask for at exit.
+    ExitStatus conclude(emu::Machine::Ending ending);
+
+private:
+    void openDebugConsole();
+    void boot();
+
+    RunOptions options_;
+    std::unique_ptr<emu::CharStream> serial_;
+    std::unique_ptr<emu::CharStream> debugConsole_;
+    emu::Host host_;
+    std::optional<emu::File> screenshot_;
+    std::unique_ptr<emu::Machine> machine_;
+};
+
+}  // namespace glassbox::cli
