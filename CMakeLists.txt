@@ -24,10 +24,13 @@ endif()
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-# Makes the library glassbox_NAME from every source file under the current folder.
+# Makes the library glassbox_NAME from every source file under the current folder, but for those that match a
+# further argument.
 function(glassbox_layer name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-    list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+    foreach(pattern "/main\\.cpp$" ${ARGN})
+        list(FILTER sources EXCLUDE REGEX ${pattern})
+    endforeach()
     add_library(glassbox_${name} STATIC ${sources})
     target_include_directories(glassbox_${name} PUBLIC ${PROJECT_SOURCE_DIR})
 endfunction()

@@ -1,7 +1,8 @@
 find_package(nlohmann_json 3 REQUIRED)
+find_package(PNG REQUIRED)
 
-glassbox_layer(frontend)
-target_link_libraries(glassbox_frontend PUBLIC glassbox_devices PRIVATE nlohmann_json::nlohmann_json)
+glassbox_layer(frontend "/frontend/gui/(guest|panes|shell)/")
+target_link_libraries(glassbox_frontend PUBLIC glassbox_devices PRIVATE nlohmann_json::nlohmann_json PNG::PNG)
 set_source_files_properties(cli/commands.cpp PROPERTIES COMPILE_DEFINITIONS GLASSBOX_VERSION="${PROJECT_VERSION}")
 
 add_executable(glassbox cli/main.cpp)

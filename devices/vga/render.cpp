@@ -1,5 +1,8 @@
 #include "devices/vga/render.h"
 
+#include <algorithm>
+#include <cstring>
+
 #include "devices/bytes.h"
 
 namespace glassbox::devices::vga {
@@ -157,11 +160,35 @@ private:
     std::array<u32, 256> colours_{};
 };
 
+// A picture's source is the registers, the bits of the frame's number that decide blinking, and memory.
+constexpr u8 kBlinkBits = 0b11000;
+
+emu::Frame render(std::span<const u8> source) {
+    Registers registers;
+    std::memcpy(&registers, source.data(), sizeof registers);
+    const Scanner scanner(registers, source.subspan(sizeof registers + 1), source[sizeof registers]);
+    return registers.isVbeOn() ? scanner.scanVbe() : scanner.scanVga();
+}
+
+u64 scannedBytes(const Registers& r) {
+    if (!r.isVbeOn()) {
+        return kPlanes << 16;
+    }
+    const u64 rows = u64{r.vbe[kYOffset]} + r.vbe[kHeight];
+    const u64 pixels = rows * r.vbe[kVirtualWidth] + r.vbe[kXOffset] + r.vbe[kWidth];
+    return (pixels / 8 + 1) * r.vbeBits();
+}
+
 }  // namespace
 
-emu::Frame render(const Registers& registers, std::span<const u8> memory, u64 frameNumber) {
-    const Scanner scanner(registers, memory, frameNumber);
-    return registers.isVbeOn() ? scanner.scanVbe() : scanner.scanVga();
+emu::Picture capture(const Registers& registers, std::span<const u8> memory, u64 frameNumber) {
+    const bool isText = !registers.isVbeOn() && !bitSet(registers.attribute[kAttributeMode], 0);
+    const std::span<const u8> scanned = memory.first(std::min(memory.size(), scannedBytes(registers)));
+    std::vector<u8> source(sizeof registers);
+    std::memcpy(source.data(), &registers, sizeof registers);
+    source.push_back(isText ? frameNumber & kBlinkBits : 0);
+    source.insert(source.end(), scanned.begin(), scanned.end());
+    return {std::move(source), render};
 }
 
 }  // namespace glassbox::devices::vga

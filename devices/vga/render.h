@@ -8,6 +8,6 @@
 namespace glassbox::devices::vga {
 
 // `frameNumber` decides what blinks.
-emu::Frame render(const Registers& registers, std::span<const u8> memory, u64 frameNumber);
+emu::Picture capture(const Registers& registers, std::span<const u8> memory, u64 frameNumber);
 
 }  // namespace glassbox::devices::vga

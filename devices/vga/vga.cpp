@@ -95,8 +95,8 @@ void Vga::visitState(emu::StateVisitor& v) {
     v("expectsAttributeData", expectsAttributeData_)("isReadingPalette", isReadingPalette_);
 }
 
-emu::Frame Vga::render() const {
-    return vga::render(r_, ram_.view(memoryOffset_, kMemoryBytes), clock_.now() / kLineTime / kFrameLines);
+emu::Picture Vga::capture() const {
+    return vga::capture(r_, ram_.view(memoryOffset_, kMemoryBytes), clock_.now() / kLineTime / kFrameLines);
 }
 
 void Vga::storeIndexed(std::span<u8> bank, u32 index, u8 value) {

@@ -18,7 +18,7 @@ public:
         : clock_(clock), ram_(ram), memoryOffset_(memoryOffset) {}
 
     const Registers& state() const { return r_; }
-    emu::Frame render() const override;
+    emu::Picture capture() const override;
 
     std::span<const emu::Register> registers() const override;
     u64 read(u64 offset, unsigned bytes) override;

@@ -19,9 +19,24 @@ constexpr std::size_t kMostUnreadInput = 1 << 20;
 
 Nanoseconds hostNow() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
+// poll() ignores a negative descriptor.
+bool awaitInput(int first, int second, Nanoseconds patience) {
+    std::array<pollfd, 2> inputs{{{first, POLLIN}, {second, POLLIN}}};
+    const std::chrono::seconds unit{1};
+    const timespec timeout{patience / unit, (patience % unit).count()};
+    return ppoll(inputs.data(), inputs.size(), &timeout, nullptr) > 0;
+}
+
 }  // namespace
 
 Host::Host(CharStream& serial, std::optional<u64> seed) : serial_(serial), seeded_(seed) {}
+
+void Host::attach(Mailbox& mailbox) {
+    mailbox_ = &mailbox;
+    if (mailbox.hasTerminal()) {
+        serial_.listen([&mailbox](std::span<const u8> bytes) { mailbox.addOutput(bytes); });
+    }
+}
 
 void Host::flush() {
     for (CharStream* stream : outputs_) {
@@ -50,27 +65,33 @@ void Host::supplyBoot(InputQueue& inputs) {
     }
 }
 
-bool Host::awaitInput(const InputQueue& inputs, Nanoseconds patience) const {
+int Host::serialDescriptor(const InputQueue& inputs) const {
     const bool hasRoom = inputs.waiting(Channel::Serial) < kMostUnreadInput;
-    pollfd input{hasRoom ? serial_.inputDescriptor() : CharStream::kNoInput, POLLIN};  // Negative: ignored.
-    const std::chrono::seconds second{1};
-    const timespec timeout{patience / second, (patience % second).count()};
-    return ppoll(&input, 1, &timeout, nullptr) > 0;
+    return hasRoom ? serial_.inputDescriptor() : CharStream::kNoInput;
+}
+
+bool Host::hasInputEnded() const {
+    return serial_.inputDescriptor() == CharStream::kNoInput && !(mailbox_ && mailbox_->hasTerminal());
 }
 
 void Host::exchange(InputQueue& inputs) {
     flush();
-    if (!hasInputEnded() && awaitInput(inputs, Nanoseconds{0})) {
+    const int serial = serialDescriptor(inputs);
+    if (serial != CharStream::kNoInput && awaitInput(serial, CharStream::kNoInput, Nanoseconds{0})) {
         inputs.push(Channel::Serial, serial_.receive());
+    }
+    if (mailbox_) {
+        mailbox_->deliver(inputs);
     }
 }
 
 Nanoseconds Host::idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds deadline) {
     flush();
     pacer_.beginIdle(now, hostNow());
+    const int bell = mailbox_ ? mailbox_->descriptor() : CharStream::kNoInput;
     Nanoseconds reached = pacer_.virtualTime(hostNow());
     for (bool hasInput = false; !hasInput && reached < deadline; reached = pacer_.virtualTime(hostNow())) {
-        hasInput = awaitInput(inputs, deadline - reached);
+        hasInput = awaitInput(serialDescriptor(inputs), bell, deadline - reached);
     }
     pacer_.endIdle(hostNow());
     return std::min(reached, deadline);

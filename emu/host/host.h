@@ -4,6 +4,7 @@
 #include <random>
 
 #include "emu/host/char_stream.h"
+#include "emu/host/mailbox.h"
 #include "emu/host/pacer.h"
 #include "emu/outside.h"
 
@@ -17,21 +18,23 @@ public:
 
     // Another stream to flush along with the serial line. It has no input.
     void addOutput(CharStream& stream) { outputs_.push_back(&stream); }
+    void attach(Mailbox& mailbox);
     void flush();
     // Before each boot: supplies entropy and, the first time, the date.
     void supplyBoot(InputQueue& inputs);
 
     void exchange(InputQueue& inputs) override;
     Nanoseconds idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds deadline) override;
-    bool hasInputEnded() const override { return serial_.inputDescriptor() == CharStream::kNoInput; }
-    bool wantsToQuit() const override { return serial_.wantsToQuit(); }
+    bool hasInputEnded() const override;
+    bool wantsToQuit() const override { return serial_.wantsToQuit() || (mailbox_ && mailbox_->isClosed()); }
 
 private:
     u64 drawEntropy();
-    bool awaitInput(const InputQueue& inputs, Nanoseconds patience) const;
+    int serialDescriptor(const InputQueue& inputs) const;
 
     CharStream& serial_;
     std::vector<CharStream*> outputs_{&serial_};
+    Mailbox* mailbox_ = nullptr;
     std::optional<std::mt19937_64> seeded_;
     Pacer pacer_;
     bool hasSentDate_ = false;

@@ -7,6 +7,7 @@
 
 #include "devices/boards/kernel_file.h"
 #include "frontend/cli/pc_flags.h"
+#include "frontend/cli/screenshot.h"
 
 namespace glassbox::cli {
 
@@ -150,7 +151,7 @@ std::vector<Flag> pcFlags(Request& r) {
          [&r](Value value) { addDevice(r.config, value); }},
         {"-debugcon", "TARGET", "where port 0xe9 writes to; as for -serial",
          [&r](Value value) { r.debugConsole = parseStream(value); }},
-        {"--screenshot", "FILE.ppm", "save the screen at exit, as a PPM image",
+        {"--screenshot", "FILE.png", "save the screen at exit; FILE.ppm works too",
          [&r](Value path) { r.screenshot = path; }},
     };
 }
@@ -290,8 +291,8 @@ void complete(Request& request, Value system) {
     }
     completeCpu(config.cpu, *request.board, system);
     config.drives = request.drives.finish();
-    if (!request.screenshot.empty() && !request.screenshot.ends_with(".ppm")) {
-        throw InputError("--screenshot: the only image format is PPM, so the name must end in .ppm");
+    if (!request.screenshot.empty() && !isImageName(request.screenshot)) {
+        throw InputError("--screenshot: the name must end in .png or .ppm");
     }
     if (!request.screenshot.empty() && !config.hasVga) {
         throw InputError("--screenshot: with -vga none there is no screen");

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "devices/bytes.h"
 #include "emu/digest.h"
+#include "frontend/cli/screenshot.h"
 
 namespace glassbox::cli {
 
@@ -43,14 +43,6 @@ void printDigest(emu::Machine& machine) {
     fmt::print(stderr, "digest: steps={} state={}\n", machine.steps(), digest.hex());
 }
 
-void saveAsPpm(const emu::Frame& frame, const emu::File& file) {
-    devices::Bytes image = devices::Bytes{}.text(fmt::format("P6\n{} {}\n255\n", frame.width, frame.height));
-    for (const u32 pixel : frame.pixels) {
-        image.be(3, pixel);
-    }
-    file.write(image);
-}
-
 ExitStatus reportEnding(const emu::Machine& machine, Ending ending) {
     switch (ending) {
         case Ending::Exit: return static_cast<ExitStatus>(machine.exitStatus());
@@ -61,7 +53,6 @@ ExitStatus reportEnding(const emu::Machine& machine, Ending ending) {
             printNotice("the guest crashed: its exception handler faults at its first instruction");
             return ExitStatus::GuestCrashed;
         case Ending::Halted: printNotice("the guest has halted for good, short of --stop-after"); break;
-        case Ending::Quit: printNotice("terminated by Ctrl-A x"); break;
         default: break;
     }
     return ExitStatus::Success;
@@ -121,9 +112,12 @@ Ending Session::run() {
 
 ExitStatus Session::conclude(Ending ending) {
     host_.flush();
+    if (serial_->wantsToQuit()) {
+        printNotice("terminated by Ctrl-A x");
+    }
     const ExitStatus status = reportEnding(*machine_, ending);
     if (screenshot_) {
-        saveAsPpm(machine_->display()->render(), *screenshot_);
+        screenshot_->write(encodeImage(machine_->display()->render(), options_.screenshot));
     }
     if (options_.printsStats) {
         printStats(*machine_);

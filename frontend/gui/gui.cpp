@@ -1,0 +1,38 @@
+#include "frontend/gui/gui.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+namespace glassbox::gui {
+
+namespace {
+
+bool isSet(const char* variable) {
+    const char* value = std::getenv(variable);
+    return value != nullptr && *value != '\0';
+}
+
+const Windows& load() {
+    if (!isSet("DISPLAY") && !isSet("WAYLAND_DISPLAY")) {
+        throw NoWindow("no display: neither DISPLAY nor WAYLAND_DISPLAY is set");
+    }
+    void* module = dlopen("$ORIGIN/glassbox-window.so", RTLD_NOW);
+    const void* windows = module != nullptr ? dlsym(module, "glassboxWindows") : nullptr;
+    if (windows == nullptr) {
+        throw NoWindow(std::string("cannot load the window: ") + dlerror());
+    }
+    return *static_cast<const Windows*>(windows);
+}
+
+}  // namespace
+
+void showDebugger(emu::Debugger& debugger, const DebuggerSetup& setup) {
+    load().showDebugger(debugger, setup);
+}
+
+void showScreen(const emu::Display& display, emu::Mailbox& mailbox, const std::function<void()>& run) {
+    load().showScreen(display, mailbox, run);
+}
+
+}  // namespace glassbox::gui

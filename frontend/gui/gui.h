@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "emu/input_error.h"
+
+namespace glassbox::emu {
+class Debugger;
+class Display;
+class Mailbox;
+}  // namespace glassbox::emu
+
+// The windows. Their libraries take longer to load than a small guest takes to run, so they live in a module
+// beside the program, which these functions load.
+namespace glassbox::gui {
+
+// No window could be opened, and the machine has not been touched.
+class NoWindow : public emu::InputError {
+public:
+    using InputError::InputError;
+};
+
+struct DebuggerSetup {
+    std::string title;  // What is being debugged.
+    // Attached to the debugger's Outside. Without one, the guest has no screen or console, and must not idle.
+    emu::Mailbox* mailbox = nullptr;
+    std::map<std::string, std::string> sources;  // Texts that are in no file, by their names.
+    bool stopsAtMagicBreakpoints = false;
+    std::string warning;  // Shown at the start.
+};
+
+// Returns when the user closes the window. Throws NoWindow.
+void showDebugger(emu::Debugger& debugger, const DebuggerSetup& setup);
+// Shows the screen while `run` runs the machine on another thread. Throws NoWindow, or what `run` throws.
+void showScreen(const emu::Display& display, emu::Mailbox& mailbox, const std::function<void()>& run);
+
+// What the module exports, as `glassboxWindows`.
+struct Windows {
+    decltype(&gui::showDebugger) showDebugger;
+    decltype(&gui::showScreen) showScreen;
+};
+
+}  // namespace glassbox::gui
