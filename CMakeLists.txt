@@ -14,7 +14,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<B
 
 find_program(CCACHE ccache)
 if(CCACHE)
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+    # ccache needs this leeway for precompiled headers.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 find_program(MOLD mold)
 if(MOLD)
@@ -23,6 +24,17 @@ endif()
 
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
+
+# Makes the target NAME of the headers that most files include, and any more that are given. Precompiling them
+# saves a third of the build.
+function(glassbox_precompile name)
+    file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+    add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+    target_link_libraries(${name} PRIVATE fmt::fmt)
+    target_precompile_headers(${name} PRIVATE <algorithm> <array> <chrono> <deque> <functional> <map> <memory>
+        <optional> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h> ${ARGN})
+endfunction()
+glassbox_precompile(glassbox_headers)
 
 # Makes the library glassbox_NAME from every source file under the current folder, but for those that match a
 # further argument.
@@ -33,6 +45,7 @@ function(glassbox_layer name)
     endforeach()
     add_library(glassbox_${name} STATIC ${sources})
     target_include_directories(glassbox_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+    target_precompile_headers(glassbox_${name} REUSE_FROM glassbox_headers)
 endfunction()
 
 add_subdirectory(ir)

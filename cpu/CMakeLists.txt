@@ -2,4 +2,5 @@ glassbox_layer(cpu)
 target_link_libraries(glassbox_cpu PUBLIC glassbox_emu)
 
 find_package(zydis REQUIRED)
-target_link_libraries(glassbox_cpu PUBLIC Zydis::Zydis)
+pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone)
+target_link_libraries(glassbox_cpu PUBLIC Zydis::Zydis PRIVATE PkgConfig::capstone)

@@ -1,5 +1,6 @@
 find_package(ZLIB REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
 
 glassbox_layer(emu)
-target_link_libraries(glassbox_emu PUBLIC glassbox_ir PRIVATE ZLIB::ZLIB PkgConfig::xxhash)
+target_link_libraries(glassbox_emu PUBLIC glassbox_ir PRIVATE ZLIB::ZLIB PkgConfig::xxhash PkgConfig::libdw)

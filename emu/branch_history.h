@@ -15,9 +15,26 @@ public:
         u64 from = 0;
         u64 to = 0;
         u64 compiledSteps = 0;  // Nonzero for a stretch of generated code.
+        u64 repeats = 0;
     };
 
-    void note(const Branch& branch) { branches_[count_++ % kCapacity] = branch; }
+    void note(u64 from, u64 to) {
+        Branch& latest = branches_[(count_ - 1) % kCapacity];
+        if (latest.from == from && latest.to == to && latest.compiledSteps == 0) {
+            ++latest.repeats;
+        } else {
+            branches_[count_++ % kCapacity] = {from, to};
+        }
+    }
+    void noteCompiled(u64 from, u64 to, u64 steps) {
+        Branch& latest = branches_[(count_ - 1) % kCapacity];
+        if (latest.compiledSteps != 0 && latest.to == from) {
+            latest = {latest.from, to, latest.compiledSteps + steps};
+        } else if (steps != 0) {
+            branches_[count_++ % kCapacity] = {from, to, steps};
+        }
+    }
+
     unsigned size() const { return count_ < kCapacity ? count_ : kCapacity; }
     // Age 0 is the latest.
     const Branch& at(unsigned age) const { return branches_[(count_ - 1 - age) % kCapacity]; }

@@ -4,12 +4,14 @@
 #include <string>
 
 #include "emu/clock.h"
+#include "emu/exception_history.h"
 #include "emu/page_walk.h"
 #include "ir/bits.h"
 #include "ir/context.h"
 
 namespace glassbox::emu {
 
+class Inspector;
 class Lifter;
 
 struct MemoryFault {
@@ -78,8 +80,14 @@ public:
 
     // Architectural registers by name, as case files and debuggers use them. `index` is into registers().
     virtual std::span<const RegisterInfo> registers() const = 0;
+    std::optional<unsigned> findRegister(std::string_view name) const;
     virtual ir::Bits readRegister(unsigned index) const = 0;
     virtual void writeRegister(unsigned index, const ir::Bits& value) = 0;
+
+    // For debuggers.
+    virtual const Inspector& inspector() const = 0;
+    ExceptionHistory& exceptions() { return exceptions_; }
+    const ExceptionHistory& exceptions() const { return exceptions_; }
 
     // An override visits this too.
     virtual void visitState(StateVisitor& v) { v("pc", context_.pc)("steps", steps_); }
@@ -102,6 +110,7 @@ private:
     Clock& clock_;
     u64 steps_ = 0;
     i64 settledBudget_ = 0;
+    ExceptionHistory exceptions_;
 };
 
 }  // namespace glassbox::emu

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "ir/integers.h"
 
@@ -18,8 +20,11 @@ struct CodeLocation {
 
 // Why a check failed. Most faults are routine, so it is put into words only when somebody asks.
 struct Reason {
-    const char* format = "";  // For fmt, with the values as its arguments.
+    const char* format = "";  // For fmt. Its arguments are the values and then the name.
     std::array<u64, 3> values{};
+    const char* name = "";
+
+    std::string text() const;
 };
 
 struct ExceptionRecord {
@@ -35,9 +40,12 @@ struct ExceptionRecord {
     bool wasDelivered = true;
     u64 handler = 0;
 
+    // The history fills in the rest.
+    bool followsReturn = false;  // A handler has returned since the record before.
     u64 step = 0;
     u64 repeats = 0;  // It came again so often, from the same place and with nothing between.
     u64 lastStep = 0;
+    u64 period = 0;  // Steps between the last two times.
 };
 
 // The latest exceptions and interrupts of a CPU. They are no part of its state.
@@ -45,9 +53,14 @@ class ExceptionHistory {
 public:
     static constexpr unsigned kCapacity = 64;
 
-    void listen(std::function<void(const ExceptionRecord&)> listener) { listener_ = std::move(listener); }
+    void listen(std::function<void(const ExceptionRecord&)> listener) {
+        listeners_.push_back(std::move(listener));
+    }
+    void dropLastListener() { listeners_.pop_back(); }
     void note(ExceptionRecord record, u64 step);
+    void noteReturn() { hasReturned_ = true; }
 
+    u64 total() const { return total_; }  // With the repeats.
     unsigned size() const { return count_ < kCapacity ? count_ : kCapacity; }
     // Age 0 is the latest.
     const ExceptionRecord& at(unsigned age) const { return records_[(count_ - 1 - age) % kCapacity]; }
@@ -55,7 +68,9 @@ public:
 private:
     std::array<ExceptionRecord, kCapacity> records_;
     u64 count_ = 0;
-    std::function<void(const ExceptionRecord&)> listener_;
+    u64 total_ = 0;
+    bool hasReturned_ = false;
+    std::vector<std::function<void(const ExceptionRecord&)>> listeners_;
 };
 
 }  // namespace glassbox::emu

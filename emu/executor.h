@@ -2,11 +2,20 @@
 
 #include <memory>
 
+#include "emu/branch_history.h"
 #include "emu/cpu.h"
 #include "emu/execution_stats.h"
+#include "emu/watchpoint.h"
 #include "ir/passes/pass_set.h"
 
+namespace glassbox::ir {
+struct Region;
+class Stepper;
+}  // namespace glassbox::ir
+
 namespace glassbox::emu {
+
+struct CodePage;
 
 enum class Engine : u8 { Interpreter, Jit };
 
@@ -30,9 +39,10 @@ public:
         StepsDone,
         Deadline,  // A timer is due: the caller fires it.
         Idle,
-        Breakpoint,
+        Breakpoint,     // Or a watchpoint.
         Stopped,        // By requestStop().
-        ExceptionLoop,  // An exception's handler faults at its first instruction, and leads back to itself.
+        ExceptionLoop,  // The same exception would come for ever.
+        OpDone,         // In the middle of an instruction; see setStepsByOp().
     };
 
     Executor(Bus& bus, const EngineOptions& options);
@@ -42,13 +52,34 @@ public:
     Outcome run(Cpu& cpu, u64 maxSteps);
     // From a device or a helper: ends run() after the current instruction.
     void requestStop();
-    // run() returns before the instruction at this physical address. The next call goes on through it.
-    void addBreakpoint(u64 physical);
-    void clearBreakpoints();
     // Forgets all translated code and address translations, which no guest can tell.
     void dropCaches();
 
     const ExecutionStats& stats() const;
+    const EngineOptions& options() const;
+
+    // For debuggers. None of it makes a difference to the guest.
+
+    // run() returns before the instruction at this virtual address. The next call goes on through it.
+    void addBreakpoint(u64 address);
+    void clearBreakpoints() { setBreakpoints({}); }
+    void setBreakpoints(std::vector<u64> addresses);
+    // It also returns before any instruction with one of these encodings.
+    void setStoppingEncodings(std::vector<std::vector<u8>> encodings);
+    void setWatchpoints(std::vector<Watchpoint> watchpoints);
+    // run() goes on only once they have been taken.
+    std::vector<WatchHit> takeWatchHits();
+    // Lets the CPU's next instruction begin, even if it has a breakpoint.
+    void passBreakpoint(const Cpu& cpu);
+    // While this is set, run() takes at most one IR op. Afterwards it first finishes the instruction.
+    void setStepsByOp(bool byOp);
+    // Null between instructions.
+    const ir::Stepper* stepper() const;
+    // Told of each block as it is first lifted, with its virtual address.
+    void onLift(std::function<void(u64 address, const ir::Region& block)> listener);
+    const BranchHistory& branches() const;
+    // What has been translated from this place in RAM, if anything.
+    const CodePage* findCodePage(u64 ramOffset, u32 mode) const;
 
 private:
     class Dispatcher;

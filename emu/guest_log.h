@@ -7,20 +7,32 @@
 
 namespace glassbox::emu {
 
-// Where a guest's wrong use of a port or a register is noted. It goes nowhere until someone listens.
+// Where a guest's wrong use of a port or a register is noted, and its use of what hardware has but Glassbox
+// lacks. It goes nowhere until someone listens.
 class GuestLog {
 public:
-    void listen(std::function<void(std::string_view)> listener) { listener_ = std::move(listener); }
+    enum class Topic : unsigned char { Error, Unimplemented };
+    using Listener = std::function<void(Topic, std::string_view)>;
+
+    void listen(Listener listener) { listener_ = std::move(listener); }
 
     template <typename... Arguments>
-    void error(fmt::format_string<Arguments...> format, Arguments&&... arguments) const {
+    void note(Topic topic, fmt::format_string<Arguments...> format, Arguments&&... arguments) const {
         if (listener_) {
-            listener_(fmt::format(format, std::forward<Arguments>(arguments)...));
+            listener_(topic, fmt::format(format, std::forward<Arguments>(arguments)...));
         }
+    }
+    template <typename... Arguments>
+    void error(fmt::format_string<Arguments...> format, Arguments&&... arguments) const {
+        note(Topic::Error, format, std::forward<Arguments>(arguments)...);
+    }
+    template <typename... Arguments>
+    void unimplemented(fmt::format_string<Arguments...> format, Arguments&&... arguments) const {
+        note(Topic::Unimplemented, format, std::forward<Arguments>(arguments)...);
     }
 
 private:
-    std::function<void(std::string_view)> listener_;
+    Listener listener_;
 };
 
 }  // namespace glassbox::emu

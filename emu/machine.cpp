@@ -1,6 +1,7 @@
 #include "emu/machine.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace glassbox::emu {
 
@@ -16,13 +17,15 @@ Machine::Machine(u64 ramBytes, const EngineOptions& options) : ram_(ramBytes), e
 }
 
 Device& Machine::adopt(std::string name, std::unique_ptr<Device> device) {
-    device->log().listen(
-        [this, name](std::string_view message) { guestLog_.error("{}: {}", name, message); });
+    device->log().listen([this, name](GuestLog::Topic topic, std::string_view message) {
+        guestLog_.note(topic, "{}: {}", name, message);
+    });
     devices_.push_back({std::move(name), std::move(device)});
     return *devices_.back().device;
 }
 
 void Machine::boot() {
+    ending_.reset();
     for (const NamedDevice& entry : devices_) {
         entry.device->reset();
     }
@@ -32,15 +35,38 @@ void Machine::boot() {
 }
 
 Machine::Ending Machine::run(Outside& outside, u64 stepLimit) {
-    ending_.reset();
-    while (!ending_) {
+    std::optional<Ending> ending;
+    while (!ending) {
+        ending = advance(outside, stepLimit);
+    }
+    return *ending;
+}
+
+// Nothing from outside, and no timer, comes into the middle of an instruction.
+std::optional<Machine::Ending> Machine::advance(Outside& outside, u64 stepLimit) {
+    if (executor_.stepper() != nullptr) {
+        const Executor::Outcome outcome = executor_.run(*cpu_, 0);
+        if (outcome == Executor::Outcome::OpDone) {
+            return Ending::OpDone;
+        }
+        noteOutcome(outcome);
+    } else {
         outside.exchange(inputs_);
         if (outside.wantsToQuit()) {
             return Ending::Quit;
         }
-        runSlice(outside, stepLimit);
     }
-    return *ending_;
+    runSlice(outside, stepLimit);
+    return std::exchange(ending_, std::nullopt);
+}
+
+void Machine::noteOutcome(Executor::Outcome outcome) {
+    switch (outcome) {
+        case Executor::Outcome::Breakpoint: ending_ = ending_.value_or(Ending::Breakpoint); break;
+        case Executor::Outcome::ExceptionLoop: ending_ = Ending::ExceptionLoop; break;
+        case Executor::Outcome::OpDone: ending_ = Ending::OpDone; break;
+        default: break;
+    }
 }
 
 void Machine::end(Ending ending) {
@@ -71,15 +97,10 @@ void Machine::runSlice(Outside& outside, u64 stepLimit) {
         if (steps() >= sliceEnd) {
             return;
         }
-        switch (executor_.run(*cpu_, sliceEnd - steps())) {
-            case Executor::Outcome::Breakpoint: ending_ = Ending::Breakpoint; break;
-            case Executor::Outcome::ExceptionLoop: ending_ = Ending::ExceptionLoop; break;
-            case Executor::Outcome::Idle:
-                if (!ending_ && steps() < stepLimit) {
-                    return idle(outside, stepLimit);
-                }
-                break;
-            default: break;
+        const Executor::Outcome outcome = executor_.run(*cpu_, sliceEnd - steps());
+        noteOutcome(outcome);
+        if (outcome == Executor::Outcome::Idle && !ending_ && steps() < stepLimit) {
+            return idle(outside, stepLimit);
         }
     }
 }

@@ -26,6 +26,11 @@ public:
         Quit,
         Breakpoint,
         ExceptionLoop,
+        OpDone,  // See Executor::setStepsByOp().
+    };
+    struct NamedDevice {
+        std::string name;
+        std::unique_ptr<Device> device;
     };
 
     Machine(u64 ramBytes, const EngineOptions& options);
@@ -37,6 +42,7 @@ public:
     Cpu& cpu() { return *cpu_; }
     u64 steps() const { return cpu_->steps(); }
     GuestLog& guestLog() { return guestLog_; }
+    std::span<const NamedDevice> devices() const { return devices_; }
     // Null if the board has no screen.
     const Display* display() const { return display_; }
     u8 exitStatus() const { return exitStatus_; }
@@ -63,6 +69,8 @@ public:
     void boot();
     // Runs until the machine has taken `stepLimit` steps since power-on, or ends for another reason.
     Ending run(Outside& outside, u64 stepLimit = kNoStepLimit);
+    // A short part of run(): a million steps at most, or one wait of an idle guest.
+    std::optional<Ending> advance(Outside& outside, u64 stepLimit);
     // For devices: run() returns after the current instruction.
     void end(Ending ending);
     void exit(u8 status);
@@ -71,12 +79,8 @@ public:
     void visitState(StateVisitor& v);
 
 private:
-    struct NamedDevice {
-        std::string name;
-        std::unique_ptr<Device> device;
-    };
-
     Device& adopt(std::string name, std::unique_ptr<Device> device);
+    void noteOutcome(Executor::Outcome outcome);
     void runSlice(Outside& outside, u64 stepLimit);
     void idle(Outside& outside, u64 stepLimit);
 

@@ -10,6 +10,8 @@ class Outside {
 public:
     virtual ~Outside() = default;
 
+    // Before each boot: supplies entropy and, the first time, the date.
+    virtual void supplyBoot(InputQueue&) {}
     // Passes on the guest's output, and pushes what has arrived. It does not wait for input.
     virtual void exchange(InputQueue& inputs) = 0;
     // Waits while the guest idles. Returns `deadline`, or the earlier time at which there is input to

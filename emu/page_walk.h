@@ -17,8 +17,8 @@ public:
         u64 ramOffset;
         u8 bytes;
         u8 spanLog2;
-
         u64 bitsToSet;
+        u64 physical;
     };
 
     explicit PageWalk(const Bus& bus) : bus_(bus) {}
@@ -30,17 +30,19 @@ public:
         if (!offset) {
             return std::nullopt;
         }
-        descriptors_.at(count_++) = {*offset, static_cast<u8>(bytes), static_cast<u8>(spanLog2), 0};
-        physical_ = physical;
+        descriptors_.at(count_++) = {*offset, static_cast<u8>(bytes), static_cast<u8>(spanLog2), 0, physical};
+        return valueOf(descriptors_[count_ - 1]);
+    }
+    u64 valueOf(const Descriptor& descriptor) const {
         u64 value = 0;
-        std::memcpy(&value, bus_.ram().view(*offset, bytes).data(), bytes);
+        std::memcpy(&value, bus_.ram().view(descriptor.ramOffset, descriptor.bytes).data(), descriptor.bytes);
         return value;
     }
 
     // Asks for bits to be set in the descriptor read last, if the walk succeeds and serves a real access.
     void setBits(u64 mask) {
         Descriptor& descriptor = descriptors_.at(count_ - 1);
-        if (bus_.ramOffset(physical_, descriptor.bytes, true) == descriptor.ramOffset) {
+        if (bus_.ramOffset(descriptor.physical, descriptor.bytes, true) == descriptor.ramOffset) {
             descriptor.bitsToSet |= mask;
         }
     }
@@ -51,7 +53,6 @@ private:
     const Bus& bus_;
     std::array<Descriptor, 5> descriptors_;
     unsigned count_ = 0;
-    u64 physical_ = 0;
 };
 
 // What a walk found for one address, at one privilege.

@@ -31,7 +31,7 @@ struct Context {
     TlbTable* otherTlb = nullptr;  // For AccessMode::otherPrivilege.
     u64 modeId = 0;                // The low bits of TlbTable::CodeEntry::tag. Not 0 while code runs.
 
-    u64 pc = 0;      // Exact outside a region, and during a helper call.
+    u64 pc = 0;      // Exact outside a region, during a helper call, and in MemoryPort::access().
     i64 budget = 0;  // Steps left. Each mark takes one, so an abandoned instruction counts too.
     u64 zero = 0;    // An operand for the interpreter.
     u64 trapCode = 0;

@@ -2,6 +2,7 @@ find_package(Catch2 2.13 REQUIRED)
 
 # Tests spend their time in the product, so their own code is compiled for build speed.
 add_compile_options(-O0)
+glassbox_precompile(glassbox_test_headers <catch2/catch.hpp>)
 
 add_library(glassbox_test_main STATIC main.cpp)
 target_link_libraries(glassbox_test_main PUBLIC Catch2::Catch2)
@@ -11,6 +12,7 @@ function(glassbox_tests name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
     add_executable(test_${name} ${sources})
     target_link_libraries(test_${name} PRIVATE glassbox_test_main ${ARGN})
+    target_precompile_headers(test_${name} REUSE_FROM glassbox_test_headers)
     add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 

@@ -6,6 +6,7 @@
 
 #include "cpu/arm/a64/decoder.h"
 #include "cpu/arm/debug.h"
+#include "cpu/arm/inspect/arm_inspector.h"
 
 namespace glassbox::arm {
 
@@ -17,9 +18,12 @@ ArmCpu::ArmCpu(const Model& model, emu::Clock& clock, emu::Bus& bus, u64 affinit
       layout_(makeStateLayout()),
       systemRegisters_(model, layout_),
       registers_(describe(systemRegisters_)),
+      inspector_(std::make_unique<ArmInspector>(*this, bus)),
       state_(*new (context().state.data()) State{}),
       physicalTimer_(clock),
       virtualTimer_(clock) {}
+
+ArmCpu::~ArmCpu() = default;
 
 emu::IrqLine ArmCpu::irqInput() {
     return emu::IrqLine{[this](bool level) { setLine(pstate::kI, level); }};

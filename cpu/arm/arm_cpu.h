@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "cpu/arm/generic_timer.h"
@@ -21,6 +22,7 @@ public:
 
     // `affinity` is the Aff fields of MPIDR_EL1.
     ArmCpu(const Model& model, emu::Clock& clock, emu::Bus& bus, u64 affinity = 0);
+    ~ArmCpu() override;
 
     // For the board.
     const Model& model() const { return model_; }
@@ -61,6 +63,7 @@ public:
     ir::Bits readRegister(unsigned index) const override;
     void writeRegister(unsigned index, const ir::Bits& value) override;
 
+    const emu::Inspector& inspector() const override { return *inspector_; }
     void visitState(emu::StateVisitor& v) override;
 
     // For helpers and system registers.
@@ -82,7 +85,7 @@ private:
 
     static std::vector<emu::RegisterInfo> describe(const SystemRegisters& systemRegisters);
     void setLine(u64 line, bool level);
-    void enterHandler(u64 vectorOffset);
+    void enterHandler(u64 vectorOffset, emu::ExceptionRecord record);
 
     const Model& model_;
     emu::Bus& bus_;
@@ -90,6 +93,7 @@ private:
     const ir::StateLayout layout_;
     const SystemRegisters systemRegisters_;
     const std::vector<emu::RegisterInfo> registers_;
+    const std::unique_ptr<const emu::Inspector> inspector_;
     HypervisorCall hypervisorCall_;
 
     State& state_;

@@ -28,11 +28,14 @@ void ArmCpu::deliverException() {
     if (is(InstructionAbort) || is(DataAbort) || is(Watchpoint) || kind == PcAlignment) {
         state_.far = pendingAddressRegister_ ? state_.x[*pendingAddressRegister_] : pendingAddress_;
     }
+    emu::ExceptionRecord record{
+        .code = static_cast<u32>(state_.esr), .address = state_.far, .from = {.pc = pc()}};
     if (kind == SupervisorCall) {  // The only instruction that completes by its exception.
+        record.kind = emu::ExceptionRecord::Kind::SystemCall;
         setPc(pc() + 4);
         state_.softwareStep = false;
     }
-    enterHandler(kSynchronous);
+    enterHandler(kSynchronous, record);
 }
 
 bool ArmCpu::takeInterrupt() {
@@ -40,11 +43,15 @@ bool ArmCpu::takeInterrupt() {
     if (unmasked == 0 || activity_ == Activity::Off) {
         return false;
     }
-    enterHandler((unmasked & pstate::kF) != 0 ? kFiq : kIrq);
+    const bool isFast = (unmasked & pstate::kF) != 0;
+    enterHandler(isFast ? kFiq : kIrq,
+                 {.kind = emu::ExceptionRecord::Kind::Interrupt, .code = isFast, .from = {.pc = pc()}});
     return true;
 }
 
-void ArmCpu::enterHandler(u64 vectorOffset) {
+void ArmCpu::enterHandler(u64 vectorOffset, emu::ExceptionRecord record) {
+    record.from.mode = mode();
+    record.wasMasked = (state_.daif & pstate::kI) != 0;
     const u64 origin = state_.el == 0 ? kFromEl0 : (state_.usesSpEl1 ? kFromSpEl1 : kFromSpEl0);
     state_.spsr = state_.pstate();
     state_.elr = pc();
@@ -54,6 +61,8 @@ void ArmCpu::enterHandler(u64 vectorOffset) {
     state_.illegalState = state_.softwareStep = false;
     state_.steppedSyndrome = 0;
     setPc(jumpDestination(state_.vbar + origin + vectorOffset));
+    record.handler = pc();
+    exceptions().note(record, steps());
 }
 
 }  // namespace glassbox::arm

@@ -68,6 +68,7 @@ u64 returnFromException(Context& context, u64, u64, u64) {
     state.steppedSyndrome = 0;
     state.exclusiveHeld = false;
     state.eventRegistered = true;
+    ArmCpu::running(context).exceptions().noteReturn();
     return state.elr;
 }
 

@@ -87,7 +87,8 @@ unsigned widthsIndex(Mode mode) { return mode.is64Bit ? 4 : mode.bigCode * 2 + m
 void checkCodeLimit(Translator& t) {
     if (!t.isFlat(Cs)) {
         const Value lastByte = t.trunc(I32, t.nextIp(-1));
-        t.raiseIf(t.icmp(Predicate::Ugt, lastByte, t.get(slot::CsLimit)), Exception::GeneralProtection);
+        t.raiseIf(t.icmp(Predicate::Ugt, lastByte, t.get(slot::CsLimit)), Exception::GeneralProtection,
+                  Cause::PastCodeLimit);
     }
 }
 
@@ -155,9 +156,11 @@ Decoder::Translate Decoder::find(const ZydisDecodedInstruction& info, Mode mode)
     return rows_[info.mnemonic];
 }
 
+const ZydisDecoder& Decoder::zydis(Mode mode) const { return decoders_[widthsIndex(mode)]; }
+
 unsigned Decoder::lift(emu::Lifter& lifter) const {
     const auto mode = std::bit_cast<Mode>(lifter.mode());
-    const ZydisDecoder* decoder = &decoders_[widthsIndex(mode)];
+    const ZydisDecoder* decoder = &zydis(mode);
     Instruction instruction;
     ZydisDecodedInstruction& info = instruction.info;
     ZydisDecoderContext context;
@@ -175,10 +178,10 @@ unsigned Decoder::lift(emu::Lifter& lifter) const {
     checkCodeLimit(t);
     if (const Translate translate = ZYAN_SUCCESS(status) ? find(info, mode) : nullptr) {
         translate(t);
+    } else if (status == ZYDIS_STATUS_INSTRUCTION_TOO_LONG || status == ZYDIS_STATUS_NO_MORE_DATA) {
+        t.raise(Exception::GeneralProtection, Cause::TooLong);
     } else {
-        const bool isTooLong =
-            status == ZYDIS_STATUS_INSTRUCTION_TOO_LONG || status == ZYDIS_STATUS_NO_MORE_DATA;
-        t.raise(isTooLong ? Exception::GeneralProtection : Exception::InvalidOpcode);
+        t.raise(Exception::InvalidOpcode, ZYAN_SUCCESS(status) ? Cause::NoFeature : Cause::Plain);
     }
     return info.length;
 }

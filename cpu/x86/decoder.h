@@ -13,6 +13,7 @@ public:
 
     // Returns the instruction's length.
     unsigned lift(emu::Lifter& lifter) const;
+    const ZydisDecoder& zydis(Mode mode) const;
 
 private:
     using Translate = void (*)(Translator&);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "cpu/x86/inspect/trap_reasons.h"
 #include "cpu/x86/system/debug.h"
 #include "cpu/x86/system/interrupt.h"
 #include "cpu/x86/x86_cpu.h"
@@ -12,14 +13,7 @@ namespace {
 using enum Exception;
 using Activity = EventState::Activity;
 
-bool namesSelector(Exception exception) { return exception >= InvalidTss && exception <= GeneralProtection; }
-
 bool isContributory(Exception exception) { return exception == DivideError || namesSelector(exception); }
-
-bool hasErrorCode(Exception exception) {
-    return namesSelector(exception) || exception == DoubleFault || exception == PageFault ||
-           exception == AlignmentCheck;
-}
 
 // Table 6-5.
 bool escalates(Exception first, Exception second) {
@@ -40,7 +34,7 @@ void X86Cpu::trap(u64 code, u64 detail) {
     if (code == kWrappedJump) {
         pendingJump_ = detail;
     } else {
-        pendingFault_ = {static_cast<Exception>(code)};
+        pendingFault_ = faultOfTrap(code, state_);
     }
 }
 
@@ -54,7 +48,8 @@ Event X86Cpu::eventOf(const Fault& fault) {
             .source = Event::Source::Fault,
             .returnIp = ip(),
             .flags = state_.flags() | (fault.exception == DoubleFault ? 0 : rflags::kRf),
-            .errorCode = hasErrorCode(fault.exception) ? std::optional{fault.errorCode} : std::nullopt};
+            .errorCode = hasErrorCode(fault.exception) ? std::optional{fault.errorCode} : std::nullopt,
+            .reason = fault.reason};
 }
 
 void X86Cpu::deliverException() {
@@ -65,25 +60,57 @@ void X86Cpu::deliverException() {
     deliver(eventOf(pendingFault_));
 }
 
+emu::CodeLocation X86Cpu::location() const {
+    const Segment& code = state_.segments[Cs];
+    return {pc(), state_.is64Bit() ? 0 : code.base, mode(), code.selector};
+}
+
+emu::ExceptionRecord X86Cpu::recordOf(emu::ExceptionRecord::Kind kind, u8 vector) const {
+    return {.kind = kind,
+            .code = vector,
+            .from = location(),
+            .wasMasked = (state_.systemFlags & rflags::kIf) == 0};
+}
+
+emu::ExceptionRecord X86Cpu::recordOf(const Event& event) const {
+    using Kind = emu::ExceptionRecord::Kind;
+    const bool isFault = event.source == Event::Source::Fault || *event.reason.format != '\0';
+    emu::ExceptionRecord record = recordOf(isFault ? Kind::Fault : Kind::Interrupt, event.vector);
+    record.detail = event.errorCode.value_or(0);
+    record.address = state_.cr2;
+    record.reason = event.reason;
+    record.wasDelivered = false;
+    return record;
+}
+
 void X86Cpu::deliver(Event event) {
     // Two benign exceptions can raise each other for ever. Hardware hangs; we shut down.
     constexpr unsigned kMostAttempts = 8;
     constexpr u32 kExternalBit = 1;
-    const Fault origin{static_cast<Exception>(event.vector), event.errorCode.value_or(0), state_.cr2, pc()};
+    const Fault origin{static_cast<Exception>(event.vector), event.reason, event.errorCode.value_or(0),
+                       state_.cr2, pc()};
     events_.activity = Activity::Running;
     for (unsigned attempt = 0; attempt < kMostAttempts; ++attempt) {
+        emu::ExceptionRecord record = recordOf(event);
         try {
             context().memory->refresh();
-            return setPc(enterHandler(*this, event));
+            setPc(enterHandler(*this, event));
+            record.wasDelivered = true;
+            record.handler = pc();
+            return exceptions().note(record, steps());
         } catch (Fault& fault) {
+            exceptions().note(record, steps());
             fault.errorCode |= namesSelector(fault.exception) ? kExternalBit : 0;
             const auto first = static_cast<Exception>(event.vector);
             const bool isDouble = event.source == Event::Source::Fault && escalates(first, fault.exception);
             event = eventOf(fault);
-            if (isDouble && first == DoubleFault) {
-                break;
+            if (isDouble) {
+                exceptions().note(recordOf(event), steps());
+                if (first == DoubleFault) {
+                    break;
+                }
+                event = eventOf({DoubleFault, {"a second fault came while the first was being delivered"}});
             }
-            event = isDouble ? eventOf({DoubleFault}) : event;
         }
     }
     fatalFault_ = origin;
@@ -98,7 +125,9 @@ std::optional<Event> X86Cpu::nextEvent() {
     const auto between = [&](u8 vector) { return Event{vector, Event::Source::Between, ip(), flags()}; };
     const auto debugException = [&](u64 causes) {
         reportDebugException(state_, causes);
-        return between(static_cast<u8>(Debug));
+        Event event = between(static_cast<u8>(Debug));
+        event.reason = {"a debug condition was met, with DR6 {:#x}", {state_.dr6}};
+        return event;
     };
     if (events_.debugTraps != 0) {
         return debugException(std::exchange(events_.debugTraps, 0));

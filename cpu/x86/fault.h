@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "ir/integers.h"
+#include "emu/exception_history.h"
 
 namespace glassbox::x86 {
 
@@ -27,17 +27,50 @@ enum class Exception : u8 {
     SimdError = 19,
 };
 
+constexpr bool namesSelector(Exception exception) {
+    return exception >= Exception::InvalidTss && exception <= Exception::GeneralProtection;
+}
+
+constexpr bool hasErrorCode(Exception exception) {
+    using enum Exception;
+    return namesSelector(exception) || exception == DoubleFault || exception == PageFault ||
+           exception == AlignmentCheck;
+}
+
 // An exception that abandons its instruction. System code throws one; see system/helper.h.
 struct Fault {
     Exception exception;
+    emu::Reason reason;
     u32 errorCode = 0;
     u64 address = 0;  // For CR2.
     // The linear address of the instruction that takes the blame, if a task switch has moved on to another.
     std::optional<u64> pc;
 };
 
-// An IR trap's code is an Exception, with an error code of 0, or else this: a relative jump wraps round
-// its segment, to the linear address in the detail.
+// Why translated code raises an exception. Plain is what the exception means when nothing more is known.
+enum class Cause : u8 {
+    Plain,
+    Privilege,
+    IoPrivilege,
+    WrongMode,
+    NoFeature,
+    TooLong,
+    NotCanonical,
+    PastCodeLimit,
+    ReservedMxcsr,
+    SseDisabled,
+    AvxDisabled,
+    SegmentRead,  // Plus the SegmentId, as is the next.
+    SegmentWrite = SegmentRead + 6,
+};
+
+inline constexpr unsigned kTrapCauseShift = 12;
+
+// An IR trap's code is this, with an error code of 0,
+constexpr u64 trapCode(Exception exception, Cause cause) {
+    return static_cast<u64>(exception) | static_cast<u64>(cause) << kTrapCauseShift;
+}
+// or else this: a relative jump wraps round its segment, to the linear address in the detail.
 inline constexpr u64 kWrappedJump = 0x100;
 
 }  // namespace glassbox::x86

@@ -181,6 +181,27 @@ private:
     const u64 frameMask_;
 };
 
+const char* accessName(const emu::MemoryFault& fault) {
+    const bool isStack = (fault.mode.tag & access_tag::kStack) != 0;
+    switch (fault.intent) {
+        case Intent::Execute: return "fetch from";
+        case Intent::Write: return isStack ? "stack write to" : "write to";
+        default: return isStack ? "stack read of" : "read of";
+    }
+}
+
+const char* whyRefused(const emu::MemoryFault& fault) {
+    if ((fault.faultCode & error::kProtection) == 0) {
+        return "a {3} {0:#x}, which is not mapped";
+    }
+    if ((fault.faultCode & error::kReserved) != 0) {
+        return "a {3} {0:#x}, whose page-table entry has a reserved bit set";
+    }
+    return (fault.faultCode & error::kUser) != 0
+               ? "a {3} {0:#x}, which its page does not allow to user code"
+               : "a {3} {0:#x}, which its page does not allow to the kernel";
+}
+
 }  // namespace
 
 emu::AddressSpaces X86Cpu::addressSpaces() const {
@@ -191,22 +212,38 @@ emu::Mapping X86Cpu::walk(u64 address, Intent intent, bool otherPrivilege, emu::
     return Walk{model_, state_, rulesOf(state_, a20_, otherPrivilege), address, intent}.run(tables);
 }
 
+emu::Mapping X86Cpu::walkFreely(u64 address, emu::PageWalk& tables) const {
+    Rules rules = rulesOf(state_, a20_, true);
+    rules.refusesUserData = 0;
+    if (rules.wraps && address > UINT32_MAX) {
+        return {.faultCode = error::kNotCanonical};
+    }
+    return Walk{model_, state_, rules, address, Intent::Read}.run(tables);
+}
+
 void X86Cpu::memoryFault(const emu::MemoryFault& fault) {
     using enum Exception;
     const auto unlessTagged = [&](u16 tag, Exception tagged) {
         return (fault.mode.tag & tag) != 0 ? tagged : GeneralProtection;
     };
     if (fault.cause == emu::MemoryFault::Cause::Alignment) {
-        pendingFault_ = {unlessTagged(access_tag::kChecksUser, AlignmentCheck)};
+        pendingFault_ = {unlessTagged(access_tag::kChecksUser, AlignmentCheck),
+                         {"the address {:#x} is not aligned to {} bytes",
+                          {fault.address, u64{1} << fault.mode.alignLog2}}};
     } else if (fault.cause == emu::MemoryFault::Cause::Bus) {
         // Where there is no memory a PC fetches all ones, which are no instruction.
-        pendingFault_ = {fault.intent == Intent::Execute ? InvalidOpcode : GeneralProtection};
+        pendingFault_ = {fault.intent == Intent::Execute ? InvalidOpcode : GeneralProtection,
+                         {"there is no RAM or ROM behind {:#x}", {fault.address}}};
     } else if (fault.faultCode == error::kNotCanonical) {
-        pendingFault_ = {unlessTagged(access_tag::kStack, StackFault)};
+        pendingFault_ = {unlessTagged(access_tag::kStack, StackFault),
+                         {"the address {:#x} is not canonical", {fault.address}}};
     } else {
-        const bool wraps = wrapsAddresses(state_, fault.mode.otherPrivilege != 0);
-        pendingFault_ = {PageFault, fault.faultCode & ~error::kRefused,
-                         fault.address & lowMask(wraps ? 32 : 64)};
+        const u64 address =
+            fault.address & lowMask(wrapsAddresses(state_, fault.mode.otherPrivilege != 0) ? 32 : 64);
+        pendingFault_ = {PageFault,
+                         {whyRefused(fault), {address}, accessName(fault)},
+                         fault.faultCode & ~error::kRefused,
+                         address};
     }
 }
 

@@ -146,7 +146,9 @@ Value Translator::linear(const Address& address, unsigned bytes, bool write, Val
         const Value allowed = get((write ? slot::WritableBytes0 : slot::ReadableBytes0) + segment);
         const Value outside = icmp(Predicate::Ugt, end, allowed);
         raiseIf(condition ? bitAnd(condition, outside) : outside,
-                segment == Ss ? Exception::StackFault : Exception::GeneralProtection);
+                segment == Ss ? Exception::StackFault : Exception::GeneralProtection,
+                static_cast<Cause>(static_cast<unsigned>(write ? Cause::SegmentWrite : Cause::SegmentRead) +
+                                   segment));
     }
     const Value result = uncheckedLinear(address);
     if (mode_.debugs) {
@@ -222,12 +224,12 @@ Value Translator::condition(unsigned code) {
 
 void Translator::requireCanonical(Value address) {
     const Value upperBits = ashr(address, kLinearAddressBits - 1);
-    raiseIf(icmp(Predicate::Ugt, add(upperBits, 1), 1), Exception::GeneralProtection);
+    raiseIf(icmp(Predicate::Ugt, add(upperBits, 1), 1), Exception::GeneralProtection, Cause::NotCanonical);
 }
 
-bool Translator::require(bool condition, Exception exception) {
+bool Translator::require(bool condition, Exception exception, Cause cause) {
     if (!condition) {
-        raise(exception);
+        raise(exception, cause);
     }
     return condition;
 }

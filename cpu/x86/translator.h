@@ -108,15 +108,19 @@ public:
     Value condition(unsigned code);
 
     // Faults, with an error code of 0. After raise() the row emits nothing more.
-    void raise(Exception exception) { lifter_.trap(static_cast<u64>(exception)); }
-    void raiseIf(Value condition, Exception exception) { trapIf(condition, static_cast<u64>(exception)); }
+    void raise(Exception exception, Cause cause = Cause::Plain) { lifter_.trap(trapCode(exception, cause)); }
+    void raiseIf(Value condition, Exception exception, Cause cause = Cause::Plain) {
+        trapIf(condition, trapCode(exception, cause));
+    }
     void requireCanonical(Value address);
     void undefined() { raise(Exception::InvalidOpcode); }
 
     // Each raises its fault and returns false, unless the condition holds.
-    bool require(bool condition, Exception exception);
-    bool requireKernel() { return require(mode_.cpl == 0, Exception::GeneralProtection); }
-    bool requireFeature(Feature feature) { return require(model_.has(feature), Exception::InvalidOpcode); }
+    bool require(bool condition, Exception exception, Cause cause = Cause::Plain);
+    bool requireKernel() { return require(mode_.cpl == 0, Exception::GeneralProtection, Cause::Privilege); }
+    bool requireFeature(Feature feature) {
+        return require(model_.has(feature), Exception::InvalidOpcode, Cause::NoFeature);
+    }
 
     // Calls a helper with operands of any width.
     Value invoke(const ir::Helper& helper, Value a = {}, Value b = {}, Value c = {});

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cpu/x86/decoder.h"
+#include "cpu/x86/inspect/x86_inspector.h"
 #include "cpu/x86/system/control.h"
 #include "cpu/x86/system/descriptor.h"
 
@@ -16,6 +17,7 @@ X86Cpu::X86Cpu(const Model& model, emu::Clock& clock, emu::Bus& bus)
       bus_(bus),
       layout_(makeStateLayout()),
       decoder_(std::make_unique<Decoder>(model_)),
+      inspector_(std::make_unique<X86Inspector>(*this, *decoder_)),
       registers_(nameRegisters()),
       state_(*new (context().state.data()) State{}) {
     for (const NamedRegister& each : registers_) {

@@ -92,6 +92,7 @@ public:
         registers_[index].write(*this, value);
     }
 
+    const emu::Inspector& inspector() const override { return *inspector_; }
     void visitState(emu::StateVisitor& v) override;
 
     // For helpers.
@@ -110,6 +111,11 @@ public:
     u32 flags() const { return state_.flags() | (events_.resumeFlagAt == steps() ? rflags::kRf : 0); }
     void setFlags(u32 value);
     u64 nextRandomNumber();
+    // As the kernel would read it, were there no SMAP.
+    emu::Mapping walkFreely(u64 address, emu::PageWalk& tables) const;
+    emu::CodeLocation location() const;
+    // Of an event that is about to be delivered.
+    emu::ExceptionRecord recordOf(emu::ExceptionRecord::Kind kind, u8 vector) const;
     // Abandons the instruction that called the helper.
     void abandon(const Fault& fault);
     // What the latest memoryFault() noted.
@@ -121,12 +127,14 @@ private:
     bool isIntrDue() const { return (state_.raisedLines & state_.systemFlags) != 0; }
     std::optional<Event> nextEvent();
     Event eventOf(const Fault& fault);
+    emu::ExceptionRecord recordOf(const Event& event) const;
     void deliver(Event event);
 
     const Model model_;
     emu::Bus& bus_;
     const ir::StateLayout layout_;
     const std::unique_ptr<const Decoder> decoder_;
+    const std::unique_ptr<const emu::Inspector> inspector_;
     const std::vector<NamedRegister> registers_;
     std::vector<emu::RegisterInfo> registerInfos_;
     LocalApic* apic_ = nullptr;

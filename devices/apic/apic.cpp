@@ -138,7 +138,8 @@ void Apic::deliver(const ApicMessage& message) {
         case Delivery::Init: wiring_.init(); break;
         case Delivery::External: hasExternalMessage_ = true; break;
         case Delivery::StartUp: break;  // A running processor ignores it.
-        default: log().error("an interrupt with delivery mode {}", static_cast<int>(message.delivery()));
+        default:
+            log().unimplemented("an interrupt with delivery mode {}", static_cast<int>(message.delivery()));
     }
     driveIntr();
 }

@@ -107,7 +107,7 @@ void AtapiCdrom::executePacket(Packet packet) {
     };
     const auto* command = std::ranges::find(kCommands, packet[0], &Command::code);
     if (command == kCommands.end()) {
-        log().error("packet command {:#x} is not supported", packet[0]);
+        log().unimplemented("packet command {:#x} is not supported", packet[0]);
         complete(Sense::UnknownCommand);
     } else if (command->needsDisc && !hasDisc()) {
         complete(Sense::NoMedium);

@@ -82,7 +82,7 @@ void Drive::finish(u8 error) {
 void Drive::startCommand(u8 command) {
     error_ = 0;
     if (!execute(command) && !executeCommon(command)) {
-        log().error("command {:#x} is not supported", command);
+        log().unimplemented("command {:#x} is not supported", command);
         finish(kAborted);
     }
 }

@@ -135,7 +135,7 @@ void Pic::writeData(u32 value) {
         case Expected::Icw3: state_.expected = afterIcw3; break;  // The cascade is wired, not programmed.
         case Expected::Icw4:
             if (!bitSet(value, 0)) {
-                log().error("ICW4 {:#x} asks for 8080 mode", value);
+                log().unimplemented("ICW4 {:#x} asks for 8080 mode", value);
             }
             state_.endsAutomatically = bitSet(value, 1);
             state_.isFullyNested = bitSet(value, 4);

@@ -118,13 +118,13 @@ void I8042::writeData(u32 value) {
         case 0:
             config() &= ~kKeyboardOff;
             if (!keyboard_.receive(value)) {
-                log().error("unknown keyboard command {:#x}", value);
+                log().unimplemented("unknown keyboard command {:#x}", value);
             }
             break;
         case kSendToMouse:
             config() &= ~kMouseOff;
             if (!mouse_.receive(value)) {
-                log().error("unknown mouse command {:#x}", value);
+                log().unimplemented("unknown mouse command {:#x}", value);
             }
             break;
         case kWriteOutputPort: setOutputPort(value); break;
@@ -165,7 +165,7 @@ void I8042::writeCommand(u32 command) {
                 wiring_.resetSystem();
             }
             break;
-        default: log().error("unknown command {:#x}", command);
+        default: log().unimplemented("unknown command {:#x}", command);
     }
 }
 

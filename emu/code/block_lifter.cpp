@@ -77,6 +77,8 @@ std::optional<u16> BlockLifter::jumpTarget() const {
 void BlockLifter::describe(BasicBlock& block) {
     const Kind kind = lifter_.flow().kind;
     block.range = {begin_, std::min<u16>(end_, ir::kPageSize)};
+    block.lastInstruction = lastInstruction_;
+    block.nextOffset = end_;
     block.instructions = instructions_;
     block.ops = lifter_.region().insts.size();
     block.isBreakpoint = page_.isBreakpoint(begin_);
@@ -167,6 +169,22 @@ void BlockLifter::resolveEdges() {
         lifter_.region().edges[pending.edge].target =
             std::ranges::lower_bound(runs_, pending.offset, {}, &Run::offset)->block;
     }
+}
+
+BasicBlock liftBlock(const Cpu& cpu, const CodePage& page, u16 offset, ir::Region& region,
+                     ir::ProgramWriter& writer) {
+    BlockLifter lifter{cpu, page, region};
+    lifter.liftRun(offset, ir::kPageSize);
+    lifter.finish({});
+    BasicBlock block{.program = writer.write(region)};
+    lifter.describe(block);
+    return block;
+}
+
+void liftOneInstruction(const Cpu& cpu, const CodePage& page, u16 offset, ir::Region& region) {
+    BlockLifter lifter{cpu, page, region};
+    lifter.liftRun(offset, ir::kPageSize, 1);
+    lifter.finish({});
 }
 
 }  // namespace glassbox::emu

@@ -3,6 +3,7 @@
 #include "emu/code/code_page.h"
 #include "emu/cpu.h"
 #include "emu/lifter.h"
+#include "ir/interpreter/program_writer.h"
 
 namespace glassbox::emu {
 
@@ -67,5 +68,10 @@ private:
     std::vector<Run> runs_;
     std::vector<PendingEdge> pendingEdges_;
 };
+
+// Its program lasts as long as the writer keeps it.
+BasicBlock liftBlock(const Cpu& cpu, const CodePage& page, u16 offset, ir::Region& region,
+                     ir::ProgramWriter& writer);
+void liftOneInstruction(const Cpu& cpu, const CodePage& page, u16 offset, ir::Region& region);
 
 }  // namespace glassbox::emu

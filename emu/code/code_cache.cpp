@@ -26,17 +26,27 @@ CodeCache::CodeCache(std::size_t bytes, Ram& ram, Tlb& tlb, ExecutionStats& stat
       blockMemory_(bytes + kBlockMemorySlack, ir::HostMemory::Pages::Huge),
       entryPoints_(kMaxPages * ir::kPageSize * sizeof(u32)) {}
 
-CodePage& CodeCache::page(Frame frame, u32 mode, unsigned alignmentLog2) {
+CodePage* CodeCache::find(PageFrame frame, u32 mode) const {
+    if (const CodeFrame* record = frames_.find(frame)) {
+        for (const auto& page : record->pages) {
+            if (page->mode == mode) {
+                return page.get();
+            }
+        }
+    }
+    return nullptr;
+}
+
+CodePage& CodeCache::page(PageFrame frame, u32 mode, unsigned alignmentLog2) {
+    if (CodePage* found = find(frame, mode)) {
+        return *found;
+    }
     CodeFrame* record = frames_.find(frame);
     if (record == nullptr) {
         record = &frames_.add(frame);
         bytesHeld_ += sizeof(CodeFrame);
     }
-    for (const auto& page : record->pages) {
-        if (page->mode == mode) {
-            return *page;
-        }
-    }
+
     CodePage& page = *record->pages.emplace_back(std::make_unique<CodePage>());
     page.bytes = ram_.view(u64{frame} << ir::kPageShift, ir::kPageSize);
     page.alignmentLog2 = alignmentLog2;
@@ -118,12 +128,12 @@ void CodeCache::clear() {
     bytesHeld_ = 0;
 }
 
-bool CodeCache::watches(Frame frame) const {
+bool CodeCache::watches(PageFrame frame) const {
     const CodeFrame* record = frames_.find(frame);
     return record != nullptr && record->watched;
 }
 
-bool CodeCache::isDisturbedBy(Frame frame, unsigned begin, unsigned end) const {
+bool CodeCache::isDisturbedBy(PageFrame frame, unsigned begin, unsigned end) const {
     const CodeFrame* record = frames_.find(frame);
     return record != nullptr && record->watched &&
            (record->translated.overlaps(begin, end) || record->writes >= record->writeAllowance);
@@ -151,7 +161,7 @@ void CodeCache::drop(CodePage& page, unsigned begin, unsigned end) {
     }
 }
 
-void CodeCache::noteWrite(Frame frame, unsigned begin, unsigned end) {
+void CodeCache::noteWrite(PageFrame frame, unsigned begin, unsigned end) {
     if (!watches(frame)) {
         return;
     }

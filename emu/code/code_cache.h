@@ -17,8 +17,9 @@ public:
     CodeCache(std::size_t bytes, Ram& ram, Tlb& tlb, ExecutionStats& stats, std::function<void(u32)> unlink);
 
     // A page stays where it is until clear(), since TLB entries point at it.
-    CodePage& page(Frame frame, u32 mode, unsigned alignmentLog2);
+    CodePage& page(PageFrame frame, u32 mode, unsigned alignmentLog2);
     CodePage& page(u32 id) const { return *pages_[id / 2]; }
+    CodePage* find(PageFrame frame, u32 mode) const;
     // Keeps a copy of the block and its program. That stays in memory until clear(), even if it is dropped.
     BasicBlock& add(CodePage& page, const BasicBlock& block);
     void add(CodePage& page, CompiledRegion region);
@@ -32,9 +33,9 @@ public:
         return bytesHeld_ + blockBytes_ + otherBytes > limit_ || pages_.size() >= kMaxPages;
     }
 
-    bool watches(Frame frame) const override;
-    bool isDisturbedBy(Frame frame, unsigned begin, unsigned end) const override;
-    void noteWrite(Frame frame, unsigned begin, unsigned end) override;
+    bool watches(PageFrame frame) const override;
+    bool isDisturbedBy(PageFrame frame, unsigned begin, unsigned end) const override;
+    void noteWrite(PageFrame frame, unsigned begin, unsigned end) override;
 
 private:
     static constexpr std::size_t kMaxPages = 1 << 15;

@@ -24,6 +24,8 @@ struct CodeRange {
 // A straight run of instructions, for the interpreter. Its counts guide the forming of regions.
 struct BasicBlock {
     CodeRange range;
+    u16 lastInstruction = 0;
+    u16 nextOffset = 0;  // Like range.end, but it may lie in the next page.
     u16 instructions = 0;
     u16 ops = 0;
     bool isBreakpoint = false;
@@ -66,18 +68,25 @@ struct CodePage {
     }
     u32 entryAt(unsigned offset) const { return regions.empty() ? 0 : entryPoints[offset >> alignmentLog2]; }
     bool isBreakpoint(unsigned offset) const {
-        return std::ranges::find(breakpoints, offset) != breakpoints.end();
+        return std::ranges::find(breakpoints, offset) != breakpoints.end() || hasStoppingEncoding(offset);
+    }
+    bool hasStoppingEncoding(unsigned offset) const {
+        return std::ranges::any_of(stoppingEncodings, [&](const std::vector<u8>& encoding) {
+            return offset + encoding.size() <= bytes.size() &&
+                   std::equal(encoding.begin(), encoding.end(), bytes.begin() + offset);
+        });
     }
 
     std::span<const u8> bytes;
     unsigned alignmentLog2 = 0;
-    Frame frame = 0;
+    PageFrame frame = 0;
     u32 mode = 0;
     u32 id = 0;                  // See TlbTable::CodeEntry::linkKey.
     u32* entryPoints = nullptr;  // Generated code reads these.
     // What followed the page when an instruction last ran across its end.
     std::array<u64, 2> tail{};
     std::vector<u16> breakpoints;
+    std::span<const std::vector<u8>> stoppingEncodings;
 
     std::vector<u16> blockOffsets;  // Sorted, with `blocks` in the same order.
     std::vector<BasicBlock*> blocks;

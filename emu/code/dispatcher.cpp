@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "emu/code/block_lifter.h"
+#include "emu/debug/exception_loop.h"
 #include "ir/checker.h"
 #include "ir/interpreter/interpreter.h"
 
@@ -19,7 +20,6 @@ constexpr u64 kLongestGrant = u64{1} << 40;
 Executor::Dispatcher::Dispatcher(Bus& bus, const EngineOptions& options)
     : bus_(bus),
       options_(options),
-
       tlb_(bus.ram()),
       code_(options.codeCacheBytes, bus.ram(), tlb_, stats_, [this](u32 link) { jit_->unlink(link); }),
       memory_(bus, tlb_, code_, stats_) {}
@@ -29,12 +29,6 @@ void Executor::Dispatcher::requestStop() {
         stopRequested_ = true;
         cpu_->context().stopRequested = true;
     }
-}
-
-void Executor::Dispatcher::setBreakpoints(std::vector<u64> physical) {
-    breakpoints_ = std::move(physical);
-    reportedBreakpoint_.reset();
-    dropCaches();
 }
 
 void Executor::Dispatcher::dropCaches() {
@@ -56,6 +50,9 @@ std::optional<Outcome> Executor::Dispatcher::reasonToReturn(u64 lastStep) {
     if (std::exchange(stopRequested_, false)) {
         return Outcome::Stopped;
     }
+    if (memory_.watchpoints().hasHits()) {
+        return Outcome::Breakpoint;
+    }
     if (cpu_->steps() >= lastStep) {
         return Outcome::StepsDone;
     }
@@ -69,14 +66,20 @@ Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
     cpu_ = &cpu;
     ir::Context& context = cpu.context();
     const u64 lastStep = cpu.steps() + std::min(maxSteps, ~cpu.steps());
-    if (reportedBreakpoint_ != cpu.pc()) {
-        reportedBreakpoint_.reset();
-    }
+
     if (options_.engine == Engine::Jit && !jit_) {
         jit_.emplace(cpu, code_, options_, stats_);
     }
     memory_.attach(cpu);  // Taking an interrupt may need memory.
+    const auto settle = [&cpu] {
+        cpu.settleSteps();
+        cpu.setPc(cpu.jumpDestination(cpu.pc()));
+    };
     std::optional<Outcome> outcome;
+    if (stepper_) {
+        outcome = stepOps();
+        settle();
+    }
     while (!outcome && !(outcome = reasonToReturn(lastStep))) {
         const u64 untilDeadline = (cpu.clock().nextDeadline() - cpu.clock().now()).count();
         cpu.grantSteps(static_cast<i64>(std::min({lastStep - cpu.steps(), untilDeadline, kLongestGrant})));
@@ -84,13 +87,11 @@ Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
         if (cpu.takeInterrupt()) {
             --context.budget;
             ++stats_.interrupts;
-            reportedBreakpoint_.reset();
         } else {
             enterMode();
-            outcome = runInMode();
+            outcome = stepsByOp_ ? startStepping() : runInMode();
         }
-        cpu.settleSteps();
-        cpu.setPc(cpu.jumpDestination(cpu.pc()));
+        settle();
     }
     cpu_ = nullptr;
     return *outcome;
@@ -124,11 +125,43 @@ std::optional<Outcome> Executor::Dispatcher::runInMode() {
         if (stop == Stop::Replay) {
             stop = replay();
         }
-        if (stop == Stop::Trapped && context.trapCode == BlockLifter::kStaleTail) {
-            stop = refreshTail();
-        }
     }
+    return stop ? conclude(*stop) : Outcome::Breakpoint;
+}
+
+std::optional<Outcome> Executor::Dispatcher::startStepping() {
+    cpu_->grantSteps(1);
+    const CodePage* page = findPage();
+    if (page == nullptr) {
+        --cpu_->context().budget;
+        return deliverException();
+    }
+    liftOneInstruction(*cpu_, *page, cpu_->pc() & kPageOffsetMask, scratch_);
+    stepper_ = std::make_unique<ir::Stepper>(scratch_);
+    ++stats_.interpretedSteps;
+    return stepOps();
+}
+
+std::optional<Outcome> Executor::Dispatcher::stepOps() {
+    std::optional<Stop> stop;
+    do {
+        stop = stepper_->step(cpu_->context());
+    } while (!stop && !stepsByOp_);
     if (!stop) {
+        return Outcome::OpDone;
+    }
+    stepper_.reset();
+    return conclude(*stop);
+}
+
+std::optional<Outcome> Executor::Dispatcher::conclude(Stop stop) {
+    ir::Context& context = cpu_->context();
+    if (stop == Stop::Trapped && context.trapCode == BlockLifter::kStaleTail) {
+        refreshTail();
+        return std::nullopt;
+    }
+    if (stop == Stop::Faulted && memory_.takeAbandonment()) {
+        ++context.budget;
         return Outcome::Breakpoint;
     }
     if (stop == Stop::Trapped) {
@@ -143,7 +176,7 @@ std::optional<Outcome> Executor::Dispatcher::deliverException() {
     const u64 from = cpu_->pc();
     cpu_->deliverException();
     if (cpu_->pc() != from) {
-        return std::nullopt;
+        return isInExceptionLoop(*cpu_, bus_) ? std::optional{Outcome::ExceptionLoop} : std::nullopt;
     }
     // The first time, entering the handler may have changed the mode enough to get past the instruction.
     const bool repeats = std::exchange(stepOfSelfException_, cpu_->steps()) == cpu_->steps() - 1;
@@ -171,13 +204,7 @@ CodePage* Executor::Dispatcher::fetchPage() {
         return nullptr;
     }
     CodePage& page = code_.page(fetch->frame, mode_, cpu_->instructionAlignmentLog2());
-    page.breakpoints.clear();
-    for (const u64 physical : breakpoints_) {
-        if (const std::optional<u64> offset = bus_.ramOffset(physical);
-            offset && frameAt(*offset) == page.frame) {
-            page.breakpoints.push_back(physical & kPageOffsetMask);
-        }
-    }
+    breakpoints_.mark(page, context.pc, code_);
     const u64 address = context.pc & ~kPageOffsetMask;
     memory_.cacheFetch(address, *fetch,
                        {address | context.modeId, address ^ page.id, page.entryPoints,
@@ -192,17 +219,23 @@ BasicBlock& Executor::Dispatcher::findBlock(CodePage& page, u16 offset) {
     }
 
     ++stats_.blocksLifted;
-    BlockLifter lifter{*cpu_, page, scratch_};
-    lifter.liftRun(offset, ir::kPageSize);
-    lifter.finish({});
+    const BasicBlock lifted = liftBlock(*cpu_, page, offset, scratch_, programWriter_);
     if (options_.verifyIr) {
         ir::verify(scratch_, "lifting");
     }
-    BasicBlock lifted{.program = programWriter_.write(scratch_)};
-    lifter.describe(lifted);
+    if (liftListener_) {
+        liftListener_((cpu_->pc() & ~kPageOffsetMask) | offset, scratch_);
+    }
+
     BasicBlock& block = code_.add(page, lifted);
     noteGrowth();
     return block;
+}
+
+bool Executor::Dispatcher::stopsAtBreakpoint(const CodePage& page) {
+    cpu_->settleSteps();
+    const std::pair here{cpu_->steps(), cpu_->pc()};
+    return breakpoints_.stopsAt(page, cpu_->pc()) && std::exchange(passed_, here) != here;
 }
 
 // Empty at a breakpoint.
@@ -212,8 +245,7 @@ std::optional<Stop> Executor::Dispatcher::runCode(CodePage& page, u16 offset) {
     const bool nearDeadline = context.budget <= kReserve;
     if (page.entryAt(offset) == 0 || nearDeadline) {
         BasicBlock& block = findBlock(page, offset);
-        if (block.isBreakpoint && !std::exchange(reportedBreakpoint_, std::nullopt)) {
-            reportedBreakpoint_ = context.pc;
+        if (block.isBreakpoint && stopsAtBreakpoint(page)) {
             return std::nullopt;
         }
         if (!jit_) {
@@ -225,7 +257,7 @@ std::optional<Stop> Executor::Dispatcher::runCode(CodePage& page, u16 offset) {
                     options_.compileAfter == 0 ? jit_->compileInstruction(*cpu_, page, offset) : 0;
                 jit_->forgetLastExit();
                 noteGrowth();
-                return step == 0 ? interpret(block).stop : jit_->run(context, step, context.budget);
+                return step == 0 ? interpret(block).stop : runGenerated(step, context.budget);
             }
             if (block.heat++ < options_.compileAfter || compile(page, block) == 0) {
                 jit_->forgetLastExit();
@@ -237,7 +269,16 @@ std::optional<Stop> Executor::Dispatcher::runCode(CodePage& page, u16 offset) {
         }
     }
     jit_->linkLastExit(page, offset);
-    return jit_->run(context, page.entryAt(offset), kReserve);
+    return runGenerated(page.entryAt(offset), kReserve);
+}
+
+Stop Executor::Dispatcher::runGenerated(u32 code, i64 reserve) {
+    ir::Context& context = cpu_->context();
+    const u64 from = context.pc;
+    const i64 budget = context.budget;
+    const Stop stop = jit_->run(context, code, reserve);
+    branches_.noteCompiled(from, context.pc, budget - context.budget);
+    return stop;
 }
 
 u32 Executor::Dispatcher::compile(CodePage& page, BasicBlock& block) {
@@ -251,14 +292,13 @@ u32 Executor::Dispatcher::compile(CodePage& page, BasicBlock& block) {
 void Executor::Dispatcher::noteGrowth() { isFull_ |= code_.isFull(jit_ ? jit_->bytesHeld() : 0); }
 
 // The check that failed has just fetched from the next page, so this cannot fault.
-Stop Executor::Dispatcher::refreshTail() {
+void Executor::Dispatcher::refreshTail() {
     ir::Context& context = cpu_->context();
     CodePage& page = *findPage();
     memory_.access({(context.pc | kPageOffsetMask) + 1, sizeof page.tail, false, {.fetch = 1}},
                    page.tail.data());
     code_.drop(page, kPageOffsetMask, ir::kPageSize);
     ++context.budget;  // The instruction has not begun.
-    return Stop::Left;
 }
 
 Stop Executor::Dispatcher::replay() {
@@ -273,7 +313,13 @@ Executor::Dispatcher::Interpreted Executor::Dispatcher::interpret(BasicBlock& bl
     const u64 codePage = context.pc & ~kPageOffsetMask;
     const Stop stop = ir::interpret(block.program, context);
     stats_.interpretedSteps += budget - context.budget;
-    if (stop != Stop::Jumped || budget - context.budget < block.instructions) {
+    if (stop > Stop::Left || budget - context.budget < block.instructions) {
+        return {stop};
+    }
+    if (context.pc - codePage != block.nextOffset) {
+        branches_.note(codePage + block.lastInstruction, context.pc);
+    }
+    if (stop == Stop::Left) {
         return {stop};
     }
     if (context.pc - codePage == block.range.end && block.goesOn && !block.endsInCall) {

@@ -2,10 +2,11 @@
 
 #include <unordered_map>
 
+#include "emu/code/breakpoints.h"
 #include "emu/code/jit_tier.h"
 #include "emu/executor.h"
 #include "emu/memory/guest_memory.h"
-#include "ir/interpreter/program_writer.h"
+#include "ir/interpreter/stepper.h"
 
 namespace glassbox::emu {
 
@@ -16,21 +17,26 @@ public:
 
     Outcome run(Cpu& cpu, u64 maxSteps);
     void requestStop();
-    void setBreakpoints(std::vector<u64> physical);
-    const std::vector<u64>& breakpoints() const { return breakpoints_; }
+
     void dropCaches();
-    const ExecutionStats& stats() const { return stats_; }
 
 private:
+    friend class Executor;
+
     std::optional<Outcome> reasonToReturn(u64 lastStep);
     void enterMode();
     std::optional<Outcome> runInMode();
+    std::optional<Outcome> startStepping();
+    std::optional<Outcome> stepOps();
+    std::optional<Outcome> conclude(ir::Stop stop);
     std::optional<Outcome> deliverException();
+    bool stopsAtBreakpoint(const CodePage& page);
 
     CodePage* findPage();
     CodePage* fetchPage();
     BasicBlock& findBlock(CodePage& page, u16 offset);
     std::optional<ir::Stop> runCode(CodePage& page, u16 offset);
+    ir::Stop runGenerated(u32 code, i64 reserve);
     u32 compile(CodePage& page, BasicBlock& block);
     struct Interpreted {
         ir::Stop stop;
@@ -39,7 +45,7 @@ private:
     Interpreted interpret(BasicBlock& block);
     ir::Stop interpretFrom(CodePage& page, BasicBlock& first);
     ir::Stop replay();
-    ir::Stop refreshTail();
+    void refreshTail();
     void noteGrowth();
     void recycle();
 
@@ -58,9 +64,14 @@ private:
     std::unordered_map<u32, u32> modeIds_;
     bool isFull_ = false;
     bool stopRequested_ = false;
-    std::vector<u64> breakpoints_;
-    std::optional<u64> reportedBreakpoint_;  // Its virtual address, until the CPU moves on.
     std::optional<u64> stepOfSelfException_;
+
+    Breakpoints breakpoints_;
+    std::optional<std::pair<u64, u64>> passed_;  // The step and the address that no breakpoint stops.
+    bool stepsByOp_ = false;
+    std::unique_ptr<ir::Stepper> stepper_;
+    std::function<void(u64, const ir::Region&)> liftListener_;
+    BranchHistory branches_;
 };
 
 }  // namespace glassbox::emu

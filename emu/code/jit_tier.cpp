@@ -56,9 +56,7 @@ u32 JitTier::compile(const Cpu& cpu, CodePage& page, BasicBlock& entry,
 }
 
 u32 JitTier::compileInstruction(const Cpu& cpu, const CodePage& page, u16 offset) {
-    BlockLifter lifter{cpu, page, region_};
-    lifter.liftRun(offset, ir::kPageSize, 1);
-    lifter.finish({});
+    liftOneInstruction(cpu, page, offset, region_);
     const std::optional<ir::Jit::Compiled> compiled = compileRegion();
     return compiled ? compiled->entry : 0;
 }

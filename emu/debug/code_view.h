@@ -43,7 +43,7 @@ struct HostLine {
 
 struct RegionView {
     struct Stage {
-        std::string name;  // "lifted", and then each pass.
+        std::string name;  // What it has just been through: lifting, and then each pass.
         std::vector<IrLine> lines;
     };
 
@@ -61,6 +61,9 @@ u64 instructionBefore(Machine& machine, u64 address, unsigned count);
 std::vector<IrLine> viewInstruction(Machine& machine, u64 address);
 // The compiled region that holds the address, or else a small one that starts there.
 RegionView viewRegion(Machine& machine, u64 address);
+
+// The entry of a compiled region that holds the address.
+std::optional<u64> compiledRegionAround(Machine& machine, u64 address);
 
 std::vector<IrLine> listIr(const ir::Region& region, u64 codePage);
 

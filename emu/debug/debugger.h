@@ -48,7 +48,7 @@ public:
     };
     struct HotRegion {
         u64 address;
-        u64 samples;
+        u64 samples;  // Each counts as many steps as went before it.
         bool isCompiled;
     };
 
@@ -72,6 +72,8 @@ public:
     void stepOut();
     void pause();
     void reset();
+    // Runs the rest of an instruction that stepOp() has begun.
+    void finishInstruction();
     // While it is running: takes about a million steps, or waits for an idle guest as long as Outside does.
     void advance();
     bool isRunning() const { return goal_.has_value(); }
@@ -104,15 +106,49 @@ private:
     struct Goal {
         enum class Kind : u8 { Run, Op, Instruction, Over, Out };
         Kind kind;
+        u64 lastStep = Machine::kNoStepLimit;
+        // Where to stop, with a stack no deeper than this.
+        std::vector<u64> destinations;
+        u64 leastStackAddress = 0;
+        // The instruction that is being stepped over, and the count of exceptions before it.
+        GuestLine origin;
+        u64 exceptions = 0;
     };
 
+    void start(Goal goal);
+    void halt(Stop stop);
+    void boot();
+    void rememberRegisters();
+    void beginStep(Goal& goal);
+    void afterStep(Goal& goal);
+    void checkArrival(Goal& goal);
+    void react(Machine::Ending ending, Goal& goal);
+
+    void installBreakpoints();
+    bool catches(const Breakpoint& breakpoint, const ExceptionRecord& record) const;
+    void noteException(const ExceptionRecord& record);
+    std::optional<Stop> trigger(BreakpointId id, const std::function<std::string()>& describe);
+    std::optional<Stop> findHit(Machine::Ending ending);
+    std::optional<Stop> findCodeHit();
+
     Machine& machine_;
+    Outside& outside_;
     Symbols& symbols_;
+    Options options_;
     std::optional<Goal> goal_;
     Stop stop_;
     u64 revision_ = 0;
-    std::map<BreakpointId, Breakpoint> breakpoints_;
+    u64 stepsAtBoundary_ = 0;  // The machine's own count includes an instruction that has only begun.
     std::vector<ir::Bits> previousValues_;
+    std::map<u64, HotRegion> samples_;
+
+    BreakpointId nextId_ = 1;
+    std::map<BreakpointId, Breakpoint> breakpoints_;
+    std::map<BreakpointId, Expression> conditions_;
+    std::vector<BreakpointId> watchIds_;  // By WatchHit::index.
+    std::vector<std::vector<u8>> magicEncodings_;
+    std::vector<ExceptionRecord> caught_;
+    std::pair<u64, u64> lastCodeHit_;  // Its step and address.
 };
 
 }  // namespace glassbox::emu

@@ -42,11 +42,20 @@ struct RegisterView {
     std::span<const BitField> fields;
 };
 
+// Another name for some bits of a register, such as "ah" or "lr".
+struct RegisterAlias {
+    std::string name;
+    unsigned index;
+    unsigned bits;
+    unsigned low = 0;
+};
+
 // How calls use the stack in the CPU's present mode. Registers are indexes into Cpu::registers().
 struct CallConvention {
     unsigned wordBytes;
     unsigned stackPointer;
     u64 stackBase = 0;  // Added to the stack pointer.
+    unsigned stackPointerBits = 64;
     std::optional<unsigned> linkRegister;
     std::vector<unsigned> dwarfRegisters;  // By DWARF's numbers.
 };
@@ -59,6 +68,7 @@ struct GdbTarget {
         std::string_view type;
         std::string source;  // The name in Cpu::registers(). With none, it reads as 0.
         unsigned sourceShift = 0;
+        std::span<const BitField> fields;
     };
     struct Feature {
         std::string_view name;
@@ -87,11 +97,13 @@ public:
 
     // Registers.
     virtual std::vector<RegisterView> registerViews() const = 0;
+    virtual std::vector<RegisterAlias> registerAliases() const = 0;
     virtual CallConvention callConvention() const = 0;
     virtual GdbTarget gdbTarget() const = 0;
 
     // Memory. A debugger may reach whatever is mapped, at any privilege.
     virtual std::optional<u64> translate(u64 address) const = 0;
+    virtual std::optional<u64> segmentBase(u16 selector) const = 0;
     // A row for each descriptor that a walk reads.
     virtual Table pageWalk(u64 address) const = 0;
     // The GDT, LDT, IDT and TSS, or a vector table.

@@ -30,7 +30,10 @@ public:
         u64 pc = 0;
         std::vector<std::optional<u64>> registers;
     };
-    using WordReader = std::function<std::optional<u64>(u64 address)>;
+    struct Stack {
+        unsigned pointer;  // Its register.
+        std::function<std::optional<u64>(u64 address)> read;
+    };
 
     Symbols();
     ~Symbols();
@@ -51,13 +54,15 @@ public:
     std::optional<SourceLine> lineOf(u64 address) const;
     // The first code of that line, or of the next that has some. `file` may leave out its folders.
     std::optional<u64> addressOf(const SourceLine& line) const;
-    // The caller's frame, by the call frame information for `address`.
-    std::optional<Frame> unwind(u64 address, const Frame& frame, unsigned stackPointer,
-                                const WordReader& read) const;
+    // The caller's frame, by the call frame information for `address`. Its pc is 0 if there is no caller.
+    std::optional<Frame> unwind(u64 address, const Frame& frame, const Stack& stack) const;
 
 private:
     class ElfFile;
     void add(std::vector<Symbol> symbols);
+    void add(std::unique_ptr<ElfFile> file);
+    template <typename Ask>
+    auto firstAnswer(Ask ask) const;
 
     std::vector<Symbol> symbols_;
     std::vector<std::unique_ptr<ElfFile>> files_;

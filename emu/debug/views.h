@@ -6,6 +6,8 @@
 // What a machine has done and where it stands, in words. None of it changes the machine.
 namespace glassbox::emu {
 
+class BranchHistory;
+class Cpu;
 class Device;
 class Machine;
 
@@ -15,6 +17,7 @@ struct StackFrame {
     bool isGuess;  // Found by searching the stack, for want of call frame information.
 };
 
+u64 stackAddress(const Cpu& cpu);
 // The innermost first.
 std::vector<StackFrame> callStack(Machine& machine, const Symbols& symbols);
 
@@ -25,6 +28,9 @@ Table deviceTable(std::string name, Device& device);
 std::string placeText(Machine& machine, const Symbols& symbols, const CodeLocation& location);
 // "#GP(0x28) at 0008:00007c31 `mov ds, ax`: selector 0x28 is past the GDT limit 0x17"
 std::string exceptionText(Machine& machine, const Symbols& symbols, const ExceptionRecord& record);
+
+// The oldest first.
+Table branchTable(const BranchHistory& history, const Symbols& symbols, unsigned count);
 
 // Of a machine that has just ended in a Crash or an ExceptionLoop. The first line gives the first cause.
 std::string crashReport(Machine& machine, const Symbols& symbols);

@@ -87,6 +87,7 @@ void Host::exchange(InputQueue& inputs) {
 
 Nanoseconds Host::idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds deadline) {
     flush();
+    deadline = now + std::min(deadline - now, patience_);
     pacer_.beginIdle(now, hostNow());
     const int bell = mailbox_ ? mailbox_->descriptor() : CharStream::kNoInput;
     Nanoseconds reached = pacer_.virtualTime(hostNow());

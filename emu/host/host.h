@@ -20,9 +20,10 @@ public:
     void addOutput(CharStream& stream) { outputs_.push_back(&stream); }
     void attach(Mailbox& mailbox);
     void flush();
-    // Before each boot: supplies entropy and, the first time, the date.
-    void supplyBoot(InputQueue& inputs);
+    // The longest that one idle() may take, for a caller that has other things to attend to.
+    void setPatience(Nanoseconds patience) { patience_ = patience; }
 
+    void supplyBoot(InputQueue& inputs) override;
     void exchange(InputQueue& inputs) override;
     Nanoseconds idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds deadline) override;
     bool hasInputEnded() const override;
@@ -37,6 +38,7 @@ private:
     Mailbox* mailbox_ = nullptr;
     std::optional<std::mt19937_64> seeded_;
     Pacer pacer_;
+    Nanoseconds patience_ = kNever;
     bool hasSentDate_ = false;
 };
 

@@ -9,9 +9,9 @@
 namespace glassbox::emu {
 
 // A page of RAM, by number.
-using Frame = u32;
+using PageFrame = u32;
 
-constexpr Frame frameAt(u64 ramOffset) { return ramOffset >> ir::kPageShift; }
+constexpr PageFrame frameAt(u64 ramOffset) { return ramOffset >> ir::kPageShift; }
 
 // A record for each of the few frames that need one, found in constant time.
 template <typename Record>
@@ -19,16 +19,16 @@ class FrameMap {
 public:
     explicit FrameMap(u64 ramBytes) : places_(frameAt(ramBytes) * sizeof(u32)) {}
 
-    Record* find(Frame frame) const {
+    Record* find(PageFrame frame) const {
         const u32 place = places_.as<u32>()[frame];
         return place == 0 ? nullptr : records_[place - 1].second.get();
     }
-    Record& add(Frame frame) {
+    Record& add(PageFrame frame) {
         records_.emplace_back(frame, std::make_unique<Record>());
         places_.as<u32>()[frame] = records_.size();
         return *records_.back().second;
     }
-    void remove(Frame frame) {
+    void remove(PageFrame frame) {
         u32* places = places_.as<u32>();
         std::swap(records_[places[frame] - 1], records_.back());
         places[records_[places[frame] - 1].first] = places[frame];
@@ -44,7 +44,7 @@ public:
 
 private:
     ir::HostMemory places_;  // For each frame, 0 or one more than its index in records_.
-    std::vector<std::pair<Frame, std::unique_ptr<Record>>> records_;
+    std::vector<std::pair<PageFrame, std::unique_ptr<Record>>> records_;
 };
 
 }  // namespace glassbox::emu

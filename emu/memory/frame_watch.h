@@ -10,11 +10,11 @@ class FrameWatch {
 public:
     virtual ~FrameWatch() = default;
 
-    virtual bool watches(Frame frame) const = 0;
+    virtual bool watches(PageFrame frame) const = 0;
     // Whether noteWrite() with these arguments would drop anything.
-    virtual bool isDisturbedBy(Frame frame, unsigned begin, unsigned end) const = 0;
+    virtual bool isDisturbedBy(PageFrame frame, unsigned begin, unsigned end) const = 0;
     // Comes before the write. Drops what was derived from those bytes, and perhaps more.
-    virtual void noteWrite(Frame frame, unsigned begin, unsigned end) = 0;
+    virtual void noteWrite(PageFrame frame, unsigned begin, unsigned end) = 0;
 };
 
 }  // namespace glassbox::emu

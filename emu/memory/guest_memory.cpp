@@ -57,7 +57,7 @@ void GuestMemory::setDescriptorBits(const PageWalk& walk) {
         u8* host = bus_.ram().unwatched() + descriptor.ramOffset;
         for (unsigned byte = 0; byte < descriptor.bytes && descriptor.bitsToSet >> byte * 8 != 0; ++byte) {
             const auto missing = static_cast<u8>(descriptor.bitsToSet >> byte * 8 & ~host[byte]);
-            const Frame frame = frameAt(descriptor.ramOffset);
+            const PageFrame frame = frameAt(descriptor.ramOffset);
             const unsigned offset = (descriptor.ramOffset & kPageOffsetMask) + byte;
             if (missing != 0 && code_.isDisturbedBy(frame, offset, offset + 1)) {
                 code_.noteWrite(frame, offset, offset + 1);
@@ -107,6 +107,15 @@ std::optional<MemoryFault> GuestMemory::walkAndRefill(const ir::Access& access, 
     }
     setDescriptorBits(walk);
     piece.ramOffset = bus_.ramOffset(mapping.physical, piece.bytes, access.isStore);
+    bool watchesReads = false;
+    bool watchesWrites = false;
+    if (!watchpoints_.all().empty() && access.mode.fetch == 0) {
+        using Kind = Watchpoints::Target::Kind;
+        piece.watched = {cpu_->jumpDestination(piece.address), mapping.physical, piece.bytes,
+                         piece.ramOffset ? Kind::Ram : Kind::Device};
+        watchesReads = watchpoints_.watchesPageOf(*piece.watched, false);
+        watchesWrites = watchpoints_.watchesPageOf(*piece.watched, true);
+    }
     if (!piece.ramOffset) {
         const std::optional<Bus::DeviceHit> device =
             bus_.deviceAt(mapping.physical, piece.bytes, access.isStore);
@@ -118,14 +127,15 @@ std::optional<MemoryFault> GuestMemory::walkAndRefill(const ir::Access& access, 
     }
     // A page whose reads and writes go to different places is cached for reading only.
     const bool isPlainRam = bus_.ramOffset(mapping.physical, piece.bytes, !access.isStore) == piece.ramOffset;
-    if (mapping.readable && !mapping.strictlyAligned && access.mode.fetch == 0 &&
+    if (mapping.readable && !mapping.strictlyAligned && access.mode.fetch == 0 && !watchesReads &&
         (isPlainRam || !access.isStore)) {
         const Tlb::SpaceId space = access.mode.otherPrivilege != 0 ? other_ : current_;
-        const Frame frame = frameAt(*piece.ramOffset);
+        const PageFrame frame = frameAt(*piece.ramOffset);
         refillDisturbedTlb_ |= !pageTables_.noteWalk(space, piece.address, walk);
         const auto writable = isWatched(frame) ? Tlb::Rights::WatchedWrite : Tlb::Rights::Write;
         tlb_.addData(space, piece.address, frame,
-                     mapping.writable && isPlainRam ? writable : Tlb::Rights::Read, mapping.transient);
+                     mapping.writable && isPlainRam && !watchesWrites ? writable : Tlb::Rights::Read,
+                     mapping.transient);
     }
     return std::nullopt;
 }
@@ -170,8 +180,10 @@ bool GuestMemory::perform(const ir::Access& access, void* data, bool quietly) {
     }
     if (quietly) {
         const auto isLoud = [&](const Piece& piece) {
-            return !piece.ramOffset || (access.isStore && disturbs(*piece.ramOffset, piece.bytes) &&
-                                        changes(piece, dataOf(piece)));
+            return !piece.ramOffset ||
+                   (piece.watched && watchpoints_.watches(*piece.watched, access.isStore)) ||
+                   (access.isStore && disturbs(*piece.ramOffset, piece.bytes) &&
+                    changes(piece, dataOf(piece)));
         };
         if (fault || refillDisturbedTlb_ || std::ranges::any_of(pieces, isLoud)) {
             return false;
@@ -179,11 +191,32 @@ bool GuestMemory::perform(const ir::Access& access, void* data, bool quietly) {
     } else if (fault) {
         cpu_->memoryFault(*fault);
         return false;
+    } else if (std::ranges::any_of(
+                   pieces, [&](const Piece& piece) { return stopsBefore(access, piece, dataOf(piece)); })) {
+        return false;
     }
     for (const Piece& piece : pieces) {
         transfer(piece, access.isStore, dataOf(piece));
+        if (piece.watched) {
+            noteWatched(*piece.watched, access.isStore, dataOf(piece));
+        }
     }
     return true;
+}
+
+bool GuestMemory::stopsBefore(const ir::Access& access, const Piece& piece, const u8* data) {
+    if (!piece.watched) {
+        return false;
+    }
+    cpu_->settleSteps();
+    isAbandoned_ = cpu_->steps() != passedStep_ &&
+                   watchpoints_.note(*piece.watched, access.isStore, true, cpu_->pc(), data);
+    passedStep_ = isAbandoned_ ? cpu_->steps() : passedStep_;
+    return isAbandoned_;
+}
+
+void GuestMemory::noteWatched(const Watchpoints::Target& target, bool isStore, const u8* data) {
+    cpu_->context().stopRequested |= watchpoints_.note(target, isStore, false, cpu_->pc(), data);
 }
 
 bool GuestMemory::changes(const Piece& piece, const u8* data) const {
@@ -229,6 +262,7 @@ void GuestMemory::accessPort(const ir::Access& access, void* data) {
         value = bus_.ports().read(port, bytes);
         std::memcpy(data, &value, bytes);
     }
+    noteWatched({0, port, bytes, Watchpoints::Target::Kind::Port}, access.isStore, static_cast<u8*>(data));
 }
 
 void GuestMemory::transferToDevice(const Piece& piece, bool isStore, u8* data) {
@@ -247,7 +281,7 @@ void GuestMemory::transferToDevice(const Piece& piece, bool isStore, u8* data) {
 }
 
 bool GuestMemory::disturbs(u64 ramOffset, unsigned bytes) const {
-    const Frame frame = frameAt(ramOffset);
+    const PageFrame frame = frameAt(ramOffset);
     const unsigned begin = ramOffset & kPageOffsetMask;
     return pageTables_.isDisturbedBy(frame, begin, begin + bytes) ||
            code_.isDisturbedBy(frame, begin, begin + bytes);

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <utility>
+
 #include "emu/cpu.h"
 #include "emu/execution_stats.h"
 #include "emu/memory/page_table_watch.h"
+#include "emu/memory/watchpoints.h"
 
 namespace glassbox::emu {
 
@@ -11,7 +14,7 @@ class GuestMemory final : public ir::MemoryPort, private RamWatcher {
 public:
     // Where an instruction lies.
     struct Fetch {
-        Frame frame;
+        PageFrame frame;
         bool transient;
     };
 
@@ -35,6 +38,11 @@ public:
         tlb_.addCode(current_, address, entry, fetch.transient);
     }
 
+    Watchpoints& watchpoints() { return watchpoints_; }
+
+    // Whether the access that failed last did so for a watchpoint, with no exception pending.
+    bool takeAbandonment() { return std::exchange(isAbandoned_, false); }
+
 private:
     // The part of an access that lies in one page.
     struct Piece {
@@ -42,19 +50,22 @@ private:
         unsigned bytes = 0;
         std::optional<u64> ramOffset;
         Bus::DeviceHit device{};
+        std::optional<Watchpoints::Target> watched;  // If a watchpoint may cover it.
     };
 
     bool perform(const ir::Access& access, void* data, bool quietly);
     std::optional<MemoryFault> resolve(const ir::Access& access, Piece& piece);
     std::optional<MemoryFault> walkAndRefill(const ir::Access& access, Piece& piece);
 
+    bool stopsBefore(const ir::Access& access, const Piece& piece, const u8* data);
+    void noteWatched(const Watchpoints::Target& target, bool isStore, const u8* data);
     void setDescriptorBits(const PageWalk& walk);
     void accessPort(const ir::Access& access, void* data);
     void chargeDeviceAccess();
     void transfer(const Piece& piece, bool isStore, u8* data);
     void transferToDevice(const Piece& piece, bool isStore, u8* data);
 
-    bool isWatched(Frame frame) const { return pageTables_.watches(frame) || code_.watches(frame); }
+    bool isWatched(PageFrame frame) const { return pageTables_.watches(frame) || code_.watches(frame); }
     bool disturbs(u64 ramOffset, unsigned bytes) const;
     bool changes(const Piece& piece, const u8* data) const;
     void beforeWrite(u64 offset, u64 bytes) override;
@@ -71,6 +82,10 @@ private:
     Tlb::SpaceId current_{};
     Tlb::SpaceId other_{};
     bool refillDisturbedTlb_ = false;
+
+    Watchpoints watchpoints_;
+    u64 passedStep_ = 0;  // An instruction that was abandoned goes through when it is tried again.
+    bool isAbandoned_ = false;
 };
 
 }  // namespace glassbox::emu

@@ -6,7 +6,7 @@ bool PageTableWatch::noteWalk(Tlb::SpaceId space, u64 address, const PageWalk& w
     constexpr u64 kTlbReach = ir::TlbTable::kDataEntries * ir::kPageSize;
     bool undisturbed = true;
     for (const PageWalk::Descriptor& descriptor : walk.descriptors()) {
-        const Frame frame = frameAt(descriptor.ramOffset);
+        const PageFrame frame = frameAt(descriptor.ramOffset);
         Table* table = tables_.find(frame);
         if (table == nullptr) {
             table = &tables_.add(frame);
@@ -49,13 +49,13 @@ void PageTableWatch::dropEntries(const Table& table, const Use& use, unsigned be
     }
 }
 
-bool PageTableWatch::isDisturbedBy(Frame frame, unsigned begin, unsigned end) const {
+bool PageTableWatch::isDisturbedBy(PageFrame frame, unsigned begin, unsigned end) const {
     const Table* table = tables_.find(frame);
     return table != nullptr &&
            (table->live.overlaps(begin, end) || table->writesSinceWalk >= kWritesUntilForgotten);
 }
 
-void PageTableWatch::noteWrite(Frame frame, unsigned begin, unsigned end) {
+void PageTableWatch::noteWrite(PageFrame frame, unsigned begin, unsigned end) {
     Table* table = tables_.find(frame);
     if (table == nullptr) {
         return;

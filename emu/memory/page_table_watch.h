@@ -18,9 +18,9 @@ public:
     // For when the TLB has been emptied.
     void clear() { tables_.clear(); }
 
-    bool watches(Frame frame) const override { return tables_.find(frame) != nullptr; }
-    bool isDisturbedBy(Frame frame, unsigned begin, unsigned end) const override;
-    void noteWrite(Frame frame, unsigned begin, unsigned end) override;
+    bool watches(PageFrame frame) const override { return tables_.find(frame) != nullptr; }
+    bool isDisturbedBy(PageFrame frame, unsigned begin, unsigned end) const override;
+    void noteWrite(PageFrame frame, unsigned begin, unsigned end) override;
 
 private:
     // A frame that takes this many writes without a walk is no longer treated as a page table.

@@ -87,7 +87,7 @@ void Tlb::release(Space& space) {
     ++space.id.generation;
 }
 
-void Tlb::addData(SpaceId id, u64 address, Frame frame, Rights rights, bool transient) {
+void Tlb::addData(SpaceId id, u64 address, PageFrame frame, Rights rights, bool transient) {
     const u64 page = address & ~ir::kPageOffsetMask;
     const unsigned index = TlbTable::dataIndex(address);
     if (rights == Rights::Write) {
@@ -134,7 +134,7 @@ void Tlb::dropAll() {
     }
 }
 
-void Tlb::addWriter(Frame frame, u32 writer) {
+void Tlb::addWriter(PageFrame frame, u32 writer) {
     Writers& writers = writers_.as<Writers>()[frame];
     if (std::ranges::find(writers, writer) == writers.end()) {
         revoke(frame, writers.back());
@@ -143,7 +143,7 @@ void Tlb::addWriter(Frame frame, u32 writer) {
     }
 }
 
-void Tlb::revoke(Frame frame, u32 writer) {
+void Tlb::revoke(PageFrame frame, u32 writer) {
     if (writer == 0) {
         return;
     }
@@ -154,7 +154,7 @@ void Tlb::revoke(Frame frame, u32 writer) {
     }
 }
 
-void Tlb::revokeWrites(Frame frame) {
+void Tlb::revokeWrites(PageFrame frame) {
     for (u32& writer : writers_.as<Writers>()[frame]) {
         revoke(frame, std::exchange(writer, 0));
     }

@@ -27,7 +27,7 @@ public:
     ir::TlbTable& table(SpaceId id) const { return tables_.as<ir::TlbTable>()[id.index]; }
     bool exists(SpaceId id) const { return spaces_[id.index].id == id; }
 
-    void addData(SpaceId id, u64 address, Frame frame, Rights rights, bool transient);
+    void addData(SpaceId id, u64 address, PageFrame frame, Rights rights, bool transient);
     void addCode(SpaceId id, u64 address, const ir::TlbTable::CodeEntry& entry, bool transient);
 
     // Drops at least the entries for 2^spanLog2 bytes from `address`.
@@ -35,7 +35,7 @@ public:
     void dropTransient();
     void dropAll();
     // Sends every later store to the frame down the slow path, until it is added again with Rights::Write.
-    void revokeWrites(Frame frame);
+    void revokeWrites(PageFrame frame);
 
 private:
     static constexpr unsigned kSpaces = 32;
@@ -65,9 +65,9 @@ private:
     void noteFilled(SpaceId id, unsigned index, bool transient);
     void clear(Space& space, IndexList& list);
     void release(Space& space);
-    void addWriter(Frame frame, u32 writer);
-    void revoke(Frame frame, u32 writer);
-    u8* hostPage(Frame frame) const { return ram_.unwatched() + (u64{frame} << ir::kPageShift); }
+    void addWriter(PageFrame frame, u32 writer);
+    void revoke(PageFrame frame, u32 writer);
+    u8* hostPage(PageFrame frame) const { return ram_.unwatched() + (u64{frame} << ir::kPageShift); }
 
     Ram& ram_;
     ir::HostMemory tables_;

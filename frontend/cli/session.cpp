@@ -75,8 +75,9 @@ Session::Session(RunOptions options)
     }
     machine_ = options_.board->build(options_.config, *serial_);
     if (options_.logsGuestErrors) {
-        machine_->guestLog().listen(
-            [](std::string_view message) { printNotice(fmt::format("guest error: {}", message)); });
+        machine_->guestLog().listen([](emu::GuestLog::Topic, std::string_view message) {
+            printNotice(fmt::format("guest error: {}", message));
+        });
     }
     boot();
     if (lacksJit && !isOnlyADump()) {

@@ -138,6 +138,7 @@ template <bool isStore>
     if (u8* host = access.mode.usesDataTlb() ? findHost(access, context) : nullptr) {
         isStore ? std::memcpy(host, &data, access.bytes) : std::memcpy(data.words.data(), host, access.bytes);
     } else {
+        context.pc = context.hot.codePage + step->instructionOffset;
         context.budget = fuel + run.reserve;
         if (!context.memory->access(access, &data)) {
             return stopAt(step, context, fuel, run, Stop::Faulted);

@@ -13,7 +13,8 @@ namespace {
 constexpr unsigned kEntryAlignment = 16;
 }
 
-Jit::Compiled RegionCompiler::compile(const Region& region) {
+Jit::Compiled RegionCompiler::compile(const Region& region, std::vector<Milestone>* trail) {
+    trail_ = trail;
     l_.region = &region;
     l_.flow.analyse(region);
     l_.plan.analyse(region, l_.flow);
@@ -40,12 +41,19 @@ Jit::Compiled RegionCompiler::compile(const Region& region) {
         a_.retarget(jump.end, positions_[jump.target]);
     }
     a_.finish();
+    noteMilestone({});
 
     Jit::Compiled compiled{positions_[0]};
     for (const auto& [offset, block] : resumes_) {
         compiled.resumes.push_back({offset, positions_[block]});
     }
     return compiled;
+}
+
+void RegionCompiler::noteMilestone(Value op) {
+    if (trail_ != nullptr) {
+        trail_->push_back({op, {a_.next(Area::Hot), a_.next(Area::Rare), a_.next(Area::Stubs)}});
+    }
 }
 
 void RegionCompiler::emitBlock() {
@@ -56,12 +64,15 @@ void RegionCompiler::emitBlock() {
     const Block& block = l_.region->blocks[block_];
     for (Value position{block.begin}; position.index + 1 < block.end; ++position.index) {
         if (l_.plan.isEmitted(position)) {
+            noteMilestone(position);
             l_.registers.startInstruction(position);
             emitInstruction(position);
             l_.registers.finishInstruction();
         }
     }
-    l_.registers.startInstruction(Value{static_cast<u16>(block.end - 1)});
+    const Value last{static_cast<u16>(block.end - 1)};
+    noteMilestone(last);
+    l_.registers.startInstruction(last);
     switch (const Inst& terminator = l_.region->terminator(block_); terminator.op) {
         case Op::Jump:
             l_.registers.passUses();

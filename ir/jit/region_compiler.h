@@ -10,7 +10,16 @@ class RegionCompiler {
 public:
     explicit RegionCompiler(Runtime& runtime) : l_(runtime), a_(runtime.emitter) {}
 
-    Jit::Compiled compile(const Region& region);
+    // Where each area had got to when an op began.
+    struct Milestone {
+        Value op;
+        std::array<u32, 3> positions;
+
+        u32 in(Emitter::Area area) const { return positions[static_cast<unsigned>(area)]; }
+    };
+
+    // The trail ends with a milestone for the region's end.
+    Jit::Compiled compile(const Region& region, std::vector<Milestone>* trail = nullptr);
 
 private:
     // What holds on entry to a block, once an edge has arrived.
@@ -24,6 +33,7 @@ private:
         BlockId target;
     };
 
+    void noteMilestone(Value op);
     void emitBlock();
     void emitInstruction(Value position);
     void emitCheckpoint(Value position);
@@ -36,6 +46,7 @@ private:
     Lowering l_;
     Emitter& a_;
     BlockId block_ = 0;
+    std::vector<Milestone>* trail_ = nullptr;
     std::vector<Entry> entries_;
     std::vector<u32> positions_;
     std::vector<Jump> jumps_;

@@ -170,6 +170,16 @@ void Runtime::emitSettleFlags() {
     a.land(settled);
 }
 
+std::string_view Runtime::nameOf(u32 position) const {
+    const std::initializer_list<std::pair<u32, std::string_view>> routines{
+        {leave(Stop::Jumped), "dispatch"},    {leave(Stop::Left), "leave"},
+        {leave(Stop::Trapped), "trap"},       {leaveUnlinked_, "link"},
+        {jumpIndirect_, "jump_indirect"},     {callSite(false), "site"},
+        {callSite(true), "site_with_vectors"}};
+    const auto* found = std::ranges::find(routines, position, &std::pair<u32, std::string_view>::first);
+    return found != routines.end() ? found->second : "data";
+}
+
 u32 Runtime::recipeCode(const FlagRecipe& recipe) {
     const auto [entry, isNew] = recipes_.try_emplace(recipe);
     if (!isNew) {

@@ -70,6 +70,8 @@ public:
     // Writes the condition flags from their recipe, if there is one. Clobbers rax and rcx.
     void emitSettleFlags();
     u32 recipeCode(const FlagRecipe& recipe);
+    // For listings: what lies at a position outside any region.
+    std::string_view nameOf(u32 position) const;
 
     const StateLayout& layout;
     Emitter emitter;

@@ -4,10 +4,13 @@
 
 namespace glassbox::ir {
 
-void Optimiser::run(Region& region) {
+void Optimiser::run(Region& region, const std::function<void(std::string_view)>& observer) {
     const auto verifyAfter = [&](std::string_view stage) {
         if (verifies_) {
             verify(region, stage);
+        }
+        if (observer) {
+            observer(stage);
         }
     };
     verifyAfter("lifting");

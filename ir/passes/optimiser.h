@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "ir/passes/fold_constants.h"
 #include "ir/passes/forward_state.h"
 #include "ir/passes/pass_set.h"
@@ -14,7 +16,8 @@ public:
     // With `verifies`, throws std::logic_error if the region is ill formed before or after any pass.
     Optimiser(PassSet passes, bool verifies) : passes_(passes), verifies_(verifies) {}
 
-    void run(Region& region);
+    // The observer is called with the name of each stage, once the region has been through it.
+    void run(Region& region, const std::function<void(std::string_view)>& observer = {});
 
 private:
     PassSet passes_;

@@ -26,7 +26,7 @@ Value checkedTarget(Translator& t, Value ip, Value condition = {}) {
     }
     const Value limit = t.get(slot::CsLimit);
     t.raiseIf(both(t, condition, t.icmp(Predicate::Ugt, t.zext(I32, ip), limit)),
-              Exception::GeneralProtection);
+              Exception::GeneralProtection, Cause::PastCodeLimit);
     return t.bitAnd(t.add(wide, t.get(slot::Base0 + Cs)), UINT32_MAX);
 }
 

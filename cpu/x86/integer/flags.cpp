@@ -38,7 +38,9 @@ void setSystemFlag(Translator& t, u32 flag, bool value) {
     t.put(slot::SystemFlags, value ? t.bitOr(old, t.constant(I32, flag)) : t.bitAnd(old, ~flag));
 }
 
-bool requireIopl(Translator& t) { return t.require(t.mode().passesIopl, Exception::GeneralProtection); }
+bool requireIopl(Translator& t) {
+    return t.require(t.mode().passesIopl, Exception::GeneralProtection, Cause::IoPrivilege);
+}
 
 bool allowsWholeFlags(Translator& t) {
     return t.mode().operation != Operation::Virtual8086 || requireIopl(t);
@@ -121,7 +123,7 @@ void enableInterrupts(Translator& t) {
 
 template <bool kValue>
 void setUserAccess(Translator& t) {
-    if (t.require(t.mode().cpl == 0, Exception::InvalidOpcode)) {
+    if (t.require(t.mode().cpl == 0, Exception::InvalidOpcode, Cause::Privilege)) {
         setSystemFlag(t, kAc, kValue);
         t.flow().leave();
     }

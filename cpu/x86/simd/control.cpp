@@ -7,9 +7,10 @@
 namespace glassbox::x86 {
 namespace {
 
-bool admit(Translator& t, bool isDefined, bool isAvailable) {
+bool admit(Translator& t, bool isDefined, bool isAvailable, Cause ifUndefined = Cause::SseDisabled) {
     if (!isDefined || !isAvailable) {
-        t.raise(isDefined ? Exception::DeviceNotAvailable : Exception::InvalidOpcode);
+        t.raise(isDefined ? Exception::DeviceNotAvailable : Exception::InvalidOpcode,
+                isDefined ? Cause::Plain : ifUndefined);
     }
     return isDefined && isAvailable;
 }
@@ -24,7 +25,8 @@ void loadMxcsr(Translator& t) {
         return;
     }
     const Value value = t.read(0, I32);
-    t.raiseIf(t.icmp(Predicate::Ugt, value, mxcsr::kWritable), Exception::GeneralProtection);
+    t.raiseIf(t.icmp(Predicate::Ugt, value, mxcsr::kWritable), Exception::GeneralProtection,
+              Cause::ReservedMxcsr);
     const Value control = t.bitAnd(value, ~kAllExceptions);
     t.flow().leaveIf(t.icmp(Predicate::Ne, control, t.get(slot::MxcsrControl)));
     t.put(slot::MxcsrControl, control);
@@ -115,12 +117,12 @@ bool admitSse(Translator& t) {
     const bool isVex = t.info().encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;
     const bool isDefined =
         isVex ? mode.allowsAvx != 0 && t.mode().usesDescriptors() : mode.emulates == 0 && mode.allowsSse != 0;
-    return admit(t, isDefined, mode.taskSwitched == 0);
+    return admit(t, isDefined, mode.taskSwitched == 0, isVex ? Cause::AvxDisabled : Cause::SseDisabled);
 }
 
 bool admitXsave(Translator& t) {
     const SimdMode mode = simdModeOf(t);
-    return admit(t, mode.allowsXsave != 0, mode.taskSwitched == 0);
+    return admit(t, mode.allowsXsave != 0, mode.taskSwitched == 0, Cause::AvxDisabled);
 }
 
 // With CR0.NE clear, the error is ignored, as when IGNNE# is asserted.

@@ -168,7 +168,7 @@ void transferComponents(X86Cpu& cpu, const Image& image, u64 wanted, u64 present
     if ((wanted & (xcr0::kSse | xcr0::kAvx)) != 0) {
         std::array<u32, 2> valueAndMask{simd.mxcsr(), mxcsr::kWritable};
         image.transfer(area::kMxcsr, valueAndMask);
-        require(valueAndMask[0] <= mxcsr::kWritable);
+        requireReservedClear("MXCSR", valueAndMask[0], ~u64{mxcsr::kWritable});
         simd.setMxcsr(valueAndMask[0]);
     }
     constexpr unsigned kHalfBytes = ir::I64x2.bytes();
@@ -201,7 +201,8 @@ void transferExtended(X86Cpu& cpu, u64 address, bool isWide, u64 requested) {
     std::array<u64, 3> header{};
     Image{cpu, address, Direction::Restore}.transfer(area::kHeader, header);
     if (image.restores()) {
-        require((header[0] & ~enabled) == 0 && header[1] == 0 && header[2] == 0);
+        require((header[0] & ~enabled) == 0 && header[1] == 0 && header[2] == 0,
+                {"the XSAVE header has reserved bits set, or names state that XCR0 lacks"});
         return transferComponents(cpu, image, wanted, header[0], isWide);
     }
     transferComponents(cpu, image, wanted, wanted, isWide);

@@ -15,7 +15,7 @@ void mergeFlags(X86Cpu& cpu, u32 earlier) {
         simd.floatFlags &= kEarlyExceptions;
     }
     simd.floatFlags |= earlier;
-    require(unmasked == 0,
+    require(unmasked == 0, {"it raises a floating-point exception that MXCSR does not mask"},
             (cpu.state().cr4 & cr4::kOsXmmExcpt) != 0 ? Exception::SimdError : Exception::InvalidOpcode);
 }
 

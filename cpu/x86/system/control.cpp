@@ -35,7 +35,8 @@ void loadPdptesIfUsed(X86Cpu& cpu, u64 newCr0, u64 newCr3, u64 newCr4) {
     cpu.bus().copyFromGuest(newCr3 & 0xffff'ffe0, {reinterpret_cast<u8*>(pointers.data()), sizeof pointers});
     const u64 reserved = kReservedFlags | ~lowMask(cpu.model().physicalAddressBits());
     for (const u64 pointer : pointers) {
-        require(!bitSet(pointer, 0) || (pointer & reserved) == 0);
+        require(!bitSet(pointer, 0) || (pointer & reserved) == 0,
+                {"the PDPTE {:#x} has the reserved bits {:#x} set", {pointer, pointer & reserved}});
     }
     cpu.state().pdptes = pointers;
 }
@@ -43,14 +44,18 @@ void loadPdptesIfUsed(X86Cpu& cpu, u64 newCr0, u64 newCr3, u64 newCr4) {
 void writeCr0(X86Cpu& cpu, u64 value) {
     using namespace cr0;
     State& state = cpu.state();
-    require(value <= UINT32_MAX && (value & (kPg | kPe)) != kPg && (value & (kNw | kCd)) != kNw);
+    requireReservedClear("CR0", value, ~u64{UINT32_MAX});
+    require((value & (kPg | kPe)) != kPg, {"CR0.PG cannot be set while CR0.PE is clear"});
+    require((value & (kNw | kCd)) != kNw, {"CR0.NW cannot be set while CR0.CD is clear"});
     value = (value & (kPe | kMp | kEm | kTs | kNe | kWp | kAm | kNw | kCd | kPg)) | kEt;
     const bool isLong = (value & kPg) != 0 && (state.efer & efer::kLme) != 0;
     if (isLong && !state.isLongMode()) {
-        require((state.cr4 & cr4::kPae) != 0 && !state.segments[Cs].has(attribute::kLong) &&
-                isWideSystemType(state.task));
+        require((state.cr4 & cr4::kPae) != 0, {"long mode needs CR4.PAE, which is clear"});
+        require(!state.segments[Cs].has(attribute::kLong) && isWideSystemType(state.task),
+                {"long mode cannot begin while CS.L is set, or with a 16-bit TSS"});
     }
-    require(isLong || (!state.is64Bit() && (state.cr4 & cr4::kPcide) == 0));
+    require(isLong || (!state.is64Bit() && (state.cr4 & cr4::kPcide) == 0),
+            {"paging cannot end in 64-bit code, or while CR4.PCIDE is set"});
     if (((value ^ state.cr0) & (kPg | kCd | kNw)) != 0) {
         loadPdptesIfUsed(cpu, value, state.cr3, state.cr4);
     }
@@ -62,8 +67,10 @@ void writeCr4(X86Cpu& cpu, u64 value) {
     using namespace cr4;
     State& state = cpu.state();
     const u64 changes = value ^ state.cr4;
-    require((value & ~supportedCr4(cpu.model())) == 0 && ((value & kPae) != 0 || !state.isLongMode()));
-    require((changes & value & kPcide) == 0 || (state.isLongMode() && (state.cr3 & kPcidBits) == 0));
+    requireReservedClear("CR4", value, ~supportedCr4(cpu.model()));
+    require((value & kPae) != 0 || !state.isLongMode(), {"CR4.PAE cannot be cleared in long mode"});
+    require((changes & value & kPcide) == 0 || (state.isLongMode() && (state.cr3 & kPcidBits) == 0),
+            {"CR4.PCIDE needs long mode, and the low 12 bits of CR3 clear"});
     if ((changes & (kPae | kPge | kPse | kSmep)) != 0) {
         loadPdptesIfUsed(cpu, state.cr0, state.cr3, value);
     }
@@ -88,7 +95,7 @@ void writeControl(X86Cpu& cpu, unsigned number, u64 value) {
         case 3: return writeCr3(cpu, value);
         case 4: return writeCr4(cpu, value);
         default:
-            require(value <= UINT8_MAX >> kCr8Shift);
+            requireReservedClear("CR8", value, ~u64{UINT8_MAX >> kCr8Shift});
             if (cpu.apic() != nullptr) {
                 cpu.apic()->setTaskPriority(value << kCr8Shift);
             }
@@ -109,25 +116,29 @@ void writeStatusWord(X86Cpu& cpu, u64 value) {
 void clearTaskSwitched(X86Cpu& cpu) { cpu.state().cr0 &= ~cr0::kTs; }
 
 u64 readExtended(X86Cpu& cpu, u32 number) {
-    require((cpu.state().cr4 & cr4::kOsXsave) != 0, Exception::InvalidOpcode);
-    require(number == 0);
+    require((cpu.state().cr4 & cr4::kOsXsave) != 0, {"CR4.OSXSAVE is clear"}, Exception::InvalidOpcode);
+    require(number == 0, {"there is no XCR{}", {number}});
     return cpu.state().xcr0;
 }
 
 void writeExtended(X86Cpu& cpu, u32 number, u64 value) {
     using namespace xcr0;
     readExtended(cpu, number);
-    require(cpu.state().cpl == 0 && (value & ~supportedXcr0(cpu.model())) == 0);
-    require((value & kX87) != 0 && (value & (kSse | kAvx)) != kAvx);
+    requireKernel(cpu.state());
+    requireReservedClear("XCR0", value, ~supportedXcr0(cpu.model()));
+    require((value & kX87) != 0 && (value & (kSse | kAvx)) != kAvx,
+            {"XCR0 must have the x87 bit, and SSE if it has AVX"});
     cpu.state().xcr0 = value;
 }
 
 // No translation that we cache is ever stale, so this only checks its operands.
 void checkInvalidation(X86Cpu& cpu, u64 type, u64 context, u64 address) {
     enum : u64 { OneAddress, OneContext, Everything, AllButGlobal };
-    require(type <= AllButGlobal && context <= kPcidBits);
-    require(type > OneContext || context == 0 || (cpu.state().cr4 & cr4::kPcide) != 0);
-    require(type != OneAddress || isCanonical(address));
+    require(type <= AllButGlobal && context <= kPcidBits,
+            {"there is no type {}, or no PCID {:#x}", {type, context}});
+    require(type > OneContext || context == 0 || (cpu.state().cr4 & cr4::kPcide) != 0,
+            {"it names a PCID while CR4.PCIDE is clear"});
+    requireCanonical(type == OneAddress ? address : 0);
 }
 
 constexpr ir::Helper kReadControl{"read_control_register", asHelper<readControl>, {}, {}, false};
@@ -204,12 +215,14 @@ void writeCr3(X86Cpu& cpu, u64 value) {
     if ((state.cr4 & cr4::kPcide) != 0) {
         value &= lowMask(63);  // The top bit only asks to keep the TLB.
     }
-    require(value <= lowMask(cpu.model().physicalAddressBits()));
+    requireReservedClear("CR3", value, ~lowMask(cpu.model().physicalAddressBits()));
     loadPdptesIfUsed(cpu, state.cr0, value, state.cr4);
     state.cr3 = value;
 }
 
-void checkUmip(const State& state) { require(state.cpl == 0 || (state.cr4 & cr4::kUmip) == 0); }
+void checkUmip(const State& state) {
+    require(state.cpl == 0 || (state.cr4 & cr4::kUmip) == 0, {"CR4.UMIP keeps it for CPL 0"});
+}
 
 void moveFromControlRegister(Translator& t) {
     if (t.requireKernel()) {

@@ -9,12 +9,13 @@ namespace {
 // DR4 and DR5 are other names for DR6 and DR7, unless CR4.DE is set.
 u64& debugRegister(X86Cpu& cpu, unsigned number) {
     State& state = cpu.state();
-    require((number != 4 && number != 5) || (state.cr4 & cr4::kDe) == 0, Exception::InvalidOpcode);
+    require((number != 4 && number != 5) || (state.cr4 & cr4::kDe) == 0,
+            {"CR4.DE is set, so there is no DR{}", {number}}, Exception::InvalidOpcode);
     if ((state.dr7 & dr7::kGd) != 0) {
         reportDebugException(state, dr6::kBd);
-        throw Fault{Exception::Debug};
+        throw Fault{Exception::Debug, {"DR7.GD guards the debug registers"}};
     }
-    require(state.cpl == 0);
+    requireKernel(state);
     if (number < kBreakpointCount) {
         return state.breakpoints[number];
     }
@@ -28,7 +29,7 @@ void writeRegister(X86Cpu& cpu, unsigned number, u64 value) {
     constexpr u64 kControlBits = 0xffff'23ff;
     u64& target = debugRegister(cpu, number);
     if (number >= kBreakpointCount) {
-        require(value <= UINT32_MAX);
+        requireReservedClear(number % 2 == 0 ? "DR6" : "DR7", value, ~u64{UINT32_MAX});
         value = number % 2 == 0 ? (value & kStatusBits) | dr6::kAlwaysSet
                                 : (value & kControlBits) | dr7::kAlwaysSet;
     }

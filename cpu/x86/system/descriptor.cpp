@@ -27,17 +27,35 @@ std::optional<u64> locate(const State& state, u16 selector, unsigned bytes) {
     return table.base + offset;
 }
 
+emu::Reason whyNotLocated(const State& state, u16 selector) {
+    if (isNull(selector)) {
+        return {"the selector is null"};
+    }
+    if (!isLocal(selector)) {
+        return {"selector {:#x} is past the GDT limit {:#x}", {selector, state.gdt.limit}};
+    }
+    return {state.ldt.isPresent() ? "selector {:#x} is past the LDT limit {:#x}"
+                                  : "selector {:#x} names the LDT, and there is none",
+            {selector, state.ldt.limit}};
+}
+
+void requireWithin(const Segment& code, u64 ip) {
+    require(ip <= code.limit, {"the target {:#x} is past the code segment's limit {:#x}", {ip, code.limit}});
+}
+
 u64 readTaskField(X86Cpu& cpu, unsigned offset, unsigned bytes) {
     const Segment& task = cpu.state().task;
-    require(offset + bytes - 1 <= task.limit, InvalidTss, errorCodeOf(task.selector));
+    require(offset + bytes - 1 <= task.limit,
+            {"the stack pointer at offset {:#x} of the TSS is past its limit {:#x}", {offset, task.limit}},
+            InvalidTss, errorCodeOf(task.selector));
     return readSystem(cpu, task.base + offset, bytes);
 }
 
 }  // namespace
 
-Descriptor Descriptor::read(X86Cpu& cpu, u64 address, u16 selector) {
+Descriptor Descriptor::decode(u64 raw, u64 address, u16 selector) {
     constexpr u16 kLimitBits = 0x0f00;
-    const u64 raw = readSystem(cpu, address, sizeof(u64));
+
     const auto attributes = static_cast<u16>(raw >> kAttributesShift & ~kLimitBits);
     const u64 base = bitField(raw, 16, 24) | bitField(raw, 56, 8) << 24;
     const u32 units = bitField(raw, 0, 16) | bitField(raw, 48, 4) << 16;
@@ -53,21 +71,30 @@ std::optional<Descriptor> findDescriptor(X86Cpu& cpu, u16 selector) {
 Descriptor fetchDescriptor(X86Cpu& cpu, u16 selector, Exception violation) {
     const std::optional<u64> address = locate(cpu.state(), selector, sizeof(u64));
     if (!address) {
-        throw Fault{violation, errorCodeOf(selector)};
+        throw Fault{violation, whyNotLocated(cpu.state(), selector), errorCodeOf(selector)};
     }
     return Descriptor::read(cpu, *address, selector);
+}
+
+Descriptor fetchGlobalDescriptor(X86Cpu& cpu, u16 selector, Exception violation) {
+    require(!isLocal(selector), {"selector {:#x} names the LDT, where only the GDT will do", {selector}},
+            violation, errorCodeOf(selector));
+    return fetchDescriptor(cpu, selector, violation);
 }
 
 void fetchUpperHalf(X86Cpu& cpu, Descriptor& descriptor) {
     if (!cpu.state().isLongMode()) {
         return;
     }
-    descriptor.check(locate(cpu.state(), descriptor.selector, 2 * sizeof(u64)).has_value());
+    descriptor.check(locate(cpu.state(), descriptor.selector, 2 * sizeof(u64)).has_value(),
+                     "the second half of the descriptor of selector {:#x} is past its table's limit");
     descriptor.high = readSystem(cpu, descriptor.address + sizeof(u64), sizeof(u64));
-    descriptor.check(bitField(descriptor.high, kAttributesShift, 5) == 0);
+    descriptor.check(bitField(descriptor.high, kAttributesShift, 5) == 0,
+                     "the second half of the descriptor of selector {:#x} has a type");
     if (!descriptor.is(SystemType::CallGate)) {
         descriptor.base |= descriptor.high << 32;
-        descriptor.check(isCanonical(descriptor.base));
+        descriptor.check(isCanonical(descriptor.base),
+                         "the descriptor of selector {:#x} has a base that is not canonical");
     }
 }
 
@@ -95,7 +122,8 @@ Segment dataSegment(X86Cpu& cpu, SegmentId id, u16 selector, Exception violation
         return nullSegment(cpu.state().segments[id], selector);
     }
     Descriptor data = fetchDescriptor(cpu, selector, violation);
-    data.check(data.isReadable() && data.isVisibleAt(cpu.state().cpl), violation);
+    data.check(data.isReadable(), "selector {:#x} names neither data nor readable code", violation);
+    data.checkVisible(cpu.state().cpl, violation);
     data.checkPresent();
     return markAccessed(cpu, data);
 }
@@ -105,8 +133,11 @@ Segment stackSegment(X86Cpu& cpu, u16 selector, unsigned cpl, bool is64Bit, Exce
         return nullSegment(cpu.state().segments[Ss], selector);
     }
     Descriptor stack = fetchDescriptor(cpu, selector, violation);
-    stack.check(rplOf(selector) == cpl && stack.isWritable() && stack.dpl() == cpl, violation);
-    stack.check(stack.isPresent(), StackFault);
+    stack.check(stack.isWritable(), "selector {:#x} is for a stack, but does not name writable data",
+                violation);
+    stack.check(rplOf(selector) == cpl && stack.dpl() == cpl,
+                "stack selector {:#x} has DPL {}, but that and its RPL must both be {}", violation, cpl);
+    stack.checkPresent(StackFault);
     return markAccessed(cpu, stack);
 }
 
@@ -114,24 +145,27 @@ Segment localTable(X86Cpu& cpu, u16 selector, Exception violation, Exception abs
     if (isNull(selector)) {
         return {.selector = selector};
     }
-    require(!isLocal(selector), violation, errorCodeOf(selector));
-    Descriptor table = fetchDescriptor(cpu, selector, violation);
-    table.check(table.is(SystemType::Ldt), violation);
-    table.check(table.isPresent(), absence);
+    Descriptor table = fetchGlobalDescriptor(cpu, selector, violation);
+    table.check(table.is(SystemType::Ldt), "selector {:#x} does not name an LDT", violation);
+    table.checkPresent(absence);
     fetchUpperHalf(cpu, table);
     return table;
 }
 
 void checkCode(const X86Cpu& cpu, const Descriptor& code, unsigned cpl, Exception violation) {
-    code.check(code.isCode() && (code.isConforming() ? code.dpl() <= cpl : code.dpl() == cpl), violation);
-    code.check(!cpu.state().isLongMode() || !code.has(kLong | kBig), violation);
+    code.check(code.isCode(), "selector {:#x} does not name code", violation);
+    code.check(code.isConforming() ? code.dpl() <= cpl : code.dpl() == cpl,
+               "selector {:#x} names code with DPL {}, which cannot run at level {}", violation, cpl);
+    code.check(!cpu.state().isLongMode() || !code.has(kLong | kBig),
+               "selector {:#x} names code with both L and D set", violation);
     code.checkPresent();
 }
 
 Descriptor fetchGateTarget(X86Cpu& cpu, const Descriptor& gate, bool mayGoInward) {
     const unsigned cpl = cpu.state().cpl;
     const Descriptor code = fetchDescriptor(cpu, gate.gateSelector());
-    code.check(!cpu.state().isLongMode() || code.has(kLong));
+    code.check(!cpu.state().isLongMode() || code.has(kLong),
+               "the gate's selector {:#x} does not name 64-bit code");
     checkCode(cpu, code, mayGoInward ? std::min(cpl, code.dpl()) : cpl);
     return code;
 }
@@ -151,7 +185,11 @@ u64 longStackPointer(X86Cpu& cpu, unsigned cpl, unsigned stackIndex) {
 
 u64 enterCode(X86Cpu& cpu, Descriptor code, unsigned cpl, u64 ip, const Stack* stack) {
     State& state = cpu.state();
-    require(state.isLongMode() && code.has(kLong) ? isCanonical(ip) : (ip & UINT32_MAX) <= code.limit);
+    if (state.isLongMode() && code.has(kLong)) {
+        requireCanonical(ip);
+    } else {
+        requireWithin(code, ip & UINT32_MAX);
+    }
     state.segments[Cs] = markAccessed(cpu, code);
     state.segments[Cs].selector = errorCodeOf(code.selector) | cpl;
     state.cpl = cpl;
@@ -163,7 +201,7 @@ u64 enterCode(X86Cpu& cpu, Descriptor code, unsigned cpl, u64 ip, const Stack* s
 
 u64 enterRealCode(X86Cpu& cpu, u16 selector, u64 ip, const Stack* stack) {
     Segment& code = cpu.state().segments[Cs];
-    require(ip <= code.limit);
+    requireWithin(code, ip);
     code = realSegment(code, selector);
     if (stack != nullptr) {
         stack->commit();

@@ -37,16 +37,28 @@ struct Descriptor : Segment {
     u64 low = 0;
     u64 high = 0;  // The second half of a system descriptor in long mode, once it has been read.
 
-    static Descriptor read(X86Cpu& cpu, u64 address, u16 selector);
+    static Descriptor decode(u64 raw, u64 address, u16 selector);
+    static Descriptor read(X86Cpu& cpu, u64 address, u16 selector) {
+        return decode(readSystem(cpu, address, sizeof(u64)), address, selector);
+    }
 
     bool is(SystemType type) const {
         return isSystem() && (attributes & attribute::kType) == static_cast<u16>(type);
     }
-    // Raises the exception, naming the selector, unless the condition holds.
-    void check(bool condition, Exception exception = Exception::GeneralProtection) const {
-        require(condition, exception, errorCodeOf(selector));
+    // Raises the exception, naming the selector, unless the condition holds. The reason's values are the
+    // selector, the DPL and `level`.
+    void check(bool condition, const char* otherwise, Exception exception = Exception::GeneralProtection,
+               unsigned level = 0) const {
+        require(condition, {otherwise, {selector, dpl(), level}}, exception, errorCodeOf(selector));
     }
-    void checkPresent() const { check(isPresent(), Exception::SegmentNotPresent); }
+    void checkPresent(Exception exception = Exception::SegmentNotPresent) const {
+        check(isPresent(), "the descriptor of selector {:#x} is not present", exception);
+    }
+    void checkVisible(unsigned cpl, Exception exception = Exception::GeneralProtection) const {
+        check(isVisibleAt(cpl),
+              "selector {:#x} names a descriptor with DPL {}, out of reach of its RPL or of CPL {}",
+              exception, cpl);
+    }
     // Whether code at `cpl` may see it through this selector.
     bool isVisibleAt(unsigned cpl) const { return isConforming() || dpl() >= std::max(cpl, rplOf(selector)); }
 
@@ -62,6 +74,9 @@ struct Descriptor : Segment {
 // Empty for a null selector, and for one outside its table.
 std::optional<Descriptor> findDescriptor(X86Cpu& cpu, u16 selector);
 Descriptor fetchDescriptor(X86Cpu& cpu, u16 selector, Exception violation = Exception::GeneralProtection);
+// The same for a selector that may not name the LDT.
+Descriptor fetchGlobalDescriptor(X86Cpu& cpu, u16 selector,
+                                 Exception violation = Exception::GeneralProtection);
 // In long mode, reads and checks the rest of a system descriptor of the GDT or LDT.
 void fetchUpperHalf(X86Cpu& cpu, Descriptor& descriptor);
 // Changes the attributes, in the table too.

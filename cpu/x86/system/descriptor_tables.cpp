@@ -12,12 +12,12 @@ using enum SystemType;
 using Table = DescriptorTable State::*;
 
 bool requireDescriptors(Translator& t) {
-    return t.require(t.mode().usesDescriptors(), Exception::InvalidOpcode);
+    return t.require(t.mode().usesDescriptors(), Exception::InvalidOpcode, Cause::WrongMode);
 }
 
 template <Table kTable>
 void setTable(X86Cpu& cpu, u64 base, u64 limit) {
-    require(isCanonical(base));
+    requireCanonical(base);
     cpu.state().*kTable = {base, limit};
 }
 
@@ -54,9 +54,9 @@ void setLocalTable(X86Cpu& cpu, u16 selector) {
 }
 
 void setTask(X86Cpu& cpu, u16 selector) {
-    require(!isLocal(selector), Exception::GeneralProtection, errorCodeOf(selector));
-    Descriptor task = fetchDescriptor(cpu, selector);
-    task.check(task.is(Tss) || (task.is(Tss16) && !cpu.state().isLongMode()));
+    Descriptor task = fetchGlobalDescriptor(cpu, selector);
+    task.check(task.is(Tss) || (task.is(Tss16) && !cpu.state().isLongMode()),
+               "selector {:#x} does not name an available TSS");
     task.checkPresent();
     fetchUpperHalf(cpu, task);
     setTypeBits(cpu, task, kBusyBit, true);

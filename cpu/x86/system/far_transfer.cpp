@@ -29,11 +29,15 @@ public:
         }
         Descriptor target = fetchDescriptor(cpu_, transfer_.selector);
         if (!target.isSystem()) {
-            target.check(target.isConforming() || rplOf(target.selector) <= state_.cpl);
+            target.check(target.isConforming() || rplOf(target.selector) <= state_.cpl,
+                         "selector {0:#x} has an RPL above the CPL, {2}", Exception::GeneralProtection,
+                         state_.cpl);
             checkCode(cpu_, target, state_.cpl);
             return enterCode(cpu_, target, state_.cpl, ip, pushReturn(stack, transfer_.operandBytes));
         }
-        target.check(target.isVisibleAt(state_.cpl) && (target.is(CallGate) || !state_.isLongMode()));
+        target.checkVisible(state_.cpl);
+        target.check(target.is(CallGate) || !state_.isLongMode(),
+                     "selector {:#x} names neither code nor a call gate");
         if (target.is(CallGate) || target.is(CallGate16)) {
             return throughCallGate(target);
         }
@@ -119,7 +123,8 @@ u64 completeReturn(X86Cpu& cpu, Return& from, unsigned released, bool alwaysPops
     }
     const Descriptor code = fetchDescriptor(cpu, from.selector);
     const unsigned cpl = rplOf(from.selector);
-    code.check(cpl >= state.cpl);
+    code.check(cpl >= state.cpl, "a return to selector {0:#x} would go inward from CPL {2}",
+               Exception::GeneralProtection, state.cpl);
     checkCode(cpu, code, cpl);
     const bool goesOutward = cpl > state.cpl;
     if (!goesOutward && !alwaysPopsStack) {
@@ -162,9 +167,10 @@ u64 returnFromHandler(X86Cpu& cpu, unsigned bytes, unsigned length) {
     const Operation operation = state.operation();
     const bool passesIopl = state.cpl <= state.iopl();
     cpu.events().nmiBlocked = false;  // Even if it faults.
-    require(operation != Operation::Virtual8086 || passesIopl);
+    cpu.exceptions().noteReturn();
+    require(operation != Operation::Virtual8086 || passesIopl, {"in virtual-8086 mode it needs IOPL 3"});
     if (state.usesDescriptors() && (state.systemFlags & kNt) != 0) {
-        require(operation != Operation::Long);
+        require(operation != Operation::Long, {"RFLAGS.NT is set, and long mode has no tasks to return to"});
         const auto outerTask = static_cast<u16>(readSystem(cpu, state.task.base, sizeof(u16)));
         return switchTask(cpu, {outerTask, TaskLink::Unnest, cpu.ip() + length, state.flags() & ~kNt});
     }

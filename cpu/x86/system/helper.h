@@ -30,11 +30,28 @@ u64 asHelper(ir::Context& context, u64 a, u64 b, u64 c) {
     }
 }
 
-// Throws unless the condition holds.
-inline void require(bool condition, Exception exception = Exception::GeneralProtection, u32 errorCode = 0) {
+// Raises the exception unless the condition holds.
+[[gnu::always_inline]] inline void require(bool condition, const emu::Reason& otherwise,
+                                           Exception exception = Exception::GeneralProtection,
+                                           u32 errorCode = 0) {
     if (!condition) [[unlikely]] {
-        throw Fault{exception, errorCode};
+        throw Fault{exception, otherwise, errorCode};
     }
+}
+
+inline void requireCanonical(u64 address) {
+    require(isCanonical(address), {"the address {:#x} is not canonical", {address}});
+}
+
+inline void requireReservedClear(const char* name, u64 value, u64 reserved) {
+    require((value & reserved) == 0,
+            {"the value {0:#x} for {3} sets bits that are reserved on this CPU: {1:#x}",
+             {value, value & reserved},
+             name});
+}
+
+inline void requireKernel(const State& state) {
+    require(state.cpl == 0, {"it needs CPL 0, and the CPL is {}", {state.cpl}});
 }
 
 }  // namespace glassbox::x86

@@ -18,11 +18,18 @@ void pushFrame(const State& state, Stack& stack, const Event& event, unsigned by
     stack.push(event.returnIp, bytes);
 }
 
+// Returns the address of the vector's entry.
+u64 locateVector(const State& state, u8 vector, unsigned bytes, u32 errorCode) {
+    const u64 offset = vector * bytes;
+    require(offset + bytes - 1 <= state.idt.limit,
+            {"vector {:#x} is past the IDT limit {:#x}", {vector, state.idt.limit}},
+            Exception::GeneralProtection, errorCode);
+    return state.idt.base + offset;
+}
+
 u64 enterRealHandler(X86Cpu& cpu, const Event& event) {
     const State& state = cpu.state();
-    const unsigned offset = event.vector * sizeof(u32);
-    require(offset + sizeof(u32) - 1 <= state.idt.limit);
-    const u64 vector = readSystem(cpu, state.idt.base + offset, sizeof(u32));
+    const u64 vector = readSystem(cpu, locateVector(state, event.vector, sizeof(u32), 0), sizeof(u32));
     Stack stack{cpu};
     pushFrame(state, stack, event, sizeof(u16));
     const u64 handler = enterRealCode(cpu, vector >> 16, vector & UINT16_MAX, &stack);
@@ -35,15 +42,18 @@ Descriptor fetchGate(X86Cpu& cpu, const Event& event) {
     const bool isLong = state.isLongMode();
     const unsigned bytes = isLong ? 16 : 8;
     const u32 errorCode = event.vector << 3 | 2;
-    const u64 offset = event.vector * bytes;
-    require(offset + bytes - 1 <= state.idt.limit, Exception::GeneralProtection, errorCode);
-    Descriptor gate = Descriptor::read(cpu, state.idt.base + offset, 0);
+    Descriptor gate = Descriptor::read(cpu, locateVector(state, event.vector, bytes, errorCode), 0);
     gate.high = isLong ? readSystem(cpu, gate.address + sizeof(u64), sizeof(u64)) : 0;
     const bool isGate = gate.is(InterruptGate) || gate.is(TrapGate) ||
                         (!isLong && (gate.is(InterruptGate16) || gate.is(TrapGate16) || gate.is(TaskGate)));
     const bool isAllowed = event.source != Event::Source::Software || gate.dpl() >= state.cpl;
-    require(isGate && isAllowed, Exception::GeneralProtection, errorCode);
-    require(gate.isPresent(), Exception::SegmentNotPresent, errorCode);
+    const auto check = [&](bool condition, const char* otherwise, Exception exception) {
+        require(condition, {otherwise, {event.vector, gate.dpl(), state.cpl}}, exception, errorCode);
+    };
+    check(isGate, "the IDT entry for vector {:#x} is not a gate", Exception::GeneralProtection);
+    check(isAllowed, "the gate for vector {:#x} has DPL {}, out of reach of CPL {}",
+          Exception::GeneralProtection);
+    check(gate.isPresent(), "the gate for vector {:#x} is not present", Exception::SegmentNotPresent);
     return gate;
 }
 
@@ -65,7 +75,8 @@ u64 enterThroughGate(X86Cpu& cpu, const Descriptor& gate, const Event& event) {
     const Descriptor code = fetchGateTarget(cpu, gate, true);
     const unsigned cpl = code.isConforming() ? state.cpl : code.dpl();
     const bool leavesVirtual8086 = state.operation() == Operation::Virtual8086;
-    code.check(!leavesVirtual8086 || cpl == 0);
+    code.check(!leavesVirtual8086 || cpl == 0,
+               "selector {:#x} names code with DPL {}, but virtual-8086 mode can leave only for level 0");
 
     const unsigned bytes = state.isLongMode() ? 8 : (isWideSystemType(gate) ? 4 : 2);
     Stack stack = handlerStack(cpu, gate, cpl);
@@ -92,7 +103,10 @@ u64 enterThroughGate(X86Cpu& cpu, const Descriptor& gate, const Event& event) {
 }
 
 u64 interruptAfter(X86Cpu& cpu, u8 vector, Event::Source source, unsigned length) {
-    return enterHandler(cpu, {vector, source, cpu.ip() + length, cpu.state().flags()});
+    emu::ExceptionRecord record = cpu.recordOf(emu::ExceptionRecord::Kind::SystemCall, vector);
+    record.handler = enterHandler(cpu, {vector, source, cpu.ip() + length, cpu.state().flags()});
+    cpu.exceptions().note(record, cpu.steps());
+    return record.handler;
 }
 
 constexpr ir::Helper kInterrupt{"interrupt", asHelper<interruptAfter>};
@@ -112,8 +126,8 @@ void emitInterrupt(Translator& t, u8 vector, Event::Source source) {
 
 void interrupt(Translator& t) {
     const Mode mode = t.mode();
-    if (t.require(mode.operation != Operation::Virtual8086 || mode.passesIopl,
-                  Exception::GeneralProtection)) {
+    if (t.require(mode.operation != Operation::Virtual8086 || mode.passesIopl, Exception::GeneralProtection,
+                  Cause::IoPrivilege)) {
         emitInterrupt(t, t.immediate(0), Event::Source::Software);
     }
 }

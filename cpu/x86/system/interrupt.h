@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "ir/integers.h"
+#include "emu/exception_history.h"
 
 namespace glassbox::x86 {
 
@@ -21,6 +21,7 @@ struct Event {
     u64 returnIp;
     u32 flags;  // The image to save.
     std::optional<u32> errorCode;
+    emu::Reason reason;
 };
 
 // Returns the linear address of the handler. Throws the Fault that it meets, without the EXT bit.

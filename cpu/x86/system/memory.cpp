@@ -46,7 +46,10 @@ void Stack::access(unsigned bytes, bool isStore, u64& value) {
     ir::Access access{
         pointer_, static_cast<u8>(bytes), isStore, {.otherPrivilege = isInner_, .tag = access_tag::kStack}};
     if (mask_ != ~u64{0}) {
-        require(segment_.allows(pointer_, bytes, isStore), Exception::StackFault, errorCode_);
+        require(segment_.allows(pointer_, bytes, isStore),
+                {"the stack pointer {:#x} is outside the stack segment, whose limit is {:#x}",
+                 {pointer_, segment_.limit}},
+                Exception::StackFault, errorCode_);
         access.address = (segment_.base + pointer_) & UINT32_MAX;
     }
     if (!isInner_ && cpu_.state().checksAlignment()) {

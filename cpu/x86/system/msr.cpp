@@ -114,11 +114,18 @@ constexpr std::array kMsrs{
 constexpr u32 kTimestampMsr = 0x10;
 constexpr u32 kEferMsr = 0xc000'0080;
 
+void requireMsr(bool exists, u32 index) { require(exists, {"this CPU has no MSR {:#x}", {index}}); }
+
+void requireAccepted(bool isAccepted, u32 index, u64 value) {
+    require(isAccepted, {"MSR {:#x} does not take the value {:#x}", {index, value}});
+}
+
 const MsrRow& rowOf(const Model& model, u32 index) {
     const auto* row =
         std::ranges::find_if(kMsrs, [&](const MsrRow& each) { return index - each.first < each.count; });
-    require(row != kMsrs.end() && model.has(row->feature) &&
-            row->vendor.value_or(model.vendor) == model.vendor);
+    requireMsr(
+        row != kMsrs.end() && model.has(row->feature) && row->vendor.value_or(model.vendor) == model.vendor,
+        index);
     return *row;
 }
 
@@ -140,14 +147,15 @@ LocalApic* apicFor(const X86Cpu& cpu, u32 index) {
 u64 supportedEfer(const Model& model) {
     const u64 bits = (model.has(Syscall) ? efer::kSce : 0) | (model.has(Nx) ? efer::kNxe : 0) |
                      (model.has(LongMode) ? efer::kLme | efer::kLma : 0);
-    require(bits != 0);
+    requireMsr(bits != 0, kEferMsr);
     return bits;
 }
 
 void writeEfer(X86Cpu& cpu, u64 value) {
     State& state = cpu.state();
-    require((value & ~supportedEfer(cpu.model())) == 0);
-    require(((value ^ state.efer) & efer::kLme) == 0 || (state.cr0 & cr0::kPg) == 0);
+    requireReservedClear("EFER", value, ~supportedEfer(cpu.model()));
+    require(((value ^ state.efer) & efer::kLme) == 0 || (state.cr0 & cr0::kPg) == 0,
+            {"EFER.LME cannot change while paging is on"});
     state.efer = (value & ~efer::kLma) | (state.efer & efer::kLma);
 }
 
@@ -156,7 +164,7 @@ void writeEfer(X86Cpu& cpu, u64 value) {
 u64 readMsr(X86Cpu& cpu, u32 index) {
     if (LocalApic* apic = apicFor(cpu, index)) {
         const std::optional<u64> value = apic->readMsr(index);
-        require(value.has_value());
+        requireMsr(value.has_value(), index);
         return value.value_or(0);
     }
     if (index == kTimestampMsr) {
@@ -172,7 +180,7 @@ u64 readMsr(X86Cpu& cpu, u32 index) {
 
 void writeMsr(X86Cpu& cpu, u32 index, u64 value) {
     if (LocalApic* apic = apicFor(cpu, index)) {
-        return require(apic->writeMsr(index, value));
+        return requireAccepted(apic->writeMsr(index, value), index, value);
     }
     if (index == kTimestampMsr) {
         cpu.state().tscOffset += value - cpu.timestamp();
@@ -185,7 +193,7 @@ void writeMsr(X86Cpu& cpu, u32 index, u64 value) {
         return writeEfer(cpu, value);
     }
     const MsrRow& row = rowOf(cpu.model(), index);
-    require(row.allows(cpu, index, value));
+    requireAccepted(row.allows(cpu, index, value), index, value);
     if (u64* storage = storageOf(cpu, row, index)) {
         *storage = value;
     }

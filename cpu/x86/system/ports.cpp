@@ -13,10 +13,12 @@ namespace {
 void checkBitmap(X86Cpu& cpu, u16 port, unsigned bytes) {
     constexpr unsigned kBitmapPointer = 0x66;
     const Segment& task = cpu.state().task;
-    require(task.isPresent() && isWideSystemType(task) && task.limit > kBitmapPointer);
+    const emu::Reason uncovered{"IOPL forbids port {:#x}, and no I/O bitmap in the TSS covers it", {port}};
+    require(task.isPresent() && isWideSystemType(task) && task.limit > kBitmapPointer, uncovered);
     const u64 offset = readSystem(cpu, task.base + kBitmapPointer, 2) + port / 8;
-    require(offset < task.limit);
-    require(bitField(readSystem(cpu, task.base + offset, 2), port % 8, bytes) == 0);
+    require(offset < task.limit, uncovered);
+    require(bitField(readSystem(cpu, task.base + offset, 2), port % 8, bytes) == 0,
+            {"the I/O bitmap in the TSS forbids port {:#x}", {port}});
 }
 
 void watchPort(X86Cpu& cpu, u16 port, unsigned bytes) {

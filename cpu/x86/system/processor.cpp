@@ -27,7 +27,7 @@ u64 readMsrSlowly(X86Cpu& cpu, u32 index) {
 }
 
 u64 readTimestamp(X86Cpu& cpu) {
-    require(cpu.state().cpl == 0 || (cpu.state().cr4 & cr4::kTsd) == 0);
+    require(cpu.state().cpl == 0 || (cpu.state().cr4 & cr4::kTsd) == 0, {"CR4.TSD keeps it for CPL 0"});
     spin(cpu);
     return cpu.timestamp();
 }
@@ -77,7 +77,7 @@ void fromTimestamp(Translator& t) {
 }
 
 // No model has a performance counter.
-void fromPerformanceCounter(Translator& t) { t.raise(Exception::GeneralProtection); }
+void fromPerformanceCounter(Translator& t) { t.raise(Exception::GeneralProtection, Cause::NoFeature); }
 
 void randomNumber(Translator& t) {
     t.write(0, t.trunc(t.sizeOf(0), t.invoke(kDrawRandomNumber)));

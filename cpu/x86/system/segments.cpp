@@ -54,14 +54,14 @@ void loadFarPointer(Translator& t) {
 
 template <SegmentId kId>
 void readBase(Translator& t) {
-    if (t.require(t.mode().allowsFsGsBase, Exception::InvalidOpcode)) {
+    if (t.require(t.mode().allowsFsGsBase, Exception::InvalidOpcode, Cause::WrongMode)) {
         t.write(0, t.trunc(t.sizeOf(0), t.get(slot::Base0 + kId)));
     }
 }
 
 template <SegmentId kId>
 void writeBase(Translator& t) {
-    if (t.require(t.mode().allowsFsGsBase, Exception::InvalidOpcode)) {
+    if (t.require(t.mode().allowsFsGsBase, Exception::InvalidOpcode, Cause::WrongMode)) {
         const Value base = t.zext(I64, t.read(0));
         t.requireCanonical(base);
         t.put(slot::Base0 + kId, base);

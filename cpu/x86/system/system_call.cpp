@@ -9,6 +9,8 @@ namespace {
 
 using namespace rflags;
 
+constexpr emu::Reason kNotInThisMode{"this CPU does not have it in this mode"};
+
 void loadFlatSegments(State& state, u16 code, u16 stack, unsigned cpl, bool is64Bit) {
     using namespace attribute;
     state.segments[Cs] = Segment::flat(errorCodeOf(code) | cpl, kPlainCode | (is64Bit ? kLong : kBig), cpl);
@@ -19,15 +21,17 @@ void loadFlatSegments(State& state, u16 code, u16 stack, unsigned cpl, bool is64
 // Intel has SYSCALL only in 64-bit mode, and AMD has SYSENTER only outside long mode.
 void checkSyscall(const X86Cpu& cpu) {
     const bool hasIt = cpu.state().is64Bit() || cpu.model().vendor == Vendor::Amd;
-    require(hasIt && (cpu.state().efer & efer::kSce) != 0, Exception::InvalidOpcode);
+    require(hasIt, kNotInThisMode, Exception::InvalidOpcode);
+    require((cpu.state().efer & efer::kSce) != 0, {"EFER.SCE is clear"}, Exception::InvalidOpcode);
 }
 
 // Returns the selector of the kernel's code.
 u16 checkSysenter(const X86Cpu& cpu) {
     const State& state = cpu.state();
     const bool hasIt = !state.isLongMode() || cpu.model().vendor == Vendor::Intel;
-    require(hasIt && cpu.model().has(Feature::Sysenter), Exception::InvalidOpcode);
-    require(state.operation() != Operation::Real && !isNull(state.msrs.sysenterCs));
+    require(hasIt && cpu.model().has(Feature::Sysenter), kNotInThisMode, Exception::InvalidOpcode);
+    require(state.operation() != Operation::Real, kNotInThisMode);
+    require(!isNull(state.msrs.sysenterCs), {"IA32_SYSENTER_CS is null"});
     return errorCodeOf(state.msrs.sysenterCs);
 }
 
@@ -58,9 +62,10 @@ u64 syscall(X86Cpu& cpu, unsigned length, bool) {
 u64 sysret(X86Cpu& cpu, unsigned, bool to64Bit) {
     State& state = cpu.state();
     checkSyscall(cpu);
-    require(state.usesDescriptors() && state.cpl == 0);
+    require(state.usesDescriptors(), kNotInThisMode);
+    requireKernel(state);
     const u64 target = state.gpr[Rcx] & lowMask(to64Bit ? 64 : 32);
-    require(isCanonical(target));
+    requireCanonical(target);
     setFlagsAndStep(cpu, state.is64Bit() ? state.gpr[R11] & ~(kRf | kVm) : state.flags() | kIf);
     const u16 base = bitField(state.msrs.star, 48, 16);
     loadFlatSegments(state, base + (to64Bit ? 16 : 0), base + 8, 3, to64Bit);
@@ -81,7 +86,9 @@ u64 sysexit(X86Cpu& cpu, unsigned, bool to64Bit) {
     State& state = cpu.state();
     const u16 code = checkSysenter(cpu) + (to64Bit ? 32 : 16);
     const u64 mask = lowMask(to64Bit ? 64 : 32);
-    require(state.cpl == 0 && isCanonical(state.gpr[Rcx] & mask) && isCanonical(state.gpr[Rdx] & mask));
+    requireKernel(state);
+    requireCanonical(state.gpr[Rcx] & mask);
+    requireCanonical(state.gpr[Rdx] & mask);
     loadFlatSegments(state, code, code + 8, 3, to64Bit);
     state.gpr[Rsp] = state.gpr[Rcx] & mask;
     return state.gpr[Rdx] & mask;

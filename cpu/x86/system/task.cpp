@@ -51,11 +51,14 @@ struct Incoming {
 Descriptor fetchTask(X86Cpu& cpu, const TaskSwitch& request) {
     const bool returns = request.link == TaskLink::Unnest;
     const Exception violation = returns ? InvalidTss : GeneralProtection;
-    require(!isLocal(request.selector), violation, errorCodeOf(request.selector));
-    const Descriptor task = fetchDescriptor(cpu, request.selector, violation);
-    task.check(returns ? task.is(BusyTss) || task.is(BusyTss16) : task.is(Tss) || task.is(Tss16), violation);
+    const Descriptor task = fetchGlobalDescriptor(cpu, request.selector, violation);
+    task.check(returns ? task.is(BusyTss) || task.is(BusyTss16) : task.is(Tss) || task.is(Tss16),
+               returns ? "selector {:#x} does not name a busy TSS"
+                       : "selector {:#x} names neither code, a gate nor an available TSS",
+               violation);
     task.checkPresent();
-    task.check(task.limit >= TaskState{cpu, task}.leastLimit(), InvalidTss);
+    task.check(task.limit >= TaskState{cpu, task}.leastLimit(), "the TSS of selector {:#x} is too small",
+               InvalidTss);
     return task;
 }
 
@@ -81,8 +84,9 @@ Incoming readIncoming(X86Cpu& cpu, const Segment& task) {
 void saveOutgoing(X86Cpu& cpu, const TaskSwitch& request) {
     const State& state = cpu.state();
     const TaskState tss{cpu, state.task};
-    require(state.task.limit >= tss.offsetOf(tss.ldtField()) - 1, InvalidTss,
-            errorCodeOf(state.task.selector));
+    require(state.task.limit >= tss.offsetOf(tss.ldtField()) - 1,
+            {"the current TSS, with limit {:#x}, is too small to save the task in", {state.task.limit}},
+            InvalidTss, errorCodeOf(state.task.selector));
     tss.write(TaskState::kIp, request.savedIp);
     tss.write(TaskState::kFlags, request.savedFlags);
     for (unsigned number = 0; number < kSavedGprs; ++number) {

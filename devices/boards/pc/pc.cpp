@@ -208,10 +208,7 @@ std::unique_ptr<emu::Machine> build(const BoardConfig& config, emu::CharSink& se
     }
 
     x86::X86Cpu& cpu = board.cpu();
-    cpu.onTripleFault([&machine, &cpu] {
-        machine.crash(fmt::format("a triple fault, which began with exception {} at {:#x}",
-                                  static_cast<int>(cpu.fatalFault().exception), cpu.pc()));
-    });
+    cpu.onTripleFault([&machine] { machine.crash("a triple fault"); });
     machine.onBoot([&machine, &cpu] {
         cpu.seedRandomNumbers(machine.inputs().takeNumber(emu::Channel::Entropy));
         cpu.reset();

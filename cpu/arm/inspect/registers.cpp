@@ -1,0 +1,168 @@
+// ArmInspector: registers, for people and for gdb.
+
+#include <algorithm>
+
+#include "cpu/arm/inspect/arm_inspector.h"
+
+namespace glassbox::arm {
+namespace {
+
+using Fields = std::span<const emu::BitField>;
+
+constexpr auto kPstate = std::to_array<emu::BitField>({{"N", 31},
+                                                       {"Z", 30},
+                                                       {"C", 29},
+                                                       {"V", 28},
+                                                       {"SS", 21},
+                                                       {"IL", 20},
+                                                       {"D", 9},
+                                                       {"A", 8},
+                                                       {"I", 7},
+                                                       {"F", 6},
+                                                       {"EL", 2, 2},
+                                                       {"SP", 0}});
+constexpr auto kFpcr = std::to_array<emu::BitField>({{"AHP", 26}, {"DN", 25}, {"FZ", 24}, {"RMode", 22, 2}});
+constexpr auto kFpsr = std::to_array<emu::BitField>(
+    {{"QC", 27}, {"IDC", 7}, {"IXC", 4}, {"UFC", 3}, {"OFC", 2}, {"DZC", 1}, {"IOC", 0}});
+constexpr auto kSctlr = std::to_array<emu::BitField>({{"M", 0},
+                                                      {"A", 1},
+                                                      {"C", 2},
+                                                      {"SA", 3},
+                                                      {"SA0", 4},
+                                                      {"UMA", 9},
+                                                      {"I", 12},
+                                                      {"DZE", 14},
+                                                      {"UCT", 15},
+                                                      {"nTWI", 16},
+                                                      {"nTWE", 18},
+                                                      {"WXN", 19},
+                                                      {"UCI", 26}});
+constexpr auto kTcr = std::to_array<emu::BitField>({{"T0SZ", 0, 6},
+                                                    {"EPD0", 7},
+                                                    {"TG0", 14, 2},
+                                                    {"T1SZ", 16, 6},
+                                                    {"A1", 22},
+                                                    {"EPD1", 23},
+                                                    {"TG1", 30, 2},
+                                                    {"IPS", 32, 3},
+                                                    {"AS", 36},
+                                                    {"TBI0", 37},
+                                                    {"TBI1", 38}});
+constexpr auto kTtbr = std::to_array<emu::BitField>({{"ASID", 48, 16}});
+constexpr auto kEsr = std::to_array<emu::BitField>({{"EC", 26, 6}, {"IL", 25}, {"ISS", 0, 25}});
+constexpr auto kCpacr = std::to_array<emu::BitField>({{"FPEN", 20, 2}});
+constexpr auto kTimerControl = std::to_array<emu::BitField>({{"ENABLE", 0}, {"IMASK", 1}, {"ISTATUS", 2}});
+constexpr auto kMdscr = std::to_array<emu::BitField>({{"SS", 0}, {"TDCC", 12}, {"KDE", 13}, {"MDE", 15}});
+
+struct Decoded {
+    std::string_view group;
+    std::string_view name;
+    Fields fields;
+};
+
+// The registers that matter most. The rest follow them, grouped by how their names begin.
+constexpr std::array kFirst{
+    Decoded{"General", "pstate", kPstate},
+    Decoded{"Exceptions", "elr_el1"},
+    Decoded{"Exceptions", "spsr_el1", kPstate},
+    Decoded{"Exceptions", "esr_el1", kEsr},
+    Decoded{"Exceptions", "far_el1"},
+    Decoded{"Exceptions", "vbar_el1"},
+    Decoded{"Exceptions", "sp_el0"},
+    Decoded{"Exceptions", "sp_el1"},
+    Decoded{"Control", "sctlr_el1", kSctlr},
+    Decoded{"Control", "cpacr_el1", kCpacr},
+    Decoded{"Control", "tcr_el1", kTcr},
+    Decoded{"Control", "ttbr0_el1", kTtbr},
+    Decoded{"Control", "ttbr1_el1", kTtbr},
+    Decoded{"Control", "mair_el1"},
+    Decoded{"Vector", "fpcr", kFpcr},
+    Decoded{"Vector", "fpsr", kFpsr},
+    Decoded{"Timers", "cntv_ctl_el0", kTimerControl},
+    Decoded{"Timers", "cntp_ctl_el0", kTimerControl},
+    Decoded{"Debug", "mdscr_el1", kMdscr},
+};
+constexpr std::array<std::string_view, 8> kGroups{"General", "Exceptions", "Control",        "Vector",
+                                                  "Timers",  "Debug",      "Identification", "Other"};
+
+std::string_view groupOf(std::string_view name) {
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kPrefixes{
+        {{"cnt", "Timers"},
+         {"dbg", "Debug"},
+         {"md", "Debug"},
+         {"os", "Debug"},
+         {"id_", "Identification"},
+         {"midr", "Identification"},
+         {"mpidr", "Identification"}}};
+    const auto* found =
+        std::ranges::find_if(kPrefixes, [&](const auto& row) { return name.starts_with(row.first); });
+    return found == kPrefixes.end() ? "Other" : found->second;
+}
+
+}  // namespace
+
+std::vector<emu::RegisterView> ArmInspector::registerViews() const {
+    const auto indexOf = [&](std::string_view name) { return cpu_.findRegister(name).value(); };
+    std::vector<emu::RegisterView> views;
+    for (unsigned index = 0; index <= indexOf("pc"); ++index) {
+        views.push_back({"General", cpu_.registers()[index].name, index, 64});
+    }
+    for (const Decoded& each : kFirst) {
+        views.push_back({each.group, std::string{each.name}, indexOf(each.name), 64, {}, each.fields});
+    }
+    for (unsigned index = indexOf("v0"); index <= indexOf("v31"); ++index) {
+        views.push_back(
+            {"Vector", cpu_.registers()[index].name, index, 128, emu::RegisterView::Format::Vector});
+    }
+    for (const SystemRegister& each : cpu_.systemRegisters().all()) {
+        const bool isUnnamed = each.name.starts_with("s3_");
+        if (each.isReadable && !isUnnamed && std::ranges::count(kFirst, each.name, &Decoded::name) == 0) {
+            views.push_back({groupOf(each.name), each.name, indexOf(each.name), 64});
+        }
+    }
+    std::ranges::stable_sort(
+        views, {}, [](const emu::RegisterView& view) { return std::ranges::find(kGroups, view.group); });
+    return views;
+}
+
+std::vector<emu::RegisterAlias> ArmInspector::registerAliases() const {
+    std::vector<emu::RegisterAlias> aliases{{"fp", 29, 64}, {"lr", 30, 64}};
+    for (unsigned index = 0; index < cpu_.state().x.size(); ++index) {
+        aliases.push_back({"w" + std::to_string(index), index, 32});
+    }
+    return aliases;
+}
+
+emu::CallConvention ArmInspector::callConvention() const {
+    emu::CallConvention convention{.wordBytes = 8,
+                                   .stackPointer = cpu_.findRegister("sp").value(),
+                                   .linkRegister = cpu_.findRegister("x30")};
+    for (unsigned index = 0; index <= convention.stackPointer; ++index) {
+        convention.dwarfRegisters.push_back(index);
+    }
+    return convention;
+}
+
+emu::GdbTarget ArmInspector::gdbTarget() const {
+    emu::GdbTarget::Feature core{"org.gnu.gdb.aarch64.core"};
+    emu::GdbTarget::Feature fpu{"org.gnu.gdb.aarch64.fpu"};
+    emu::GdbTarget::Feature system{"glassbox.arm.system"};
+    for (const emu::RegisterView& view : registerViews()) {
+        const std::string& name = view.name;
+        if (name == "pstate") {
+            core.registers.push_back({"cpsr", 32, "uint32", name, 0, view.fields});
+        } else if (view.group == "General") {
+            core.registers.push_back(
+                {name, 64, name == "pc" ? "code_ptr" : (name == "sp" ? "data_ptr" : "int64"), name});
+        } else if (view.group == "Vector") {
+            const bool isVector = view.format == emu::RegisterView::Format::Vector;
+            fpu.registers.push_back(
+                {name, isVector ? 128U : 32U, isVector ? "aarch64v" : "uint32", name, 0, view.fields});
+        } else {
+            system.registers.push_back({name, 64, "uint64", name});
+        }
+    }
+    return {"aarch64", {core, fpu, system}, "pc", true};
+}
+
+}  // namespace glassbox::arm

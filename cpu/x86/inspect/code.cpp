@@ -1,0 +1,108 @@
+// X86Inspector: instructions, their places, and the names of exceptions.
+
+#include <Zydis/Zydis.h>
+#include <fmt/core.h>
+
+#include "cpu/x86/decoder.h"
+#include "cpu/x86/inspect/x86_inspector.h"
+
+namespace glassbox::x86 {
+namespace {
+
+using Flow = emu::Disassembly::Flow;
+
+// Intel SDM vol. 3, table 6-1.
+constexpr std::array kExceptionNames{"#DE", "#DB", "NMI", "#BP", "#OF", "#BR", "#UD", "#NM", "#DF", "#9",
+                                     "#TS", "#NP", "#SS", "#GP", "#PF", "#15", "#MF", "#AC", "#MC", "#XM"};
+
+unsigned codeBits(Mode mode) { return mode.is64Bit ? 64 : (mode.bigCode ? 32 : 16); }
+
+Flow flowOf(const ZydisDecodedInstruction& info) {
+    constexpr auto kRepeats = ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE;
+    switch (info.meta.category) {
+        case ZYDIS_CATEGORY_UNCOND_BR: return Flow::Jump;
+        case ZYDIS_CATEGORY_COND_BR: return Flow::Branch;
+        case ZYDIS_CATEGORY_CALL:
+        case ZYDIS_CATEGORY_SYSCALL: return Flow::Call;
+        case ZYDIS_CATEGORY_INTERRUPT: return info.mnemonic == ZYDIS_MNEMONIC_BOUND ? Flow::Next : Flow::Call;
+        case ZYDIS_CATEGORY_RET:
+        case ZYDIS_CATEGORY_SYSRET: return Flow::Return;
+        default: return (info.attributes & kRepeats) != 0 ? Flow::Repeat : Flow::Next;
+    }
+}
+
+ZydisFormatter makeFormatter() {
+    ZydisFormatter formatter;
+    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+    for (const auto padding : {ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_FORMATTER_PROP_DISP_PADDING,
+                               ZYDIS_FORMATTER_PROP_IMM_PADDING}) {
+        ZydisFormatterSetProperty(&formatter, padding, ZYDIS_PADDING_DISABLED);
+    }
+    return formatter;
+}
+
+}  // namespace
+
+std::string X86Inspector::locationText(const emu::CodeLocation& location) const {
+    const auto mode = std::bit_cast<Mode>(location.mode);
+    if (mode.is64Bit) {
+        return fmt::format("{:016x}", location.pc);
+    }
+    return fmt::format("{:04x}:{:0{}x}", location.segment, (location.pc - location.segmentBase) & UINT32_MAX,
+                       mode.usesDescriptors() ? 8 : 4);
+}
+
+std::string X86Inspector::modeName() const {
+    const Mode mode = cpu_.state().mode();
+    switch (mode.operation) {
+        case Operation::Real: return "real mode";
+        case Operation::Virtual8086: return "virtual-8086 mode";
+        case Operation::Protected:
+            return fmt::format("{}-bit protected mode, CPL {}", codeBits(mode), +mode.cpl);
+        default:
+            return fmt::format("{}-bit {}mode, CPL {}", codeBits(mode), mode.is64Bit ? "" : "compatibility ",
+                               +mode.cpl);
+    }
+}
+
+emu::Disassembly X86Inspector::disassemble(std::span<const u8> code,
+                                           const emu::CodeLocation& location) const {
+    ZydisDecodedInstruction info;
+    std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
+    const ZydisDecoder& decoder = decoder_.zydis(std::bit_cast<Mode>(location.mode));
+    if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.data(), code.size(), &info, operands.data()))) {
+        return {1, code.empty() ? "??" : fmt::format("db {:#04x}", code[0])};
+    }
+    const u64 ip = location.pc - location.segmentBase;
+    const ZydisFormatter formatter = makeFormatter();
+    std::array<char, 160> text{};
+    ZydisFormatterFormatInstruction(&formatter, &info, operands.data(), info.operand_count_visible,
+                                    text.data(), text.size(), ip, nullptr);
+    emu::Disassembly result{info.length, text.data(), flowOf(info)};
+    if (info.raw.imm[0].is_relative) {
+        const u64 target = ip + info.length + info.raw.imm[0].value.s;
+        result.target = location.segmentBase + (target & lowMask(info.operand_width));
+    }
+    return result;
+}
+
+// XCHG BX, BX, which needs a prefix outside 16-bit code.
+std::vector<std::vector<u8>> X86Inspector::magicBreakpoints() const {
+    return {{0x87, 0xdb}, {0x66, 0x87, 0xdb}};
+}
+
+std::string X86Inspector::nameOf(const emu::ExceptionRecord& record) const {
+    using Kind = emu::ExceptionRecord::Kind;
+    const auto exception = static_cast<Exception>(record.code);
+    if (record.kind == Kind::SystemCall) {
+        return fmt::format("int {:#x}", record.code);
+    }
+    if (record.kind == Kind::Interrupt && exception != Exception::Nmi) {
+        return fmt::format("interrupt {:#x}", record.code);
+    }
+    const std::string name = kExceptionNames.at(record.code);
+    return hasErrorCode(exception) ? fmt::format("{}({:#x})", name, record.detail) : name;
+}
+
+}  // namespace glassbox::x86

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cpu/x86/x86_cpu.h"
+#include "emu/debug/inspector.h"
+
+namespace glassbox::x86 {
+
+// Its parts are in code.cpp, registers.cpp and tables.cpp.
+class X86Inspector final : public emu::Inspector {
+public:
+    X86Inspector(const X86Cpu& cpu, const Decoder& decoder) : cpu_(cpu), decoder_(decoder) {}
+
+    emu::CodeLocation location() const override { return cpu_.location(); }
+    std::string locationText(const emu::CodeLocation& location) const override;
+    std::string modeName() const override;
+    emu::Disassembly disassemble(std::span<const u8> code, const emu::CodeLocation& location) const override;
+    std::vector<std::vector<u8>> magicBreakpoints() const override;
+
+    std::vector<emu::RegisterView> registerViews() const override;
+    std::vector<emu::RegisterAlias> registerAliases() const override;
+    emu::CallConvention callConvention() const override;
+    emu::GdbTarget gdbTarget() const override;
+
+    std::optional<u64> translate(u64 address) const override;
+    std::optional<u64> segmentBase(u16 selector) const override;
+    emu::Table pageWalk(u64 address) const override;
+    std::vector<emu::Table> descriptorTables() const override;
+
+    std::string nameOf(const emu::ExceptionRecord& record) const override;
+    std::string causeOf(const emu::ExceptionRecord& record) const override { return record.reason.text(); }
+    std::optional<emu::Table> culpritOf(const emu::ExceptionRecord& record) const override;
+
+private:
+    unsigned indexOf(std::string_view name) const { return cpu_.findRegister(name).value(); }
+
+    const X86Cpu& cpu_;
+    const Decoder& decoder_;
+};
+
+}  // namespace glassbox::x86

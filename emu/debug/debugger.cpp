@@ -1,0 +1,259 @@
+// Debugger: running and stepping. Its breakpoints are in debugger_breakpoints.cpp.
+
+#include "emu/debug/debugger.h"
+
+#include <algorithm>
+
+#include "emu/debug/views.h"
+#include "emu/input_error.h"
+#include "ir/interpreter/stepper.h"
+#include "ir/tlb_table.h"
+
+namespace glassbox::emu {
+
+using Cause = Debugger::Stop::Cause;
+using Ending = Machine::Ending;
+using Flow = Disassembly::Flow;
+
+namespace {
+
+// Stepping out goes by single steps, and this many take about as long as a slice.
+constexpr unsigned kStepsPerAdvance = 500;
+
+std::string endingText(const Machine& machine, Ending ending) {
+    switch (ending) {
+        case Ending::PowerOff: return "The guest has powered off.";
+        case Ending::Exit: return fmt::format("The guest has exited with status {}.", machine.exitStatus());
+        case Ending::Reset: return "The guest asks for a reset, and may not reboot.";
+        case Ending::Crash: return "The guest has crashed, and may not reboot.";
+        case Ending::StepLimit: return "The limit of steps is reached.";
+        case Ending::Halted: return "The guest has halted, and nothing can wake it.";
+        default: return "Told to quit.";
+    }
+}
+
+}  // namespace
+
+Debugger::Debugger(Machine& machine, Outside& outside, Symbols& symbols, const Options& options)
+    : machine_(machine), outside_(outside), symbols_(symbols), options_(options) {
+    machine_.cpu().exceptions().listen([this](const ExceptionRecord& record) { noteException(record); });
+    rememberRegisters();
+}
+
+Debugger::~Debugger() {
+    machine_.cpu().exceptions().dropLastListener();
+    Executor& executor = machine_.executor();
+    executor.setStepsByOp(false);
+    executor.clearBreakpoints();
+    executor.setWatchpoints({});
+}
+
+const Inspector& Debugger::inspector() const { return machine_.cpu().inspector(); }
+
+void Debugger::rememberRegisters() {
+    const Cpu& cpu = machine_.cpu();
+    previousValues_.resize(cpu.registers().size());
+    for (unsigned index = 0; index < previousValues_.size(); ++index) {
+        previousValues_[index] = cpu.readRegister(index);
+    }
+}
+
+void Debugger::run() { start({Goal::Kind::Run}); }
+
+void Debugger::runTo(u64 address) { start({.kind = Goal::Kind::Run, .destinations = {address}}); }
+
+void Debugger::stepOp() { start({Goal::Kind::Op}); }
+
+void Debugger::stepInstruction() { start({Goal::Kind::Instruction}); }
+
+void Debugger::stepOver() { start({Goal::Kind::Over}); }
+
+void Debugger::stepOut() { start({Goal::Kind::Out}); }
+
+void Debugger::start(Goal goal) {
+    const bool isShutDown = stop_.cause == Cause::Crashed && stop_.ending == Ending::Crash;
+    if (stop_.cause == Cause::Ended || (isShutDown && !options_.reboots)) {
+        return halt(
+            {.cause = Cause::Ended, .text = endingText(machine_, stop_.ending), .ending = stop_.ending});
+    }
+    if (isShutDown) {
+        boot();
+    }
+    rememberRegisters();
+    stop_ = {};
+    goal_ = std::move(goal);
+    machine_.executor().setStepsByOp(goal_->kind == Goal::Kind::Op);
+    if (machine_.executor().stepper() == nullptr) {
+        machine_.executor().passBreakpoint(machine_.cpu());
+        stepsAtBoundary_ = machine_.steps();
+    }
+    goal_->kind == Goal::Kind::Run ? installBreakpoints() : beginStep(*goal_);
+}
+
+void Debugger::halt(Stop stop) {
+    goal_.reset();
+    stop_ = std::move(stop);
+    ++revision_;
+}
+
+void Debugger::pause() {
+    if (isRunning()) {
+        halt({});
+    }
+}
+
+void Debugger::finishInstruction() {
+    if (machine_.executor().stepper() != nullptr) {
+        stepInstruction();
+        advance();
+    }
+}
+
+void Debugger::boot() {
+    outside_.supplyBoot(machine_.inputs());
+    machine_.boot();
+}
+
+void Debugger::reset() {
+    finishInstruction();
+    boot();
+    rememberRegisters();
+    halt({});
+}
+
+void Debugger::beginStep(Goal& goal) {
+    goal.destinations.clear();
+    goal.lastStep = stepsAtBoundary_ + 1;
+    if (goal.kind == Goal::Kind::Over || goal.kind == Goal::Kind::Out) {
+        const Cpu& cpu = machine_.cpu();
+        goal.origin = disassemble(machine_, inspector().location());
+        goal.leastStackAddress = stackAddress(cpu);
+        goal.exceptions = cpu.exceptions().total();
+    }
+    installBreakpoints();
+}
+
+void Debugger::afterStep(Goal& goal) {
+    if (goal.kind == Goal::Kind::Op || goal.kind == Goal::Kind::Instruction) {
+        return halt({Cause::Stepped});
+    }
+    const Cpu& cpu = machine_.cpu();
+    const Flow flow = goal.origin.instruction.flow;
+    const u64 next = goal.origin.guestAddress + goal.origin.instruction.length;
+    if (cpu.exceptions().total() != goal.exceptions) {
+        goal.destinations = {next, goal.origin.guestAddress};
+    } else if ((flow == Flow::Call || flow == Flow::Repeat) && cpu.pc() != next) {
+        goal.destinations = {next};
+    } else if (goal.kind == Goal::Kind::Over || flow == Flow::Return) {
+        return halt({Cause::Stepped});
+    } else {
+        return beginStep(goal);
+    }
+    goal.lastStep = Machine::kNoStepLimit;
+    installBreakpoints();
+}
+
+// A recursive call comes to the same address, with a deeper stack.
+void Debugger::checkArrival(Goal& goal) {
+    const Cpu& cpu = machine_.cpu();
+    if (std::ranges::count(goal.destinations, cpu.pc()) == 0 || stackAddress(cpu) < goal.leastStackAddress) {
+        return;
+    }
+    const bool wasInterrupted = goal.kind == Goal::Kind::Over && cpu.pc() == goal.origin.guestAddress;
+    goal.kind == Goal::Kind::Out || wasInterrupted ? beginStep(goal) : halt({Cause::Stepped});
+}
+
+void Debugger::advance() {
+    for (unsigned count = 0; goal_ && count < kStepsPerAdvance; ++count) {
+        ++revision_;
+        const u64 before = machine_.steps();
+        const std::optional<Ending> ending =
+            machine_.advance(outside_, std::min(goal_->lastStep, options_.stepLimit));
+        const u64 taken = machine_.steps() - before;
+        stepsAtBoundary_ = ending == Ending::OpDone ? stepsAtBoundary_ : machine_.steps();
+        if (!ending) {
+            const u64 pc = machine_.cpu().pc();
+            const std::optional<u64> entry = compiledRegionAround(machine_, pc);
+            HotRegion& sampled = samples_[entry.value_or(pc)];
+            sampled = {entry.value_or(pc), sampled.samples + taken, entry.has_value()};
+            return;
+        }
+        react(*ending, *goal_);
+        if (taken > kStepsPerAdvance) {
+            return;
+        }
+    }
+}
+
+void Debugger::react(Ending ending, Goal& goal) {
+    const std::optional<Stop> hit = findHit(ending);
+    if (ending == Ending::Crash || ending == Ending::ExceptionLoop) {
+        halt({.cause = Cause::Crashed, .text = crashReport(machine_, symbols_), .ending = ending});
+    } else if (hit && (ending == Ending::Breakpoint || ending == Ending::OpDone)) {
+        halt(*hit);
+    } else if (ending == Ending::Breakpoint) {
+        checkArrival(goal);
+    } else if (ending == Ending::OpDone) {
+        halt({Cause::Stepped});
+    } else if (ending == Ending::Reset && options_.reboots) {
+        boot();
+    } else if (ending == Ending::StepLimit && machine_.steps() < options_.stepLimit) {
+        afterStep(goal);
+    } else if (ending == Ending::Halted && goal.lastStep != Machine::kNoStepLimit) {
+        halt({.text = endingText(machine_, ending)});
+    } else {
+        halt({.cause = Cause::Ended, .text = endingText(machine_, ending), .ending = ending});
+    }
+}
+
+u64 Debugger::evaluate(std::string_view expression) const {
+    return Expression{expression, machine_, symbols_}.evaluate();
+}
+
+MemoryView Debugger::memory(MemoryView::Space space) const { return {machine_.bus(), inspector(), space}; }
+
+void Debugger::writeMemory(MemoryView::Space space, u64 address, std::span<const u8> bytes) {
+    if (!memory(space).write(address, bytes)) {
+        throw InputError(fmt::format("the {} bytes at {:#x} are not all in RAM", bytes.size(), address));
+    }
+    ++revision_;
+}
+
+void Debugger::writeRegister(unsigned index, const ir::Bits& value) {
+    Cpu& cpu = machine_.cpu();
+    const ir::Bits old = cpu.readRegister(index);
+    const CodeLocation location = inspector().location();
+    cpu.writeRegister(index, value.truncated(cpu.registers()[index].bits));
+    if (machine_.executor().stepper() != nullptr && inspector().location() != location) {
+        cpu.writeRegister(index, old);
+        throw InputError("the address and the mode cannot change in the middle of an instruction");
+    }
+    ++revision_;
+}
+
+std::vector<IrLine> Debugger::currentIr() const {
+    const u64 pc = machine_.cpu().pc();
+    const ir::Stepper* stepper = machine_.executor().stepper();
+    std::vector<IrLine> lines = stepper != nullptr ? listIr(stepper->region(), pc & ~ir::kPageOffsetMask)
+                                                   : viewInstruction(machine_, pc);
+    for (IrLine& line : lines) {
+        const ir::Value op{static_cast<u16>(line.op)};
+        line.value = stepper != nullptr ? stepper->valueOf(op) : std::nullopt;
+        line.isNext = stepper != nullptr ? op == stepper->next() : &line == lines.data();
+    }
+    return lines;
+}
+
+std::vector<Debugger::HotRegion> Debugger::hottestRegions(std::size_t count) const {
+    std::vector<HotRegion> regions;
+    for (const auto& [address, region] : samples_) {
+        if (region.samples != 0) {
+            regions.push_back(region);
+        }
+    }
+    std::ranges::stable_sort(regions, std::greater{}, &HotRegion::samples);
+    regions.resize(std::min(count, regions.size()));
+    return regions;
+}
+
+}  // namespace glassbox::emu

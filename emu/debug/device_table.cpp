@@ -1,0 +1,51 @@
+#include <fmt/format.h>
+
+#include "emu/debug/views.h"
+#include "emu/device.h"
+
+namespace glassbox::emu {
+
+namespace {
+
+class StateLister final : public StateVisitor {
+public:
+    explicit StateLister(Table& table) : table_(table) {}
+
+    void bytes(std::string_view name, std::span<u8> field) override {
+        constexpr std::size_t kMostShown = 32;
+        const std::span shown = field.first(std::min(field.size(), kMostShown));
+        const std::string value =
+            field.size() <= sizeof(u64)
+                ? fmt::format("0x{:02x}", fmt::join(field.rbegin(), field.rend(), ""))
+                : fmt::format("{:02x}{}", fmt::join(shown, " "), shown.size() < field.size() ? " ..." : "");
+        table_.rows.push_back({"", fmt::format("{}{}", fmt::join(groups_, ""), name), value});
+    }
+    void enter(std::string_view group) override { groups_.push_back(fmt::format("{}.", group)); }
+    void leave() override { groups_.pop_back(); }
+
+private:
+    Table& table_;
+    std::vector<std::string> groups_;
+};
+
+}  // namespace
+
+Table deviceTable(std::string name, Device& device) {
+    Table table{std::move(name), {"offset", "name", "value"}};
+    for (const Register& row : device.registers()) {
+        for (unsigned index = 0; index < row.count; ++index) {
+            const u32 offset = row.offset + index * row.elementBytes;
+            table.rows.push_back(
+                {fmt::format("{:#x}", offset),
+                 row.count == 1 ? std::string{row.name} : fmt::format("{}[{}]", row.name, index),
+                 fmt::format("0x{:0{}x}", device.peek(offset, row.elementBytes), 2 * row.elementBytes)});
+        }
+    }
+    if (table.rows.empty()) {
+        StateLister lister{table};
+        device.visitState(lister);
+    }
+    return table;
+}
+
+}  // namespace glassbox::emu

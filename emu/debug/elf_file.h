@@ -1,0 +1,47 @@
+#pragma once
+
+#include "emu/debug/symbols.h"
+#include "emu/host/file.h"
+
+struct Elf;
+struct Dwarf;
+struct Dwarf_CFI_s;
+
+namespace glassbox::emu {
+
+// The symbols and the DWARF of one ELF file. Damaged DWARF counts as none.
+class Symbols::ElfFile {
+public:
+    explicit ElfFile(std::unique_ptr<File> file);
+    ElfFile(std::string name, std::vector<u8> image);
+    ElfFile(const ElfFile&) = delete;
+    ElfFile& operator=(const ElfFile&) = delete;
+    ~ElfFile();
+
+    // Throws InputError.
+    std::vector<Symbol> readSymbols() const;
+    std::optional<SourceLine> lineOf(u64 address);
+    std::optional<u64> addressOf(const SourceLine& line);
+    std::optional<Frame> unwind(u64 address, const Frame& frame, const Stack& stack);
+
+private:
+    struct UnitRange {
+        u64 begin, end, dieOffset;
+    };
+
+    [[noreturn]] void fail(std::string_view cause) const;
+    // A kernel's takes a while, so it waits until it is needed.
+    void openDwarf();
+
+    std::unique_ptr<File> file_;
+    std::string name_;
+    std::vector<u8> image_;
+    Elf* elf_ = nullptr;
+    bool hasOpenedDwarf_ = false;
+    Dwarf* dwarf_ = nullptr;
+    Dwarf_CFI_s* exceptionFrames_ = nullptr;
+    std::vector<UnitRange> ranges_;
+    std::vector<u64> units_;
+};
+
+}  // namespace glassbox::emu

@@ -1,0 +1,43 @@
+#include "emu/debug/exception_loop.h"
+
+#include "emu/cpu.h"
+#include "emu/debug/inspector.h"
+#include "emu/debug/memory_view.h"
+#include "emu/lifter.h"
+
+namespace glassbox::emu {
+
+namespace {
+// A handler that moves its stack pointer each time may yet reach memory that works.
+constexpr u64 kRepeats = 1 << 16;
+constexpr u64 kLongestLap = 256;
+}  // namespace
+
+bool isInExceptionLoop(const Cpu& cpu, Bus& bus) {
+    using Flow = Disassembly::Flow;
+    if (cpu.exceptions().size() == 0) {
+        return false;
+    }
+    const ExceptionRecord& fault = cpu.exceptions().at(0);
+    if (fault.repeats != kRepeats || fault.lastStep != cpu.steps() ||
+        fault.kind != ExceptionRecord::Kind::Fault || !fault.wasMasked || fault.period > kLongestLap) {
+        return false;
+    }
+    const Inspector& inspector = cpu.inspector();
+    CodeLocation at = inspector.location();
+    for (u64 stepsLeft = fault.period - 1; stepsLeft > 0; --stepsLeft) {
+        std::array<u8, Lifter::kLongestInstruction> code{};
+        MemoryView{bus, inspector}.read(at.pc, code);
+        const Disassembly instruction = inspector.disassemble(code, at);
+        if (instruction.flow == Flow::Return) {
+            return stepsLeft == 1;
+        }
+        if (instruction.flow != Flow::Next && (instruction.flow == Flow::Branch || !instruction.target)) {
+            return false;
+        }
+        at.pc = instruction.target.value_or(at.pc + instruction.length);
+    }
+    return at.pc == fault.from.pc;
+}
+
+}  // namespace glassbox::emu

@@ -1,0 +1,148 @@
+// Translates code again for display, as the engines do, with none of their caches touched.
+
+#include <deque>
+
+#include "emu/code/region_former.h"
+#include "emu/debug/code_view.h"
+#include "emu/debug/memory_view.h"
+#include "emu/machine.h"
+#include "ir/interpreter/program_writer.h"
+#include "ir/jit/listing.h"
+#include "ir/passes/optimiser.h"
+
+namespace glassbox::emu {
+
+namespace {
+
+using ir::kPageOffsetMask;
+
+constexpr std::size_t kBlocksOfAColdView = 6;
+
+std::optional<u64> ramOffsetOfCode(Machine& machine, u64 address) {
+    const Cpu& cpu = machine.cpu();
+    const std::optional<u64> physical = cpu.inspector().translate(address);
+    const bool isAligned = (address & lowMask(cpu.instructionAlignmentLog2())) == 0;
+    return physical && isAligned ? machine.bus().ramOffset(*physical) : std::nullopt;
+}
+
+CodePage pageAt(Machine& machine, u64 address, u64 ramOffset) {
+    const Cpu& cpu = machine.cpu();
+    CodePage page{.bytes = machine.bus().ram().view(ramOffset & ~kPageOffsetMask, ir::kPageSize),
+                  .alignmentLog2 = cpu.instructionAlignmentLog2(),
+                  .mode = cpu.mode()};
+    MemoryView{machine.bus(), cpu.inspector()}.read(
+        (address | kPageOffsetMask) + 1, {reinterpret_cast<u8*>(page.tail.data()), sizeof page.tail});
+    return page;
+}
+
+bool covers(const CompiledRegion& region, unsigned offset) {
+    return std::ranges::any_of(region.ranges,
+                               [&](CodeRange range) { return range.overlaps(offset, offset + 1); });
+}
+
+struct Live {
+    const CodePage* page = nullptr;
+    const CompiledRegion* region = nullptr;
+};
+
+Live findLive(Machine& machine, u64 ramOffset) {
+    const CodePage* page = machine.executor().findCodePage(ramOffset, machine.cpu().mode());
+    if (page == nullptr) {
+        return {};
+    }
+    const auto found = std::find_if(
+        page->regions.rbegin(), page->regions.rend(),
+        [&](const CompiledRegion& region) { return covers(region, ramOffset & kPageOffsetMask); });
+    return {page, found == page->regions.rend() ? nullptr : &*found};
+}
+
+// From copies of the blocks of a compiled region, with their profile.
+void formAgain(const Cpu& cpu, const CodePage& page, const Live& live, ir::Region& region) {
+    std::deque<BasicBlock> blocks;
+    const auto source = [&](u16 offset) -> BasicBlock* {
+        const BasicBlock* block = live.page->blockAt(offset);
+        const bool belongs = std::ranges::count(live.region->ranges, offset, &CodeRange::begin) != 0;
+        return block != nullptr && belongs ? &blocks.emplace_back(*block) : nullptr;
+    };
+    if (BasicBlock* entry = source(live.region->ranges.front().begin)) {
+        RegionFormer{true}.form(cpu, page, *entry, source, region);
+    }
+}
+
+void formAfresh(const Cpu& cpu, const CodePage& page, u16 entry, ir::Region& region) {
+    std::deque<BasicBlock> blocks;
+    std::deque<ir::ProgramWriter> writers;
+    ir::Region scratch;
+    const auto source = [&](u16 offset) -> BasicBlock* {
+        return blocks.size() < kBlocksOfAColdView
+                   ? &blocks.emplace_back(liftBlock(cpu, page, offset, scratch, writers.emplace_back()))
+                   : nullptr;
+    };
+    RegionFormer{false}.form(cpu, page, *source(entry), source, region);
+}
+
+std::vector<HostLine> listHost(const ir::Region& region, const std::vector<IrLine>& lines,
+                               unsigned alignmentLog2) {
+    std::vector<std::optional<u64>> addresses(region.insts.size());
+    for (const IrLine& line : lines) {
+        addresses[line.op] = line.guestAddress;
+    }
+    std::vector<HostLine> host;
+    for (ir::HostInstruction& each : ir::listHostCode(region, alignmentLog2)) {
+        host.push_back(
+            {addresses[each.op.index], each.op.index, each.position, std::move(each.text), each.isCold});
+    }
+    return host;
+}
+
+}  // namespace
+
+std::optional<u64> compiledRegionAround(Machine& machine, u64 address) {
+    const std::optional<u64> ramOffset = ramOffsetOfCode(machine, address);
+    const CompiledRegion* region = ramOffset ? findLive(machine, *ramOffset).region : nullptr;
+    return region == nullptr ? std::nullopt
+                             : std::optional{(address & ~kPageOffsetMask) + region->ranges.front().begin};
+}
+
+std::vector<IrLine> viewInstruction(Machine& machine, u64 address) {
+    const std::optional<u64> ramOffset = ramOffsetOfCode(machine, address);
+    if (!ramOffset) {
+        return {};
+    }
+    ir::Region region;
+    liftOneInstruction(machine.cpu(), pageAt(machine, address, *ramOffset), address & kPageOffsetMask,
+                       region);
+    return listIr(region, address & ~kPageOffsetMask);
+}
+
+RegionView viewRegion(Machine& machine, u64 address) {
+    const std::optional<u64> ramOffset = ramOffsetOfCode(machine, address);
+    if (!ramOffset) {
+        return {address};
+    }
+    const u64 codePage = address & ~kPageOffsetMask;
+    const CodePage page = pageAt(machine, address, *ramOffset);
+    ir::Region region;
+    RegionView view{address};
+    if (const Live live = findLive(machine, *ramOffset); live.region != nullptr) {
+        formAgain(machine.cpu(), page, live, region);
+        view.isCompiled = std::ranges::count(listIr(region, codePage), address, &IrLine::guestAddress) != 0;
+        view.entry = view.isCompiled ? codePage + live.region->ranges.front().begin : address;
+    }
+    if (!view.isCompiled) {
+        formAfresh(machine.cpu(), page, address & kPageOffsetMask, region);
+    }
+    ir::Optimiser{machine.executor().options().passes, false}.run(region, [&](std::string_view stage) {
+        view.stages.push_back({std::string{stage}, listIr(region, codePage)});
+    });
+    if (hostSupportsJit()) {
+        try {
+            view.host = listHost(region, view.stages.back().lines, page.alignmentLog2);
+        } catch (const std::length_error& limit) {
+            view.host = {{.text = fmt::format("; beyond the JIT's limits: {}", limit.what())}};
+        }
+    }
+    return view;
+}
+
+}  // namespace glassbox::emu

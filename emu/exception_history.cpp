@@ -1,0 +1,30 @@
+#include "emu/exception_history.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace glassbox::emu {
+
+std::string Reason::text() const {
+    return fmt::format(fmt::runtime(format), values[0], values[1], values[2], name);
+}
+
+void ExceptionHistory::note(ExceptionRecord record, u64 step) {
+    record.step = record.lastStep = step;
+    record.followsReturn = std::exchange(hasReturned_, false);
+    ExceptionRecord& latest = records_[(count_ - 1) % kCapacity];
+    if (count_ != 0 && latest.from == record.from && latest.code == record.code &&
+        latest.kind == record.kind && latest.handler == record.handler) {
+        ++latest.repeats;
+        latest.period = step - std::exchange(latest.lastStep, step);
+    } else {
+        records_[count_++ % kCapacity] = record;
+    }
+    ++total_;
+    for (const auto& listener : listeners_) {
+        listener(record);
+    }
+}
+
+}  // namespace glassbox::emu

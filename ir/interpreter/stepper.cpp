@@ -1,0 +1,82 @@
+#include "ir/interpreter/stepper.h"
+
+#include "ir/builder.h"
+#include "ir/interpreter/interpreter.h"
+
+namespace glassbox::ir {
+
+namespace {
+constexpr u16 kResultOffset = Context::kStateBytes - sizeof(Bits);
+}
+
+Stepper::Stepper(Region region)
+    : region_(std::move(region)),
+      next_{region_.blocks.front().begin},
+      values_(region_.insts.size()),
+      layout_(*region_.layout) {
+    layout_.slots.push_back({"result", Void, kResultOffset});
+}
+
+std::optional<Stop> Stepper::step(Context& context) {
+    const Value position = next_;
+    const Inst& inst = region_[position];
+    ++next_.index;
+    switch (inst.op) {
+        case Op::Mark:
+            instructionOffset_ = inst.aux;
+            --context.budget;
+            return std::nullopt;
+        case Op::Jump: enter(region_.edgesOf(inst)[0]); return std::nullopt;
+        case Op::Branch:
+            enter(region_.edgesOf(inst)[valueOf(inst.args[0]) == Bits{} ? 1 : 0]);
+            return std::nullopt;
+        case Op::Call: return runAlone({.op = Op::Exit, .args = inst.args}, context);
+        default: break;
+    }
+    if (info(inst.op).has(kEnds)) {
+        return runAlone(inst, context);
+    }
+    u8* slot = &context.state[kResultOffset];
+    Bits saved;
+    Bits result;
+    std::memcpy(saved.words.data(), slot, sizeof saved);
+    const Stop stop = runAlone(inst, context);
+    std::memcpy(result.words.data(), slot, sizeof result);
+    std::memcpy(slot, saved.words.data(), sizeof saved);
+    if (stop != Stop::Jumped) {
+        return stop;
+    }
+    if (!inst.type.isVoid()) {
+        values_[position.index] = result.truncated(inst.type.bits());
+    }
+    return std::nullopt;
+}
+
+Stop Stepper::runAlone(const Inst& inst, Context& context) {
+    isolate(inst);
+    ++context.budget;  // For the mark, whose step has been taken already.
+    return interpret(writer_.write(alone_), context);
+}
+
+// Makes a region of the one op, with constants for operands. It leaves pc at the instruction.
+void Stepper::isolate(Inst inst) {
+    alone_.reset(layout_);
+    alone_.helpers = region_.helpers;
+    alone_.wideConstants = region_.wideConstants;
+    Builder builder{alone_};
+    builder.beginBlock();
+    builder.mark(instructionOffset_);
+    for (Value& operand : inst.operands()) {
+        operand = builder.constant(region_[operand].type, valueOf(operand).value_or(Bits{}));
+    }
+    const Value result = builder.append(inst);
+    if (!inst.type.isVoid()) {
+        layout_.slots.back().type = inst.type;
+        builder.put(layout_.slots.size() - 1, result);
+    }
+    if (!info(inst.op).has(kEnds)) {
+        builder.endWithExit(builder.codeAddress(instructionOffset_), ExitKind::Jump);
+    }
+}
+
+}  // namespace glassbox::ir
