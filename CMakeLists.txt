@@ -52,6 +52,7 @@ add_subdirectory(ir)
 add_subdirectory(emu)
 add_subdirectory(cpu)
 add_subdirectory(devices)
+add_subdirectory(roms-test/demo)
 add_subdirectory(frontend)
 
 if(GLASSBOX_TESTS)

@@ -5,9 +5,17 @@ glassbox_layer(frontend "/frontend/gui/(guest|panes|shell)/")
 target_link_libraries(glassbox_frontend PUBLIC glassbox_devices PRIVATE nlohmann_json::nlohmann_json PNG::PNG)
 set_source_files_properties(cli/commands.cpp PROPERTIES COMPILE_DEFINITIONS GLASSBOX_VERSION="${PROJECT_VERSION}")
 
+set(demo ${PROJECT_BINARY_DIR}/roms-test/demo/demo.elf)
+add_dependencies(glassbox_frontend demo_guest)
+set_source_files_properties(cli/demo_guest.cpp PROPERTIES OBJECT_DEPENDS ${demo} COMPILE_DEFINITIONS
+    "GLASSBOX_DEMO_IMAGE=\"${demo}\";GLASSBOX_DEMO_SOURCES=\"${PROJECT_SOURCE_DIR}/roms-test/demo\"")
+add_subdirectory(gui)
+
 add_executable(glassbox cli/main.cpp)
 target_link_libraries(glassbox PRIVATE glassbox_frontend)
-set_target_properties(glassbox PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# The window's module uses parts of the emulator that the program itself does not.
+set_target_properties(glassbox PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    ENABLE_EXPORTS ON LINK_LIBRARY_OVERRIDE_glassbox_emu WHOLE_ARCHIVE)
 foreach(system x86_64 i386 aarch64)
     add_custom_command(TARGET glassbox POST_BUILD
         COMMAND ${CMAKE_COMMAND} -E create_symlink glassbox ${PROJECT_BINARY_DIR}/glassbox-system-${system})

@@ -15,6 +15,7 @@ namespace {
 constexpr std::string_view kUsage = R"(usage: glassbox COMMAND [FLAGS]
 
   run FLAGS        run a machine; the flags are QEMU's
+  debug [FLAGS]    the same machine, paused, in the debugger; with no flags, a demo
   conform PATH...  run files of CPU test cases
   --version        print the version
 
@@ -33,6 +34,9 @@ ExitStatus dispatch(Arguments arguments) {
     const std::string_view command = arguments[1];
     if (command == "run") {
         return runCommand(arguments.subspan(2), {});
+    }
+    if (command == "debug") {
+        return debugCommand(arguments.subspan(2));
     }
     if (command == "conform") {
         return conformCommand(arguments.subspan(2));

@@ -22,6 +22,7 @@ using Value = std::string_view;
 struct Request : RunOptions {
     enum class Query : u8 { None, Help, Version, Boards, Cpus };
     Query query = Query::None;
+    Face face = Face::Plain;
     bool hasSerial = false;
     bool hasNoGraphic = false;
     bool hasNoDisplay = false;
@@ -117,6 +118,13 @@ void setEngine(Request& request, Value name) {
     request.config.engine.engine = name == "jit" ? emu::Engine::Jit : emu::Engine::Interpreter;
 }
 
+void setDisplay(Request& request, Value name) {
+    if (name != "sdl" && name != "none") {
+        throw InputError("only none and sdl are supported");
+    }
+    request.hasNoDisplay = name == "none";
+}
+
 void requireValue(Value value, Value supported) {
     if (value != supported) {
         throw InputError(fmt::format("only {} is supported", supported));
@@ -191,11 +199,7 @@ std::vector<Flag> flagTable(Request& r) {
         {"-nographic", "", "put the serial port on this terminal; Ctrl-A x exits",
          assign(r.hasNoGraphic, true)},
         {"-serial", "TARGET", "stdio, mon:stdio, file:PATH, null or none", with(setSerial)},
-        {"-display", "none", "no window",
-         [&r](Value value) {
-             requireValue(value, "none");
-             r.hasNoDisplay = true;
-         }},
+        {"-display", "sdl|none", "show the screen in a window (the default), or do not", with(setDisplay)},
         {"-monitor", "none", "no monitor", only("none")},
         {"-nic", "none", "no network", only("none"), "-net"},
         {"-no-reboot", "", "exit when the guest asks for a reset", assign(r.reboots, false)},
@@ -209,6 +213,10 @@ std::vector<Flag> flagTable(Request& r) {
         {"--stop-after", "N", "exit after N steps", [&r](Value value) { r.stepLimit = parseCount(value); }},
         {"--digest", "", "print a hash of the machine's state at exit", assign(r.printsDigest, true)},
         {"--stats", "", "print the engines' counters at exit", assign(r.printsStats, true)},
+        {"--symbols", "FILE", "names and source lines, from an ELF file or a System.map",
+         [&r](Value path) { r.symbolFiles.emplace_back(path); }},
+        {"--magic-breakpoints", "", "under a debugger, stop at each xchg bx, bx",
+         assign(r.stopsAtMagicBreakpoints, true)},
         {"--help", "", "print this help", assign(r.query, Request::Query::Help), "-h"},
         {"--version", "", "print the version", assign(r.query, Request::Query::Version)},
     };
@@ -222,7 +230,7 @@ std::vector<Flag> flagTable(Request& r) {
 void answer(const Request& request, Value system, std::span<const Flag> flags) {
     const Request::Query query = request.query;
     if (query == Request::Query::Help) {
-        printHelp("glassbox run FLAGS", flags);
+        printHelp(request.face == Face::Debugger ? "glassbox debug [FLAGS]" : "glassbox run FLAGS", flags);
     } else if (query == Request::Query::Version) {
         printVersion();
     }
@@ -304,19 +312,21 @@ void complete(Request& request, Value system) {
         throw InputError(fmt::format("-m: the {} machine takes at most {}G", request.board->name,
                                      request.board->maxRamBytes >> 30));
     }
-    // There is no window, so the terminal also stands in for the one that QEMU would open.
+    request.showsScreen = !request.hasNoGraphic && !request.hasNoDisplay;
+    // The plain window has no serial console, so the terminal stands in for the one in QEMU's.
     const bool isTerminalTaken =
         request.hasSerial || (request.debugConsole && request.debugConsole->isStdio());
     config.hasSerialConsole = request.hasNoGraphic || (!request.hasNoDisplay && !isTerminalTaken);
-    if (config.hasSerialConsole && !request.hasSerial) {
+    if (config.hasSerialConsole && !request.hasSerial && request.face == Face::Plain) {
         request.serial = {emu::StreamSpec::Kind::StdioWithEscapes};
     }
 }
 
 }  // namespace
 
-std::optional<RunOptions> parseRunOptions(Arguments arguments, std::string_view system) {
+std::optional<RunOptions> parseRunOptions(Arguments arguments, std::string_view system, Face face) {
     Request request;
+    request.face = face;
     const std::vector<Flag> flags = flagTable(request);
     if (arguments.empty()) {
         throw InputError("nothing to boot: give -kernel, -drive or -cdrom; see --help");

@@ -6,14 +6,20 @@
 
 namespace glassbox::cli {
 
+// What the user sees of a run.
+enum class Face : u8 { Plain, Debugger };
+
 struct RunOptions {
     const devices::Board* board = nullptr;
     devices::BoardConfig config;
     emu::StreamSpec serial;
     std::optional<emu::StreamSpec> debugConsole;
     std::string screenshot;
+    std::vector<std::string> symbolFiles;
     std::optional<u64> seed;
     u64 stepLimit = emu::Machine::kNoStepLimit;
+    bool showsScreen = false;
+    bool stopsAtMagicBreakpoints = false;
     bool reboots = true;
     bool logsGuestErrors = false;
     bool printsDigest = false;
@@ -21,6 +27,6 @@ struct RunOptions {
 };
 
 // Empty if the arguments only asked for help, which has then been printed. Throws InputError.
-std::optional<RunOptions> parseRunOptions(Arguments arguments, std::string_view system);
+std::optional<RunOptions> parseRunOptions(Arguments arguments, std::string_view system, Face face);
 
 }  // namespace glassbox::cli

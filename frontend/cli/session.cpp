@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "emu/digest.h"
 #include "frontend/cli/screenshot.h"
 
@@ -69,6 +71,9 @@ Session::Session(RunOptions options)
     if (lacksJit) {
         engine = emu::Engine::Interpreter;
     }
+    for (const std::string& path : options_.symbolFiles) {
+        symbols_.load(path);
+    }
     openDebugConsole();
     if (!options_.screenshot.empty()) {
         screenshot_.emplace("screenshot", options_.screenshot, emu::File::Mode::Create);
@@ -94,6 +99,17 @@ void Session::openDebugConsole() {
         host_.addOutput(*debugConsole_);
         options_.config.debugConsole = debugConsole_.get();
     }
+}
+
+emu::Symbols& Session::symbols() {
+    try {
+        if (!std::exchange(hasKernelSymbols_, true) && !options_.config.kernel.empty()) {
+            symbols_.loadIfElf(options_.config.kernel);
+        }
+    } catch (const emu::InputError& error) {
+        symbolWarning_ = error.what();
+    }
+    return symbols_;
 }
 
 void Session::boot() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emu/debug/symbols.h"
 #include "emu/host/file.h"
 #include "emu/host/host.h"
 #include "frontend/cli/run_options.h"
@@ -15,6 +16,10 @@ public:
     const RunOptions& options() const { return options_; }
     emu::Machine& machine() { return *machine_; }
     emu::Host& host() { return host_; }
+    // Those of the -kernel file are read at the first call, since most runs need none.
+    emu::Symbols& symbols();
+    // Why they could not be read, if so.
+    const std::string& symbolWarning() const { return symbolWarning_; }
     // Booting has written the file that was asked for, and nothing is to run.
     bool isOnlyADump() const { return !options_.config.dumpDtb.empty(); }
 
@@ -32,6 +37,9 @@ private:
     std::unique_ptr<emu::CharStream> debugConsole_;
     emu::Host host_;
     std::optional<emu::File> screenshot_;
+    emu::Symbols symbols_;
+    bool hasKernelSymbols_ = false;
+    std::string symbolWarning_;
     std::unique_ptr<emu::Machine> machine_;
 };
 

@@ -13,6 +13,10 @@ GLASSBOX = BUILD / "glassbox"
 ENGINES = ("interpreter", "jit")
 PATIENCE = 300  # Seconds before a hang counts as a failure.
 
+# A test that wants a window starts a display of its own.
+for variable in ("DISPLAY", "WAYLAND_DISPLAY"):
+    os.environ.pop(variable, None)
+
 Result = subprocess.CompletedProcess[bytes]
 
 

@@ -1,0 +1,57 @@
+#include <filesystem>
+
+#include "emu/debug/debugger.h"
+#include "frontend/cli/demo_guest.h"
+#include "frontend/cli/session.h"
+#include "frontend/gui/gui.h"
+
+namespace glassbox::cli {
+
+namespace {
+
+std::string titleOf(const RunOptions& options) {
+    const devices::BoardConfig& config = options.config;
+    std::string path = config.kernel;
+    for (const std::optional<devices::DriveConfig>& drive : config.drives) {
+        path = path.empty() && drive ? drive->path : path;
+    }
+    path = path.empty() ? config.bios : path;
+    return path.empty() ? std::string(options.board->name) : std::filesystem::path(path).filename().string();
+}
+
+}  // namespace
+
+ExitStatus debugCommand(Arguments arguments) {
+    std::optional<DemoGuest> demo;
+    const std::vector<std::string_view> flags =
+        arguments.empty() ? demo.emplace().flags() : std::vector(arguments.begin(), arguments.end());
+    std::optional<RunOptions> parsed = parseRunOptions(flags, {}, Face::Debugger);
+    if (!parsed) {
+        return ExitStatus::Success;
+    }
+    emu::Mailbox mailbox(true);
+    Session session(std::move(*parsed));
+    if (session.isOnlyADump()) {
+        return ExitStatus::Success;
+    }
+    const RunOptions& options = session.options();
+    session.host().attach(mailbox);
+    emu::Debugger debugger(session.machine(), session.host(), session.symbols(),
+                           {.reboots = options.reboots, .stepLimit = options.stepLimit});
+    debugger.setStopsAtMagicBreakpoints(options.stopsAtMagicBreakpoints);
+    gui::DebuggerSetup setup{.title = titleOf(options),
+                             .mailbox = &mailbox,
+                             .stopsAtMagicBreakpoints = options.stopsAtMagicBreakpoints,
+                             .warning = session.symbolWarning()};
+    if (demo) {
+        setup.title = "demo";
+        setup.sources = DemoGuest::sources();
+        debugger.runTo(debugger.evaluate(DemoGuest::kFirstStop));
+    }
+    gui::showDebugger(debugger, setup);
+
+    debugger.finishInstruction();
+    return session.conclude(debugger.isRunning() ? emu::Machine::Ending::Quit : debugger.lastStop().ending);
+}
+
+}  // namespace glassbox::cli

@@ -1,0 +1,36 @@
+#include "frontend/cli/demo_guest.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "emu/host/file.h"
+#include "frontend/gui/embed.h"
+
+GLASSBOX_EMBED(demoImage, GLASSBOX_DEMO_IMAGE)
+GLASSBOX_EMBED(demoMain, GLASSBOX_DEMO_SOURCES "/demo.c")
+GLASSBOX_EMBED(demoDevices, GLASSBOX_DEMO_SOURCES "/devices.c")
+GLASSBOX_EMBED(demoStart, GLASSBOX_DEMO_SOURCES "/start.asm")
+
+namespace glassbox::cli {
+
+// Loaders read a kernel by its path, at every reset.
+DemoGuest::DemoGuest()
+    : descriptor_(memfd_create("demo", MFD_CLOEXEC)), path_("/proc/self/fd/" + std::to_string(descriptor_)) {
+    const std::string_view image = demoImage();
+    if (descriptor_ < 0 ||
+        !emu::writeAll(descriptor_, {reinterpret_cast<const u8*>(image.data()), image.size()})) {
+        throw std::system_error(errno, std::generic_category(), "the demo guest");
+    }
+}
+
+DemoGuest::~DemoGuest() { close(descriptor_); }
+
+std::map<std::string, std::string> DemoGuest::sources() {
+    return {{"demo.c", std::string(demoMain())},
+            {"devices.c", std::string(demoDevices())},
+            {"start.asm", std::string(demoStart())}};
+}
+
+}  // namespace glassbox::cli

@@ -1,0 +1,142 @@
+// How the guest came to be where it is.
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "emu/debug/views.h"
+#include "frontend/gui/panes/list_pane.h"
+#include "frontend/gui/shell/text.h"
+
+namespace glassbox::gui {
+
+namespace {
+
+// A list that follows from the machine alone.
+class ReportPane final : public ListPane {
+public:
+    using Lister = Lines (*)(emu::Debugger& debugger, unsigned columns);
+
+    ReportPane(Workbench& bench, Lister lister, std::string_view whenEmpty)
+        : ListPane(bench), lister_(lister), whenEmpty_(whenEmpty) {}
+
+private:
+    Lines list(emu::Debugger& debugger) override {
+        Lines lines = lister_(debugger, listing_.columns());
+        return lines.empty() ? notice(whenEmpty_) : lines;
+    }
+
+    Lister lister_;
+    std::string_view whenEmpty_;
+};
+
+std::string nameOrAddress(const emu::Debugger& debugger, u64 address) {
+    const std::string name = debugger.symbols().nameOf(address);
+    return name.empty() ? addressText(address) : name;
+}
+
+Lines listStack(emu::Debugger& debugger, unsigned /*columns*/) {
+    Lines lines;
+    for (const emu::StackFrame& frame : emu::callStack(debugger.machine(), debugger.symbols())) {
+        const bool isCaller = !lines.empty();
+        Line& line =
+            lines.emplace_back(ink::kDim, fmt::format("{}{} ", lines.size(), frame.isGuess ? "?" : " "));
+        line.add(ink::kName, nameOrAddress(debugger, frame.pc)).address = frame.pc;
+        // A return address may belong to the line after the call.
+        if (const std::optional<emu::SourceLine> place = debugger.symbols().lineOf(frame.pc - isCaller)) {
+            line.add(ink::kDim,
+                     fmt::format(" {}:{}", place->file.substr(place->file.rfind('/') + 1), place->line));
+        }
+    }
+    return lines;
+}
+
+Lines listBranches(emu::Debugger& debugger, unsigned columns) {
+    const emu::BranchHistory& history = debugger.machine().executor().branches();
+    emu::Table table{.columns = {"from", "to", "(the latest first)"}};
+    for (unsigned age = 0; age < history.size(); ++age) {
+        const emu::BranchHistory::Branch& branch = history.at(age);
+        table.rows.push_back(
+            {nameOrAddress(debugger, branch.from), nameOrAddress(debugger, branch.to),
+             branch.compiledSteps == 0 ? "" : countText(branch.compiledSteps) + " compiled steps"});
+    }
+    Lines lines;
+    addTable(lines, table, columns);
+    for (Line& line : lines) {
+        line.address = line.item ? std::optional(history.at(*line.item).from) : std::nullopt;
+    }
+    return lines;
+}
+
+Lines listExceptions(emu::Debugger& debugger, unsigned columns) {
+    const emu::ExceptionHistory& history = debugger.machine().cpu().exceptions();
+    Lines lines;
+    for (unsigned age = 0; age < history.size(); ++age) {
+        const emu::ExceptionRecord& record = history.at(age);
+        std::string step = countText(record.step);
+        const unsigned indent = countText(history.at(0).step).size() + 2;
+        const std::string text =
+            emu::exceptionText(debugger.machine(), debugger.symbols(), record) +
+            (record.repeats == 0 ? "" : fmt::format(" ({} times)", countText(record.repeats + 1)));
+        for (const std::string& piece : wrapped(text, columns - std::min(columns, indent))) {
+            Line& line = lines.emplace_back(ink::kDim, std::exchange(step, "")).padTo(indent);
+            line.add(record.kind == emu::ExceptionRecord::Kind::Fault ? ink::kChanged : ink::kPlain, piece);
+            line.address = record.from.pc;
+        }
+    }
+    return lines;
+}
+
+Lines listHotRegions(emu::Debugger& debugger, unsigned /*columns*/) {
+    constexpr unsigned kCount = 100, kBarCells = 12;
+    const std::vector<emu::Debugger::HotRegion> regions = debugger.hottestRegions(kCount);
+    Lines lines;
+    for (const emu::Debugger::HotRegion& region : regions) {
+        const unsigned cells = region.samples * kBarCells / std::max<u64>(regions.front().samples, 1);
+        Line& line = lines.emplace_back()
+                         .add(ink::kPlain, std::string(cells, ' '), paper::kSelected)
+                         .padTo(kBarCells, 0);
+        line.add(ink::kNumber, fmt::format("{:>8}  ", countText(region.samples)));
+        line.add(ink::kDim, addressText(region.address)).padTo(0, 2);
+        line.add(ink::kName, debugger.symbols().nameOf(region.address));
+        line.add(ink::kDim, region.isCompiled ? "" : " (interpreted)").address = region.address;
+    }
+    return lines;
+}
+
+Lines listCrash(emu::Debugger& debugger, unsigned columns) {
+    Lines lines;
+    if (debugger.isRunning() || debugger.lastStop().cause != emu::Debugger::Stop::Cause::Crashed) {
+        return lines;
+    }
+    for (const std::string& text : linesOf(debugger.lastStop().text)) {
+        // What is indented is laid out in columns.
+        if (text.starts_with(' ')) {
+            lines.emplace_back(ink::kPlain, text);
+        } else {
+            addParagraph(lines, lines.empty() ? ink::kError : ink::kHeading, text, columns);
+        }
+    }
+    return lines;
+}
+
+}  // namespace
+
+std::unique_ptr<Pane> makeStackPane(Workbench& bench) {
+    return std::make_unique<ReportPane>(bench, listStack, "There is no stack.");
+}
+std::unique_ptr<Pane> makeBranchesPane(Workbench& bench) {
+    return std::make_unique<ReportPane>(bench, listBranches, "No branch has been taken yet.");
+}
+std::unique_ptr<Pane> makeExceptionsPane(Workbench& bench) {
+    return std::make_unique<ReportPane>(bench, listExceptions,
+                                        "There has been no exception or interrupt yet.");
+}
+std::unique_ptr<Pane> makeHotPane(Workbench& bench) {
+    return std::make_unique<ReportPane>(bench, listHotRegions, "Samples are taken while the guest runs.");
+}
+std::unique_ptr<Pane> makeCrashPane(Workbench& bench) {
+    return std::make_unique<ReportPane>(bench, listCrash,
+                                        "The guest has not crashed. If it does, the cause appears here.");
+}
+
+}  // namespace glassbox::gui

@@ -1,0 +1,118 @@
+#include "frontend/gui/shell/canvas.h"
+
+#include <SDL_opengl.h>
+#include <backends/imgui_impl_opengl2.h>
+#include <backends/imgui_impl_sdl.h>
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "frontend/gui/shell/key.h"
+#include "frontend/gui/shell/theme.h"
+
+namespace glassbox::gui {
+
+namespace {
+
+std::size_t hashOf(const ImDrawData& data) {
+    std::size_t hash = 1;
+    for (const ImDrawList* list : std::span(data.CmdLists, data.CmdListsCount)) {
+        const std::string_view vertices(reinterpret_cast<const char*>(list->VtxBuffer.Data),
+                                        list->VtxBuffer.size_in_bytes());
+        hash = hash * 31 + std::hash<std::string_view>{}(vertices);
+    }
+    return hash;
+}
+
+}  // namespace
+
+Canvas::Canvas(Desktop& desktop) : desktop_(desktop), context_(SDL_GL_CreateContext(desktop.window())) {
+    if (context_ == nullptr) {
+        Desktop::fail();
+    }
+    SDL_GL_SetSwapInterval(1);
+    ImGui::CreateContext();
+    ImGuiIO& io = ImGui::GetIO();
+    io.IniFilename = nullptr;
+    io.ConfigInputTextCursorBlink = false;  // No frames are made while nothing happens.
+    ImGui_ImplSDL2_InitForOpenGL(desktop.window(), context_);
+    ImGui_ImplOpenGL2_Init();
+}
+
+Canvas::~Canvas() {
+    ImGui_ImplOpenGL2_Shutdown();
+    ImGui_ImplSDL2_Shutdown();
+    ImGui::DestroyContext();
+    SDL_GL_DeleteContext(context_);
+}
+
+// The back end would read the mouse and the modifiers as they are now, and not as they were at the event.
+void Canvas::feed(const SDL_Event& event) {
+    ImGuiIO& io = ImGui::GetIO();
+    switch (event.type) {
+        case SDL_MOUSEMOTION: mouse_ = ImVec2(event.motion.x, event.motion.y); break;
+        case SDL_MOUSEBUTTONDOWN:
+        case SDL_MOUSEBUTTONUP: {
+            const Uint8 button = event.button.button;
+            mouse_ = ImVec2(event.button.x, event.button.y);
+            buttons_[button == SDL_BUTTON_LEFT    ? ImGuiMouseButton_Left
+                     : button == SDL_BUTTON_RIGHT ? ImGuiMouseButton_Right
+                                                  : ImGuiMouseButton_Middle] =
+                event.type == SDL_MOUSEBUTTONDOWN;
+            break;
+        }
+        case SDL_KEYDOWN:
+        case SDL_KEYUP: {
+            const Key key = Key::of(event.key.keysym);
+            io.KeyCtrl = key.has(Key::kCtrl);
+            io.KeyAlt = key.has(Key::kAlt);
+            io.KeyShift = key.has(Key::kShift);
+            io.KeysDown[event.key.keysym.scancode] = event.type == SDL_KEYDOWN;
+            break;
+        }
+        case SDL_WINDOWEVENT:
+            if (event.window.event == SDL_WINDOWEVENT_LEAVE && buttons_.none()) {
+                mouse_ = {-FLT_MAX, -FLT_MAX};
+            }
+            shownHash_ = 0;
+            break;
+        default: ImGui_ImplSDL2_ProcessEvent(&event);
+    }
+}
+
+void Canvas::beginFrame(float zoom) {
+    ImGui_ImplSDL2_NewFrame();
+    ImGuiIO& io = ImGui::GetIO();
+    const float pixels = std::exchange(io.DisplayFramebufferScale, {1, 1}).x;
+    io.DisplaySize = {io.DisplaySize.x * pixels, io.DisplaySize.y * pixels};
+    io.MousePos = ImGui::IsMousePosValid(&mouse_) ? ImVec2{mouse_.x * pixels, mouse_.y * pixels} : mouse_;
+    for (unsigned button = 0; button < buttons_.size(); ++button) {
+        io.MouseDown[button] = buttons_[button];
+    }
+    if (const float scale = zoom * desktop_.density() * pixels; scale != scale_) {
+        scale_ = scale;
+        applyTheme(scale);
+        ImGui_ImplOpenGL2_DestroyFontsTexture();
+    }
+    ImGui_ImplOpenGL2_NewFrame();
+    ImGui::NewFrame();
+}
+
+void Canvas::endFrame() {
+    ImGui::Render();
+    std::ranges::fill(ImGui::GetIO().KeysDown, false);  // A key that is held comes again from SDL.
+}
+
+void Canvas::present(std::size_t textureVersion) {
+    ImDrawData* data = ImGui::GetDrawData();
+    if (const std::size_t hash = hashOf(*data) + textureVersion; std::exchange(shownHash_, hash) != hash) {
+        const ImVec4 colour = ImGui::ColorConvertU32ToFloat4(paper::kFrame);
+        glClearColor(colour.x, colour.y, colour.z, colour.w);
+        glClear(GL_COLOR_BUFFER_BIT);
+        ImGui_ImplOpenGL2_RenderDrawData(data);
+        SDL_GL_SwapWindow(desktop_.window());
+    }
+}
+
+}  // namespace glassbox::gui

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "frontend/gui/shell/workbench.h"
+
+namespace glassbox::gui {
+
+// The commands that belong to no one pane.
+void addCommands(Workbench& bench);
+
+}  // namespace glassbox::gui

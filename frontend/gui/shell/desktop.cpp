@@ -1,0 +1,63 @@
+#include "frontend/gui/shell/desktop.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "frontend/gui/gui.h"
+
+namespace glassbox::gui {
+
+namespace {
+
+float measureDensity() {
+    float dotsPerInch = 0;
+    // Wayland scales a window's size itself.
+    if (std::string_view(SDL_GetCurrentVideoDriver()) == "wayland" ||
+        SDL_GetDisplayDPI(0, nullptr, &dotsPerInch, nullptr) != 0) {
+        return 1;
+    }
+    return std::clamp(std::floor(dotsPerInch / 96 * 4 + 0.25F) / 4, 1.0F, 4.0F);
+}
+
+}  // namespace
+
+Desktop::Video::Video() {
+    SDL_SetHint(SDL_HINT_VIDEODRIVER, "x11,wayland");  // The others would succeed with nobody to see them.
+    SDL_SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
+    SDL_SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
+    SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
+    if (SDL_Init(SDL_INIT_VIDEO) != 0) {
+        throw NoWindow(std::string("no display: ") + SDL_GetError());
+    }
+}
+
+Desktop::Desktop(const std::string& title, int width, int height, Uint32 flags) : density_(measureDensity()) {
+    const SDL_Point size = fitted(width, height);
+    window_.reset(SDL_CreateWindow(title.c_str(), SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, size.x,
+                                   size.y, flags | SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI));
+    if (!window_) {
+        fail();
+    }
+}
+
+SDL_Point Desktop::fitted(int width, int height) const {
+    SDL_Rect screen{0, 0, INT16_MAX, INT16_MAX};
+    SDL_GetDisplayUsableBounds(window_ ? SDL_GetWindowDisplayIndex(window()) : 0, &screen);
+    return {std::min<int>(width * density_, screen.w), std::min<int>(height * density_, screen.h)};
+}
+
+void Desktop::resize(int width, int height) {
+    const SDL_Point size = fitted(width, height);
+    SDL_SetWindowSize(window(), size.x, size.y);
+}
+
+void Desktop::setTitle(const std::string& title) { SDL_SetWindowTitle(window(), title.c_str()); }
+
+void Desktop::fail() { throw NoWindow(std::string("cannot open a window: ") + SDL_GetError()); }
+
+void Desktop::wake() {
+    SDL_Event event{.type = SDL_USEREVENT};
+    SDL_PushEvent(&event);
+}
+
+}  // namespace glassbox::gui

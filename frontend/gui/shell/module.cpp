@@ -1,0 +1,5 @@
+#include "frontend/gui/shell/debugger_window.h"
+#include "frontend/gui/shell/screen_window.h"
+
+extern "C" const glassbox::gui::Windows glassboxWindows{glassbox::gui::runDebuggerWindow,
+                                                        glassbox::gui::runScreenWindow};

@@ -1,0 +1,113 @@
+#include "frontend/gui/shell/screen_window.h"
+
+#include <future>
+
+#include "frontend/gui/guest/guest_input.h"
+#include "frontend/gui/guest/screen_feed.h"
+#include "frontend/gui/shell/desktop.h"
+#include "frontend/gui/shell/key.h"
+
+namespace glassbox::gui {
+
+namespace {
+
+constexpr Key kFullScreenKey{SDLK_f, Key::kCtrl | Key::kAlt};
+constexpr const char* kTitle = "Glassbox";
+constexpr int kTextWidth = 720, kTextHeight = 400;
+
+// The guest's screen, and nothing else.
+class ScreenWindow {
+public:
+    ScreenWindow(const emu::Display& display, emu::Mailbox& mailbox)
+        : mailbox_(mailbox), feed_(display, mailbox), input_(mailbox) {
+        if (!renderer_) {
+            Desktop::fail();
+        }
+    }
+
+    void serve() {
+        SDL_Event event;
+        for (int has = SDL_WaitEventTimeout(&event, ScreenFeed::kPeriodMilliseconds); has != 0;
+             has = SDL_PollEvent(&event)) {
+            handle(event);
+        }
+        if (const std::optional<emu::Frame> frame = feed_.poll()) {
+            show(*frame);
+        }
+    }
+
+private:
+    void handle(const SDL_Event& event) {
+        const Key key = event.type == SDL_KEYDOWN ? Key::of(event.key.keysym) : Key{};
+        if (event.type == SDL_QUIT) {
+            mailbox_.close();
+        } else if (event.type == SDL_WINDOWEVENT && event.window.event == SDL_WINDOWEVENT_FOCUS_LOST) {
+            setGrab(false);
+        } else if (event.type == SDL_WINDOWEVENT) {
+            present();
+        } else if (key == kGrabKey || (event.type == SDL_MOUSEBUTTONDOWN && !input_.isGrabbed())) {
+            setGrab(!input_.isGrabbed());
+        } else if (key == kFullScreenKey) {
+            const Uint32 flags = SDL_GetWindowFlags(desktop_.window());
+            SDL_SetWindowFullscreen(desktop_.window(), ~flags & SDL_WINDOW_FULLSCREEN_DESKTOP);
+        } else {
+            input_.take(event);
+        }
+    }
+
+    void setGrab(bool grabs) {
+        grabs ? input_.grab() : input_.release();
+        desktop_.setTitle(grabs ? kTitle + (" - " + kGrabKey.name()) + " frees the mouse" : kTitle);
+    }
+
+    void show(const emu::Frame& frame) {
+        const int width = frame.width, height = frame.height;
+        if (width != size_.x || height != size_.y) {
+            size_ = {width, height};
+            texture_.reset(SDL_CreateTexture(renderer_.get(), SDL_PIXELFORMAT_RGB888,
+                                             SDL_TEXTUREACCESS_STREAMING, width, height));
+            SDL_SetTextureScaleMode(texture_.get(), SDL_ScaleModeLinear);
+            SDL_RenderSetLogicalSize(renderer_.get(), width, height);
+            // Smaller frames are those of a card that is between two modes.
+            if (const int zoom = width < 640 ? 2 : 1; width >= 320 && height >= 200) {
+                desktop_.resize(width * zoom, height * zoom);
+            }
+        }
+        SDL_UpdateTexture(texture_.get(), nullptr, frame.pixels.data(), width * sizeof(u32));
+        present();
+    }
+
+    void present() {
+        SDL_RenderClear(renderer_.get());
+        SDL_RenderCopy(renderer_.get(), texture_.get(), nullptr, nullptr);
+        SDL_RenderPresent(renderer_.get());
+    }
+
+    emu::Mailbox& mailbox_;
+    Desktop desktop_{kTitle, kTextWidth, kTextHeight, 0};
+    std::unique_ptr<SDL_Renderer, decltype(&SDL_DestroyRenderer)> renderer_{
+        SDL_CreateRenderer(desktop_.window(), -1, 0), SDL_DestroyRenderer};
+    std::unique_ptr<SDL_Texture, decltype(&SDL_DestroyTexture)> texture_{nullptr, SDL_DestroyTexture};
+    SDL_Point size_{};
+    ScreenFeed feed_;
+    GuestInput input_;
+};
+
+}  // namespace
+
+void runScreenWindow(const emu::Display& display, emu::Mailbox& mailbox, const std::function<void()>& run) {
+    ScreenWindow window(display, mailbox);
+    SDL_StopTextInput();  // An input method would keep keys from the guest.
+    std::future<void> machine = std::async(std::launch::async, run);
+    try {
+        while (machine.wait_for(std::chrono::seconds{0}) != std::future_status::ready) {
+            window.serve();
+        }
+    } catch (...) {
+        mailbox.close();
+        throw;
+    }
+    machine.get();
+}
+
+}  // namespace glassbox::gui

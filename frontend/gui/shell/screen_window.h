@@ -1,0 +1,9 @@
+#pragma once
+
+#include "frontend/gui/gui.h"
+
+namespace glassbox::gui {
+
+void runScreenWindow(const emu::Display& display, emu::Mailbox& mailbox, const std::function<void()>& run);
+
+}  // namespace glassbox::gui

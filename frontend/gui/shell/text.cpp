@@ -1,0 +1,74 @@
+#include "frontend/gui/shell/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <filesystem>
+#include <fstream>
+
+namespace glassbox::gui {
+
+std::string_view trimmed(std::string_view text) {
+    constexpr std::string_view kBlanks = " \t";
+    text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+    return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+std::vector<std::string> split(std::string_view text, std::string_view separators) {
+    std::vector<std::string> pieces;
+    for (std::size_t start = text.find_first_not_of(separators); start < text.size();) {
+        const std::size_t end = text.find_first_of(separators, start);
+        pieces.emplace_back(text.substr(start, end - start));
+        start = text.find_first_not_of(separators, end);
+    }
+    return pieces;
+}
+
+std::vector<std::string> linesOf(std::string_view text) {
+    if (constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf"; text.starts_with(kByteOrderMark)) {
+        text.remove_prefix(kByteOrderMark.size());
+    }
+    std::vector<std::string> lines;
+    while (!text.empty()) {
+        const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+        lines.emplace_back(text.substr(0, end));
+        text.remove_prefix(end);
+        text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
+    }
+    return lines;
+}
+
+std::optional<std::vector<std::string>> readLines(const std::string& path, std::size_t mostBytes) {
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(path, error);
+    if (error || size > mostBytes) {
+        return std::nullopt;
+    }
+    std::string text(size, '\0');
+    return std::ifstream(path).read(text.data(), size) ? std::optional(linesOf(text)) : std::nullopt;
+}
+
+std::vector<std::string> wrapped(std::string_view text, std::size_t columns) {
+    columns = std::max<std::size_t>(columns, 16);
+    std::vector<std::string> lines;
+    while (text.size() > columns) {
+        const std::size_t space = text.rfind(' ', columns);
+        const bool hasSpace = space != std::string_view::npos && space > 0;
+        lines.emplace_back(text.substr(0, hasSpace ? space : columns));
+        text.remove_prefix(hasSpace ? space + 1 : columns);
+    }
+    lines.emplace_back(text);
+    return lines;
+}
+
+std::string addressText(u64 address) {
+    return fmt::format("{:0{}x}", address, std::max<int>(8, (std::bit_width(address) + 15) / 16 * 4));
+}
+
+std::string countText(u64 count) {
+    return count < 1000 ? std::to_string(count)
+                        : fmt::format("{},{:03}", countText(count / 1000), count % 1000);
+}
+
+}  // namespace glassbox::gui

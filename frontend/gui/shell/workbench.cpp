@@ -1,0 +1,202 @@
+#include "frontend/gui/shell/workbench.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "emu/debug/views.h"
+#include "frontend/gui/shell/desktop.h"
+
+namespace glassbox::gui {
+
+namespace {
+
+constexpr u64 kLivePeriodMilliseconds = 500;
+
+bool isAt(const emu::Breakpoint& breakpoint, u64 address) {
+    return breakpoint.kind == emu::Breakpoint::Kind::Code && breakpoint.address == address;
+}
+
+bool holds(const emu::RegionView& region, u64 address) {
+    return !region.stages.empty() &&
+           std::ranges::any_of(region.stages.front().lines,
+                               [&](const emu::IrLine& line) { return line.guestAddress == address; });
+}
+
+}  // namespace
+
+Line::Dot dotAt(const emu::Debugger& debugger, u64 address) {
+    Line::Dot dot = Line::Dot::None;
+    for (const auto& [id, breakpoint] : debugger.breakpoints()) {
+        if (isAt(breakpoint, address)) {
+            dot = std::max(dot, breakpoint.isEnabled ? Line::Dot::Enabled : Line::Dot::Disabled);
+        }
+    }
+    return dot;
+}
+
+Workbench::Workbench(emu::Debugger& debugger, const DebuggerSetup& setup)
+    : setup_(setup), runner_(debugger, setup.mailbox, Desktop::wake), message_{setup.warning, true} {
+    control([](emu::Debugger&) {});
+}
+
+std::vector<PaneId> Workbench::makePanes() {
+    std::vector<PaneId> made;
+    for (unsigned index = 0; index < kPaneKinds.size(); ++index) {
+        panes_[index] = kPaneKinds[index].make(*this);
+        if (panes_[index]) {
+            made.emplace_back(index);
+        }
+    }
+    return made;
+}
+
+void Workbench::add(const Command& command) {
+    commands_.insert(std::ranges::upper_bound(commands_, command.menu, {}, &Command::menu), command);
+}
+
+void Workbench::perform(const Command& command) {
+    if (command.isEnabled()) {
+        message_ = {};
+        attempt(command.perform);
+    }
+}
+
+void Workbench::attempt(const std::function<void()>& action) {
+    try {
+        action();
+    } catch (const emu::InputError& error) {
+        message_ = {error.what(), true};
+    }
+}
+
+void Workbench::markStale() {
+    for (const PaneId id : layout_.panes()) {
+        pane(id).isStale = true;
+    }
+}
+
+void Workbench::change(const Runner::Task& task) {
+    look([&](emu::Debugger& debugger) {
+        task(debugger);
+        readStatus(debugger);
+    });
+    markStale();
+}
+
+void Workbench::control(const Runner::Task& task) {
+    change([&](emu::Debugger& debugger) {
+        task(debugger);
+        status_.isRunning = true;  // So that readStatus() sees a stop.
+        // Most steps end here, so they can follow each other as fast as keys do.
+        if (debugger.isRunning()) {
+            debugger.advance();
+        }
+    });
+}
+
+void Workbench::readStatus(emu::Debugger& debugger) {
+    emu::Machine& machine = debugger.machine();
+    const u64 now = SDL_GetTicks64();
+    const Status old =
+        std::exchange(status_, {debugger.isRunning(), debugger.lastStop(), machine.cpu().pc(),
+                                emu::placeText(machine, debugger.symbols(), debugger.inspector().location()),
+                                debugger.inspector().modeName(), machine.steps(), status_.stepsPerSecond});
+    if (const u64 elapsed = now - std::exchange(statusTicks_, now); elapsed >= kLivePeriodMilliseconds) {
+        status_.stepsPerSecond = old.isRunning ? (status_.steps - old.steps) * 1000.0 / elapsed : 0;
+    }
+    if (status_.isRunning || (!old.isRunning && old.pc == status_.pc)) {
+        return;
+    }
+    status_.stepsPerSecond = 0;
+    setCursor({status_.pc});
+    if (status_.stop.cause == emu::Debugger::Stop::Cause::Crashed) {
+        layout_.setFocus("crash");
+    }
+}
+
+u64 Workbench::evaluate(const std::string& expression) {
+    u64 value = 0;
+    look([&](emu::Debugger& debugger) { value = debugger.evaluate(expression); });
+    return value;
+}
+
+void Workbench::toggleBreakpoint(u64 address) {
+    change([&](emu::Debugger& debugger) {
+        const auto& all = debugger.breakpoints();
+        const auto found =
+            std::ranges::find_if(all, [&](const auto& entry) { return isAt(entry.second, address); });
+        if (found != all.end()) {
+            debugger.remove(found->first);
+        } else {
+            debugger.add({.address = address});
+        }
+    });
+}
+
+void Workbench::askForAddress(std::string title, PaneId pane) {
+    dialog_.ask(std::move(title),
+                "A number such as 0x7c00, a symbol, FILE:LINE, a register, or an expression of them.", "",
+                [this, pane](const std::string& text) { show(pane, evaluate(text)); });
+}
+
+void Workbench::setCursor(const Cursor& cursor) {
+    cursor_ = cursor;
+    ++cursorMoves_;
+    markStale();
+}
+
+void Workbench::show(PaneId id, u64 address) {
+    layout_.setFocus(id);
+    pane(id).reveal(address);
+    pane(id).isStale = true;
+}
+
+// A region that is not compiled starts wherever it is asked to. Asking at its entry keeps it in place.
+const emu::RegionView& Workbench::region(emu::Debugger& debugger) {
+    const bool isOutdated = std::exchange(regionRevision_, debugger.revision()) != debugger.revision();
+    if (region_ && isOutdated && holds(*region_, cursor_.address)) {
+        region_ = emu::viewRegion(debugger.machine(), region_->isCompiled ? cursor_.address : region_->entry);
+    }
+    if (!region_ || !holds(*region_, cursor_.address)) {
+        region_ = emu::viewRegion(debugger.machine(), cursor_.address);
+    }
+    return *region_;
+}
+
+bool Workbench::poll(bool hasStopped) {
+    bool hasNews = false;
+    for (const PaneId id : layout_.panes()) {
+        hasNews |= pane(id).poll(layout_.isVisible(id));
+    }
+    runner_.noteOutputRead();
+    if (!status_.isRunning || !(hasStopped || SDL_GetTicks64() - statusTicks_ >= kLivePeriodMilliseconds)) {
+        return hasNews;
+    }
+    const auto read = [this] { look([this](emu::Debugger& debugger) { readStatus(debugger); }); };
+    attempt(read);
+    if (hasStopped && status_.isRunning) {
+        attempt(read);  // The first time gave the failure that stopped it.
+    }
+    for (const PaneId id : layout_.panes()) {
+        pane(id).isStale |= id.kind().pace == PaneKind::Pace::Live;
+    }
+    return true;
+}
+
+void Workbench::refreshPanes() {
+    const auto isDue = [this](PaneId id) { return pane(id).isStale && layout_.isVisible(id); };
+    if (std::ranges::none_of(layout_.panes(), isDue)) {
+        return;
+    }
+    const auto refreshAll = [&](emu::Debugger& debugger) {
+        for (const PaneId id : layout_.panes()) {
+            if (isDue(id)) {
+                attempt([&] { pane(id).refresh(debugger); });
+                pane(id).isStale = false;
+            }
+        }
+    };
+    attempt([&] { look(refreshAll); });
+}
+
+}  // namespace glassbox::gui

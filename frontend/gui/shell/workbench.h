@@ -1,0 +1,113 @@
+#pragma once
+
+#include "frontend/gui/gui.h"
+#include "frontend/gui/shell/dialog.h"
+#include "frontend/gui/shell/layout.h"
+#include "frontend/gui/shell/line.h"
+#include "frontend/gui/shell/runner.h"
+
+namespace glassbox::gui {
+
+// Something that the user can ask for, from a menu or by its key.
+struct Command {
+    enum class Menu : u8 { File, Run, Breakpoints, Go, View, Panes, Help };
+
+    Menu menu;
+    std::string name;
+    Key key;
+    std::function<void()> perform;
+    std::function<bool()> isEnabled = [] { return true; };
+    std::string button;               // Its face in the toolbar, if it has one.
+    std::function<bool()> isChecked;  // For a setting.
+};
+
+// The state that panes share, and their only way to the machine.
+class Workbench {
+public:
+    struct Status {
+        bool isRunning = false;
+        emu::Debugger::Stop stop;
+        u64 pc = 0;
+        std::string place, mode;
+        u64 steps = 0;
+        double stepsPerSecond = 0;
+    };
+    struct Message {
+        std::string text;
+        bool isError = false;
+    };
+    // The instruction that the code panes show, and perhaps one op of its optimised region.
+    struct Cursor {
+        u64 address = 0;
+        unsigned op = 0;
+
+        bool operator==(const Cursor&) const = default;
+    };
+
+    Workbench(emu::Debugger& debugger, const DebuggerSetup& setup);
+
+    const DebuggerSetup& setup() const { return setup_; }
+    const Status& status() const { return status_; }
+    // It lasts until the next command.
+    Message message() const { return dialog_.error().empty() ? message_ : Message{dialog_.error(), true}; }
+    void inform(std::string text) { message_ = {std::move(text)}; }
+    Dialog& dialog() { return dialog_; }
+    Layout& layout() { return layout_; }
+    Pane& pane(PaneId id) { return *panes_[id.index]; }
+
+    const std::vector<Command>& commands() const { return commands_; }
+    void add(const Command& command);
+    void perform(const Command& command);
+    // Shows an InputError, where it would have thrown one.
+    void attempt(const std::function<void()>& action);
+
+    // These hold the machine, and throw what the task throws. After change(), every pane is refreshed.
+    void look(const Runner::Task& task) { runner_.borrow(task); }
+    void change(const Runner::Task& task);
+    // For a task that sets the debugger going, or stops it.
+    void control(const Runner::Task& task);
+    u64 evaluate(const std::string& expression);
+    void toggleBreakpoint(u64 address);
+    void askForAddress(std::string title, PaneId pane);
+
+    const Cursor& cursor() const { return cursor_; }
+    void setCursor(const Cursor& cursor);
+    // Counts the times that it was set.
+    u64 cursorMoves() const { return cursorMoves_; }
+    // Focuses the pane, and shows the address in it.
+    void show(PaneId pane, u64 address);
+    // The region around the cursor, for refresh().
+    const emu::RegionView& region(emu::Debugger& debugger);
+
+    // From the event loop: takes in the guest's output and its stops. True if there is something new to draw.
+    bool poll(bool hasStopped);
+    void refreshPanes();
+    // A frame's vertices do not show that a texture has changed.
+    void noteNewTexture() { ++textureVersion_; }
+    u64 textureVersion() const { return textureVersion_; }
+
+private:
+    std::vector<PaneId> makePanes();
+    void readStatus(emu::Debugger& debugger);
+    void markStale();
+
+    const DebuggerSetup& setup_;
+    Runner runner_;
+    Dialog dialog_;
+    std::vector<Command> commands_;
+    Status status_;
+    Message message_;
+    Cursor cursor_;
+    u64 cursorMoves_ = 0;
+    u64 statusTicks_ = 0;
+    u64 textureVersion_ = 0;
+    std::optional<emu::RegionView> region_;
+    u64 regionRevision_ = 0;
+    std::array<std::unique_ptr<Pane>, kPaneKinds.size()> panes_;
+    Layout layout_{makePanes()};
+};
+
+// For lines of code: whether a breakpoint is at the address.
+Line::Dot dotAt(const emu::Debugger& debugger, u64 address);
+
+}  // namespace glassbox::gui
