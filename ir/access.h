@@ -1,19 +1,30 @@
 #pragma once
 
-#include "ir/integers.h"
+#include "ir/type.h"
 
 namespace glassbox::ir {
+
+// The values of AccessMode::space. GCC 12 cannot convert braces to a struct with a bit-field of enum type.
+struct Space {
+    static constexpr u16 kData = 0;  // Through a `ptr`.
+    static constexpr u16 kCode = 1;  // The same, for a load within one page that needs execute permission.
+    static constexpr u16 kPort = 2;  // Through a `ptr.io`.
+    static constexpr u16 kPhysical = 3;  // Through a `ptr.phys`.
+};
+
+constexpr u16 spaceOf(Type pointer) {
+    return pointer == PtrIo ? Space::kPort : (pointer == PtrPhys ? Space::kPhysical : Space::kData);
+}
 
 // What a load or store asks for, beyond its address and type.
 struct AccessMode {
     u16 alignLog2 : 3 = 0;       // The address must be a multiple of 2^alignLog2, or the access faults.
     u16 otherPrivilege : 1 = 0;  // Arm's unprivileged accesses, and x86's implicit supervisor ones.
     u16 forWrite : 1 = 0;        // A load that needs write permission too: the first half of an atomic.
-    u16 fetch : 1 = 0;           // A load of code, within one page, that needs execute permission instead.
-    u16 port : 1 = 0;            // The address is a `ptr.io`.
-    u16 tag : 9 = 0;             // The front end's own; it comes back with a fault.
+    u16 space : 2 = Space::kData;
+    u16 tag : 9 = 0;  // The front end's own; it comes back with a fault.
 
-    bool usesDataTlb() const { return fetch == 0 && port == 0; }
+    bool usesDataTlb() const { return space == Space::kData; }
 };
 static_assert(sizeof(AccessMode) == sizeof(u16));
 

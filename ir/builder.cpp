@@ -1,9 +1,21 @@
 #include "ir/builder.h"
 
-#include <algorithm>
 #include <stdexcept>
 
+#include "ir/cast.h"
+
 namespace glassbox::ir {
+
+namespace {
+
+void requireValidCast(Op op, Type from, Type to) {
+    if (!isValidCast(op, from, to)) [[unlikely]] {
+        throw std::invalid_argument(std::string{info(op).text} + " cannot turn " + from.name() + " into " +
+                                    to.name());
+    }
+}
+
+}  // namespace
 
 BlockId Builder::beginBlock() {
     const auto here = static_cast<u16>(region_.insts.size());
@@ -54,8 +66,10 @@ std::optional<u64> Builder::wordConstant(Value value) const {
 }
 
 Value Builder::access(Op op, Type type, std::array<Value, kMaxOperands> args, AccessMode mode) {
-    args[0] = typeOf(args[0]) == I64 ? emit(Op::IntToPtr, Ptr, {args[0]}) : args[0];
-    mode.port = typeOf(args[0]) == PtrIo ? 1 : 0;
+    args[0] = pointerTo(args[0]);
+    if (const Type pointer = typeOf(args[0]); pointer != Ptr) {
+        mode.space = spaceOf(pointer);
+    }
     return emit(op, type, args, std::bit_cast<u16>(mode));
 }
 
@@ -75,17 +89,34 @@ void Builder::storeIf(Value condition, Value address, Value value, AccessMode mo
     access(Op::StoreIf, Void, {address, value, condition}, mode);
 }
 
+Value Builder::compareSwap(Value address, Value expected, Value replacement, AccessMode mode) {
+    return access(Op::CompareSwap, typeOf(expected), {address, expected, replacement}, mode);
+}
+
+Value Builder::loadLinked(Type type, Value address, AccessMode mode) {
+    return access(Op::LoadLinked, type, {address}, mode);
+}
+
+Value Builder::storeConditional(Value address, Value value, AccessMode mode) {
+    return access(Op::StoreConditional, I1, {address, value}, mode);
+}
+
+Value Builder::cast(Op op, Type type, Value value) {
+    requireValidCast(op, typeOf(value), type);
+    return emit(op, type, {value});
+}
+
+Value Builder::floatCast(Op op, FloatMode mode, Type type, Value value) {
+    requireValidCast(op, typeOf(value), type);
+    return emitFloat(op, type, mode, {value});
+}
+
 void Builder::trapIf(Value condition, u64 code, Value detail) {
     emit(Op::TrapIf, Void, {condition, constant(I64, code), orZero(detail)});
 }
 
 Value Builder::callHelper(const Helper& helper, Value a, Value b, Value c) {
-    auto& helpers = region_.helpers;
-    const auto index = std::ranges::find(helpers, &helper) - helpers.begin();
-    if (index == std::ssize(helpers)) {
-        helpers.push_back(&helper);
-    }
-    return emit(Op::CallHelper, I64, {orZero(a), orZero(b), orZero(c)}, index);
+    return emit(Op::CallHelper, I64, {orZero(a), orZero(b), orZero(c)}, region_.indexOf(helper));
 }
 
 Value Builder::emitFloat(Op op, Type type, FloatMode mode, std::array<Value, kMaxOperands> args) {

@@ -20,6 +20,7 @@ struct FloatMode {
 };
 
 // Appends instructions to a region, as they are: folding is the passes' job, and typing the checker's.
+// Only casts are checked at once.
 class Builder {
 public:
     explicit Builder(Region& region) : region_(region) {}
@@ -70,6 +71,13 @@ public:
     Value loadIf(Value condition, Type type, Value address, AccessMode mode = {});
     void store(Value address, Value value, AccessMode mode = {});
     void storeIf(Value condition, Value address, Value value, AccessMode mode = {});
+    // Nothing that can fault may follow these three within the instruction.
+    Value compareSwap(Value address, Value expected, Value replacement, AccessMode mode = {});
+    Value loadLinked(Type type, Value address, AccessMode mode = {});
+    Value storeConditional(Value address, Value value, AccessMode mode = {});
+    Value isLinked(Value address) { return emit(Op::IsLinked, I1, {pointerTo(address)}); }
+    void unlink() { emit(Op::Unlink, Void, {}); }
+    void fence() { emit(Op::Fence, Void, {}); }
     void prefetch(Value address) { emit(Op::Prefetch, Void, {address}); }
     void trapIf(Value condition, u64 code, Value detail = {});
     // Further iterations of a string instruction, in bulk. They come after all that can fault.
@@ -107,11 +115,13 @@ public:
     }
     Value select(Value condition, Value a, Value b) { return emit(Op::Select, typeOf(a), {condition, a, b}); }
 
+    // For a cast that does not round. Like floatCast(), it throws std::invalid_argument unless isValidCast().
+    Value cast(Op op, Type type, Value value);
     // Each emits nothing if the value has that type already.
-    Value trunc(Type type, Value value) { return cast(Op::Trunc, type, value); }
-    Value zext(Type type, Value value) { return cast(Op::ZExt, type, value); }
-    Value sext(Type type, Value value) { return cast(Op::SExt, type, value); }
-    Value bitcast(Type type, Value value) { return cast(Op::Bitcast, type, value); }
+    Value trunc(Type type, Value value) { return castOrKeep(Op::Trunc, type, value); }
+    Value zext(Type type, Value value) { return castOrKeep(Op::ZExt, type, value); }
+    Value sext(Type type, Value value) { return castOrKeep(Op::SExt, type, value); }
+    Value bitcast(Type type, Value value) { return castOrKeep(Op::Bitcast, type, value); }
 
     Value extractLane(Value vector, unsigned lane) {
         return emit(Op::ExtractLane, typeOf(vector).lane(), {vector}, lane);
@@ -132,9 +142,7 @@ public:
     Value floatOp(Op op, FloatMode mode, Value a, Value b = {}, Value c = {}) {
         return emitFloat(op, typeOf(a), mode, {a, b, c});
     }
-    Value floatCast(Op op, FloatMode mode, Type type, Value value) {
-        return emitFloat(op, type, mode, {value});
-    }
+    Value floatCast(Op op, FloatMode mode, Type type, Value value);
     Value fcmp(FloatPolicy policy, u32 relations, Value a, Value b) {
         return emit(Op::FCmp, maskType(typeOf(a)), {a, b}, policy.packed(), relations);
     }
@@ -153,8 +161,11 @@ private:
     Value shift(Op op, Value a, unsigned count) {
         return count == 0 ? a : apply(op, a, constantLike(a, count));
     }
-    Value cast(Op op, Type type, Value value) {
-        return typeOf(value) == type ? value : emit(op, type, {value});
+    Value castOrKeep(Op op, Type type, Value value) {
+        return typeOf(value) == type ? value : cast(op, type, value);
+    }
+    Value pointerTo(Value address) {
+        return typeOf(address) == I64 ? emit(Op::IntToPtr, Ptr, {address}) : address;
     }
     Value half(Op op, Value vector) {
         return emit(op, typeOf(vector).withLanes(typeOf(vector).lanes() / 2), {vector});

@@ -11,6 +11,7 @@ bool isValidCast(Op op, Type from, Type to) {
     }
     const bool narrows = to.bits() < from.bits();
     const bool widens = to.bits() > from.bits();
+    const auto keepsRadix = [&] { return from.isReal() && to.isReal() && from.isFloat() == to.isFloat(); };
     switch (op) {
         case Op::Trunc: return from.isInt() && to.isInt() && narrows;
         case Op::ZExt:
@@ -18,12 +19,12 @@ bool isValidCast(Op op, Type from, Type to) {
         case Op::PtrToInt: return from.isPointer() && to.isInt();
         case Op::IntToPtr: return from.isInt() && to.isPointer();
         case Op::AddrSpaceCast: return from.isPointer() && to.isPointer() && from != to;
-        case Op::FPTrunc: return from.isFloat() && to.isFloat() && narrows;
-        case Op::FPExt: return from.isFloat() && to.isFloat() && widens;
+        case Op::FPTrunc: return keepsRadix() && narrows;
+        case Op::FPExt: return keepsRadix() && widens;
         case Op::FPToUI:
-        case Op::FPToSI: return from.isFloat() && to.isInt();
+        case Op::FPToSI: return from.isReal() && to.isInt();
         case Op::UIToFP:
-        case Op::SIToFP: return from.isInt() && to.isFloat();
+        case Op::SIToFP: return from.isInt() && to.isReal();
         default: return false;
     }
 }

@@ -4,188 +4,245 @@
 
 #include <algorithm>
 #include <stdexcept>
-#include <utility>
 
-#include "ir/control_flow.h"
+#include "ir/context.h"
+#include "ir/dominators.h"
 #include "ir/printer.h"
-#include "ir/run_ahead.h"
 #include "ir/signature.h"
 
 namespace glassbox::ir {
 
 namespace {
 
-struct Violation {
-    std::string text;
-};
-
 class Checker {
 public:
-    explicit Checker(const Region& region) : region_(region), blockOf_(region.insts.size()) {}
+    Checker(const Region& region, const Names& names)
+        : region_(region),
+          layout_(*region.layout),
+          names_(names),
+          countsSteps_(region.countsSteps()),
+          blockOf_(region.insts.size()),
+          unstoredAtStart_(region.blocks.size()) {}
 
     void run() {
         checkLayout();
         flow_.analyse(region_);
-        findDominators();
+        for (block_ = 1; block_ < region_.blocks.size(); ++block_) {
+            const auto predecessors = flow_.predecessors(block_);
+            require(!predecessors.empty() && predecessors.front().block < block_,
+                    "expected an earlier block that leads here, found none");
+        }
+        dominators_ = {region_, flow_};
         for (block_ = 0; block_ < region_.blocks.size(); ++block_) {
             checkBlock();
         }
-        checkLoopsPause();
+        if (countsSteps_) {
+            checkLoopsPause();
+        }
     }
 
 private:
     template <typename... Args>
+    [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) const {
+        throw Violation{block_, current_, fmt::format(format, std::forward<Args>(args)...)};
+    }
+
+    template <typename... Args>
     void require(bool holds, fmt::format_string<Args...> format, Args&&... args) const {
         if (!holds) {
-            const std::string place =
-                current_ ? fmt::format("%{} ({})", current_.index, info(region_[current_].op).text)
-                         : fmt::format("b{}", block_);
-            throw Violation{place + ": " + fmt::format(format, std::forward<Args>(args)...)};
+            fail(format, std::forward<Args>(args)...);
         }
     }
 
     void requireType(std::string_view what, Type expected, Type found) const {
         if (expected != found) {
-            require(false, "{}: expected {}, found {}", what, expected.name(), found.name());
+            fail("{}: expected {}, found {}", what, expected.name(), found.name());
         }
     }
 
     void checkLayout() {
         require(!region_.blocks.empty(), "a region needs an entry block");
+        require(region_.blocks.size() <= Region::kMaxBlocks, "expected at most {} blocks",
+                Region::kMaxBlocks);
         unsigned next = 1;
         for (block_ = 0; block_ < region_.blocks.size(); ++block_) {
             const Block& block = region_.blocks[block_];
-            require(block.begin == next && block.end > block.begin, "blocks must be non-empty and in order");
+            require(block.begin == next, "blocks must lie in order");
+            require(block.end > block.begin && info(region_.terminator(block_).op).has(kEnds),
+                    "expected a terminator at the end of the block, found none");
             for (; next < block.end; ++next) {
                 blockOf_[next] = block_;
-                require(info(region_.insts[next].op).has(kEnds) == (next + 1 == block.end),
-                        "expected one terminator, as the last op");
+                current_.index = next;
+                require(next == block.begin || !info(region_.insts[next - 1].op).has(kEnds),
+                        "expected a new block after a terminator, found this op");
             }
             for (const Edge& edge : region_.edgesOf(region_.terminator(block_))) {
-                require(edge.target != 0 && edge.target < region_.blocks.size(), "b{} cannot be a target",
-                        edge.target);
+                require(edge.target != 0, "the entry block cannot be a target");
+                require(edge.target < region_.blocks.size(), "there is no block {}", edge.target);
             }
-        }
-    }
-
-    // An engine may enter at a call's resume block, so that is a root of its own.
-    bool isRoot(BlockId block) const {
-        return block == 0 || region_.terminator(flow_.predecessors(block).front().block).op == Op::Call;
-    }
-
-    // Cooper, Harvey and Kennedy's iteration, with kAboveRoots as the common ancestor of the roots.
-    void findDominators() {
-        dominator_.assign(region_.blocks.size(), kUnknown);
-        for (bool changed = true; std::exchange(changed, false);) {
-            for (block_ = 0; block_ < region_.blocks.size(); ++block_) {
-                const auto predecessors = flow_.predecessors(block_);
-                require(block_ == 0 || (!predecessors.empty() && predecessors.front().block < block_),
-                        "expected a predecessor among the earlier blocks");
-                int common = isRoot(block_) ? kAboveRoots : predecessors.front().block;
-                for (const auto& predecessor : predecessors) {
-                    for (int other = predecessor.block;
-                         dominator_[predecessor.block] != kUnknown && other != common;) {
-                        int& later = other > common ? other : common;
-                        later = dominator_[later];
-                    }
-                }
-                changed |= std::exchange(dominator_[block_], common) != common;
-            }
+            current_ = {};
         }
     }
 
     Type use(Value value) const {
-        require(value && value.index < current_.index && !region_[value].type.isVoid(),
-                "%{} is not an earlier value", value.index);
-        int block = block_;
-        while (block > blockOf_[value.index]) {
-            block = dominator_[block];
+        if (!value || value.index >= current_.index || region_[value].type.isVoid()) {
+            fail("{} is not an earlier value", names_.of(value));
         }
-        require(block == blockOf_[value.index], "the definition of %{} does not dominate this use",
-                value.index);
+        if (!dominators_.dominates(blockOf_[value.index], block_)) {
+            fail("the definition of {} does not dominate this use", names_.of(value));
+        }
         return region_[value].type;
     }
 
     const Slot& slot(SlotId id) const {
-        require(id < region_.layout->slots.size(), "there is no slot {}", id);
-        return region_.layout->slots[id];
+        require(id < layout_.slots.size(), "there is no slot {}", id);
+        return layout_.slots[id];
     }
 
-    void checkMap(StateMap map) const {
+    SlotSet checkMap(StateMap map) const {
+        require(map.count == 0 || region_.defersState, "a region that defers no state has empty state maps");
         SlotSet seen;
         for (const StateEntry& entry : region_.entries(map)) {
             requireType(slot(entry.slot).name, slot(entry.slot).type, use(entry.value));
             require(!seen.has(entry.slot), "{} is mapped twice", slot(entry.slot).name);
+            require(entry.slot != layout_.floatFlags, "the float flags cannot be deferred");
             seen.add(entry.slot);
+        }
+        return seen;
+    }
+
+    void requireMapped(SlotSet needed, SlotSet mapped) const {
+        for (const SlotId missing : needed - mapped) {
+            fail("expected the state map to hold {}, which has not been stored since an earlier one did",
+                 slot(missing).name);
         }
     }
 
-    void checkEdge(const Inst& inst, const Edge& edge) const {
+    // A slot that a state map has held is out of date until a put, a helper's map or an edge's stores it.
+    void followState(const Inst& inst) {
+        if (inst.op == Op::Put) {
+            unstored_.remove(inst.aux);
+        } else if (inst.op == Op::CallHelper) {
+            const SlotSet mapped = checkMap(inst.stateMap());
+            requireMapped(unstored_ & slotsSeenBy(*region_.helpers[inst.aux]), mapped);
+            unstored_ -= mapped;
+        } else if (info(inst.op).has(kMapped)) {
+            const SlotSet mapped = checkMap(inst.stateMap());
+            requireMapped(unstored_, mapped);
+            unstored_ = mapped;
+        }
+    }
+
+    void checkEdge(const Inst& inst, const Edge& edge) {
         const unsigned parameters = region_.parameterCount(edge.target);
-        require(edge.argumentCount == parameters, "expected {} arguments for b{}, found {}", parameters,
-                edge.target, edge.argumentCount);
+        if (edge.argumentCount != parameters) {
+            fail("expected {} arguments for {}, found {}", parameters, names_.ofBlock(edge.target),
+                 edge.argumentCount);
+        }
         const Inst* parameter = &region_.insts[region_.blocks[edge.target].begin];
         for (const Value argument : region_.arguments(edge)) {
             requireType("argument", (parameter++)->type, use(argument));
         }
-        checkMap(edge.writes);
-        require(inst.op != Op::Call || (parameters == 0 && !flow_.isMerge(edge.target)),
-                "a resume block has no parameters and no other predecessor");
+        const SlotSet written = checkMap(edge.writes);
+        unstoredAtStart_[edge.target] |= unstored_ - written;
+        if (inst.op == Op::Call) {
+            require(parameters == 0 && !flow_.isMerge(edge.target),
+                    "a resume block has no parameters and no other predecessor");
+            requireMapped(unstored_, written);
+        }
     }
 
-    void checkTypes(const Inst& inst) const {
-        for (const Value operand : inst.operands()) {
-            use(operand);
-        }
-        if (info(inst.op).attribute != Attribute::Literal) {
-            for (unsigned index = info(inst.op).operandCount; index < kMaxOperands; ++index) {
-                require(!inst.args[index], "expected {} operands, found more", info(inst.op).operandCount);
-            }
-            const std::optional<std::string> error = signatureError(operationOf(region_, inst));
-            require(!error, "{}", error.value_or(""));
-        }
+    void checkAccess(const Inst& inst) const {
+        const Type pointer = use(inst.args[0]);
+        const u16 space = inst.accessMode().space;
+        require(space == spaceOf(pointer) || (space == Space::kCode && pointer == Ptr && inst.op == Op::Load),
+                "only a plain load through a ptr can fetch, and others use their pointer's space");
+        require((inst.isLoad() ? inst.type : use(inst.args[1])) != I1,
+                "expected a type that has a form in memory, found i1");
+    }
+
+    void checkGuestState(const Inst& inst) const {
         if (inst.op == Op::Get || inst.op == Op::Put || (inst.op == Op::Param && inst.aux != kNoSlot)) {
             requireType(slot(inst.aux).name, slot(inst.aux).type,
                         inst.op == Op::Put ? use(inst.args[0]) : inst.type);
         }
-        if (info(inst.op).attribute == Attribute::Access) {
-            requireType("address", inst.accessMode().port != 0 ? PtrIo : Ptr, use(inst.args[0]));
-            require((inst.isLoad() ? inst.type : use(inst.args[1])) != I1, "an i1 has no form in memory");
-        }
         if (info(inst.op).attribute == Attribute::Array) {
-            require(inst.aux < region_.layout->arrays.size(), "there is no array {}", inst.aux);
-            const StateArray& array = region_.layout->arrays[inst.aux];
+            require(inst.aux < layout_.arrays.size(), "there is no array {}", inst.aux);
+            const StateArray& array = layout_.arrays[inst.aux];
             requireType(array.name, array.type, inst.op == Op::PutElement ? use(inst.args[1]) : inst.type);
         }
-        require(!runsAhead(inst.op) || (std::has_single_bit(inst.imm) && inst.imm <= sizeof(u64)),
-                "expected elements of 1, 2, 4 or 8 bytes, found {}", inst.imm);
+        if (inst.op >= Op::LoadLinked && inst.op <= Op::Unlink) {
+            require(layout_.monitor.exists(), "this guest has no link monitor");
+        }
         require(inst.op != Op::CallHelper || inst.aux < region_.helpers.size(), "there is no such helper");
+    }
+
+    void checkTypes(const Inst& inst) const {
+        const OpInfo& row = info(inst.op);
+        for (const Value operand : inst.operands()) {
+            use(operand);
+        }
+        if (row.attribute == Attribute::Literal) {
+            return require(inst.type.isValid(), "expected a valid type");
+        }
+        for (unsigned index = row.operandCount; index < kMaxOperands; ++index) {
+            require(!inst.args[index], "expected {} operands, found more", row.operandCount);
+        }
+        if (const std::optional<std::string> error = signatureError(operationOf(region_, inst))) {
+            fail("{}", *error);
+        }
+        if (row.has(kAtomic) || inst.op == Op::IsLinked) {
+            requireType("address", Ptr, use(inst.args[0]));
+        }
+        if (row.attribute == Attribute::Access) {
+            checkAccess(inst);
+        }
+    }
+
+    void checkReturn() {
+        std::vector<std::string> types;
+        for (const Inst& result : region_.resultsOf(current_)) {
+            types.push_back(region_[result.args[0]].type.name());
+        }
+        const std::vector<std::string>& expected = resultTypes_ ? *resultTypes_ : resultTypes_.emplace(types);
+        require(types == expected, "expected ({}) as in the first return, found ({})",
+                fmt::join(expected, ", "), fmt::join(types, ", "));
+    }
+
+    // An engine abandons or restarts a guest instruction as a whole.
+    void checkSteps(const Inst& inst) {
+        const OpInfo& row = info(inst.op);
+        require(!row.has(kFaults) || !changedState_,
+                "an instruction may be restarted here, so it cannot have changed state yet");
+        marked_ |= inst.isMark();
+        require(marked_ || !(row.has(kFaults) || inst.op == Op::CallHelper || inst.op == Op::Trap),
+                "expected a mark earlier in the block, found none");
+        changedState_ = !inst.isMark() && (changedState_ || row.has(kChanges));
     }
 
     void checkBlock() {
         const Block& block = region_.blocks[block_];
         const unsigned firstOp = block.begin + region_.parameterCount(block_);
-        bool marked = false;
-        bool changedState = false;  // Since the latest mark.
+        marked_ = changedState_ = false;
+        unstored_ = unstoredAtStart_[block_];
         for (current_ = Value{block.begin}; current_.index < block.end; ++current_.index) {
             const Inst& inst = region_[current_];
-            const OpInfo& row = info(inst.op);
             require(inst.op != Op::Param || current_.index < firstOp, "parameters come first in a block");
+            require(region_.insts[current_.index - 1].op != Op::Result || inst.op == Op::Result ||
+                        inst.op == Op::Return,
+                    "only a return can follow a result");
             checkTypes(inst);
-            if (row.has(kMapped)) {
-                checkMap(inst.stateMap());
-            }
+            checkGuestState(inst);
+            followState(inst);
             for (const Edge& edge : region_.edgesOf(inst)) {
                 checkEdge(inst, edge);
             }
-            require(!row.has(kFaults) || !changedState,
-                    "an instruction may be restarted here, so it cannot have changed state yet");
-            marked |= row.attribute == Attribute::Offset;
-            require(marked || !(row.has(kFaults) || inst.op == Op::CallHelper || inst.op == Op::Trap),
-                    "expected a mark earlier in the block");
-            changedState =
-                row.attribute != Attribute::Offset &&
-                (changedState || inst.op == Op::Put || inst.op == Op::PutElement || runsAhead(inst.op));
+            if (inst.op == Op::Return) {
+                checkReturn();
+            }
+            if (countsSteps_) {
+                checkSteps(inst);
+            }
         }
         current_ = {};
     }
@@ -216,26 +273,43 @@ private:
         }
     }
 
-    static constexpr int kAboveRoots = -1;
-    static constexpr int kUnknown = -2;
-
     const Region& region_;
+    const StateLayout& layout_;
+    const Names& names_;
+    const bool countsSteps_;
     ControlFlow flow_;
+    Dominators dominators_;
     std::vector<BlockId> blockOf_;
-    std::vector<int> dominator_;
+    std::vector<SlotSet> unstoredAtStart_;
+    std::optional<std::vector<std::string>> resultTypes_;
+
     BlockId block_ = 0;
     Value current_;
+    SlotSet unstored_;
+    bool marked_ = false;
+    bool changedState_ = false;  // Since the latest mark.
 };
 
 }  // namespace
 
-std::optional<std::string> check(const Region& region) {
+std::optional<Violation> findViolation(const Region& region, const Names& names) {
     try {
-        Checker{region}.run();
+        Checker{region, names}.run();
         return std::nullopt;
     } catch (const Violation& violation) {
-        return violation.text;
+        return violation;
     }
+}
+
+std::optional<std::string> check(const Region& region) {
+    const Names numbers;
+    const std::optional<Violation> violation = findViolation(region, numbers);
+    if (!violation) {
+        return std::nullopt;
+    }
+    return violation->op ? fmt::format("{} ({}): {}", numbers.of(violation->op),
+                                       info(region[violation->op].op).text, violation->cause)
+                         : fmt::format("{}: {}", numbers.ofBlock(violation->block), violation->cause);
 }
 
 void verify(const Region& region, std::string_view stage) {

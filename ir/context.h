@@ -70,4 +70,9 @@ struct Helper {
     bool mayFault = true;  // By setting Context::faulted.
 };
 
+// The slots that must be in guest state when a helper is called.
+constexpr SlotSet slotsSeenBy(const Helper& helper) {
+    return helper.mayFault ? SlotSet::all() : helper.reads | helper.writes;
+}
+
 }  // namespace glassbox::ir

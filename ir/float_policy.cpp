@@ -1,44 +1,65 @@
 #include "ir/float_policy.h"
 
-#include <array>
-#include <string_view>
+#include <algorithm>
 
 namespace glassbox::ir {
 
+namespace {
+
+struct PolicyWord {
+    std::string_view text;
+    FloatPolicy sets;
+    FloatPolicy field = sets;  // All the bits that it decides.
+};
+
+constexpr FloatPolicy kNanField{.nanChoice = NanChoice{3}};
+constexpr FloatPolicy kFlushField{.flushResults = Flush{3}};
+constexpr FloatPolicy kPrecisionField{.precision = Precision{3}};
+
+constexpr std::array<PolicyWord, 16> kWords{{
+    {"firstnan", FloatPolicy{.nanChoice = NanChoice::First}, kNanField},
+    {"largestnan", FloatPolicy{.nanChoice = NanChoice::LargestPayload}, kNanField},
+    {"defaultnan", FloatPolicy{.onlyDefaultNan = 1}},
+    {"negativenan", FloatPolicy{.negativeDefaultNan = 1}},
+    {"tinybefore", FloatPolicy{.tinyBeforeRounding = 1}},
+    {"flushin", FloatPolicy{.flushInputs = 1}},
+    {"flushout", FloatPolicy{.flushResults = Flush::Exactly}, kFlushField},
+    {"flushout.inexact", FloatPolicy{.flushResults = Flush::Inexactly}, kFlushField},
+    {"precision53", FloatPolicy{.precision = Precision::Double}, kPrecisionField},
+    {"precision24", FloatPolicy{.precision = Precision::Single}, kPrecisionField},
+    {"finitehalf", FloatPolicy{.finiteHalf = 1}},
+    {"signaling", FloatPolicy{.signalingCompare = 1}},
+    {"subnormal", FloatPolicy{.reportsSubnormal = 1}},
+    {"leastint", FloatPolicy{.leastWhenInvalid = 1}},
+    {"wrapunder", FloatPolicy{.flushResults = Flush::Wrap}, kFlushField},
+    {"wrapover", FloatPolicy{.wrapsOverflow = 1}},
+}};
+
+}  // namespace
+
 std::vector<std::string_view> describe(FloatPolicy policy) {
-    const std::array<std::pair<bool, std::string_view>, 16> words{{
-        {policy.nanChoice == NanChoice::First, "firstnan"},
-        {policy.nanChoice == NanChoice::LargestPayload, "largestnan"},
-        {policy.onlyDefaultNan != 0, "defaultnan"},
-        {policy.negativeDefaultNan != 0, "negativenan"},
-        {policy.tinyBeforeRounding != 0, "tinybefore"},
-        {policy.flushInputs != 0, "flushin"},
-        {policy.flushResults == Flush::Exactly, "flushout"},
-        {policy.flushResults == Flush::Inexactly, "flushout.inexact"},
-        {policy.precision == Precision::Double, "precision53"},
-        {policy.precision == Precision::Single, "precision24"},
-        {policy.finiteHalf != 0, "finitehalf"},
-        {policy.signalingCompare != 0, "signaling"},
-        {policy.reportsSubnormal != 0, "subnormal"},
-        {policy.leastWhenInvalid != 0, "leastint"},
-        {policy.flushResults == Flush::Wrap, "wrapunder"},
-        {policy.wrapsOverflow != 0, "wrapover"},
-    }};
     std::vector<std::string_view> text;
-    for (const auto& [applies, word] : words) {
-        if (applies) {
-            text.push_back(word);
+    for (const PolicyWord& word : kWords) {
+        if ((policy.packed() & word.field.packed()) == word.sets.packed()) {
+            text.push_back(word.text);
         }
     }
     return text;
 }
 
+std::optional<FloatPolicy> amend(FloatPolicy policy, std::string_view word) {
+    const auto* found = std::ranges::find(kWords, word, &PolicyWord::text);
+    if (found == kWords.end() || (policy.packed() & found->field.packed()) != 0) {
+        return std::nullopt;
+    }
+    return FloatPolicy::unpack(policy.packed() | found->sets.packed());
+}
+
 std::string describeRelations(u32 relations) {
-    constexpr std::array kNames{"lt", "eq", "gt", "uno"};
     std::string text;
-    for (unsigned bit = 0; bit < kNames.size(); ++bit) {
+    for (unsigned bit = 0; bit < kRelationNames.size(); ++bit) {
         if (bitSet(relations, bit)) {
-            text.append(text.empty() ? "" : "|").append(kNames[bit]);
+            text.append(text.empty() ? "" : "|").append(kRelationNames[bit]);
         }
     }
     return text.empty() ? "never" : text;

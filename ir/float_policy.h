@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <bit>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -56,6 +58,7 @@ enum class Order : u32 { Less = 0, Equal = 1, Greater = 2, Unordered = 0x8000'00
 
 // The orders for which an fcmp holds, as a set.
 inline constexpr u32 kLess = 1, kEqual = 2, kGreater = 4, kUnordered = 8;
+inline constexpr std::array<std::string_view, 4> kRelationNames{"lt", "eq", "gt", "uno"};
 
 constexpr u32 relationOf(Order order) {
     return order == Order::Unordered ? kUnordered : 1U << static_cast<u32>(order);
@@ -63,6 +66,8 @@ constexpr u32 relationOf(Order order) {
 
 // The words for what differs from the default policy.
 std::vector<std::string_view> describe(FloatPolicy policy);
+// Empty if there is no such word, or the policy has decided that matter already.
+std::optional<FloatPolicy> amend(FloatPolicy policy, std::string_view word);
 // As "lt|eq".
 std::string describeRelations(u32 relations);
 

@@ -24,8 +24,11 @@ enum class Shape : u8 {
     Long,   // i64
     Word,   // A scalar integer of at most 64 bits.
     Int,    // An integer, or a vector of them.
+    OneInt,
+    Atom,   // Integers that make up 8 to 128 bits.
     Float,  // A binary float, or a vector of them.
-    OneFloat,
+    Real,   // The same, or a decimal float.
+    OneReal,
     Vector,
     IntVector,
     FourSingles,  // f32x4
@@ -38,10 +41,12 @@ enum class Shape : u8 {
     LaneOf0,
     MaskOf0,  // Integer lanes of the same width.
     VectorOf0,
-    HalfOf0,
-    TwiceOf0,
-    PackOf0,  // Twice the lanes, of half the width.
-    Cast,     // Any type that isValidCast() allows.
+    HalfOf0,    // Half the lanes, or half a scalar integer.
+    TwiceOf0,   // Twice the lanes, or a scalar integer of twice the width.
+    WideOf0,    // Integer lanes of twice the width.
+    NarrowOf0,  // Integer lanes of half the width.
+    PackOf0,    // Twice the lanes, of half the width.
+    Cast,       // Any type that isValidCast() allows.
 };
 
 // What an instruction keeps in its `aux` and `imm` fields.
@@ -79,6 +84,9 @@ inline constexpr u8 kEnds = 32 | kEffect;
 inline constexpr u8 kLeaves = kEnds | kMapped;
 // Pure, but for ORing sticky flags into StateLayout::floatFlags. It stays even if unused.
 inline constexpr u8 kRaises = 64 | kEffect;
+// Cannot be repeated, so nothing after it in its guest instruction may fault.
+inline constexpr u8 kChanges = 128 | kEffect;
+inline constexpr u8 kAtomic = kFaults | kChanges;
 
 struct OpInfo {
     std::string_view text;

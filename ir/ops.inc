@@ -1,5 +1,6 @@
 // The op table: OP(name, text, result, (operands), attribute, effects, meaning).
 // Shapes and effects are defined in op.h. Arithmetic works on scalars, and lane by lane on vectors.
+// The reference in docs/ir.md is made from this file, with the comments below as its headings.
 // clang-format off
 
 // Structure and guest state
@@ -10,18 +11,26 @@ OP(CodeAddress,  "codeaddr",     Long,      (),                    Literal,   kP
 OP(Mark,         "mark",         None,      (),                    Offset,    kEffect,   "Starts the guest instruction at a page offset, and counts one step.")
 OP(Checkpoint,   "checkpoint",   None,      (),                    Offset,    kMapped,   "A mark at which a region may pause. Every loop holds one.")
 OP(Get,          "get",          Any,       (),                    Slot,      kReads,    "Reads a slot of guest state.")
-OP(Put,          "put",          None,      (Any),                 Slot,      kEffect,   "Writes a slot of guest state.")
+OP(Put,          "put",          None,      (Any),                 Slot,      kChanges,  "Writes a slot of guest state.")
 OP(GetElement,   "getelement",   Any,       (Dword),               Array,     kReads,    "Reads an element of an array in guest state; the index wraps.")
-OP(PutElement,   "putelement",   None,      (Dword, Any),          Array,     kEffect,   "Writes an element of an array in guest state; the index wraps.")
+OP(PutElement,   "putelement",   None,      (Dword, Any),          Array,     kChanges,  "Writes an element of an array in guest state; the index wraps.")
 OP(Load,         "load",         Any,       (Pointer),             Access,    kFaults,   "Reads memory, little-endian.")
 OP(LoadIf,       "loadif",       Any,       (Pointer, Bool),       Access,    kFaults,   "A load if the condition holds; otherwise zero, and no fault.")
 OP(Store,        "store",        None,      (Pointer, Any),        Access,    kFaults,   "Writes memory, little-endian.")
 OP(StoreIf,      "storeif",      None,      (Pointer, Any, Bool),  Access,    kFaults,   "A store if the condition holds; otherwise nothing, not even a fault.")
 OP(Prefetch,     "prefetch",     None,      (Long),                Plain,     kEffect,   "Hints that the address will be read soon. It never faults.")
-OP(CopyAhead,    "copyahead",    Long,      (Long, Long, Long),    Number,    kEffect,   "Copies up to so many elements upward, a step each, as far as an engine finds it easy. Gives the count.")
-OP(FillAhead,    "fillahead",    Long,      (Long, Long, Long),    Number,    kEffect,   "The same, storing the second operand.")
+OP(CopyAhead,    "copyahead",    Long,      (Long, Long, Long),    Number,    kChanges,  "Copies up to so many elements upward, a step each, as far as an engine finds it easy. Gives the count.")
+OP(FillAhead,    "fillahead",    Long,      (Long, Long, Long),    Number,    kChanges,  "As `copyahead`, storing the second operand.")
 OP(TrapIf,       "trapif",       None,      (Bool, Long, Long),    Plain,     kFaults,   "Abandons the instruction if the condition holds, handing the CPU a code and a detail.")
 OP(CallHelper,   "helper",       Long,      (Long, Long, Long),    Helper,    kMapped,   "Calls a function that declares the slots it touches.")
+
+// Atomics
+OP(CompareSwap,  "cas",          Same1,     (Pointer, Atom, Same1), Access,    kAtomic,   "Gives what memory holds, and stores the third operand if that equals the second.")
+OP(LoadLinked,   "loadlinked",   Atom,      (Pointer),             Access,    kAtomic,   "A load that links the CPU to the address.")
+OP(StoreConditional, "storeconditional", Bool,      (Pointer, Atom),       Access,    kAtomic,   "Stores if the CPU is linked to the address, tells whether it was, and unlinks it.")
+OP(IsLinked,     "islinked",     Bool,      (Pointer),             Plain,     kReads,    "Whether the CPU is linked to the address.")
+OP(Unlink,       "unlink",       None,      (),                    Plain,     kChanges,  "Drops the link, if there is one.")
+OP(Fence,        "fence",        None,      (),                    Plain,     kEffect,   "Every earlier access is seen by all CPUs before any later one.")
 
 // Terminators
 OP(Jump,         "jump",         None,      (),                    OneEdge,   kEnds,     "Goes to a block.")
@@ -29,6 +38,8 @@ OP(Branch,       "branch",       None,      (Bool),                TwoEdges,  kE
 OP(Exit,         "exit",         None,      (Long),                ExitKind,  kLeaves,   "Leaves for a guest address.")
 OP(Call,         "call",         None,      (Long),                OneEdge,   kEnds,     "Leaves for a guest function. An engine may take the edge when that returns.")
 OP(Trap,         "trap",         None,      (Long, Long),          Plain,     kLeaves,   "Abandons the instruction, handing the CPU a code and a detail.")
+OP(Result,       "result",       None,      (Any),                 Plain,     kEffect,   "One value of the `return` that follows. The text lists it there.")
+OP(Return,       "return",       None,      (),                    Plain,     kLeaves,   "Ends a stand-alone region, with any number of values.")
 
 // Integers
 OP(Add,          "add",          Same0,     (Int, Same0),          Plain,     kCommutes, "Sum, wrapping.")
@@ -38,6 +49,8 @@ OP(UMulHigh,     "umulhigh",     Same0,     (Int, Same0),          Plain,     kC
 OP(SMulHigh,     "smulhigh",     Same0,     (Int, Same0),          Plain,     kCommutes, "High half of the signed product.")
 OP(UDiv,         "udiv",         Same0,     (Int, Same0),          Plain,     kPure,     "Unsigned quotient; 0 for a divisor of 0.")
 OP(SDiv,         "sdiv",         Same0,     (Int, Same0),          Plain,     kPure,     "Signed quotient, toward zero and wrapping; 0 for a divisor of 0.")
+OP(URem,         "urem",         Same0,     (Int, Same0),          Plain,     kPure,     "Unsigned remainder; the dividend for a divisor of 0.")
+OP(SRem,         "srem",         Same0,     (Int, Same0),          Plain,     kPure,     "Signed remainder, with the dividend's sign; the dividend for a divisor of 0.")
 OP(And,          "and",          Same0,     (Int, Same0),          Plain,     kCommutes, "Bitwise and.")
 OP(Or,           "or",           Same0,     (Int, Same0),          Plain,     kCommutes, "Bitwise or.")
 OP(Xor,          "xor",          Same0,     (Int, Same0),          Plain,     kCommutes, "Bitwise exclusive or.")
@@ -57,13 +70,22 @@ OP(UMin,         "umin",         Same0,     (Int, Same0),          Plain,     kC
 OP(UMax,         "umax",         Same0,     (Int, Same0),          Plain,     kCommutes, "Unsigned maximum.")
 OP(SMin,         "smin",         Same0,     (Int, Same0),          Plain,     kCommutes, "Signed minimum.")
 OP(SMax,         "smax",         Same0,     (Int, Same0),          Plain,     kCommutes, "Signed maximum.")
-OP(ICmp,         "icmp",         Bool,      (Word, Same0),         Predicate, kPure,     "Compares two scalars.")
+OP(ICmp,         "icmp",         Bool,      (OneInt, Same0),       Predicate, kPure,     "Compares two scalars.")
 OP(LaneCmp,      "lanecmp",      Same0,     (Int, Same0),          Predicate, kPure,     "All ones in each lane where the comparison holds, else zero.")
 OP(Select,       "select",       Same1,     (Bool, Any, Same1),    Plain,     kPure,     "The second operand if the condition holds, else the third.")
 OP(UDivWide,     "udivwide",     Same0,     (Long, Same0, Same0),  Plain,     kPure,     "Unsigned quotient of a high and a low half by a divisor; 0 unless it fits.")
 OP(BitDeposit,   "bitdeposit",   Same0,     (Long, Same0),         Plain,     kPure,     "Spreads the low bits over the places of the ones in a mask.")
 OP(BitExtract,   "bitextract",   Same0,     (Long, Same0),         Plain,     kPure,     "Gathers the bits at the places of the ones in a mask.")
 OP(Crc32,        "crc32",        Same0,     (Dword, Word),         Number,    kPure,     "Feeds 8 to 64 bits, lowest first, to a reflected CRC with the given polynomial.")
+
+// Widening and narrowing
+OP(UMulWide,     "umulwide",     WideOf0,   (Int, Same0),          Plain,     kCommutes, "Whole unsigned product.")
+OP(SMulWide,     "smulwide",     WideOf0,   (Int, Same0),          Plain,     kCommutes, "Whole signed product.")
+OP(UDivMod,      "udivmod",      Same0,     (Int, NarrowOf0),      Plain,     kPure,     "The low half of `udiv` by the zero-extended divisor, with that of `urem` above it.")
+OP(SDivMod,      "sdivmod",      Same0,     (Int, NarrowOf0),      Plain,     kPure,     "The low half of `sdiv` by the sign-extended divisor, with that of `srem` above it.")
+OP(UNarrow,      "unarrow",      NarrowOf0, (Int),                 Plain,     kPure,     "An unsigned number, saturated to half its width.")
+OP(SNarrow,      "snarrow",      NarrowOf0, (Int),                 Plain,     kPure,     "A signed number, saturated to half its width.")
+OP(SUNarrow,     "sunarrow",     NarrowOf0, (Int),                 Plain,     kPure,     "A signed number, saturated to an unsigned one of half its width.")
 
 // Casts, as in LLVM
 OP(Trunc,        "trunc",        Cast,      (Int),                 Plain,     kPure,     "Narrows, keeping the low bits.")
@@ -73,20 +95,20 @@ OP(PtrToInt,     "ptrtoint",     Cast,      (Pointer),             Plain,     kP
 OP(IntToPtr,     "inttoptr",     Cast,      (Int),                 Plain,     kPure,     "A pointer to the address, cut or zero-filled.")
 OP(Bitcast,      "bitcast",      Cast,      (Any),                 Plain,     kPure,     "The same bits as another type of that size.")
 OP(AddrSpaceCast, "addrspacecast", Cast,      (Pointer),             Plain,     kPure,     "The address in another space, cut or zero-filled.")
-OP(FPTrunc,      "fptrunc",      Cast,      (Float, Dword),        Policy,    kRaises,   "Rounds to a narrower format.")
-OP(FPExt,        "fpext",        Cast,      (Float),               Policy,    kRaises,   "The same value in a wider format.")
-OP(FPToUI,       "fptoui",       Cast,      (Float, Dword),        Policy,    kRaises,   "Rounds to an unsigned integer, saturating; 0 for a NaN.")
-OP(FPToSI,       "fptosi",       Cast,      (Float, Dword),        Policy,    kRaises,   "Rounds to a signed integer, saturating; 0 for a NaN.")
+OP(FPTrunc,      "fptrunc",      Cast,      (Real, Dword),         Policy,    kRaises,   "Rounds to a narrower format.")
+OP(FPExt,        "fpext",        Cast,      (Real),                Policy,    kRaises,   "The same value in a wider format.")
+OP(FPToUI,       "fptoui",       Cast,      (Real, Dword),         Policy,    kRaises,   "Rounds to an unsigned integer, saturating; 0 for a NaN.")
+OP(FPToSI,       "fptosi",       Cast,      (Real, Dword),         Policy,    kRaises,   "Rounds to a signed integer, saturating; 0 for a NaN.")
 OP(UIToFP,       "uitofp",       Cast,      (Int, Dword),          Policy,    kRaises,   "Rounds an unsigned integer to a float.")
 OP(SIToFP,       "sitofp",       Cast,      (Int, Dword),          Policy,    kRaises,   "Rounds a signed integer to a float.")
 
-// Lanes
+// Lanes and halves
 OP(ExtractLane,  "extractlane",  LaneOf0,   (Vector),              Lane,      kPure,     "One lane.")
 OP(InsertLane,   "insertlane",   Same0,     (Vector, LaneOf0),     Lane,      kPure,     "The vector with one lane replaced.")
 OP(Splat,        "splat",        VectorOf0, (Any),                 Plain,     kPure,     "The scalar in every lane.")
-OP(LowHalf,      "lowhalf",      HalfOf0,   (Vector),              Plain,     kPure,     "The lower half of the lanes.")
-OP(HighHalf,     "highhalf",     HalfOf0,   (Vector),              Plain,     kPure,     "The upper half of the lanes.")
-OP(Join,         "join",         TwiceOf0,  (Any, Same0),          Plain,     kPure,     "The first operand's lanes, with the second's above them.")
+OP(LowHalf,      "lowhalf",      HalfOf0,   (Any),                 Plain,     kPure,     "The lower half of the lanes, or of a scalar integer's bits.")
+OP(HighHalf,     "highhalf",     HalfOf0,   (Any),                 Plain,     kPure,     "The upper half of the lanes, or of a scalar integer's bits.")
+OP(Join,         "join",         TwiceOf0,  (Any, Same0),          Plain,     kPure,     "The first operand's lanes or bits, with the second's above them.")
 OP(Shuffle,      "shuffle",      Same0,     (Bytes, Same0, Same0), Plain,     kPure,     "Each byte of the third operand picks from the first two, joined; past their end, zero.")
 OP(Blend,        "blend",        Same0,     (IntVector, Same0, Same0), Plain,     kPure,     "Lanes of the second operand where the third is negative, else of the first.")
 OP(SignBits,     "signbits",     Dword,     (IntVector),           Plain,     kPure,     "The top bit of each lane, lane 0 lowest.")
@@ -103,18 +125,18 @@ OP(SMulRound,    "smulround",    Same0,     (Int, Same0),          Plain,     kC
 OP(UMulHalves,   "umulhalves",   Same0,     (IntVector, Same0),    Plain,     kCommutes, "Whole product of the unsigned low halves of two lanes.")
 OP(SMulHalves,   "smulhalves",   Same0,     (IntVector, Same0),    Plain,     kCommutes, "Whole product of the signed low halves of two lanes.")
 OP(SDot,         "sdot",         Same0,     (IntVector, Same0),    Plain,     kCommutes, "Product of the signed low halves plus that of the high halves, wrapping.")
-OP(USDotSat,     "usdotsat",     Same0,     (IntVector, Same0),    Plain,     kPure,     "The same with the first operand's halves unsigned, saturating.")
+OP(USDotSat,     "usdotsat",     Same0,     (IntVector, Same0),    Plain,     kPure,     "As `sdot`, with the first operand's halves unsigned, saturating.")
 OP(ByteDistance, "bytedistance", Same0,     (IntVector, Same0),    Plain,     kCommutes, "Sum of the absolute differences of two lanes' unsigned bytes.")
 OP(URecipEstimate, "urecipestimate", Same0,     (Int),                 Plain,     kPure,     "Half the reciprocal of a fraction, to 9 bits; all ones below 1/2.")
 OP(URSqrtEstimate, "ursqrtestimate", Same0,     (Int),                 Plain,     kPure,     "Half the reciprocal root of a fraction, to 9 bits; all ones below 1/4.")
 
-// Floating point, after IEEE 754. A last i32 operand is the Rounding; see float_policy.h.
-OP(FNeg,         "fneg",         Same0,     (Float),               Plain,     kPure,     "Flips the sign bit.")
-OP(FAbs,         "fabs",         Same0,     (Float),               Plain,     kPure,     "Clears the sign bit.")
-OP(FAdd,         "fadd",         Same0,     (Float, Same0, Dword), Policy,    kRaises,   "Sum.")
-OP(FSub,         "fsub",         Same0,     (Float, Same0, Dword), Policy,    kRaises,   "Difference.")
-OP(FMul,         "fmul",         Same0,     (Float, Same0, Dword), Policy,    kRaises,   "Product.")
-OP(FDiv,         "fdiv",         Same0,     (Float, Same0, Dword), Policy,    kRaises,   "Quotient.")
+// Floating point
+OP(FNeg,         "fneg",         Same0,     (Real),                Plain,     kPure,     "Flips the sign bit.")
+OP(FAbs,         "fabs",         Same0,     (Real),                Plain,     kPure,     "Clears the sign bit.")
+OP(FAdd,         "fadd",         Same0,     (Real, Same0, Dword),  Policy,    kRaises,   "Sum.")
+OP(FSub,         "fsub",         Same0,     (Real, Same0, Dword),  Policy,    kRaises,   "Difference.")
+OP(FMul,         "fmul",         Same0,     (Real, Same0, Dword),  Policy,    kRaises,   "Product.")
+OP(FDiv,         "fdiv",         Same0,     (Real, Same0, Dword),  Policy,    kRaises,   "Quotient.")
 OP(FSqrt,        "fsqrt",        Same0,     (Float, Dword),        Policy,    kRaises,   "Square root.")
 OP(FMulAdd,      "fmuladd",      Same0,     (Float, Same0, Same0, Dword), Policy,    kRaises,   "Product plus the third operand, rounded once.")
 OP(FMulSub,      "fmulsub",      Same0,     (Float, Same0, Same0, Dword), Policy,    kRaises,   "Product less the third operand, rounded once. No NaN changes sign.")
@@ -130,11 +152,11 @@ OP(FRound,       "fround",       Same0,     (Float, Dword),        Policy,    kR
 OP(FRoundExact,  "froundexact",  Same0,     (Float, Dword),        Policy,    kRaises,   "Rounds to an integral value.")
 OP(FRecipEstimate, "frecipestimate", Same0,     (Float, Dword),        Policy,    kRaises,   "Reciprocal, to 9 bits. The rounding decides only what overflow gives.")
 OP(FRSqrtEstimate, "frsqrtestimate", Same0,     (Float),               Policy,    kRaises,   "Reciprocal square root, to 9 bits.")
-OP(FCmp,         "fcmp",         MaskOf0,   (Float, Same0),        Relations, kRaises,   "All ones in each lane whose operands are in one of the relations.")
-OP(FOrder,       "forder",       Dword,     (OneFloat, Same0),     Policy,    kRaises,   "How two scalars compare, as an Order.")
+OP(FCmp,         "fcmp",         MaskOf0,   (Real, Same0),         Relations, kRaises,   "All ones in each lane whose operands are in one of the relations.")
+OP(FOrder,       "forder",       Dword,     (OneReal, Same0),      Policy,    kRaises,   "How two scalars compare, as 0 (less), 1 (equal), 2 (greater) or 0x80000000 (unordered).")
 OP(FRecip12,     "frecip12",     Same0,     (FourSingles),         Plain,     kPure,     "Reciprocal, to 12 bits, with subnormal numbers as zero.")
 OP(FRSqrt12,     "frsqrt12",     Same0,     (FourSingles),         Plain,     kPure,     "Reciprocal square root, likewise.")
-OP(FExtended,    "fextended",    Same0,     (TwoLongs, Same0, Dword), Function,  kPure,     "A function in f80 that returns its flags beside its value; see extended.h.")
+OP(FExtended,    "fextended",    Same0,     (TwoLongs, Same0, Dword), Function,  kPure,     "A function in f80 that returns its flags beside its value.")
 
 // Cryptography
 OP(ClMul,        "clmul",        Same0,     (Int, Same0),          Plain,     kCommutes, "Low half of the carry-less product.")

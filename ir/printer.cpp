@@ -2,49 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "ir/context.h"
 #include "ir/extended.h"
 #include "ir/float_policy.h"
-
-#include "ir/context.h"
+#include "ir/signature.h"
 
 namespace glassbox::ir {
 
 namespace {
 
 using Words = std::vector<std::string>;
-
-std::string name(Value value) { return fmt::format("%{}", value.index); }
-
-Words names(std::span<const Value> values) {
-    Words words;
-    for (const Value value : values) {
-        words.push_back(name(value));
-    }
-    return words;
-}
-
-std::string hexadecimal(const Bits& bits) {
-    std::string text;
-    for (auto word = bits.words.rbegin(); word != bits.words.rend(); ++word) {
-        text += fmt::format("{:016x}", *word);
-    }
-    return "0x" + text.substr(std::min(text.find_first_not_of('0'), text.size() - 1));
-}
-
-std::string stateMapText(const Region& region, StateMap map) {
-    Words entries;
-    for (const StateEntry& entry : region.entries(map)) {
-        entries.push_back(fmt::format("{}: {}", region.layout->slots[entry.slot].name, name(entry.value)));
-    }
-    return entries.empty() ? "" : fmt::format(" {{{}}}", fmt::join(entries, ", "));
-}
-
-std::string edgeText(const Region& region, const Edge& edge) {
-    const Words arguments = names(region.arguments(edge));
-    return fmt::format("{}b{}{}{}", edge.rare ? "rare " : "", edge.target,
-                       arguments.empty() ? "" : fmt::format("({})", fmt::join(arguments, ", ")),
-                       stateMapText(region, edge.writes));
-}
 
 void addAccessMode(Words& words, AccessMode mode) {
     if (mode.alignLog2 != 0) {
@@ -53,7 +20,7 @@ void addAccessMode(Words& words, AccessMode mode) {
     if (mode.otherPrivilege != 0) {
         words.emplace_back("otherprivilege");
     }
-    if (mode.fetch != 0) {
+    if (mode.space == Space::kCode) {
         words.emplace_back("fetch");
     }
     if (mode.forWrite != 0) {
@@ -64,91 +31,161 @@ void addAccessMode(Words& words, AccessMode mode) {
     }
 }
 
-// The operands, with the attribute before or after them.
-Words argumentsOf(const Region& region, const Inst& inst) {
-    constexpr std::array kExitKinds{"jump", "return", "leave"};
-    Words words = names(inst.operands());
-    const auto lead = [&](std::string_view word) { words.emplace(words.begin(), word); };
-    switch (info(inst.op).attribute) {
-        case Attribute::Plain:
-        case Attribute::Mirror: break;
-        case Attribute::Literal:
-            lead(inst.op == Op::Const ? hexadecimal(region.constant(inst))
-                                      : fmt::format("{:#x}", static_cast<i64>(inst.literal())));
-            break;
-        case Attribute::Offset: lead(fmt::format("{:#x}", inst.aux)); break;
-        case Attribute::Slot: lead(region.layout->slots[inst.aux].name); break;
-        case Attribute::Array: lead(region.layout->arrays[inst.aux].name); break;
-        case Attribute::Access: addAccessMode(words, inst.accessMode()); break;
-        case Attribute::Helper: lead(region.helpers[inst.aux]->name); break;
-        case Attribute::ExitKind: lead(kExitKinds.at(inst.aux)); break;
-        case Attribute::Predicate: lead(kPredicateNames.at(inst.aux)); break;
-        case Attribute::Number: words.push_back(fmt::format("{:#x}", inst.imm)); break;
-        case Attribute::Function: {
-            const auto task = extended::Task::unpack(inst.aux);
-            lead(fmt::format("{}.{}", extended::kFunctionNames.at(static_cast<unsigned>(task.function)),
-                             extended::kFormatNames.at(static_cast<unsigned>(task.format))));
-            break;
-        }
-        case Attribute::Relations: lead(describeRelations(inst.imm)); [[fallthrough]];
-        case Attribute::Policy:
-            for (const std::string_view word : describe(FloatPolicy::unpack(inst.aux))) {
-                words.emplace_back(word);
-            }
-            break;
-        case Attribute::OneEdge:
-        case Attribute::TwoEdges:
-            for (const Edge& edge : region.edgesOf(inst)) {
-                words.push_back(edgeText(region, edge));
-            }
-            if (inst.op == Op::Call) {
-                words.push_back(fmt::format("{:#x}", inst.aux));
-            }
-            break;
-        default: words.push_back(std::to_string(inst.aux));
-    }
-    return words;
-}
+class Printer {
+public:
+    Printer(const Region& region, const Names& names) : region_(region), names_(names) {}
 
-std::string parametersOf(const Region& region, BlockId block) {
-    Words words;
-    for (unsigned count = 0; count < region.parameterCount(block); ++count) {
-        const Value value{static_cast<u16>(region.blocks[block].begin + count)};
-        const SlotId mirror = region[value].aux;
-        words.push_back(fmt::format("{}: {}{}", name(value), region[value].type.name(),
-                                    mirror == kNoSlot ? "" : " in " + region.layout->slots[mirror].name));
+    std::string instruction(Value value) const {
+        const Inst& inst = region_[value];
+        const OpInfo& row = info(inst.op);
+        const Words arguments = argumentsOf(value);
+        const std::string name = inst.type.isVoid() ? "" : names_.of(value);
+        std::string text = fmt::format("{}{}{}{}{}", name, name.empty() ? "" : " = ", row.text,
+                                       arguments.empty() ? "" : " ", fmt::join(arguments, ", "));
+        if (inst.type != impliedType(row.result, typesOf(inst))) {
+            text += " : " + inst.type.name();
+        }
+        return row.has(kMapped) ? text + stateMap(inst.stateMap()) : text;
     }
-    return fmt::format("({})", fmt::join(words, ", "));
-}
+
+    bool hasLine(Value value) const {
+        const Op op = region_[value].op;
+        return op == Op::Const ? names_.of(value).starts_with('%')
+                               : op != Op::Nop && op != Op::Param && op != Op::Result;
+    }
+
+    std::string heading(BlockId block) const {
+        Words words;
+        for (unsigned count = 0, all = region_.parameterCount(block); count < all; ++count) {
+            const Value value{static_cast<u16>(region_.blocks[block].begin + count)};
+            const SlotId mirror = region_[value].aux;
+            words.push_back(fmt::format("{}: {}{}", names_.of(value), region_[value].type.name(),
+                                        mirror == kNoSlot ? "" : " in " + slotName(mirror)));
+        }
+        return block == 0 ? fmt::format("region {}({}) {{", names_.region, fmt::join(words, ", "))
+                          : names_.ofBlock(block) + inParentheses(words) + ":";
+    }
+
+private:
+    static std::string inParentheses(const Words& words) {
+        return words.empty() ? "" : fmt::format("({})", fmt::join(words, ", "));
+    }
+
+    Operation typesOf(const Inst& inst) const {
+        return info(inst.op).attribute == Attribute::Literal ? Operation{} : operationOf(region_, inst);
+    }
+
+    const std::string& slotName(SlotId slot) const { return region_.layout->slots.at(slot).name; }
+
+    Words namesOf(std::span<const Value> values) const {
+        Words words;
+        for (const Value value : values) {
+            if (std::string name = names_.of(value); !name.empty()) {
+                words.push_back(std::move(name));
+            }
+        }
+        return words;
+    }
+
+    std::string stateMap(StateMap map) const {
+        Words entries;
+        for (const StateEntry& entry : region_.entries(map)) {
+            entries.push_back(fmt::format("{}: {}", slotName(entry.slot), names_.of(entry.value)));
+        }
+        return entries.empty() ? "" : fmt::format(" {{{}}}", fmt::join(entries, ", "));
+    }
+
+    std::string edgeText(const Edge& edge) const {
+        return (edge.rare ? "rare " : "") + names_.ofBlock(edge.target) +
+               inParentheses(namesOf(region_.arguments(edge))) + stateMap(edge.writes);
+    }
+
+    // The operands, with the attribute before or after them.
+    Words argumentsOf(Value value) const {
+        const Inst& inst = region_[value];
+        Words words = namesOf(inst.operands());
+        const auto lead = [&](std::string_view word) { words.emplace(words.begin(), word); };
+        switch (info(inst.op).attribute) {
+            case Attribute::Plain:
+            case Attribute::Mirror: break;
+            case Attribute::Literal:
+                lead(inst.op == Op::Const ? hexadecimal(region_.constant(inst))
+                                          : fmt::format("{:#x}", static_cast<i64>(inst.literal())));
+                break;
+            case Attribute::Offset: lead(fmt::format("{:#x}", inst.aux)); break;
+            case Attribute::Slot: lead(slotName(inst.aux)); break;
+            case Attribute::Array: lead(region_.layout->arrays.at(inst.aux).name); break;
+            case Attribute::Access: addAccessMode(words, inst.accessMode()); break;
+            case Attribute::Helper: lead(region_.helpers.at(inst.aux)->name); break;
+            case Attribute::ExitKind: lead(kExitKindNames.at(inst.aux)); break;
+            case Attribute::Predicate: lead(kPredicateNames.at(inst.aux)); break;
+            case Attribute::Lane: words.push_back(std::to_string(inst.aux)); break;
+            case Attribute::Number: words.push_back(fmt::format("{:#x}", inst.imm)); break;
+            case Attribute::Function: {
+                const auto task = extended::Task::unpack(inst.aux);
+                lead(fmt::format("{}.{}", extended::kFunctionNames.at(static_cast<unsigned>(task.function)),
+                                 extended::kFormatNames.at(static_cast<unsigned>(task.format))));
+                break;
+            }
+            case Attribute::Relations: lead(describeRelations(inst.imm)); [[fallthrough]];
+            case Attribute::Policy:
+                for (const std::string_view word : describe(FloatPolicy::unpack(inst.aux))) {
+                    words.emplace_back(word);
+                }
+                break;
+            case Attribute::OneEdge:
+            case Attribute::TwoEdges:
+                for (const Edge& edge : region_.edgesOf(inst)) {
+                    words.push_back(edgeText(edge));
+                }
+                break;
+        }
+        if (inst.op == Op::Call) {
+            words.push_back(fmt::format("{:#x}", inst.aux));
+        } else if (inst.op == Op::Return) {
+            for (const Inst& result : region_.resultsOf(value)) {
+                words.push_back(names_.of(result.args[0]));
+            }
+        }
+        return words;
+    }
+
+    const Region& region_;
+    const Names& names_;
+};
 
 }  // namespace
 
-std::string print(const Region& region, Value value) {
-    const Inst& inst = region[value];
-    const OpInfo& row = info(inst.op);
-    const Words arguments = argumentsOf(region, inst);
-    std::string text = inst.type.isVoid() ? "" : name(value) + " = ";
-    text += fmt::format("{}{}{}", row.text, arguments.empty() ? "" : " ", fmt::join(arguments, ", "));
-    if (row.result == Shape::Any || row.result == Shape::Cast || row.result == Shape::VectorOf0) {
-        text += " : " + inst.type.name();
-    }
-    return row.has(kMapped) ? text + stateMapText(region, inst.stateMap()) : text;
+std::string hexadecimal(const Bits& bits) {
+    const std::string digits = fmt::format("{:016x}", fmt::join(bits.words.rbegin(), bits.words.rend(), ""));
+    return "0x" + digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1));
 }
 
-std::string print(const Region& region) {
-    std::string text;
-    for (std::size_t block = 0; block < region.blocks.size(); ++block) {
-        const unsigned parameters = region.parameterCount(block);
-        text += block == 0
-                    ? fmt::format("region code{} {{\n", parametersOf(region, 0))
-                    : fmt::format("b{}{}:\n", block, parameters == 0 ? "" : parametersOf(region, block));
-        for (u16 index = region.blocks[block].begin + parameters; index < region.blocks[block].end; ++index) {
-            if (region.insts[index].op != Op::Nop) {
-                text += "  " + print(region, Value{index}) + "\n";
+std::string print(const Region& region, Value value) { return Printer{region, {}}.instruction(value); }
+
+std::vector<PrintedLine> printLines(const Region& region, const Names& names) {
+    const Printer printer{region, names};
+    std::vector<PrintedLine> lines;
+    std::optional<u16> offset;
+    for (BlockId block = 0; block < region.blockCount(); ++block) {
+        lines.push_back({.text = printer.heading(block)});
+        for (Value op{region.blocks[block].begin}; op.index < region.blocks[block].end; ++op.index) {
+            offset = region[op].isMark() ? region[op].aux : offset;
+            if (printer.hasLine(op)) {
+                lines.push_back({op, offset, "  " + printer.instruction(op)});
             }
         }
     }
-    return text + "}\n";
+    lines.push_back({.text = "}"});
+    return lines;
+}
+
+std::string print(const Region& region, const Names& names) {
+    std::string text;
+    for (const PrintedLine& line : printLines(region, names)) {
+        text.append(line.text) += '\n';
+    }
+    return text;
 }
 
 }  // namespace glassbox::ir

@@ -59,12 +59,21 @@ struct Inst {
 
     Predicate predicate() const { return static_cast<Predicate>(aux); }
     AccessMode accessMode() const { return std::bit_cast<AccessMode>(aux); }
+    // That of the op's load or its store. A cas needs write permission even if it stores nothing.
+    AccessMode accessMode(bool ofLoad) const {
+        AccessMode mode = accessMode();
+        mode.forWrite = op == Op::CompareSwap ? ofLoad : mode.forWrite != 0;
+        return mode;
+    }
     ExitKind exitKind() const { return static_cast<ExitKind>(aux); }
     StateMap stateMap() const { return std::bit_cast<StateMap>(imm); }
     void setStateMap(StateMap map) { imm = std::bit_cast<u32>(map); }
-    // These two are for accesses.
-    bool isLoad() const { return !type.isVoid(); }
-    Value accessCondition() const { return op == Op::LoadIf ? args[1] : args[2]; }
+    bool isMark() const { return op == Op::Mark || op == Op::Checkpoint; }
+    // These two are for accesses. A cas counts as a load.
+    bool isLoad() const { return !type.isVoid() && op != Op::StoreConditional; }
+    Value accessCondition() const {
+        return op == Op::LoadIf ? args[1] : (op == Op::StoreIf ? args[2] : Value{});
+    }
     unsigned edgeCount() const { return op == Op::Branch ? 2 : (op == Op::Jump || op == Op::Call ? 1 : 0); }
 };
 static_assert(sizeof(Inst) == 16);
@@ -87,6 +96,8 @@ struct Block {
 // Blocks lie in order, each after at least one of its predecessors.
 struct Region {
     static constexpr unsigned kMaxInsts = 0xffff;
+    static constexpr unsigned kMaxBlocks = 4096;
+    static constexpr unsigned kMaxParameters = 255;  // Of a block.
 
     const StateLayout* layout = nullptr;
     std::vector<Inst> insts;  // insts[0] is a placeholder that belongs to no block.
@@ -102,9 +113,18 @@ struct Region {
     // Empties the region and keeps its memory.
     void reset(const StateLayout& stateLayout);
 
+    // Adds the helper to `helpers` if it is not there.
+    u16 indexOf(const Helper& helper);
+    // For a pass that has moved the ops: `renaming` gives the new value for each old index.
+    void renameEdgeAndMapValues(std::span<const Value> renaming);
+    // A region with no marks stands for no guest instructions.
+    bool countsSteps() const;
+
     const Inst& operator[](Value value) const { return insts[value.index]; }
     const Inst& terminator(BlockId block) const { return insts[blocks[block].end - 1]; }
     unsigned parameterCount(BlockId block) const;
+    // The Result ops of a Return.
+    std::span<const Inst> resultsOf(Value returning) const;
     BlockId blockCount() const { return blocks.size(); }
     u16 instCount() const { return insts.size(); }
 

@@ -11,4 +11,14 @@ namespace glassbox::ir {
 // "operand 2: expected i32, found i64". evaluate() is defined for every operation that this accepts.
 std::optional<std::string> signatureError(const Operation& operation);
 
+// The type that a shape stands for, given the operands before it. Void if it leaves the type open, or no type
+// fits.
+Type impliedType(Shape shape, const Operation& operation);
+// Whether a result of this shape has to be given its type.
+constexpr bool leavesTypeOpen(Shape shape) {
+    return shape == Shape::Any || shape == Shape::Atom || shape == Shape::VectorOf0 || shape == Shape::Cast;
+}
+// As "an integer type".
+std::string_view describe(Shape shape);
+
 }  // namespace glassbox::ir

@@ -78,6 +78,14 @@ struct StateArray {
     unsigned stride() const { return std::bit_ceil(type.bytes()); }
 };
 
+// Where Context::state keeps the link that loadlinked makes. Like an array, it is always exact there.
+struct LinkMonitor {
+    u16 addressOffset = 0;  // Of a u64.
+    u16 isHeldOffset = 0;   // Of a bool.
+
+    bool exists() const { return addressOffset != isHeldOffset; }
+};
+
 struct StateLayout {
     std::vector<Slot> slots;  // Indexed by SlotId.
     // Up to eight i1 slots that comparisons write together, which the JIT may keep in a cheaper form.
@@ -87,6 +95,7 @@ struct StateLayout {
     std::vector<StateArray> arrays;
     // Whether the guest's ops have FloatPolicy::reportsSubnormal. The JIT is quick only where the two agree.
     bool reportsSubnormal = false;
+    LinkMonitor monitor;
 };
 
 }  // namespace glassbox::ir

@@ -4,6 +4,7 @@
 #include <bit>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ir/integers.h"
 
@@ -73,15 +74,23 @@ public:
 
     constexpr bool isVoid() const { return code_ == 0; }
     constexpr bool isVector() const { return (code_ >> kLaneShift) != 0; }
-    // These four look at the lane, so they hold for vectors too.
+    // These five look at the lane, so they hold for vectors too.
     constexpr bool isInt() const { return info().category == Category::Int; }
     constexpr bool isFloat() const { return info().category == Category::Float; }
     constexpr bool isDecimal() const { return info().category == Category::Decimal; }
+    constexpr bool isReal() const { return isFloat() || isDecimal(); }
     constexpr bool isPointer() const { return info().category == Category::Pointer; }
     // A scalar integer or pointer of at most 64 bits.
     constexpr bool isWord() const {
         return (code_ >= static_cast<u8>(Scalar::I1) && code_ <= static_cast<u8>(Scalar::I64)) ||
                (code_ >= static_cast<u8>(Scalar::Ptr) && code_ <= static_cast<u8>(Scalar::PtrIo));
+    }
+
+    // Not void, and if a vector, then one of 64, 128 or 256 bits with numeric lanes of 8 to 64.
+    constexpr bool isValid() const {
+        return !isVector() ? !isVoid()
+                           : (isInt() || isFloat()) && laneBits() >= 8 && laneBits() <= 64 && bits() >= 64 &&
+                                 bits() <= 256;
     }
 
     constexpr u8 code() const { return code_; }
@@ -94,6 +103,9 @@ private:
 
     u8 code_ = 0;
 };
+
+// Every valid type.
+std::vector<Type> allTypes();
 
 // `bits` is 1, 8, 16, 32, 64 or 128.
 constexpr Type intType(unsigned bits, unsigned lanes = 1) {

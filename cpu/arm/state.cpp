@@ -73,8 +73,6 @@ ir::StateLayout makeStateLayout() {
     define(slot::V, "v", I1, offsetof(State, v));
     define(slot::FloatFlags, "fpsr.flags", I32, offsetof(State, floatFlags));
     define(slot::Saturated, "fpsr.qc", I64x2, offsetof(State, saturated));
-    define(slot::ExclusiveHeld, "exclusive.held", I1, offsetof(State, exclusiveHeld));
-    define(slot::ExclusiveAddress, "exclusive.address", I64, offsetof(State, exclusiveAddress));
     define(slot::EventRegistered, "event", I1, offsetof(State, eventRegistered));
     define(slot::Fpcr, "fpcr", I64, offsetof(State, fpcr));
     define(slot::Daif, "daif", I64, offsetof(State, daif));
@@ -93,6 +91,7 @@ ir::StateLayout makeStateLayout() {
     define(slot::Ttbr1, "ttbr1_el1", I64, offsetof(State, ttbr1));
     define(slot::Mdscr, "mdscr_el1", I64, offsetof(State, mdscr));
     define(slot::Cntkctl, "cntkctl_el1", I64, offsetof(State, cntkctl));
+    layout.monitor = {offsetof(State, exclusiveAddress), offsetof(State, exclusiveHeld)};
     return layout;
 }
 

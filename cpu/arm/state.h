@@ -68,9 +68,7 @@ enum : ir::SlotId {
     FloatFlags,  // i32
     Saturated,   // i64x2
     V0,          // i64x2
-    ExclusiveHeld = V0 + 32,
-    ExclusiveAddress,
-    EventRegistered,
+    EventRegistered = V0 + 32,
     Fpcr,
     Daif,
     RaisedLines,

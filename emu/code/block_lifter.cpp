@@ -24,8 +24,8 @@ void BlockLifter::addEntryBlock(u16 offset) {
 void BlockLifter::checkTail(unsigned bytes) {
     for (unsigned word = 0; word * sizeof(u64) < bytes; ++word) {
         const u64 mask = lowMask((bytes - word * sizeof(u64)) * 8);
-        const ir::Value found =
-            lifter_.load(ir::I64, lifter_.codeAddress(ir::kPageSize + word * sizeof(u64)), {.fetch = 1});
+        const ir::Value found = lifter_.load(ir::I64, lifter_.codeAddress(ir::kPageSize + word * sizeof(u64)),
+                                             {.space = ir::Space::kCode});
         lifter_.trapIf(lifter_.icmp(ir::Predicate::Ne, lifter_.bitAnd(found, mask), page_.tail[word] & mask),
                        kStaleTail);
     }

@@ -295,7 +295,7 @@ void Executor::Dispatcher::noteGrowth() { isFull_ |= code_.isFull(jit_ ? jit_->b
 void Executor::Dispatcher::refreshTail() {
     ir::Context& context = cpu_->context();
     CodePage& page = *findPage();
-    memory_.access({(context.pc | kPageOffsetMask) + 1, sizeof page.tail, false, {.fetch = 1}},
+    memory_.access({(context.pc | kPageOffsetMask) + 1, sizeof page.tail, false, {.space = ir::Space::kCode}},
                    page.tail.data());
     code_.drop(page, kPageOffsetMask, ir::kPageSize);
     ++context.budget;  // The instruction has not begun.

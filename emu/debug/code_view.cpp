@@ -49,21 +49,11 @@ u64 instructionBefore(Machine& machine, u64 address, unsigned count) {
 
 std::vector<IrLine> listIr(const ir::Region& region, u64 codePage) {
     std::vector<IrLine> lines;
-    std::optional<u64> guestAddress;
-    for (ir::BlockId block = 0; block < region.blockCount(); ++block) {
-        if (block != 0) {
-            lines.push_back({.text = fmt::format("b{}:", block)});
-        }
-        for (u16 index = region.blocks[block].begin + region.parameterCount(block);
-             index < region.blocks[block].end; ++index) {
-            const ir::Inst& inst = region.insts[index];
-            if (info(inst.op).attribute == ir::Attribute::Offset) {
-                guestAddress = codePage + inst.aux;
-            }
-            if (inst.op != ir::Op::Nop) {
-                lines.push_back({guestAddress, print(region, ir::Value{index}), index, inst.type});
-            }
-        }
+    const std::vector<ir::PrintedLine> printed = printLines(region);
+    for (const ir::PrintedLine& line : std::span{printed}.subspan(1, printed.size() - 2)) {
+        lines.push_back({line.guestOffset ? std::optional{codePage + *line.guestOffset} : std::nullopt,
+                         line.text.substr(line.text.find_first_not_of(' ')), line.op.index,
+                         region[line.op].type});
     }
     return lines;
 }

@@ -12,7 +12,8 @@ namespace {
 constexpr unsigned kWidestDeviceAccess = 8;
 
 Intent intentOf(const ir::Access& access) {
-    return access.mode.fetch != 0 ? Intent::Execute : (access.needsWrite() ? Intent::Write : Intent::Read);
+    return access.mode.space == ir::Space::kCode ? Intent::Execute
+                                                 : (access.needsWrite() ? Intent::Write : Intent::Read);
 }
 
 }  // namespace
@@ -98,8 +99,10 @@ std::optional<MemoryFault> GuestMemory::walkAndRefill(const ir::Access& access, 
     ++stats_.pageWalks;
     PageWalk walk{bus_};
     const Mapping mapping =
-        cpu_->walk(piece.address, intentOf(access), access.mode.otherPrivilege != 0, walk);
-    if (mapping.strictlyAligned && access.mode.fetch == 0 && !cpu_->suitsStrictMemory(access)) {
+        access.mode.space == ir::Space::kPhysical
+            ? Mapping{.physical = piece.address}
+            : cpu_->walk(piece.address, intentOf(access), access.mode.otherPrivilege != 0, walk);
+    if (mapping.strictlyAligned && access.mode.usesDataTlb() && !cpu_->suitsStrictMemory(access)) {
         return fault(MemoryFault::Cause::Alignment);
     }
     if (mapping.faultCode != 0) {
@@ -109,7 +112,7 @@ std::optional<MemoryFault> GuestMemory::walkAndRefill(const ir::Access& access, 
     piece.ramOffset = bus_.ramOffset(mapping.physical, piece.bytes, access.isStore);
     bool watchesReads = false;
     bool watchesWrites = false;
-    if (!watchpoints_.all().empty() && access.mode.fetch == 0) {
+    if (!watchpoints_.all().empty() && access.mode.usesDataTlb()) {
         using Kind = Watchpoints::Target::Kind;
         piece.watched = {cpu_->jumpDestination(piece.address), mapping.physical, piece.bytes,
                          piece.ramOffset ? Kind::Ram : Kind::Device};
@@ -119,7 +122,7 @@ std::optional<MemoryFault> GuestMemory::walkAndRefill(const ir::Access& access, 
     if (!piece.ramOffset) {
         const std::optional<Bus::DeviceHit> device =
             bus_.deviceAt(mapping.physical, piece.bytes, access.isStore);
-        if (!device || access.mode.fetch != 0) {
+        if (!device || access.mode.space == ir::Space::kCode) {
             return fault(MemoryFault::Cause::Bus);
         }
         piece.device = *device;
@@ -127,7 +130,7 @@ std::optional<MemoryFault> GuestMemory::walkAndRefill(const ir::Access& access, 
     }
     // A page whose reads and writes go to different places is cached for reading only.
     const bool isPlainRam = bus_.ramOffset(mapping.physical, piece.bytes, !access.isStore) == piece.ramOffset;
-    if (mapping.readable && !mapping.strictlyAligned && access.mode.fetch == 0 && !watchesReads &&
+    if (mapping.readable && !mapping.strictlyAligned && access.mode.usesDataTlb() && !watchesReads &&
         (isPlainRam || !access.isStore)) {
         const Tlb::SpaceId space = access.mode.otherPrivilege != 0 ? other_ : current_;
         const PageFrame frame = frameAt(*piece.ramOffset);
@@ -144,7 +147,7 @@ std::optional<MemoryFault> GuestMemory::resolve(const ir::Access& access, Piece&
     const ir::TlbTable& table = tlb_.table(access.mode.otherPrivilege != 0 ? other_ : current_);
     const ir::TlbTable::DataEntry& entry = table.data[ir::TlbTable::dataIndex(piece.address)];
     const u64 page = piece.address & ~kPageOffsetMask;
-    if (access.mode.fetch == 0 && page == (access.needsWrite() ? entry.writablePage : entry.readPage)) {
+    if (access.mode.usesDataTlb() && page == (access.needsWrite() ? entry.writablePage : entry.readPage)) {
         piece.ramOffset = piece.address + entry.hostOffset - reinterpret_cast<u64>(bus_.ram().unwatched());
         // A frame that is no longer watched earns its fast entry back.
         if (!access.needsWrite() || entry.writePage == page || isWatched(frameAt(*piece.ramOffset))) {
@@ -156,7 +159,7 @@ std::optional<MemoryFault> GuestMemory::resolve(const ir::Access& access, Piece&
 
 // Both pages are translated before either is touched, so an access that faults has no effect.
 bool GuestMemory::perform(const ir::Access& access, void* data, bool quietly) {
-    if (access.mode.port != 0) {
+    if (access.mode.space == ir::Space::kPort) {
         if (!quietly) {
             accessPort(access, data);
         }

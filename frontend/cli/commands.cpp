@@ -17,6 +17,7 @@ constexpr std::string_view kUsage = R"(usage: glassbox COMMAND [FLAGS]
   run FLAGS        run a machine; the flags are QEMU's
   debug [FLAGS]    the same machine, paused, in the debugger; with no flags, a demo
   conform PATH...  run files of CPU test cases
+  ir COMMAND       check, print, optimise, run or lift IR text
   --version        print the version
 
 `glassbox COMMAND --help` lists a command's flags.
@@ -40,6 +41,9 @@ ExitStatus dispatch(Arguments arguments) {
     }
     if (command == "conform") {
         return conformCommand(arguments.subspan(2));
+    }
+    if (command == "ir") {
+        return irCommand(arguments.subspan(2));
     }
     if (command == "--help" || command == "-h" || command == "help") {
         fmt::print("{}", kUsage);

@@ -24,6 +24,7 @@ ExitStatus runProgram(const std::vector<std::string_view>& arguments);
 ExitStatus runCommand(Arguments arguments, std::string_view system);
 ExitStatus debugCommand(Arguments arguments);
 ExitStatus conformCommand(Arguments arguments);
+ExitStatus irCommand(Arguments arguments);
 
 void printVersion();
 // One line on standard error.

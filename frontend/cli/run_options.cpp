@@ -217,6 +217,8 @@ std::vector<Flag> flagTable(Request& r) {
          [&r](Value path) { r.symbolFiles.emplace_back(path); }},
         {"--magic-breakpoints", "", "under a debugger, stop at each xchg bx, bx",
          assign(r.stopsAtMagicBreakpoints, true)},
+        {"--verify-ir", "", "check the IR after lifting and after every pass",
+         assign(r.config.engine.verifyIr, true)},
         {"--help", "", "print this help", assign(r.query, Request::Query::Help), "-h"},
         {"--version", "", "print the version", assign(r.query, Request::Query::Version)},
     };

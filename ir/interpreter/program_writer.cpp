@@ -156,15 +156,16 @@ bool ProgramWriter::aliasOperand(const Inst& inst) {
         case Op::ZExt:
         case Op::IntToPtr:
         case Op::PtrToInt:
+        case Op::AddrSpaceCast:
             if (!from.isWord() || !inst.type.isWord() || inst.type == I1 ||
                 (inst.type.bits() > from.bits() && !place.isZeroExtended)) {
                 return false;
             }
             place.isZeroExtended &= inst.type.bits() >= from.bits();
             break;
-        case Op::Bitcast: place = {plain(inst.args[0])}; break;
-        case Op::LowHalf: place = {place.offset}; break;
-        case Op::HighHalf: place = {static_cast<u16>(place.offset + inst.type.bytes())}; break;
+        case Op::Bitcast:
+        case Op::LowHalf: place = {plain(inst.args[0])}; break;
+        case Op::HighHalf: place = {static_cast<u16>(plain(inst.args[0]) + inst.type.bytes())}; break;
         case Op::ExtractLane: place = {static_cast<u16>(place.offset + inst.aux * inst.type.bytes())}; break;
         default: return false;
     }
@@ -215,29 +216,6 @@ void ProgramWriter::writeEvaluation(const Inst& inst) {
     emitPayload(&operation, sizeof operation);
 }
 
-void ProgramWriter::writeAccess(const Inst& inst) {
-    const bool isLoad = inst.isLoad();
-    const Type type = isLoad ? inst.type : typeOf(inst.args[1]);
-    const Place address = placeOf(inst.args[0]);
-    Step step{
-        .bytes = static_cast<u8>(type.bytes()), .a = address.offset, .aux = inst.aux, .imm = address.addend};
-    step.action = type.isWord() && inst.accessMode().usesDataTlb()
-                      ? member(isLoad ? Action::Load : Action::Store, type.bits())
-                      : (isLoad ? Action::LoadBytes : Action::StoreBytes);
-    if (!isLoad) {
-        step.b = plain(inst.args[1]);
-    } else if (inst.op == Op::Load) {
-        step.out = defineResult(std::max<unsigned>(step.bytes, sizeof(u64)));
-    } else {
-        step.out = writeLiteral({}, step.bytes);
-        setPlace(position_, {step.out, true});
-    }
-    if (inst.accessCondition()) {
-        emit({.action = Action::JumpUnless, .a = plain(inst.accessCondition()), .imm = 2});
-    }
-    emit(step);
-}
-
 void ProgramWriter::writeElementAccess(const Inst& inst) {
     const StateArray& array = region_->layout->arrays[inst.aux];
     const bool isGet = inst.op == Op::GetElement;
@@ -245,7 +223,7 @@ void ProgramWriter::writeElementAccess(const Inst& inst) {
                     .bytes = static_cast<u8>(array.type.bytes()),
                     .out = isGet ? temporary(array.stride()) : plain(inst.args[1]),
                     .a = plain(inst.args[0]),
-                    .b = static_cast<u16>(kStateBegin + array.offset),
+                    .b = stateOffset(array.offset),
                     .aux = static_cast<u16>(array.count - 1),
                     .imm = static_cast<i32>(array.stride())};
     emit(step);
@@ -312,6 +290,7 @@ void ProgramWriter::writeInstruction() {
     switch (inst.op) {
         case Op::Nop:
         case Op::Param:
+        case Op::Fence:  // CPUs run in turn, so accesses are in order already.
         case Op::Prefetch: return;
         case Op::Const:
         case Op::CodeAddress: return writeConstant(inst);
@@ -340,6 +319,11 @@ void ProgramWriter::writeInstruction() {
         case Op::LoadIf:
         case Op::Store:
         case Op::StoreIf: return writeAccess(inst);
+        case Op::CompareSwap:
+        case Op::LoadLinked:
+        case Op::StoreConditional: return writeAtomic(inst);
+        case Op::IsLinked: return setPlace(position_, {writeLinkTest(inst.args[0])});
+        case Op::Unlink: return writeLinkHeld(false);
         case Op::CopyAhead:
         case Op::FillAhead: writeCall(Action::RunAhead, inst); return emitPayload(&inst.op, sizeof inst.op);
         case Op::CallHelper:

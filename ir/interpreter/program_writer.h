@@ -32,6 +32,11 @@ private:
     void writeConstant(const Inst& inst);
     void writeEvaluation(const Inst& inst);
     void writeAccess(const Inst& inst);
+    void writeAtomic(const Inst& inst);
+    u16 writeEquality(Type type, u16 first, u16 second);
+    u16 writeLinkTest(Value address);
+    void writeLinkHeld(bool isHeld);
+    Step accessStep(const Inst& inst, bool isLoad, Type type) const;
     void writeElementAccess(const Inst& inst);
     void writeCall(Action action, const Inst& inst);
     u16 writeLiteral(const Bits& bits, unsigned bytes);
@@ -47,9 +52,8 @@ private:
     u16 temporary(unsigned bytes);
     u16 defineResult(unsigned bytesWritten);
     void vacate(unsigned begin, unsigned end, unsigned firstUseToKeep);
-    u16 slotOffset(SlotId slot) const {
-        return offsetof(Context, state) + region_->layout->slots[slot].offset;
-    }
+    static u16 stateOffset(unsigned offset) { return offsetof(Context, state) + offset; }
+    u16 slotOffset(SlotId slot) const { return stateOffset(region_->layout->slots[slot].offset); }
     Type typeOf(Value value) const { return (*region_)[value].type; }
 
     std::size_t emit(Step step);

@@ -7,11 +7,6 @@
 
 namespace glassbox::ir {
 
-namespace {
-// Every step could be a call, which takes 16 bytes of the host's stack.
-constexpr i64 kMaxStepsPerEntry = 1 << 16;
-}  // namespace
-
 struct Jit::Parts {
     Parts(const StateLayout& layout, unsigned alignmentLog2, std::size_t codeBytes)
         : runtime(layout, alignmentLog2, codeBytes), compiler(runtime) {}
@@ -39,11 +34,11 @@ std::optional<Jit::Compiled> Jit::compile(const Region& region) {
     }
 }
 
-Jit::Result Jit::run(Context& context, u32 code, i64 reserve) {
+Jit::Result Jit::run(Context& context, u32 code, i64 reserve, i64 maxSteps) {
     jit::Runtime& runtime = parts_->runtime;
     jit::Frame& frame = jit::frameOf(context);
     frame.sites = &runtime.sites;
-    frame.reserve = std::max(reserve, context.budget - kMaxStepsPerEntry);
+    frame.reserve = std::max(reserve, context.budget - maxSteps);
     frame.link = jit::Runtime::kNoLink;
     context.hot.codePage = context.pc & ~kPageOffsetMask;
 

@@ -43,7 +43,9 @@ public:
 
     // Enters with Context::pc in the code's page, and goes from region to region until the budget falls below
     // `reserve`. With a reserve of kMaxStepsBetweenChecks, the budget never goes negative.
-    Result run(Context& context, u32 code, i64 reserve);
+    // It pauses after `maxSteps` too, since every step could be a call, which takes 16 bytes of the host's
+    // stack.
+    Result run(Context& context, u32 code, i64 reserve, i64 maxSteps = 1 << 16);
 
     // `pageId` is that in the target's TlbTable::CodeEntry::linkKey. Returns false if it was linked so
     // already.

@@ -19,28 +19,30 @@ void emitDataIndex(Emitter& a, const Gp& address) {
 // A load or a store: the inline TLB probe, the access, and the slow path behind them.
 class MemoryOp {
 public:
-    MemoryOp(Lowering& lowering, Value position)
+    // `stored` is the value to store, if any. A cas is two of these, a load and then a store.
+    MemoryOp(Lowering& lowering, Value position, Value stored)
         : l_(lowering),
           a_(lowering.a),
           inst_(lowering[position]),
           position_(position),
-          mode_(inst_.accessMode()),
-          isStore_(!inst_.isLoad()),
-          bytes_(lowering.typeOf(isStore_ ? inst_.args[1] : position).bytes()),
+          stored_(stored),
+          mode_(inst_.accessMode(!stored)),
+          isStore_(stored),
+          bytes_(lowering.typeOf(isStore_ ? stored : position).bytes()),
           group_(lowering.plan.groupOf(position)) {}
 
     void lower() {
         takeRegisters();
         Site site = l_.describeSite(isStore_ ? Site::Kind::Store : Site::Kind::Load, inst_.stateMap());
         site.bytes = bytes_;
-        site.aux = inst_.aux;
+        site.aux = std::bit_cast<u16>(mode_);
         site.data = immediate_ ? kImmediate : savedOffset(data_);
 
         const u32 skipped = skipUnless_ ? a_.jumpTo(negateCond(*skipUnless_), 0) : 0;
         const u32 slow = a_.next(Area::Stubs);
-        if (mode_.port != 0) {
+        if (mode_.space == Space::kPort || mode_.space == Space::kPhysical) {
             a_.jumpTo(slow);
-        } else if (mode_.fetch != 0) {
+        } else if (mode_.space == Space::kCode) {
             probeCodeAndAccess(slow);
         } else if (group_ == nullptr) {
             probeAndAccess(slow);
@@ -72,16 +74,36 @@ public:
 private:
     static constexpr u32 kImmediate = kFrame + offsetof(Frame, immediate);
 
+    bool isAtomic() const { return info(inst_.op).has(kAtomic); }
+
+    Condition testFoundExpected() {
+        const Value expected = inst_.args[1];
+        if (inst_.type.isWord()) {
+            const Gp found = exactly(l_.use(position_), inst_.type.bits());
+            a_.emit(asmjit::x86::Inst::kIdCmp, found, l_.useOperand(expected, inst_.type.bits()));
+            return Condition::kE;
+        }
+        const Xmm found = l_.useVector(position_);
+        a_.vpxor(xmm0, found, l_.useVector(expected));
+        if (bytes_ == sizeof(u64)) {
+            a_.vmovq(xmm0, xmm0);
+        }
+        a_.vptest(xmm0, xmm0);
+        return Condition::kZ;
+    }
+
     void takeRegisters() {
         const ValuePlan::Address address = l_.plan.addressOf(inst_);
         base_ = l_.use(address.base);
         displacement_ = address.displacement;
         if (isStore_) {
-            immediate_ = l_.plan.immediate(inst_.args[1]);
-            data_ = immediate_ ? kNoRegister : l_.useRegister(inst_.args[1]);
+            immediate_ = l_.plan.immediate(stored_);
+            data_ = immediate_ ? kNoRegister : l_.useRegister(stored_);
         }
         if (inst_.accessCondition()) {
             skipUnless_ = l_.test(inst_.accessCondition());
+        } else if (isAtomic() && isStore_) {
+            skipUnless_ = inst_.op == Op::CompareSwap ? testFoundExpected() : l_.test(position_);
         }
         if (group_ != nullptr) {
             hostOffset_ =
@@ -90,6 +112,8 @@ private:
         if (inst_.op == Op::LoadIf) {
             data_ = l_.defineRegister(position_);
             a_.loadRegister(data_, a_.constant({}), bytes_);
+        } else if (isAtomic() && !isStore_) {
+            data_ = l_.defineRegister(position_);  // The address is needed again.
         } else if (!isStore_) {
             data_ =
                 l_.defineRegister(position_, address.base, group_ != nullptr ? group_->hostOffset : Value{});
@@ -162,6 +186,7 @@ private:
     Emitter& a_;
     const ir::Inst& inst_;
     Value position_;
+    Value stored_;
     AccessMode mode_;
     bool isStore_;
     unsigned bytes_;
@@ -175,9 +200,52 @@ private:
     std::optional<Condition> skipUnless_;
 };
 
+Mem linkedAddress(const Lowering& l) {
+    return field(offsetof(Context, state) + l.runtime.layout.monitor.addressOffset, sizeof(u64));
+}
+
+Mem linkIsHeld(const Lowering& l) {
+    return field(offsetof(Context, state) + l.runtime.layout.monitor.isHeldOffset, sizeof(bool));
+}
+
+void loadAddress(Lowering& l, ValuePlan::Address address) {
+    l.a.lea(rax, ptr(l.use(address.base), address.displacement));
+}
+
+void testLink(Lowering& l, Value result, ValuePlan::Address address) {
+    loadAddress(l, address);
+    const Gp isLinked = l.define(result).r32();
+    l.a.cmp(rax, linkedAddress(l));
+    l.a.sete(al);
+    l.a.and_(al, linkIsHeld(l));
+    l.a.movzx(isLinked, al);
+}
+
 }  // namespace
 
-void lowerAccess(Lowering& lowering, Value position) { MemoryOp{lowering, position}.lower(); }
+void lowerAccess(Lowering& l, Value position) {
+    const ir::Inst& inst = l[position];
+    MemoryOp{l, position, inst.isLoad() ? Value{} : inst.args[1]}.lower();
+}
+
+// CPUs run in turn, so nothing needs the host's own atomics.
+void lowerAtomic(Lowering& l, Value position) {
+    switch (const ir::Inst& inst = l[position]; inst.op) {
+        case Op::CompareSwap: lowerAccess(l, position); return MemoryOp{l, position, inst.args[2]}.lower();
+        case Op::LoadLinked:
+            lowerAccess(l, position);
+            loadAddress(l, l.plan.addressOf(inst));
+            l.a.mov(linkedAddress(l), rax);
+            l.a.mov(linkIsHeld(l), 1);
+            return;
+        case Op::IsLinked: return testLink(l, position, {inst.args[0]});
+        case Op::StoreConditional:
+            testLink(l, position, l.plan.addressOf(inst));
+            lowerAccess(l, position);
+            [[fallthrough]];
+        default: l.a.mov(linkIsHeld(l), 0);
+    }
+}
 
 // An entry for another page only makes the host prefetch something useless.
 void lowerPrefetch(Lowering& l, const ir::Inst& prefetch) {

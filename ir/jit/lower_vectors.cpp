@@ -194,6 +194,9 @@ bool lowerVectorOp(Lowering& lowering, Value result) {
     if (inst.type.bits() > 128 || lowering.typeOf(inst.args[0]).bits() > 128) {
         return LaneMove{lowering, result}.lowerWide();
     }
+    if (info(inst.op).has(kRaises) && (inst.type.isDecimal() || lowering.typeOf(inst.args[0]).isDecimal())) {
+        return false;
+    }
     if (info(inst.op).has(kRaises) || inst.op == Op::FNeg || inst.op == Op::FAbs) {
         return lowerFloatOp(lowering, result);
     }

@@ -37,9 +37,14 @@ private:
             case Op::Not: bits_ == 1 ? a_.xor_(copyOfFirst(), 1) : a_.not_(copyOfFirst()); break;
             case Op::ICmp: setFromComparison(); break;
             case Op::Select: select(); break;
-            case Op::Trunc: a_.and_(copyOfFirst(), 1); break;  // Every other one is an alias.
+            case Op::Trunc:
+            case Op::ZExt:
+            case Op::PtrToInt:
+            case Op::IntToPtr:
+            case Op::AddrSpaceCast: resize(); break;
             case Op::SExt: signExtend(); break;
-            case Op::ZExt: zeroExtend(l_.typeOf(first_).bits()); break;
+            case Op::HighHalf: highHalf(); break;
+            case Op::Join: join(); break;
             default: return false;
         }
         return true;
@@ -319,6 +324,26 @@ private:
             copy(out, otherwise);
             a_.cmov(condition, out, chosen);
         }
+    }
+
+    // Cutting to any wider word than an i1 is an alias.
+    void resize() { bits_ == 1 ? void(a_.and_(copyOfFirst(), 1)) : zeroExtend(l_.typeOf(first_).bits()); }
+
+    void highHalf() {
+        const Gp whole = sized(l_.use(first_), 2 * bits_);
+        const Gp out = sized(define(first_), 2 * bits_);
+        copy(out, whole);
+        a_.shr(out, bits_);
+    }
+
+    void join() {
+        const Gp low = exactly(l_.use(first_), bits_ / 2);
+        const Gp high = use(second_);
+        const Gp out = define(first_, second_);
+        a_.emit(bits_ == 64 ? Id::kIdMov : Id::kIdMovzx, eax, low);
+        copy(out, high);
+        a_.shl(out, bits_ / 2);
+        a_.or_(out, host(rax));
     }
 
     void zeroExtend(unsigned from) {

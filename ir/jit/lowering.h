@@ -82,6 +82,8 @@ bool lowerWordOp(Lowering& lowering, Value result);
 bool lowerVectorOp(Lowering& lowering, Value result);
 
 void lowerAccess(Lowering& lowering, Value position);
+// The atomic accesses, and the other ops on the link.
+void lowerAtomic(Lowering& lowering, Value position);
 void lowerPrefetch(Lowering& lowering, const Inst& prefetch);
 void lowerRunAhead(Lowering& lowering, Value result);
 void lowerElementAccess(Lowering& lowering, Value position);

@@ -87,6 +87,7 @@ void RegionCompiler::emitBlock() {
 void RegionCompiler::emitInstruction(Value position) {
     switch (const Inst& inst = l_[position]; inst.op) {
         case Op::Nop:
+        case Op::Fence:  // CPUs run in turn, so accesses are in order already.
         case Op::Param: return;
         case Op::Mark:
         case Op::Checkpoint:
@@ -104,6 +105,11 @@ void RegionCompiler::emitInstruction(Value position) {
         case Op::LoadIf:
         case Op::Store:
         case Op::StoreIf: return lowerAccess(l_, position);
+        case Op::CompareSwap:
+        case Op::LoadLinked:
+        case Op::StoreConditional:
+        case Op::IsLinked:
+        case Op::Unlink: return lowerAtomic(l_, position);
         case Op::TrapIf: {
             const Condition traps = l_.test(inst.args[0]);
             return l_.callSiteIf(traps, l_.describeSite(Site::Kind::Replay, inst.stateMap()));

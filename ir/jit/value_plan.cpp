@@ -37,6 +37,7 @@ bool ValuePlan::isAlias(const Inst& inst) const {
         case Op::Trunc:
         case Op::ZExt:
         case Op::IntToPtr:
+        case Op::AddrSpaceCast:
         case Op::PtrToInt: {
             const Type from = typeOf(inst.args[0]);
             return inst.type.isWord() && from.isWord() && inst.type != I1 &&
@@ -44,7 +45,7 @@ bool ValuePlan::isAlias(const Inst& inst) const {
         }
         case Op::Bitcast: return inst.type.isWord() == typeOf(inst.args[0]).isWord();
         case Op::ExtractLane: return inst.aux == 0 && !inst.type.isWord();
-        case Op::LowHalf: return !inst.type.isWord();
+        case Op::LowHalf: return inst.type.isWord() == typeOf(inst.args[0]).isWord();
         default: return false;
     }
 }
@@ -118,7 +119,7 @@ bool ValuePlan::mayDefer(const Inst& inst, const Facts& facts) const {
         return false;
     }
     // A comparison costs less to repeat than to keep.
-    if (inst.op == Op::ICmp || facts.need == Need::Folded) {
+    if ((inst.op == Op::ICmp && typeOf(inst.args[0]).isWord()) || facts.need == Need::Folded) {
         return true;
     }
     // Deferring anything else must not keep more values alive.

@@ -32,12 +32,7 @@ void FoldConstants::run(const Region& input, Region& output) {
             renaming_[index] = copy(input.insts[index]);
         }
     }
-    for (Value& argument : output.edgeArguments) {
-        argument = renaming_[argument.index];
-    }
-    for (StateEntry& entry : output.stateEntries) {
-        entry.value = renaming_[entry.value.index];
-    }
+    output.renameEdgeAndMapValues(renaming_);
 }
 
 }  // namespace glassbox::ir

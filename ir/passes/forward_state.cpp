@@ -1,6 +1,7 @@
 #include "ir/passes/forward_state.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "ir/context.h"
 
@@ -84,6 +85,9 @@ void ForwardState::connect(u32 edgeIndex, const SlotValues& from, const Contract
     }
     for (const SlotId slot : contract.parameters) {
         output.edgeArguments.push_back(from.values[slot]);
+    }
+    if (output.edgeArguments.size() - edge.firstArgument > Region::kMaxParameters) {
+        throw std::length_error("a block would need too many parameters");
     }
     edge.argumentCount = output.edgeArguments.size() - edge.firstArgument;
     edge.writes = mapOf(from, from.unstored - contract.unstored - contract.dead);

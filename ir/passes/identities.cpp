@@ -57,6 +57,9 @@ Value Simplifier::simplify(const Inst& inst) {
         case Op::Trunc:
         case Op::ZExt:
         case Op::SExt:
+        case Op::PtrToInt:
+        case Op::IntToPtr:
+        case Op::AddrSpaceCast:
         case Op::Bitcast: return simplifyCast(inst);
         case Op::ExtractLane:
         case Op::LowHalf:
@@ -145,27 +148,6 @@ Value Simplifier::simplifyLogic(const Inst& inst) {
 // The operands stay as they are, so that the flags of one guest comparison still share them.
 Value Simplifier::simplifyComparison(const Inst& inst) {
     return inst.args[0] == inst.args[1] ? constant(I1, holds(inst.predicate(), 64, 0, 0) ? 1 : 0) : Value{};
-}
-
-Value Simplifier::simplifyCast(const Inst& inst) {
-    const Inst inner = at(inst.args[0]);
-    if (inner.type == inst.type) {
-        return inst.args[0];
-    }
-    const bool innerWidens = inner.op == Op::ZExt || inner.op == Op::SExt;
-    if (inst.op == Op::Trunc && innerWidens) {
-        const bool narrows = inst.type.bits() <= typeOf(inner.args[0]).bits();
-        return make(narrows ? Op::Trunc : inner.op, inst.type, inner.args[0]);
-    }
-    if (inner.op == inst.op || (inst.op == Op::SExt && inner.op == Op::ZExt)) {
-        return make(inner.op, inst.type, inner.args[0]);
-    }
-    // Staying in a vector register saves a round trip through a general one.
-    if (inst.op == Op::Bitcast && inner.type.isWord() && !inst.type.isWord() && inner.op == Op::LowHalf) {
-        const Type whole = inst.type.withLanes(inst.type.lanes() * 2);
-        return make(Op::LowHalf, inst.type, make(Op::Bitcast, whole, inner.args[0]));
-    }
-    return {};
 }
 
 // The lowest bits of a vector as `type`, if the vector was built from them.

@@ -58,23 +58,20 @@ void RemoveDeadCode::compact(Region& region) {
         block.end = next;
     }
     region.insts.resize(next);
-    for (Value& argument : region.edgeArguments) {
-        argument = renaming_[argument.index];
-    }
-    for (StateEntry& entry : region.stateEntries) {
-        entry.value = renaming_[entry.value.index];
-    }
+    region.renameEdgeAndMapValues(renaming_);
 }
 
 void RemoveDeadCode::run(Region& region) {
     flow_.analyse(region);
     renaming_.assign(region.insts.size(), {});
     blockOf_.resize(region.insts.size());
+    const bool keepsFloatFlags = region.layout->floatFlags != kNoSlot;
     for (BlockId block = 0; block < region.blockCount(); ++block) {
         for (u16 index = region.blocks[block].begin; index < region.blocks[block].end; ++index) {
             const Op op = region.insts[index].op;
             blockOf_[index] = block;
-            if (info(op).has(kEffect) && op != Op::Nop && (op != Op::Param || block == 0)) {
+            const bool isIdle = op == Op::Nop || (info(op).has(kRaises) && !keepsFloatFlags);
+            if (info(op).has(kEffect) && !isIdle && (op != Op::Param || block == 0)) {
                 keep(Value{index});
             }
         }

@@ -87,7 +87,8 @@ Value Simplifier::foldConstants(const Inst& inst) {
                            [&](Value operand) { return region_->constant(at(operand)); });
     u32 raised = 0;
     const Bits result = evaluate(operationOf(*region_, inst), operands, raised);
-    return raised == 0 ? constant(inst.type, result) : Value{};
+    const bool losesFlags = raised != 0 && region_->layout->floatFlags != kNoSlot;
+    return losesFlags ? Value{} : constant(inst.type, result);
 }
 
 Value Simplifier::add(Inst inst) {
@@ -107,7 +108,7 @@ Value Simplifier::add(Inst inst) {
         return folded;
     }
     if (!row.isPure()) {
-        return builder_->append(inst);
+        return builder_->append(withoutWidening(inst));
     }
     const Value simpler = simplify(inst);
     return simpler ? simpler : intern(inst);

@@ -40,9 +40,11 @@ private:
     Value simplifyMask(const Inst& inst, u64 mask);
     Value simplifyLogic(const Inst& inst);
     Value simplifyCast(const Inst& inst);
+    Value simplifyResize(const Inst& inst);
     Value simplifyComparison(const Inst& inst);
     Value simplifyLanes(const Inst& inst);
     Value lowPart(Type type, Value vector);
+    Inst withoutWidening(Inst inst) const;
 
     Region* region_ = nullptr;
     std::optional<Builder> builder_;

@@ -12,10 +12,6 @@ constexpr unsigned kMaxCarriedWords = 7;
 constexpr unsigned kMaxCarriedVectors = 9;
 }  // namespace
 
-SlotSet slotsSeenBy(const Helper& helper) {
-    return helper.mayFault ? SlotSet::all() : helper.reads | helper.writes;
-}
-
 void SlotFlow::summarise(BlockId block) {
     Summary& summary = summaries_[block];
     for (unsigned index = region_->blocks[block].begin; index < region_->blocks[block].end; ++index) {

@@ -40,7 +40,4 @@ private:
     std::vector<Facts> facts_;
 };
 
-// The slots that must be in guest state when a helper is called.
-SlotSet slotsSeenBy(const Helper& helper);
-
 }  // namespace glassbox::ir

@@ -13,7 +13,7 @@ namespace {
 
 Bits integerLanes(Op op, Type type, const Bits& a, const Bits& b) {
     if (type == I128) {
-        return Bits::of(wideInteger(op, a.low128(), b.low128()).value_or(0));
+        return Bits::of(wideInteger(op, a.low128(), b.low128()));
     }
     // Bitwise ops are the commonest on vectors, and lanes mean nothing to them.
     if (op >= Op::And && op <= Op::Not && type.isVector()) {
@@ -102,6 +102,9 @@ Bits evaluate(const Operation& operation, const Operands& operands, u32& floatFl
     if (isFixedPoint(op)) {
         return evaluateFixedPoint(operation, operands);
     }
+    if (isDoubleWidth(op)) {
+        return evaluateDoubleWidth(operation, operands);
+    }
     if (isCrypto(op)) {
         return evaluateCrypto(operation, operands);
     }
@@ -110,7 +113,9 @@ Bits evaluate(const Operation& operation, const Operands& operands, u32& floatFl
         case Op::LaneCmp:
             return fromLanes(type, [&](unsigned i) {
                 const auto predicate = static_cast<Predicate>(operation.aux);
-                return holds(predicate, bits, a.lane(bits, i), b.lane(bits, i)) ? ~u64{0} : 0;
+                const bool truth = source == I128 ? holdsWide(predicate, a.low128(), b.low128())
+                                                  : holds(predicate, bits, a.lane(bits, i), b.lane(bits, i));
+                return truth ? ~u128{0} : 0;
             });
         case Op::Select: return a.low() != 0 ? b : operands[2];
         case Op::UDivWide: return Bits{divideWide(a.low(), b.low(), operands[2].low())};

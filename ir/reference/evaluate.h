@@ -25,7 +25,7 @@ inline Operation operationOf(const Region& region, const Inst& inst) {
 }
 
 // The one definition of what each op computes, for the interpreter, the constant folder and the JIT's
-// fallback. It uses no host floating point. Sticky flags are ORed into `floatFlags`.
+// fallback. It leaves the host's floating-point state alone. Sticky flags are ORed into `floatFlags`.
 Bits evaluate(const Operation& operation, const Operands& operands, u32& floatFlags);
 
 }  // namespace glassbox::ir

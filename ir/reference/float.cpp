@@ -71,7 +71,12 @@ FloatPolicy policyOf(const Operation& operation) {
 }  // namespace
 
 Bits evaluateFloat(const Operation& operation, const Operands& operands, u32& floatFlags) {
-    const SoftFloat fresh{policyOf(operation), roundingOf(info(operation.op), operands)};
+    const Rounding rounding = roundingOf(info(operation.op), operands);
+    if (operation.type.isDecimal() || operation.operandTypes[0].isDecimal()) {
+        return Bits::of(evaluateDecimal(operation, operands, rounding, floatFlags))
+            .truncated(operation.type.bits());
+    }
+    const SoftFloat fresh{policyOf(operation), rounding};
     return fromLanes(operation.type, [&](unsigned lane) {
         SoftFloat soft = fresh;
         const u128 result = floatLane(soft, operation, operands, lane);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
 
 #include "ir/op.h"
 
@@ -29,6 +28,8 @@ constexpr u64 reverseBits(u64 value) {
         case Op::SMulHigh: return static_cast<u64>(i128{signedA} * signedB >> bits);
         case Op::UDiv: return b == 0 ? 0 : a / b;
         case Op::SDiv: return b == 0 ? 0 : (signedB == -1 ? 0 - a : static_cast<u64>(signedA / signedB));
+        case Op::URem: return b == 0 ? a : a % b;
+        case Op::SRem: return b == 0 ? a : (signedB == -1 ? 0 : static_cast<u64>(signedA % signedB));
         case Op::And: return a & b;
         case Op::Or: return a | b;
         case Op::Xor: return a ^ b;
@@ -49,29 +50,6 @@ constexpr u64 reverseBits(u64 value) {
         case Op::SMin: return signedA < signedB ? a : b;
         case Op::SMax: return signedA > signedB ? a : b;
         default: __builtin_unreachable();
-    }
-}
-
-// The same on i128, which has only the ops that double-width arithmetic needs.
-constexpr std::optional<u128> wideInteger(Op op, u128 a, u128 b) {
-    const auto signedA = static_cast<i128>(a);
-    const auto signedB = static_cast<i128>(b);
-    const auto count = static_cast<unsigned>(b % 128);
-    switch (op) {
-        case Op::Add: return a + b;
-        case Op::Sub: return a - b;
-        case Op::Mul: return a * b;
-        case Op::UDiv: return b == 0 ? 0 : a / b;
-        case Op::SDiv: return b == 0 ? 0 : (signedB == -1 ? 0 - a : static_cast<u128>(signedA / signedB));
-        case Op::And: return a & b;
-        case Op::Or: return a | b;
-        case Op::Xor: return a ^ b;
-        case Op::Not: return ~a;
-        case Op::Neg: return 0 - a;
-        case Op::Shl: return a << count;
-        case Op::LShr: return a >> count;
-        case Op::AShr: return static_cast<u128>(signedA >> count);
-        default: return std::nullopt;
     }
 }
 

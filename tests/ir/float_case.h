@@ -49,4 +49,6 @@ struct FloatCase {
     }
 };
 
+bool mpfrGives(const FloatCase& test, const Bits& result);
+
 }  // namespace glassbox::ir::test

@@ -1,4 +1,4 @@
-// Every op, at every type that it takes, compiled alone and held against evaluate().
+// Every op, at every type that it takes, alone on each engine and held against evaluate().
 #include <fmt/format.h>
 
 #include <catch2/catch.hpp>
@@ -6,12 +6,15 @@
 
 #include "ir/builder.h"
 #include "ir/extended.h"
+#include "ir/interpreter/interpreter.h"
+#include "ir/interpreter/program_writer.h"
 #include "ir/jit/jit.h"
 #include "ir/printer.h"
 #include "ir/reference/lanes.h"
 #include "ir/signature.h"
 #include "ir/softfloat/format.h"
 #include "tests/ir/edge_values.h"
+#include "tests/ir/read_back.h"
 
 namespace glassbox::ir::test {
 namespace {
@@ -20,19 +23,6 @@ constexpr unsigned kVariants = 40;
 constexpr unsigned kFloatVariants = 160;
 constexpr unsigned kDraws = 24;
 
-std::vector<Type> allTypes() {
-    std::vector<Type> types;
-    for (unsigned scalar = 1; scalar < kScalars.size(); ++scalar) {
-        for (unsigned lanes = 1; lanes <= 32; lanes *= 2) {
-            const Type type{static_cast<Scalar>(scalar), lanes};
-            if (!signatureError({Op::Bitcast, type, 0, 0, {type}})) {
-                types.push_back(type);
-            }
-        }
-    }
-    return types;
-}
-
 // The signatures of an op follow from its first operand and at most one other type.
 std::vector<Operation> signaturesOf(Op op) {
     const OpInfo& row = info(op);
@@ -40,15 +30,10 @@ std::vector<Operation> signaturesOf(Op op) {
     std::vector<Operation> found;
     for (const Type first : types) {
         for (const Type other : types) {
-            const bool otherIsOperand = row.operands[1] == Shape::Word;
-            Operation operation{op, otherIsOperand ? first : other, 0, 0, {first}};
+            Operation operation{op, row.operands[1] == Shape::Word ? first : other, 0, 0, {first}};
             for (unsigned index = 1; index < row.operandCount; ++index) {
-                switch (row.operands[index]) {
-                    case Shape::Same0: operation.operandTypes[index] = first; break;
-                    case Shape::LaneOf0: operation.operandTypes[index] = first.lane(); break;
-                    case Shape::Dword: operation.operandTypes[index] = I32; break;
-                    default: operation.operandTypes[index] = other;
-                }
+                const Type implied = impliedType(row.operands[index], operation);
+                operation.operandTypes[index] = implied.isVoid() ? other : implied;
             }
             if (!signatureError(operation)) {
                 found.push_back(operation);
@@ -72,9 +57,13 @@ public:
             compiled = jit_.compile(region_);
         }
         for (unsigned draw = 0; draw < kDraws; ++draw) {
-            run(region_[result], compiled.value().entry);
+            run(region_[result], [&] { jit_.run(context_, compiled.value().entry, 0); });
         }
+        const Program program = writer_.write(region_);
+        run(region_[result], [&] { interpret(program, context_); });
     }
+
+    const Region& region() const { return region_; }
 
 private:
     static constexpr SlotId kResult = kMaxOperands, kCopy = kResult + 1, kFlags = kCopy + 1;
@@ -121,6 +110,9 @@ private:
             policy.reportsSubnormal = oneIn(4) ? 0 : 1;
         }
         layout_.reportsSubnormal = (policy.reportsSubnormal != 0) != oneIn(16);
+        if (operation.type.isDecimal() || operation.operandTypes[0].isDecimal()) {
+            policy = FloatPolicy{.signalingCompare = policy.signalingCompare};
+        }
         switch (info(operation.op).attribute) {
             case Attribute::Function:
                 operation.aux = extended::Task{static_cast<extended::Function>(
@@ -209,7 +201,7 @@ private:
         return bits;
     }
 
-    void run(const Inst& inst, u32 entry) {
+    void run(const Inst& inst, const std::function<void()>& engine) {
         const unsigned count = info(inst.op).operandCount;
         const bool nearUnderflow = inst.type.isFloat() && oneIn(4);
         Operands operands;
@@ -230,7 +222,7 @@ private:
         u32 flags = oneIn(2) ? kInexact : 0;
         write(kFlags, Bits{flags}, I32);
         context_.budget = Jit::kMaxStepsBetweenChecks;
-        jit_.run(context_, entry, 0);
+        engine();
 
         const Bits expected = evaluate(operationOf(region_, inst), operands, flags);
         if (read(kResult) != expected || read(kFlags) != Bits{flags} ||
@@ -244,13 +236,14 @@ private:
     EdgeValues values_;
     StateLayout layout_ = makeLayout();
     Jit jit_;
+    ProgramWriter writer_;
     Region region_;
     Context context_;
     std::array<unsigned, kMaxOperands> sources_{};  // The operand that each repeats, or itself.
     unsigned survivor_ = 0;
 };
 
-TEST_CASE("the JIT agrees with the reference on every op at every type") {
+TEST_CASE("both engines agree with the reference on every op at every type, and its text reads back") {
     if (!Jit::hostIsSupported()) {
         WARN("this host cannot run the JIT");
         return;
@@ -269,6 +262,7 @@ TEST_CASE("the JIT agrees with the reference on every op at every type") {
             for (unsigned variant = 0; variant < (row.has(kRaises) ? kFloatVariants : kVariants); ++variant) {
                 rig.check(operation);
             }
+            requireReadsBack(rig.region());
         }
     }
 }

@@ -50,6 +50,7 @@ const StateLayout& ToyGuest::layout() {
         }
         layout.floatFlags = kFloatFlags;
         layout.arrays.push_back({"a", I64, 896, 8});
+        layout.monitor = {960, 968};
         return layout;
     }();
     return kLayout;
@@ -110,7 +111,16 @@ Value RandomRegion::fromState(Type type) {
 
 Value RandomRegion::word(Type type, unsigned depth) {
     const Value a = valueOf(type, depth);
-    switch (below(10)) {
+    switch (below(12)) {
+        case 5: {
+            const Value whole = b_.emit(Op::Join, intType(type.bits() * 2), {a, valueOf(type, depth)});
+            return b_.emit(oneIn(2) ? Op::LowHalf : Op::HighHalf, type, {b_.add(whole, below(3))});
+        }
+        case 6: {
+            const Value pointer = b_.cast(Op::IntToPtr, oneIn(2) ? Ptr : PtrIo, valueOf(wordType(), depth));
+            return b_.cast(Op::PtrToInt, type,
+                           oneIn(2) ? pointer : b_.cast(Op::AddrSpaceCast, PtrPhys, pointer));
+        }
         case 0: {
             const Type from = oneIn(4) ? I1 : wordType();
             const Value source = valueOf(from, depth);
@@ -204,6 +214,26 @@ void RandomRegion::writeAccess() {
     }
 }
 
+// Addresses are few, so that links are often still held.
+void RandomRegion::writeAtomic() {
+    const Type type = oneIn(4) ? I64x2 : wordType();
+    const Value at =
+        oneIn(4) ? address() : b_.add(b_.constant(I64, ToyGuest::kData + 0x1ffc), below(2) * 0x1000);
+    const AccessMode mode{.alignLog2 = oneIn(20)};
+    switch (below(8)) {
+        case 0: b_.unlink(); break;
+        case 1: b_.fence(); break;
+        case 2: keep(b_.isLinked(at)); break;
+        case 3: keep(b_.loadLinked(type, at, mode)); break;
+        case 4:
+        case 5: keep(b_.storeConditional(at, valueOf(type), mode)); break;
+        default: {
+            const Value expected = oneIn(2) ? b_.load(type, at) : valueOf(type);
+            keep(b_.compareSwap(at, expected, valueOf(type), mode));
+        }
+    }
+}
+
 void RandomRegion::writeFlags() {
     const Value a = valueOf(wordType());
     const Value other = valueOf(b_.typeOf(a));
@@ -227,6 +257,8 @@ void RandomRegion::writeInstruction(bool isCheckpoint) {
     b_.emit(isCheckpoint ? Op::Checkpoint : Op::Mark, Void, {}, offset_ += 4);
     if (oneIn(3)) {
         writeAccess();
+    } else if (oneIn(6)) {
+        writeAtomic();
     } else if (oneIn(12)) {
         b_.trapIf(b_.icmp(Predicate::Eq, b_.bitAnd(valueOf(I64), 15), 5), below(100), valueOf(I64));
     } else if (oneIn(16)) {

@@ -34,6 +34,7 @@ private:
     void writeBlock(BlockId block);
     void writeInstruction(bool isCheckpoint);
     void writeAccess();
+    void writeAtomic();
     void writeFlags();
     void writePut();
     void endBlock(BlockId block);

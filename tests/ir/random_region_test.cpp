@@ -12,6 +12,7 @@
 #include "ir/printer.h"
 #include "ir/tlb_table.h"
 #include "tests/fuzz_settings.h"
+#include "tests/ir/read_back.h"
 
 namespace glassbox::ir::test {
 namespace {
@@ -79,6 +80,9 @@ public:
              {PassSet{}, PassSet::none(), PassSet{seed % 2 == 0, seed % 4 < 2, seed % 8 < 4}}) {
             region_ = lifted_;
             Optimiser{passes, true}.run(region_);
+            if (seed % 16 == 0) {
+                requireReadsBack(region_);
+            }
             const Program program = writer_.write(region_);
             const u32 code = compile();
             for (u64 state = seed * kStartingStates; state < (seed + 1) * kStartingStates; ++state) {

@@ -30,7 +30,7 @@ TEST_CASE("a signature error names the operand and the type that it needs") {
     CHECK(error({Op::Splat, intType(8, 2), 0, 0, {I8}}) ==
           "result: expected a scalar, or a vector of 64, 128 or 256 bits, found i8x2");
     CHECK(error({Op::ExtractLane, I32, 4, 0, {I32x4}}) == "i32x4 has no lane 4");
-    CHECK(error({Op::Clz, I128, 0, 0, {I128}}) == "clz is not defined for i128");
+    CHECK(error({Op::UAddSat, I128, 0, 0, {I128, I128}}) == "uaddsat is not defined for i128");
     CHECK(error({Op::FSqrt, F16, FloatPolicy{.finiteHalf = 1}.packed(), 0, {F16, I32}}) ==
           "only fpext and fptrunc take finitehalf");
 }

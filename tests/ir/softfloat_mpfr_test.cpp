@@ -141,12 +141,36 @@ u32 expect(Real& result, const FloatCase& test, std::array<Real, 3>& in) {
     return roundToFormat(result, test.to, test.rounding);
 }
 
+// What MPFR makes of a case, unless an operand is a NaN.
+class Expectation {
+public:
+    explicit Expectation(const FloatCase& test) : test_(test) {
+        std::array<Real, 3> in;
+        for (unsigned index = 0; index < in.size(); ++index) {
+            setValue(in[index], test.from, test.operands[index], test.op == Op::SIToFP);
+        }
+        if (std::ranges::none_of(in, [](Real& real) { return mpfr_nan_p(real); })) {
+            flags = expect(value, test, in);
+        }
+    }
+
+    bool isMetBy(const Bits& bits) {
+        Real found;
+        setValue(found, test_.to, bits, test_.op == Op::FPToSI);
+        const bool sameSign = test_.to.isInt() || mpfr_signbit(found) == mpfr_signbit(value);
+        return mpfr_nan_p(value) ? mpfr_nan_p(found) : mpfr_equal_p(found, value) && sameSign;
+    }
+
+    Real value;
+    std::optional<u32> flags;
+
+private:
+    const FloatCase& test_;
+};
+
 void checkAgainstMpfr(Op op, Type from, Type to) {
     EdgeValues values{1};
     FloatCase test{op, from, to, {.tinyBeforeRounding = 1}};
-    std::array<Real, 3> in;
-    Real expected;
-    Real found;
     unsigned compared = 0;
     for (unsigned draw = 0; draw < kDraws; ++draw) {
         test.rounding = static_cast<Rounding>(draw % 6);
@@ -155,21 +179,14 @@ void checkAgainstMpfr(Op op, Type from, Type to) {
             const FloatCase product{Op::FMul, from, to, {}, Rounding::NearestEven, test.operands};
             test.operands[2] = Bits::of(product.evaluated().bits.low128() ^ FloatFormat::of(to).signBit());
         }
-        for (unsigned index = 0; index < in.size(); ++index) {
-            setValue(in[index], from, test.operands[index], op == Op::SIToFP);
-        }
-        if (std::ranges::any_of(in, [](Real& real) { return mpfr_nan_p(real); })) {
+        Expectation expected{test};
+        if (!expected.flags) {
             continue;
         }
-        const u32 flags = expect(expected, test, in);
         const FloatOutcome outcome = test.evaluated();
-        setValue(found, to, outcome.bits, op == Op::FPToSI);
-        const bool sameSign = to.isInt() || mpfr_signbit(found) == mpfr_signbit(expected);
-        const bool same =
-            mpfr_nan_p(expected) ? mpfr_nan_p(found) : mpfr_equal_p(found, expected) && sameSign;
-        if (!same || outcome.flags != flags) {
-            FAIL(test.text() << ", not about " << mpfr_get_ld(expected, MPFR_RNDN) << " with flags "
-                             << flags);
+        if (!expected.isMetBy(outcome.bits) || outcome.flags != expected.flags) {
+            FAIL(test.text() << ", not about " << mpfr_get_ld(expected.value, MPFR_RNDN) << " with flags "
+                             << expected.flags.value_or(0));
         }
         ++compared;
     }
@@ -202,4 +219,7 @@ TEST_CASE("conversions round as MPFR does in every format and mode") {
 }
 
 }  // namespace
+
+bool mpfrGives(const FloatCase& test, const Bits& result) { return Expectation{test}.isMetBy(result); }
+
 }  // namespace glassbox::ir::test

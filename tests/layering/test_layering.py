@@ -19,7 +19,7 @@ MAY_INCLUDE = {
 # Headers that only some folders may include.
 RESERVED = {
     "asmjit/": ("ir/jit/",),
-    "ir/jit/": ("ir/jit/", "emu/"),
+    "ir/jit/": ("ir/jit/", "ir/run/", "emu/"),
     "ir/interpreter/": ("ir/", "emu/"),
     "emu/executor.h": ("emu/", "devices/boards/", "frontend/"),
     "emu/machine.h": ("emu/", "devices/boards/", "frontend/"),

@@ -48,9 +48,7 @@ Operand exclusiveOperand(Fields<kExclusive> f) {
 void loadExclusive(Translator& t, Fields<kExclusive> f) {
     const Operand operand = exclusiveOperand(f);
     const Value address = baseRegister(t, f["rn"]);
-    operand.write(t, t.load(operand.memoryType(), address, alignedAccess(operand.sizeLog2())));
-    t.put(slot::ExclusiveAddress, address);
-    t.put(slot::ExclusiveHeld, t.boolean(true));
+    operand.write(t, t.loadLinked(operand.memoryType(), address, alignedAccess(operand.sizeLog2())));
 }
 
 // Arm ARM J1: AArch64.ExclusiveMonitorsPass(). Alignment is checked even if the monitor fails.
@@ -59,11 +57,7 @@ void storeExclusive(Translator& t, Fields<kExclusive> f) {
     const Value address = baseRegister(t, f["rn"]);
     t.trapIf(isMisaligned(t, address, operand.sizeLog2()),
              syndromeFrom(t.mode().el, ExceptionClass::DataAbort, iss::kWrite | fault::kAlignment), address);
-    const Value sameAddress = t.icmp(Predicate::Eq, address, t.get(slot::ExclusiveAddress));
-    const Value passes = t.bitAnd(sameAddress, t.get(slot::ExclusiveHeld));
-    t.storeIf(passes, address, operand.read(t));
-    t.setX(f["rs"], t.bitNot(passes));
-    t.put(slot::ExclusiveHeld, t.boolean(false));
+    t.setX(f["rs"], t.bitNot(t.storeConditional(address, operand.read(t))));
 }
 
 void loadAcquire(Translator& t, Fields<kOrdered> f) {
@@ -75,19 +69,10 @@ void storeRelease(Translator& t, Fields<kOrdered> f) {
     t.store(address, t.x(f["rt"], intType(8 << f["size"])), alignedAccess(f["size"]));
 }
 
-Value loadForUpdate(Translator& t, const Operand& operand, Value address) {
+ir::AccessMode updating(const Operand& operand) {
     ir::AccessMode mode = alignedAccess(operand.sizeLog2());
     mode.forWrite = 1;
-    return t.load(operand.memoryType(), address, mode);
-}
-
-Value equal(Translator& t, Value a, Value b) {
-    if (t.typeOf(a) != I64x2) {
-        return t.icmp(Predicate::Eq, a, b);
-    }
-    const Value difference = t.bitXor(a, b);
-    const Value low = t.extractLane(difference, 0);
-    return t.icmp(Predicate::Eq, t.bitOr(low, t.extractLane(difference, 1)), 0);
+    return mode;
 }
 
 void compareAndSwap(Translator& t, Fields<kCompareAndSwap> f) {
@@ -100,10 +85,8 @@ void compareAndSwap(Translator& t, Fields<kCompareAndSwap> f) {
     };
     const Operand compared = operandAt(f["rs"]);
     const Value address = baseRegister(t, f["rn"]);
-    const Value old = loadForUpdate(t, compared, address);
-    const Value matches = equal(t, old, compared.read(t));
-    t.storeIf(matches, address, operandAt(f["rt"]).read(t));
-    compared.write(t, old);
+    const Value expected = compared.read(t);
+    compared.write(t, t.compareSwap(address, expected, operandAt(f["rt"]).read(t), updating(compared)));
 }
 
 using Update = Value (*)(Translator&, Value old, Value operand);
@@ -121,7 +104,7 @@ void readModifyWrite(Translator& t, Fields<kReadModifyWrite> f, Update update) {
     }
     const Operand operand{f["size"], f["rs"]};
     const Value address = baseRegister(t, f["rn"]);
-    const Value old = loadForUpdate(t, operand, address);
+    const Value old = t.load(operand.memoryType(), address, updating(operand));
     t.store(address, update(t, old, operand.read(t)), alignedAccess(f["size"]));
     t.setX(f["rt"], old);
 }

@@ -46,10 +46,10 @@ void hint(Translator& t, Fields<kHint> f) {
     }
 }
 
-// Accesses happen in order, and changes to code and page tables take effect at once.
-void barrier(Translator& /*t*/, Fields<kBarrier> /*f*/) {}
+// Changes to code and page tables take effect at once, so only the order of accesses is left.
+void barrier(Translator& t, Fields<kBarrier> /*f*/) { t.fence(); }
 
-void clearExclusive(Translator& t, Fields<kBarrier> /*f*/) { t.put(slot::ExclusiveHeld, t.boolean(false)); }
+void clearExclusive(Translator& t, Fields<kBarrier> /*f*/) { t.unlink(); }
 
 void selectStackPointer(Translator& t, Fields<kSystem> f) {
     if (checkAccess(t, f, El0Rule{})) {

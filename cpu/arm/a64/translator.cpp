@@ -46,11 +46,29 @@ void Translator::store(Value address, Value value, ir::AccessMode access) {
     Builder::store(address, value, access);
 }
 
-void Translator::storeIf(Value condition, Value address, Value value) {
+Value Translator::loadLinked(Type type, Value address, ir::AccessMode access) {
     if (mode().checksWatchpoints) {
-        checkWatchpoints(address, bitAnd(sext(I64, condition), typeOf(value).bytes()), iss::kWrite);
+        checkWatchpoints(address, constant(I64, type.bytes()), 0);
     }
-    Builder::storeIf(condition, address, value);
+    return Builder::loadLinked(type, address, access);
+}
+
+Value Translator::storeConditional(Value address, Value value) {
+    if (mode().checksWatchpoints) {
+        checkWatchpoints(address, bitAnd(sext(I64, isLinked(address)), typeOf(value).bytes()), iss::kWrite);
+    }
+    return Builder::storeConditional(address, value);
+}
+
+// It meets a watchpoint on writes only if it is going to store.
+Value Translator::compareSwap(Value address, Value expected, Value replacement, ir::AccessMode access) {
+    if (mode().checksWatchpoints) {
+        const Type whole = intType(typeOf(expected).bits());
+        const Value found = load(whole, address, access);
+        const Value stores = icmp(Predicate::Eq, found, bitcast(whole, expected));
+        checkWatchpoints(address, bitAnd(sext(I64, stores), whole.bytes()), iss::kWrite);
+    }
+    return Builder::compareSwap(address, expected, replacement, access);
 }
 
 void Translator::checkWatchpoints(Value address, Value bytes, u32 iss, bool unprivileged) {

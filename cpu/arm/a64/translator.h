@@ -52,7 +52,9 @@ public:
     // These hide the builder's, so that every access meets the watchpoints.
     Value load(Type type, Value address, ir::AccessMode access);
     void store(Value address, Value value, ir::AccessMode access);
-    void storeIf(Value condition, Value address, Value value);
+    Value loadLinked(Type type, Value address, ir::AccessMode access);
+    Value storeConditional(Value address, Value value);
+    Value compareSwap(Value address, Value expected, Value replacement, ir::AccessMode access);
     // `iss` says what kind of access it is, as the exception's syndrome would.
     void checkWatchpoints(Value address, Value bytes, u32 iss, bool unprivileged = false);
 

@@ -84,6 +84,7 @@ void checkBounds(Translator& t) {
 void flushLine(Translator& t) { t.read(0, I8); }
 
 void doNothing(Translator&) {}
+void fence(Translator& t) { t.fence(); }
 
 constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_MOV, move},
@@ -105,9 +106,9 @@ constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_BOUND, checkBounds},
     Row{ZYDIS_MNEMONIC_CLFLUSH, flushLine},
     Row{ZYDIS_MNEMONIC_NOP, doNothing},
-    Row{ZYDIS_MNEMONIC_LFENCE, doNothing},
-    Row{ZYDIS_MNEMONIC_MFENCE, doNothing},
-    Row{ZYDIS_MNEMONIC_SFENCE, doNothing},
+    Row{ZYDIS_MNEMONIC_LFENCE, fence},
+    Row{ZYDIS_MNEMONIC_MFENCE, fence},
+    Row{ZYDIS_MNEMONIC_SFENCE, fence},
     Row{ZYDIS_MNEMONIC_PREFETCH, doNothing},
     Row{ZYDIS_MNEMONIC_PREFETCHW, doNothing},
     Row{ZYDIS_MNEMONIC_PREFETCHWT1, doNothing},

@@ -1,0 +1,54 @@
+#include "emu/code/byte_lifter.h"
+
+#include <fmt/core.h>
+
+#include "emu/code/block_lifter.h"
+#include "emu/input_error.h"
+#include "ir/jit/listing.h"
+#include "ir/printer.h"
+
+namespace glassbox::emu {
+
+std::vector<ir::text::NamedRegion> liftBytes(const Cpu& cpu, std::span<const u8> code) {
+    constexpr std::size_t kMaxBytes = ir::kPageSize - Lifter::kLongestInstruction - 1;
+    if (code.size() > kMaxBytes) {
+        throw InputError(fmt::format("the code is longer than {} bytes", kMaxBytes));
+    }
+    std::array<u8, ir::kPageSize> bytes{};
+    std::ranges::copy(code, bytes.begin());
+    CodePage page;
+    page.bytes = bytes;
+    page.alignmentLog2 = cpu.instructionAlignmentLog2();
+    page.mode = cpu.mode();
+
+    std::vector<ir::text::NamedRegion> regions;
+    BasicBlock block;
+    while (block.range.end < code.size()) {
+        ir::text::NamedRegion& named = regions.emplace_back();
+        named.names.region = fmt::format("at_{:#x}", block.range.end);
+        BlockLifter lifter{cpu, page, named.region};
+        lifter.liftRun(block.range.end, code.size());
+        lifter.finish({});
+        lifter.describe(block);
+    }
+    if (block.range.end > code.size()) {
+        throw InputError("the code ends in the middle of an instruction");
+    }
+    return regions;
+}
+
+std::string printWithHostCode(const Cpu& cpu, const ir::text::NamedRegion& named) {
+    std::vector<std::string> hot(named.region.insts.size());
+    std::string cold;
+    for (const ir::HostInstruction& each : ir::listHostCode(named.region, cpu.instructionAlignmentLog2())) {
+        (each.isCold ? cold : hot[each.op.index]) +=
+            fmt::format("      ; {:6x}  {}\n", each.position, each.text);
+    }
+    std::string text;
+    for (const ir::PrintedLine& line : printLines(named.region, named.names)) {
+        text += line.text + "\n" + hot[line.op.index];
+    }
+    return cold.empty() ? text : text + "; out of line:\n" + cold;
+}
+
+}  // namespace glassbox::emu

@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "devices/boards/bare.h"
+#include "emu/code/byte_lifter.h"
+#include "emu/host/file.h"
+#include "frontend/ir_tool/ir_tool.h"
+#include "ir/printer.h"
+
+namespace glassbox::ir_tool {
+
+namespace {
+
+// Two digits a byte, in memory order, with any spaces between bytes.
+std::vector<u8> parseBytes(const std::vector<std::string_view>& words) {
+    std::vector<u8> bytes;
+    const std::string text = fmt::format("{}", fmt::join(words, " "));
+    constexpr std::string_view kSpaces = " \t\r\n";
+    for (std::size_t at = text.find_first_not_of(kSpaces); at < text.size();
+         at = text.find_first_not_of(kSpaces, at + 2)) {
+        const std::string_view pair = std::string_view{text}.substr(at, 2);
+        if (std::from_chars(pair.begin(), pair.end(), bytes.emplace_back(), 16).ptr - pair.begin() != 2) {
+            throw emu::InputError(fmt::format(
+                "expected bytes in memory order, as pairs of hex digits, but found {}", emu::quote(pair)));
+        }
+    }
+    if (bytes.empty()) {
+        throw emu::InputError("there are no bytes to lift");
+    }
+    return bytes;
+}
+
+}  // namespace
+
+ExitStatus liftCommand(Arguments arguments) {
+    std::string_view isa;
+    std::optional<PassList> passes;
+    bool showsHost = false;
+    const std::vector<std::string_view> words =
+        readCommandLine(arguments, "lift --isa NAME [FLAGS] HEX...",
+                        {{"--isa", "NAME", "a64 or x86-64", [&](std::string_view name) { isa = name; }},
+                         passesFlag(passes),
+                         {"--host", "", "optimise, and show the JIT's code in comments",
+                          [&](std::string_view) { showsHost = true; }}});
+    if (words.empty()) {
+        return ExitStatus::Success;
+    }
+    const std::unique_ptr<emu::Machine> machine =
+        devices::BareBoard::build(isa, {.engine = emu::Engine::Interpreter});
+    if (!machine) {
+        throw emu::InputError(fmt::format("--isa: expected a64 or x86-64, not {}", emu::quote(isa)));
+    }
+    if (showsHost && !emu::hostSupportsJit()) {
+        throw emu::InputError("--host: the JIT needs an x86-64-v3 host");
+    }
+    machine->boot();
+    std::vector<ir::text::NamedRegion> regions = emu::liftBytes(machine->cpu(), parseBytes(words));
+    optimise(regions, passes.value_or(showsHost ? allPasses() : PassList{}));
+    std::string text = ir::text::declarationsFor(regions);
+    for (const ir::text::NamedRegion& named : regions) {
+        text.append(text.empty() ? "" : "\n");
+        text +=
+            showsHost ? emu::printWithHostCode(machine->cpu(), named) : ir::print(named.region, named.names);
+    }
+    fmt::print("{}", text);
+    return ExitStatus::Success;
+}
+
+}  // namespace glassbox::ir_tool

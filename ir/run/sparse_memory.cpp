@@ -1,0 +1,53 @@
+#include "ir/run/sparse_memory.h"
+
+#include "ir/bits.h"
+
+namespace glassbox::ir {
+
+SparseMemory::SparseMemory() { emptyEntry(0); }
+
+void SparseMemory::emptyEntry(u64 address) {
+    const u64 otherPage = (address & ~kPageOffsetMask) ^ kPageSize;
+    tlb_->data[TlbTable::dataIndex(address)] = {otherPage, otherPage, otherPage, 0};
+}
+
+void SparseMemory::clear() {
+    for (const auto& [address, bytes] : pages_) {
+        emptyEntry(address);
+    }
+    pages_.clear();
+    ports_.clear();
+    fault_.reset();
+}
+
+u8* SparseMemory::find(u64 address, u16 space) {
+    if (space == Space::kPort) {
+        return &ports_[static_cast<u16>(address)];
+    }
+    const u64 page = address & ~kPageOffsetMask;
+    if (pages_.size() == kMaxPages && !pages_.contains(page)) {
+        return nullptr;
+    }
+    u8* host = pages_[page].data();
+    tlb_->data[TlbTable::dataIndex(page)] = {page, page, page, reinterpret_cast<u64>(host) - page};
+    return host + (address - page);
+}
+
+bool SparseMemory::access(const Access& access, void* data) {
+    std::array<u8*, sizeof(Bits)> places{};
+    for (unsigned byte = 0; byte < access.bytes; ++byte) {
+        places[byte] = access.isAligned() ? find(access.address + byte, access.mode.space) : nullptr;
+        if (places[byte] == nullptr) {
+            fault_ = access;
+            fault_->address &= lowMask(access.mode.space == Space::kPort ? PtrIo.bits() : Ptr.bits());
+            return false;
+        }
+    }
+    for (unsigned byte = 0; byte < access.bytes; ++byte) {
+        u8& own = static_cast<u8*>(data)[byte];
+        access.isStore ? *places[byte] = own : own = *places[byte];
+    }
+    return true;
+}
+
+}  // namespace glassbox::ir
