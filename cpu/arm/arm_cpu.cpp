@@ -101,7 +101,9 @@ u32 ArmCpu::mode() const {
         .illegalState = state_.illegalState,
     };
     const Mode debug = usesDebug(state_) ? debugMode(state_) : Mode{};
-    return std::bit_cast<u32>(system) | std::bit_cast<u32>(debug) | state_.fpcr >> kFpcrControlShift;
+    const Mode halves{.flushHalvesToZero = bitSet(state_.fpcr, kFpcrFz16Bit)};
+    return std::bit_cast<u32>(system) | std::bit_cast<u32>(halves) | std::bit_cast<u32>(debug) |
+           state_.fpcr >> kFpcrControlShift;
 }
 
 unsigned ArmCpu::lift(emu::Lifter& lifter) const {

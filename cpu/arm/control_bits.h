@@ -29,6 +29,7 @@ inline constexpr unsigned kQcBit = 27;
 }  // namespace fpsr
 
 inline constexpr unsigned kFpcrControlShift = 22;  // RMode, FZ, DN and AHP
+inline constexpr unsigned kFpcrFz16Bit = 19;
 inline constexpr unsigned kCpacrFpenShift = 20;
 
 inline constexpr unsigned kCacheLineLog2 = 6;

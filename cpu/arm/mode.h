@@ -26,7 +26,8 @@ struct Mode {
     u32 checksWatchpoints : 1 = 0;
     u32 followsDebugMask : 1 = 0;  // A change of PSTATE.D may change the bits above.
 
-    u32 unused : 16 = 0;
+    u32 flushHalvesToZero : 1 = 0;  // FPCR.FZ16
+    u32 unused : 15 = 0;
 };
 static_assert(sizeof(Mode) == sizeof(u32));
 

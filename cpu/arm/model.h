@@ -18,6 +18,7 @@ struct Model {
     unsigned physicalAddressBits;
     bool isCortex;    // Has the Cortex-A IMPLEMENTATION DEFINED registers.
     bool hasAtomics;  // FEAT_LSE
+    bool hasHalves;   // FEAT_FP16
 };
 
 std::span<const Model> models();

@@ -63,13 +63,15 @@ private:
 void addFeatures(Table& table, const Model& model) {
     constexpr u64 kAarch64AtEl0AndEl1 = 0x11;
     constexpr u64 kNoSpeculation = u64{0x11} << 56;  // CSV2 and CSV3. A Cortex model keeps its chip's zeros.
+    constexpr u64 kHalves = 0x11 << 16;              // In both FP and AdvSIMD.
     constexpr u64 kCryptoAndCrc = 0x11120;
     constexpr u64 kAtomics = 2 << 20;
     constexpr u64 kDebugV8 = 6;
     constexpr u64 kWideAsids = 2 << 4;
     const u64 addressRange = model.physicalAddressBits == 40 ? 2 : (model.physicalAddressBits == 44 ? 4 : 5);
-    table.constant("id_aa64pfr0_el1", id(3, 0, 0, 4, 0),
-                   kAarch64AtEl0AndEl1 | (model.isCortex ? 0 : kNoSpeculation));
+    table.constant(
+        "id_aa64pfr0_el1", id(3, 0, 0, 4, 0),
+        kAarch64AtEl0AndEl1 | (model.hasHalves ? kHalves : 0) | (model.isCortex ? 0 : kNoSpeculation));
     table.constant(
         "id_aa64dfr0_el1", id(3, 0, 0, 5, 0),
         (kContextBreakpoints - 1) << 28 | (kWatchpoints - 1) << 20 | (kBreakpoints - 1) << 12 | kDebugV8);
@@ -117,11 +119,14 @@ Table& addView(Table& table, std::string_view name, u16 number, u64 (State::*rea
         [=](ArmCpu& cpu, u64 value) { (cpu.state().*write)(value); });
 }
 
-void addSpecialPurpose(Table& table) {
+void addSpecialPurpose(Table& table, const Model& model) {
     addView(table, "pstate", 0, &State::pstate, &State::setPstate).debuggerOnly();
     addView(table, "nzcv", sysreg::kNzcv, &State::nzcv, &State::setNzcv).el0();
     addView(table, "fpsr", sysreg::kFpsr, &State::fpsr, &State::setFpsr).el0();
-    table.stored("fpcr", sysreg::kFpcr, offsetof(State, fpcr), 0x1f << kFpcrControlShift).el0();
+    table
+        .stored("fpcr", sysreg::kFpcr, offsetof(State, fpcr),
+                0x1f << kFpcrControlShift | (model.hasHalves ? 1 << kFpcrFz16Bit : 0))
+        .el0();
     table.stored("daif", sysreg::kDaif, offsetof(State, daif), pstate::kDaif).el0(kMaskAccess);
     table.stored("spsr_el1", id(3, 0, 4, 0, 0), offsetof(State, spsr), lowMask(32));
     table.stored("elr_el1", id(3, 0, 4, 0, 1), offsetof(State, elr));
@@ -264,7 +269,7 @@ std::vector<SystemRegister> listSystemRegisters(const Model& model) {
     Table table{rows};
     addIdentity(table, model);
     addFeatures(table, model);
-    addSpecialPurpose(table);
+    addSpecialPurpose(table, model);
     addControl(table);
     addTimers(table);
     addDebug(table);

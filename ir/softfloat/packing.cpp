@@ -37,7 +37,8 @@ Number SoftFloat::unpack(Type type, u128 bits) {
     const u128 stored = bits & ones(format.exponentShift());
     if (field == 0) {
         if (stored != 0 && policy_.flushInputs != 0) {
-            flags_ |= kInputFlushed;
+            flags_ |=
+                type.lane() == F16 ? 0 : kInputFlushed;  // Arm alone flushes halves, and does so silently.
             return Number::zero(negative);
         }
         metSubnormal_ |= stored != 0;

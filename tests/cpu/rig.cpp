@@ -15,7 +15,7 @@ std::string runAssembler(std::string_view program) {
     const std::filesystem::path file =
         std::filesystem::temp_directory_path() / fmt::format("glassbox-test-{}.o", getpid());
     const std::string command =
-        fmt::format("{0} --no-warn -march=armv8.1-a+crypto -o '{2}' && {1} -O binary '{2}'", A64_AS,
+        fmt::format("{0} --no-warn -march=armv8.2-a+crypto+fp16 -o '{2}' && {1} -O binary '{2}'", A64_AS,
                     A64_OBJCOPY, file.string());
     FILE* input = popen(command.c_str(), "w");
     REQUIRE(input != nullptr);

@@ -46,6 +46,20 @@ TEST_ON_EVERY_ENGINE("flushing to zero is never inexact, even just after that fl
     CHECK(rig.x(4) == kIdc);
 }
 
+TEST_ON_EVERY_ENGINE("half precision is flushed by FPCR.FZ16 alone, and its inputs silently") {
+    Rig rig{
+        engine,
+        "fmov h0, w0; fadd h1, h0, h0; fmov w2, h1; msr fpcr, x1; fadd h1, h0, h0; fmov w3, h1; mrs x4, fpsr",
+        "max"};
+    rig.set("fpcr", kFlushToZero);
+    rig.x(0) = 1;  // A subnormal.
+    rig.x(1) = 1 << 19;
+    runWithFp(rig);
+    CHECK(rig.x(2) == 2);
+    CHECK(rig.x(3) == 0);
+    CHECK(rig.x(4) == 0);
+}
+
 TEST_ON_EVERY_ENGINE("a product that rounds up to the least normal number still underflows") {
     Rig rig{engine, "fmov s0, w0; fmov s1, w1; fmul s2, s0, s1; fmov w2, s2; mrs x3, fpsr"};
     rig.x(0) = 0x00800001;  // 2^-126 (1 + 2^-23)

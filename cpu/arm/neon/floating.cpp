@@ -122,6 +122,9 @@ Value convertFloat(Lanes& b, Type type, Value x, Rounding rounding) {
 
 Value floatToFixed(Lanes& b, Type type, Value x, unsigned fractionBits, Rounding rounding) {
     if (fractionBits != 0) {
+        if (b.laneBits(x) == 16) {  // Its range is too small for the scaling.
+            x = b.floatCast(Op::FPExt, b.floatMode(), ir::floatType(32, type.lanes()), x);
+        }
         // The scaling must not overflow, and anything from this limit on saturates just the same.
         const Value limit = powerOfTwo(b, x, static_cast<int>(type.laneBits() - fractionBits));
         x = b.compute(Op::FMin, x, limit);
@@ -133,6 +136,13 @@ Value floatToFixed(Lanes& b, Type type, Value x, unsigned fractionBits, Rounding
 
 // The scaling is exact, as even 2^-64 is a normal single-precision number.
 Value fixedToFloat(Lanes& b, Type type, Value x, unsigned fractionBits) {
+    if (type.laneBits() == 16 && fractionBits != 0) {
+        // In a wider format. Rounding to odd there lets the last step round as if it were the only one.
+        const Type wide = ir::floatType(type.isVector() ? 32 : 64, type.lanes());
+        x = b.floatCast(b.bySign(Op::SIToFP, Op::UIToFP), {b.floatMode().policy, Rounding::ToOdd}, wide, x);
+        x = b.compute(Op::FMul, x, powerOfTwo(b, x, -static_cast<int>(fractionBits)));
+        return b.floatCast(Op::FPTrunc, b.floatMode(), type, x);
+    }
     const Value whole = b.floatCast(b.bySign(Op::SIToFP, Op::UIToFP), b.floatMode(), type, x);
     return fractionBits == 0
                ? whole

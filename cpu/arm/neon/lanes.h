@@ -11,6 +11,11 @@ using ir::Op, ir::Predicate, ir::Rounding, ir::Type, ir::Value;
 
 // What FPCR asks of single- and double-precision arithmetic.
 ir::FloatMode floatModeOf(Mode mode);
+// The mode for arithmetic on such lanes: half precision follows FPCR.FZ16 in place of FZ.
+constexpr Mode modeFor(Mode mode, unsigned laneBits) {
+    mode.flushToZero = laneBits == 16 ? mode.flushHalvesToZero : mode.flushToZero;
+    return mode;
+}
 
 constexpr Type widened(Type type) { return ir::intType(type.laneBits() * 2, type.lanes()); }
 constexpr Type narrowed(Type type) { return ir::intType(type.laneBits() / 2, type.lanes()); }

@@ -5,6 +5,9 @@ namespace {
 
 // The base-2 logarithm of a lane's bytes; over 3 where the encoding is reserved.
 unsigned laneSize(u32 word, Forms forms) {
+    if ((word & kAsHalves) != 0) {
+        return 1;
+    }
     if ((forms & kSizeInImmh) != 0) {
         return std::bit_width(bitField(word, 19, 4)) - 1;
     }
@@ -19,12 +22,16 @@ unsigned laneSize(u32 word, Forms forms) {
 
 bool hasForm(u32 word, Forms forms) {
     const Fields<kSimd> f{word};
+    if ((word & kAsHalves) != 0) {
+        return (forms & kFloat) != 0 && (forms & (f.isSet("scalar") ? kS : k4S)) != 0;
+    }
     const unsigned size = laneSize(word, forms);
     return size <= 3 && (forms & (f.isSet("scalar") ? kB << size : k8B << (2 * size + f["q"]))) != 0;
 }
 
 Simd::Simd(Translator& translator, u32 word, Forms forms)
-    : Lanes(translator.region(), translator.mode(), !Fields<kSimd>{word}.isSet("u")),
+    : Lanes(translator.region(), neon::modeFor(translator.mode(), 8 << laneSize(word, forms)),
+            !Fields<kSimd>{word}.isSet("u")),
       t(translator),
       word_(word) {
     const unsigned bits = 8 << laneSize(word, forms);

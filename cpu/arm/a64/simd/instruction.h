@@ -25,6 +25,9 @@ inline constexpr Forms kFloats = kFloatVectors | kFloatScalars;
 // The fields that all Advanced SIMD formats have in the same place.
 inline constexpr Encoding kSimd{"0 q:1 u:1 scalar:1 111x size:2 xxxxxxxxxxxx rn:5 rd:5"};
 
+// Set in the word of a single-precision instruction, to translate its half-precision twin.
+inline constexpr u32 kAsHalves = 1U << 31;
+
 bool hasForm(u32 word, Forms forms);
 
 // An Advanced SIMD instruction being translated: its arrangement, its Rn and its Rd.

@@ -7,57 +7,71 @@ namespace {
 
 using namespace neon;
 
-// Without half-precision arithmetic, only FCVT has a type beyond single (sz = 0) and double.
-constexpr Encoding kOneSource{"00011110 0 sz:1 1 opcode:6 10000 rn:5 rd:5"};
+constexpr Encoding kOneSource{"00011110 type:2 1 opcode:6 10000 rn:5 rd:5"};
 constexpr Encoding kConvert{"00011110 from:2 1 0001 to:2 10000 rn:5 rd:5"};
-constexpr Encoding kTwoSources{"00011110 0 sz:1 1 rm:5 opcode:4 10 rn:5 rd:5"};
-constexpr Encoding kThreeSources{"00011111 0 sz:1 o1:1 rm:5 o0:1 ra:5 rn:5 rd:5"};
-constexpr Encoding kCompare{"00011110 0 sz:1 1 rm:5 001000 rn:5 signaling:1 zero:1 000"};
-constexpr Encoding kConditionalCompare{"00011110 0 sz:1 1 rm:5 cond:4 01 rn:5 signaling:1 nzcv:4"};
-constexpr Encoding kSelect{"00011110 0 sz:1 1 rm:5 cond:4 11 rn:5 rd:5"};
-constexpr Encoding kImmediate{"00011110 0 sz:1 1 imm8:8 100 00000 rd:5"};
+constexpr Encoding kTwoSources{"00011110 type:2 1 rm:5 opcode:4 10 rn:5 rd:5"};
+constexpr Encoding kThreeSources{"00011111 type:2 o1:1 rm:5 o0:1 ra:5 rn:5 rd:5"};
+constexpr Encoding kCompare{"00011110 type:2 1 rm:5 001000 rn:5 signaling:1 zero:1 000"};
+constexpr Encoding kConditionalCompare{"00011110 type:2 1 rm:5 cond:4 01 rn:5 signaling:1 nzcv:4"};
+constexpr Encoding kSelect{"00011110 type:2 1 rm:5 cond:4 11 rn:5 rd:5"};
+constexpr Encoding kImmediate{"00011110 type:2 1 imm8:8 100 00000 rd:5"};
 // Between a float and a general register: as an integer, or else in fixed point.
-constexpr Encoding kGeneral{"sf:1 0011110 0 sz:1 integer:1 rmode:2 opcode:2 u:1 scale:6 rn:5 rd:5"};
+constexpr Encoding kGeneral{"sf:1 0011110 type:2 integer:1 rmode:2 opcode:2 u:1 scale:6 rn:5 rd:5"};
 constexpr Encoding kMove{"sf:1 0011110 type:2 1 0 upper:1 11 fromGeneral:1 000000 rn:5 rd:5"};
 
-constexpr Type precision(unsigned sz) { return sz != 0 ? ir::F64 : ir::F32; }
+constexpr Type precision(unsigned type) { return std::array{ir::F32, ir::F64, ir::Void, ir::F16}[type]; }
 
-Lanes arithmetic(Translator& t, bool isSigned = true) { return {t.region(), t.mode(), isSigned}; }
+// A row for each precision that the model has arithmetic in.
+template <const Encoding& kFormat, auto kTranslate, auto... kArguments>
+consteval Row typedRow(std::string_view name, std::string_view conditions = "") {
+    const auto translate = [](Translator& t, u32 word) {
+        const Type type = precision(Fields<kFormat>{word}["type"]);
+        if (type == ir::Void || (type == ir::F16 && !t.model().hasHalves)) {
+            return t.undefined();
+        }
+        translateAs<kFormat, kTranslate, kArguments...>(t, word);
+    };
+    return {name, kFormat.where(conditions), translate};
+}
 
-void move(Translator& t, Fields<kOneSource> f) { t.setV(f["rd"], t.v(f["rn"], precision(f["sz"]))); }
+Lanes arithmetic(Translator& t, Type type, bool isSigned = true) {
+    return {t.region(), modeFor(t.mode(), type.bits()), isSigned};
+}
+
+void move(Translator& t, Fields<kOneSource> f) { t.setV(f["rd"], t.v(f["rn"], precision(f["type"]))); }
 
 void oneSource(Translator& t, Fields<kOneSource> f, LaneFunction function) {
-    Lanes b = arithmetic(t);
-    t.setV(f["rd"], function(b, t.v(f["rn"], precision(f["sz"]))));
+    Lanes b = arithmetic(t, precision(f["type"]));
+    t.setV(f["rd"], function(b, t.v(f["rn"], precision(f["type"]))));
 }
 
 void convert(Translator& t, Fields<kConvert> f) {
-    constexpr std::array kTypes{ir::F32, ir::F64, ir::Void, ir::F16};
-    Lanes b = arithmetic(t);
+    Lanes b{t.region(), t.mode(), true};
     t.setV(f["rd"],
-           convertFloat(b, kTypes[f["to"]], t.v(f["rn"], kTypes[f["from"]]), b.floatMode().rounding));
+           convertFloat(b, precision(f["to"]), t.v(f["rn"], precision(f["from"])), b.floatMode().rounding));
 }
 
 void twoSources(Translator& t, Fields<kTwoSources> f, LaneFunction function) {
-    Lanes b = arithmetic(t);
-    const Value n = t.v(f["rn"], precision(f["sz"]));
-    t.setV(f["rd"], function(b, n, t.v(f["rm"], precision(f["sz"]))));
+    Lanes b = arithmetic(t, precision(f["type"]));
+    const Value n = t.v(f["rn"], precision(f["type"]));
+    t.setV(f["rd"], function(b, n, t.v(f["rm"], precision(f["type"]))));
 }
 
 // FMADD, FMSUB, FNMADD and FNMSUB.
 void multiplyAdd(Translator& t, Fields<kThreeSources> f) {
     const auto read = [&](unsigned number, bool negated) {
-        const Value value = t.v(number, precision(f["sz"]));
+        const Value value = t.v(number, precision(f["type"]));
         return negated ? t.apply(Op::FNeg, value) : value;
     };
     const Value n = read(f["rn"], f["o0"] != f["o1"]);
     const Value m = read(f["rm"], false);
-    t.setV(f["rd"], arithmetic(t).compute(Op::FMulAdd, n, m, read(f["ra"], f.isSet("o1"))));
+    t.setV(f["rd"],
+           arithmetic(t, precision(f["type"])).compute(Op::FMulAdd, n, m, read(f["ra"], f.isSet("o1"))));
 }
 
 // FPCompare()'s four results are just the flags of subtracting Equal from each ir::Order.
 Flags compareFlags(Translator& t, Value a, Value b, unsigned signaling) {
-    ir::FloatPolicy policy = floatModeOf(t.mode()).policy;
+    ir::FloatPolicy policy = floatModeOf(modeFor(t.mode(), t.typeOf(a).bits())).policy;
     policy.signalingCompare = signaling;
     const Value order = t.forder(policy, a, b);
     const Value equal = t.constant(I32, static_cast<u32>(ir::Order::Equal));
@@ -66,14 +80,14 @@ Flags compareFlags(Translator& t, Value a, Value b, unsigned signaling) {
 }
 
 void compare(Translator& t, Fields<kCompare> f) {
-    const Type type = precision(f["sz"]);
+    const Type type = precision(f["type"]);
     const Value n = t.v(f["rn"], type);
     t.setFlags(
         compareFlags(t, n, f.isSet("zero") ? t.constant(type, 0) : t.v(f["rm"], type), f["signaling"]));
 }
 
 void conditionalCompare(Translator& t, Fields<kConditionalCompare> f) {
-    const Type type = precision(f["sz"]);
+    const Type type = precision(f["type"]);
     const Value holds = t.condition(f["cond"]);
     // Comparing zeros raises nothing.
     const Value zero = t.constant(type, 0);
@@ -83,28 +97,28 @@ void conditionalCompare(Translator& t, Fields<kConditionalCompare> f) {
 }
 
 void select(Translator& t, Fields<kSelect> f) {
-    const Value n = t.v(f["rn"], precision(f["sz"]));
-    const Value m = t.v(f["rm"], precision(f["sz"]));
+    const Value n = t.v(f["rn"], precision(f["type"]));
+    const Value m = t.v(f["rm"], precision(f["type"]));
     t.setV(f["rd"], t.select(t.condition(f["cond"]), n, m));
 }
 
 void moveImmediate(Translator& t, Fields<kImmediate> f) {
-    const Type type = precision(f["sz"]);
+    const Type type = precision(f["type"]);
     t.setV(f["rd"], t.constant(type, expandFloatImmediate(type, f["imm8"])));
 }
 
 unsigned fractionBits(Fields<kGeneral> f) { return f.isSet("integer") ? 0 : 64 - f["scale"]; }
 
 void toGeneral(Translator& t, Fields<kGeneral> f, Rounding rounding) {
-    Lanes b = arithmetic(t, !f.isSet("u"));
-    const Value n = t.v(f["rn"], precision(f["sz"]));
+    Lanes b = arithmetic(t, precision(f["type"]), !f.isSet("u"));
+    const Value n = t.v(f["rn"], precision(f["type"]));
     t.setX(f["rd"], floatToFixed(b, registerType(f["sf"]), n, fractionBits(f), rounding));
 }
 
 void fromGeneral(Translator& t, Fields<kGeneral> f) {
-    Lanes b = arithmetic(t, !f.isSet("u"));
+    Lanes b = arithmetic(t, precision(f["type"]), !f.isSet("u"));
     t.setV(f["rd"],
-           fixedToFloat(b, precision(f["sz"]), t.x(f["rn"], registerType(f["sf"])), fractionBits(f)));
+           fixedToFloat(b, precision(f["type"]), t.x(f["rn"], registerType(f["sf"])), fractionBits(f)));
 }
 
 void moveGeneral(Translator& t, Fields<kMove> f) {
@@ -117,56 +131,65 @@ void moveGeneral(Translator& t, Fields<kMove> f) {
     }
 }
 
+void moveHalfGeneral(Translator& t, Fields<kMove> f) {
+    if (f.isSet("fromGeneral")) {
+        t.setV(f["rd"], t.trunc(I16, t.x(f["rn"], I32)));
+    } else {
+        t.setX(f["rd"], t.zext(I32, t.v(f["rn"], I16)));
+    }
+}
+
 using enum Rounding;
 
 // A name with an s for signed covers its unsigned twin.
 // clang-format off
 constexpr std::array kRows{
-    row<kOneSource, move>("fmov", "opcode=000000"),
-    row<kOneSource, oneSource, Op::FAbs>("fabs", "opcode=000001"),
-    row<kOneSource, oneSource, Op::FNeg>("fneg", "opcode=000010"),
-    row<kOneSource, oneSource, Op::FSqrt>("fsqrt", "opcode=000011"),
-    row<kOneSource, oneSource, roundToIntegral<NearestEven>>("frintn", "opcode=001000"),
-    row<kOneSource, oneSource, roundToIntegral<Up>>("frintp", "opcode=001001"),
-    row<kOneSource, oneSource, roundToIntegral<Down>>("frintm", "opcode=001010"),
-    row<kOneSource, oneSource, roundToIntegral<TowardZero>>("frintz", "opcode=001011"),
-    row<kOneSource, oneSource, roundToIntegral<NearestAway>>("frinta", "opcode=001100"),
-    row<kOneSource, oneSource, Op::FRoundExact>("frintx", "opcode=001110"),
-    row<kOneSource, oneSource, Op::FRound>("frinti", "opcode=001111"),
+    typedRow<kOneSource, move>("fmov", "opcode=000000"),
+    typedRow<kOneSource, oneSource, Op::FAbs>("fabs", "opcode=000001"),
+    typedRow<kOneSource, oneSource, Op::FNeg>("fneg", "opcode=000010"),
+    typedRow<kOneSource, oneSource, Op::FSqrt>("fsqrt", "opcode=000011"),
+    typedRow<kOneSource, oneSource, roundToIntegral<NearestEven>>("frintn", "opcode=001000"),
+    typedRow<kOneSource, oneSource, roundToIntegral<Up>>("frintp", "opcode=001001"),
+    typedRow<kOneSource, oneSource, roundToIntegral<Down>>("frintm", "opcode=001010"),
+    typedRow<kOneSource, oneSource, roundToIntegral<TowardZero>>("frintz", "opcode=001011"),
+    typedRow<kOneSource, oneSource, roundToIntegral<NearestAway>>("frinta", "opcode=001100"),
+    typedRow<kOneSource, oneSource, Op::FRoundExact>("frintx", "opcode=001110"),
+    typedRow<kOneSource, oneSource, Op::FRound>("frinti", "opcode=001111"),
     row<kConvert, convert>("fcvt", "from=00 to=x1"),
     row<kConvert, convert>("fcvt", "from=01 to=00"),
     row<kConvert, convert>("fcvt", "from=01 to=11"),
     row<kConvert, convert>("fcvt", "from=11 to=0x"),
 
-    row<kTwoSources, twoSources, Op::FMul>("fmul", "opcode=0000"),
-    row<kTwoSources, twoSources, Op::FDiv>("fdiv", "opcode=0001"),
-    row<kTwoSources, twoSources, Op::FAdd>("fadd", "opcode=0010"),
-    row<kTwoSources, twoSources, Op::FSub>("fsub", "opcode=0011"),
-    row<kTwoSources, twoSources, Op::FMax>("fmax", "opcode=0100"),
-    row<kTwoSources, twoSources, Op::FMin>("fmin", "opcode=0101"),
-    row<kTwoSources, twoSources, Op::FMaxNum>("fmaxnm", "opcode=0110"),
-    row<kTwoSources, twoSources, Op::FMinNum>("fminnm", "opcode=0111"),
-    row<kTwoSources, twoSources, negatedMultiply>("fnmul", "opcode=1000"),
-    row<kThreeSources, multiplyAdd>("fmadd"),
+    typedRow<kTwoSources, twoSources, Op::FMul>("fmul", "opcode=0000"),
+    typedRow<kTwoSources, twoSources, Op::FDiv>("fdiv", "opcode=0001"),
+    typedRow<kTwoSources, twoSources, Op::FAdd>("fadd", "opcode=0010"),
+    typedRow<kTwoSources, twoSources, Op::FSub>("fsub", "opcode=0011"),
+    typedRow<kTwoSources, twoSources, Op::FMax>("fmax", "opcode=0100"),
+    typedRow<kTwoSources, twoSources, Op::FMin>("fmin", "opcode=0101"),
+    typedRow<kTwoSources, twoSources, Op::FMaxNum>("fmaxnm", "opcode=0110"),
+    typedRow<kTwoSources, twoSources, Op::FMinNum>("fminnm", "opcode=0111"),
+    typedRow<kTwoSources, twoSources, negatedMultiply>("fnmul", "opcode=1000"),
+    typedRow<kThreeSources, multiplyAdd>("fmadd"),
 
-    row<kCompare, compare>("fcmp"),
-    row<kConditionalCompare, conditionalCompare>("fccmp"),
-    row<kSelect, select>("fcsel"),
-    row<kImmediate, moveImmediate>("fmov"),
+    typedRow<kCompare, compare>("fcmp"),
+    typedRow<kConditionalCompare, conditionalCompare>("fccmp"),
+    typedRow<kSelect, select>("fcsel"),
+    typedRow<kImmediate, moveImmediate>("fmov"),
 
-    row<kGeneral, toGeneral, NearestEven>("fcvtns", "integer=1 rmode=00 opcode=00 scale=000000"),
-    row<kGeneral, toGeneral, Up>("fcvtps", "integer=1 rmode=01 opcode=00 scale=000000"),
-    row<kGeneral, toGeneral, Down>("fcvtms", "integer=1 rmode=10 opcode=00 scale=000000"),
-    row<kGeneral, toGeneral, TowardZero>("fcvtzs", "integer=1 rmode=11 opcode=00 scale=000000"),
-    row<kGeneral, toGeneral, NearestAway>("fcvtas", "integer=1 rmode=00 opcode=10 scale=000000"),
-    row<kGeneral, fromGeneral>("scvtf", "integer=1 rmode=00 opcode=01 scale=000000"),
-    row<kGeneral, toGeneral, TowardZero>("fcvtzs", "sf=0 integer=0 rmode=11 opcode=00 scale=1xxxxx"),
-    row<kGeneral, toGeneral, TowardZero>("fcvtzs", "sf=1 integer=0 rmode=11 opcode=00"),
-    row<kGeneral, fromGeneral>("scvtf", "sf=0 integer=0 rmode=00 opcode=01 scale=1xxxxx"),
-    row<kGeneral, fromGeneral>("scvtf", "sf=1 integer=0 rmode=00 opcode=01"),
+    typedRow<kGeneral, toGeneral, NearestEven>("fcvtns", "integer=1 rmode=00 opcode=00 scale=000000"),
+    typedRow<kGeneral, toGeneral, Up>("fcvtps", "integer=1 rmode=01 opcode=00 scale=000000"),
+    typedRow<kGeneral, toGeneral, Down>("fcvtms", "integer=1 rmode=10 opcode=00 scale=000000"),
+    typedRow<kGeneral, toGeneral, TowardZero>("fcvtzs", "integer=1 rmode=11 opcode=00 scale=000000"),
+    typedRow<kGeneral, toGeneral, NearestAway>("fcvtas", "integer=1 rmode=00 opcode=10 scale=000000"),
+    typedRow<kGeneral, fromGeneral>("scvtf", "integer=1 rmode=00 opcode=01 scale=000000"),
+    typedRow<kGeneral, toGeneral, TowardZero>("fcvtzs", "sf=0 integer=0 rmode=11 opcode=00 scale=1xxxxx"),
+    typedRow<kGeneral, toGeneral, TowardZero>("fcvtzs", "sf=1 integer=0 rmode=11 opcode=00"),
+    typedRow<kGeneral, fromGeneral>("scvtf", "sf=0 integer=0 rmode=00 opcode=01 scale=1xxxxx"),
+    typedRow<kGeneral, fromGeneral>("scvtf", "sf=1 integer=0 rmode=00 opcode=01"),
     row<kMove, moveGeneral>("fmov", "sf=0 type=00 upper=0"),
     row<kMove, moveGeneral>("fmov", "sf=1 type=01 upper=0"),
     row<kMove, moveGeneral>("fmov", "sf=1 type=10 upper=1"),
+    typedRow<kMove, moveHalfGeneral>("fmov", "type=11 upper=0"),
 };
 // clang-format on
 static_assert(noOverlaps(kRows));

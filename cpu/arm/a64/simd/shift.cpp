@@ -53,9 +53,16 @@ void rightTruncating(Simd& s, Fields<kShift> f) {
 
 Type floats(const Simd& s) { return ir::floatType(s.lane().bits(), s.type().lanes()); }
 
-void fromFixed(Simd& s, Fields<kShift> f) { s.write(fixedToFloat(s, floats(s), s.n(), rightCount(s, f))); }
+bool lacksFloats(const Simd& s) { return s.lane().bits() == 16 && !s.t.model().hasHalves; }
+
+void fromFixed(Simd& s, Fields<kShift> f) {
+    lacksFloats(s) ? s.t.undefined() : s.write(fixedToFloat(s, floats(s), s.n(), rightCount(s, f)));
+}
 
 void toFixed(Simd& s, Fields<kShift> f) {
+    if (lacksFloats(s)) {
+        return s.t.undefined();
+    }
     s.write(floatToFixed(s, s.type(), s.t.v(s.rn(), floats(s)), rightCount(s, f), Rounding::TowardZero));
 }
 
@@ -66,7 +73,7 @@ constexpr SimdRow shift(std::string_view name, std::string_view conditions) {
     return entry;
 }
 
-constexpr Forms kFixedPoint = kWords | k2D | kS | kD;
+constexpr Forms kFixedPoint = kHalves | kWords | k2D | kH | kS | kD;
 
 // A name with an s for signed covers its unsigned twin, unless the row fixes U.
 // clang-format off

@@ -10,6 +10,7 @@ Rows scalarFloatRows();
 Rows simdThreeSameRows();
 Rows simdThreeDifferentRows();
 Rows simdByElementRows();
+Rows simdHalfRows();
 Rows simdTwoRegisterRows();
 Rows simdShiftRows();
 Rows simdMoveRows();
@@ -17,8 +18,9 @@ Rows cryptoRows();
 
 // The tables of FP, Advanced SIMD and crypto data processing. The decoder does their FP access check.
 inline std::vector<Rows> simdTables() {
-    return {scalarFloatRows(),     simdThreeSameRows(), simdThreeDifferentRows(), simdByElementRows(),
-            simdTwoRegisterRows(), simdShiftRows(),     simdMoveRows(),           cryptoRows()};
+    return {scalarFloatRows(),   simdThreeSameRows(), simdThreeDifferentRows(),
+            simdByElementRows(), simdHalfRows(),      simdTwoRegisterRows(),
+            simdShiftRows(),     simdMoveRows(),      cryptoRows()};
 }
 
 }  // namespace glassbox::arm::a64
