@@ -4,14 +4,25 @@
 
 namespace glassbox::devices {
 
-// A CPU with every feature, running a user program in a little flat RAM. There are no devices.
+// A CPU with every feature and a little flat RAM, for tests of instructions. There are no devices.
 struct BareBoard {
-    static constexpr u64 kRamBase = 0x1'0000;  // Where the program starts, too.
+    // In user mode there is no other memory. The program starts at its base.
+    static constexpr u64 kRamBase = 0x1'0000;
     static constexpr u64 kRamBytes = 0x2'0000;
+    // In real mode RAM starts at 0.
+    static constexpr u64 kRealModeRamBytes = 16 << 20;
 
-    // `isa` is named as in case files. Returns null if no CPU implements it. The RAM above is at offset 0,
-    // and each Machine::boot() clears it and resets the CPU.
-    static std::unique_ptr<emu::Machine> build(std::string_view isa, const emu::EngineOptions& options);
+    // x86-64, x86-32 and a64 run in user mode, and x86-16 in real mode.
+    std::string_view isa;
+    bool masksA20 = false;
+    // Each Machine::boot() resets the CPU and then calls this.
+    std::function<void()> load;
+
+    // Returns null if no CPU implements the instruction set.
+    std::unique_ptr<emu::Machine> build(const emu::EngineOptions& options) const;
+    // Takes a user program's CPU back to the instruction that raised the exception. Returns its vector, or
+    // on Arm its class.
+    static u64 unwind(emu::Cpu& cpu, const emu::ExceptionRecord& exception);
 };
 
 }  // namespace glassbox::devices

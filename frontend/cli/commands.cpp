@@ -16,7 +16,7 @@ constexpr std::string_view kUsage = R"(usage: glassbox COMMAND [FLAGS]
 
   run FLAGS        run a machine; the flags are QEMU's
   debug [FLAGS]    the same machine, paused, in the debugger; with no flags, a demo
-  conform PATH...  run files of CPU test cases
+  conform PATH...  run suites of CPU tests
   ir COMMAND       check, print, optimise, run or lift IR text
   --version        print the version
 

@@ -1,48 +1,55 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
-#include <string>
-#include <vector>
+#include <memory>
 
-#include "ir/integers.h"
+#include "frontend/conform/result.h"
 
 namespace glassbox::conform {
 
-struct Failure {
-    std::string file;
-    u64 line = 0;
-    std::string name;
-    std::string assembly;
-    std::vector<std::string> problems;
+struct Summary {
+    Counts counts;
+    std::map<std::string, u64> skips;  // By rule.
+    std::vector<std::string> errors;
 };
 
-// Counts results, and prints failures and errors as they come. A case counts once, however many engines ran
-// it.
+// A file that a run's results go to. It is created at once, so that a bad path costs no run.
+class ReportFile {
+public:
+    virtual ~ReportFile() = default;
+
+    // Results come in the order of their files and positions.
+    virtual void add(const Result& result) = 0;
+    virtual void finish(const Summary& summary) = 0;
+};
+
+std::unique_ptr<ReportFile> makeJsonReport(const std::string& path);
+std::unique_ptr<ReportFile> makeJunitReport(const std::string& path);
+std::unique_ptr<ReportFile> makeHtmlReport(const std::string& path);
+
+// Counts results, and prints failures and errors as they come.
 class Report {
 public:
-    explicit Report(std::function<void(std::string_view)> printError) : printError_(std::move(printError)) {}
+    Report(std::function<void(std::string_view)> printError, std::vector<std::unique_ptr<ReportFile>> files);
 
-    void pass() { ++passed_; }
-    void fail(Failure failure);
-    void skip(const std::string& rule) { ++skippedByRule_[rule]; }
+    void add(const Result& result);
     // A file that could not be read to its end.
     void error(const std::string& message);
+    // Draws a bar on standard error, if that is a terminal.
+    void showProgress(double fraction);
+    void hideProgress();
+    void finish();
 
-    bool isEmpty() const { return passed_ == 0 && failures_.empty() && skippedByRule_.empty(); }
-    bool hasErrors() const { return !errors_.empty(); }
-    bool isSuccess() const { return passed_ != 0 && failures_.empty(); }
-    void printSummary() const;
-    void writeJson(const std::string& path) const;
+    const Summary& summary() const { return summary_; }
 
 private:
-    u64 skipped() const;
-
     std::function<void(std::string_view)> printError_;
-    u64 passed_ = 0;
-    std::vector<Failure> failures_;
-    std::map<std::string, u64> skippedByRule_;
-    std::vector<std::string> errors_;
+    std::vector<std::unique_ptr<ReportFile>> files_;
+    Summary summary_;
+    const bool hasTerminal_;
+    std::optional<std::chrono::steady_clock::time_point> barDrawnAt_;
 };
 
 }  // namespace glassbox::conform

@@ -19,7 +19,7 @@ def case(code: str = ADD, initial: Any = None, final: Any = None, **others: Any)
     return json.dumps(fields | others).encode() + b"\n"
 
 
-class Conform(ProgramTest):
+class ConformTest(ProgramTest):
     def conform(self, contents: bytes, *flags: object) -> Result:
         return glassbox("conform", self.save("cases.jsonl", contents), *flags)
 
@@ -31,6 +31,8 @@ class Conform(ProgramTest):
             (result.returncode, result.stdout.decode().splitlines()[-1]), (status, summary), result
         )
 
+
+class Conform(ConformTest):
     def test_a_case_counts_once_on_any_engine(self) -> None:
         for engine in (*ENGINES, "both"):
             self.assert_counts(self.conform(case(), "--engine", engine), 0, passed=1)
@@ -67,6 +69,17 @@ class Conform(ProgramTest):
             result = self.conform(case(code, {}, {}) + case())
             self.assert_counts(result, 1, passed=1, failed=1)
             self.assertEqual(result.stdout.count(problem), len(ENGINES))
+
+    def test_a_case_may_expect_an_exception(self) -> None:
+        for isa, code, before, number, after in (
+            ("a64", NOP + LOAD, {"sp": "0x20"}, "0x24", {"pc": "0x10004", "sp": "0x20"}),
+            ("x86-64", "90488b00", {"rax": "0x2fffc"}, "0xe", {"rip": "0x10001", "rax": "0x2fffc"}),
+            ("x86-32", "40f7f1", {}, "0x0", {"eip": "0x10001", "eax": "0x1"}),  # inc eax; div ecx
+        ):
+            for expected, passes in ((number, 1), ("0x6", 0)):
+                contents = case(code, {"regs": before}, {"regs": after, "exception": expected}, isa=isa)
+                self.assert_counts(self.conform(contents), 1 - passes, passed=passes, failed=1 - passes)
+        self.assertIn(b"none was raised", self.conform(case(NOP, {}, {"exception": "0x0"})).stdout)
 
     def test_a_case_leaves_nothing_behind(self) -> None:
         address = {"x1": "0x2fff8"}

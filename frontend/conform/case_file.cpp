@@ -1,13 +1,11 @@
-#include "frontend/conform/case.h"
+#include "frontend/conform/case_file.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "devices/boards/bare.h"
-#include "emu/host/file.h"
 
 namespace glassbox::conform {
 
@@ -19,11 +17,6 @@ using Json = nlohmann::json;
 
 [[noreturn]] void reject(std::string_view key, std::string_view cause) {
     throw emu::InputError(fmt::format("{} {}", quote(key), cause));
-}
-
-std::string lowerCase(std::string text) {
-    std::ranges::transform(text, text.begin(), [](u8 letter) { return std::tolower(letter); });
-    return text;
 }
 
 const Json& required(const Json& object, const char* key) {
@@ -47,12 +40,12 @@ const Json::object_t& membersOf(const Json& value, std::string_view key) {
     return value.get_ref<const Json::object_t&>();
 }
 
-u8 hexDigit(char digit, std::string_view key) {
-    u8 value = 0;
-    if (std::from_chars(&digit, &digit + 1, value, 16).ec != std::errc{}) {
-        reject(key, fmt::format("has {}, which is not a hex digit", quote({&digit, 1})));
+ir::Bits hexOf(std::string_view digits, std::string_view key) {
+    try {
+        return parseHex(digits);
+    } catch (const emu::InputError& cause) {
+        reject(key, cause.what());
     }
-    return value;
 }
 
 std::vector<u8> parseBytes(const Json& value, std::string_view key) {
@@ -63,7 +56,7 @@ std::vector<u8> parseBytes(const Json& value, std::string_view key) {
     }
     std::vector<u8> bytes;
     for (std::size_t index = 0; index < digits.size(); index += 2) {
-        bytes.push_back(hexDigit(digits[index], key) << 4 | hexDigit(digits[index + 1], key));
+        bytes.push_back(hexOf({&digits[index], 2}, key).low());
     }
     return bytes;
 }
@@ -72,27 +65,32 @@ ir::Bits parseNumber(std::string_view text, std::string_view key) {
     if (text.size() < 3 || !(text.starts_with("0x") || text.starts_with("0X"))) {
         reject(key, "must be a hex number that starts with 0x");
     }
-    const std::string_view digits = text.substr(2);
-    if (digits.size() > 2 * sizeof(ir::Bits)) {
-        reject(key, "has too many digits");
-    }
-    ir::Bits number;
-    for (unsigned index = 0; index < digits.size(); ++index) {
-        number.setLane(4, index, hexDigit(digits[digits.size() - 1 - index], key));
-    }
-    return number;
+    return hexOf(text.substr(2), key);
 }
 
-RegisterValues parseRegisters(const Json::object_t& members) {
-    RegisterValues values;
+std::vector<RegisterValue> parseRegisters(const Json::object_t& members) {
+    std::vector<RegisterValue> values;
     for (const auto& [name, value] : members) {
-        values[lowerCase(name)] = parseNumber(textOf(value, name), name);
+        values.push_back({lowerCase(name), parseNumber(textOf(value, name), name)});
     }
+    std::ranges::stable_sort(values, {}, &RegisterValue::name);  // FSW says which register is ST0.
     return values;
 }
 
-std::map<u64, std::vector<u8>> parseRam(const Json::object_t& members) {
-    std::map<u64, std::vector<u8>> ram;
+// A mask with no value checks nothing, but its name must still be that of a register.
+void applyMasks(std::vector<RegisterValue>& registers, const std::vector<RegisterValue>& masks) {
+    for (const RegisterValue& mask : masks) {
+        const auto found = std::ranges::find(registers, mask.name, &RegisterValue::name);
+        if (found != registers.end()) {
+            found->mask = mask.value;
+        } else {
+            registers.push_back({mask.name, mask.value, ir::Bits{}});
+        }
+    }
+}
+
+std::vector<RamValue> parseRam(const Json::object_t& members) {
+    std::vector<RamValue> ram;
     for (const auto& [key, value] : members) {
         const ir::Bits address = parseNumber(key, key);
         std::vector<u8> bytes = parseBytes(value, key);
@@ -102,24 +100,28 @@ std::map<u64, std::vector<u8>> parseRam(const Json::object_t& members) {
             reject(key, fmt::format("reaches outside RAM, which is {:#x} to {:#x}", BareBoard::kRamBase,
                                     BareBoard::kRamBase + BareBoard::kRamBytes - 1));
         }
-        ram[address.low()] = std::move(bytes);
+        ram.push_back({address.low(), std::move(bytes)});
     }
     return ram;
 }
 
 // A misspelt key is refused, since the case would otherwise pass without checking what it was meant to.
-CaseState parseState(const Json& state, std::string_view name) {
-    CaseState parsed;
+State parseState(const Json& state, std::string_view name) {
+    State parsed;
+    std::vector<RegisterValue> masks;
     for (const auto& [key, value] : membersOf(state, name)) {
         if (key == "regs") {
             parsed.registers = parseRegisters(membersOf(value, key));
         } else if (key == "mask") {
-            parsed.masks = parseRegisters(membersOf(value, key));
+            masks = parseRegisters(membersOf(value, key));
         } else if (key == "ram") {
             parsed.ram = parseRam(membersOf(value, key));
-        } else {
+        } else if (key != "exception" || name != "final") {
             reject(name, fmt::format("has the unknown key {}", quote(key)));
         }
+    }
+    if (name == "final") {
+        applyMasks(parsed.registers, masks);
     }
     return parsed;
 }
@@ -135,21 +137,23 @@ Json parseObject(std::string_view line) {
     } catch (const Json::out_of_range&) {
         cause = "a JSON number is out of range";
     }
-    throw emu::InputError(cause + "; a case file is UTF-8 text with one object on each line");
+    throw emu::InputError(cause +
+                          "; a case file is UTF-8 text with one object on each line, and this is no other "
+                          "format of tests either");
 }
 
-}  // namespace
-
-Case parseCase(std::string_view line) {
+Test parseCase(std::string_view line) {
     const Json json = parseObject(line);
-    Case parsed{
+    Test parsed{
         .name = textOf(required(json, "name"), "name"),
         .isa = lowerCase(textOf(required(json, "isa"), "isa")),
         .assembly = json.contains("asm") ? textOf(json["asm"], "asm") : "",
         .code = parseBytes(required(json, "code"), "code"),
     };
-    if (std::ranges::count(kIsas, parsed.isa) == 0) {
-        reject("isa", fmt::format("is {}, not one of {}", quote(parsed.isa), fmt::join(kIsas, ", ")));
+    std::vector<std::string_view> isas{kIsas.begin(), kIsas.end()};
+    std::erase(isas, "x86-16");
+    if (std::ranges::count(isas, parsed.isa) == 0) {
+        reject("isa", fmt::format("is {}, not one of {}", quote(parsed.isa), fmt::join(isas, ", ")));
     }
     if (parsed.code.empty() || parsed.code.size() >= BareBoard::kRamBytes) {
         reject("code", fmt::format("must have from 1 to {} bytes", BareBoard::kRamBytes - 1));
@@ -158,7 +162,43 @@ Case parseCase(std::string_view line) {
         parsed.initial = parseState(json["initial"], "initial");
     }
     parsed.expected = parseState(required(json, "final"), "final");
+    if (json["final"].contains("exception")) {
+        const ir::Bits number = parseNumber(textOf(json["final"]["exception"], "exception"), "exception");
+        if (number != number.truncated(8)) {
+            reject("exception", "has more than 8 bits");
+        }
+        parsed.exception = number.low();
+    }
+    const std::string_view words = trimmed(parsed.assembly.empty() ? parsed.name : parsed.assembly);
+    parsed.opcode = {parsed.isa + " cases",
+                     lowerCase(std::string{words.substr(0, words.find_first_of(" \t;"))})};
     return parsed;
 }
+
+class CaseFile final : public Source {
+public:
+    explicit CaseFile(Input& input) : input_(input) {}
+
+    std::optional<Test> next() override {
+        const std::optional<std::string_view> line = input_.nextLine();
+        if (!line) {
+            return std::nullopt;
+        }
+        try {
+            Test test = parseCase(*line);
+            test.position = input_.lineNumber();
+            return test;
+        } catch (const emu::InputError& cause) {
+            input_.failAtLine(cause.what());
+        }
+    }
+
+private:
+    Input& input_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> readCases(Input& input) { return std::make_unique<CaseFile>(input); }
 
 }  // namespace glassbox::conform

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "frontend/conform/input.h"
+#include "frontend/conform/test.h"
+
+namespace glassbox::conform {
+
+// Our own format, which docs/conformance.md describes.
+std::unique_ptr<Source> readCases(Input& input);
+
+}  // namespace glassbox::conform

@@ -1,0 +1,54 @@
+#include "frontend/conform/debug.h"
+
+#include <fmt/core.h>
+
+#include "devices/boards/bare.h"
+#include "emu/debug/debugger.h"
+#include "emu/host/host.h"
+#include "frontend/gui/gui.h"
+
+namespace glassbox::conform {
+
+namespace {
+
+Test findOnlyTest(const std::vector<FoundFile>& files, const Selection& selection) {
+    std::optional<Test> found;
+    for (const FoundFile& file : files) {
+        TestFile tests{file, selection};
+        while (std::optional<Test> test = tests.next()) {
+            if (found) {
+                throw emu::InputError(
+                    "--debug needs one test, and more are selected; name a file and use --test N");
+            }
+            found = std::move(test);
+        }
+    }
+    if (!found) {
+        throw emu::InputError("--debug needs one test, and none is selected");
+    }
+    return std::move(*found);
+}
+
+}  // namespace
+
+void debugTest(const std::vector<FoundFile>& files, const RunOptions& options) {
+    const Test test = findOnlyTest(files, options.selection);
+    const std::unique_ptr<Runner> runner = Runner::make(test, options.engines.front());
+    if (!test.skipRule.empty() || !runner) {
+        throw emu::InputError(fmt::format("{} is skipped: {}", emu::quote(test.name),
+                                          runner ? test.skipRule : "no front end for " + test.isa));
+    }
+    runner->load(test);
+
+    emu::CharStream noConsole;
+    emu::Host host{noConsole, 0};
+    emu::Symbols symbols;
+    emu::Debugger debugger{
+        runner->machine(), host, symbols, {.reboots = false, .stepLimit = Runner::kMaxSteps}};
+    if (test.ending == Test::Ending::EndOfCode) {
+        debugger.add({.address = devices::BareBoard::kRamBase + test.code.size()});
+    }
+    gui::showDebugger(debugger, {.title = test.name});
+}
+
+}  // namespace glassbox::conform
