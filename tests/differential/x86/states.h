@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tests/x86_host/forms.h"
-#include "tests/x86_host/machine.h"
+#include "tests/differential/x86/forms.h"
+#include "tests/differential/x86/machine.h"
 
 namespace glassbox::x86::test {
 
@@ -10,7 +10,7 @@ class StateMaker {
 public:
     explicit StateMaker(Random& random);
 
-    // Its values suit the instruction, and its addresses lie in the data page or just past it.
+    // Its values suit the instruction, and its addresses lie in the data or just past it.
     Snapshot draw(const Sample& sample);
 
 private:
@@ -27,7 +27,10 @@ private:
     std::vector<std::pair<ir::Type, Pool>> pools_;
 };
 
-// The offset in the data page that a memory operand names.
+// What a case file starts with.
+Snapshot blankState();
+bool crossesPage(const Sample& sample, const Snapshot& state);
+// The offset in the data that a memory operand names.
 u64 dataOffset(const Sample& sample, const ZydisDecodedOperand& operand, const Snapshot& state);
 
 }  // namespace glassbox::x86::test

@@ -26,7 +26,6 @@ struct Sample {
         return std::ranges::count(names, name().substr(name().starts_with('v') ? 1 : 0)) != 0;
     }
     const ZydisDecodedOperand* memoryOperand() const;
-    std::string text() const;
 };
 
 // An opcode with its operand size, its vector length, and the choice between a register and memory.
@@ -35,12 +34,15 @@ struct Form {
     u8 map, prefix, w, length, opcode;  // As VEX numbers them.
     u8 modrm;
     u64 key;
+    u8 vvvv;
+    bool isComparable;  // We and the host both have it, and a user program can run it.
 
     bool isX87() const { return !isVex && map == 0 && opcode / 8 == 0xd8 / 8; }
 };
 
-// Every form of the instruction sets that we and the host both have, which a user program can run.
+// Every form with a legacy or a VEX encoding.
 std::vector<Form> allForms(bool is64Bit);
+Sample plainSample(const Form& form);
 // An instruction of the form, with the rest at random. Any address stays near the registers that form it.
 Sample drawSample(const Form& form, Random& random);
 

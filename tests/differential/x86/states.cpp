@@ -1,4 +1,4 @@
-#include "tests/x86_host/states.h"
+#include "tests/differential/x86/states.h"
 
 #include <cstring>
 
@@ -11,6 +11,8 @@ namespace {
 using namespace ir;
 
 constexpr unsigned kPoolSize = 8192;
+constexpr u64 kPageBytes = kDataBytes / 2;
+constexpr u64 kComponents = xcr0::kX87 | xcr0::kSse | xcr0::kAvx;
 
 std::optional<unsigned> gprNumber(ZydisRegister name) {
     const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
@@ -21,7 +23,7 @@ std::optional<unsigned> gprNumber(ZydisRegister name) {
 
 template <typename Field>
 void place(Snapshot& state, u64 offset, const Field& field) {
-    if (offset <= kPageBytes - sizeof field) {
+    if (offset <= kDataBytes - sizeof field) {
         std::memcpy(&state.data[offset], &field, sizeof field);
     }
 }
@@ -37,7 +39,22 @@ u64 dataOffset(const Sample& sample, const ZydisDecodedOperand& operand, const S
     };
     const u64 address =
         valueOf(operand.mem.base) + valueOf(operand.mem.index) * operand.mem.scale + operand.mem.disp.value;
-    return (address & lowMask(sample.info.address_width)) - kDataPage;
+    return (address & lowMask(sample.info.address_width)) - kData;
+}
+
+Snapshot blankState() {
+    constexpr u16 kInitialControl = 0x37f;
+    return {.rip = kCode,
+            .flags = rflags::kAlwaysSet | rflags::kIf,
+            .vectors = {.control = kInitialControl, .mxcsr = mxcsr::kDefault, .components = kComponents}};
+}
+
+bool crossesPage(const Sample& sample, const Snapshot& state) {
+    const ZydisDecodedOperand* operand = sample.memoryOperand();
+    if (operand == nullptr || operand->mem.type != ZYDIS_MEMOP_TYPE_MEM || sample.isOneOf({"nop"})) {
+        return false;
+    }
+    return dataOffset(sample, *operand, state) % kPageBytes + operand->size / 8 > kPageBytes;
 }
 
 StateMaker::StateMaker(Random& random) : random_(random) {
@@ -81,7 +98,7 @@ void StateMaker::fill(std::span<VectorImage::Register> registers, const Pool& po
 VectorImage StateMaker::drawVectors(const Sample& sample) {
     const auto masks = [&] { return oneIn(4) ? random_.below(64) : kAllExceptions; };
     constexpr std::array kPrecisions{0, 2, 3, 3};
-    VectorImage image{.components = xcr0::kX87 | xcr0::kSse | xcr0::kAvx};
+    VectorImage image{.components = kComponents};
     image.control = masks() | fcw::kAlwaysSet | kPrecisions[random_.below(4)] << fcw::kPrecisionShift |
                     random_.below(4) << fcw::kRoundingShift;
     const u32 flags = oneIn(4) ? random_.below(0x80) & (oneIn(4) ? 0x7f : image.control) : 0;
@@ -111,9 +128,10 @@ void StateMaker::aimAddress(const ZydisDecodedOperand& operand, Snapshot& state)
         state.gpr[*index] = u64{random_.below(3)} * 64;
     }
     if (const auto base = gprNumber(operand.mem.base)) {
-        const u64 offset = oneIn(24) ? kPageBytes - random_.below(32)
-                                     : 0x400 + random_.below(16) * 64 + (oneIn(6) ? random_.below(64) : 0);
-        state.gpr[*base] = kDataPage + offset;
+        const u64 pageEnd = oneIn(3) ? kDataBytes : kPageBytes;
+        const u64 offset = oneIn(6) ? pageEnd - random_.below(operand.size / 8 + 2)
+                                    : 0x400 + random_.below(16) * 64 + (oneIn(6) ? random_.below(64) : 0);
+        state.gpr[*base] = kData + offset - (oneIn(2) ? operand.mem.disp.value : 0);
     }
 }
 
@@ -124,7 +142,7 @@ void StateMaker::tame(const Sample& sample, Snapshot& state) {
     const auto setSmall = [&](ZydisRegister name, unsigned range, unsigned below) {
         state.gpr[gprNumber(name).value()] = u64{random_.below(range)} - below;
     };
-    const u64 stackTop = state.gpr[Rsp] - kDataPage;
+    const u64 stackTop = state.gpr[Rsp] - kData;
     const u64 target = state.rip + 32 + random_.below(64);
     if (sample.info.meta.category == ZYDIS_CATEGORY_STRINGOP || sample.name().starts_with("loop")) {
         setSmall(ZYDIS_REGISTER_RCX, 40, 0);
@@ -146,7 +164,7 @@ void StateMaker::tame(const Sample& sample, Snapshot& state) {
     } else if (sample.isOneOf({"ldmxcsr"})) {
         place(state, offset(), random_.below(0x11000));
     } else if (sample.isOneOf({"enter", "leave"})) {
-        state.gpr[Rbp] = kDataPage + kStartOffset;
+        state.gpr[Rbp] = kData + kDataBytes / 2;
     } else if (sample.name().starts_with("xsave") || sample.name().find("xrstor") != std::string_view::npos) {
         if (!sample.name().starts_with('f')) {
             setSmall(ZYDIS_REGISTER_RAX, 8, 0);
@@ -162,7 +180,7 @@ void StateMaker::tame(const Sample& sample, Snapshot& state) {
 
 Snapshot StateMaker::draw(const Sample& sample) {
     constexpr u64 kUserFlags = rflags::kStatus | rflags::kDf;
-    Snapshot state{.rip = kCodePage + kStartOffset,
+    Snapshot state{.rip = kCode,
                    .flags = (random_.below(0x1000) & kUserFlags) | rflags::kAlwaysSet | rflags::kIf,
                    .vectors = drawVectors(sample)};
     const unsigned width = sample.info.operand_width;
@@ -173,9 +191,9 @@ Snapshot StateMaker::draw(const Sample& sample) {
     if (oneIn(4)) {  // For comparisons and CMPXCHG.
         std::fill(state.gpr.begin(), state.gpr.end(), state.gpr[0]);
     }
-    std::array<VectorImage::Register, kPageBytes / 16> data;
-    fill(data, poolFor(sample, true));
-    place(state, 0, data);
+    const Pool& pool = poolFor(sample, true);
+    std::memcpy(state.data.data(), &pool[random_.below(pool.size() - kDataBytes / sizeof pool[0])],
+                kDataBytes);
     for (const ZydisDecodedOperand& operand : std::span{sample.operands.data(), sample.info.operand_count}) {
         if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.type != ZYDIS_MEMOP_TYPE_AGEN) {
             aimAddress(operand, state);

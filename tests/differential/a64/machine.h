@@ -7,16 +7,11 @@
 
 #include "cpu/arm/arm_cpu.h"
 #include "emu/executor.h"
+#include "tests/differential/campaign.h"
 
 struct uc_struct;
 
 namespace glassbox::test::fuzz {
-
-// The only memory there is. The data has a page boundary in its middle.
-inline constexpr u64 kCode = 0x10000;
-inline constexpr u64 kCodeBytes = 0x1000;
-inline constexpr u64 kData = 0x40000000;
-inline constexpr u64 kDataBytes = 0x2000;
 
 // What an unprivileged program can see.
 struct Snapshot {
@@ -26,7 +21,7 @@ struct Snapshot {
     u64 pc = kCode;
     bool undefined = false;  // It stopped at pc, on an undefined instruction.
     bool aborted = false;
-    std::vector<u8> data;
+    std::array<u8, kDataBytes> data{};
 
     bool operator==(const Snapshot&) const = default;
 };
@@ -35,7 +30,14 @@ struct Case {
     std::vector<u32> code;
     Snapshot initial;
     unsigned steps = 0;
+    // An exception follows its steps, so it needs no limit, under which the JIT would take them one by one.
+    bool endsItself = false;
+    bool crossesPage = false;  // As far as the generator knows.
+
+    bool holds(u64 address) const { return address - kCode < code.size() * sizeof(u32); }
 };
+
+bool isExclusive(u32 word);
 
 // Glassbox, on one engine.
 class Subject {
@@ -57,6 +59,7 @@ private:
     arm::ArmCpu cpu_;
     emu::Executor executor_;
     arm::State resetState_;
+    std::vector<u32> loaded_;
 };
 
 // Unicorn, as the CPU of the same name.
@@ -71,7 +74,9 @@ private:
     static void forEachRegister(Snapshot& snapshot, Access access);
 
     std::unique_ptr<uc_struct, void (*)(uc_struct*)> unicorn_;
-    bool raised_ = false;
+    std::optional<u32> raised_;
+    std::vector<u32> loaded_;
+    alignas(kCodeBytes) std::array<u8, kDataBytes> data_{};
 };
 
 }  // namespace glassbox::test::fuzz

@@ -1,12 +1,11 @@
-#include "tests/x86_host/forms.h"
+#include "tests/differential/x86/forms.h"
 
 #include <cpuid.h>
-#include <fmt/format.h>
 
 #include <cstring>
 #include <map>
 
-#include "tests/x86_host/machine.h"
+#include "tests/differential/x86/machine.h"
 
 namespace glassbox::x86::test {
 namespace {
@@ -129,8 +128,11 @@ void addForms(std::map<u64, Form>& forms, Form form) {
         for (const u8 vvvv : {0, 1}) {
             if (const auto sample = decode(form.is64Bit, encode(form, {.modrm = form.modrm, .vvvv = vvvv}))) {
                 form.key = keyOf(*sample);
-                if (sample->info.opcode == form.opcode && isComparable(*sample)) {
-                    forms.emplace(form.key, form);
+                form.vvvv = vvvv;
+                form.isComparable = isComparable(*sample);
+                if (sample->info.opcode == form.opcode) {
+                    Form& kept = forms.emplace(form.key, form).first->second;
+                    kept = kept.isComparable ? kept : form;
                 }
                 break;
             }
@@ -164,12 +166,10 @@ void aimDisplacements(Sample& sample, Random& random) {
         operand != nullptr && info.raw.disp.size != 0) {
         const ZydisRegister base = operand->mem.base;
         const u64 near = (u64{random.below(3)} - 1) * 64;
-        const u64 inData = kDataPage + kStartOffset + near;
+        const u64 inData = kData + kDataBytes / 2 + near;
         const bool isRelative = ZydisRegisterGetClass(base) == ZYDIS_REGCLASS_IP;
         patch(info.raw.disp.offset, info.raw.disp.size,
-              base == ZYDIS_REGISTER_NONE
-                  ? inData
-                  : (isRelative ? inData - (kCodePage + kStartOffset + info.length) : near));
+              base == ZYDIS_REGISTER_NONE ? inData : (isRelative ? inData - (kCode + info.length) : near));
     }
     if (info.raw.imm[0].is_relative != 0) {
         patch(info.raw.imm[0].offset, info.raw.imm[0].size,
@@ -186,13 +186,8 @@ const ZydisDecodedOperand* Sample::memoryOperand() const {
     return found == end ? nullptr : found;
 }
 
-std::string Sample::text() const {
-    ZydisFormatter formatter;
-    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
-    std::array<char, 128> buffer{};
-    ZydisFormatterFormatInstruction(&formatter, &info, operands.data(), info.operand_count_visible,
-                                    buffer.data(), buffer.size(), ZYDIS_RUNTIME_ADDRESS_NONE, nullptr);
-    return fmt::format("{} ({:02x} in {}-bit code)", buffer.data(), fmt::join(bytes, ""), is64Bit ? 64 : 32);
+Sample plainSample(const Form& form) {
+    return decode(form.is64Bit, encode(form, {.modrm = form.modrm, .vvvv = form.vvvv})).value();
 }
 
 std::vector<Form> allForms(bool is64Bit) {

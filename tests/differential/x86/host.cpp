@@ -3,12 +3,12 @@
 #include <ucontext.h>
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <csetjmp>
 #include <csignal>
 #include <cstring>
+#include <system_error>
 
-#include "tests/x86_host/machine.h"
+#include "tests/differential/x86/machine.h"
 
 namespace glassbox::x86::test {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 constexpr std::array kSignals{SIGILL, SIGSEGV, SIGBUS, SIGFPE, SIGTRAP};
 constexpr std::array kGprPlaces{REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
                                 REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
-constexpr u64 kCode32 = 0x23, kData = 0x2b, kCode64 = 0x33;  // Linux's selectors.
+constexpr u64 kCode32 = 0x23, kFlatData = 0x2b, kCode64 = 0x33;  // Linux's selectors.
 
 // In the order in which enter() pops it.
 struct Entry {
@@ -33,16 +33,18 @@ struct Entry {
         ".endr\n"
         "iretq"
         :
-        : "r"(&entry), "m"(vectors), "r"(kData), "a"(7), "d"(0)
+        : "r"(&entry), "m"(vectors), "r"(kFlatData), "a"(7), "d"(0)
         : "memory");
     __builtin_unreachable();
 }
 
-std::span<u8> mapPage(u64 address) {
+std::span<u8> mapPages(u64 address, u64 bytes) {
     void* wanted = std::bit_cast<void*>(address);
-    REQUIRE(mmap(wanted, kPageBytes, PROT_READ | PROT_WRITE,
-                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == wanted);
-    return {static_cast<u8*>(wanted), kPageBytes};
+    if (mmap(wanted, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1,
+             0) != wanted) {
+        throw std::system_error(errno, std::generic_category(), "cannot map the pages of a case");
+    }
+    return {static_cast<u8*>(wanted), bytes};
 }
 
 // The signal handler finds this at the bottom of its stack.
@@ -81,29 +83,29 @@ public:
             sigaction(kSignals[index], &oldActions_[index], nullptr);
         }
         sigaltstack(&oldStack_, nullptr);
-        munmap(code_.data(), kPageBytes);
-        munmap(data_.data(), kPageBytes);
+        munmap(code_.data(), kCodeBytes);
+        munmap(data_.data(), kDataBytes);
     }
 
     void load(std::span<const u8> code) override {
-        mprotect(code_.data(), kPageBytes, PROT_READ | PROT_WRITE);
+        mprotect(code_.data(), kCodeBytes, PROT_READ | PROT_WRITE);
         fillCodePage(code_, code);
-        mprotect(code_.data(), kPageBytes, PROT_READ | PROT_EXEC);
+        mprotect(code_.data(), kCodeBytes, PROT_READ | PROT_EXEC);
     }
 
     Snapshot run(const Snapshot& start, bool is64Bit) override {
-        std::ranges::copy(start.data, data_.begin());
+        std::memcpy(data_.data(), start.data.data(), kDataBytes);
         if (sigsetjmp(landing_.resume, 0) == 0) {
-            enter({start.gpr, start.rip, is64Bit ? kCode64 : kCode32, start.flags, start.gpr[4], kData},
+            enter({start.gpr, start.rip, is64Bit ? kCode64 : kCode32, start.flags, start.gpr[4], kFlatData},
                   start.vectors);
         }
-        std::ranges::copy(data_, landing_.end.data.begin());
+        std::memcpy(landing_.end.data.data(), data_.data(), kDataBytes);
         return landing_.end;
     }
 
 private:
-    std::span<u8> code_ = mapPage(kCodePage);
-    std::span<u8> data_ = mapPage(kDataPage);
+    std::span<u8> code_ = mapPages(kCode, kCodeBytes);
+    std::span<u8> data_ = mapPages(kData, kDataBytes);
     Landing landing_{};
     stack_t oldStack_{};
     std::array<struct sigaction, kSignals.size()> oldActions_{};
@@ -112,8 +114,8 @@ private:
 }  // namespace
 
 void Machine::fillCodePage(std::span<u8> page, std::span<const u8> code) {
-    std::ranges::fill(page, 0xff);  // FF /7 is invalid in every mode.
-    std::ranges::copy(code, page.begin() + kStartOffset);
+    std::ranges::fill(page, kHlt);
+    std::ranges::copy(code, page.begin());
 }
 
 std::unique_ptr<Machine> makeHost() { return std::make_unique<Host>(); }

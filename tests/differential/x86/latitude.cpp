@@ -1,4 +1,4 @@
-#include "tests/x86_host/latitude.h"
+#include "tests/differential/x86/latitude.h"
 
 #include <cfloat>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 #include "cpu/x86/control_bits.h"
 #include "cpu/x86/simd/state.h"
-#include "tests/x86_host/states.h"
+#include "tests/differential/x86/states.h"
 
 namespace glassbox::x86::test {
 namespace {
@@ -14,6 +14,10 @@ namespace {
 template <typename Word>
 void adopt(Word& host, Word ours, u64 bits) {
     host ^= (host ^ ours) & bits;
+}
+
+bool isGeneralOrPageFault(const Snapshot& end) {
+    return end.exception == Exception::GeneralProtection || end.exception == Exception::PageFault;
 }
 
 long double valueOf(const VectorImage::Register& bits) { return std::bit_cast<long double>(bits); }
@@ -41,7 +45,7 @@ public:
 
 private:
     void adoptData(u64 offset, unsigned bytes) {
-        for (; bytes > 0 && offset < kPageBytes; ++offset, --bytes) {
+        for (; bytes > 0 && offset < kDataBytes; ++offset, --bytes) {
             host_.data[offset] = ours_.data[offset];
         }
     }
@@ -51,6 +55,15 @@ private:
         // Bytes that a mask or an unmasked x87 exception spares may fault all the same.
         const bool sparesBytes = sample_.isOneOf({"maskmovq", "maskmovdqu"}) ||
                                  (ours_.vectors.status & ~start_.vectors.status & fsw::kSummaryAndBusy) != 0;
+        // AMD's CPUs raise #GP for an access across 4 GiB, and may find the end of an image unmapped before
+        // they find a reserved bit in it.
+        const bool isEitherFault = (isGeneralOrPageFault(host_) && isGeneralOrPageFault(ours_)) &&
+                                   (sample_.name().find("xrstor") != std::string_view::npos ||
+                                    (!sample_.is64Bit && host_.exception == Exception::GeneralProtection &&
+                                     ours_.faultAddress > UINT32_MAX - sizeof(VectorImage)));
+        if (isEitherFault) {
+            host_.exception = ours_.exception;
+        }
         if (sparesBytes && host_.exception == Exception::PageFault) {
             host_ = ours_;
         }

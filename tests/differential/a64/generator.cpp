@@ -1,11 +1,15 @@
-#include "tests/cpu/fuzz/generator.h"
+#include "tests/differential/a64/generator.h"
+
+#include <algorithm>
 
 namespace glassbox::test::fuzz {
 
 using arm::ExceptionClass;
 
 Generator::Generator(u64 seed, std::string_view model)
-    : random_(seed), scout_(model, emu::Engine::Interpreter), data_(kDataBytes) {
+    : random_(seed), scout_(model, emu::Engine::Interpreter) {
+    std::ranges::generate(integers_, [this] { return general(); });
+    std::ranges::generate(vectors_, [this] { return vector(); });
     for (u8& byte : data_) {
         byte = integer(8);
     }
@@ -44,6 +48,8 @@ u64 Generator::integer(unsigned bits) {
     }
 }
 
+u64 Generator::general() { return below(3) == 0 ? integer(32) | integer(32) << 32 : integer(64); }
+
 u64 Generator::floating(unsigned bits) {
     const unsigned fractionBits = bits == 16 ? 10 : (bits == 32 ? 23 : 52);
     const u64 top = lowMask(bits - 1 - fractionBits);
@@ -81,13 +87,13 @@ arm::VectorRegister Generator::vector() {
 Snapshot Generator::state() {
     Snapshot snapshot{.nzcv = below(16) << arm::pstate::kNzcvShift, .data = data_};
     snapshot.fpcr = below(2) * below(32) << arm::kFpcrControlShift;
+    snapshot.fpcr |= scout_.cpu().model().hasHalves && below(3) == 0 ? 1 << arm::kFpcrFz16Bit : 0;
     snapshot.fpsr = below(8) == 0 ? random_() & (arm::fpsr::kFlags | 1 << arm::fpsr::kQcBit) : 0;
-    for (u64& x : snapshot.x) {
-        x = below(3) == 0 ? integer(32) | integer(32) << 32 : integer(64);
-    }
-    for (arm::VectorRegister& v : snapshot.v) {
-        v = vector();
-    }
+    std::copy_n(&integers_[below(kPoolSize - snapshot.x.size())], snapshot.x.size(), snapshot.x.begin());
+    std::copy_n(&vectors_[below(kPoolSize - snapshot.v.size())], snapshot.v.size(), snapshot.v.begin());
+    // Fresh values keep the pools from limiting a long campaign.
+    integers_[below(kPoolSize)] = general();
+    vectors_[below(kPoolSize)] = vector();
     // Equal operands, and memory that a compare-and-swap may find as it expects.
     snapshot.x[below(4)] = snapshot.x[below(4)];
     snapshot.v[below(4)] = snapshot.v[below(4)];
@@ -97,13 +103,26 @@ Snapshot Generator::state() {
     return snapshot;
 }
 
-unsigned Generator::cleanSteps(const Case& c) {
+bool Generator::raised(ExceptionClass kind) const {
+    const arm::State& after = scout_.cpu().state();
+    return after.el != 0 && arm::classOf(after.esr) == kind;
+}
+
+void Generator::measure(Case& c) {
     scout_.load(c);
-    unsigned steps = 0;
-    while (steps < c.code.size() && scout_.cpu().pc() - kCode < 4 * c.code.size() && scout_.step()) {
-        ++steps;
+    c.steps = 0;
+    while (c.steps < c.code.size() && c.holds(scout_.cpu().pc()) && scout_.step()) {
+        ++c.steps;
     }
-    return steps;
+    // The oracle checks little alignment, and a case file has RAM where we have none.
+    const arm::State& after = scout_.cpu().state();
+    const bool isComparableAbort = raised(ExceptionClass::DataAbort) &&
+                                   (after.esr & 0x3f) != arm::fault::kAlignment &&
+                                   (after.far < kCode || after.far >= kData);
+    const bool endsInException = raised(ExceptionClass::Unknown) || isComparableAbort;
+    const u64 pc = scout_.cpu().pc();
+    c.steps += endsInException ? 1 : 0;
+    c.endsItself = endsInException || (after.el == 0 && !c.holds(pc) && pc - kData >= kDataBytes);
 }
 
 // Moves the base register of the instruction that has just aborted, by as much as its address was off.
@@ -111,23 +130,35 @@ void Generator::aimAtData(Case& c) {
     const arm::State& aborted = scout_.cpu().state();
     const u32 word = c.code.at((aborted.elr - kCode) / 4);
     const bool mustAlign = (aborted.esr & 0x3f) == arm::fault::kAlignment || below(2) == 0;
-    const u64 target = kData + kDataBytes / 2 - 80 + (below(160) & (mustAlign ? ~u64{15} : ~u64{0}));
+    const u64 distance = below(2) == 0 ? below(8) : below(80);
+    const u64 target = (kData + kDataBytes / 2 - distance) & (mustAlign ? ~u64{15} : ~u64{0});
     c.initial.x[bitField(word, 5, 5)] += target - aborted.far;
+    // The same access, a page higher, shows by its abort that it crosses.
+    Case higher = c;
+    higher.initial.x[bitField(word, 5, 5)] += kDataBytes / 2;
+    measure(higher);
+    const bool crosses = raised(ExceptionClass::DataAbort) && aborted.far == kData + kDataBytes &&
+                         target < kData + kDataBytes / 2;
+    higher.crossesPage = c.crossesPage |= crosses;
+    if (crosses && below(3) == 0) {
+        c = higher;
+    }
 }
 
 Case Generator::caseFor(std::vector<u32> code) {
     Case c{std::move(code), state()};
-    const arm::State& after = scout_.cpu().state();
-    const auto raised = [&](ExceptionClass kind) { return after.el != 0 && arm::classOf(after.esr) == kind; };
-    c.steps = cleanSteps(c);
-    for (unsigned tries = 0; tries < 2 * c.code.size() && raised(ExceptionClass::DataAbort); ++tries) {
+    measure(c);
+    const auto wantsAim = [&] {
+        return raised(ExceptionClass::DataAbort) && scout_.cpu().state().far != kData + kDataBytes &&
+               below(16) != 0;
+    };
+    for (unsigned tries = 0; tries < 2 * c.code.size() && wantsAim(); ++tries) {
         aimAtData(c);
-        c.steps = cleanSteps(c);
+        measure(c);
     }
-    c.steps += raised(ExceptionClass::Unknown) ? 1 : 0;
     return c;
 }
 
-bool Generator::isUndefined(u32 word) { return scout_.run({{word}, {.data = data_}, 1}).undefined; }
+bool Generator::isUndefined(u32 word) { return scout_.run({{word}, {}, 1}).undefined; }
 
 }  // namespace glassbox::test::fuzz

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tests/x86_host/forms.h"
-#include "tests/x86_host/machine.h"
+#include "tests/differential/x86/forms.h"
+#include "tests/differential/x86/machine.h"
 
 namespace glassbox::x86::test {
 

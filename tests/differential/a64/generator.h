@@ -3,7 +3,8 @@
 #include <random>
 
 #include "cpu/arm/a64/row.h"
-#include "tests/cpu/fuzz/machine.h"
+#include "cpu/arm/syndrome.h"
+#include "tests/differential/a64/machine.h"
 
 namespace glassbox::test::fuzz {
 
@@ -14,22 +15,28 @@ public:
 
     u64 below(u64 limit) { return random_() % limit; }
     u32 wordOf(const arm::a64::Row& row);
-    // A case that runs as far as the code goes without an abort. It may end on an undefined instruction.
+    // Most accesses are aimed at the data, and some of them at the ends of its pages.
     Case caseFor(std::vector<u32> code);
+    // Finds how far the case runs: out of its code, or through the instruction that raises an exception.
+    void measure(Case& c);
     bool isUndefined(u32 word);
 
 private:
+    static constexpr std::size_t kPoolSize = 1 << 14;
+
     u64 integer(unsigned bits);
+    u64 general();
     u64 floating(unsigned bits);
     arm::VectorRegister vector();
     Snapshot state();
-    // Runs the case, and returns how many steps pass before its first exception.
-    unsigned cleanSteps(const Case& c);
+    bool raised(arm::ExceptionClass kind) const;
     void aimAtData(Case& c);
 
     std::mt19937_64 random_;
     Subject scout_;
-    std::vector<u8> data_;
+    std::array<u8, kDataBytes> data_{};
+    std::vector<u64> integers_ = std::vector<u64>(kPoolSize);
+    std::vector<arm::VectorRegister> vectors_{kPoolSize};
 };
 
 }  // namespace glassbox::test::fuzz

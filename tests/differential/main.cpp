@@ -1,0 +1,83 @@
+// Random instructions on each engine, against an outside oracle. See docs/conformance.md.
+
+#include <fmt/core.h>
+
+#include <iostream>
+#include <iterator>
+
+#include "emu/executor.h"
+#include "frontend/cli/flags.h"
+#include "tests/differential/campaign.h"
+
+namespace glassbox::test {
+namespace {
+
+using cli::ExitStatus;
+
+std::vector<FormStatus> survey(const Settings& settings, Ledger& ledger) {
+    if (settings.isa != "a64") {
+        return surveyX86(settings, ledger);
+    }
+    return surveyA64(settings, ledger,
+                     std::vector<u32>(std::istream_iterator<u32>(std::cin >> std::hex), {}));
+}
+
+ExitStatus fuzz(cli::Arguments arguments) {
+    Settings settings;
+    std::string path = "mismatches.jsonl";
+    bool wantsSurvey = false;
+    bool wantsHelp = false;
+    const std::vector<cli::Flag> flags{
+        {"--isa", "NAME", "x86-64, x86-32 or a64", [&](std::string_view name) { settings.isa = name; }},
+        {"--instructions", "N", "compare at least so many; the default is one round over every form",
+         [&](std::string_view count) { settings.instructions = cli::parseCount(count); }},
+        {"--only", "NAME", "one x86 mnemonic or A64 decoder row",
+         [&](std::string_view name) { settings.only = name; }},
+        {"--seed", "N", "the default is 1",
+         [&](std::string_view seed) { settings.seed = cli::parseCount(seed); }},
+        {"--out", "FILE", "the case file for mismatches; the default is mismatches.jsonl",
+         [&](std::string_view name) { path = name; }},
+        {"-cpu", "MODEL", "run our side as another CPU than the oracle's",
+         [&](std::string_view name) { settings.model = name; }},
+        {"--survey", "",
+         "say of each form whether it is implemented and tested; for a64, of the words on stdin",
+         [&](std::string_view) { wantsSurvey = true; }},
+        {"--help", "", "print this help", [&](std::string_view) { wantsHelp = true; }, "-h"},
+    };
+    const bool hasStrays = !cli::parseFlags(arguments, flags).empty();
+    if (wantsHelp) {
+        cli::printHelp("glassbox-fuzz --isa NAME [FLAGS]", flags);
+        return ExitStatus::Success;
+    }
+    if (hasStrays || (settings.isa != "x86-64" && settings.isa != "x86-32" && settings.isa != "a64")) {
+        throw emu::InputError("expected only flags, and --isa x86-64, x86-32 or a64 among them");
+    }
+    if (!emu::hostSupportsJit()) {
+        throw emu::InputError("the fuzzer needs an x86-64-v3 host");
+    }
+
+    Ledger ledger(settings, path);
+    if (wantsSurvey) {
+        for (const FormStatus& form : survey(settings, ledger)) {
+            fmt::print("form {} {:d} {:d}\n", form.label, form.isImplemented, form.isTested);
+        }
+    } else {
+        (settings.isa == "a64" ? fuzzA64 : fuzzX86)(settings, ledger);
+    }
+    fmt::print("{} instructions, {} faults, {} page crossings, {} mismatches\n", ledger.instructions,
+               ledger.faults, ledger.pageCrossings, ledger.mismatches());
+    return ledger.mismatches() == 0 ? ExitStatus::Success : ExitStatus::TestsFailed;
+}
+
+}  // namespace
+}  // namespace glassbox::test
+
+int main(int count, char** words) {
+    using namespace glassbox;
+    try {
+        return static_cast<int>(test::fuzz(std::vector<std::string_view>(words + 1, words + count)));
+    } catch (const std::exception& error) {
+        cli::printNotice(error.what());
+        return static_cast<int>(cli::ExitStatus::BadInput);
+    }
+}

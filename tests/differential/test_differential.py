@@ -1,0 +1,44 @@
+"""One round of the fuzzer on each instruction set, and proof that it can find and shrink a fault."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+BUILD = Path(os.environ["GLASSBOX_BUILD"])
+
+
+class Differential(unittest.TestCase):
+    def setUp(self) -> None:
+        self.cases = Path(self.enterContext(tempfile.TemporaryDirectory())) / "cases.jsonl"
+
+    def run_program(self, *command: str | Path) -> subprocess.CompletedProcess[str]:
+        result = subprocess.run(command, capture_output=True, text=True)
+        if "needs an x86-64-v3 host" in result.stderr:
+            self.skipTest(result.stderr)
+        return result
+
+    def fuzz(self, *flags: str) -> subprocess.CompletedProcess[str]:
+        return self.run_program(BUILD / "glassbox-fuzz", "--out", self.cases, *flags)
+
+    def test_every_form_agrees_with_the_oracle(self) -> None:
+        for isa in ("x86-64", "x86-32", "a64"):
+            with self.subTest(isa=isa):
+                result = self.fuzz("--isa", isa)
+                self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+                instructions, faults, crossings, _ = map(int, re.findall(r"\d+", result.stdout))
+                self.assertTrue(instructions > 40_000 and faults > 1000 and crossings > 500, result.stdout)
+
+    def test_a_mismatch_becomes_a_small_case_with_the_oracles_result(self) -> None:
+        # Without these features LZCNT runs as BSR, and the atomics are undefined.
+        for isa, model, name in (("x86-32", "max,-abm", "lzcnt"), ("a64", "cortex-a53", "swp")):
+            with self.subTest(isa=isa):
+                self.assertEqual(self.fuzz("--isa", isa, "-cpu", model, "--only", name).returncode, 1)
+                (case,) = map(json.loads, self.cases.read_text().splitlines())
+                self.assertLessEqual(len(case["initial"]["regs"]) + len(case["initial"]["ram"]), 3, case)
+                self.assertTrue(case["final"]["regs"] or "exception" in case["final"], case)
+                result = self.run_program(BUILD / "glassbox", "conform", self.cases)
+                self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
