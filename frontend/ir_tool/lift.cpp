@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "devices/boards/bare.h"
@@ -11,6 +12,8 @@
 namespace glassbox::ir_tool {
 
 namespace {
+
+constexpr std::array<std::string_view, 4> kIsas{"a64", "x86-64", "x86-32", "x86-16"};
 
 // Two digits a byte, in memory order, with any spaces between bytes.
 std::vector<u8> parseBytes(const std::vector<std::string_view>& words) {
@@ -37,20 +40,21 @@ ExitStatus liftCommand(Arguments arguments) {
     std::string_view isa;
     std::optional<PassList> passes;
     bool showsHost = false;
-    const std::vector<std::string_view> words =
-        readCommandLine(arguments, "lift --isa NAME [FLAGS] HEX...",
-                        {{"--isa", "NAME", "a64 or x86-64", [&](std::string_view name) { isa = name; }},
-                         passesFlag(passes),
-                         {"--host", "", "optimise, and show the JIT's code in comments",
-                          [&](std::string_view) { showsHost = true; }}});
+    const std::vector<std::string_view> words = readCommandLine(
+        arguments, "lift --isa NAME [FLAGS] HEX...",
+        {{"--isa", "NAME", "a64, x86-64, x86-32 or x86-16", [&](std::string_view name) { isa = name; }},
+         passesFlag(passes),
+         {"--host", "", "optimise, and show the JIT's code in comments",
+          [&](std::string_view) { showsHost = true; }}});
     if (words.empty()) {
         return ExitStatus::Success;
     }
-    const std::unique_ptr<emu::Machine> machine =
-        devices::BareBoard::build(isa, {.engine = emu::Engine::Interpreter});
-    if (!machine) {
-        throw emu::InputError(fmt::format("--isa: expected a64 or x86-64, not {}", emu::quote(isa)));
+    if (std::ranges::count(kIsas, isa) == 0) {
+        throw emu::InputError(
+            fmt::format("--isa: expected one of {}, not {}", fmt::join(kIsas, ", "), emu::quote(isa)));
     }
+    const devices::BareBoard board{.isa = isa, .load = [] {}};
+    const std::unique_ptr<emu::Machine> machine = board.build({.engine = emu::Engine::Interpreter});
     if (showsHost && !emu::hostSupportsJit()) {
         throw emu::InputError("--host: the JIT needs an x86-64-v3 host");
     }

@@ -130,8 +130,9 @@ class Lifting(ProgramTest):
 
     def test_random_code_reads_back_from_every_front_end(self) -> None:
         seeded = random.Random(1)
-        for isa, padding in (("a64", ""), ("x86-64", "90" * 15)):
-            for passes in ("none", "forward,fold,dce") * 12:
+        for isa in ("a64", "x86-64", "x86-32", "x86-16"):
+            padding = "90" * 16  # No x86 instruction runs past these NOPs.
+            for passes in ("none", "forward,fold,dce") * 5:
                 text = self.lift(isa, seeded.randbytes(4000).hex() + padding, "--passes", passes)
                 self.assert_prints(ir("print", text), text.encode())
                 # This drops the names, so the numbers show that each op is in its place.
