@@ -31,9 +31,10 @@ bool hasUnknownResult(u32 word) {
 }
 
 // Unicorn 2.0 compares the narrow atomic maxima and minima at 64 bits, and takes the address -1 for an open
-// exclusive monitor.
+// exclusive monitor. It also extends the sign of a scalar half that it converts to fixed point.
 bool misleadsOracle(const Case& c) {
     constexpr Encoding kAtomicExtreme{"size:2 111000 xx 1 xxxxx 01xx 00 xxxxxxxxxx"};
+    constexpr Encoding kHalfToFixed{"010 111110 001x xxx 111111 xxxxxxxxxx"};
     constexpr Encoding kCompareAndSwap{"xx 001000 xx 1 xxxxx x 11111 xxxxxxxxxx"};
     return std::ranges::any_of(c.code, [&](u32 word) {
         if (kCompareAndSwap.where("").matches(word) &&
@@ -41,6 +42,7 @@ bool misleadsOracle(const Case& c) {
             return true;  // Our code is in ROM, which refuses only the stores that happen.
         }
         return kAtomicExtreme.where("size!=11").matches(word) || hasUnknownResult(word) ||
+               kHalfToFixed.where("").matches(word) ||
                (isExclusive(word) && c.initial.x[bitField(word, 5, 5)] == ~u64{0});
     });
 }
