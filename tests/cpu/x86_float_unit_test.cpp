@@ -1,5 +1,5 @@
 // What user code on the host cannot show: the control registers' say over the x87, MMX, SSE and AVX, and the
-// pointers that hosts keep differently. The rest is in tests/x86_host.
+// pointers that hosts keep differently. The rest is in tests/differential.
 #include <cstring>
 
 #include "cpu/x86/x86_cpu.h"

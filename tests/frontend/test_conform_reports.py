@@ -46,7 +46,7 @@ class Reports(test_conform.ConformTest):
     def test_output_does_not_depend_on_the_number_of_threads(self) -> None:
         self.save("a.jsonl", numbered(300) + case(final={"regs": {"q": "0x0"}}) + numbered(300))
         self.save("b.jsonl", numbered(140))
-        alone, *others = (glassbox("conform", self.folder, *jobs) for jobs in (["-j", "1"], ["-j7"], []))
+        alone, *others = (glassbox("conform", self.folder, jobs) for jobs in ("--jobs=1", "-j7", "-j2"))
         self.assert_counts(alone, 2, passed=377, failed=63)
         for other in others:
             self.assertEqual((other.stdout, other.stderr), (alone.stdout, alone.stderr))

@@ -1,4 +1,4 @@
-// The op fextended. tests/x86_host holds it against a real x87.
+// The op fextended. tests/differential holds it against a real x87.
 #include "ir/extended.h"
 
 #include <mpfr.h>
