@@ -11,7 +11,10 @@ constexpr u8 kInvalidOpcode = 6, kStackFault = 12, kGeneralProtection = 13;
 constexpr u32 kCf = 1, kPf = 4, kAf = 0x10, kZf = 0x40, kSf = 0x80, kOf = 0x800;
 constexpr u32 kStatus = kCf | kPf | kAf | kZf | kSf | kOf;
 
-bool overrunsSegment(I i) { return i.record.vector == kStackFault || i.record.vector == kGeneralProtection; }
+bool overrunsSegment(I i) {
+    const u8 vector = i.record.vector.value_or(0);
+    return vector == kStackFault || vector == kGeneralProtection;
+}
 
 // The bytes that it touches end a segment with half a word, and go on at its start.
 bool splitsWordAtSegmentEnd(I i) {
