@@ -5,10 +5,22 @@ glassbox_layer(frontend "/frontend/gui/(guest|panes|shell)/")
 target_link_libraries(glassbox_frontend PUBLIC glassbox_devices PRIVATE nlohmann_json::nlohmann_json PNG::PNG)
 set_source_files_properties(cli/commands.cpp PROPERTIES COMPILE_DEFINITIONS GLASSBOX_VERSION="${PROJECT_VERSION}")
 
-set(demo ${PROJECT_BINARY_DIR}/roms-test/demo/demo.elf)
+# Links files into a target as data, for gui/embed.h.
+function(glassbox_embed target)
+    foreach(file ${ARGN})
+        cmake_path(GET file FILENAME name)
+        cmake_path(GET file PARENT_PATH folder)
+        set(object ${CMAKE_CURRENT_BINARY_DIR}/embedded-${name}.o)
+        add_custom_command(OUTPUT ${object} DEPENDS ${file} WORKING_DIRECTORY ${folder}
+            COMMAND ${CMAKE_LINKER} -r -b binary -z noexecstack ${name} -o ${object})
+        target_sources(${target} PRIVATE ${object})
+    endforeach()
+endfunction()
+
+set(demo ${PROJECT_SOURCE_DIR}/roms-test/demo)
 add_dependencies(glassbox_frontend demo_guest)
-set_source_files_properties(cli/demo_guest.cpp PROPERTIES OBJECT_DEPENDS ${demo} COMPILE_DEFINITIONS
-    "GLASSBOX_DEMO_IMAGE=\"${demo}\";GLASSBOX_DEMO_SOURCES=\"${PROJECT_SOURCE_DIR}/roms-test/demo\"")
+glassbox_embed(glassbox_frontend
+    ${PROJECT_BINARY_DIR}/roms-test/demo/demo.elf ${demo}/demo.c ${demo}/devices.c ${demo}/start.asm)
 add_subdirectory(gui)
 
 add_executable(glassbox cli/main.cpp)

@@ -41,6 +41,7 @@ ExitStatus debugCommand(Arguments arguments) {
     debugger.setStopsAtMagicBreakpoints(options.stopsAtMagicBreakpoints);
     gui::DebuggerSetup setup{.title = titleOf(options),
                              .mailbox = &mailbox,
+                             .flushOutput = [&session] { session.host().flush(); },
                              .stopsAtMagicBreakpoints = options.stopsAtMagicBreakpoints,
                              .warning = session.symbolWarning()};
     if (demo) {

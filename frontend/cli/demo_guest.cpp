@@ -8,10 +8,10 @@
 #include "emu/host/file.h"
 #include "frontend/gui/embed.h"
 
-GLASSBOX_EMBED(demoImage, GLASSBOX_DEMO_IMAGE)
-GLASSBOX_EMBED(demoMain, GLASSBOX_DEMO_SOURCES "/demo.c")
-GLASSBOX_EMBED(demoDevices, GLASSBOX_DEMO_SOURCES "/devices.c")
-GLASSBOX_EMBED(demoStart, GLASSBOX_DEMO_SOURCES "/start.asm")
+GLASSBOX_EMBEDDED(demoImage, demo_elf)
+GLASSBOX_EMBEDDED(demoMain, demo_c)
+GLASSBOX_EMBEDDED(demoDevices, devices_c)
+GLASSBOX_EMBEDDED(demoStart, start_asm)
 
 namespace glassbox::cli {
 

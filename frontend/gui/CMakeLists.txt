@@ -13,5 +13,4 @@ target_precompile_headers(glassbox_window PRIVATE <algorithm> <condition_variabl
 set_target_properties(glassbox_window PROPERTIES
     PREFIX "" OUTPUT_NAME glassbox-window LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     VISIBILITY_INLINES_HIDDEN ON)
-set_source_files_properties(shell/theme.cpp PROPERTIES
-    COMPILE_DEFINITIONS GLASSBOX_FONT="${GLASSBOX_FONT}" OBJECT_DEPENDS ${GLASSBOX_FONT})
+glassbox_embed(glassbox_window ${GLASSBOX_FONT})

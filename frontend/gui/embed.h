@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-// Defines the function NAME, which gives the contents that the file at PATH had when this was compiled.
-#define GLASSBOX_EMBED(NAME, PATH)                                                                 \
-    asm(".pushsection .rodata\n" #NAME "Start: .incbin \"" PATH "\"\n" #NAME "End:\n.popsection"); \
-    extern "C" [[gnu::visibility("hidden")]] const char NAME##Start[], NAME##End[];                \
-    static std::string_view NAME() { return {NAME##Start, NAME##End}; }
+// Defines the function NAME, which gives the contents of a file that glassbox_embed() has linked in. FILE is
+// the file's name, with an underscore for each dot.
+#define GLASSBOX_EMBEDDED(NAME, FILE)                                       \
+    extern "C" const char _binary_##FILE##_start[], _binary_##FILE##_end[]; \
+    static std::string_view NAME() { return {_binary_##FILE##_start, _binary_##FILE##_end}; }

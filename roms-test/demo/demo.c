@@ -1,10 +1,4 @@
 // The guest that `glassbox debug` opens.
-//
-// F7 runs one IR op, and shows its value.
-// F11 runs one instruction, and F5 runs on.
-// Click left of a line for a breakpoint:
-// try iterate(), for floats and vectors.
-// F1 lists every key.
 #include "demo.inc"
 
 typedef float Floats __attribute__((vector_size(16)));
@@ -75,12 +69,18 @@ void on_click(int x, int y, int is_left) {
     zoom(x, y, is_left ? 0.5F : 2);
 }
 
+// F7 runs one IR op, and shows its value.
+// F11 runs one instruction, and F5 runs on.
+// Click left of a line to break there: try
+// iterate(), for floats and vectors.
+// F1 lists every key.
 int main(void) {
     set_up_devices();
-    greet("Type, or click to zoom. Typing ! crashes me.");
+    greet("Type, or click to zoom. "
+          "Typing ! crashes me.");
     draw();
     for (;;) {
-        wait_for_interrupt();
         serve_devices();
+        wait_for_interrupt();
     }
 }

@@ -59,6 +59,7 @@ long_mode:
     jb .gate
     lidt [idt_pointer]
     call main
+    ud2
 
 ; An interrupt only ends the wait. The main loop serves the devices.
 interrupt:

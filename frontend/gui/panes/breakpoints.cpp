@@ -23,7 +23,7 @@ public:
         const auto watch = [&](Space space, bool reads) {
             return ask({.kind = Breakpoint::Kind::Access, .watch = {.space = space, .reads = reads}});
         };
-        bench.add({Menu::Breakpoints, "Set or clear one at the cursor", {SDLK_F9}, [&bench] {
+        bench.add({Menu::Breakpoints, "Set or clear a breakpoint", {SDLK_F9}, [&bench] {
                        bench.toggleBreakpoint(bench.cursor().address);
                    }});
         bench.add({Menu::Breakpoints, "Break on code…", ctrl('b'), ask({})});

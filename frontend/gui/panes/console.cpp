@@ -31,8 +31,12 @@ public:
     }
 
     std::string text() const override {
+        i64 end = terminal_.endLine();
+        while (end > terminal_.firstLine() && terminal_.row(end - 1).empty()) {
+            --end;
+        }
         return anchor_ != reach_ ? terminal_.text(std::min(anchor_, reach_), std::max(anchor_, reach_))
-                                 : terminal_.text({terminal_.firstLine(), 0}, {terminal_.endLine(), 0});
+                                 : terminal_.text({terminal_.firstLine(), 0}, {end, 0});
     }
 
     bool isGuestInput() const override { return true; }

@@ -95,7 +95,7 @@ Lines listHotRegions(emu::Debugger& debugger, unsigned /*columns*/) {
         Line& line = lines.emplace_back()
                          .add(ink::kPlain, std::string(cells, ' '), paper::kSelected)
                          .padTo(kBarCells, 0);
-        line.add(ink::kNumber, fmt::format("{:>8}  ", countText(region.samples)));
+        line.add(ink::kNumber, fmt::format("{:>15} steps  ", countText(region.samples)));
         line.add(ink::kDim, addressText(region.address)).padTo(0, 2);
         line.add(ink::kName, debugger.symbols().nameOf(region.address));
         line.add(ink::kDim, region.isCompiled ? "" : " (interpreted)").address = region.address;

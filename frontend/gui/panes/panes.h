@@ -40,7 +40,7 @@ inline constexpr auto kPaneKinds = [] {
         {"region", "Region", Middle, 'g', AtStops, makeRegionPane, "Left and Right choose the pass"},
         {"host", "Host code", Right, 'h', AtStops, makeHostPane},
         {"screen", "Screen", LowerLeft, 's', AtStops, makeScreenPane,
-         "Ctrl+Alt+G grabs the mouse and all keys"},
+         "Ctrl+Alt+G grabs or frees mouse and keys"},
         {"console", "Console", LowerLeft, 't', AtStops, makeConsolePane, "Ctrl+Shift+V pastes"},
         {"branches", "Branches", LowerLeft, 'j', Live, makeBranchesPane},
         {"exceptions", "Exceptions", LowerLeft, 'x', Live, makeExceptionsPane},

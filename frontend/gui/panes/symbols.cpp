@@ -14,6 +14,7 @@ public:
 
 private:
     static constexpr std::size_t kMostShown = 500;
+    static constexpr unsigned kNameColumns = 20;
 
     void drawControls(Key key) override {
         if (!filter_.empty() && (key == Key{SDLK_BACKSPACE} || key == Key{SDLK_ESCAPE})) {
@@ -44,7 +45,7 @@ private:
         std::size_t matches = 0;
         for (const emu::Symbols::Symbol& symbol : debugger.symbols().all()) {
             if (symbol.name.find(filter_) != std::string::npos && ++matches <= kMostShown) {
-                Line& line = lines.emplace_back(ink::kName, symbol.name).padTo(0, 2);
+                Line& line = lines.emplace_back(ink::kName, symbol.name).padTo(kNameColumns);
                 line.add(ink::kDim, addressText(symbol.address)).address = symbol.address;
             }
         }

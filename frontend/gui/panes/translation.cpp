@@ -14,11 +14,21 @@ namespace {
 
 constexpr std::string_view kNoCode = "There is no code in RAM or ROM at the cursor.";
 
+// The text form leaves out a type that follows from the operands.
+std::string typedText(const emu::IrLine& ir) {
+    std::string text = ir.text;
+    if (const std::string type = " : " + ir.type.name();
+        !ir.type.isVoid() && text.find(type) == std::string::npos) {
+        text.insert(std::min(text.find(" {"), text.size()), type);
+    }
+    return text;
+}
+
 Line lineOf(const emu::IrLine& ir) {
-    Line line;
+    Line line = ir.op == 0 ? Line(ink::kHeading, ir.text) : Line().addCode(typedText(ir));
     line.address = ir.guestAddress;
     line.isCurrent = ir.isNext;
-    return ir.op == 0 ? line.add(ink::kHeading, ir.text) : line.addCode(ir.text);
+    return line;
 }
 
 class InstructionPane final : public ListPane {
@@ -40,7 +50,7 @@ private:
         std::size_t current = 0;
         for (const emu::IrLine& op : ops) {
             current = op.isNext ? lines.size() : current;
-            lines.push_back(lineOf(op));
+            addFolded(lines, lineOf(op), listing_.columns());
             if (op.value && !op.type.isVoid()) {
                 addValue(lines, emu::valueText(op.type, *op.value));
             }

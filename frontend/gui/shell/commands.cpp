@@ -64,14 +64,14 @@ void drawKeys(Workbench& bench) {
     ImGui::BeginGroup();
     for (const Command& command : bench.commands()) {
         if (command.menu != Menu::Panes && command.key != Key{}) {
-            row(command.key.name(), 13, command.name);
+            row(command.key.name(), 14, command.name);
         }
     }
     ImGui::EndGroup();
     ImGui::SameLine(0, cell().x * 4);
     ImGui::BeginGroup();
     for (const PaneId pane : bench.layout().panes()) {
-        row(ctrlShift(pane.kind().letter).name(), 12, fmt::format("{:<11}", pane.kind().title));
+        row(ctrlShift(pane.kind().letter).name(), 13, fmt::format("{:<12}", pane.kind().title));
         ImGui::SameLine();
         label(ink::kDim, pane.kind().keys);
     }
@@ -82,6 +82,7 @@ void drawKeys(Workbench& bench) {
         "those with Ctrl+Shift. Drag a tab to move its pane.");
     ImGui::EndGroup();
     ImGui::PopStyleVar();
+    ImGui::Spacing();
 }
 
 }  // namespace

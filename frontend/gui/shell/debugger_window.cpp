@@ -1,6 +1,7 @@
 #include "frontend/gui/shell/debugger_window.h"
 
 #include <fmt/core.h>
+#include <imgui_internal.h>
 
 #include <algorithm>
 #include <utility>
@@ -128,11 +129,15 @@ private:
             return;
         }
         if (const Command* command = commandFor(key)) {
+            ImGui::ClosePopupsExceptModals();
             bench_.perform(*command);
         } else if (isTypingToGuest()) {
             isUnsettled_ = true;
             return focused().type(event);
         } else {
+            if (key == Key{SDLK_ESCAPE}) {
+                ImGui::ClosePopupsExceptModals();
+            }
             canvas_.feed(event);
             buildFrame(key);
         }

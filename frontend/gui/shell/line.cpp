@@ -71,6 +71,17 @@ std::string Line::text() const {
     return all;
 }
 
+void addFolded(Lines& lines, const Line& line, unsigned columns) {
+    constexpr unsigned kIndent = 4;
+    lines.emplace_back(line).spans.clear();
+    for (const Line::Span& span : line.spans) {
+        if (span.width > 1 && lines.back().width() + span.width >= columns) {
+            lines.emplace_back().padTo(kIndent).address = line.address;
+        }
+        lines.back().add(span.ink, span.text, span.paper);
+    }
+}
+
 void addParagraph(Lines& lines, ImU32 ink, std::string_view text, unsigned columns) {
     for (const std::string& piece : wrapped(text, columns)) {
         lines.emplace_back(ink, piece);

@@ -42,6 +42,8 @@ struct Line {
 
 using Lines = std::vector<Line>;
 
+// Goes on in further lines, from a span that does not fit.
+void addFolded(Lines& lines, const Line& line, unsigned columns);
 // Prose, wrapped.
 void addParagraph(Lines& lines, ImU32 ink, std::string_view text, unsigned columns);
 // Each row's line has the row's index as its item. A long note is wrapped.

@@ -8,7 +8,7 @@
 
 #include "frontend/gui/embed.h"
 
-GLASSBOX_EMBED(monospaceFont, GLASSBOX_FONT)
+GLASSBOX_EMBEDDED(monospaceFont, DejaVuSansMono_ttf)
 
 namespace glassbox::gui {
 

@@ -35,7 +35,9 @@ Line::Dot dotAt(const emu::Debugger& debugger, u64 address) {
 }
 
 Workbench::Workbench(emu::Debugger& debugger, const DebuggerSetup& setup)
-    : setup_(setup), runner_(debugger, setup.mailbox, Desktop::wake), message_{setup.warning, true} {
+    : setup_(setup),
+      runner_(debugger, setup.mailbox, Desktop::wake),
+      message_{setup.warning, !setup.warning.empty()} {
     control([](emu::Debugger&) {});
 }
 
@@ -112,6 +114,7 @@ void Workbench::readStatus(emu::Debugger& debugger) {
     if (status_.stop.cause == emu::Debugger::Stop::Cause::Crashed) {
         layout_.setFocus("crash");
     }
+    setup_.flushOutput();
 }
 
 u64 Workbench::evaluate(const std::string& expression) {
