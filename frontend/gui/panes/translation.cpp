@@ -50,7 +50,7 @@ private:
         std::size_t current = 0;
         for (const emu::IrLine& op : ops) {
             current = op.isNext ? lines.size() : current;
-            addFolded(lines, lineOf(op), listing_.columns());
+            addFolded(lines, lineOf(op), listing_.columns() - 1);
             if (op.value && !op.type.isVoid()) {
                 addValue(lines, emu::valueText(op.type, *op.value));
             }

@@ -92,7 +92,7 @@ void drawStatusBar(Workbench& bench) {
     const Workbench::Message news = newsOf(bench);
     const std::string_view hint = bench.layout().focus().kind().keys;
     const std::string speed =
-        status.isRunning ? fmt::format("{:.1f} M steps/s   ", status.stepsPerSecond / 1e6) : "";
+        status.stepsPerSecond ? fmt::format("{:.1f} M steps/s   ", *status.stepsPerSecond / 1e6) : "";
     const std::string figures = fmt::format("{}{}   step {}", speed, status.mode, countText(status.steps));
 
     label(state.colour, fmt::format("● {}", state.name));

@@ -75,10 +75,16 @@ void addFolded(Lines& lines, const Line& line, unsigned columns) {
     constexpr unsigned kIndent = 4;
     lines.emplace_back(line).spans.clear();
     for (const Line::Span& span : line.spans) {
-        if (span.width > 1 && lines.back().width() + span.width >= columns) {
-            lines.emplace_back().padTo(kIndent).address = line.address;
+        const std::vector<std::string> pieces = wrapped(span.text, columns - std::min(columns, kIndent));
+        const bool isFiller = span.width <= 1 || trimmed(span.text).empty();
+        for (const std::string& piece : pieces) {
+            if (&piece != pieces.data() || (!isFiller && lines.back().width() + span.width > columns)) {
+                Line& next = lines.emplace_back().padTo(kIndent);
+                next.address = line.address;
+                next.item = line.item;
+            }
+            lines.back().add(span.ink, piece, span.paper);
         }
-        lines.back().add(span.ink, span.text, span.paper);
     }
 }
 
@@ -96,8 +102,8 @@ void addTable(Lines& lines, const emu::Table& table, unsigned columns) {
             widths[index] = std::max(widths[index], widthOf(cells[index]));
         }
     };
-    const auto layOut = [&](const std::vector<std::string>& cells, ImU32 first, ImU32 rest) -> Line& {
-        Line& line = lines.emplace_back();
+    const auto layOut = [&](const std::vector<std::string>& cells, ImU32 first, ImU32 rest) {
+        Line line;
         for (unsigned index = 0, column = 0; index < cells.size(); column += widths[index++] + 2) {
             line.padTo(column, 0).add(index == 0 ? first : rest, cells[index]);
         }
@@ -106,13 +112,15 @@ void addTable(Lines& lines, const emu::Table& table, unsigned columns) {
     measure(table.columns);
     std::ranges::for_each(table.rows, measure);
     if (!table.title.empty()) {
-        lines.emplace_back(ink::kHeading, table.title);
+        addParagraph(lines, ink::kHeading, table.title, columns);
     }
     if (!table.columns.empty() && !table.rows.empty()) {
-        layOut(table.columns, ink::kDim, ink::kDim);
+        addFolded(lines, layOut(table.columns, ink::kDim, ink::kDim), columns);
     }
     for (unsigned index = 0; index < table.rows.size(); ++index) {
-        layOut(table.rows[index], ink::kName, ink::kPlain).item = index;
+        Line line = layOut(table.rows[index], ink::kName, ink::kPlain);
+        line.item = index;
+        addFolded(lines, line, columns);
     }
     if (!table.note.empty()) {
         addParagraph(lines, table.rows.empty() ? ink::kDim : ink::kValue, table.note, columns);

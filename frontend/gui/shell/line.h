@@ -46,7 +46,7 @@ using Lines = std::vector<Line>;
 void addFolded(Lines& lines, const Line& line, unsigned columns);
 // Prose, wrapped.
 void addParagraph(Lines& lines, ImU32 ink, std::string_view text, unsigned columns);
-// Each row's line has the row's index as its item. A long note is wrapped.
+// Each row's line has the row's index as its item. What is too long is folded.
 void addTable(Lines& lines, const emu::Table& table, unsigned columns);
 
 }  // namespace glassbox::gui

@@ -1,6 +1,7 @@
 #include "frontend/gui/shell/workbench.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "emu/debug/views.h"
@@ -11,6 +12,9 @@ namespace glassbox::gui {
 namespace {
 
 constexpr u64 kLivePeriodMilliseconds = 500;
+// Painting is all that a window over an idle guest costs, so it is done less often.
+constexpr u64 kIdlePeriodMilliseconds = 2000;
+constexpr double kMostIdleStepsPerSecond = 2e6;
 
 bool isAt(const emu::Breakpoint& breakpoint, u64 address) {
     return breakpoint.kind == emu::Breakpoint::Kind::Code && breakpoint.address == address;
@@ -88,6 +92,7 @@ void Workbench::change(const Runner::Task& task) {
 void Workbench::control(const Runner::Task& task) {
     change([&](emu::Debugger& debugger) {
         task(debugger);
+        statusTicks_ = SDL_GetTicks64();
         status_.isRunning = true;  // So that readStatus() sees a stop.
         // Most steps end here, so they can follow each other as fast as keys do.
         if (debugger.isRunning()) {
@@ -103,13 +108,14 @@ void Workbench::readStatus(emu::Debugger& debugger) {
         std::exchange(status_, {debugger.isRunning(), debugger.lastStop(), machine.cpu().pc(),
                                 emu::placeText(machine, debugger.symbols(), debugger.inspector().location()),
                                 debugger.inspector().modeName(), machine.steps(), status_.stepsPerSecond});
-    if (const u64 elapsed = now - std::exchange(statusTicks_, now); elapsed >= kLivePeriodMilliseconds) {
-        status_.stepsPerSecond = old.isRunning ? (status_.steps - old.steps) * 1000.0 / elapsed : 0;
+    if (const u64 elapsed = now - std::exchange(statusTicks_, now);
+        old.isRunning && elapsed >= kLivePeriodMilliseconds) {
+        status_.stepsPerSecond = (status_.steps - old.steps) * 1000.0 / elapsed;
     }
     if (status_.isRunning || (!old.isRunning && old.pc == status_.pc)) {
         return;
     }
-    status_.stepsPerSecond = 0;
+    status_.stepsPerSecond.reset();
     setCursor({status_.pc});
     if (status_.stop.cause == emu::Debugger::Stop::Cause::Crashed) {
         layout_.setFocus("crash");
@@ -172,7 +178,9 @@ bool Workbench::poll(bool hasStopped) {
         hasNews |= pane(id).poll(layout_.isVisible(id));
     }
     runner_.noteOutputRead();
-    if (!status_.isRunning || !(hasStopped || SDL_GetTicks64() - statusTicks_ >= kLivePeriodMilliseconds)) {
+    const bool isIdle = status_.stepsPerSecond.value_or(INFINITY) < kMostIdleStepsPerSecond;
+    const u64 period = isIdle ? kIdlePeriodMilliseconds : kLivePeriodMilliseconds;
+    if (!status_.isRunning || !(hasStopped || SDL_GetTicks64() - statusTicks_ >= period)) {
         return hasNews;
     }
     const auto read = [this] { look([this](emu::Debugger& debugger) { readStatus(debugger); }); };

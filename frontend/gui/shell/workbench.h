@@ -30,7 +30,7 @@ public:
         u64 pc = 0;
         std::string place, mode;
         u64 steps = 0;
-        double stepsPerSecond = 0;
+        std::optional<double> stepsPerSecond;  // Once it has run for a while.
     };
     struct Message {
         std::string text;
