@@ -1,5 +1,5 @@
 # The windows, as a module that gui.cpp loads. The program lends it the emulator.
-pkg_check_modules(window REQUIRED IMPORTED_TARGET sdl2 imgui vterm gl freetype2)
+pkg_check_modules(window REQUIRED IMPORTED_TARGET sdl2 imgui vterm gl freetype2 x11)
 find_file(GLASSBOX_FONT DejaVuSansMono.ttf PATHS /usr/share/fonts/truetype/dejavu REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS guest/*.cpp panes/*.cpp shell/*.cpp)

@@ -25,7 +25,10 @@ public:
         i64 line;
         int column;
 
-        auto operator<=>(const Place&) const = default;
+        std::strong_ordering operator<=>(const Place& other) const {
+            return std::pair(line, column) <=> std::pair(other.line, other.column);
+        }
+        bool operator==(const Place&) const = default;
     };
 
     static constexpr int kLeastRows = 24, kLeastColumns = 80;  // A guest assumes these, unless it is told.

@@ -31,7 +31,9 @@ Workbench::Message newsOf(const Workbench& bench) {
     if (!bench.message().text.empty() || status.isRunning || isRoutine) {
         return bench.message();
     }
-    return {status.stop.text.substr(0, status.stop.text.find('\n')), status.stop.cause == Cause::Crashed};
+    const std::string& text = status.stop.text;  // Its first line, without the place that is shown anyway.
+    return {text.substr(0, std::min(text.find('\n'), text.find(": " + status.place))),
+            status.stop.cause == Cause::Crashed};
 }
 
 bool drawButton(const Command& command) {

@@ -1,7 +1,9 @@
 #include "frontend/gui/shell/desktop.h"
 
+#include <X11/Xlib.h>
+
 #include <algorithm>
-#include <cmath>
+#include <cstdlib>
 
 #include "frontend/gui/gui.h"
 
@@ -9,14 +11,15 @@ namespace glassbox::gui {
 
 namespace {
 
+// An X11 desktop gives its scale as the resource Xft.dpi, which SDL does not read. Wayland scales a window
+// itself.
 float measureDensity() {
-    float dotsPerInch = 0;
-    // Wayland scales a window's size itself.
-    if (std::string_view(SDL_GetCurrentVideoDriver()) == "wayland" ||
-        SDL_GetDisplayDPI(0, nullptr, &dotsPerInch, nullptr) != 0) {
+    if (std::string_view(SDL_GetCurrentVideoDriver()) != "x11") {
         return 1;
     }
-    return std::clamp(std::floor(dotsPerInch / 96 * 4 + 0.25F) / 4, 1.0F, 4.0F);
+    const std::unique_ptr<Display, decltype(&XCloseDisplay)> display(XOpenDisplay(nullptr), XCloseDisplay);
+    const char* setting = display ? XGetDefault(display.get(), "Xft", "dpi") : nullptr;
+    return setting != nullptr ? std::clamp(std::atoi(setting) / 96.0F, 1.0F, 4.0F) : 1;
 }
 
 }  // namespace
