@@ -18,23 +18,17 @@ public:
         u64 repeats = 0;
     };
 
-    void note(u64 from, u64 to) {
+    void note(u64 from, u64 to, u64 compiledSteps = 0) {
         Branch& latest = branches_[(count_ - 1) % kCapacity];
-        if (latest.from == from && latest.to == to && latest.compiledSteps == 0) {
+        if (latest.from == from && latest.to == to && latest.compiledSteps == compiledSteps) {
             ++latest.repeats;
+        } else if (compiledSteps != 0 && latest.compiledSteps != 0 && latest.to == from &&
+                   latest.repeats == 0) {
+            latest = {latest.from, to, latest.compiledSteps + compiledSteps};
         } else {
-            branches_[count_++ % kCapacity] = {from, to};
+            branches_[count_++ % kCapacity] = {from, to, compiledSteps};
         }
     }
-    void noteCompiled(u64 from, u64 to, u64 steps) {
-        Branch& latest = branches_[(count_ - 1) % kCapacity];
-        if (latest.compiledSteps != 0 && latest.to == from) {
-            latest = {latest.from, to, latest.compiledSteps + steps};
-        } else if (steps != 0) {
-            branches_[count_++ % kCapacity] = {from, to, steps};
-        }
-    }
-
     unsigned size() const { return count_ < kCapacity ? count_ : kCapacity; }
     // Age 0 is the latest.
     const Branch& at(unsigned age) const { return branches_[(count_ - 1 - age) % kCapacity]; }

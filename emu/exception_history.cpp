@@ -15,7 +15,7 @@ void ExceptionHistory::note(ExceptionRecord record, u64 step) {
     record.followsReturn = std::exchange(hasReturned_, false);
     ExceptionRecord& latest = records_[(count_ - 1) % kCapacity];
     if (count_ != 0 && latest.from == record.from && latest.code == record.code &&
-        latest.kind == record.kind && latest.handler == record.handler) {
+        latest.detail == record.detail && latest.kind == record.kind && latest.handler == record.handler) {
         ++latest.repeats;
         latest.period = step - std::exchange(latest.lastStep, step);
     } else {

@@ -8,7 +8,7 @@ foreach(source ${programs})
     cmake_path(GET source STEM name)
     add_custom_command(
         OUTPUT ${name}.o ${name}.elf ${name}.img
-        COMMAND ${AARCH64_as} -I ${CMAKE_CURRENT_SOURCE_DIR}/virt ${source} -o ${name}.o
+        COMMAND ${AARCH64_as} -g -I ${CMAKE_CURRENT_SOURCE_DIR}/virt ${source} -o ${name}.o
         COMMAND ${AARCH64_ld} -Ttext=0x40080000 ${name}.o -o ${name}.elf
         COMMAND ${AARCH64_objcopy} -O binary ${name}.elf ${name}.img
         DEPENDS ${source} virt/virt.inc)
@@ -17,3 +17,4 @@ endforeach()
 add_custom_target(roms ALL DEPENDS ${outputs})
 add_subdirectory(x86)
 add_subdirectory(pc)
+add_subdirectory(sectors)

@@ -277,7 +277,9 @@ Stop Executor::Dispatcher::runGenerated(u32 code, i64 reserve) {
     const u64 from = context.pc;
     const i64 budget = context.budget;
     const Stop stop = jit_->run(context, code, reserve);
-    branches_.noteCompiled(from, context.pc, budget - context.budget);
+    if (budget != context.budget) {
+        branches_.note(from, context.pc, budget - context.budget);
+    }
     return stop;
 }
 

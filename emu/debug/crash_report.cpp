@@ -93,6 +93,11 @@ std::string placeText(Machine& machine, const Symbols& symbols, const CodeLocati
     return machine.cpu().inspector().locationText(location) + (name.empty() ? "" : " <" + name + ">");
 }
 
+std::string instructionText(Machine& machine, const Symbols& symbols, const CodeLocation& location) {
+    return fmt::format("{:<39} {}", placeText(machine, symbols, location),
+                       disassemble(machine, location).instruction.text);
+}
+
 std::string exceptionText(Machine& machine, const Symbols& symbols, const ExceptionRecord& record) {
     const Inspector& inspector = machine.cpu().inspector();
     std::string text =
@@ -112,7 +117,9 @@ Table branchTable(const BranchHistory& history, const Symbols& symbols, unsigned
         const BranchHistory::Branch& branch = history.at(age);
         std::string remark =
             branch.compiledSteps == 0 ? "" : fmt::format("({} steps of compiled code)", branch.compiledSteps);
-        remark += branch.repeats == 0 ? "" : fmt::format("({} times)", branch.repeats + 1);
+        remark += branch.repeats == 0
+                      ? ""
+                      : fmt::format("{}({} times)", remark.empty() ? "" : " ", branch.repeats + 1);
         table.rows.push_back(
             {addressText(symbols, branch.from), "->", addressText(symbols, branch.to), remark});
     }

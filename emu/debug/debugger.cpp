@@ -86,6 +86,7 @@ void Debugger::start(Goal goal) {
     if (machine_.executor().stepper() == nullptr) {
         machine_.executor().passBreakpoint(machine_.cpu());
         stepsAtBoundary_ = machine_.steps();
+        lastCodeHit_ = {machine_.steps(), machine_.cpu().pc()};
     }
     goal_->kind == Goal::Kind::Run ? installBreakpoints() : beginStep(*goal_);
 }

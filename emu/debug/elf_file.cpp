@@ -13,19 +13,22 @@ namespace glassbox::emu {
 
 namespace {
 
-// A label has no size, and reaches as far as its section.
+// A label has no size, and reaches as far as its section. NASM gives one among code the size of any data
+// after it.
 u64 reachOf(Elf* elf, const GElf_Sym& symbol) {
     GElf_Shdr section;
-    if (symbol.st_size != 0 || gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section) == nullptr) {
+    if (gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section) == nullptr ||
+        (symbol.st_size != 0 &&
+         (GELF_ST_TYPE(symbol.st_info) == STT_FUNC || (section.sh_flags & SHF_EXECINSTR) == 0))) {
         return symbol.st_size;
     }
     return std::max(section.sh_addr + section.sh_size, symbol.st_value + 1) - symbol.st_value;
 }
 
-// Arm's mapping symbols, such as $x, name no place.
+// Arm's mapping symbols, such as $x, and the labels within NASM's macros name no place.
 bool namesAPlace(const GElf_Sym& symbol, std::string_view name) {
     return GELF_ST_TYPE(symbol.st_info) <= STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-           symbol.st_shndx != SHN_ABS && !name.empty() && !name.starts_with('$');
+           symbol.st_shndx != SHN_ABS && !name.empty() && !name.starts_with('$') && !name.starts_with("..@");
 }
 
 bool isFile(const char* path, std::string_view wanted) {

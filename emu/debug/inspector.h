@@ -79,6 +79,7 @@ struct GdbTarget {
     std::vector<Feature> features;
     std::string_view pcName;
     bool stopsBeforeWatchedAccess = false;
+    std::vector<std::string_view> compatibles;  // Other architectures that a symbol file may have.
 };
 
 // Describes one CPU to people and their tools. It changes nothing.
@@ -99,7 +100,8 @@ public:
     virtual std::vector<RegisterView> registerViews() const = 0;
     virtual std::vector<RegisterAlias> registerAliases() const = 0;
     virtual CallConvention callConvention() const = 0;
-    virtual GdbTarget gdbTarget() const = 0;
+    // Of the widest mode that the CPU has, or else of its present one.
+    virtual GdbTarget gdbTarget(bool followsMode) const = 0;
 
     // Memory. A debugger may reach whatever is mapped, at any privilege.
     virtual std::optional<u64> translate(u64 address) const = 0;

@@ -26,6 +26,8 @@ Table deviceTable(std::string name, Device& device);
 
 // "0008:00007c31 <main+0x12>"
 std::string placeText(Machine& machine, const Symbols& symbols, const CodeLocation& location);
+// The place, and then its instruction.
+std::string instructionText(Machine& machine, const Symbols& symbols, const CodeLocation& location);
 // "#GP(0x28) at 0008:00007c31 `mov ds, ax`: selector 0x28 is past the GDT limit 0x17"
 std::string exceptionText(Machine& machine, const Symbols& symbols, const ExceptionRecord& record);
 

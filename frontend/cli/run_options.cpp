@@ -8,6 +8,7 @@
 #include "devices/boards/kernel_file.h"
 #include "frontend/cli/pc_flags.h"
 #include "frontend/cli/screenshot.h"
+#include "frontend/cli/trace_flags.h"
 
 namespace glassbox::cli {
 
@@ -203,11 +204,15 @@ std::vector<Flag> flagTable(Request& r) {
         {"-monitor", "none", "no monitor", only("none")},
         {"-nic", "none", "no network", only("none"), "-net"},
         {"-no-reboot", "", "exit when the guest asks for a reset", assign(r.reboots, false)},
-        {"-d", "guest_errors", "log the guest's wrong use of ports and registers",
-         [&r](Value value) {
-             requireValue(value, "guest_errors");
-             r.logsGuestErrors = true;
-         }},
+        {"-d", "LOG,...", "in_asm, op, int, guest_errors or unimp",
+         [&r](Value value) { chooseLogs(r.trace, value); }},
+        {"-D", "FILE", "write those logs there instead of on standard error", store(r.traceFile)},
+        {"-dfilter", "RANGE,...", "log only this code: FIRST..LAST, FIRST+SIZE or LAST-SIZE",
+         [&r](Value value) { filterLogs(r.trace, value); }},
+        {"-gdb", "ADDRESS", "let gdb attach on tcp::PORT, tcp:ADDRESS:PORT or unix:PATH",
+         [&r](Value value) { r.gdb = gdb::Endpoint::parse(value); }},
+        {"-s", "", "short for -gdb tcp::1234", [&r](Value) { r.gdb = gdb::Endpoint::parse("tcp::1234"); }},
+        {"-S", "", "start paused, until gdb says to go on", assign(r.startsPaused, true)},
         {"-seed", "N", "fix all entropy and the date", [&r](Value value) { r.seed = parseCount(value); }},
         {"--engine", "NAME", "jit (the default) or interpreter", with(setEngine)},
         {"--stop-after", "N", "exit after N steps", [&r](Value value) { r.stepLimit = parseCount(value); }},
@@ -313,6 +318,12 @@ void complete(Request& request, Value system) {
     if (config.ramBytes > request.board->maxRamBytes) {
         throw InputError(fmt::format("-m: the {} machine takes at most {}G", request.board->name,
                                      request.board->maxRamBytes >> 30));
+    }
+    if (request.face == Face::Debugger && request.gdb) {
+        throw InputError("gdb cannot share a machine with the debugger's window; use glassbox run");
+    }
+    if (request.face == Face::Plain && request.startsPaused && !request.gdb) {
+        throw InputError("-S needs -s or -gdb, since nothing else can start the machine");
     }
     request.showsScreen = !request.hasNoGraphic && !request.hasNoDisplay;
     // The plain window has no serial console, so the terminal stands in for the one in QEMU's.

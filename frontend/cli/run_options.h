@@ -1,8 +1,10 @@
 #pragma once
 
 #include "devices/boards/board.h"
+#include "emu/debug/trace_log.h"
 #include "emu/host/char_stream.h"
 #include "frontend/cli/commands.h"
+#include "frontend/gdb/socket.h"
 
 namespace glassbox::cli {
 
@@ -16,12 +18,15 @@ struct RunOptions {
     std::optional<emu::StreamSpec> debugConsole;
     std::string screenshot;
     std::vector<std::string> symbolFiles;
+    emu::TraceOptions trace;
+    std::string traceFile;
+    std::optional<gdb::Endpoint> gdb;
     std::optional<u64> seed;
     u64 stepLimit = emu::Machine::kNoStepLimit;
     bool showsScreen = false;
     bool stopsAtMagicBreakpoints = false;
     bool reboots = true;
-    bool logsGuestErrors = false;
+    bool startsPaused = false;
     bool printsDigest = false;
     bool printsStats = false;
 };

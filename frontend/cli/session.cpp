@@ -1,11 +1,14 @@
 #include "frontend/cli/session.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <utility>
 
+#include "emu/debug/views.h"
 #include "emu/digest.h"
 #include "frontend/cli/screenshot.h"
+#include "frontend/gdb/server.h"
 
 namespace glassbox::cli {
 
@@ -49,11 +52,7 @@ ExitStatus reportEnding(const emu::Machine& machine, Ending ending) {
     switch (ending) {
         case Ending::Exit: return static_cast<ExitStatus>(machine.exitStatus());
         case Ending::Crash:
-            printNotice("the guest crashed: " + machine.crashCause());
-            return ExitStatus::GuestCrashed;
-        case Ending::ExceptionLoop:
-            printNotice("the guest crashed: its exception handler faults at its first instruction");
-            return ExitStatus::GuestCrashed;
+        case Ending::ExceptionLoop: return ExitStatus::GuestCrashed;
         case Ending::Halted: printNotice("the guest has halted for good, short of --stop-after"); break;
         default: break;
     }
@@ -79,10 +78,9 @@ Session::Session(RunOptions options)
         screenshot_.emplace("screenshot", options_.screenshot, emu::File::Mode::Create);
     }
     machine_ = options_.board->build(options_.config, *serial_);
-    if (options_.logsGuestErrors) {
-        machine_->guestLog().listen([](emu::GuestLog::Topic, std::string_view message) {
-            printNotice(fmt::format("guest error: {}", message));
-        });
+    startTrace();
+    if (options_.gdb) {
+        gdbListener_.emplace(*options_.gdb);
     }
     boot();
     if (lacksJit && !isOnlyADump()) {
@@ -118,13 +116,50 @@ void Session::boot() {
     machine_->boot();
 }
 
-Ending Session::run() {
-    Ending ending = machine_->run(host_, options_.stepLimit);
-    while ((ending == Ending::Reset || ending == Ending::Crash) && options_.reboots) {
-        boot();
-        ending = machine_->run(host_, options_.stepLimit);
+void Session::startTrace() {
+    if (!options_.traceFile.empty()) {
+        traceFile_.emplace("log file", options_.traceFile, emu::File::Mode::Create);
     }
-    return ending;
+    emu::startTrace(*machine_, options_.trace.namesCode() ? symbols() : symbols_, options_.trace,
+                    [this](std::string_view lines) {
+                        const std::span bytes{reinterpret_cast<const u8*>(lines.data()), lines.size()};
+                        traceFile_ ? traceFile_->write(bytes) : void(emu::writeAll(STDERR_FILENO, bytes));
+                    });
+}
+
+// A guest that reboots into the same crash would fill the terminal.
+bool Session::reportCrash(Ending ending) {
+    host_.flush();
+    std::string report = emu::crashReport(*machine_, symbols());
+    const std::string cause = report.substr(0, report.find('\n'));
+    if (std::exchange(lastCrash_, cause) != cause) {
+        report.pop_back();
+        printNotice(report);
+    }
+    return ending == Ending::Crash && options_.reboots;
+}
+
+Ending Session::run() {
+    if (gdbListener_) {
+        return runUnderGdb(*gdbListener_);
+    }
+    for (;; boot()) {
+        const Ending ending = machine_->run(host_, options_.stepLimit);
+        const bool hasCrashed = ending == Ending::Crash || ending == Ending::ExceptionLoop;
+        if (hasCrashed ? !reportCrash(ending) : ending != Ending::Reset || !options_.reboots) {
+            return ending;
+        }
+    }
+}
+
+Ending Session::runUnderGdb(const gdb::Listener& listener) {
+    printNotice(fmt::format("{} gdb on {}", options_.startsPaused ? "waiting for" : "listening for",
+                            listener.name()));
+    host_.setPatience(gdb::kPatience);
+    emu::Debugger debugger{*machine_, host_, symbols(), {options_.reboots, options_.stepLimit}};
+    debugger.setStopsAtMagicBreakpoints(options_.stopsAtMagicBreakpoints);
+    return gdb::serve(listener, debugger, host_,
+                      {options_.startsPaused, [this](Ending ending) { return reportCrash(ending); }});
 }
 
 ExitStatus Session::conclude(Ending ending) {

@@ -30,6 +30,10 @@ public:
 
 private:
     void openDebugConsole();
+    void startTrace();
+    emu::Machine::Ending runUnderGdb(const gdb::Listener& listener);
+    // Returns whether the machine goes on.
+    bool reportCrash(emu::Machine::Ending ending);
     void boot();
 
     RunOptions options_;
@@ -37,6 +41,9 @@ private:
     std::unique_ptr<emu::CharStream> debugConsole_;
     emu::Host host_;
     std::optional<emu::File> screenshot_;
+    std::optional<emu::File> traceFile_;
+    std::optional<gdb::Listener> gdbListener_;
+    std::string lastCrash_;  // The first line of its report.
     emu::Symbols symbols_;
     bool hasKernelSymbols_ = false;
     std::string symbolWarning_;

@@ -2,10 +2,12 @@
 
 import hashlib
 import os
+import re
 import unittest
 from pathlib import Path
 
-from harness import BUILD, ENGINES, ProgramTest, Result, execute
+from gdb_harness import GdbTest
+from harness import BUILD, ENGINES, Result, execute
 
 GUESTS = Path(os.environ.get("GUESTS", BUILD.parent / "guests"))
 SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
@@ -17,18 +19,21 @@ MACHINES = {
 }
 
 
-def boot_debian(guest: str, *flags: object, typed: bytes = b"") -> Result:
-    system, console, _ = MACHINES[guest]
+def guest_flags(guest: str) -> tuple[object, ...]:
     files = ("-kernel", GUESTS / guest / "kernel", "-initrd", GUESTS / guest / "small.cpio")
-    machine = (BUILD / f"glassbox-system-{system}", "-nographic", "-m", 512, "-append", f"console={console}")
-    return execute(*machine, *files, *flags, typed=typed)
+    return (*files, "-m", 512, "-append", f"console={MACHINES[guest][1]} nokaslr")
+
+
+def boot_debian(guest: str, *flags: object, typed: bytes = b"") -> Result:
+    program = BUILD / f"glassbox-system-{MACHINES[guest][0]}"
+    return execute(program, "-nographic", *guest_flags(guest), *flags, typed=typed)
 
 
 @unittest.skipUnless(
     all((GUESTS / guest / "arch").exists() for guest in MACHINES),
     "no Debian guests; scripts/test builds them",
 )
-class Debian(ProgramTest):
+class Debian(GdbTest):
     def test_the_boot_scenarios(self) -> None:
         result = execute(SCRIPTS / "boot", GUESTS, f"'{BUILD}/glassbox-system-{{}}'")
         self.assertEqual(result.returncode, 0, result.stdout.decode())
@@ -50,3 +55,23 @@ class Debian(ProgramTest):
                 result = boot_debian(guest, typed=b"md5sum; poweroff -f\n" + text + b"\x04")
                 self.assertEqual(result.returncode, 0)
                 self.assertIn(hashlib.md5(text).hexdigest().encode(), result.stdout)
+
+    def test_gdb_breaks_on_a_kernel_function_by_name(self) -> None:
+        for guest, tools, argument in (("arm64", "aarch64-linux-gnu-", "$x0"), ("amd64", "", "$rdi")):
+            with self.subTest(guest=guest):
+                # Debian ships the kernel's symbols apart, so one is made from what the kernel itself says.
+                listing = boot_debian(guest, typed=b"grep ' T kernel_execve$' /proc/kallsyms; poweroff -f\n")
+                line = re.findall(rb"[0-9a-f]{16} T kernel_execve", listing.stdout)[0]
+                source = self.save("kernel.s", b".globl kernel_execve\nkernel_execve: nop\n")
+                execute(f"{tools}as", "-g", source, "-o", self.folder / "kernel.o")
+                link = (f"{tools}ld", f"-Ttext=0x{line[:16].decode()}", self.folder / "kernel.o")
+                execute(*link, "-o", self.folder / "vmlinux")
+                self.converse(
+                    self.serve(*guest_flags(guest), "--symbols", self.save("System.map", line)),
+                    self.folder / "vmlinux",
+                    (f'break kernel_execve if *(char *) ({argument} + 1) == 0x69', "Breakpoint 1"),
+                    ("continue", "Breakpoint 1, kernel_execve"),
+                    (f"x/s {argument}", '"/init"'),
+                    ("monitor disassemble", "<kernel_execve>"),
+                    ("kill", "killed"),
+                )

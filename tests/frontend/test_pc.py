@@ -183,7 +183,7 @@ class BadInput(ProgramTest):
             ("-boot x", "expected up to three"),
             ("-device e1000", "only isa-debug-exit"),
             ("-device isa-debug-exit,iobase=0xffff", "0 to 0xffff"),
-            ("-d int", "only guest_errors"),
+            ("-d exec", "no log named"),
             *((f"-{flag} absent", '"absent": No such file') for flag in ("hda", "cdrom", "bios", "kernel")),
         ):
             with self.subTest(flags=flags):

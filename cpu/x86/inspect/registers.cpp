@@ -238,9 +238,9 @@ emu::CallConvention X86Inspector::callConvention() const {
     return convention;
 }
 
-// gdb reads a description once, so it is of the widest mode that the model has.
-emu::GdbTarget X86Inspector::gdbTarget() const {
-    const bool isWide = cpu_.model().has(Feature::LongMode);
+emu::GdbTarget X86Inspector::gdbTarget(bool followsMode) const {
+    const Mode mode = cpu_.state().mode();
+    const bool isWide = followsMode ? mode.is64Bit : cpu_.model().has(Feature::LongMode);
     const unsigned bits = isWide ? 64 : 32;
     emu::GdbTarget::Feature sse{"org.gnu.gdb.i386.sse"};
     emu::GdbTarget::Feature avx{"org.gnu.gdb.i386.avx"};
@@ -260,9 +260,13 @@ emu::GdbTarget X86Inspector::gdbTarget() const {
     for (const std::string name : kSegmentNames) {
         addSystem(name + "_base");
     }
+    addSystem("cs_attributes");
     addSystem("ldtr");
     addSystem("tr");
-    emu::GdbTarget target{isWide ? "i386:x86-64" : "i386", {coreFeature(isWide), sse}, "rip"};
+    emu::GdbTarget target{isWide ? "i386:x86-64" : (followsMode && !mode.bigCode ? "i8086" : "i386"),
+                          {coreFeature(isWide), sse},
+                          "rip"};
+    target.compatibles = {"i386", "i386:x86-64"};
     if (cpu_.model().has(Feature::Avx)) {
         target.features.push_back(avx);
     }

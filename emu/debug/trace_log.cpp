@@ -1,0 +1,77 @@
+#include "emu/debug/trace_log.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "emu/debug/code_view.h"
+#include "emu/debug/views.h"
+#include "emu/machine.h"
+#include "ir/tlb_table.h"
+
+namespace glassbox::emu {
+
+namespace {
+
+bool isWanted(const TraceOptions& options, u64 address) {
+    return options.ranges.empty() || std::ranges::any_of(options.ranges, [&](TraceOptions::Range range) {
+               return range.first <= address && address <= range.last;
+           });
+}
+
+// Each instruction, with its IR below it.
+std::string blockText(Machine& machine, const Symbols& symbols, const TraceOptions& options, u64 address,
+                      const ir::Region& block) {
+    const Inspector& inspector = machine.cpu().inspector();
+    CodeLocation location = inspector.location();
+    std::optional<u64> current;
+    std::string text;
+    for (const IrLine& line : listIr(block, address & ~ir::kPageOffsetMask)) {
+        const bool startsInstruction = line.guestAddress && line.guestAddress != current;
+        current = line.guestAddress ? line.guestAddress : current;
+        location.pc = current.value_or(address);
+        if (!isWanted(options, location.pc)) {
+            continue;
+        }
+        if (text.empty()) {
+            text = fmt::format("block at {}, in {}:\n", placeText(machine, symbols, location),
+                               inspector.modeName());
+        }
+        if (startsInstruction && options.instructions) {
+            text += "  " + instructionText(machine, symbols, location) + "\n";
+        }
+        text += options.ops ? fmt::format("{:{}}{}\n", "", line.op != 0 ? 6 : 4, line.text) : "";
+    }
+    return text;
+}
+
+}  // namespace
+
+void startTrace(Machine& machine, const Symbols& symbols, const TraceOptions& options,
+                const std::function<void(std::string_view)>& write) {
+    if (options.instructions || options.ops) {
+        machine.executor().onLift([=, &machine, &symbols](u64 address, const ir::Region& block) {
+            write(blockText(machine, symbols, options, address, block));
+        });
+    }
+    if (options.exceptions) {
+        machine.cpu().exceptions().listen([=, &machine, &symbols](const ExceptionRecord& record) {
+            if (isWanted(options, record.from.pc)) {
+                write(fmt::format("step {}: {}{}\n", record.step, exceptionText(machine, symbols, record),
+                                  record.wasDelivered ? "" : " (not delivered)"));
+            }
+        });
+    }
+    if (options.guestErrors || options.unimplemented) {
+        machine.guestLog().listen([=](GuestLog::Topic topic, std::string_view message) {
+            // What is not implemented counts as an error too: it failed.
+            const bool isError = topic == GuestLog::Topic::Error || !options.unimplemented;
+            if (options.guestErrors || !isError) {
+                write(
+                    fmt::format("glassbox: {}: {}\n", isError ? "guest error" : "not implemented", message));
+            }
+        });
+    }
+}
+
+}  // namespace glassbox::emu

@@ -1,0 +1,131 @@
+#include "frontend/gdb/register_file.h"
+
+#include <algorithm>
+
+#include "emu/input_error.h"
+
+namespace glassbox::gdb {
+
+namespace {
+
+using Image = std::array<u8, sizeof(ir::Bits)>;
+
+// The two kinds of vector register, with the member names that gdb's own descriptions give them.
+std::string vectorType(std::string_view type) {
+    struct Lane {
+        const char *x86Name, *armName, *scalar;
+        unsigned count;
+    };
+    constexpr std::array kLanes{
+        Lane{"v4_float", "s.f", "ieee_single", 4}, Lane{"v2_double", "d.f", "ieee_double", 2},
+        Lane{nullptr, "h.f", "ieee_half", 8},      Lane{"v16_int8", "b.s", "int8", 16},
+        Lane{"v8_int16", "h.s", "int16", 8},       Lane{"v4_int32", "s.s", "int32", 4},
+        Lane{"v2_int64", "d.s", "int64", 2},       Lane{nullptr, "b.u", "uint8", 16},
+        Lane{nullptr, "h.u", "uint16", 8},         Lane{nullptr, "s.u", "uint32", 4},
+        Lane{nullptr, "d.u", "uint64", 2},         Lane{nullptr, "q.u", "uint128", 1},
+    };
+    const auto field = [](std::string_view name, std::string_view of) {
+        return fmt::format(R"(<field name="{}" type="{}"/>)", name, of);
+    };
+    const auto unite = [](std::string_view id, std::string_view members) {
+        return fmt::format(R"(<union id="{}">{}</union>)", id, members);
+    };
+    std::string xml;
+    std::string members;
+    std::map<char, std::string> bySize;
+    for (const Lane& lane : kLanes) {
+        const std::string id = fmt::format("v{}_{}", lane.count, lane.scalar);
+        xml += fmt::format(R"(<vector id="{}" type="{}" count="{}"/>)", id, lane.scalar, lane.count);
+        members += lane.x86Name != nullptr ? field(lane.x86Name, id) : "";
+        bySize[lane.armName[0]] += field(lane.armName + 2, id);
+    }
+    if (type == "vec128") {
+        return xml + unite(type, members + field("uint128", "uint128"));
+    }
+    members.clear();
+    for (const auto& [size, kinds] : bySize) {
+        xml += unite(std::string{"vn"} + size, kinds);
+        members += field({&size, 1}, std::string{"vn"} + size);
+    }
+    return xml + unite(type, members);
+}
+
+std::string flagsType(const std::string& id, const emu::GdbTarget::Register& each) {
+    std::string xml = fmt::format(R"(<flags id="{}" size="{}">)", id, each.bits / 8);
+    for (const emu::BitField& field : each.fields) {
+        xml += fmt::format(R"(<field name="{}" start="{}" end="{}"/>)", field.name, field.low,
+                           field.low + field.bits - 1);
+    }
+    return xml + "</flags>";
+}
+
+std::string featureText(const emu::GdbTarget::Feature& feature) {
+    std::string types;
+    std::string registers;
+    for (const emu::GdbTarget::Register& each : feature.registers) {
+        const std::string type = each.fields.empty() ? std::string{each.type} : each.name + "_flags";
+        if (!each.fields.empty()) {
+            types += flagsType(type, each);
+        } else if ((type == "vec128" || type == "aarch64v") && types.find(type) == std::string::npos) {
+            types += vectorType(type);
+        }
+        registers += fmt::format(R"(<reg name="{}" bitsize="{}" type="{}"{}/>)", each.name, each.bits, type,
+                                 feature.name.starts_with("org.gnu") ? "" : R"( group="system")");
+    }
+    return fmt::format(R"(<feature name="{}">{}{}</feature>)", feature.name, types, registers);
+}
+
+}  // namespace
+
+RegisterFile::RegisterFile(emu::Debugger& debugger, emu::GdbTarget target)
+    : debugger_(&debugger), target_(std::move(target)) {
+    for (const emu::GdbTarget::Feature& feature : target_.features) {
+        for (const emu::GdbTarget::Register& each : feature.registers) {
+            entries_.push_back({debugger.machine().cpu().findRegister(each.source), each.sourceShift / 8,
+                                each.bits / 8, each.source == target_.pcName});
+        }
+    }
+}
+
+std::string RegisterFile::description() const {
+    std::string xml =
+        fmt::format(R"(<?xml version="1.0"?><target version="1.0"><architecture>{}</architecture>)",
+                    target_.architecture);
+    for (const std::string_view other : target_.compatibles) {
+        xml += fmt::format("<compatible>{}</compatible>", other);
+    }
+    for (const emu::GdbTarget::Feature& feature : target_.features) {
+        xml += featureText(feature);
+    }
+    return xml + "</target>";
+}
+
+const RegisterFile::Entry& RegisterFile::entryAt(u64 number) const {
+    return number < entries_.size() ? entries_[number] : throw emu::InputError("there is no such register");
+}
+
+std::vector<u8> RegisterFile::read(u64 number) const {
+    const Entry& entry = entryAt(number);
+    const emu::Cpu& cpu = debugger_->machine().cpu();
+    const auto image = std::bit_cast<Image>(
+        entry.isPc ? ir::Bits{cpu.pc()} : (entry.index ? cpu.readRegister(*entry.index) : ir::Bits{}));
+    return {image.begin() + entry.offset, image.begin() + entry.offset + entry.bytes};
+}
+
+void RegisterFile::write(u64 number, std::span<const u8> bytes) {
+    const Entry& entry = entryAt(number);
+    if (bytes.size() != entry.bytes) {
+        throw emu::InputError("the register has another size");
+    }
+    if (!entry.index || std::ranges::equal(bytes, read(number))) {
+        return;
+    }
+    auto image =
+        std::bit_cast<Image>(entry.isPc ? ir::Bits{} : debugger_->machine().cpu().readRegister(*entry.index));
+    std::ranges::copy(bytes, image.begin() + entry.offset);
+    auto value = std::bit_cast<ir::Bits>(image);
+    value.words[0] -= entry.isPc ? debugger_->inspector().location().segmentBase : 0;
+    debugger_->writeRegister(*entry.index, value);
+}
+
+}  // namespace glassbox::gdb

@@ -1,0 +1,271 @@
+#include "frontend/gdb/stub.h"
+
+#include <algorithm>
+
+#include "emu/input_error.h"
+#include "frontend/gdb/monitor.h"
+
+namespace glassbox::gdb {
+
+namespace {
+
+using Cause = emu::Debugger::Stop::Cause;
+
+constexpr const char* kOk = "OK";
+constexpr const char* kUnsupported = "";
+constexpr const char* kInvalid = "E16";
+constexpr const char* kBadAddress = "E0e";
+constexpr unsigned kInterruptSignal = 2, kTrapSignal = 5, kFaultSignal = 11;
+constexpr std::size_t kMaxReplyBytes = kMaxPacketBytes / 2 - 1;
+
+// The types of the Z packet, and the reason that a stop at each gives.
+enum : u64 { kSoftwareBreak, kHardwareBreak, kWriteWatch, kReadWatch, kAccessWatch };
+constexpr std::array kStopReasons{"swbreak", "hwbreak", "watch", "rwatch", "awatch"};
+
+}  // namespace
+
+Stub::Stub(emu::Debugger& debugger)
+    : debugger_(debugger), registers_(debugger, debugger.inspector().gdbTarget(false)) {
+    debugger_.pause();
+}
+
+Stub::~Stub() {
+    for (const auto& [point, id] : points_) {
+        debugger_.remove(id);
+    }
+}
+
+void Stub::send(std::string_view payload) { output_ += lastSent_ = frame(payload); }
+
+void Stub::print(std::string_view text) {
+    for (std::size_t done = 0; done < text.size(); done += kMaxReplyBytes) {
+        send("O" + toHex(text.substr(done, kMaxReplyBytes)));
+    }
+}
+
+void Stub::receive(std::string_view bytes) {
+    for (const char byte : bytes) {
+        switch (reader_.feed(byte)) {
+            case PacketReader::Event::None: break;
+            case PacketReader::Event::Resend: output_ += acknowledges_ ? lastSent_ : ""; break;
+            case PacketReader::Event::Damaged: output_ += acknowledges_ ? "-" : frame(kInvalid); break;
+            case PacketReader::Event::Interrupt:
+                wasInterrupted_ = debugger_.isRunning();
+                debugger_.pause();
+                break;
+            case PacketReader::Event::Packet:
+                output_ += acknowledges_ ? "+" : "";
+                try {
+                    if (const Reply reply = answer(Fields{reader_.payload()})) {
+                        send(*reply);
+                    }
+                } catch (const emu::InputError&) {
+                    send(kInvalid);
+                }
+        }
+    }
+}
+
+void Stub::reportStop() {
+    if (awaitsStop_ && !debugger_.isRunning()) {
+        awaitsStop_ = false;
+        print(debugger_.lastStop().cause == Cause::Crashed ? debugger_.lastStop().text : "");
+        send(stopReply());
+    }
+}
+
+std::string Stub::stopReply() const {
+    const emu::Debugger::Stop& stop = debugger_.lastStop();
+    if (stop.cause == Cause::Ended) {
+        constexpr u8 kCrashStatus = 4;
+        const bool hasExited = stop.ending == emu::Machine::Ending::Exit;
+        return fmt::format("W{:02x}", hasExited
+                                          ? debugger_.machine().exitStatus()
+                                          : (stop.ending == emu::Machine::Ending::Crash ? kCrashStatus : 0));
+    }
+    const unsigned signal =
+        stop.cause == Cause::Crashed ? kFaultSignal : (wasInterrupted_ ? kInterruptSignal : kTrapSignal);
+    std::string reply = fmt::format("T{:02x}thread:1;", signal);
+    for (const auto& [point, id] : points_) {
+        if (id == stop.breakpoint && stop.access) {
+            reply += fmt::format("{}:{:x};", kStopReasons.at(point.type),
+                                 std::max(stop.access->address, point.address));
+        } else if (id == stop.breakpoint && takesStopReasons_) {
+            reply += fmt::format("{}:;", kStopReasons.at(point.type));
+        }
+    }
+    return reply;
+}
+
+Stub::Reply Stub::resume(bool steps) {
+    steps ? debugger_.stepInstruction() : debugger_.run();
+    awaitsStop_ = true;
+    wasInterrupted_ = false;
+    return std::nullopt;
+}
+
+Stub::Reply Stub::answer(Fields packet) {
+    const std::string_view text = packet.rest();
+    packet = Fields{text.substr(text.empty() ? 0 : 1)};
+    switch (const char command = text.empty() ? '\0' : text[0]) {
+        case '?': return stopReply();
+        case 'g': return readRegisters();
+        case 'G': writeRegisters(packet.hexBytes()); return kOk;
+        case 'p': return toHex(registers_.read(packet.number()));
+        case 'P': {
+            const u64 number = packet.number();
+            packet.expect("=");
+            registers_.write(number, packet.hexBytes());
+            return kOk;
+        }
+        case 'm': return readMemory(packet);
+        case 'M':
+        case 'X': writeMemory(packet, command == 'X'); return kOk;
+        case 'Z':
+        case 'z': return changePoint(packet, command == 'Z');
+        case 'c':
+        case 's': return packet.empty() ? resume(command == 's') : kInvalid;  // gdb sets the pc itself.
+        case 'C':
+        case 'S': return resume(command == 'S');  // A machine has no use for the signal.
+        case 'H': return kOk;
+        case 'T': return packet.number() == 1 ? kOk : kInvalid;
+        case 'D': state_ = State::Detached; return kOk;
+        case 'k': state_ = State::Killed; return std::nullopt;
+        case 'q': return answerQuery(packet);
+        case 'v': return answerVerbose(packet);
+        case 'Q':
+            acknowledges_ = acknowledges_ && text != "QStartNoAckMode";
+            return text == "QStartNoAckMode" ? kOk : kUnsupported;
+        default: return kUnsupported;
+    }
+}
+
+// Each CPU is a thread, numbered from 1.
+Stub::Reply Stub::answerQuery(Fields& packet) {
+    if (packet.take("Supported")) {
+        takesStopReasons_ = packet.rest().find("swbreak+") != std::string_view::npos;
+        return fmt::format(
+            "PacketSize={:x};qXfer:features:read+;QStartNoAckMode+;swbreak+;hwbreak+;vContSupported+",
+            kMaxPacketBytes);
+    }
+    if (packet.take("Xfer:features:read:")) {
+        return readDescription(packet);
+    }
+    if (packet.take("Rcmd,")) {
+        return runMonitor(packet);
+    }
+    if (packet.take("ThreadExtraInfo,")) {
+        return toHex("CPU 0, " + debugger_.inspector().modeName());
+    }
+    const std::map<std::string_view, const char*> fixed{
+        {"C", "QC1"}, {"fThreadInfo", "m1"}, {"sThreadInfo", "l"}, {"Attached", "1"}};
+    const auto found = fixed.find(packet.rest());
+    return found == fixed.end() ? kUnsupported : found->second;
+}
+
+Stub::Reply Stub::answerVerbose(Fields& packet) {
+    if (packet.take("Cont?")) {
+        return "vCont;c;C;s;S";
+    }
+    if (packet.take("Cont;")) {  // The first action is the one for the thread.
+        const bool steps = packet.take("s") || packet.take("S");
+        return steps || packet.take("c") || packet.take("C") ? resume(steps) : kInvalid;
+    }
+    if (packet.take("Kill")) {
+        state_ = State::Killed;
+        return kOk;
+    }
+    return kUnsupported;
+}
+
+std::string Stub::readRegisters() const {
+    std::string all;
+    for (u64 number = 0; number < registers_.size(); ++number) {
+        all += toHex(registers_.read(number));
+    }
+    return all;
+}
+
+void Stub::writeRegisters(std::span<const u8> bytes) {
+    const std::vector<u8> old = Fields{readRegisters()}.hexBytes();
+    if (bytes.size() != old.size()) {
+        throw emu::InputError("the registers have another size");
+    }
+    // Some are views of others, so only those that gdb has changed are written.
+    for (u64 number = 0, offset = 0; number < registers_.size(); ++number) {
+        const std::span wanted = bytes.subspan(offset, registers_.read(number).size());
+        if (!std::equal(wanted.begin(), wanted.end(), &old[offset])) {
+            registers_.write(number, wanted);
+        }
+        offset += wanted.size();
+    }
+}
+
+std::string Stub::readMemory(Fields& packet) const {
+    const u64 address = packet.number();
+    packet.expect(",");
+    std::vector<u8> bytes(std::min(packet.number(), kMaxReplyBytes));
+    bytes.resize(debugger_.memory().read(address, bytes));
+    return bytes.empty() ? kBadAddress : toHex(bytes);
+}
+
+void Stub::writeMemory(Fields& packet, bool isBinary) {
+    const u64 address = packet.number();
+    packet.expect(",");
+    const u64 length = packet.number();
+    packet.expect(":");
+    const std::string_view raw = isBinary ? packet.rest() : "";
+    const std::vector<u8> bytes = isBinary ? std::vector<u8>(raw.begin(), raw.end()) : packet.hexBytes();
+    if (bytes.size() != length) {
+        throw emu::InputError("the data has another length");
+    }
+    debugger_.writeMemory(emu::MemoryView::Space::Virtual, address, bytes);
+}
+
+// Repeating one of these packets must do no harm.
+std::string Stub::changePoint(Fields& packet, bool inserts) {
+    Point point{packet.number()};
+    if (point.type > kAccessWatch) {
+        return kUnsupported;
+    }
+    packet.expect(",");
+    point.address = packet.number();
+    packet.expect(",");
+    point.length = packet.number();
+    const auto found = points_.find(point);
+    if (!inserts && found != points_.end()) {
+        debugger_.remove(found->second);
+        points_.erase(found);
+    } else if (inserts && found == points_.end()) {
+        const emu::Watchpoint watch{.first = point.address,
+                                    .last = point.address + point.length - 1,
+                                    .reads = point.type != kWriteWatch,
+                                    .writes = point.type != kReadWatch,
+                                    .stopsBefore = registers_.target().stopsBeforeWatchedAccess};
+        using Kind = emu::Breakpoint::Kind;
+        points_.emplace(point, debugger_.add({point.type < kWriteWatch ? Kind::Code : Kind::Access,
+                                              point.address, watch}));
+    }
+    return kOk;
+}
+
+std::string Stub::readDescription(Fields& packet) const {
+    packet.expect("target.xml:");
+    const std::string xml = registers_.description();
+    const u64 offset = std::min(packet.number(), xml.size());
+    packet.expect(",");
+    const std::string part = xml.substr(offset, std::min(packet.number(), kMaxReplyBytes));
+    return (offset + part.size() < xml.size() ? "m" : "l") + part;
+}
+
+std::string Stub::runMonitor(Fields& packet) {
+    const std::vector<u8> line = packet.hexBytes();
+    try {
+        print(runMonitorCommand(std::string(line.begin(), line.end()), debugger_, registers_));
+    } catch (const emu::InputError& error) {
+        print(fmt::format("error: {}\n", error.what()));
+    }
+    return kOk;
+}
+
+}  // namespace glassbox::gdb

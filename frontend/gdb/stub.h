@@ -1,0 +1,60 @@
+#pragma once
+
+#include "frontend/gdb/packets.h"
+#include "frontend/gdb/register_file.h"
+
+namespace glassbox::gdb {
+
+// One conversation with gdb, apart from its socket. GDB manual, appendix E.
+class Stub {
+public:
+    enum class State : u8 { Attached, Detached, Killed };
+
+    // Pauses the machine. Its breakpoints go with it.
+    explicit Stub(emu::Debugger& debugger);
+    Stub(const Stub&) = delete;
+    Stub& operator=(const Stub&) = delete;
+    ~Stub();
+
+    void receive(std::string_view bytes);
+    // Tells gdb, if it waits for the machine and that has stopped.
+    void reportStop();
+    std::string takeOutput() { return std::exchange(output_, {}); }
+    State state() const { return state_; }
+
+private:
+    using Reply = std::optional<std::string>;  // None while the machine runs.
+    struct Point {
+        u64 type, address, length;
+        auto operator<=>(const Point&) const = default;
+    };
+
+    void send(std::string_view payload);
+    void print(std::string_view text);
+    Reply answer(Fields packet);
+    Reply answerQuery(Fields& packet);
+    Reply answerVerbose(Fields& packet);
+    Reply resume(bool steps);
+    std::string stopReply() const;
+    std::string readRegisters() const;
+    void writeRegisters(std::span<const u8> bytes);
+    std::string readMemory(Fields& packet) const;
+    void writeMemory(Fields& packet, bool isBinary);
+    std::string changePoint(Fields& packet, bool inserts);
+    std::string readDescription(Fields& packet) const;
+    std::string runMonitor(Fields& packet);
+
+    emu::Debugger& debugger_;
+    RegisterFile registers_;
+    PacketReader reader_;
+    std::string output_;
+    std::string lastSent_;
+    std::map<Point, emu::Debugger::BreakpointId> points_;
+    State state_ = State::Attached;
+    bool acknowledges_ = true;
+    bool takesStopReasons_ = false;
+    bool awaitsStop_ = false;
+    bool wasInterrupted_ = false;
+};
+
+}  // namespace glassbox::gdb

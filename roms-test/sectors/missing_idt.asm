@@ -1,0 +1,11 @@
+; Enables interrupts before it has an IDT.
+%include "sector.inc"
+
+main:
+    protected_mode
+    sti
+idle:
+    hlt
+    jmp idle
+
+end_sector

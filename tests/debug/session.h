@@ -1,0 +1,84 @@
+#pragma once
+
+#include "devices/boards/board.h"
+#include "emu/debug/debugger.h"
+#include "emu/digest.h"
+#include "tests/cpu/engines.h"
+
+namespace glassbox::test {
+
+using Cause = emu::Debugger::Stop::Cause;
+
+// A board under the debugger, with no input, and a clock that skips idle time.
+class Session final : emu::Outside, emu::CharSink {
+public:
+    Session(std::string_view board, devices::BoardConfig config, u64 stepLimit = emu::Machine::kNoStepLimit)
+        : machine(build(board, std::move(config))),
+          debugger(*machine, *this, symbols, {.stepLimit = stepLimit}) {}
+
+    static Session armTour(emu::Engine engine) {
+        return {"virt",
+                {.cpu = "cortex-a72", .kernel = ROM_FOLDER "tour.elf", .engine = {engine, 0}},
+                ROM_FOLDER "tour.elf"};
+    }
+    static Session pcTour(emu::Engine engine) {
+        return {"pc",
+                {.cpu = "qemu64",
+                 .engine = {engine, 2},
+                 .drives = {devices::DriveConfig{ROM_FOLDER "sectors/tour.img", false, true}},
+                 .hasVga = false},
+                ROM_FOLDER "sectors/tour.elf"};
+    }
+
+    // Gives a command, and waits for the machine to stop.
+    const emu::Debugger::Stop& perform(void (emu::Debugger::*command)()) {
+        (debugger.*command)();
+        return wait();
+    }
+    void runTo(std::string_view expression) {
+        debugger.runTo(valueOf(expression));
+        REQUIRE(wait().cause == Cause::Stepped);
+    }
+    void runFreely(u64 steps) { machine->run(*this, steps); }
+    u64 valueOf(std::string_view expression) const { return debugger.evaluate(expression); }
+    std::string place() const { return symbols.nameOf(machine->cpu().pc()); }
+    std::string digest() const {
+        emu::Digest hash;
+        machine->visitState(hash);
+        return hash.hex();
+    }
+
+    std::unique_ptr<emu::Machine> machine;
+    emu::Symbols symbols;
+    emu::Debugger debugger;
+
+private:
+    Session(std::string_view board, devices::BoardConfig config, const char* symbolFile)
+        : Session(board, std::move(config)) {
+        symbols.load(symbolFile);
+    }
+
+    std::unique_ptr<emu::Machine> build(std::string_view board, devices::BoardConfig config) {
+        config.debugExit = devices::PortRange{0xf4, 1};
+        auto built = std::ranges::find(devices::boards(), board, &devices::Board::name)->build(config, *this);
+        supplyBoot(built->inputs());
+        built->boot();
+        return built;
+    }
+    const emu::Debugger::Stop& wait() {
+        while (debugger.isRunning()) {
+            debugger.advance();
+        }
+        return debugger.lastStop();
+    }
+
+    void put(u8) override {}
+    void exchange(emu::InputQueue&) override {}
+    emu::Nanoseconds idle(const emu::InputQueue&, emu::Nanoseconds, emu::Nanoseconds deadline) override {
+        return deadline;
+    }
+    bool hasInputEnded() const override { return true; }
+    bool wantsToQuit() const override { return false; }
+};
+
+}  // namespace glassbox::test

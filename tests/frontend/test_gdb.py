@@ -1,0 +1,152 @@
+"""The gdb stub, with the real gdb and with raw packets."""
+
+import signal
+import socket
+from pathlib import Path
+
+from gdb_harness import GdbTest
+from harness import PATIENCE, boot, read_until, rom
+
+ARM = ("-kernel", rom("tour.elf"))
+PC = ("-hda", rom("sectors/tour.img"), "-device", "isa-debug-exit,iobase=0xf4")
+PC_SYMBOLS = rom("sectors/tour.elf")
+FOLLOW_MODE = Path(__file__).parents[2] / "scripts" / "follow-mode.gdb"
+
+
+class RealGdb(GdbTest):
+    def test_arm(self) -> None:
+        self.converse(
+            self.serve(*ARM, address=f"unix:{self.folder}/gdb,server=on,wait=off"),
+            rom("tour.elf"),
+            ("info threads", r"\* 1 +Thread 1 \(CPU 0, AArch64 EL1\)"),
+            ("break recurse if $x20 == 2", "Breakpoint 1"),
+            ("continue", "Breakpoint 1, .*recurse"),
+            ("backtrace", r"#4 .* in main"),
+            ("monitor stack", r"(recurse\+0x4\n.*){3}returned"),
+            ("watch *(int *) &counter", "Hardware watchpoint 2"),
+            ("continue", "Old value = 0\nNew value = 120\nconvert "),
+            ("monitor ir", r"=> mark.*sitofp"),
+            ("stepi", "read_back"),
+            ("print $v1.d.f[0]", "= 120"),
+            ("print/x $cpacr_el1", "= 0x300000"),
+            ("delete 2", r"\A\Z"),
+            ("rwatch *(int *) &counter", "read watchpoint 3"),
+            ("set var *(int *) &counter = 77", r"\A\Z"),
+            ("continue", "Value = 77\nspin "),
+            ("print $x2", "= 77"),
+            ("monitor walk $x1", "The MMU is off"),
+            ("monitor tables", "Vector table at 0x0"),
+            ("monitor walk 1 +", "error: column 4: expected a value"),
+            ("continue", "exited normally"),
+        )
+        self.assertEqual(self.machine.wait(PATIENCE), 0)
+
+    def test_x86_64(self) -> None:
+        self.converse(
+            self.serve(*PC, "-cpu", "max", "--symbols", PC_SYMBOLS),
+            PC_SYMBOLS,
+            ("print/x $pc", "= 0xfffffff0"),
+            ("hbreak in_real_mode", "breakpoint 1"),
+            ("continue", "Breakpoint 1, .*in_real_mode"),
+            ("monitor disassemble", r"real mode\n07c0:00.. <in_real_mode> +mov ax, 0x1234"),
+            ("break returned", "Breakpoint 2"),
+            ("continue", "Breakpoint 2, .*returned"),
+            ("print $efer", r"\[ LME LMA \]"),
+            ("awatch *(int *) &counter", "watchpoint 3"),
+            ("set var $rax = 21", r"\A\Z"),
+            ("continue", "Old value = 2\nNew value = 21"),
+            ("stepi", "read_back"),
+            ("print $ymm1.v4_double[0]", "= 21"),
+            ("monitor walk counter", "PML4E.*PDPTE.*PDE +0x12000 +00000000000000e3 +P W A D PS"),
+            ("monitor tables gdt", "0x18 +00af9b000000ffff +64-bit code"),
+            ("monitor host", "; 0000000000007.*mov "),
+            ("delete", ""),
+            ("continue", "exited with code 053"),
+        )
+        self.assertEqual(self.machine.wait(PATIENCE), 43)
+
+    def test_i386(self) -> None:
+        self.converse(
+            self.serve("-hda", rom("sectors/bad_selector.img"), "-cpu", "qemu32", "-no-reboot"),
+            "",
+            ("show architecture", '"i386"'),
+            ("continue", "selector 0x28 is past the GDT limit.*SIGSEGV"),
+            ("x/i $pc", "mov +%eax,%ds"),
+            ("print/x $eax", "= 0x28"),
+            ("print $cr0", "PE"),
+            ("kill", "killed"),
+        )
+        self.assertEqual(self.machine.wait(PATIENCE), 4)
+
+    def test_following_the_mode(self) -> None:
+        self.converse(
+            self.serve(*PC),
+            PC_SYMBOLS,
+            (f"source {FOLLOW_MODE}", r""),
+            ("break *in_real_mode", ""),
+            ("break *in_protected_mode", ""),
+            ("break *in_long_mode", ""),
+            ("continue", "Breakpoint 1"),
+            ("x/2i $pc", r"mov +\$0x1234,%ax\n.*incw"),
+            ("continue", "Breakpoint 2"),
+            ("x/i $pc", r"mov +\$0x12345678,%eax"),
+            ("continue", "Breakpoint 3"),
+            ("x/i $pc + 10", r"rep stos %al,%es:\(%rdi\)"),
+        )
+
+    def test_control_c_stops_a_guest_and_a_second_gdb_finds_it_running(self) -> None:
+        target = self.serve(*ARM)
+        gdb = self.start_gdb(target, ("set var $x19 = 1 << 30", "set debug remote 1", "continue", "x/i $pc"))
+        assert gdb.stdout
+        read_until(gdb.stdout.fileno(), b"wait: enter")
+        gdb.send_signal(signal.SIGINT)
+        self.assertRegex(gdb.communicate(timeout=PATIENCE)[0].decode(), "received signal SIGINT")
+        self.converse(
+            target,
+            rom("tour.elf"),
+            ("print $x19", f"= {1 << 30}"),
+            ("set var $x19 = 0", ""),
+            ("continue", "exited normally"),
+        )
+
+
+class RawPackets(GdbTest):
+    def test_malformed_packets_lose_nothing(self) -> None:
+        host, port = self.serve(*ARM).split(":")
+        self.assertEqual(host, "127.0.0.1")
+        peer = self.enterContext(socket.create_connection((host, int(port))))
+
+        def frame(payload: bytes) -> bytes:
+            return b"$%s#%02x" % (payload, sum(payload) % 256)
+
+        def exchange(sent: bytes, expected: bytes) -> None:
+            peer.sendall(sent)
+            self.assertEqual(read_until(peer.fileno(), expected), expected, sent[:40])
+
+        for damaged in (b"$g#00", b"$g#zz", frame(b"m" + b"0" * 100_000)):
+            exchange(damaged, b"-")
+        for payload in (
+            *(b"m", b"m40080000", b"mxyz,4", b"M40080000,4:00", b"M40080000,1:zz", b"M0,1:00", b"G00"),
+            *(b"p9999", b"P0=00", b"Z2,8,0", b"Z0", b"qRcmd,6", b"vCont;", b"qXfer:features:read:x:0,1"),
+        ):
+            exchange(frame(payload), b"+" + frame(b"E16"))
+        for payload in (b"", b"\xff", b"qNonsense", b"Z9,0,0"):
+            exchange(frame(payload), b"+" + frame(b""))
+        exchange(b"noise$cut short" + frame(b"m0,4"), b"+" + frame(b"E0e"))
+        exchange(frame(b"X40100000,2:}\x03}]"), b"+" + frame(b"OK"))
+        exchange(frame(b"m40100000,2"), b"+" + frame(b"237d"))
+        exchange(b"-", frame(b"237d"))
+        exchange(frame(b"c"), b"+" + frame(b"W00"))
+        self.assertEqual(self.machine.wait(PATIENCE), 0)
+
+    def test_bad_flags(self) -> None:
+        taken = self.serve(*ARM)
+        for flags, cause in (
+            (("-S",), "needs -s or -gdb"),
+            (("-gdb", "1234"), "expected tcp::PORT"),
+            (("-gdb", "tcp::65536"), "expected tcp::PORT"),
+            (("-gdb", f"tcp:{taken}"), "Address already in use"),
+            (("-gdb", f"unix:{self.save('file', b'kept')}"), "Address already in use"),
+        ):
+            self.assert_refused(boot(rom("tour.elf"), *flags), cause)
+        self.assertEqual((self.folder / "file").read_bytes(), b"kept")
