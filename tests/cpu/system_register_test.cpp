@@ -84,7 +84,8 @@ TEST_ON_EVERY_ENGINE("ID registers describe the model") {
     CHECK(bitField(rig.x(0), 4, 12) == part);
     CHECK(rig.x(1) == (atomics << 20 | 0x11120));
     CHECK(bitField(rig.x(2), 0, 4) == range);
-    CHECK(bitField(rig.x(3), 0, 32) == 0x11);
+    CHECK(bitField(rig.x(3), 0, 32) ==
+          (model == "max" ? 0x110011 : 0x11));  // FP and AdvSIMD: half precision.
     CHECK(rig.x(4) == 0x80000000);
     CHECK(rig.x(5) == 0);
 }

@@ -55,7 +55,7 @@ class Usage(ProgramTest):
             ("run -M virt", "needs -kernel"),
             ("run -cpu cortex-a53", "needs -kernel"),
             ("conform", "needs a case file"),
-            ("conform --isa z80 x", "expected x86-64, a64"),
+            ("conform --isa z80 x", "expected x86-64, .*a64"),
             ("conform --engine fast x", "jit, interpreter or both"),
         ):
             with self.subTest(command=command):
