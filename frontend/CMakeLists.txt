@@ -20,7 +20,7 @@ endfunction()
 set(demo ${PROJECT_SOURCE_DIR}/roms-test/demo)
 add_dependencies(glassbox_frontend demo_guest)
 glassbox_embed(glassbox_frontend
-    ${PROJECT_BINARY_DIR}/roms-test/demo/demo.elf ${demo}/demo.c ${demo}/devices.c ${demo}/start.asm)
+    ${PROJECT_BINARY_DIR}/roms-test/demo/demo.elf ${demo}/demo.c ${demo}/devices.c ${demo}/start.s)
 add_subdirectory(gui)
 
 add_executable(glassbox cli/main.cpp)

@@ -11,7 +11,7 @@
 GLASSBOX_EMBEDDED(demoImage, demo_elf)
 GLASSBOX_EMBEDDED(demoMain, demo_c)
 GLASSBOX_EMBEDDED(demoDevices, devices_c)
-GLASSBOX_EMBEDDED(demoStart, start_asm)
+GLASSBOX_EMBEDDED(demoStart, start_s)
 
 namespace glassbox::cli {
 
@@ -30,7 +30,7 @@ DemoGuest::~DemoGuest() { close(descriptor_); }
 std::map<std::string, std::string> DemoGuest::sources() {
     return {{"demo.c", std::string(demoMain())},
             {"devices.c", std::string(demoDevices())},
-            {"start.asm", std::string(demoStart())}};
+            {"start.s", std::string(demoStart())}};
 }
 
 }  // namespace glassbox::cli

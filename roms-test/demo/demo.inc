@@ -12,6 +12,6 @@ void greet(const char* text);
 void echo(char letter);
 void plot(int x, int y, int colour);
 
-// start.asm
+// start.s
 void wait_for_interrupt(void);
 void crash(void);

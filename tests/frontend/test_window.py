@@ -181,6 +181,10 @@ class NoDisplay(ProgramTest):
     def test_debug_is_refused(self) -> None:
         self.assert_refused(glassbox("debug"), "no display")
 
+    def test_the_demo_does_not_hold_the_path_that_it_was_built_at(self) -> None:
+        self.assertIn(b"start.s\0", DEMO.read_bytes())
+        self.assertNotIn(b"roms-test", DEMO.read_bytes())
+
     def test_run_says_so_and_runs_on(self) -> None:
         result = glassbox("run", SECTOR)
         self.assertEqual(result.returncode, 0)
