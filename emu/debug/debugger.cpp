@@ -173,17 +173,21 @@ void Debugger::advance() {
         const u64 taken = machine_.steps() - before;
         stepsAtBoundary_ = ending == Ending::OpDone ? stepsAtBoundary_ : machine_.steps();
         if (!ending) {
-            const u64 pc = machine_.cpu().pc();
-            const std::optional<u64> entry = compiledRegionAround(machine_, pc);
-            HotRegion& sampled = samples_[entry.value_or(pc)];
-            sampled = {entry.value_or(pc), sampled.samples + taken, entry.has_value()};
-            return;
+            // That a slice ends where the guest idles says nothing of where its steps went.
+            return machine_.cpu().isIdle() ? void() : sample(taken);
         }
         react(*ending, *goal_);
         if (taken > kStepsPerAdvance) {
             return;
         }
     }
+}
+
+void Debugger::sample(u64 steps) {
+    const u64 pc = machine_.cpu().pc();
+    const std::optional<u64> entry = compiledRegionAround(machine_, pc);
+    HotRegion& sampled = samples_[entry.value_or(pc)];
+    sampled = {entry.value_or(pc), sampled.samples + steps, entry.has_value()};
 }
 
 void Debugger::react(Ending ending, Goal& goal) {

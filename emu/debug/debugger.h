@@ -122,6 +122,7 @@ private:
     void beginStep(Goal& goal);
     void afterStep(Goal& goal);
     void checkArrival(Goal& goal);
+    void sample(u64 steps);
     void react(Machine::Ending ending, Goal& goal);
 
     void installBreakpoints();

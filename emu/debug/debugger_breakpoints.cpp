@@ -1,5 +1,7 @@
 // Debugger: its breakpoints, and which of them a stop is for.
 
+#include <strings.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -76,7 +78,8 @@ void Debugger::installBreakpoints() {
 
 bool Debugger::catches(const Breakpoint& breakpoint, const ExceptionRecord& record) const {
     return breakpoint.isEnabled && breakpoint.kind == kindFor(record) &&
-           inspector().nameOf(record).starts_with(breakpoint.name);
+           strncasecmp(inspector().nameOf(record).c_str(), breakpoint.name.c_str(), breakpoint.name.size()) ==
+               0;
 }
 
 void Debugger::noteException(const ExceptionRecord& record) {

@@ -153,6 +153,20 @@ void Symbols::ElfFile::openDwarf() {
     std::ranges::sort(ranges_, {}, &UnitRange::begin);
 }
 
+// The ELF class would not tell: 64-bit kernels are often converted to 32-bit files for Multiboot.
+std::optional<unsigned> Symbols::ElfFile::addressBits() {
+    openDwarf();
+    std::optional<unsigned> widest;
+    for (const u64 offset : units_) {
+        Dwarf_Die unit;
+        if (u8 bytes = 0;
+            dwarf_diecu(dwarf_offdie(dwarf_, offset, &unit), &unit, &bytes, nullptr) != nullptr) {
+            widest = std::max(widest.value_or(0), 8U * bytes);
+        }
+    }
+    return widest;
+}
+
 std::optional<SourceLine> Symbols::ElfFile::lineOf(u64 address) {
     openDwarf();
     const auto after = std::ranges::upper_bound(ranges_, address, {}, &UnitRange::begin);
@@ -187,12 +201,15 @@ std::optional<u64> Symbols::ElfFile::addressOf(const SourceLine& wanted) {
             Dwarf_Line* line = dwarf_onesrcline(lines, index);
             std::pair<int, u64> found;
             bool isEnd = false;
+            bool isStatement = false;  // Optimised code also has parts of a line that were moved elsewhere.
+            dwarf_linebeginstatement(line, &isStatement);
             dwarf_lineno(line, &found.first);
             dwarf_lineaddr(line, &found.second);
             dwarf_lineendsequence(line, &isEnd);
-            if (!isEnd && std::cmp_greater_equal(found.first, wanted.line) && (!best || found < *best) &&
+            if (isStatement && !isEnd && std::cmp_greater_equal(found.first, wanted.line) &&
+                (!best || found < *best) &&
                 (isFile(dwarf_linesrc(line, nullptr, nullptr), wanted.file) ||
-                 lineOf(found.second) == wanted)) {
+                 (std::cmp_equal(found.first, wanted.line) && lineOf(found.second) == wanted))) {
                 best = found;
             }
         }

@@ -20,6 +20,7 @@ public:
 
     // Throws InputError.
     std::vector<Symbol> readSymbols() const;
+    std::optional<unsigned> addressBits();
     std::optional<SourceLine> lineOf(u64 address);
     std::optional<u64> addressOf(const SourceLine& line);
     std::optional<Frame> unwind(u64 address, const Frame& frame, const Stack& stack);

@@ -95,13 +95,16 @@ private:
         position_ += found ? token.size() : 0;
         return found;
     }
+    std::size_t endOfWord(std::size_t at, std::string_view marks) const {
+        while (at < text_.size() && (std::isalnum(static_cast<u8>(text_[at])) != 0 ||
+                                     marks.find(text_[at]) != std::string_view::npos)) {
+            ++at;
+        }
+        return at;
+    }
     std::string_view takeWord() {
         const std::size_t start = skipSpaces();
-        while (position_ < text_.size() &&
-               (std::isalnum(static_cast<u8>(text_[position_])) != 0 ||
-                std::string_view{"_.$@"}.find(text_[position_]) != std::string_view::npos)) {
-            ++position_;
-        }
+        position_ = endOfWord(start, "_.$@");
         return position_ != start ? text_.substr(start, position_ - start)
                                   : (fail("expected a value"), text_);
     }
@@ -159,27 +162,48 @@ private:
         };
     }
 
+    // A file's name has a dot, and may have folders and hyphens.
+    Node takeSourceLine() {
+        const std::size_t start = skipSpaces();
+        const std::size_t colon = endOfWord(start, "_.$@/-");
+        const std::string file{text_.substr(start, colon - start)};
+        if (file.find('.') == std::string::npos || !text_.substr(colon).starts_with(':')) {
+            return {};
+        }
+        position_ = colon + 1;
+        const std::string_view digits = takeWord();
+        const std::optional<u64> line = parseNumber(digits, 10);
+        const std::optional<u64> address = line && *line <= INT32_MAX
+                                               ? symbols_.addressOf({file, static_cast<unsigned>(*line)})
+                                               : std::nullopt;
+        if (!address) {
+            fail(fmt::format("there is no code at {}:{}", file, digits));
+        }
+        return constant(*address);
+    }
+
     // A word, FILE:LINE or SEGMENT:OFFSET.
     Node parseWords() {
+        if (Node line = takeSourceLine()) {
+            return line;
+        }
         const std::string_view first = takeWord();
         if (!text_.substr(position_).starts_with(':')) {
-            return valueOf(first, 10);
+            return valueOf(first, first.starts_with('0') ? 16 : 10);  // The views pad hex with zeros.
         }
-        const std::optional<Node> selector =
-            first.find('.') == std::string_view::npos ? std::optional{valueOf(first, 16)} : std::nullopt;
+        const Node base = baseOf(first);
         ++position_;
-        const std::string_view second = takeWord();
-        if (!selector) {
-            const std::optional<u64> line = parseNumber(second, 10);
-            const std::optional<u64> address =
-                line ? symbols_.addressOf({std::string{first}, static_cast<unsigned>(*line)}) : std::nullopt;
-            return address ? constant(*address)
-                           : (fail(fmt::format("there is no code at {}:{}", first, second)), Node{});
+        return [base, offset = valueOf(takeWord(), 16)] { return base() + offset(); };
+    }
+
+    // A segment register keeps a base of its own, which its selector may not lead to: FS and GS seldom do.
+    Node baseOf(std::string_view segment) const {
+        if (Node base = registerNamed(fmt::format("{}_base", segment))) {
+            return base;
         }
-        return [&inspector = cpu_.inspector(), selector = *selector, offset = valueOf(second, 16)] {
+        return [&inspector = cpu_.inspector(), selector = valueOf(segment, 16)] {
             const std::optional<u64> base = inspector.segmentBase(selector());
-            return base ? *base + offset()
-                        : throw InputError(fmt::format("there is no segment {:#x}", selector()));
+            return base ? *base : throw InputError(fmt::format("there is no segment {:#x}", selector()));
         };
     }
 
@@ -187,7 +211,7 @@ private:
         if (const std::optional<u64> number = parseNumber(word, base); number && std::isdigit(word[0]) != 0) {
             return constant(*number);
         }
-        if (Node found = registerNamed(word.substr(word.starts_with('$') ? 1 : 0))) {
+        if (Node found = registerNamed(word)) {
             return found;
         }
         if (const std::optional<u64> address = symbols_.addressOf(word)) {
@@ -198,7 +222,8 @@ private:
         }
         // An address as the views show it.
         const std::optional<u64> number = parseNumber(word, 16);
-        if (!number || std::ranges::none_of(word, [](u8 letter) { return std::isdigit(letter) != 0; })) {
+        const bool hasDigit = std::ranges::any_of(word, [](u8 letter) { return std::isdigit(letter) != 0; });
+        if (!number || (base != 16 && !hasDigit)) {
             fail(fmt::format("{} is no number, register or symbol", quote(word)));
         }
         return constant(*number);
@@ -209,6 +234,7 @@ private:
     }
 
     Node registerNamed(std::string_view name) const {
+        name.remove_prefix(name.starts_with('$') ? 1 : 0);
         if (sameLetters(name, "pc")) {
             return [&cpu = cpu_] { return cpu.pc(); };
         }

@@ -62,6 +62,9 @@ struct CallConvention {
 
 // What gdb is told of a CPU.
 struct GdbTarget {
+    // gdb takes a CPU to have one mode.
+    enum class Mode : u8 { Widest, Present, Of32Bits };
+
     struct Register {
         std::string name;
         unsigned bits;
@@ -100,8 +103,7 @@ public:
     virtual std::vector<RegisterView> registerViews() const = 0;
     virtual std::vector<RegisterAlias> registerAliases() const = 0;
     virtual CallConvention callConvention() const = 0;
-    // Of the widest mode that the CPU has, or else of its present one.
-    virtual GdbTarget gdbTarget(bool followsMode) const = 0;
+    virtual GdbTarget gdbTarget(GdbTarget::Mode described) const = 0;
 
     // Memory. A debugger may reach whatever is mapped, at any privilege.
     virtual std::optional<u64> translate(u64 address) const = 0;

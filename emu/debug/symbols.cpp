@@ -127,6 +127,10 @@ auto Symbols::firstAnswer(Ask ask) const {
     return answer;
 }
 
+std::optional<unsigned> Symbols::addressBits() const {
+    return firstAnswer([](ElfFile& file) { return file.addressBits(); });
+}
+
 std::optional<SourceLine> Symbols::lineOf(u64 address) const {
     return firstAnswer([&](ElfFile& file) { return file.lineOf(address); });
 }

@@ -51,6 +51,8 @@ public:
     const Symbol* containing(u64 address) const;
     // "name", "name+0x12", or nothing.
     std::string nameOf(u64 address) const;
+    // How wide an address is in the first file that has DWARF.
+    std::optional<unsigned> addressBits() const;
     std::optional<SourceLine> lineOf(u64 address) const;
     // The first code of that line, or of the next that has some. `file` may leave out its folders.
     std::optional<u64> addressOf(const SourceLine& line) const;

@@ -134,9 +134,9 @@ std::string devices(const Request& r) {
     return "The devices are:" + names + "\n";
 }
 
-template <bool kFollowsMode>
+template <emu::GdbTarget::Mode kMode>
 std::string describe(const Request& r) {
-    r.registers = {r.debugger, r.debugger.inspector().gdbTarget(kFollowsMode)};
+    r.registers = {r.debugger, r.debugger.inspector().gdbTarget(kMode)};
     return "";
 }
 
@@ -172,8 +172,9 @@ constexpr std::array kCommands{
     Command{"exceptions", "", "the last exceptions and interrupts", exceptions},
     Command{"device", "[NAME]", "the registers of a device", devices},
     Command{"describe-mode", "", "describe the present mode to gdb; `unset tdesc filename` must follow",
-            describe<true>},
-    Command{"describe-cpu", "", "describe the whole CPU again; the same must follow", describe<false>},
+            describe<emu::GdbTarget::Mode::Present>},
+    Command{"describe-cpu", "", "describe the widest mode; the same must follow",
+            describe<emu::GdbTarget::Mode::Widest>},
     Command{"system_reset", "", "reset the machine", reset},
 };
 

@@ -22,10 +22,15 @@ constexpr std::size_t kMaxReplyBytes = kMaxPacketBytes / 2 - 1;
 enum : u64 { kSoftwareBreak, kHardwareBreak, kWriteWatch, kReadWatch, kAccessWatch };
 constexpr std::array kStopReasons{"swbreak", "hwbreak", "watch", "rwatch", "awatch"};
 
+// Told of 64-bit registers, gdb would misread the frames and variables of a 32-bit program.
+emu::GdbTarget targetFor(const emu::Debugger& debugger) {
+    using enum emu::GdbTarget::Mode;
+    return debugger.inspector().gdbTarget(debugger.symbols().addressBits() == 32U ? Of32Bits : Widest);
+}
+
 }  // namespace
 
-Stub::Stub(emu::Debugger& debugger)
-    : debugger_(debugger), registers_(debugger, debugger.inspector().gdbTarget(false)) {
+Stub::Stub(emu::Debugger& debugger) : debugger_(debugger), registers_(debugger, targetFor(debugger)) {
     debugger_.pause();
 }
 

@@ -41,6 +41,12 @@ TEST_ON_EVERY_ENGINE("a breakpoint takes hold in code that is already translated
           (engine == emu::Engine::Jit));
 }
 
+TEST_ON_EVERY_ENGINE("the place where a guest idles is not hot") {
+    Session session{"virt", {.cpu = "cortex-a72", .kernel = ROM_FOLDER "timer.elf", .engine = {engine, 0}}};
+    CHECK(session.perform(&Debugger::run).ending == emu::Machine::Ending::PowerOff);
+    CHECK(session.debugger.hottestRegions(1).empty());
+}
+
 TEST_ON_EVERY_ENGINE("step over and step out keep to their own frame in a recursion") {
     for (const bool isArm : {true, false}) {
         Session session = isArm ? Session::armTour(engine) : Session::pcTour(engine);
@@ -102,7 +108,7 @@ TEST_ON_EVERY_ENGINE("a magic breakpoint stops only when it is asked for") {
 TEST_ON_EVERY_ENGINE("a breakpoint on exceptions picks them by name, and stops at the handler") {
     Session session{
         "pc", {.cpu = "max", .engine = {engine, 0}, .bios = ROM_FOLDER "x86/paging.bin", .hasVga = false}};
-    session.debugger.add({.kind = Breakpoint::Kind::Fault, .name = "#PF"});
+    session.debugger.add({.kind = Breakpoint::Kind::Fault, .name = "#pf"});
     CHECK_THAT(session.perform(&Debugger::run).text, Catch::StartsWith("Breakpoint 1: #PF("));
     CHECK(session.machine->cpu().pc() == session.machine->cpu().exceptions().at(0).handler);
 }
@@ -153,11 +159,17 @@ TEST_CASE("expressions follow C, and name registers, symbols, lines and memory")
              {"zf + (pc == in_real_mode + 3) + (ip == pc - 7c00)", 3},
              {"07c0:01fe", 0x7dfe},
              {"[cs:1fe] + u8[0x7dfe]", 0xaaaa},
+             {"f000:ffff", 0xfffff},
+             {"00100010 - 16", 0x100000},
              {"0 && 1 / 0", 0},
+             {"sectors/tour.asm:7 - in_real_mode", 0},
              {"tour.asm:7 - in_real_mode", 0}}) {
         INFO(text);
         CHECK(session.valueOf(text) == value);
     }
+    session.debugger.writeRegister(session.machine->cpu().findRegister("gs_base").value_or(0),
+                                   ir::Bits{0x12345});
+    CHECK(session.valueOf("gs:10") == 0x12355);
 }
 
 TEST_CASE("a bad expression is an error in place") {

@@ -78,6 +78,18 @@ class RealGdb(GdbTest):
         )
         self.assertEqual(self.machine.wait(PATIENCE), 4)
 
+    def test_a_32_bit_c_kernel_on_a_64_bit_cpu(self) -> None:
+        kernel = rom("c/small-kernel.elf")
+        self.converse(
+            self.serve("-kernel", kernel, "-cpu", "qemu64"),
+            kernel,
+            ("break leaf", "Breakpoint 1"),
+            ("continue", r"Breakpoint 1, leaf \(count=41\)"),
+            ("backtrace", r"#1 .* in middle \(count=40\).*#2 .* in main"),
+            ("monitor stack", r"leaf\n[^(]*middle\+[^(]*main\+"),
+            ("monitor disassemble c/small-kernel.c:17", r"CPL 0\n\S+ <middle\W"),
+        )
+
     def test_following_the_mode(self) -> None:
         self.converse(
             self.serve(*PC),

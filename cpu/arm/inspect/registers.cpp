@@ -143,7 +143,7 @@ emu::CallConvention ArmInspector::callConvention() const {
     return convention;
 }
 
-emu::GdbTarget ArmInspector::gdbTarget(bool) const {
+emu::GdbTarget ArmInspector::gdbTarget(emu::GdbTarget::Mode) const {
     emu::GdbTarget::Feature core{"org.gnu.gdb.aarch64.core"};
     emu::GdbTarget::Feature fpu{"org.gnu.gdb.aarch64.fpu"};
     emu::GdbTarget::Feature system{"glassbox.arm.system"};

@@ -238,9 +238,12 @@ emu::CallConvention X86Inspector::callConvention() const {
     return convention;
 }
 
-emu::GdbTarget X86Inspector::gdbTarget(bool followsMode) const {
+emu::GdbTarget X86Inspector::gdbTarget(emu::GdbTarget::Mode described) const {
     const Mode mode = cpu_.state().mode();
-    const bool isWide = followsMode ? mode.is64Bit : cpu_.model().has(Feature::LongMode);
+    const bool followsMode = described == emu::GdbTarget::Mode::Present;
+    const bool isWide =
+        followsMode ? mode.is64Bit
+                    : described == emu::GdbTarget::Mode::Widest && cpu_.model().has(Feature::LongMode);
     const unsigned bits = isWide ? 64 : 32;
     emu::GdbTarget::Feature sse{"org.gnu.gdb.i386.sse"};
     emu::GdbTarget::Feature avx{"org.gnu.gdb.i386.avx"};

@@ -19,7 +19,7 @@ public:
     std::vector<emu::RegisterView> registerViews() const override;
     std::vector<emu::RegisterAlias> registerAliases() const override;
     emu::CallConvention callConvention() const override;
-    emu::GdbTarget gdbTarget(bool followsMode) const override;
+    emu::GdbTarget gdbTarget(emu::GdbTarget::Mode described) const override;
 
     std::optional<u64> translate(u64 address) const override;
     std::optional<u64> segmentBase(u16 selector) const override;
