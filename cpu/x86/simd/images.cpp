@@ -219,11 +219,13 @@ constexpr Helpers kLegacyHelpers{
 constexpr Helpers kExtendedHelpers{
     {{"xrstor", asHelper<transferExtended<Restore>>}, {"xsave", asHelper<transferExtended<Save>>}}};
 
-// A first access checks the alignment, and picks #SS or #GP for an address that is not canonical.
+// A first access checks the alignment, and picks #SS or #GP for an address that is not canonical. One to
+// the last byte faults before anything is transferred, even if that byte is spare.
 void callOnImage(Translator& t, const Helpers& helpers, Direction direction, unsigned bytes, Type firstField,
                  u8 alignLog2, u64 b, Value c = {}) {
     const Value address = t.linear(t.address(0), bytes, direction == Save);
     t.load(firstField, t.address(0), {.alignLog2 = alignLog2, .forWrite = direction == Save});
+    t.load(I8, t.displaced(t.address(0), bytes - 1), {.forWrite = direction == Save});
     t.callHelper(helpers[static_cast<unsigned>(direction)], address, t.constant(I64, b), c);
     t.flow().leave();
 }
