@@ -47,7 +47,7 @@ std::vector<Symbols::Symbol> readMap(const File& file) {
             file.fail(
                 fmt::format("line {}: expected an ELF file, or ADDRESS TYPE NAME as in System.map", number));
         }
-        if (type != "A" && type != "a") {
+        if (type != "A" && type != "a" && !name.starts_with('$')) {  // Arm's mapping symbols name no place.
             symbols.push_back({value, 0, name});
         }
     }

@@ -113,6 +113,19 @@ TEST_ON_EVERY_ENGINE("a breakpoint on exceptions picks them by name, and stops a
     CHECK(session.machine->cpu().pc() == session.machine->cpu().exceptions().at(0).handler);
 }
 
+TEST_CASE("a page walk tells a table outside RAM from a bad entry") {
+    Session session = Session::pcTour(emu::Engine::Interpreter);
+    session.runTo("returned");
+    const u64 root = session.valueOf("cr3");
+    for (const auto& [entry, cause] : {std::pair<u64, const char*>{0x0000'0000'7000'0003, "not in RAM"},
+                                       {0x0008'0000'0000'0003, "reserved bit"},
+                                       {0x0000'0000'7000'0002, "not present"}}) {
+        session.debugger.writeMemory(emu::MemoryView::Space::Physical, root,
+                                     std::bit_cast<std::array<u8, 8>>(entry));
+        CHECK_THAT(session.debugger.inspector().pageWalk(0).note, Contains(cause));
+    }
+}
+
 TEST_CASE("each IR op shows its value once it has run, and a put shows in the register") {
     Session session = Session::armTour(emu::Engine::Interpreter);
     session.runTo("convert");

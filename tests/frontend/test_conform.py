@@ -74,12 +74,19 @@ class Conform(ConformTest):
         for isa, code, before, number, after in (
             ("a64", NOP + LOAD, {"sp": "0x20"}, "0x24", {"pc": "0x10004", "sp": "0x20"}),
             ("x86-64", "90488b00", {"rax": "0x2fffc"}, "0xe", {"rip": "0x10001", "rax": "0x2fffc"}),
+            ("x86-64", "0fae0e", {"rsi": "0x2fe10"}, "0xe", {}),  # fxrstor, with only spare bytes unmapped
+            ("x86-64", "0fae06", {"rsi": "0x2fe10"}, "0xe", {}),  # fxsave
             ("x86-32", "40f7f1", {}, "0x0", {"eip": "0x10001", "eax": "0x1"}),  # inc eax; div ecx
         ):
             for expected, passes in ((number, 1), ("0x6", 0)):
                 contents = case(code, {"regs": before}, {"regs": after, "exception": expected}, isa=isa)
                 self.assert_counts(self.conform(contents), 1 - passes, passed=passes, failed=1 - passes)
         self.assertIn(b"none was raised", self.conform(case(NOP, {}, {"exception": "0x0"})).stdout)
+
+    def test_cases_in_an_array_are_refused_as_that(self) -> None:
+        result = self.conform(b"[" + case() + b"]")
+        self.assertEqual(result.returncode, 2)
+        self.assertIn(b"line 1: a case file has one object on each line", result.stderr)
 
     def test_a_case_leaves_nothing_behind(self) -> None:
         address = {"x1": "0x2fff8"}

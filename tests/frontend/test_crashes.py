@@ -76,7 +76,11 @@ class Reports(ProgramTest):
 
     def test_symbol_files(self) -> None:
         clean = b"0000000040080000 T _start\n0000000040080040 t entry\n"
-        for contents in (clean, b"\xef\xbb\xbf" + clean.replace(b"\n", b"\r\n\r\n"), clean + b"   U absent"):
+        for contents in (
+            clean,
+            b"\xef\xbb\xbf" + clean.replace(b"\n", b"\r\n\r\n"),
+            clean + b"   U absent\n0000000040080040 t $x",
+        ):
             result = boot(rom("crash.img"), "--symbols", self.save("System.map", contents))
             self.assert_reports(result, ("<entry> `udf #0`",))
         for contents, cause in (

@@ -182,8 +182,9 @@ private:
     emu::MemoryView memory_;
 };
 
-// Only what the table itself shows. A reserved bit is whatever else made the walk stop.
-std::string walkConclusion(const State& state, u64 address, const emu::Mapping& mapping, u64 lastEntry) {
+std::string walkConclusion(const State& state, u64 address, const emu::Mapping& mapping,
+                           std::optional<u64> lastEntry) {
+    constexpr unsigned kReservedFaultBit = 3;  // Intel SDM vol. 3, figure 4-12.
     if (mapping.faultCode == 0) {
         return fmt::format("{}{:#x} is at physical {:#x}.",
                            (state.cr0 & cr0::kPg) == 0 ? "Paging is off: " : "", address, mapping.physical);
@@ -191,7 +192,11 @@ std::string walkConclusion(const State& state, u64 address, const emu::Mapping& 
     if (state.isLongMode() ? !isCanonical(address) : address > UINT32_MAX) {
         return "The address does not exist in this mode.";
     }
-    return bitSet(lastEntry, 0) ? "The last entry has a reserved bit set." : "The last entry is not present.";
+    if (bitSet(mapping.faultCode, kReservedFaultBit)) {
+        return "The last entry has a reserved bit set.";
+    }
+    return lastEntry && !bitSet(*lastEntry, 0) ? "The last entry is not present."
+                                               : "The next table is not in RAM.";
 }
 
 }  // namespace
@@ -232,7 +237,8 @@ Table X86Inspector::pageWalk(u64 address) const {
         entry = walk.valueOf(each);
         add(levelName(each.spanLog2), hex(each.physical), each.bytes);
     }
-    table.note = walkConclusion(state, address, mapping, entry);
+    table.note =
+        walkConclusion(state, address, mapping, table.rows.empty() ? std::nullopt : std::optional{entry});
     return table;
 }
 

@@ -63,6 +63,9 @@ RecordState readState(const Json& json, bool isWide) {
 }
 
 Record readTest(const Json& json) {
+    if (json.contains("isa")) {
+        throw emu::InputError("a case file has one object on each line, with no array around them");
+    }
     const bool isWide = objectAt(objectAt(json, "initial"), "regs").contains("eax");
     Record record{.name = member(json, "name", Json::value_t::string),
                   .initial = readState(json["initial"], isWide),
