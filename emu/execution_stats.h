@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/integers.h"
+#include "ir/meter.h"
 
 namespace glassbox::emu {
 
@@ -13,6 +13,7 @@ struct ExecutionStats {
     u64 interrupts = 0;
     u64 blocksLifted = 0;
     u64 regionsCompiled = 0;
+    u64 regionsReformed = 0;
     u64 instructionsCompiled = 0;
     u64 hostCodeBytes = 0;
     u64 compileNanoseconds = 0;
@@ -20,6 +21,8 @@ struct ExecutionStats {
     u64 cacheRecycles = 0;
     u64 pageWalks = 0;
     u64 deviceAccesses = 0;
+    std::array<u64, 5> exits{};  // From generated code, by ir::Stop.
+    ir::Meter meter;
 };
 
 }  // namespace glassbox::emu

@@ -59,9 +59,11 @@ void Executor::onLift(std::function<void(u64, const ir::Region&)> listener) {
     dispatcher_->liftListener_ = std::move(listener);
 }
 
+void Executor::onCompile(CompileListener listener) { dispatcher_->compileListener_ = std::move(listener); }
+
 const BranchHistory& Executor::branches() const { return dispatcher_->branches_; }
 
-const CodePage* Executor::findCodePage(u64 ramOffset, u32 mode) const {
+CodePage* Executor::findCodePage(u64 ramOffset, u32 mode) const {
     return dispatcher_->code_.find(frameAt(ramOffset), mode);
 }
 

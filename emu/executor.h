@@ -26,7 +26,7 @@ struct EngineOptions {
     u32 compileAfter = 30;
     ir::PassSet passes;
     bool verifyIr = false;  // Checks each region after lifting and after each pass; throws std::logic_error.
-    std::size_t codeCacheBytes = 192 << 20;  // Host code and kept IR together. A full cache starts afresh.
+    std::size_t codeCacheBytes = 320 << 20;  // Host code and kept IR together. A full cache starts afresh.
 };
 
 // Whether this host can run the JIT, which needs x86-64-v3.
@@ -57,6 +57,9 @@ public:
 
     const ExecutionStats& stats() const;
     const EngineOptions& options() const;
+    // Told of each piece of generated code, with the guest address of its region.
+    using CompileListener = std::function<void(u64 address, std::span<const u8> code)>;
+    void onCompile(CompileListener listener);
 
     // For debuggers. None of it makes a difference to the guest.
 
@@ -79,7 +82,7 @@ public:
     void onLift(std::function<void(u64 address, const ir::Region& block)> listener);
     const BranchHistory& branches() const;
     // What has been translated from this place in RAM, if anything.
-    const CodePage* findCodePage(u64 ramOffset, u32 mode) const;
+    CodePage* findCodePage(u64 ramOffset, u32 mode) const;
 
 private:
     class Dispatcher;

@@ -51,7 +51,7 @@ unsigned BlockLifter::liftInstruction() {
     return length;
 }
 
-void BlockLifter::liftRun(u16 begin, unsigned limit, unsigned maxInstructions) {
+unsigned BlockLifter::liftRun(u16 begin, unsigned limit) {
     block_ = lifter_.beginBlock();
     const std::size_t firstOp = lifter_.region().insts.size();
     begin_ = end_ = begin;
@@ -60,8 +60,9 @@ void BlockLifter::liftRun(u16 begin, unsigned limit, unsigned maxInstructions) {
         lastInstruction_ = end_;
         lastMark_ = lifter_.region().insts.size();
         end_ += liftInstruction();
-    } while (++instructions_ < maxInstructions && lifter_.flow().kind == Kind::Next && end_ < limit &&
+    } while (++instructions_ < kMaxInstructions && lifter_.flow().kind == Kind::Next && end_ < limit &&
              !page_.isBreakpoint(end_) && lifter_.region().insts.size() - firstOp < kMaxOps);
+    return instructions_;
 }
 
 std::optional<u16> BlockLifter::jumpTarget() const {
@@ -183,7 +184,7 @@ BasicBlock liftBlock(const Cpu& cpu, const CodePage& page, u16 offset, ir::Regio
 
 void liftOneInstruction(const Cpu& cpu, const CodePage& page, u16 offset, ir::Region& region) {
     BlockLifter lifter{cpu, page, region};
-    lifter.liftRun(offset, ir::kPageSize, 1);
+    lifter.liftRun(offset, offset + 1);
     lifter.finish({});
 }
 

@@ -14,14 +14,6 @@ public:
     // The trap code of an instruction whose bytes in the next page are not those of CodePage::tail.
     static constexpr u64 kStaleTail = ~u64{0};
 
-    // Which ways out of a run stay inside the region; the others become exits.
-    struct Successors {
-        bool jumpIsInside = false;
-        bool nextIsInside = false;
-        bool jumpIsRare = false;
-        bool nextIsRare = false;
-    };
-
     // Starts `region` afresh.
     BlockLifter(const Cpu& cpu, const CodePage& page, ir::Region& region);
 
@@ -29,8 +21,8 @@ public:
     void addEntryBlock(u16 offset);
 
     // Begins a block and lifts instructions into it: up to `limit`, a breakpoint, one that names control
-    // flow, or as many as allowed.
-    void liftRun(u16 begin, unsigned limit, unsigned maxInstructions = kMaxInstructions);
+    // flow, or as many as allowed. Returns how many.
+    unsigned liftRun(u16 begin, unsigned limit);
     // Describes the latest run.
     void describe(BasicBlock& block);
     // Ends the run's block.

@@ -1,5 +1,7 @@
 #include "emu/code/code_cache.h"
 
+#include <utility>
+
 namespace glassbox::emu {
 
 namespace {
@@ -94,15 +96,31 @@ void CodeCache::setEntry(CodePage& page, u16 offset, u32 code) {
     }
 }
 
+// Links to a region's other entries are undone too, and made again when they are next taken.
+void CodeCache::releaseEntries(CodePage& page, const CompiledRegion& successor) {
+    for (CompiledRegion& old : page.regions) {
+        if (std::erase_if(old.entries,
+                          [&](const EntryPoint& entry) { return successor.hasEntry(entry.offset); }) != 0) {
+            std::ranges::for_each(std::exchange(old.incomingLinks, {}), std::ref(unlink_));
+        }
+    }
+    for (const EntryPoint& entry : successor.entries) {
+        setEntry(page, entry.offset, 0);
+    }
+}
+
 void CodeCache::add(CodePage& page, CompiledRegion region) {
-    for (const CodeRange range : region.ranges) {
-        noteTranslated(page, range);
+    for (const RegionPlan::Run& run : region.plan.runs) {
+        noteTranslated(page, run.range);
+    }
+    if (region.generation != 0) {
+        releaseEntries(page, region);
     }
     std::erase_if(region.entries, [&](const EntryPoint& entry) { return page.entryAt(entry.offset) != 0; });
     for (const EntryPoint& entry : region.entries) {
         setEntry(page, entry.offset, entry.code);
     }
-    bytesHeld_ += 2 * sizeof region + footprint(region.ranges) + footprint(region.entries);
+    bytesHeld_ += 2 * sizeof region + footprint(region.plan.runs) + footprint(region.entries);
     if (page.regions.capacity() == 0) {  // Until now, its entry points took no host memory.
         bytesHeld_ += sizeof(u32) * ir::kPageSize >> page.alignmentLog2;
     }
@@ -111,7 +129,7 @@ void CodeCache::add(CodePage& page, CompiledRegion region) {
 
 void CodeCache::noteLink(CodePage& page, u16 offset, u32 link) {
     for (CompiledRegion& region : page.regions) {
-        if (std::ranges::find(region.entries, offset, &EntryPoint::offset) != region.entries.end()) {
+        if (region.hasEntry(offset)) {
             region.incomingLinks.push_back(link);
             bytesHeld_ += 2 * sizeof link;
             return;
@@ -141,8 +159,7 @@ bool CodeCache::isDisturbedBy(PageFrame frame, unsigned begin, unsigned end) con
 
 void CodeCache::drop(CodePage& page, unsigned begin, unsigned end) {
     std::erase_if(page.regions, [&](const CompiledRegion& region) {
-        if (std::ranges::none_of(region.ranges,
-                                 [&](CodeRange range) { return range.overlaps(begin, end); })) {
+        if (!region.overlaps(begin, end)) {
             return false;
         }
         for (const EntryPoint& entry : region.entries) {
@@ -185,8 +202,8 @@ void CodeCache::noteWrite(PageFrame frame, unsigned begin, unsigned end) {
             record.translated.add(block->range.begin, block->range.end);
         }
         for (const CompiledRegion& region : page->regions) {
-            for (const CodeRange range : region.ranges) {
-                record.translated.add(range.begin, range.end);
+            for (const RegionPlan::Run& run : region.plan.runs) {
+                record.translated.add(run.range.begin, run.range.end);
             }
         }
     }

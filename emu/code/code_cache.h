@@ -54,6 +54,7 @@ private:
     };
 
     static void setEntry(CodePage& page, u16 offset, u32 code);
+    void releaseEntries(CodePage& page, const CompiledRegion& successor);
     void noteTranslated(const CodePage& page, CodeRange range);
 
     std::size_t limit_;

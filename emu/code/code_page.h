@@ -11,6 +11,8 @@
 
 namespace glassbox::emu {
 
+struct CompileJob;
+
 // Bytes [begin, end) of a page.
 struct CodeRange {
     u16 begin = 0;
@@ -37,12 +39,34 @@ struct BasicBlock {
     u32 timesJumped = 0;
     u32 timesWentOn = 0;
 
-    bool isCompiled = false;  // Generated code can be entered here.
+    bool isCompiled = false;    // Generated code can be entered here.
+    CompileJob* job = nullptr;  // A region that holds it is on its way.
     // The blocks that have followed it, within the page: a shortcut for the dispatcher.
     BasicBlock* next = nullptr;
     BasicBlock* jump = nullptr;
 
     ir::Program program;
+};
+
+// Which ways out of a run stay inside the region; the others become exits.
+struct Successors {
+    bool jumpIsInside = false;
+    bool nextIsInside = false;
+    bool jumpIsRare = false;
+    bool nextIsRare = false;
+};
+
+// The runs of instructions that make a region, in order, and the ways between them.
+struct RegionPlan {
+    struct Run {
+        CodeRange range;
+        Successors successors;
+    };
+
+    std::vector<Run> runs;
+    bool returnsToEntry = false;
+
+    u16 entry() const { return runs.front().range.begin; }
 };
 
 // A place where generated code can be entered.
@@ -52,9 +76,19 @@ struct EntryPoint {
 };
 
 struct CompiledRegion {
-    std::vector<CodeRange> ranges;
+    RegionPlan plan;
     std::vector<EntryPoint> entries;
     std::vector<u32> incomingLinks;
+    u8 generation = 0;  // How often it has been formed again. A later one takes over the entries of others.
+    u8 samples = 0;
+
+    bool hasEntry(unsigned offset) const {
+        return std::ranges::find(entries, offset, &EntryPoint::offset) != entries.end();
+    }
+    bool overlaps(unsigned begin, unsigned end) const {
+        return std::ranges::any_of(
+            plan.runs, [&](const RegionPlan::Run& run) { return run.range.overlaps(begin, end); });
+    }
 };
 
 // All that has been translated from one frame in one mode, wherever the frame is mapped.
@@ -67,6 +101,15 @@ struct CodePage {
         return index < blocks.size() && blockOffsets[index] == offset ? blocks[index] : nullptr;
     }
     u32 entryAt(unsigned offset) const { return regions.empty() ? 0 : entryPoints[offset >> alignmentLog2]; }
+    // The one that is entered there, or else the latest that holds the offset.
+    CompiledRegion* regionAround(unsigned offset) {
+        const bool isEntry = entryAt(offset) != 0;
+        const auto found = std::find_if(regions.rbegin(), regions.rend(), [&](const CompiledRegion& region) {
+            return isEntry ? region.hasEntry(offset)
+                           : !region.entries.empty() && region.overlaps(offset, offset + 1);
+        });
+        return found == regions.rend() ? nullptr : &*found;
+    }
     bool isBreakpoint(unsigned offset) const {
         return std::ranges::find(breakpoints, offset) != breakpoints.end() || hasStoppingEncoding(offset);
     }

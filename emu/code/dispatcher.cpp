@@ -9,8 +9,10 @@
 
 namespace glassbox::emu {
 
+using ir::Activity;
 using ir::kPageOffsetMask;
 using ir::Stop;
+using Span = ir::Meter::Span;
 using Outcome = Executor::Outcome;
 
 namespace {
@@ -63,12 +65,13 @@ std::optional<Outcome> Executor::Dispatcher::reasonToReturn(u64 lastStep) {
 }
 
 Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
+    const Span span{stats_.meter, Activity::Dispatching};
     cpu_ = &cpu;
     ir::Context& context = cpu.context();
     const u64 lastStep = cpu.steps() + std::min(maxSteps, ~cpu.steps());
 
     if (options_.engine == Engine::Jit && !jit_) {
-        jit_.emplace(cpu, code_, options_, stats_);
+        jit_.emplace(cpu, code_, options_, stats_, compileListener_);
     }
     memory_.attach(cpu);  // Taking an interrupt may need memory.
     const auto settle = [&cpu] {
@@ -186,14 +189,20 @@ std::optional<Outcome> Executor::Dispatcher::deliverException() {
 // Null if the fetch faults.
 CodePage* Executor::Dispatcher::findPage() {
     const ir::Context& context = cpu_->context();
-    const ir::TlbTable::CodeEntry& entry = context.tlb->code[ir::TlbTable::codeIndex(context.pc)];
-    if (entry.tag == ((context.pc & ~kPageOffsetMask) | context.modeId)) {
-        CodePage* page = &code_.page(entry.linkKey ^ (context.pc & ~kPageOffsetMask));
-        if ((context.pc & lowMask(page->alignmentLog2)) == 0) {
-            return page;
-        }
+    const u64 address = context.pc & ~kPageOffsetMask;
+    ir::TlbTable::CodeEntry& entry = context.tlb->code[ir::TlbTable::codeIndex(address)];
+    if ((entry.tag ^ address) >= ir::kPageSize || entry.tag == 0) {
+        return fetchPage();
     }
-    return fetchPage();
+    CodePage* page = &code_.page(entry.linkKey ^ address);
+    if ((context.pc & lowMask(page->alignmentLog2)) != 0) {
+        return fetchPage();
+    }
+    if (entry.tag != (address | context.modeId)) {  // The mapping holds in any mode.
+        page = &pageInMode(page->frame);
+        entry = entryFor(*page);
+    }
+    return page;
 }
 
 CodePage* Executor::Dispatcher::fetchPage() {
@@ -203,14 +212,22 @@ CodePage* Executor::Dispatcher::fetchPage() {
     if (!fetch) {
         return nullptr;
     }
-    CodePage& page = code_.page(fetch->frame, mode_, cpu_->instructionAlignmentLog2());
-    breakpoints_.mark(page, context.pc, code_);
-    const u64 address = context.pc & ~kPageOffsetMask;
-    memory_.cacheFetch(address, *fetch,
-                       {address | context.modeId, address ^ page.id, page.entryPoints,
-                        reinterpret_cast<u64>(page.bytes.data()) - address});
-    noteGrowth();
+    CodePage& page = pageInMode(fetch->frame);
+    memory_.cacheFetch(context.pc & ~kPageOffsetMask, *fetch, entryFor(page));
     return &page;
+}
+
+CodePage& Executor::Dispatcher::pageInMode(PageFrame frame) {
+    CodePage& page = code_.page(frame, mode_, cpu_->instructionAlignmentLog2());
+    breakpoints_.mark(page, cpu_->pc(), code_);
+    noteGrowth();
+    return page;
+}
+
+ir::TlbTable::CodeEntry Executor::Dispatcher::entryFor(const CodePage& page) const {
+    const u64 address = cpu_->pc() & ~kPageOffsetMask;
+    return {address | cpu_->context().modeId, address ^ page.id, page.entryPoints,
+            reinterpret_cast<u64>(page.bytes.data()) - address};
 }
 
 BasicBlock& Executor::Dispatcher::findBlock(CodePage& page, u16 offset) {
@@ -218,6 +235,7 @@ BasicBlock& Executor::Dispatcher::findBlock(CodePage& page, u16 offset) {
         return *block;
     }
 
+    const Span span{stats_.meter, Activity::Lifting};
     ++stats_.blocksLifted;
     const BasicBlock lifted = liftBlock(*cpu_, page, offset, scratch_, programWriter_);
     if (options_.verifyIr) {
@@ -251,21 +269,21 @@ std::optional<Stop> Executor::Dispatcher::runCode(CodePage& page, u16 offset) {
         if (!jit_) {
             return interpretFrom(page, block);
         }
-        try {
-            if (nearDeadline || block.isBreakpoint) {
-                const u32 step =
-                    options_.compileAfter == 0 ? jit_->compileInstruction(*cpu_, page, offset) : 0;
-                jit_->forgetLastExit();
-                noteGrowth();
-                return step == 0 ? interpret(block).stop : runGenerated(step, context.budget);
-            }
-            if (block.heat++ < options_.compileAfter || compile(page, block) == 0) {
-                jit_->forgetLastExit();
-                return interpretFrom(page, block);
-            }
-        } catch (const JitTier::CacheFull&) {
-            isFull_ = true;
-            return Stop::Left;
+        if (nearDeadline || block.isBreakpoint) {
+            const u32 step = options_.compileAfter == 0 ? jit_->compileInstruction(*cpu_, page, offset) : 0;
+            jit_->forgetLastExit();
+            noteGrowth();
+            return step == 0 ? interpret(block).stop : runGenerated(step, context.budget);
+        }
+        if (block.heat++ >= options_.compileAfter) {
+            compile(page, block);
+        }
+        if (jit_->collect()) {
+            noteGrowth();
+        }
+        if (!block.isCompiled) {
+            jit_->forgetLastExit();
+            return interpretFrom(page, block);
         }
     }
     jit_->linkLastExit(page, offset);
@@ -280,18 +298,34 @@ Stop Executor::Dispatcher::runGenerated(u32 code, i64 reserve) {
     if (budget != context.budget) {
         branches_.note(from, context.pc, budget - context.budget);
     }
+    if (budget - context.budget >= ir::Jit::kStepsPerEntry && stop == Stop::Jumped) {
+        noteSample();
+    }
     return stop;
 }
 
-u32 Executor::Dispatcher::compile(CodePage& page, BasicBlock& block) {
-    const u32 code = jit_->compile(*cpu_, page, block, [&](u16 offset) {
+// It only looks in the TLB, since a fetch could fault.
+void Executor::Dispatcher::noteSample() {
+    const ir::Context& context = cpu_->context();
+    const u64 address = context.pc & ~kPageOffsetMask;
+    const ir::TlbTable::CodeEntry& entry = context.tlb->code[ir::TlbTable::codeIndex(address)];
+    if (entry.tag == (address | context.modeId)) {
+        jit_->noteSample(*cpu_, code_.page(entry.linkKey ^ address), context.pc & kPageOffsetMask);
+    }
+    jit_->collect();
+    noteGrowth();
+}
+
+void Executor::Dispatcher::compile(CodePage& page, BasicBlock& block) {
+    jit_->compile(*cpu_, page, block, [&](u16 offset) {
         return options_.compileAfter == 0 ? &findBlock(page, offset) : page.blockAt(offset);
     });
     noteGrowth();
-    return code;
 }
 
-void Executor::Dispatcher::noteGrowth() { isFull_ |= code_.isFull(jit_ ? jit_->bytesHeld() : 0); }
+void Executor::Dispatcher::noteGrowth() {
+    isFull_ |= code_.isFull(jit_ ? jit_->bytesHeld() : 0) || (jit_ && jit_->isFull());
+}
 
 // The check that failed has just fetched from the next page, so this cannot fault.
 void Executor::Dispatcher::refreshTail() {
@@ -310,6 +344,7 @@ Stop Executor::Dispatcher::replay() {
 }
 
 Executor::Dispatcher::Interpreted Executor::Dispatcher::interpret(BasicBlock& block) {
+    const Span span{stats_.meter, Activity::Interpreting};
     ir::Context& context = cpu_->context();
     const i64 budget = context.budget;
     const u64 codePage = context.pc & ~kPageOffsetMask;

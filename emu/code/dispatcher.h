@@ -33,11 +33,14 @@ private:
     bool stopsAtBreakpoint(const CodePage& page);
 
     CodePage* findPage();
+    CodePage& pageInMode(PageFrame frame);
+    ir::TlbTable::CodeEntry entryFor(const CodePage& page) const;
     CodePage* fetchPage();
     BasicBlock& findBlock(CodePage& page, u16 offset);
     std::optional<ir::Stop> runCode(CodePage& page, u16 offset);
     ir::Stop runGenerated(u32 code, i64 reserve);
-    u32 compile(CodePage& page, BasicBlock& block);
+    void noteSample();
+    void compile(CodePage& page, BasicBlock& block);
     struct Interpreted {
         ir::Stop stop;
         BasicBlock** successor = nullptr;  // If it went on directly, within its page.
@@ -56,6 +59,7 @@ private:
     CodeCache code_;
     GuestMemory memory_;
     ir::ProgramWriter programWriter_;
+    CompileListener compileListener_;
     std::optional<JitTier> jit_;  // Made when the first CPU runs.
     ir::Region scratch_;
 

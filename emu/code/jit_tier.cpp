@@ -1,64 +1,171 @@
 #include "emu/code/jit_tier.h"
 
-#include <chrono>
-#include <stdexcept>
 #include <utility>
 
 namespace glassbox::emu {
 
 namespace {
+
+using Span = ir::Meter::Span;
+
 // Any one region must fit, however small the cache.
 constexpr std::size_t kLeastCodeBytes = 16 << 20;
+// With so many on their way, a block that warms up must do so again later.
+constexpr std::size_t kMostJobsAway = 1024;
+// A region that warms up so often while it waits is a hot loop, and interpreting it gets nowhere.
+constexpr unsigned kRemindersUntilWaiting = 64;
+// The samples after which a region of each generation is formed again.
+constexpr std::array<u8, 2> kSamplesUntilReforming{3, 60};
+
+CompileThread::Jobs makeJob(const Cpu& cpu, CodePage& page, RegionPlan plan) {
+    CompileThread::Jobs jobs(1);
+    CompileJob& job = jobs.front();
+    job.cpu = &cpu;
+    job.page = &page;
+    job.address = (cpu.pc() & ~ir::kPageOffsetMask) + plan.entry();
+    job.plan = std::move(plan);
+    job.place = jobs.begin();
+    std::ranges::copy(page.bytes, job.bytes.begin());
+    job.copy = {
+        .bytes = job.bytes, .alignmentLog2 = page.alignmentLog2, .mode = page.mode, .tail = page.tail};
+    return jobs;
+}
+
+bool isUpToDate(const CompileJob& job) {
+    return std::ranges::all_of(job.plan.runs, [&](const RegionPlan::Run& run) {
+        const auto [begin, end] = run.range;
+        return std::equal(job.bytes.begin() + begin, job.bytes.begin() + end,
+                          job.page->bytes.begin() + begin) &&
+               std::ranges::none_of(job.page->breakpoints,
+                                    [&](u16 offset) { return run.range.overlaps(offset, offset + 1); });
+    });
+}
+
 }  // namespace
 
-JitTier::JitTier(const Cpu& cpu, CodeCache& cache, const EngineOptions& options, ExecutionStats& stats)
+JitTier::JitTier(const Cpu& cpu, CodeCache& cache, const EngineOptions& options, ExecutionStats& stats,
+                 const Executor::CompileListener& listener)
     : cache_(cache),
       stats_(stats),
+      listener_(listener),
       former_(options.compileAfter != 0),
-      optimiser_(options.passes, options.verifyIr),
-      jit_(cpu.layout(), cpu.instructionAlignmentLog2(), std::max(options.codeCacheBytes, kLeastCodeBytes)) {}
-
-std::optional<ir::Jit::Compiled> JitTier::compileRegion() {
-    const std::size_t bytesBefore = jit_.codeBytes();
-    std::optional<ir::Jit::Compiled> compiled;
-    try {
-        optimiser_.run(region_);
-        compiled = jit_.compile(region_);
-    } catch (const std::length_error&) {
-        return std::nullopt;
+      jit_(cpu.layout(), cpu.instructionAlignmentLog2(), std::max(options.codeCacheBytes, kLeastCodeBytes),
+           &stats.meter),
+      compiler_(std::make_unique<Compiler>(jit_, options.passes, options.verifyIr)) {
+    if (options.compileAfter != 0 && CompileThread::isWorthwhile()) {
+        thread_ = std::make_unique<CompileThread>(*compiler_);
     }
-    if (!compiled) {
-        throw CacheFull{};
-    }
-    ++stats_.regionsCompiled;
-    stats_.hostCodeBytes += jit_.codeBytes() - bytesBefore;
-    stats_.instructionsCompiled += std::ranges::count(
-        region_.insts, ir::Attribute::Offset, [](const ir::Inst& inst) { return info(inst.op).attribute; });
-    return compiled;
 }
 
-u32 JitTier::compile(const Cpu& cpu, CodePage& page, BasicBlock& entry,
-                     const RegionFormer::BlockSource& source) {
-    const auto started = std::chrono::steady_clock::now();
-    CompiledRegion record{former_.form(cpu, page, entry, source, region_)};
-    const std::optional<ir::Jit::Compiled> compiled = compileRegion();
-    if (compiled) {
-        record.entries.push_back({entry.range.begin, compiled->entry});
-        for (const ir::Jit::Resume& resume : compiled->resumes) {
-            if (resume.offset != entry.range.begin) {
-                record.entries.push_back({resume.offset, resume.code});
+void JitTier::compile(const Cpu& cpu, CodePage& page, BasicBlock& entry,
+                      const RegionFormer::BlockSource& source) {
+    const Span span{stats_.meter, ir::Activity::Compiling};
+    entry.heat = 0;
+    if (entry.job != nullptr) {
+        remind(*entry.job);
+    } else if (jobsAway_ < kMostJobsAway) {
+        submit(makeJob(cpu, page, former_.plan(page, entry, source)));
+    }
+}
+
+void JitTier::remind(CompileJob& job) {
+    if (++job.reminders < kRemindersUntilWaiting) {
+        thread_->hurry(job);
+    } else {
+        thread_->await(job);
+        collect();
+    }
+}
+
+void JitTier::noteSample(const Cpu& cpu, CodePage& page, u16 offset) {
+    CompiledRegion* region = page.regionAround(offset);
+    if (region == nullptr || region->generation >= kSamplesUntilReforming.size() ||
+        ++region->samples != kSamplesUntilReforming[region->generation]) {
+        return;
+    }
+    const Span span{stats_.meter, ir::Activity::Compiling};
+    BasicBlock* entry = page.blockAt(region->plan.entry());
+    RegionPlan plan =
+        entry != nullptr && entry->job == nullptr ? former_.planAgain(page, *entry) : RegionPlan{};
+    if (plan.runs.size() > region->plan.runs.size()) {
+        Jobs jobs = makeJob(cpu, page, std::move(plan));
+        jobs.front().generation = region->generation + 1;
+        ++stats_.regionsReformed;
+        submit(std::move(jobs));
+    }
+}
+
+void JitTier::submit(Jobs jobs) {
+    CompileJob& job = jobs.front();
+    ++jobsAway_;
+    for (const RegionPlan::Run& run : job.plan.runs) {
+        BasicBlock* block = job.page->blockAt(run.range.begin);
+        block->heat = 0;
+        if (block->job == nullptr) {
+            block->job = &job;
+            job.blocks.push_back(block);
+        }
+    }
+    if (!thread_) {
+        compiler_->perform(job);
+        return install(jobs);
+    }
+    const bool isHot = job.generation != 0;
+    thread_->submit(std::move(jobs));
+    if (isHot) {
+        thread_->hurry(job);
+    }
+}
+
+void JitTier::account(const CompileJob& job) {
+    if (job.failure) {
+        std::rethrow_exception(job.failure);
+    }
+    isFull_ |= job.ranOutOfRoom;
+    bytesHeld_ = job.bytesHeld;
+    stats_.compileNanoseconds += job.duration.count();
+    if (job.compiled) {
+        ++stats_.regionsCompiled;
+        stats_.instructionsCompiled += job.instructions;
+        for (const std::span<const u8> part : job.compiled->parts) {
+            stats_.hostCodeBytes += part.size();
+            if (listener_ && !part.empty()) {
+                listener_(job.address, part);
             }
         }
-        cache_.add(page, std::move(record));
     }
-    stats_.compileNanoseconds += Nanoseconds{std::chrono::steady_clock::now() - started}.count();
-    return compiled ? compiled->entry : 0;
 }
 
-u32 JitTier::compileInstruction(const Cpu& cpu, const CodePage& page, u16 offset) {
-    liftOneInstruction(cpu, page, offset, region_);
-    const std::optional<ir::Jit::Compiled> compiled = compileRegion();
-    return compiled ? compiled->entry : 0;
+void JitTier::install(const Jobs& jobs) {
+    const Span span{stats_.meter, ir::Activity::Compiling};
+    for (const CompileJob& job : jobs) {
+        --jobsAway_;
+        for (BasicBlock* block : job.blocks) {
+            block->job = nullptr;
+            block->heat = 0;
+        }
+        account(job);
+        if (!job.compiled || !isUpToDate(job)) {
+            continue;
+        }
+        CompiledRegion region{.plan = job.plan,
+                              .entries = {{job.plan.entry(), job.compiled->entry}},
+                              .generation = job.generation};
+        for (const ir::Jit::Resume& resume : job.compiled->resumes) {
+            if (resume.offset != job.plan.entry()) {
+                region.entries.push_back({resume.offset, resume.code});
+            }
+        }
+        cache_.add(*job.page, std::move(region));
+    }
+}
+
+u32 JitTier::compileInstruction(const Cpu& cpu, CodePage& page, u16 offset) {
+    Jobs jobs = makeJob(cpu, page, {{RegionPlan::Run{CodeRange{offset, static_cast<u16>(offset + 1)}}}});
+    CompileJob& job = jobs.front();
+    compiler_->perform(job);
+    account(job);
+    return job.compiled ? job.compiled->entry : 0;
 }
 
 void JitTier::linkLastExit(CodePage& page, u16 offset) {
@@ -69,16 +176,23 @@ void JitTier::linkLastExit(CodePage& page, u16 offset) {
 }
 
 ir::Stop JitTier::run(ir::Context& context, u32 code, i64 reserve) {
+    const Span span{stats_.meter, ir::Activity::GeneratedCode};
     const i64 budget = context.budget;
     const ir::Jit::Result result = jit_.run(context, code, reserve);
     lastExit_ = result.unlinked;
     ++stats_.generatedEntries;
     stats_.generatedSteps += budget - context.budget;
+    ++stats_.exits[static_cast<unsigned>(result.stop)];
     return result.stop;
 }
 
 void JitTier::clear() {
+    if (thread_) {
+        thread_->dropAll();
+    }
     jit_.clear();
+    jobsAway_ = bytesHeld_ = 0;
+    isFull_ = false;
     lastExit_.reset();
 }
 

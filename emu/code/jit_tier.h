@@ -1,24 +1,33 @@
 #pragma once
 
 #include "emu/code/code_cache.h"
-#include "emu/code/region_former.h"
+#include "emu/code/compile_thread.h"
 #include "emu/executor.h"
-#include "ir/jit/jit.h"
-#include "ir/passes/optimiser.h"
 
 namespace glassbox::emu {
 
-// Compiles warm blocks, runs generated code, and links its exits as they are taken.
+// Has warm blocks compiled and hot regions formed again, runs generated code, and links its exits as they are
+// taken.
 class JitTier {
 public:
-    struct CacheFull {};  // Thrown by compiling: all code must be dropped before any runs.
+    JitTier(const Cpu& cpu, CodeCache& cache, const EngineOptions& options, ExecutionStats& stats,
+            const Executor::CompileListener& listener);
 
-    JitTier(const Cpu& cpu, CodeCache& cache, const EngineOptions& options, ExecutionStats& stats);
-
-    // Returns the region's entry, or 0 if the block is beyond the JIT's limits.
-    u32 compile(const Cpu& cpu, CodePage& page, BasicBlock& entry, const RegionFormer::BlockSource& source);
-    // Code that takes a single step. It is neither kept nor linked to.
-    u32 compileInstruction(const Cpu& cpu, const CodePage& page, u16 offset);
+    // For a block that has run often enough, again. Its code is entered in the page now, or by a later
+    // collect().
+    void compile(const Cpu& cpu, CodePage& page, BasicBlock& entry, const RegionFormer::BlockSource& source);
+    // Code that takes a single step, or 0. It is neither kept nor linked to.
+    u32 compileInstruction(const Cpu& cpu, CodePage& page, u16 offset);
+    // Generated code has run for a whole allowance of steps, and has got to this place.
+    void noteSample(const Cpu& cpu, CodePage& page, u16 offset);
+    // Enters the regions that have been compiled meanwhile, and returns whether there were any.
+    bool collect() {
+        const bool hasAny = thread_ && thread_->hasFinished();
+        if (hasAny) {
+            install(thread_->takeFinished());
+        }
+        return hasAny;
+    }
 
     // Links the exit just taken, if any, to the code at `offset`, which it led to.
     void linkLastExit(CodePage& page, u16 offset);
@@ -27,17 +36,28 @@ public:
 
     void unlink(u32 link) { jit_.unlink(link); }
     void clear();
-    std::size_t bytesHeld() const { return jit_.bytesHeld(); }
+    std::size_t bytesHeld() const { return bytesHeld_; }
+    // Nothing more can be compiled until clear().
+    bool isFull() const { return isFull_; }
 
 private:
-    std::optional<ir::Jit::Compiled> compileRegion();
+    using Jobs = CompileThread::Jobs;
+
+    void submit(Jobs jobs);
+    void remind(CompileJob& job);
+    void account(const CompileJob& job);
+    void install(const Jobs& jobs);
 
     CodeCache& cache_;
     ExecutionStats& stats_;
+    const Executor::CompileListener& listener_;
     RegionFormer former_;
-    ir::Optimiser optimiser_;
     ir::Jit jit_;
-    ir::Region region_;
+    std::unique_ptr<Compiler> compiler_;
+    std::unique_ptr<CompileThread> thread_;  // With none, compiling holds the guest up.
+    std::size_t jobsAway_ = 0;
+    std::size_t bytesHeld_ = 0;
+    bool isFull_ = false;
     std::optional<ir::Jit::Link> lastExit_;
 };
 

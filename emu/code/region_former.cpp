@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "ir/jit/jit.h"
+#include "emu/code/compile_job.h"
 
 namespace glassbox::emu {
 
@@ -23,16 +23,16 @@ unsigned RegionFormer::nodeAt(std::optional<u16> offset) const {
     return found == nodes_.end() ? kNone : found - nodes_.begin();
 }
 
-void RegionFormer::discover(const CodePage& page, BasicBlock& entry, const BlockSource& source) {
+template <typename Source>
+void RegionFormer::discover(BasicBlock& entry, Source source) {
     nodes_.assign(1, {&entry});
     unsigned instructions = entry.instructions;
     std::size_t ops = entry.ops;
     const auto consider = [&](u16 offset, u32 times) {
-        if ((profiled_ && times == 0) || nodes_.size() == kMaxBlocks || nodeAt(offset) != kNone) {
+        if (nodes_.size() == kMaxBlocks || nodeAt(offset) != kNone) {
             return;
         }
-        // Going on to code that is compiled already costs one linked jump, and copying it would cost more.
-        BasicBlock* block = page.entryAt(offset) == 0 ? source(offset) : nullptr;
+        BasicBlock* block = source(offset, times);
         if (block != nullptr && !block->isBreakpoint && ops + block->ops <= kMaxOps &&
             instructions + block->instructions <= ir::Jit::kMaxStepsBetweenChecks) {
             instructions += block->instructions;
@@ -88,28 +88,54 @@ void RegionFormer::order(unsigned node) {
     postorder_.push_back(node);
 }
 
-std::vector<CodeRange> RegionFormer::form(const Cpu& cpu, const CodePage& page, BasicBlock& entry,
-                                          const BlockSource& source, ir::Region& region) {
-    discover(page, entry, source);
+RegionPlan RegionFormer::arrange() {
     connect();
     postorder_.clear();
     order(0);
-
-    BlockLifter lifter{cpu, page, region};
-    if (std::ranges::any_of(nodes_, [](const Node& node) { return node.jump == 0 || node.next == 0; })) {
-        lifter.addEntryBlock(entry.range.begin);
-    }
-    std::vector<CodeRange> ranges;
+    RegionPlan plan;
+    plan.runs.reserve(postorder_.size());
     for (auto index = postorder_.rbegin(); index != postorder_.rend(); ++index) {
         const Node& node = nodes_[*index];
-        node.block->heat = 0;
-        lifter.liftRun(node.block->range.begin, node.limit);
-        lifter.finish({node.jump != kNone, node.next != kNone, isRare(node.timesJumped, node.timesWentOn),
-                       isRare(node.timesWentOn, node.timesJumped)});
-        ranges.push_back({node.block->range.begin, node.limit});
+        plan.runs.push_back(
+            {{node.block->range.begin, node.limit},
+             {node.jump != kNone, node.next != kNone, isRare(node.timesJumped, node.timesWentOn),
+              isRare(node.timesWentOn, node.timesJumped)}});
+        plan.returnsToEntry |= node.jump == 0 || node.next == 0;
+    }
+    return plan;
+}
+
+// Going on to code that is compiled already costs one linked jump, and copying it would cost more.
+RegionPlan RegionFormer::plan(const CodePage& page, BasicBlock& entry, const BlockSource& source) {
+    discover(entry, [&](u16 offset, u32 times) -> BasicBlock* {
+        BasicBlock* block =
+            (times != 0 || !profiled_) && page.entryAt(offset) == 0 ? source(offset) : nullptr;
+        return block != nullptr && block->job != nullptr && block->job->plan.entry() == offset ? nullptr
+                                                                                               : block;
+    });
+    return arrange();
+}
+
+// Generated code counts no edges, but where it has often left by one, the block there has been compiled.
+RegionPlan RegionFormer::planAgain(const CodePage& page, BasicBlock& entry) {
+    discover(entry, [&](u16 offset, u32 times) {
+        return times != 0 || page.entryAt(offset) != 0 ? page.blockAt(offset) : nullptr;
+    });
+    return arrange();
+}
+
+unsigned liftRegion(const Cpu& cpu, const CodePage& page, const RegionPlan& plan, ir::Region& region) {
+    BlockLifter lifter{cpu, page, region};
+    if (plan.returnsToEntry) {
+        lifter.addEntryBlock(plan.entry());
+    }
+    unsigned instructions = 0;
+    for (const RegionPlan::Run& run : plan.runs) {
+        instructions += lifter.liftRun(run.range.begin, run.range.end);
+        lifter.finish(run.successors);
     }
     lifter.resolveEdges();
-    return ranges;
+    return instructions;
 }
 
 }  // namespace glassbox::emu

@@ -6,7 +6,10 @@
 
 namespace glassbox::emu {
 
-// Chooses the basic blocks of a page that belong together, by their profile, and lifts them as one region.
+// Returns how many instructions it has.
+unsigned liftRegion(const Cpu& cpu, const CodePage& page, const RegionPlan& plan, ir::Region& region);
+
+// Chooses the basic blocks of a page that belong together, by their profile.
 class RegionFormer {
 public:
     // Gives the block at an offset, or null to keep it out of regions.
@@ -15,9 +18,9 @@ public:
     // With `profiled`, only edges that have been taken are followed.
     explicit RegionFormer(bool profiled) : profiled_(profiled) {}
 
-    // Returns the bytes that the region was made from.
-    std::vector<CodeRange> form(const Cpu& cpu, const CodePage& page, BasicBlock& entry,
-                                const BlockSource& source, ir::Region& region);
+    RegionPlan plan(const CodePage& page, BasicBlock& entry, const BlockSource& source);
+    // For hot code: it takes in the compiled regions that the first plan had to exit to.
+    RegionPlan planAgain(const CodePage& page, BasicBlock& entry);
 
 private:
     static constexpr unsigned kNone = ~0U;
@@ -32,7 +35,10 @@ private:
         bool isVisited = false;
     };
 
-    void discover(const CodePage& page, BasicBlock& entry, const BlockSource& source);
+    // The source is also told how often the edge to the block was taken.
+    template <typename Source>
+    void discover(BasicBlock& entry, Source source);
+    RegionPlan arrange();
     void connect();
     void order(unsigned node);
     unsigned nodeAt(std::optional<u16> offset) const;

@@ -35,38 +35,9 @@ CodePage pageAt(Machine& machine, u64 address, u64 ramOffset) {
     return page;
 }
 
-bool covers(const CompiledRegion& region, unsigned offset) {
-    return std::ranges::any_of(region.ranges,
-                               [&](CodeRange range) { return range.overlaps(offset, offset + 1); });
-}
-
-struct Live {
-    const CodePage* page = nullptr;
-    const CompiledRegion* region = nullptr;
-};
-
-Live findLive(Machine& machine, u64 ramOffset) {
-    const CodePage* page = machine.executor().findCodePage(ramOffset, machine.cpu().mode());
-    if (page == nullptr) {
-        return {};
-    }
-    const auto found = std::find_if(
-        page->regions.rbegin(), page->regions.rend(),
-        [&](const CompiledRegion& region) { return covers(region, ramOffset & kPageOffsetMask); });
-    return {page, found == page->regions.rend() ? nullptr : &*found};
-}
-
-// From copies of the blocks of a compiled region, with their profile.
-void formAgain(const Cpu& cpu, const CodePage& page, const Live& live, ir::Region& region) {
-    std::deque<BasicBlock> blocks;
-    const auto source = [&](u16 offset) -> BasicBlock* {
-        const BasicBlock* block = live.page->blockAt(offset);
-        const bool belongs = std::ranges::count(live.region->ranges, offset, &CodeRange::begin) != 0;
-        return block != nullptr && belongs ? &blocks.emplace_back(*block) : nullptr;
-    };
-    if (BasicBlock* entry = source(live.region->ranges.front().begin)) {
-        RegionFormer{true}.form(cpu, page, *entry, source, region);
-    }
+const CompiledRegion* findLive(Machine& machine, u64 ramOffset) {
+    CodePage* page = machine.executor().findCodePage(ramOffset, machine.cpu().mode());
+    return page != nullptr ? page->regionAround(ramOffset & kPageOffsetMask) : nullptr;
 }
 
 void formAfresh(const Cpu& cpu, const CodePage& page, u16 entry, ir::Region& region) {
@@ -78,7 +49,7 @@ void formAfresh(const Cpu& cpu, const CodePage& page, u16 entry, ir::Region& reg
                    ? &blocks.emplace_back(liftBlock(cpu, page, offset, scratch, writers.emplace_back()))
                    : nullptr;
     };
-    RegionFormer{false}.form(cpu, page, *source(entry), source, region);
+    liftRegion(cpu, page, RegionFormer{false}.plan(page, *source(entry), source), region);
 }
 
 std::vector<HostLine> listHost(const ir::Region& region, const std::vector<IrLine>& lines,
@@ -99,9 +70,9 @@ std::vector<HostLine> listHost(const ir::Region& region, const std::vector<IrLin
 
 std::optional<u64> compiledRegionAround(Machine& machine, u64 address) {
     const std::optional<u64> ramOffset = ramOffsetOfCode(machine, address);
-    const CompiledRegion* region = ramOffset ? findLive(machine, *ramOffset).region : nullptr;
+    const CompiledRegion* region = ramOffset ? findLive(machine, *ramOffset) : nullptr;
     return region == nullptr ? std::nullopt
-                             : std::optional{(address & ~kPageOffsetMask) + region->ranges.front().begin};
+                             : std::optional{(address & ~kPageOffsetMask) + region->plan.entry()};
 }
 
 std::vector<IrLine> viewInstruction(Machine& machine, u64 address) {
@@ -124,10 +95,10 @@ RegionView viewRegion(Machine& machine, u64 address) {
     const CodePage page = pageAt(machine, address, *ramOffset);
     ir::Region region;
     RegionView view{address};
-    if (const Live live = findLive(machine, *ramOffset); live.region != nullptr) {
-        formAgain(machine.cpu(), page, live, region);
+    if (const CompiledRegion* live = findLive(machine, *ramOffset)) {
+        liftRegion(machine.cpu(), page, live->plan, region);
         view.isCompiled = std::ranges::count(listIr(region, codePage), address, &IrLine::guestAddress) != 0;
-        view.entry = view.isCompiled ? codePage + live.region->ranges.front().begin : address;
+        view.entry = view.isCompiled ? codePage + live->plan.entry() : address;
     }
     if (!view.isCompiled) {
         formAfresh(machine.cpu(), page, address & kPageOffsetMask, region);

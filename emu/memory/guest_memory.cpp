@@ -77,6 +77,7 @@ std::optional<GuestMemory::Fetch> GuestMemory::fetch(u64 address) {
     if ((address & lowMask(cpu_->instructionAlignmentLog2())) != 0) {
         return fail(MemoryFault::Cause::Alignment);
     }
+    const ir::Meter::Span span{stats_.meter, ir::Activity::TlbMiss};
     ++stats_.pageWalks;
     PageWalk walk{bus_};
     const Mapping mapping = cpu_->walk(address, Intent::Execute, false, walk);
@@ -96,6 +97,7 @@ std::optional<MemoryFault> GuestMemory::walkAndRefill(const ir::Access& access, 
     const auto fault = [&](MemoryFault::Cause cause, u32 code = 0) {
         return MemoryFault{cause, intentOf(access), piece.address, code, access.mode};
     };
+    const ir::Meter::Span span{stats_.meter, ir::Activity::TlbMiss};
     ++stats_.pageWalks;
     PageWalk walk{bus_};
     const Mapping mapping =
@@ -254,6 +256,7 @@ void GuestMemory::chargeDeviceAccess() {
 }
 
 void GuestMemory::accessPort(const ir::Access& access, void* data) {
+    const ir::Meter::Span span{stats_.meter, ir::Activity::Device};
     chargeDeviceAccess();
     const auto port = static_cast<u16>(access.address);
     const unsigned bytes = std::min<unsigned>(access.bytes, sizeof(u32));
@@ -269,6 +272,7 @@ void GuestMemory::accessPort(const ir::Access& access, void* data) {
 }
 
 void GuestMemory::transferToDevice(const Piece& piece, bool isStore, u8* data) {
+    const ir::Meter::Span span{stats_.meter, ir::Activity::Device};
     chargeDeviceAccess();
     for (unsigned done = 0; done < piece.bytes; done += kWidestDeviceAccess) {
         const unsigned bytes = std::min(piece.bytes - done, kWidestDeviceAccess);

@@ -1,6 +1,6 @@
 #include "frontend/cli/flags.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -80,6 +80,23 @@ u64 parseCount(std::string_view text) {
         throw emu::InputError("expected a whole number from 0 to 2^64 - 1");
     }
     return count;
+}
+
+std::vector<ir::NamedPass> parsePasses(std::string_view list) {
+    std::vector<ir::NamedPass> passes;
+    if (list == "none") {
+        return passes;
+    }
+    for (const std::string& name : emu::splitAtCommas(list)) {
+        const auto* pass = std::ranges::find(ir::kPasses, name, &ir::NamedPass::name);
+        if (pass == ir::kPasses.end()) {
+            std::vector<std::string_view> names;
+            std::ranges::transform(ir::kPasses, std::back_inserter(names), &ir::NamedPass::name);
+            throw emu::InputError(fmt::format("expected none, or some of {}", fmt::join(names, ", ")));
+        }
+        passes.push_back(*pass);
+    }
+    return passes;
 }
 
 u64 parseSize(std::string_view text) {

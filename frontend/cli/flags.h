@@ -5,6 +5,7 @@
 
 #include "frontend/cli/commands.h"
 #include "ir/integers.h"
+#include "ir/passes/pass_set.h"
 
 namespace glassbox::cli {
 
@@ -26,6 +27,9 @@ void printHelp(std::string_view usage, std::span<const Flag> flags);
 u64 parseCount(std::string_view text);
 // As in QEMU: a number, perhaps with a fraction, and B, K, M, G or T. With no suffix it counts MiB.
 u64 parseSize(std::string_view text);
+
+// Names with commas between them, or "none".
+std::vector<ir::NamedPass> parsePasses(std::string_view list);
 
 // QEMU's "first,key=value,...", in which ",," stands for a comma.
 struct Property {

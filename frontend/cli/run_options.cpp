@@ -119,6 +119,13 @@ void setEngine(Request& request, Value name) {
     request.config.engine.engine = name == "jit" ? emu::Engine::Jit : emu::Engine::Interpreter;
 }
 
+void setPasses(Request& request, Value list) {
+    ir::PassSet& passes = request.config.engine.passes = ir::PassSet::none();
+    for (const ir::NamedPass& pass : parsePasses(list)) {
+        passes.*pass.enabled = true;
+    }
+}
+
 void setDisplay(Request& request, Value name) {
     if (name != "sdl" && name != "none") {
         throw InputError("only none and sdl are supported");
@@ -217,7 +224,10 @@ std::vector<Flag> flagTable(Request& r) {
         {"--engine", "NAME", "jit (the default) or interpreter", with(setEngine)},
         {"--stop-after", "N", "exit after N steps", [&r](Value value) { r.stepLimit = parseCount(value); }},
         {"--digest", "", "print a hash of the machine's state at exit", assign(r.printsDigest, true)},
-        {"--stats", "", "print the engines' counters at exit", assign(r.printsStats, true)},
+        {"--stats", "", "print where the time went, and the engines' counters, at exit",
+         assign(r.printsStats, true)},
+        {"-perfmap", "", "name generated code for perf, in /tmp/perf-PID.map", assign(r.writesPerfMap, true)},
+        {"--passes", "LIST", "run only these of forward, fold and dce; or none", with(setPasses)},
         {"--symbols", "FILE", "names and source lines, from an ELF file or a System.map",
          [&r](Value path) { r.symbolFiles.emplace_back(path); }},
         {"--magic-breakpoints", "", "under a debugger, stop at each xchg bx, bx",

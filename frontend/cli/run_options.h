@@ -29,6 +29,7 @@ struct RunOptions {
     bool startsPaused = false;
     bool printsDigest = false;
     bool printsStats = false;
+    bool writesPerfMap = false;
 };
 
 // Empty if the arguments only asked for help, which has then been printed. Throws InputError.

@@ -16,32 +16,6 @@ namespace {
 
 using Ending = emu::Machine::Ending;
 
-void printStats(emu::Machine& machine) {
-    const emu::ExecutionStats& stats = machine.executor().stats();
-    const std::initializer_list<std::pair<std::string_view, u64>> rows{
-        {"steps", machine.steps()},
-        {"virtual time (ms)", machine.clock().now() / std::chrono::milliseconds{1}},
-        {"interpreted steps", stats.interpretedSteps},
-        {"generated steps", stats.generatedSteps},
-        {"entries into generated code", stats.generatedEntries},
-        {"replays", stats.replays},
-        {"exceptions", stats.exceptions},
-        {"interrupts", stats.interrupts},
-        {"blocks lifted", stats.blocksLifted},
-        {"regions compiled", stats.regionsCompiled},
-        {"instructions compiled", stats.instructionsCompiled},
-        {"host code bytes", stats.hostCodeBytes},
-        {"compile time (ms)", stats.compileNanoseconds / 1'000'000},
-        {"code invalidations", stats.codeInvalidations},
-        {"cache recycles", stats.cacheRecycles},
-        {"page walks", stats.pageWalks},
-        {"device accesses", stats.deviceAccesses},
-    };
-    for (const auto& [name, value] : rows) {
-        fmt::print(stderr, "stats: {:<28}{:>14}\n", name, value);
-    }
-}
-
 void printDigest(emu::Machine& machine) {
     emu::Digest digest;
     machine.visitState(digest);
@@ -78,6 +52,12 @@ Session::Session(RunOptions options)
         screenshot_.emplace("screenshot", options_.screenshot, emu::File::Mode::Create);
     }
     machine_ = options_.board->build(options_.config, *serial_);
+    if (options_.writesPerfMap) {
+        writePerfMap(*machine_, symbols());
+    }
+    if (options_.printsStats) {
+        profile_.emplace(*machine_);
+    }
     startTrace();
     if (options_.gdb) {
         gdbListener_.emplace(*options_.gdb);
@@ -171,8 +151,8 @@ ExitStatus Session::conclude(Ending ending) {
     if (screenshot_) {
         screenshot_->write(encodeImage(machine_->display()->render(), options_.screenshot));
     }
-    if (options_.printsStats) {
-        printStats(*machine_);
+    if (profile_) {
+        profile_->print();
     }
     if (options_.printsDigest) {
         printDigest(*machine_);

@@ -3,6 +3,7 @@
 #include "emu/debug/symbols.h"
 #include "emu/host/file.h"
 #include "emu/host/host.h"
+#include "frontend/cli/profile.h"
 #include "frontend/cli/run_options.h"
 
 namespace glassbox::cli {
@@ -48,6 +49,7 @@ private:
     bool hasKernelSymbols_ = false;
     std::string symbolWarning_;
     std::unique_ptr<emu::Machine> machine_;
+    std::optional<Profile> profile_;
 };
 
 }  // namespace glassbox::cli

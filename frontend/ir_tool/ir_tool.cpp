@@ -79,21 +79,7 @@ ir::text::Module readModule(std::string_view path) {
 PassList allPasses() { return {ir::kPasses.begin(), ir::kPasses.end()}; }
 
 cli::Flag passesFlag(std::optional<PassList>& passes) {
-    const auto apply = [&passes](std::string_view list) {
-        passes.emplace();
-        if (list == "none") {
-            return;
-        }
-        for (const cli::Property& item : cli::parseProperties(list, "")) {
-            const auto* pass = std::ranges::find(ir::kPasses, item.text(), &ir::NamedPass::name);
-            if (pass == ir::kPasses.end()) {
-                std::vector<std::string_view> names;
-                std::ranges::transform(ir::kPasses, std::back_inserter(names), &ir::NamedPass::name);
-                throw emu::InputError(fmt::format("expected none, or some of {}", fmt::join(names, ", ")));
-            }
-            passes->push_back(*pass);
-        }
-    };
+    const auto apply = [&passes](std::string_view list) { passes = cli::parsePasses(list); };
     return {"--passes", "LIST", "forward, fold and dce, in any order with commas between; or none", apply};
 }
 

@@ -238,17 +238,38 @@ Next extendSign(const Step* step, Context& context, i64 fuel, Run& run) {
                  fuel, run);
 }
 
+// A bit for each Predicate. Answering every question is quicker than a branch on which one is asked.
+template <unsigned bits, unsigned... pairs>
+[[gnu::always_inline]] inline u64 answers(u64 a, u64 b, std::integer_sequence<unsigned, pairs...>) {
+const u64 holding = ((u64{holds(static_cast<Predicate>(2 * pairs), bits, a, b)} << 2 * pairs) | ...);
+return holding * 3 ^ ((u64{2} << 2 * pairs) | ...);
+}
+
+template <unsigned bits>
+[[gnu::always_inline]] inline u64 answers(u64 a, u64 b) {
+return answers<bits>(a, b, std::make_integer_sequence<unsigned, kPredicateNames.size() / 2>{});
+}
+
 template <unsigned bits>
 [[gnu::flatten]] Next compare(const Step* step, Context& context, i64 fuel, Run& run) {
-    // Answering every question is quicker than a branch on which one is asked.
-    const u64 a = first<bits>(step, context);
-    const u64 b = second<bits>(step, context);
-    const unsigned answers = [&]<unsigned... pairs>(std::integer_sequence<unsigned, pairs...>) {
-        return ((unsigned{holds(static_cast<Predicate>(2 * pairs), bits, a, b)} << pairs) | ...);
-    }
-    (std::make_integer_sequence<unsigned, kPredicateNames.size() / 2>{});
-    *at(context, step->out) = ((answers >> step->aux / 2) ^ step->aux) & 1;
+    *at(context, step->out) =
+        answers<bits>(first<bits>(step, context), second<bits>(step, context)) >> step->aux & 1;
     return perform(step + 1, context, fuel, run);
+}
+
+template <unsigned bits>
+[[gnu::flatten]] Next setFlags(const Step* step, Context& context, i64 fuel, Run& run) {
+    const u64 a = first<bits>(step, context);
+    const u64 all = answers<bits>(a, second<bits>(step, context)) |
+                    answers<bits>(a, 0) << FlagChoices::kAgainstZero | u64{2} << FlagChoices::kFalse;
+    const auto* choices = reinterpret_cast<const u8*>(step + 1);
+    u8* flags = at(context, step->out);
+    for (const u8* end = choices + step->bytes * sizeof(FlagChoices::Flag); choices != end;
+         choices += sizeof(FlagChoices::Flag)) {
+        flags[choices[offsetof(FlagChoices::Flag, offset)]] =
+            all >> choices[offsetof(FlagChoices::Flag, answer)] & 1;
+    }
+    return perform(step + 2, context, fuel, run);
 }
 
 template <Op op, unsigned bits>
@@ -285,6 +306,7 @@ constexpr std::array<Handler, 256> makeHandlers() {
         set(member(Action::Move, bits), move<bits>);
         set(member(Action::SignExtend, bits), extendSign<bits>);
         set(member(Action::Compare, bits), compare<bits>);
+        set(member(Action::Flags, bits), setFlags<bits>);
         (set(member(Action::Integer, bits, plainInteger(rows)), integer<plainInteger(rows), bits>), ...);
     };
     [&]<std::size_t... widths>(std::index_sequence<widths...>) {

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "ir/context.h"
+#include "ir/predicate.h"
 #include "ir/reference/integer.h"
 
 namespace glassbox::ir {
@@ -32,12 +33,13 @@ enum class Action : u8 {
     Move = Store + 5,  // Writes only the width's own bytes.
     SignExtend = Move + 5,
     Compare = SignExtend + 5,  // `aux` is the Predicate. Writes one byte.
-    Integer = Compare + 5,     // The ops of integerLane(), five members each.
+    Flags = Compare + 5,       // `bytes` of them, near `out`. The next step holds the FlagChoices.
+    Integer = Flags + 5,       // The ops of integerLane(), five members each.
 };
 
 constexpr bool hasPayload(Action action) {
     return action == Action::Literal || action == Action::Evaluate || action == Action::Helper ||
-           action == Action::RunAhead;
+           action == Action::RunAhead || (action >= Action::Flags && action < Action::Integer);
 }
 
 inline constexpr std::array<unsigned, 5> kWordWidths{1, 8, 16, 32, 64};
@@ -62,6 +64,19 @@ struct Step {
     i32 imm = 0;
 };
 static_assert(sizeof(Step) == 16);
+
+// Which answer each flag takes: that of a Predicate, the same against zero, or a constant.
+struct FlagChoices {
+    static constexpr unsigned kAgainstZero = kPredicateNames.size();
+    static constexpr unsigned kFalse = 2 * kAgainstZero;
+
+    struct Flag {
+        u8 answer;
+        u8 offset;
+    };
+    std::array<Flag, 8> flags{};
+};
+static_assert(sizeof(FlagChoices) == sizeof(Step));
 
 // A region in the form that the interpreter runs. Gets, constants and most casts and puts have become
 // operands, which leaves about two steps for each guest instruction.

@@ -284,6 +284,9 @@ void ProgramWriter::writeBranch(const Inst& inst) {
 
 void ProgramWriter::writeInstruction() {
     const Inst& inst = (*region_)[position_];
+    if (facts_[position_.index].lastUse == 0 && info(inst.op).isPure()) {
+        return;
+    }
     if (info(inst.op).has(kMapped) || inst.op == Op::Call) {
         writeState(inst.op == Op::Call ? region_->edges[inst.imm].writes : inst.stateMap());
     }
@@ -312,7 +315,9 @@ void ProgramWriter::writeInstruction() {
                 vacate(slotOffset(inst.aux), slotOffset(inst.aux) + 1, position_.index);
             }
             return;
-        case Op::Put: return put(inst.aux, inst.args[0], position_.index + 1);
+        case Op::Put:
+            return facts_[position_.index].startsFlagRun ? writeFlagRun(flagRuns_[flagRunsWritten_++])
+                                                         : put(inst.aux, inst.args[0], position_.index + 1);
         case Op::GetElement:
         case Op::PutElement: return writeElementAccess(inst);
         case Op::Load:
@@ -372,6 +377,20 @@ void ProgramWriter::findUses() {
         const auto useMap = [&](StateMap map) {
             std::ranges::for_each(region_->entries(map), use, &StateEntry::value);
         };
+        if (const FlagRun run = inst.op == Op::Put && region_->layout->conditionFlags.has(inst.aux)
+                                    ? findFlagRun(position)
+                                    : FlagRun{};
+            run.length != 0) {
+            use(run.first);
+            use(run.second);
+            facts_[position].startsFlagRun = true;
+            flagRuns_.push_back(run);
+            for (unsigned left = run.length; left > 0; --left, ++position) {
+                lastTouched[region_->insts[position].aux] = position;
+            }
+            --position;
+            continue;
+        }
         std::ranges::for_each(inst.operands(), use);
         if (inst.op == Op::Put) {
             const Inst& source = (*region_)[inst.args[0]];
@@ -402,6 +421,8 @@ Program ProgramWriter::write(const Region& region) {
     region_ = &region;
     facts_.assign(region.insts.size(), {});
     steps_.clear();
+    flagRuns_.clear();
+    flagRunsWritten_ = 0;
     jumps_.clear();
     blockStarts_.clear();
     nextTemporary_ = kScratchBegin;

@@ -23,9 +23,17 @@ private:
         Place place;
         u16 lastUse = 0;
         SlotId destination = kNoSlot;  // A slot that it can be computed straight into.
+        bool startsFlagRun = false;
+    };
+    struct FlagRun {
+        unsigned length = 0;
+        Value first, second;
+        FlagChoices choices;
     };
 
     void findUses();
+    FlagRun findFlagRun(unsigned position) const;
+    void writeFlagRun(const FlagRun& run);
     void writeInstruction();
     bool writeWordOp(const Inst& inst);
     bool aliasOperand(const Inst& inst);
@@ -67,6 +75,8 @@ private:
     std::vector<Facts> facts_;
     std::vector<Value> inSlots_;  // Values whose place is in guest state.
     std::vector<Step> steps_;
+    std::vector<FlagRun> flagRuns_;
+    std::size_t flagRunsWritten_ = 0;
     std::vector<std::size_t> blockStarts_;
     std::vector<std::pair<std::size_t, BlockId>> jumps_;
     unsigned nextTemporary_ = 0;

@@ -1,7 +1,6 @@
 #include "ir/jit/code_memory.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
@@ -10,16 +9,14 @@ namespace glassbox::ir::jit {
 
 CodeMemory::CodeMemory(std::size_t bytes)
     : writable_(bytes, HostMemory::Pages::Huge), executable_(bytes, HostMemory::Pages::Huge) {
-    const int file = memfd_create("glassbox-code", MFD_CLOEXEC);
-    const auto map = [&](const HostMemory& view, int protection) {
-        return mmap(view.data(), bytes, protection, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED;
-    };
-    const bool mapped = file >= 0 && ftruncate(file, static_cast<off_t>(bytes)) == 0 &&
-                        map(writable_, PROT_READ | PROT_WRITE) && map(executable_, PROT_READ | PROT_EXEC);
-    const int error = errno;
-    close(file);
+    // perf looks in its map file only for anonymous memory. Remapping none of a shared mapping duplicates it.
+    const bool mapped =
+        mmap(executable_.data(), bytes, PROT_READ | PROT_EXEC,
+             MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) != MAP_FAILED &&
+        mremap(executable_.data(), 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, writable_.data()) != MAP_FAILED &&
+        mprotect(writable_.data(), bytes, PROT_READ | PROT_WRITE) == 0;
     if (!mapped) {
-        throw std::system_error(error, std::generic_category(), "cannot map memory for generated code");
+        throw std::system_error(errno, std::generic_category(), "cannot map memory for generated code");
     }
 }
 

@@ -11,6 +11,7 @@ namespace {
 constexpr std::array<unsigned, 5> kAreaStarts{0, 6, 9, 15, 16};
 constexpr std::size_t kBytesBetweenTrims = 4 << 20;
 constexpr u32 kBytesWorthHugePages = 64 << 10;
+constexpr u32 kMostBytesOfAnOp = 64 << 10;
 
 constexpr u8 kJumpOpcode = 0xe9;
 constexpr u8 kCallOpcode = 0xe8;
@@ -55,21 +56,19 @@ void Emitter::clear() {
     }
     area_ = Area::Hot;
     setOffset(0);
+    switchTo(Area::Hot);
 }
 
 void Emitter::switchTo(Area area) {
     cursors_[static_cast<unsigned>(area_)] = here();
     area_ = area;
+    limit_ = areaStart(static_cast<unsigned>(area) + 1) - kMostBytesOfAnOp;
     setOffset(cursors_[static_cast<unsigned>(area)]);
 }
 
 void Emitter::finish() {
     switchTo(Area::Hot);
-    for (unsigned area = 0; area < cursors_.size(); ++area) {
-        if (cursors_[area] > areaStart(area + 1)) {
-            throw Full{};
-        }
-    }
+
     // Large guests miss the host's instruction TLB all the time otherwise.
     for (unsigned area = 0; area < static_cast<unsigned>(Area::Data); ++area) {
         if (cursors_[area] >= std::max(hugeUntil_[area], areaStart(area) + kBytesWorthHugePages)) {

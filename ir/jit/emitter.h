@@ -6,6 +6,7 @@
 
 #include "ir/jit/code_memory.h"
 #include "ir/jit/frame.h"
+#include "ir/jit/side_table.h"
 
 namespace glassbox::ir::jit {
 
@@ -42,13 +43,13 @@ public:
         Stubs,  // Slow paths. They are emitted right after the code that jumps to them.
         Data,   // Constants and flag recipes.
     };
-    struct Full {};  // Thrown by any emission.
 
     // Emits into another area while it lives.
     class Detour {
     public:
         Detour(Emitter& emitter, Area area) : emitter_(emitter), previous_(emitter.area()) {
             emitter.switchTo(area);
+            emitter.checkRoom();
         }
         Detour(const Detour&) = delete;
         Detour& operator=(const Detour&) = delete;
@@ -63,7 +64,13 @@ public:
     ~Emitter() override;
 
     void clear();
-    // Throws Full if an area has run into the next. Call it before running what was emitted.
+    // Throws Full unless the area has room for any one op. The next area holds code that may be running.
+    void checkRoom() const {
+        if (here() > limit_) {
+            throw Full{};
+        }
+    }
+    // Call it after each region.
     void finish();
     std::size_t bytesUsed() const;
     const u8* address(u32 position) const { return memory_.executable() + position; }
@@ -109,10 +116,11 @@ private:
     u32 areaStart(unsigned area) const;
     u32 emitRelative(std::initializer_list<u8> opcode, u32 target);
 
-    CodeMemory memory_;
-    Errors errors_;
+    alignas(kCacheLineBytes) CodeMemory memory_;  // The thread that runs code reads it.
+    alignas(kCacheLineBytes) Errors errors_;
     asmjit::CodeHolder holder_;
     Area area_ = Area::Hot;
+    u32 limit_ = 0;
     std::array<u32, 4> cursors_{};
     std::array<u32, 4> hugeUntil_{};
     std::size_t usedAtLastTrim_ = 0;

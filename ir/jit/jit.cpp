@@ -13,6 +13,8 @@ struct Jit::Parts {
 
     jit::Runtime runtime;
     jit::RegionCompiler compiler;
+    Meter unreadMeter;
+    bool isFull = false;  // Shared constants and recipes may then be half made.
 };
 
 bool Jit::hostIsSupported() {
@@ -21,15 +23,18 @@ bool Jit::hostIsSupported() {
            host.hasLZCNT() && host.hasMOVBE() && host.hasPOPCNT() && host.hasSSE4_2();
 }
 
-Jit::Jit(const StateLayout& layout, unsigned instructionAlignmentLog2, std::size_t codeBytes)
-    : parts_(std::make_unique<Parts>(layout, instructionAlignmentLog2, codeBytes)) {}
+Jit::Jit(const StateLayout& layout, unsigned instructionAlignmentLog2, std::size_t codeBytes, Meter* meter)
+    : parts_(std::make_unique<Parts>(layout, instructionAlignmentLog2, codeBytes)) {
+    parts_->runtime.sites.meter = meter != nullptr ? meter : &parts_->unreadMeter;
+}
 
 Jit::~Jit() = default;
 
 std::optional<Jit::Compiled> Jit::compile(const Region& region) {
     try {
-        return parts_->compiler.compile(region);
-    } catch (const jit::Emitter::Full&) {
+        return parts_->isFull ? std::nullopt : std::optional{parts_->compiler.compile(region)};
+    } catch (const jit::Full&) {
+        parts_->isFull = true;
         return std::nullopt;
     }
 }
@@ -74,15 +79,16 @@ void Jit::unlink(Link link) {
     parts_->runtime.emitter.retarget(site.jump, site.unlinked);
 }
 
-void Jit::clear() { parts_->runtime.clear(); }
+void Jit::clear() {
+    parts_->runtime.clear();
+    parts_->isFull = false;
+}
 
 std::size_t Jit::codeBytes() const { return parts_->runtime.emitter.bytesUsed(); }
 
 std::size_t Jit::bytesHeld() const {
     const jit::Runtime& runtime = parts_->runtime;
-    return codeBytes() + runtime.sites.bytesHeld() + runtime.links.size() * sizeof(jit::LinkSite);
+    return codeBytes() + runtime.sites.bytesHeld() + runtime.links.bytes();
 }
-
-const u8* Jit::address(u32 code) const { return parts_->runtime.emitter.address(code); }
 
 }  // namespace glassbox::ir

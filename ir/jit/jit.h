@@ -5,15 +5,19 @@
 #include <vector>
 
 #include "ir/context.h"
+#include "ir/meter.h"
 #include "ir/region.h"
 
 namespace glassbox::ir {
 
 // Compiles regions to x86-64 code and runs it. Code is named by its offset in the JIT's memory, never 0.
+// One thread may be in compile() and bytesHeld() while another runs and links code.
 class Jit {
 public:
     // No path through a region may hold more marks than this without a checkpoint or a call.
     static constexpr unsigned kMaxStepsBetweenChecks = 384;
+
+    static constexpr i64 kStepsPerEntry = 1 << 16;
 
     // Where a call's return may enter a region, at a page offset.
     struct Resume {
@@ -23,6 +27,7 @@ public:
     struct Compiled {
         u32 entry;
         std::vector<Resume> resumes;
+        std::array<std::span<const u8>, 3> parts;  // The hot code, rare blocks and slow paths.
     };
     // A direct exit of a region.
     using Link = u32;
@@ -34,10 +39,11 @@ public:
     // It needs x86-64-v3.
     static bool hostIsSupported();
 
-    Jit(const StateLayout& layout, unsigned instructionAlignmentLog2, std::size_t codeBytes);
+    Jit(const StateLayout& layout, unsigned instructionAlignmentLog2, std::size_t codeBytes,
+        Meter* meter = nullptr);
     ~Jit();
 
-    // Empty if the code memory is full; nothing may run until clear(). Throws std::length_error if the
+    // Empty if the code memory is full, as it then stays until clear(). Throws std::length_error if the
     // region keeps more values alive than Context::scratch holds.
     std::optional<Compiled> compile(const Region& region);
 
@@ -45,7 +51,7 @@ public:
     // `reserve`. With a reserve of kMaxStepsBetweenChecks, the budget never goes negative.
     // It pauses after `maxSteps` too, since every step could be a call, which takes 16 bytes of the host's
     // stack.
-    Result run(Context& context, u32 code, i64 reserve, i64 maxSteps = 1 << 16);
+    Result run(Context& context, u32 code, i64 reserve, i64 maxSteps = kStepsPerEntry);
 
     // `pageId` is that in the target's TlbTable::CodeEntry::linkKey. Returns false if it was linked so
     // already.
@@ -56,7 +62,6 @@ public:
     std::size_t codeBytes() const;
     // Code, and the tables that describe it.
     std::size_t bytesHeld() const;
-    const u8* address(u32 code) const;
 
 private:
     struct Parts;

@@ -47,7 +47,7 @@ void directExit(Lowering& l, i32 offset, bool isCall) {
     const Emitter::Detour detour{a, Area::Stubs};
     a.mov(ecx, l.runtime.links.size());
     a.jumpTo(l.runtime.leaveUnlinked());
-    l.runtime.links.push_back(link);
+    l.runtime.links.add(link);
 }
 
 void loadTarget(Lowering& l, Value target) {

@@ -174,7 +174,7 @@ void lowerHelperCall(Lowering& l, Value result) {
     site.data = savedOffset(out);
     site.detail = std::ranges::find(helpers, helper) - helpers.begin();
     if (site.detail == helpers.size()) {
-        helpers.push_back(helper);
+        helpers.add(helper);
     }
     l.callSite(site);
     l.path.flagsSettled = true;

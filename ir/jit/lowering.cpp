@@ -58,7 +58,7 @@ Site Lowering::evaluationSite(Value result) {
     Site site = describeSite(Site::Kind::Evaluate, {}, inst.operands());
     site.data = savedOffset(registers.find(result)->reg);
     site.detail = runtime.sites.operations.size();
-    runtime.sites.operations.push_back(operationOf(*region, inst));
+    runtime.sites.operations.add(operationOf(*region, inst));
     return site;
 }
 
@@ -105,7 +105,7 @@ unsigned Lowering::recover(Value value, const Site& site) {
     if (index > lowMask(Recovery::kOperandBits)) {
         throw std::length_error("a state map depends on too many values");
     }
-    runtime.sites.recoveries.push_back(step);
+    runtime.sites.recoveries.add(step);
     recovered_.emplace_back(value, index);
     return index;
 }
@@ -119,13 +119,13 @@ Site Lowering::describeSite(Site::Kind kind, StateMap map, std::span<const Value
     recovered_.clear();
     for (const StateEntry& entry : region->entries(map)) {
         Recovery& step = recoveries[site.firstRecovery + recover(entry.value, site)];
-        Recovery& unclaimed = step.slot == Recovery::kNotASlot ? step : recoveries.emplace_back(step);
+        Recovery& unclaimed = step.slot == Recovery::kNotASlot ? step : recoveries.add(step);
         unclaimed.slot = entry.slot;
     }
     std::array<unsigned, kMaxOperands> steps{};
     std::ranges::transform(operands, steps.begin(), [&](Value operand) { return recover(operand, site); });
     for (std::size_t index = 0; index < operands.size(); ++index) {
-        recoveries.push_back(recoveries[site.firstRecovery + steps[index]]);
+        recoveries.add(recoveries[site.firstRecovery + steps[index]]);
     }
     site.recoveryCount = recoveries.size() - site.firstRecovery;
     return site;
@@ -133,7 +133,7 @@ Site Lowering::describeSite(Site::Kind kind, StateMap map, std::span<const Value
 
 void Lowering::callSite(const Site& site) {
     a.mov(x86::ecx, runtime.sites.sites.size());
-    runtime.sites.sites.push_back(site);
+    runtime.sites.sites.add(site);
     a.callTo(runtime.callSite(registers.anyVectorLive()));
 }
 

@@ -34,6 +34,7 @@ Jit::Compiled RegionCompiler::compile(const Region& region, std::vector<Mileston
 
     a_.switchTo(Area::Hot);
     a_.alignTo(kEntryAlignment);
+    const Milestone start = milestone({});
     for (block_ = 0; block_ < count; ++block_) {
         emitBlock();
     }
@@ -44,15 +45,28 @@ Jit::Compiled RegionCompiler::compile(const Region& region, std::vector<Mileston
     noteMilestone({});
 
     Jit::Compiled compiled{positions_[0]};
+    for (const Area area : {Area::Hot, Area::Rare, Area::Stubs}) {
+        compiled.parts[static_cast<unsigned>(area)] = {a_.address(start.in(area)), a_.address(a_.next(area))};
+    }
     for (const auto& [offset, block] : resumes_) {
         compiled.resumes.push_back({offset, positions_[block]});
     }
     return compiled;
 }
 
+void RegionCompiler::startOp(Value op) {
+    a_.checkRoom();
+    noteMilestone(op);
+    l_.registers.startInstruction(op);
+}
+
+RegionCompiler::Milestone RegionCompiler::milestone(Value op) const {
+    return {op, {a_.next(Area::Hot), a_.next(Area::Rare), a_.next(Area::Stubs)}};
+}
+
 void RegionCompiler::noteMilestone(Value op) {
     if (trail_ != nullptr) {
-        trail_->push_back({op, {a_.next(Area::Hot), a_.next(Area::Rare), a_.next(Area::Stubs)}});
+        trail_->push_back(milestone(op));
     }
 }
 
@@ -64,15 +78,12 @@ void RegionCompiler::emitBlock() {
     const Block& block = l_.region->blocks[block_];
     for (Value position{block.begin}; position.index + 1 < block.end; ++position.index) {
         if (l_.plan.isEmitted(position)) {
-            noteMilestone(position);
-            l_.registers.startInstruction(position);
+            startOp(position);
             emitInstruction(position);
             l_.registers.finishInstruction();
         }
     }
-    const Value last{static_cast<u16>(block.end - 1)};
-    noteMilestone(last);
-    l_.registers.startInstruction(last);
+    startOp(Value{static_cast<u16>(block.end - 1)});
     switch (const Inst& terminator = l_.region->terminator(block_); terminator.op) {
         case Op::Jump:
             l_.registers.passUses();

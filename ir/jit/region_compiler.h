@@ -33,6 +33,8 @@ private:
         BlockId target;
     };
 
+    void startOp(Value op);
+    Milestone milestone(Value op) const;
     void noteMilestone(Value op);
     void emitBlock();
     void emitInstruction(Value position);

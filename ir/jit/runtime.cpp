@@ -30,7 +30,11 @@ Condition emitPredicate(Emitter& emitter, Predicate predicate) {
 }
 
 Runtime::Runtime(const StateLayout& stateLayout, unsigned instructionAlignmentLog2, std::size_t codeBytes)
-    : layout(stateLayout), emitter(codeBytes), alignmentLog2_(instructionAlignmentLog2) {
+    : layout(stateLayout),
+      emitter(codeBytes),
+      sites(codeBytes),
+      links(codeBytes),
+      alignmentLog2_(instructionAlignmentLog2) {
     sites.layout = &layout;
     sites.code = emitter.address(0);
     clear();

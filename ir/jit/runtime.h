@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <unordered_map>
 
@@ -76,7 +75,7 @@ public:
     const StateLayout& layout;
     Emitter emitter;
     SiteTable sites;
-    std::deque<LinkSite> links;
+    SideTable<LinkSite> links;
 
 private:
     void emitEnterAndLeave();

@@ -57,6 +57,7 @@ private:
     const Recovery& recovery(unsigned index) const { return table_.recoveries[site_.firstRecovery + index]; }
 
     bool access() {
+        const Meter::Span span{*table_.meter, Activity::TlbMiss};
         const Access request{frame_.words[0], site_.bytes, site_.kind == Site::Kind::Store,
                              std::bit_cast<AccessMode>(site_.aux)};
         if (request.isStore) {
@@ -137,6 +138,8 @@ private:
 
     void evaluateOperation() {
         const Operation& operation = table_.operations[site_.detail];
+        const Meter::Span span{*table_.meter, Activity::Fallback};
+        ++table_.meter->fallbacks[static_cast<unsigned>(operation.op)];
         u32 raised = 0;
         setResult(evaluate(operation, recoverOperands(info(operation.op).operandCount), raised));
         raiseFloatFlags(context_, *table_.layout, raised);
@@ -153,6 +156,7 @@ private:
     }
 
     u32 callHelper() {
+        const Meter::Span span{*table_.meter, Activity::Helper};
         const Operands operands = recoverOperands(info(Op::CallHelper).operandCount);
         table_.settleFlags(&context_);
         collectHostFloatFlags(context_, *table_.layout);
@@ -206,10 +210,7 @@ void SiteTable::clear() {
     helpers.clear();
 }
 
-std::size_t SiteTable::bytesHeld() const {
-    return sites.size() * sizeof(Site) + recoveries.size() * sizeof(Recovery) +
-           operations.size() * sizeof(Operation);
-}
+std::size_t SiteTable::bytesHeld() const { return sites.bytes() + recoveries.bytes() + operations.bytes(); }
 
 u32 serveSite(Context& context, u32 site) noexcept {
     try {

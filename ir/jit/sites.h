@@ -1,10 +1,10 @@
 #pragma once
 
-#include <deque>
 #include <exception>
-#include <vector>
 
 #include "ir/jit/frame.h"
+#include "ir/jit/side_table.h"
+#include "ir/meter.h"
 #include "ir/reference/evaluate.h"
 
 namespace glassbox::ir::jit {
@@ -49,14 +49,18 @@ struct Site {
 };
 
 struct SiteTable {
+    explicit SiteTable(std::size_t bytes)
+        : sites(bytes), recoveries(bytes), operations(bytes), helpers(bytes) {}
+
     const StateLayout* layout = nullptr;
     const u8* code = nullptr;
     void (*settleFlags)(Context*) = nullptr;
+    Meter* meter = nullptr;
 
-    std::deque<Site> sites;
-    std::deque<Recovery> recoveries;
-    std::deque<Operation> operations;
-    std::vector<const Helper*> helpers;
+    SideTable<Site> sites;
+    SideTable<Recovery> recoveries;
+    SideTable<Operation> operations;
+    SideTable<const Helper*> helpers;
     std::exception_ptr failure;  // An exception cannot unwind through generated code, so it waits here.
 
     void clear();

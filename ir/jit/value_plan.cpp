@@ -191,13 +191,13 @@ void ValuePlan::analyse(const Region& region, const ControlFlow& flow) {
     groupAccesses(flow);
 }
 
-void ValuePlan::addToGroup(Value access, std::vector<u16>& open) {
+void ValuePlan::addToGroup(Value access) {
     const Inst& inst = (*region_)[access];
     const Address address = addressOf(inst);
     const bool writes = inst.op == Op::Store || inst.accessMode().forWrite != 0;
     const i32 begin = address.displacement;
     const i32 end = begin + static_cast<i32>((inst.isLoad() ? inst.type : typeOf(inst.args[1])).bytes());
-    for (const u16 index : open) {
+    for (const u16 index : openGroups_) {
         AccessGroup& group = groups_[index];
         if (group.base == root(address.base) &&
             std::max(end, group.end) - std::min(begin, group.begin) <= kMaxGroupBytes) {
@@ -209,24 +209,30 @@ void ValuePlan::addToGroup(Value access, std::vector<u16>& open) {
             return;
         }
     }
-    open.push_back(groups_.size());
+    openGroups_.push_back(groups_.size());
     groups_.push_back({access, {}, root(address.base), begin, end, writes});
     facts_[access.index].group = groups_.size();
 }
 
-void ValuePlan::groupAccesses(const ControlFlow&) {
+// A group goes on into a block that can only be reached from its own, by the likely way.
+void ValuePlan::groupAccesses(const ControlFlow& flow) {
     groups_.clear();
-    std::vector<u16> open;
-    for (const Block& block : region_->blocks) {
-        open.clear();
+
+    for (BlockId id = 0; id < region_->blockCount(); ++id) {
+        const Block& block = region_->blocks[id];
+        const auto predecessors = flow.predecessors(id);
+        if (predecessors.size() != 1 || predecessors[0].block + 1 != id ||
+            flow.isRare(id) != flow.isRare(id - 1) || region_->terminator(id - 1).op == Op::Call) {
+            openGroups_.clear();
+        }
         for (u16 index = block.begin; index < block.end; ++index) {
             const Inst& inst = region_->insts[index];
             if (inst.op == Op::CallHelper) {
-                open.clear();
+                openGroups_.clear();
             } else if (inst.op == Op::Load || inst.op == Op::Store) {
                 const AccessMode mode = inst.accessMode();
                 if (mode.alignLog2 == 0 && mode.otherPrivilege == 0 && mode.usesDataTlb()) {
-                    addToGroup(Value{index}, open);
+                    addToGroup(Value{index});
                 }
             }
         }

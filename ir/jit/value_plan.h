@@ -80,11 +80,12 @@ private:
     void want(Value value, Need need, unsigned depth);
     void wantOperands(const Inst& inst, const Facts& facts);
     void groupAccesses(const ControlFlow& flow);
-    void addToGroup(Value access, std::vector<u16>& open);
+    void addToGroup(Value access);
 
     const Region* region_ = nullptr;
     std::vector<Facts> facts_;
     std::vector<AccessGroup> groups_;
+    std::vector<u16> openGroups_;
 };
 
 }  // namespace glassbox::ir::jit

@@ -190,12 +190,10 @@ TEST_ON_EVERY_ENGINE("no memory is both writable and executable") {
     std::ifstream maps{"/proc/self/maps"};
     unsigned codeMappings = 0;
     for (std::string line; std::getline(maps, line);) {
-        if (line.find("glassbox-code") != std::string::npos) {
-            ++codeMappings;
-            CHECK_THAT(line, Catch::Contains(" rw-s ") || Catch::Contains(" r-xs "));
-        }
-    }
-    CHECK(codeMappings == (engine == emu::Engine::Jit ? 2 : 0));
+        CHECK_THAT(line, !Catch::Contains(" rwx"));
+codeMappings += line.find(" r-xs ") != std::string::npos ? 1 : 0;
+}
+CHECK(codeMappings == (engine == emu::Engine::Jit ? 1 : 0));
 }
 
 }  // namespace

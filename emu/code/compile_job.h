@@ -1,0 +1,53 @@
+#pragma once
+
+#include <exception>
+#include <list>
+
+#include "emu/code/region_former.h"
+#include "ir/jit/jit.h"
+#include "ir/passes/optimiser.h"
+
+namespace glassbox::emu {
+
+// A region on its way to host code. It carries a copy of its page, so the guest can run on meanwhile.
+struct CompileJob {
+    CompileJob() {}  // NOLINT: `= default` would have the bytes zeroed.
+
+    const Cpu* cpu;
+    RegionPlan plan;
+    std::array<u8, ir::kPageSize> bytes;
+    CodePage copy;
+
+    // These are not the compiler's to touch.
+    CodePage* page;
+    u64 address;  // Of the entry, where it was mapped at the time.
+
+    std::vector<BasicBlock*> blocks;  // Those that point here.
+    u8 generation = 0;                // See CompiledRegion.
+    unsigned reminders = 0;
+    std::list<CompileJob>::iterator place;
+    bool isWaiting = true;  // The CompileThread keeps it, under its lock.
+
+    // The outcome. With none of the first three, the region is beyond the JIT's limits.
+    std::optional<ir::Jit::Compiled> compiled;
+    bool ranOutOfRoom = false;
+    std::exception_ptr failure;
+    unsigned instructions = 0;
+    Nanoseconds duration{};
+    std::size_t bytesHeld = 0;  // By the JIT, afterwards.
+};
+
+// Lifts, optimises and emits. It serves one thread at a time.
+class Compiler {
+public:
+    Compiler(ir::Jit& jit, ir::PassSet passes, bool verifies) : jit_(jit), optimiser_(passes, verifies) {}
+
+    void perform(CompileJob& job) noexcept;
+
+private:
+    ir::Jit& jit_;
+    ir::Optimiser optimiser_;
+    ir::Region region_;
+};
+
+}  // namespace glassbox::emu

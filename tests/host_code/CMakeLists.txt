@@ -1,0 +1,3 @@
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    glassbox_python_tests()
+endif()
