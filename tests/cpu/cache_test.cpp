@@ -157,7 +157,7 @@ TEST_CASE("every tier stops on the same step, however the run is cut") {
     if (!emu::hostSupportsJit()) {
         return;
     }
-    const u32 compileAfter = GENERATE(1, 7, 50);
+    const u32 compileAfter = GENERATE(1, 7, 20);
     const bool optimises = GENERATE(false, true);
     Rig expected{emu::Engine::Interpreter, kCollatz};
     Rig rig{{.compileAfter = compileAfter,
@@ -174,9 +174,52 @@ TEST_CASE("every tier stops on the same step, however the run is cut") {
     }
 }
 
+TEST_ON_EVERY_ENGINE("code that is rewritten while it is being compiled runs as rewritten") {
+    Rig rig{{.engine = engine, .compileAfter = 2}, R"(
+        adr x1, 3f
+        ldr w2, [x1]
+        mov x3, #30
+    1:  mul x4, x3, x3
+    2:  bl 3f
+        subs x4, x4, #1
+        b.ne 2b
+        add w2, w2, #1 << 10  // The next immediate.
+        str w2, [x1]
+        subs x3, x3, #1
+        b.ne 1b
+        b 4f
+    3:  add x0, x0, #1
+        ret
+    4:)"};
+    rig.run();
+    u64 expected = 0;
+    for (u64 left = 30; left > 0; --left) {
+        expected += left * left * (31 - left);
+    }
+    CHECK(rig.x(0) == expected);
+}
+
+TEST_ON_EVERY_ENGINE("a hot loop is formed again with a way that it took only later") {
+    constexpr u64 kRounds = 1 << 20;
+    Rig rig{{.engine = engine, .verifyIr = true}, R"(
+    1:  add x1, x1, #1
+        cmp x1, #4000
+        b.hi 3f
+    2:  cmp x1, x5
+        b.ne 1b
+        wfi
+    3:  add x0, x0, x1
+        b 2b)"};
+    rig.x(5) = kRounds;
+    rig.step(8 * kRounds);
+    CHECK(rig.x(0) == kRounds * (kRounds + 1) / 2 - 4000 * 4001 / 2);
+    CHECK((rig.stats().regionsReformed != 0) == (engine == emu::Engine::Jit));
+}
+
 TEST_ON_EVERY_ENGINE("a full code cache is recycled") {
-    Rig rig{{.engine = engine, .compileAfter = 0, .codeCacheBytes = 64 << 10},
-            "mov x3, #3; 1: .rept 3000; add x0, x0, #1; cbz x0, 1b; .endr; subs x3, x3, #1; b.ne 1b"};
+    Rig rig{{.engine = engine, .compileAfter = GENERATE(0U, 1U), .codeCacheBytes = 64 << 10},
+            "mov x3, #3; 1: .rept 3000; add x0, x0, #1; cbz x0, 1b; .endr; subs x3, x3, #1; b.ne 1b;"
+            "mov x3, #1000; 2: subs x3, x3, #1; b.ne 2b"};
     rig.run();
     CHECK(rig.x(0) == 9000);
     CHECK(rig.stats().cacheRecycles >= 3);
@@ -191,9 +234,9 @@ TEST_ON_EVERY_ENGINE("no memory is both writable and executable") {
     unsigned codeMappings = 0;
     for (std::string line; std::getline(maps, line);) {
         CHECK_THAT(line, !Catch::Contains(" rwx"));
-codeMappings += line.find(" r-xs ") != std::string::npos ? 1 : 0;
-}
-CHECK(codeMappings == (engine == emu::Engine::Jit ? 1 : 0));
+        codeMappings += line.find(" r-xs ") != std::string::npos ? 1 : 0;
+    }
+    CHECK(codeMappings == (engine == emu::Engine::Jit ? 1 : 0));
 }
 
 }  // namespace

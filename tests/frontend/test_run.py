@@ -200,3 +200,19 @@ class Serial(ProgramTest):
             os.close(sink)
             self.assertIn(b"standard output: " + cause, process.communicate(timeout=PATIENCE)[1])
             self.assertEqual(process.returncode, 2)
+
+
+class Instruments(ProgramTest):
+    def test_no_choice_of_passes_changes_the_machine(self) -> None:
+        flags = ("-seed", 1, "--stop-after", 500_000, "--digest")
+        lists = ("forward,fold,dce", "none", "forward", "fold,dce")
+        results = {boot(rom("busy.elf"), *flags, "--passes", passes).stderr for passes in lists}
+        self.assertEqual([result[:21] for result in results], [b"digest: steps=500000 "])
+        self.assert_refused(boot(rom("busy.elf"), "--passes", "fold,magic"), "expected none, or some of")
+
+    def test_the_perf_map_names_code_by_guest_symbol(self) -> None:
+        process = self.start(rom("busy.elf"), "-display", "none", "--stop-after", "500000", "-perfmap")
+        self.assertEqual(process.wait(), 0)
+        path = Path(f"/tmp/perf-{process.pid}.map")
+        self.addCleanup(path.unlink)
+        self.assertRegex(path.read_text(), r"(?m)^[0-9a-f]{8,} [0-9a-f]+ guest main$")
