@@ -157,10 +157,11 @@ std::optional<Event> X86Cpu::nextEvent() {
 // It may be asked any number of times at one step, and then gives the same answer.
 bool X86Cpu::takeInterrupt() {
     const u64 now = steps();
-    if (std::exchange(events_.singleStepAt, EventState::kNever) == now) {
+    // 6.8.3: MOV SS puts off its data breakpoints, but has no single-step trap at all.
+    const bool isInStackShadow = events_.stackShadowAt == now;
+    if (std::exchange(events_.singleStepAt, EventState::kNever) == now && !isInStackShadow) {
         events_.debugTraps |= dr6::kBs;
     }
-    const bool isInStackShadow = events_.stackShadowAt == now;
     if (const std::optional<Event> event = isInStackShadow ? std::nullopt : nextEvent()) {
         deliver(*event);
         events_.resumeFlagAt += events_.resumeFlagAt == now ? 1 : 0;  // From a new task. Delivery is a step.

@@ -45,8 +45,8 @@ constexpr std::array<std::string_view, 27> kAbsentFeatures{
 constexpr FeatureSet kQemu32{
     Fpu,  DebugExtensions, Pse, Tsc, Msr, Pae, Mce, Cx8, Apic, Sysenter, Pge, Cmov, Pat, Mmx, Fxsr, Sse, Sse2,
     Sse3, Hypervisor};
-constexpr FeatureSet kQemu64 =
-    kQemu32 | FeatureSet{Mtrr, Mca, Pse36, Clflush, Cx16, Syscall, Nx, LongMode, LahfInLongMode};
+constexpr FeatureSet kOpteron = kQemu32 | FeatureSet{Mtrr, Mca, Pse36, Clflush, Syscall, Nx, LongMode};
+constexpr FeatureSet kQemu64 = kOpteron | FeatureSet{Cx16, LahfInLongMode};
 constexpr FeatureSet kNehalem = kQemu64 | FeatureSet{Ssse3, Sse41, Sse42, Popcnt};
 constexpr FeatureSet kHaswell =
     kNehalem | FeatureSet{Pclmulqdq, Fma,  Pcid,  X2Apic, Movbe,   TscDeadline, Aes,  Xsave,
@@ -62,16 +62,27 @@ constexpr FeatureSet kEverything = [] {
 
 // clang-format off
 constexpr std::array kModels{
-    //    name       brand                                        vendor         signature last leaf
-    Model{"qemu32",  "Glassbox Virtual CPU (qemu32)",             Vendor::Intel, 0x00663,  0x4, kQemu32},
-    Model{"qemu64",  "Glassbox Virtual CPU (qemu64)",             Vendor::Amd,   0x60fb1,  0xd, kQemu64},
-    Model{"Nehalem", "Intel Core i7 9xx (Nehalem Class Core i7)", Vendor::Intel, 0x106a3,  0xb, kNehalem},
-    Model{"Haswell", "Intel Core Processor (Haswell)",            Vendor::Intel, 0x306c4,  0xd, kHaswell},
-    Model{"max",     "Glassbox Virtual CPU (max)",                Vendor::Intel, 0x306d2,  0xd, kEverything},
+    //    name          brand                                        vendor         signature last leaf
+    Model{"qemu32",     "Glassbox Virtual CPU (qemu32)",             Vendor::Intel, 0x00663,  0x4, kQemu32},
+    Model{"qemu64",     "Glassbox Virtual CPU (qemu64)",             Vendor::Amd,   0x60fb1,  0xd, kQemu64},
+    Model{"Opteron_G1", "AMD Opteron 240 (Gen 1 Class Opteron)",     Vendor::Amd,   0x00f61,  0x1, kOpteron},
+    Model{"Nehalem",    "Intel Core i7 9xx (Nehalem Class Core i7)", Vendor::Intel, 0x106a3,  0xb, kNehalem},
+    Model{"Haswell",    "Intel Core Processor (Haswell)",            Vendor::Intel, 0x306c4,  0xd, kHaswell},
+    Model{"max",        "Glassbox Virtual CPU (max)",                Vendor::Intel, 0x306d2,  0xd, kEverything},
 };
 // clang-format on
 
+void setVendor(Model& model, const std::string& name) {
+    if (name != "GenuineIntel" && name != "AuthenticAMD") {
+        throw emu::InputError("expected vendor=GenuineIntel or vendor=AuthenticAMD");
+    }
+    model.vendor = name == "GenuineIntel" ? Vendor::Intel : Vendor::Amd;
+}
+
 void applyOption(Model& model, const std::string& option) {
+    if (constexpr std::string_view kVendorKey = "vendor="; option.starts_with(kVendorKey)) {
+        return setVendor(model, option.substr(kVendorKey.size()));
+    }
     std::string name = option;
     bool present = true;
     if (option.starts_with('+') || option.starts_with('-')) {

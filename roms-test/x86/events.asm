@@ -58,6 +58,12 @@ main:
     dr6_has 1 << 14
     traps DEBUG, int1
     dr6_has 0
+    expect BREAKPOINT, 0, .after_int3, .after_int3     ; MOV SS has no trap of its own to put off.
+    set_flags FLAG_TF
+    mov ss, bx
+    int3
+.after_int3:
+    dr6_has 0
 
     ; An instruction breakpoint is a fault, which RF passes once.
     watch .watched, 0, 0
@@ -81,6 +87,10 @@ main:
     dr6_has 2
     watch SCRATCH + 4, 3, 0
     traps DEBUG, mov al, [SCRATCH + 4]
+    mov [SCRATCH + 2], bx
+    watch SCRATCH + 2, 3, 0
+    comes_after DEBUG, {mov ss, [SCRATCH + 2]}, int1    ; One #DB serves both.
+    dr6_has 2
     mov eax, dr5
     change cr4, or, CR4_DE
     faults UD, 0, mov eax, dr5

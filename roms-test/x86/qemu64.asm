@@ -7,6 +7,8 @@ main:
     cpuid
     equal ebx, "Auth"
 
+    write_msr 0xc0010000, 0             ; Every AMD64 CPU has four performance counters.
+    write_msr 0xc0010007, 0
     write_msr EFER, EFER_SCE | EFER_LME
     write_msr 0xc0000081, USER_CODE << 48 | CODE64 << 32 | offset_of(.legacy)
     write_msr 0xc0000083, offset_of(.compatible)

@@ -13,6 +13,8 @@ TEST_CASE("a CPU's features can be switched in each of QEMU's spellings") {
     CHECK_FALSE(model.has(Feature::Sse3));
     CHECK_FALSE(model.has(Feature::LahfInLongMode));
     CHECK(parseModel("host").name == "max");
+    CHECK(parseModel("max,vendor=AuthenticAMD").vendor == Vendor::Amd);
+    CHECK_THROWS_WITH(parseModel("max,vendor=Cyrix"), Catch::Contains("GenuineIntel"));
 }
 
 TEST_CASE("a model or a feature that we lack is refused by name") {

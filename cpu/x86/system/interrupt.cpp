@@ -2,6 +2,7 @@
 
 #include "cpu/x86/system/interrupt.h"
 
+#include "cpu/x86/system/debug.h"
 #include "cpu/x86/system/far_transfer.h"
 #include "cpu/x86/system/task.h"
 #include "cpu/x86/tables.h"
@@ -119,8 +120,21 @@ u64 interruptOnOverflow(X86Cpu& cpu, unsigned length) {
 
 constexpr ir::Helper kInterruptOnOverflow{"interrupt_on_overflow", asHelper<interruptOnOverflow>};
 
-void emitInterrupt(Translator& t, u8 vector, Event::Source source) {
-    const std::array operands{t.number(vector), t.number(static_cast<u64>(source)), t.number(t.length())};
+// It is a #DB itself, so the traps that a MOV SS has put off come with it and not after it.
+u64 debugInterrupt(X86Cpu& cpu, unsigned length) {
+    const u64 handler =
+        interruptAfter(cpu, static_cast<u8>(Exception::Debug), Event::Source::Between, length);
+    if (const u64 causes = std::exchange(cpu.events().debugTraps, 0); causes != 0) {
+        reportDebugException(cpu.state(), causes);
+    }
+    return handler;
+}
+
+constexpr ir::Helper kDebugInterrupt{"debug_interrupt", asHelper<debugInterrupt>};
+
+void emitInterrupt(Translator& t, u8 vector) {
+    const std::array operands{t.number(vector), t.number(static_cast<u64>(Event::Source::Software)),
+                              t.number(t.length())};
     t.flow().leave(t.invoke(kInterrupt, operands[0], operands[1], operands[2]));
 }
 
@@ -128,21 +142,20 @@ void interrupt(Translator& t) {
     const Mode mode = t.mode();
     if (t.require(mode.operation != Operation::Virtual8086 || mode.passesIopl, Exception::GeneralProtection,
                   Cause::IoPrivilege)) {
-        emitInterrupt(t, t.immediate(0), Event::Source::Software);
+        emitInterrupt(t, t.immediate(0));
     }
 }
 
-template <Exception kException, Event::Source kSource>
-void trapTo(Translator& t) {
-    emitInterrupt(t, static_cast<u8>(kException), kSource);
-}
+void trapToBreakpoint(Translator& t) { emitInterrupt(t, static_cast<u8>(Exception::Breakpoint)); }
+
+void trapToDebug(Translator& t) { t.flow().leave(t.invoke(kDebugInterrupt, t.number(t.length()))); }
 
 void trapOnOverflow(Translator& t) { t.flow().leave(t.invoke(kInterruptOnOverflow, t.number(t.length()))); }
 
 constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_INT, interrupt},
-    Row{ZYDIS_MNEMONIC_INT1, trapTo<Exception::Debug, Event::Source::Between>},
-    Row{ZYDIS_MNEMONIC_INT3, trapTo<Exception::Breakpoint, Event::Source::Software>},
+    Row{ZYDIS_MNEMONIC_INT1, trapToDebug},
+    Row{ZYDIS_MNEMONIC_INT3, trapToBreakpoint},
     Row{ZYDIS_MNEMONIC_INTO, trapOnOverflow},
     Row{ZYDIS_MNEMONIC_IRET, returnFromInterrupt},
     Row{ZYDIS_MNEMONIC_IRETD, returnFromInterrupt},

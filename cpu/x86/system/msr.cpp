@@ -103,6 +103,7 @@ constexpr std::array kMsrs{
     MsrRow{0xc0000101, 1,  LongMode, canonical,          baseOf(Gs)},
     MsrRow{0xc0000102, 1,  LongMode, canonical,          STORED(kernelGsBase)},
     MsrRow{0xc0000103, 1,  Rdtscp,   within<UINT32_MAX>, STORED(msrs.tscAux)},
+    MsrRow{0xc0010000, 8,  Msr,      anything,           {}, 0, Vendor::Amd},                   // PERF_CTL, PERF_CTR
     MsrRow{0xc0010010, 1,  Msr,      anything,           {}, 0, Vendor::Amd},                   // SYSCFG
     MsrRow{0xc0010015, 1,  Msr,      anything,           STORED(msrs.amdHardwareConfig), 0, Vendor::Amd},
     MsrRow{0xc001001f, 1,  Msr,      anything,           STORED(msrs.amdNorthbridgeConfig), 0, Vendor::Amd},
