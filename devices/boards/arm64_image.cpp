@@ -20,7 +20,7 @@ struct Header {
 Header readHeader(const KernelFile& kernel) {
     const Header header{kernel.headField(8, 8), kernel.headField(16, 8)};
     const u64 flags = kernel.headField(24, 8);
-    if (header.memoryBytes == 0) {
+    if (header.memoryBytes == 0 || kernel.format() == KernelFile::Format::RawA64) {
         return {kTextOffsetOfOldKernels, 0};
     }
     if (bitSet(flags, 0)) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "devices/boards/raw_a64.h"
 #include "devices/bytes.h"
 
 namespace glassbox::devices {
@@ -91,10 +92,18 @@ void KernelFile::identify() {
     if (head_.size() < kSmallestHeader) {
         file_.fail(fmt::format("truncated, or not a kernel: only {} bytes", head_.size()));
     }
+    if (!isKnown && hasMagic(4, "zimg")) {
+        file_.fail("an EFI zboot image; give the Image inside it");
+    }
+    if (!isKnown && startsWithA64Code(head_)) {
+        format_ = Format::RawA64;
+        architecture_ = kAArch64;
+        return;
+    }
     if (!isKnown) {
-        file_.fail(hasMagic(4, "zimg") ? "an EFI zboot image; give the Image inside it"
-                                       : "not a kernel: expected a Linux bzImage, Image or Image.gz, an ELF "
-                                         "file or a Multiboot header");
+        file_.fail(
+            "not a kernel: expected a Linux bzImage, Image or Image.gz, an ELF file, a Multiboot header or "
+            "A64 code");
     }
     format_ = isElf ? Format::Elf : Format::LinuxImage;
     architecture_ = found == kSignatures.end() ? "another architecture" : found->architecture;

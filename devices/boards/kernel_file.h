@@ -44,7 +44,7 @@ inline constexpr MultibootVersion kMultiboot1{0x1bad'b002, 8192, 4, 3}, kMultibo
 // The file given to -kernel, known by its first bytes. Throws InputError if it is no kernel at all.
 class KernelFile {
 public:
-    enum class Format : u8 { Elf, LinuxImage, FlatMultiboot };
+    enum class Format : u8 { Elf, LinuxImage, FlatMultiboot, RawA64 };
     static constexpr std::size_t kHeadBytes = kMultiboot2.searchedBytes;
 
     explicit KernelFile(const std::string& path);

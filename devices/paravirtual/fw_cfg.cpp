@@ -22,12 +22,13 @@ FwCfg::FwCfg(emu::Bus& bus) : bus_(bus) {
     add(Key::Directory, Bytes(4));
 }
 
-void FwCfg::addFile(std::string_view name, Bytes contents) {
+FwCfg::Key FwCfg::addFile(std::string_view name, Bytes contents) {
     const u16 key = kFirstFile + fileCount_++;
     Bytes& directory = items_[static_cast<u16>(Key::Directory)];
     storeLittleEndian(directory, 0, 4, reversedBytes(fileCount_, 4));
     directory.be(4, contents.size()).be(2, key).zeros(2).text(name, kNameBytes);
     items_[key] = std::move(contents);
+    return static_cast<Key>(key);
 }
 
 void FwCfg::select(u16 key) {

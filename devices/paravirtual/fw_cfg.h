@@ -26,9 +26,9 @@ public:
 
     explicit FwCfg(emu::Bus& bus);
 
-    // Before the guest starts.
+    // Before the guest starts. A file may be replaced, by its key, with one of the same size.
     void add(Key key, Bytes contents) { items_[static_cast<u16>(key)] = std::move(contents); }
-    void addFile(std::string_view name, Bytes contents);
+    Key addFile(std::string_view name, Bytes contents);
 
     u64 read(u64 offset, unsigned bytes) override;
     u64 peek(u64 offset, unsigned bytes) override;

@@ -11,6 +11,7 @@ assemble(sector.bin sector.asm)
 assemble(bios.bin bios.asm)
 assemble(noise.bin noise.asm)
 assemble(multiboot1.bin kernel.asm -DMULTIBOOT1 -DFLAT)
+assemble(multiboot1-low.bin kernel.asm -DMULTIBOOT1 -DFLAT -DBASE=0x8800)
 assemble(multiboot2.bin kernel.asm -DMULTIBOOT2 -DFLAT)
 
 function(link_kernel output protocol format emulation)

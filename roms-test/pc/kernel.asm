@@ -1,8 +1,11 @@
 ; A kernel for the protocol that is defined: MULTIBOOT1, MULTIBOOT2 or PVH, and FLAT if it is not to be ELF.
-; It stores EAX and EBX at address 0, then writes the 64 KiB there and those at 1 MiB to port 0xe9.
+; It stores EAX and EBX at address 0, then writes the 128 KiB there and 64 KiB at 1 MiB to port 0xe9.
 bits 32
+%ifndef BASE
+    %define BASE 0x100000
+%endif
 %ifdef FLAT
-    org 0x100000
+    org BASE
 %endif
 
 header:
@@ -32,7 +35,7 @@ _start:
     mov [4], ebx
     mov dx, 0xe9
     xor esi, esi
-    mov ecx, 0x10000
+    mov ecx, 0x20000
     rep outsb
     mov esi, 0x100000
     mov ecx, 0x10000

@@ -1,6 +1,7 @@
 """Bad usage and bad files give one line that names the cause, and exit status 2."""
 
 import gzip
+import random
 import struct
 
 from harness import ProgramTest, boot, glassbox, patched, rom
@@ -78,6 +79,9 @@ class Files(ProgramTest):
         for contents, cause in (
             (b"", "empty"),
             (b"text\n" * 100, "not a kernel"),
+            (b"xxxxkkkk" * 100, "not a kernel"),
+            (b"\xaa" * 400, "not a kernel"),
+            (random.Random(1).randbytes(400), "not a kernel"),
             (image[:40], "truncated"),
             (image_with_pe_header(0x3000)[:-1], "truncated: 12287 bytes.* 12288"),
             (image_with_pe_header(0x3000)[:0x42], "truncated"),
@@ -102,6 +106,10 @@ class Files(ProgramTest):
         ):
             with self.subTest(cause=cause):
                 self.assert_refused(boot(self.save("kernel", contents)), f"kernel .*{cause}")
+
+    def test_code_with_no_header_is_accepted(self) -> None:
+        raw = patched(rom("hello.img").read_bytes(), 4, b"\xff" * 60)
+        self.assert_prints(boot(self.save("kernel", raw)), b"hello\n")
 
     def test_a_whole_image_with_a_pe_header_is_accepted(self) -> None:
         self.assert_prints(boot(self.save("kernel", image_with_pe_header(0x3000)), "--stop-after", 0), b"")

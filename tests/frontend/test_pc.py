@@ -22,7 +22,7 @@ class Memory:
     """What kernel.asm reports."""
 
     def __init__(self, dump: bytes) -> None:
-        self.contents = dump[:0x10000].ljust(0x100000, b"\0") + dump[0x10000:]
+        self.contents = dump[:0x20000].ljust(0x100000, b"\0") + dump[0x20000:]
         self.eax, self.ebx = self.read(0, "II")
 
     def read(self, address: int, layout: str) -> tuple[int, ...]:
@@ -121,7 +121,7 @@ class Kernels(ProgramTest):
 
     def test_multiboot_1(self) -> None:
         first, second = self.save("first", b"one"), self.save("se,cond", b"two!")
-        for name in ("multiboot1.elf", "multiboot1-64.elf", "multiboot1.bin"):
+        for name in ("multiboot1.elf", "multiboot1-64.elf", "multiboot1.bin", "multiboot1-low.bin"):
             with self.subTest(name=name):
                 memory = self.start_kernel(name, f"{first} x=1,{str(second).replace(',', ',,')}")
                 self.assertEqual(memory.eax, 0x2BADB002)

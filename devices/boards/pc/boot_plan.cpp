@@ -36,14 +36,25 @@ std::span<u8> BootPlan::claim(const emu::File& file, u64 address, u64 bytes) {
     if (end > usableEnd()) {
         area().failToFit(file, end + kBiosTableBytes);
     }
-    for (const Extent taken : {Extent{kScratch, kScratchEnd}, Extent{kBiosData, kHighMemory}}) {
-        if (address < taken.end && end > taken.start) {
-            file.fail(fmt::format("it loads at {:#x}, but {:#x} to {:#x} is not free", address, taken.start,
-                                  taken.end - 1));
-        }
+    if (address < kHighMemory && end > kBiosData) {
+        file.fail(fmt::format("it loads at {:#x}, but {:#x} to {:#x} is not free", address, kBiosData,
+                              kHighMemory - 1));
     }
     claimed_.push_back({address, end});
+    moveScratchClear(file);
     return staging_.modify(address, bytes);
+}
+
+void BootPlan::moveScratchClear(const emu::File& file) {
+    const auto overlaps = [this](const Extent& extent) {
+        return extent.start < scratchBase_ + kScratchEnd && extent.end > scratchBase_ + kScratch;
+    };
+    while (std::ranges::any_of(claimed_, overlaps)) {
+        scratchBase_ += ir::kPageSize;
+        if (scratchBase_ + kScratchEnd > kBiosData) {
+            file.fail("it leaves no 32 KiB free below 640 KiB, for the boot information");
+        }
+    }
 }
 
 // Linkers put the ELF headers in front of a kernel at 1 MiB, where there is no RAM. That part is left out.
@@ -83,19 +94,24 @@ void BootPlan::enterInRealMode(u16 codeSegment, u16 dataSegment) {
 
 void BootPlan::enterInProtectedMode(u32 entry, u32 eax, std::function<Bytes(const BiosReport&)> describe) {
     constexpr u32 kGdtOffset = 0x80, kGdt = kEntryCode + kGdtOffset, kCodeSelector = 8, kDataSelector = 16;
+    constexpr u8 kCsPrefix = 0x2e, kOperandSizePrefix = 0x66;
     Bytes& code = entryCode_;
-    code.add({0x0f, 0x01, 0x16}).le(2, kGdt);                    // lgdt [kGdt]
+    const bool isMoved = scratchBase_ != 0;
+    const auto prefix = [&](u8 byte) -> Bytes& { return isMoved ? code.add({byte}) : code; };
+    prefix(kCsPrefix).add({0x0f, 0x01, 0x16}).le(2, kGdt);       // lgdt [kGdt]
     code.add({0x0f, 0x20, 0xc0, 0x0c, 0x01, 0x0f, 0x22, 0xc0});  // mov eax, cr0; or al, 1; mov cr0, eax
-    const u32 next = kEntryCode + code.size() + 5;
-    code.add({0xea}).le(2, next).le(2, kCodeSelector);             // jmp kCodeSelector:next
-    code.add({0xb8}).le(4, kDataSelector).add(kLoadDataSegments);  // mov eax, kDataSelector
-    code.add({0xbc}).le(4, kScratch);                              // mov esp, kScratch
-    code.add({0xb8}).le(4, eax).add({0xbb}).le(4, kInformation);   // mov eax, ...; mov ebx, kInformation
-    code.add({0xb9}).le(4, entry).add({0xff, 0xe1});               // mov ecx, entry; jmp ecx
+    prefix(kOperandSizePrefix).add({0xea});                      // jmp kCodeSelector:next
+    const unsigned offsetBytes = isMoved ? 4 : 2;
+    const u32 next = scratchBase_ + kEntryCode + code.size() + offsetBytes + 2;
+    code.le(offsetBytes, next).le(2, kCodeSelector);
+    code.add({0xb8}).le(4, kDataSelector).add(kLoadDataSegments);         // mov eax, kDataSelector
+    code.add({0xbc}).le(4, kScratch);                                     // mov esp, kScratch
+    code.add({0xb8}).le(4, eax).add({0xbb}).le(4, informationAddress());  // mov eax, ...; mov ebx, ...
+    code.add({0xb9}).le(4, entry).add({0xff, 0xe1});                      // mov ecx, entry; jmp ecx
     // The null descriptor holds LGDT's operand.
     code.align(kGdtOffset)
         .le(2, 3 * 8 - 1)
-        .le(6, kGdt)
+        .le(6, scratchBase_ + kGdt)
         .le(8, 0x00cf'9b00'0000'ffff)
         .le(8, 0x00cf'9300'0000'ffff);
 
@@ -111,9 +127,9 @@ void BootPlan::carryOut(emu::Bus& bus, const BiosReport& report) const {
     for (const Extent& extent : claimed_) {
         bus.copyToGuest(extent.start, staging_.view(extent.start, extent.end - extent.start));
     }
-    bus.copyToGuest(kEntryCode, entryCode_);
+    bus.copyToGuest(scratchBase_ + kEntryCode, entryCode_);
     if (describe_) {
-        bus.copyToGuest(kInformation, describe_(report));
+        bus.copyToGuest(informationAddress(), describe_(report));
     }
 }
 

@@ -25,7 +25,8 @@ struct BiosReport {
 // A kernel that waits to be put into RAM when the BIOS has finished with it.
 class BootPlan {
 public:
-    // Low memory that is ours: the stub's code, then the information for the kernel.
+    // Low memory that is ours: the stub's code, then the information for the kernel. These are offsets in
+    // scratchSegment(), which is 0 unless the kernel itself loads there.
     static constexpr u32 kScratch = 0x8000, kEntryCode = 0x8800, kInformation = 0x9000,
                          kScratchEnd = 0x1'0000;
 
@@ -35,6 +36,8 @@ public:
     LoadArea area() { return {staging_, 0}; }
     u64 usableEnd() const;
     u64 claimedEnd() const;
+    u16 scratchSegment() const { return scratchBase_ / 16; }
+    u32 informationAddress() const { return scratchBase_ + kInformation; }
     // Refuses `file` if the range is not free RAM.
     std::span<u8> claim(const emu::File& file, u64 address, u64 bytes);
     void claimSegments(const emu::File& file, const LoadedKernel& kernel);
@@ -43,13 +46,16 @@ public:
 
     // With every data segment the same, and the stack at its top.
     void enterInRealMode(u16 codeSegment, u16 dataSegment);
-    // With flat segments and no paging. EBX points to what `describe` returns, which lies at kInformation.
+    // With flat segments and no paging. EBX points to what `describe` returns, at informationAddress().
     void enterInProtectedMode(u32 entry, u32 eax, std::function<Bytes(const BiosReport&)> describe);
 
     void carryOut(emu::Bus& bus, const BiosReport& report) const;
 
 private:
+    void moveScratchClear(const emu::File& file);
+
     emu::Ram staging_;
+    u32 scratchBase_ = 0;
     std::vector<Extent> claimed_;
     Bytes entryCode_;
     std::function<Bytes(const BiosReport&)> describe_;

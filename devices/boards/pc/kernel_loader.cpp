@@ -15,7 +15,7 @@ constexpr u8 kRegionBytes = 20;
 constexpr std::size_t kSeedBytes = 32;
 
 // It leaves the answers of INT 15h, function E820h at kScratch, and writes where they end to the port.
-Bytes bootCode() {
+Bytes bootCode(u16 entrySegment) {
     Bytes code;
     code.add({0x31, 0xc0, 0x8e, 0xd8, 0x8e, 0xc0});  // xor ax, ax; mov ds, ax; mov es, ax
     code.add({0xbf}).le(2, BootPlan::kScratch);      // mov di, kScratch
@@ -29,14 +29,14 @@ Bytes bootCode() {
     code.le(1, next - code.size() - 1);
     code.add({0xfa, 0xfc, 0x89, 0xf8, 0xba})
         .le(2, kPort)
-        .add({0xef});                                     // cli; cld; mov ax, di; mov dx, kPort; out dx, ax
-    return code.add({0xea}).le(4, BootPlan::kEntryCode);  // jmp 0:kEntryCode
+        .add({0xef});  // cli; cld; mov ax, di; mov dx, kPort; out dx, ax
+    return code.add({0xea}).le(2, BootPlan::kEntryCode).le(2, entrySegment);  // jmp entrySegment:kEntryCode
 }
 
 u8 checksum(std::span<const u8> bytes) { return -std::accumulate(bytes.begin(), bytes.end(), 0U); }
 
 // BIOS Boot Specification 1.01, appendix A.
-Bytes optionRom() {
+Bytes optionRom(u16 entrySegment) {
     constexpr u16 kHeader = 0x20, kHeaderChecksum = 9, kName = 0x40, kCode = 0x50;
     constexpr u8 kFarReturn = 0xcb, kIsBootDevice = 0x04;
     Bytes header = Bytes{}
@@ -51,7 +51,7 @@ Bytes optionRom() {
                        .zeros(4);
     header[kHeaderChecksum] = checksum(header);
     Bytes rom = Bytes{0x55, 0xaa, 1, kFarReturn}.zeros(0x16).le(2, kHeader).align(kHeader);
-    rom.add(header).text("Kernel", kCode - kName).add(bootCode()).align(512);
+    rom.add(header).text("Kernel", kCode - kName).add(bootCode(entrySegment)).align(512);
     rom.back() = checksum(rom);
     return rom;
 }
@@ -62,9 +62,10 @@ KernelLoader::KernelLoader(BoardConfig config, emu::Machine& machine, FwCfg& fwC
     : config_(std::move(config)),
       bus_(machine.bus()),
       inputs_(machine.inputs()),
-      isLoading_(std::move(isLoading)) {
+      isLoading_(std::move(isLoading)),
+      fwCfg_(fwCfg),
+      romKey_(fwCfg.addFile(kRomName, optionRom(0))) {
     bus_.ports().add({kPort, 1, this, 2});
-    fwCfg.addFile(kRomName, optionRom());
     fwCfg.addFile("bootorder", Bytes{}.text("/rom@").text(kRomName).zeros(1));
 }
 
@@ -83,6 +84,7 @@ void KernelLoader::reset() {
             "not a kernel: it has no PVH note, and no Multiboot header in its first 8 KiB (32 KiB for "
             "Multiboot 2)");
     }
+    fwCfg_.add(romKey_, optionRom(plan.scratchSegment()));
     isLoading_.set(true);
 }
 

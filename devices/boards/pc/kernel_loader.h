@@ -25,6 +25,8 @@ private:
     emu::Bus& bus_;
     emu::InputQueue& inputs_;
     emu::IrqLine isLoading_;
+    FwCfg& fwCfg_;
+    FwCfg::Key romKey_;
     std::optional<BootPlan> plan_;
 };
 

@@ -11,13 +11,13 @@ constexpr u32 kLoaderMagic = 0x2bad'b002;
 constexpr u32 kWantsVideo = 1 << 2, kUnknownDemands = 0xfff8, kHasAddresses = 1 << 16;  // The header's flags.
 constexpr u32 kInformationBytes = 120;
 
-Bytes information(const BiosReport& report, const std::vector<Module>& modules, std::string_view commandLine,
-                  bool wantsVideo) {
+Bytes information(u32 base, const BiosReport& report, const std::vector<Module>& modules,
+                  std::string_view commandLine, bool wantsVideo) {
     constexpr u32 kAlwaysGiven = 0x24d;  // Memory sizes, command line, modules, memory map and loader's name.
     constexpr u32 kFrameBuffer = 1 << 12;
     Bytes rest;
     const auto place = [&](const Bytes& bytes) {
-        const u32 address = BootPlan::kInformation + kInformationBytes + rest.align(4).size();
+        const u32 address = base + kInformationBytes + rest.align(4).size();
         rest.add(bytes);
         return address;
     };
@@ -55,8 +55,8 @@ bool planMultiboot1(BootPlan& plan, KernelFile& kernel, const BoardConfig& confi
     plan.enterInProtectedMode(
         entry, kLoaderMagic,
         [modules = loadModules(plan, config.initrd), commandLine = config.kernel + " " + config.commandLine,
-         flags](const BiosReport& report) {
-            return information(report, modules, commandLine, (flags & kWantsVideo) != 0);
+         flags, base = plan.informationAddress()](const BiosReport& report) {
+            return information(base, report, modules, commandLine, (flags & kWantsVideo) != 0);
         });
     return true;
 }

@@ -10,12 +10,12 @@ namespace {
 constexpr u32 kEntryNote = 18;  // XEN_ELFNOTE_PHYS32_ENTRY
 constexpr u32 kMagic = 0x336e'c578, kVersion = 1, kStartInfoBytes = 56, kModuleBytes = 32;
 
-Bytes startInfo(const BiosReport& report, const Bytes& modules, std::string_view commandLine) {
+Bytes startInfo(u32 base, const BiosReport& report, const Bytes& modules, std::string_view commandLine) {
     Bytes map;
     for (const BiosReport::Region& region : report.regions) {
         map.le(8, region.base).le(8, region.bytes).le(8, region.type);
     }
-    const u32 modulesAt = BootPlan::kInformation + kStartInfoBytes, mapAt = modulesAt + modules.size();
+    const u32 modulesAt = base + kStartInfoBytes, mapAt = modulesAt + modules.size();
     Bytes info = Bytes{}.le(4, kMagic).le(4, kVersion).zeros(4).le(4, modules.size() / kModuleBytes);
     info.le(8, modules.empty() ? 0 : modulesAt).le(8, mapAt + map.size()).le(8, report.rsdpAddress);
     return info.le(8, mapAt).le(8, report.regions.size()).add(modules).add(map).text(commandLine).zeros(1);
@@ -38,10 +38,10 @@ bool planPvh(BootPlan& plan, KernelFile& kernel, const BoardConfig& config) {
             .le(8, initrd.size())
             .align(kModuleBytes);
     }
-    plan.enterInProtectedMode(loaded.entry, 0,
-                              [modules, commandLine = config.commandLine](const BiosReport& report) {
-                                  return startInfo(report, modules, commandLine);
-                              });
+    plan.enterInProtectedMode(
+        loaded.entry, 0,
+        [modules, commandLine = config.commandLine, base = plan.informationAddress()](
+            const BiosReport& report) { return startInfo(base, report, modules, commandLine); });
     return true;
 }
 

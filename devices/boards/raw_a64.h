@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+
+#include "ir/integers.h"
+
+namespace glassbox::devices {
+
+// Whether a file with no header starts as an A64 program does, rather than as text, filler or noise.
+bool startsWithA64Code(std::span<const u8> head);
+
+}  // namespace glassbox::devices
