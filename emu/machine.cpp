@@ -53,7 +53,7 @@ std::optional<Machine::Ending> Machine::advance(Outside& outside, u64 stepLimit)
     } else {
         outside.exchange(inputs_);
         if (outside.wantsToQuit()) {
-            return Ending::Quit;
+            return std::exchange(ending_, std::nullopt).value_or(Ending::Quit);
         }
     }
     runSlice(outside, stepLimit);
@@ -85,8 +85,13 @@ void Machine::crash(std::string cause) {
     end(Ending::Crash);
 }
 
+void Machine::endSlice() {
+    sliceEnd_ = 0;
+    executor_.requestStop();
+}
+
 void Machine::runSlice(Outside& outside, u64 stepLimit) {
-    const u64 sliceEnd = std::min(stepLimit, steps() + kSliceSteps);
+    sliceEnd_ = std::min(stepLimit, steps() + kSliceSteps);
     while (!ending_) {
         // Timers fire before the limit is looked at, so that the state at a step does not depend on whether
         // the executor reported the deadline or the end of its steps.
@@ -94,10 +99,10 @@ void Machine::runSlice(Outside& outside, u64 stepLimit) {
         if (steps() >= stepLimit) {
             ending_ = Ending::StepLimit;
         }
-        if (steps() >= sliceEnd) {
+        if (steps() >= sliceEnd_) {
             return;
         }
-        const Executor::Outcome outcome = executor_.run(*cpu_, sliceEnd - steps());
+        const Executor::Outcome outcome = executor_.run(*cpu_, sliceEnd_ - steps());
         noteOutcome(outcome);
         if (outcome == Executor::Outcome::Idle && !ending_ && steps() < stepLimit) {
             return idle(outside, stepLimit);

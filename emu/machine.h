@@ -75,6 +75,8 @@ public:
     void end(Ending ending);
     void exit(u8 status);
     void crash(std::string cause);
+    // For a device that has done much work in one step: the outside gets its turn after this instruction.
+    void endSlice();
 
     void visitState(StateVisitor& v);
 
@@ -96,6 +98,7 @@ private:
     GuestLog guestLog_;
     const Display* display_ = nullptr;
     std::optional<Ending> ending_;
+    u64 sliceEnd_ = 0;
     u8 exitStatus_ = 0;
     std::string crashCause_;
 };

@@ -89,6 +89,14 @@ bool ArmCpu::callHypervisor() {
     return hypervisorCall_ != nullptr;
 }
 
+bool ArmCpu::callSemihosting() {
+    const SemihostingCall& call = semihostingCalls_[state_.el];
+    if (call) {
+        state_.x[0] = call(state_.x[0], state_.x[1]);
+    }
+    return call != nullptr;
+}
+
 u32 ArmCpu::mode() const {
     const bool atEl1 = state_.el != 0;
     const u64 fpAccess = bitField(state_.cpacr, kCpacrFpenShift, 2);

@@ -19,6 +19,8 @@ public:
     // Stands in for EL2 when EL1 executes HVC. It gets x0 to x3, and may change them. It may switch the
     // calling CPU off, but not reset it.
     using HypervisorCall = std::function<void(std::span<u64, 4>)>;
+    // Stands in for a debugger at HLT #0xF000. It gets w0 and x1, and returns the new x0.
+    using SemihostingCall = std::function<u64(u32, u64)>;
 
     // `affinity` is the Aff fields of MPIDR_EL1.
     ArmCpu(const Model& model, emu::Clock& clock, emu::Bus& bus, u64 affinity = 0);
@@ -33,6 +35,10 @@ public:
     GenericTimer& virtualTimer() { return virtualTimer_; }
     // Without one, HVC is undefined.
     void onHypervisorCall(HypervisorCall handler) { hypervisorCall_ = std::move(handler); }
+    // Without one, HLT is undefined.
+    void onSemihostingCall(const SemihostingCall& handler, bool servesEl0) {
+        semihostingCalls_ = {servesEl0 ? handler : nullptr, handler};
+    }
     // Switches on, at EL1 with interrupts masked and the MMU off.
     void reset(u64 entry, u64 x0 = 0);
     void powerOff() { activity_ = Activity::Off; }
@@ -76,8 +82,9 @@ public:
     // Returns whether address translation has changed.
     bool writeSystemRegister(const SystemRegister& target, u64 value);
     Translation translate(u64 address, emu::Intent intent, bool asEl0) const;
-    // Returns false if there is nobody to call.
+    // Each returns false if there is nobody to call.
     bool callHypervisor();
+    bool callSemihosting();
     void sleep() { activity_ = Activity::Waiting; }
 
 private:
@@ -95,6 +102,7 @@ private:
     const std::vector<emu::RegisterInfo> registers_;
     const std::unique_ptr<const emu::Inspector> inspector_;
     HypervisorCall hypervisorCall_;
+    std::array<SemihostingCall, 2> semihostingCalls_;  // By exception level.
 
     State& state_;
     GenericTimer physicalTimer_;

@@ -51,6 +51,11 @@ u64 callHypervisor(Context& context, u64, u64, u64) {
     return cpu.callHypervisor() ? 0 : abandon(cpu, syndrome(ExceptionClass::Unknown));
 }
 
+u64 callSemihosting(Context& context, u64, u64, u64) {
+    ArmCpu& cpu = ArmCpu::running(context);
+    return cpu.callSemihosting() ? 0 : abandon(cpu, syndrome(ExceptionClass::Unknown));
+}
+
 // Arm ARM J1: AArch64.ExceptionReturn(). An illegal return keeps the level and the stack pointer.
 u64 returnFromException(Context& context, u64, u64, u64) {
     constexpr u64 kModeBits = 0x1f, kEl0 = 0b0000, kEl1WithSpEl0 = 0b0100, kEl1 = 0b0101;
@@ -154,6 +159,7 @@ const ir::Helper kYield{"yield", yield, kNone, kNone, false};
 const ir::Helper kWaitForEvent{"wfe", waitForEvent};
 const ir::Helper kWaitForInterrupt{"wfi", waitForInterrupt};
 const ir::Helper kCallHypervisor{"hvc", callHypervisor};
+const ir::Helper kCallSemihosting{"semihosting", callSemihosting};
 const ir::Helper kReturnFromException{.name = "eret", .function = returnFromException, .mayFault = false};
 const ir::Helper kSelectStackPointer{"spsel", selectStackPointer, kControls, kControls, false};
 const ir::Helper kReadSystemRegister{"mrs", readSystemRegister, kControls, kNone, false};

@@ -9,6 +9,7 @@ extern const ir::Helper kYield;
 extern const ir::Helper kWaitForEvent;
 extern const ir::Helper kWaitForInterrupt;
 extern const ir::Helper kCallHypervisor;
+extern const ir::Helper kCallSemihosting;
 extern const ir::Helper kReturnFromException;  // Returns the address to go on at.
 extern const ir::Helper kSelectStackPointer;   // (SP_EL1?)
 extern const ir::Helper kReadSystemRegister;   // (id)

@@ -32,7 +32,7 @@ constexpr std::array kBoards{
     Board{"pc", "Standard PC (i440FX and PIIX), the default", kX86, kPcSystems, pc::kMaxRamBytes,
           [] { return namesOf(x86::models(), {"host"}); },
           [](std::string_view text) { x86::parseModel(text); }, pc::build},
-    Board{"virt", "Arm virtual machine, with QEMU's memory map", kAArch64, kVirtSystems, virt::kMaxRamBytes,
+    Board{"virt", "ARM Virtual Machine, with QEMU's memory map", kAArch64, kVirtSystems, virt::kMaxRamBytes,
           [] { return namesOf(arm::models()); }, checkArmCpu, virt::build},
 };
 

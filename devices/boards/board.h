@@ -19,6 +19,18 @@ struct PortRange {
     u32 first, count;
 };
 
+struct VirtioSerialConfig {
+    bool isLegacy = true;
+    bool isTestDevice = false;  // Its port leads to the testdev chardev instead of `output`.
+    emu::CharSink* output = nullptr;
+};
+
+struct SemihostingConfig {
+    bool servesUserSpace = false;
+    std::string commandLine;
+    emu::CharSink *console = nullptr, *output = nullptr, *errors = nullptr;
+};
+
 inline constexpr std::string_view kBootLetters = "acdn";  // Floppy, hard disk, CD-ROM and network.
 
 // What the user asks of a board. An empty string was not given.
@@ -29,10 +41,13 @@ struct BoardConfig {
     std::string initrd;
     std::string commandLine;
     emu::EngineOptions engine;
+    bool hasPciTestDevice = false;
 
     // virt
     std::string dtb;
     std::string dumpDtb;  // Each boot writes its device tree to this file.
+    std::optional<VirtioSerialConfig> virtioSerial;
+    std::optional<SemihostingConfig> semihosting;
 
     // pc
     std::string bios;
@@ -43,7 +58,9 @@ struct BoardConfig {
     bool hasVga = true;
     bool hasSerialConsole = false;  // The firmware copies its screen to the serial port.
     emu::CharSink* debugConsole = nullptr;
+    u16 debugConsolePort = 0xe9;
     std::optional<PortRange> debugExit;
+    bool hasPcTestDevice = false;
 };
 
 // A name for glassbox-system-*.

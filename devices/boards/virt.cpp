@@ -1,29 +1,82 @@
 #include "devices/boards/virt.h"
 
 #include "cpu/arm/arm_cpu.h"
+#include "devices/boards/pci_test_device.h"
 #include "devices/gic/cpu_interface.h"
 #include "devices/gic/distributor.h"
+#include "devices/pci/ecam_host.h"
 #include "devices/primecell/pl011.h"
 #include "devices/primecell/pl031.h"
 #include "devices/psci/psci.h"
+#include "devices/semihosting/semihosting.h"
+#include "devices/virtio/console.h"
+#include "devices/virtio/mmio_transport.h"
 
 namespace glassbox::devices::virt {
 
 namespace {
 
-void addDevices(emu::Machine& machine, arm::ArmCpu& cpu, emu::CharSink& serial) {
-    const auto map = [&](Window window, emu::Device& device) {
-        machine.bus().mapDevice(window.base, window.bytes, device);
+void map(emu::Machine& machine, Window window, emu::Device& device) {
+    machine.bus().mapDevice(window.base, window.bytes, device);
+}
+
+void addPci(emu::Machine& machine) {
+    auto& host = machine.makeDevice<EcamHost>("pci", machine.bus());
+    map(machine, kPciConfig, host);
+    map(machine, kPciPorts, machine.makeDevice<PortWindow>("pci-ports", machine.bus().ports()));
+    host.plug(1, makePciTestDevice(machine));
+}
+
+void addVirtioSerial(emu::Machine& machine, const VirtioSerialConfig& config, const emu::IrqLine& irq) {
+    using virtio::MmioTransport;
+    emu::CharSink* output = config.output;
+    if (config.isTestDevice) {
+        output = &machine.makeDevice<ExitChardev>("testdev", [&machine](u8 status) { machine.exit(status); });
+    }
+    map(machine, kVirtio,
+        machine.makeDevice<MmioTransport>(
+            "virtio-serial", machine.bus(),
+            config.isLegacy ? MmioTransport::Version::Legacy : MmioTransport::Version::Modern,
+            std::make_unique<virtio::Console>(*output),
+            MmioTransport::Wiring{irq, [&machine] { machine.endSlice(); }}));
+}
+
+void addSemihosting(emu::Machine& machine, arm::ArmCpu& cpu, const SemihostingConfig& config, Pl031& rtc) {
+    const Semihosting::Wiring wiring{
+        .console = *config.console,
+        .output = *config.output,
+        .errors = *config.errors,
+        .commandLine = config.commandLine,
+        .unixTime = [&rtc] { return rtc.peek(0, 4); },
+        .exit = [&machine](u8 status) { machine.exit(status); },
+        .afterWork = [&machine] { machine.endSlice(); },
     };
+    auto& host = machine.makeDevice<Semihosting>("semihosting", machine.clock(),
+                                                 emu::MemoryView{machine.bus(), cpu.inspector()}, wiring);
+    cpu.onSemihostingCall([&host](u32 operation, u64 parameter) { return host.call(operation, parameter); },
+                          config.servesUserSpace);
+}
+
+void addDevices(emu::Machine& machine, arm::ArmCpu& cpu, const BoardConfig& config, emu::CharSink& serial) {
     Gic& gic = machine.makeDevice<Gic>("gic", 1);
-    map(kGicDistributor, machine.makeDevice<GicDistributor>("gicd", gic, 0));
-    map(kGicCpuInterface,
+    map(machine, kGicDistributor, machine.makeDevice<GicDistributor>("gicd", gic, 0));
+    map(machine, kGicCpuInterface,
         machine.makeDevice<GicCpuInterface>("gicc", gic, 0, cpu.irqInput(), cpu.fiqInput()));
-    map(kUart,
+    map(machine, kUart,
         machine.makeDevice<Pl011>("uart", machine.clock(), machine.inputs(), serial, gic.line(kUartIrq)));
-    map(kRtc, machine.makeDevice<Pl031>("rtc", machine.clock(), machine.inputs(), gic.line(kRtcIrq)));
+    auto& rtc = machine.makeDevice<Pl031>("rtc", machine.clock(), machine.inputs(), gic.line(kRtcIrq));
+    map(machine, kRtc, rtc);
     cpu.virtualTimer().connect(gic.line(kVirtualTimerIrq));
     cpu.physicalTimer().connect(gic.line(kPhysicalTimerIrq));
+    if (config.hasPciTestDevice) {
+        addPci(machine);
+    }
+    if (config.virtioSerial) {
+        addVirtioSerial(machine, *config.virtioSerial, gic.line(kVirtioIrq));
+    }
+    if (config.semihosting) {
+        addSemihosting(machine, cpu, *config.semihosting, rtc);
+    }
 }
 
 void addFirmware(emu::Machine& machine, arm::ArmCpu& cpu) {
@@ -49,7 +102,7 @@ std::unique_ptr<emu::Machine> build(const BoardConfig& config, emu::CharSink& se
     emu::Machine& machine = *owner;
     machine.bus().mapRam(kRamBase, config.ramBytes);
     auto& cpu = machine.makeCpu<arm::ArmCpu>(*arm::findModel(config.cpu), machine.clock(), machine.bus());
-    addDevices(machine, cpu, serial);
+    addDevices(machine, cpu, config, serial);
     addFirmware(machine, cpu);
     machine.onBoot([&machine, &cpu, config] {
         const BootAddresses addresses = load(config, describe(config, machine.inputs()), machine.bus().ram());

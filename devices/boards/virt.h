@@ -15,13 +15,17 @@ inline constexpr Window kGicDistributor{0x0800'0000, 0x1'0000};
 inline constexpr Window kGicCpuInterface{0x0801'0000, 0x1'0000};
 inline constexpr Window kUart{0x0900'0000, 0x1000};
 inline constexpr Window kRtc{0x0901'0000, 0x1000};
+inline constexpr Window kVirtio{0x0a00'3e00, 0x200};  // The last of 32, which QEMU fills first.
+inline constexpr Window kPciMemory{0x1000'0000, 0x2eff'0000};
+inline constexpr Window kPciPorts{0x3eff'0000, 0x1'0000};
+inline constexpr Window kPciConfig{0x40'1000'0000, 0x1000'0000};
 inline constexpr u64 kRamBase = 0x4000'0000;
 inline constexpr u64 kMaxRamBytes = u64{255} << 30;
 
 // GIC interrupt IDs. The CPUs have no EL2 or EL3, but the timer's binding lists all four.
 inline constexpr unsigned kHypervisorTimerIrq = 26, kVirtualTimerIrq = 27;
 inline constexpr unsigned kSecureTimerIrq = 29, kPhysicalTimerIrq = 30;
-inline constexpr unsigned kUartIrq = 33, kRtcIrq = 34;
+inline constexpr unsigned kUartIrq = 33, kRtcIrq = 34, kVirtioIrq = 79;
 
 std::unique_ptr<emu::Machine> build(const BoardConfig& config, emu::CharSink& serial);
 

@@ -32,7 +32,23 @@ DeviceTree::Node addPrimeCell(DeviceTree& tree, const std::string& part, Window 
         .cells("interrupts", interrupts({irq}));
 }
 
-DeviceTree generate(const arm::Model& model, emu::InputQueue& inputs) {
+// Linux's binding "host-generic-pci". No function has an interrupt pin, so there is no map of them.
+void addPci(DeviceTree& tree) {
+    constexpr u32 kPortSpace = 1 << 24, kMemorySpace = 2 << 24;
+    constexpr u32 kPorts = kPciPorts.base, kMemory = kPciMemory.base;
+    tree.node(pathOf("pcie", kMemory))
+        .string("compatible", "pci-host-ecam-generic")
+        .string("device_type", "pci")
+        .ranges({{kPciConfig.base, kPciConfig.bytes}})
+        .cells("#address-cells", {3})
+        .cells("#size-cells", {2})
+        .cells("bus-range", {0, 0xff})
+        .cells("ranges", {kPortSpace, 0, 0, 0, kPorts, 0, kPciPorts.bytes,  //
+                          kMemorySpace, 0, kMemory, 0, kMemory, 0, kPciMemory.bytes})
+        .flag("dma-coherent");
+}
+
+DeviceTree generate(const BoardConfig& config, emu::InputQueue& inputs) {
     DeviceTree tree;
     tree.node("/")
         .string("compatible", "linux,dummy-virt")
@@ -58,7 +74,7 @@ DeviceTree generate(const arm::Model& model, emu::InputQueue& inputs) {
     tree.node("/cpus").cells("#address-cells", {1}).cells("#size-cells", {0});
     tree.node("/cpus/cpu@0")
         .string("device_type", "cpu")
-        .string("compatible", model.compatible)
+        .string("compatible", arm::findModel(config.cpu)->compatible)
         .cells("reg", {0});
     tree.node(pathOf("intc", kGicDistributor.base))
         .string("compatible", "arm,cortex-a15-gic")
@@ -74,14 +90,23 @@ DeviceTree generate(const arm::Model& model, emu::InputQueue& inputs) {
     addPrimeCell(tree, "pl031", kRtc, kRtcIrq)
         .cells("clocks", {kClockHandle})
         .string("clock-names", "apb_pclk");
+    if (config.hasPciTestDevice) {
+        addPci(tree);
+    }
+    if (config.virtioSerial) {
+        tree.node(pathOf("virtio_mmio", kVirtio.base))
+            .string("compatible", "virtio,mmio")
+            .ranges({{kVirtio.base, kVirtio.bytes}})
+            .cells("interrupts", interrupts({kVirtioIrq}))
+            .flag("dma-coherent");
+    }
     return tree;
 }
 
 }  // namespace
 
 DeviceTree describe(const BoardConfig& config, emu::InputQueue& inputs) {
-    DeviceTree tree =
-        config.dtb.empty() ? generate(*arm::findModel(config.cpu), inputs) : DeviceTree(config.dtb);
+    DeviceTree tree = config.dtb.empty() ? generate(config, inputs) : DeviceTree(config.dtb);
     tree.removeNodesWith("device_type", "memory");
     tree.node(pathOf("memory", kRamBase))
         .string("device_type", "memory")

@@ -44,6 +44,11 @@ void PciFunction::addMemoryBar(unsigned index, u32 bytes, u64 ramOffset) {
     define(memoryBars_.back().offset, 4, kPrefetchable, -bytes);
 }
 
+void PciFunction::addMemoryBar(unsigned index, u32 bytes, emu::BusTarget& target) {
+    memoryBars_.push_back({kFirstBar + 4 * index, bytes, 0, bus_.addWindow(emu::Bus::Layer::Under), &target});
+    define(memoryBars_.back().offset, 4, 0, -bytes);
+}
+
 void PciFunction::addRom(u32 bytes, u64 ramOffset) {
     memoryBars_.push_back({kRomBar, bytes, ramOffset, bus_.addWindow(emu::Bus::Layer::Under)});
     define(kRomBar, 4, 0, -bytes | kRomEnabled);
@@ -71,22 +76,23 @@ void PciFunction::visitState(emu::StateVisitor& v) {
     decode();
 }
 
-// A base of zero counts as not assigned.
 void PciFunction::decode() {
     const u32 command = config(kCommand, 2);
     for (const PortBar& bar : portBars_) {
         const u32 base = config(bar.offset, 4) & -bar.count;
-        const bool isOpen = (command & kDecodesPorts) != 0 && base != 0;
+        const bool isOpen = (command & kDecodesPorts) != 0 && (base != 0 || allowsBaseZero_);
         bus_.ports().place(bar.window, {base, isOpen ? bar.count : 0, bar.target, 4});
     }
     for (const MemoryBar& bar : memoryBars_) {
         const u32 value = config(bar.offset, 4), base = value & -bar.bytes;
         const bool isRom = bar.offset == kRomBar;
-        const bool isOpen =
-            (command & kDecodesMemory) != 0 && base != 0 && (!isRom || (value & kRomEnabled) != 0);
-        bus_.place(
-            bar.window,
-            {.base = base, .bytes = isOpen ? bar.bytes : 0, .offset = bar.ramOffset, .takesWrites = !isRom});
+        const bool isOpen = (command & kDecodesMemory) != 0 && (base != 0 || allowsBaseZero_) &&
+                            (!isRom || (value & kRomEnabled) != 0);
+        bus_.place(bar.window, {.base = base,
+                                .bytes = isOpen ? bar.bytes : 0,
+                                .target = bar.target,
+                                .offset = bar.ramOffset,
+                                .takesWrites = !isRom});
     }
     applyConfig();
 }

@@ -16,6 +16,9 @@ public:
         bool isMultiFunction = false;
     };
 
+    // On a PC, a BAR of zero counts as not assigned. Other boards have room there.
+    void allowBaseZero() { allowsBaseZero_ = true; }
+
     u64 read(u64 offset, unsigned bytes) final { return peek(offset, bytes); }
     u64 peek(u64 offset, unsigned bytes) final { return config(offset, bytes); }
     void write(u64 offset, unsigned bytes, u64 value) final;
@@ -25,10 +28,11 @@ public:
 protected:
     PciFunction(emu::Bus& bus, const Identity& identity);
 
-    // For constructors. Sizes are powers of two, and memory and ROM show a part of the machine's RAM.
+    // For constructors. Sizes are powers of two, and a `ramOffset` shows a part of the machine's RAM.
     void define(unsigned offset, unsigned bytes, u32 initial, u32 writable);
     void addPortBar(unsigned index, u32 count, emu::BusTarget& target);
     void addMemoryBar(unsigned index, u32 bytes, u64 ramOffset);
+    void addMemoryBar(unsigned index, u32 bytes, emu::BusTarget& target);
     void addRom(u32 bytes, u64 ramOffset);
 
     u32 config(unsigned offset, unsigned bytes) const;
@@ -50,6 +54,7 @@ private:
         u32 bytes;
         u64 ramOffset;
         emu::Bus::WindowId window;
+        emu::BusTarget* target = nullptr;
     };
 
     void decode();
@@ -58,6 +63,7 @@ private:
     Space config_{}, initial_{}, writable_{};
     std::vector<PortBar> portBars_;
     std::vector<MemoryBar> memoryBars_;
+    bool allowsBaseZero_ = false;
 };
 
 }  // namespace glassbox::devices

@@ -24,10 +24,27 @@ private:
     File file_;
 };
 
-class StdioStream final : public CharStream {
+class StandardStream : public CharStream {
+public:
+    explicit StandardStream(int descriptor) : descriptor_(descriptor) {}
+
+protected:
+    void send(const std::vector<u8>& bytes) final {
+        if (!writeAll(descriptor_, bytes)) {
+            throw InputError(fmt::format("standard {}: {}", descriptor_ == STDOUT_FILENO ? "output" : "error",
+                                         std::strerror(errno)));
+        }
+    }
+
+private:
+    int descriptor_;
+};
+
+class StdioStream final : public StandardStream {
 public:
     explicit StdioStream(bool hasEscapes)
-        : terminal_(hasEscapes ? RawTerminal::SignalKeys::Off : RawTerminal::SignalKeys::On),
+        : StandardStream(STDOUT_FILENO),
+          terminal_(hasEscapes ? RawTerminal::SignalKeys::Off : RawTerminal::SignalKeys::On),
           hasEscapes_(hasEscapes) {}
 
     int inputDescriptor() const override { return ended_ ? kNoInput : STDIN_FILENO; }
@@ -68,12 +85,6 @@ private:
         return key != kEscapeKey;
     }
 
-    void send(const std::vector<u8>& bytes) override {
-        if (!writeAll(STDOUT_FILENO, bytes)) {
-            throw InputError(fmt::format("standard output: {}", std::strerror(errno)));
-        }
-    }
-
     RawTerminal terminal_;
     bool hasEscapes_;
     bool escaped_ = false;
@@ -98,6 +109,8 @@ std::unique_ptr<CharStream> openStream(std::string_view role, const StreamSpec& 
         case StreamSpec::Kind::File: return std::make_unique<FileStream>(role, spec.path);
         case StreamSpec::Kind::Stdio: return std::make_unique<StdioStream>(false);
         case StreamSpec::Kind::StdioWithEscapes: return std::make_unique<StdioStream>(true);
+        case StreamSpec::Kind::Stdout: return std::make_unique<StandardStream>(STDOUT_FILENO);
+        case StreamSpec::Kind::Stderr: return std::make_unique<StandardStream>(STDERR_FILENO);
         case StreamSpec::Kind::Null: break;
     }
     return std::make_unique<CharStream>();

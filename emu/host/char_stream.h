@@ -40,11 +40,14 @@ struct StreamSpec {
         File,
         Stdio,             // Ctrl-C ends the emulator.
         StdioWithEscapes,  // Ctrl-C goes to the guest, and Ctrl-A starts a command to the emulator.
+        Stdout,            // Output only, as is the next.
+        Stderr,
     };
     Kind kind = Kind::Null;
     std::string path;
 
     bool isStdio() const { return kind == Kind::Stdio || kind == Kind::StdioWithEscapes; }
+    bool usesStdout() const { return isStdio() || kind == Kind::Stdout; }
 };
 
 // `role` names a file in messages.

@@ -29,7 +29,7 @@ File::File(std::string_view role, const std::string& path, Mode mode)
     : label_(fmt::format("{} {}", role, quote(path))),
       descriptor_(open(path.c_str(), O_CLOEXEC | openFlags(mode), 0666)) {
     if (descriptor_ < 0) {
-        fail(std::strerror(errno));
+        throw InputError(fmt::format("could not open {}: {}", label_, std::strerror(errno)));
     }
 }
 

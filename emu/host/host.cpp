@@ -29,7 +29,8 @@ bool awaitInput(int first, int second, Nanoseconds patience) {
 
 }  // namespace
 
-Host::Host(CharStream& serial, std::optional<u64> seed) : serial_(serial), seeded_(seed) {}
+Host::Host(CharStream& serial, std::optional<u64> seed, Referee& referee)
+    : serial_(serial), referee_(referee), seeded_(seed) {}
 
 void Host::attach(Mailbox& mailbox) {
     mailbox_ = &mailbox;
@@ -74,8 +75,14 @@ bool Host::hasInputEnded() const {
     return serial_.inputDescriptor() == CharStream::kNoInput && !(mailbox_ && mailbox_->hasTerminal());
 }
 
+bool Host::wantsToQuit() const {
+    return serial_.wantsToQuit() || (mailbox_ && mailbox_->isClosed()) ||
+           referee_.verdict() == Referee::Verdict::TimeOut;
+}
+
 void Host::exchange(InputQueue& inputs) {
     flush();
+    referee_.poll();
     const int serial = serialDescriptor(inputs);
     if (serial != CharStream::kNoInput && awaitInput(serial, CharStream::kNoInput, Nanoseconds{0})) {
         inputs.push(Channel::Serial, serial_.receive());
@@ -87,7 +94,10 @@ void Host::exchange(InputQueue& inputs) {
 
 Nanoseconds Host::idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds deadline) {
     flush();
-    deadline = now + std::min(deadline - now, patience_);
+    if (referee_.judgeUnfinishedLines()) {
+        return now;
+    }
+    deadline = now + std::min({deadline - now, patience_, referee_.timeLeft()});
     pacer_.beginIdle(now, hostNow());
     const int bell = mailbox_ ? mailbox_->descriptor() : CharStream::kNoInput;
     Nanoseconds reached = pacer_.virtualTime(hostNow());

@@ -6,6 +6,7 @@
 #include "emu/host/char_stream.h"
 #include "emu/host/mailbox.h"
 #include "emu/host/pacer.h"
+#include "emu/host/referee.h"
 #include "emu/outside.h"
 
 namespace glassbox::emu {
@@ -14,7 +15,7 @@ namespace glassbox::emu {
 class Host final : public Outside {
 public:
     // A seed fixes the entropy and the date.
-    Host(CharStream& serial, std::optional<u64> seed);
+    Host(CharStream& serial, std::optional<u64> seed, Referee& referee);
 
     // Another stream to flush along with the serial line. It has no input.
     void addOutput(CharStream& stream) { outputs_.push_back(&stream); }
@@ -27,13 +28,14 @@ public:
     void exchange(InputQueue& inputs) override;
     Nanoseconds idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds deadline) override;
     bool hasInputEnded() const override;
-    bool wantsToQuit() const override { return serial_.wantsToQuit() || (mailbox_ && mailbox_->isClosed()); }
+    bool wantsToQuit() const override;
 
 private:
     u64 drawEntropy();
     int serialDescriptor(const InputQueue& inputs) const;
 
     CharStream& serial_;
+    Referee& referee_;
     std::vector<CharStream*> outputs_{&serial_};
     Mailbox* mailbox_ = nullptr;
     std::optional<std::mt19937_64> seeded_;

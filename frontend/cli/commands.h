@@ -6,13 +6,15 @@
 
 namespace glassbox::cli {
 
-// Odd values are the guest's, through isa-debug-exit.
+// Odd values are the guest's, through a test device. With semihosting it may choose any.
 enum class ExitStatus : int {
     Success = 0,
     TestsFailed = 1,
     BadInput = 2,
     GuestCrashed = 4,
+    GuestFailed = 6,
     InternalError = 70,
+    TimedOut = 124,
 };
 
 using Arguments = std::span<const std::string_view>;

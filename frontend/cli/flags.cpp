@@ -113,6 +113,16 @@ u64 parseSize(std::string_view text) {
     return std::min(std::ceil(std::ldexp(number, 10 * power)), 0x1p63);
 }
 
+std::chrono::nanoseconds parseDuration(std::string_view text) {
+    const char* const end = text.data() + text.size();
+    double seconds = 0;
+    const auto result = std::from_chars(text.data(), end, seconds, std::chars_format::fixed);
+    if (result.ec != std::errc{} || result.ptr != end || !(seconds > 0) || seconds > 1e9) {
+        throw emu::InputError("expected a number of seconds above zero and up to 10^9, such as 30 or 0.5");
+    }
+    return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>{seconds});
+}
+
 bool Property::choose(std::string_view yes, std::string_view no) const {
     if (value != yes && value != no) {
         throw emu::InputError(fmt::format("expected {0}={1} or {0}={2}", key, yes, no));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <string>
 
@@ -27,6 +28,8 @@ void printHelp(std::string_view usage, std::span<const Flag> flags);
 u64 parseCount(std::string_view text);
 // As in QEMU: a number, perhaps with a fraction, and B, K, M, G or T. With no suffix it counts MiB.
 u64 parseSize(std::string_view text);
+// Seconds, perhaps with a fraction.
+std::chrono::nanoseconds parseDuration(std::string_view text);
 
 // Names with commas between them, or "none".
 std::vector<ir::NamedPass> parsePasses(std::string_view list);

@@ -73,26 +73,4 @@ void setBootOrder(devices::BoardConfig& config, std::string_view properties) {
     }
 }
 
-void addDevice(devices::BoardConfig& config, std::string_view properties) {
-    constexpr u64 kPortCount = 0x1'0000;
-    const std::vector<Property> list = parseProperties(properties, "driver");
-    if (list[0].text() != "driver=isa-debug-exit") {
-        throw InputError("only isa-debug-exit is supported");
-    }
-    u64 first = 0x501, count = 2;
-    for (const Property& property : std::span{list}.subspan(1)) {
-        if (property.key != "iobase" && property.key != "iosize") {
-            property.refuse();
-        }
-        (property.key == "iobase" ? first : count) = parseCount(property.value);
-    }
-    if (first >= kPortCount || count == 0 || count > kPortCount - first) {
-        throw InputError("its ports must lie from 0 to 0xffff");
-    }
-    if (std::exchange(config.debugExit,
-                      devices::PortRange{static_cast<u32>(first), static_cast<u32>(count)})) {
-        throw InputError("there can be only one");
-    }
-}
-
 }  // namespace glassbox::cli

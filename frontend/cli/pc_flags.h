@@ -17,8 +17,7 @@ private:
     std::vector<devices::DriveConfig> unplaced_;
 };
 
-// Each throws InputError with the cause alone.
+// Throws InputError with the cause alone.
 void setBootOrder(devices::BoardConfig& config, std::string_view properties);
-void addDevice(devices::BoardConfig& config, std::string_view properties);
 
 }  // namespace glassbox::cli

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "devices/boards/kernel_file.h"
+#include "frontend/cli/device_flags.h"
 #include "frontend/cli/pc_flags.h"
 #include "frontend/cli/screenshot.h"
 #include "frontend/cli/trace_flags.h"
@@ -21,13 +22,16 @@ using Value = std::string_view;
 
 // The flags as given, before defaults that depend on other flags are filled in.
 struct Request : RunOptions {
-    enum class Query : u8 { None, Help, Version, Boards, Cpus };
+    enum class Query : u8 { None, Help, Version, Boards, Cpus, Devices, Chardevs };
     Query query = Query::None;
     Face face = Face::Plain;
     bool hasSerial = false;
     bool hasNoGraphic = false;
     bool hasNoDisplay = false;
+    bool hasDefaults = true;
+    std::optional<bool> hasVga;
     DriveList drives;
+    DeviceList devices;
     // What was given that only one machine takes: its name, and how a message calls the thing.
     std::vector<std::pair<Value, std::string>> demands;
 };
@@ -133,6 +137,14 @@ void setDisplay(Request& request, Value name) {
     request.hasNoDisplay = name == "none";
 }
 
+void addDevice(Request& request, Value text) {
+    asksForList(text) ? void(request.query = Request::Query::Devices) : request.devices.addDevice(text);
+}
+
+void addChardev(Request& request, Value text) {
+    asksForList(text) ? void(request.query = Request::Query::Chardevs) : request.devices.addChardev(text);
+}
+
 void requireValue(Value value, Value supported) {
     if (value != supported) {
         throw InputError(fmt::format("only {} is supported", supported));
@@ -161,14 +173,23 @@ std::vector<Flag> pcFlags(Request& r) {
          [&r](Value path) { r.config.firmwareFolders.emplace_back(path); }},
         {"-vga", "std|none", "the display card",
          [&r](Value value) {
-             r.config.hasVga = Property{"vga", std::string(value)}.choose("std", "none");
+             r.hasVga = Property{"vga", std::string(value)}.choose("std", "none");
          }},
-        {"-device", "isa-debug-exit", "a port that ends the run; also iobase= and iosize=",
-         [&r](Value value) { addDevice(r.config, value); }},
         {"-debugcon", "TARGET", "where port 0xe9 writes to; as for -serial",
          [&r](Value value) { r.debugConsole = parseStream(value); }},
         {"--screenshot", "FILE.png", "save the screen at exit; FILE.ppm works too",
          [&r](Value path) { r.screenshot = path; }},
+    };
+}
+
+std::vector<Flag> virtFlags(Request& r) {
+    return {
+        {"-dtb", "FILE", "a device tree to use instead of the generated one",
+         [&r](Value path) { r.config.dtb = path; }},
+        {"-semihosting", "", "serve the guest's semihosting calls, but not for files",
+         [&r](Value) { r.devices.configureSemihosting("on"); }},
+        {"-semihosting-config", "KEY=VALUE,...", "the same; enable=, chardev=, userspace= and arg=",
+         [&r](Value value) { r.devices.configureSemihosting(value); }},
     };
 }
 
@@ -208,6 +229,18 @@ std::vector<Flag> flagTable(Request& r) {
          assign(r.hasNoGraphic, true)},
         {"-serial", "TARGET", "stdio, mon:stdio, file:PATH, null or none", with(setSerial)},
         {"-display", "sdl|none", "show the screen in a window (the default), or do not", with(setDisplay)},
+        {"-vnc", "none", "no VNC server, and no window",
+         [&r](Value value) {
+             requireValue(value, "none");
+             r.hasNoDisplay = true;
+         }},
+        {"-accel", "tcg", "emulate the CPU", only("tcg")},
+        {"-nodefaults", "", "no display card or terminal unless one is asked for",
+         assign(r.hasDefaults, false)},
+        {"-device", "NAME,...", "add a device, or help", with(addDevice)},
+        {"-chardev", "KIND,id=NAME", "where a device's output goes, or help", with(addChardev)},
+        {"-global", "DEVICE.KEY=VALUE", "virtio-mmio.force-legacy=on or off",
+         [&r](Value value) { r.devices.setGlobal(value); }},
         {"-monitor", "none", "no monitor", only("none")},
         {"-nic", "none", "no network", only("none"), "-net"},
         {"-no-reboot", "", "exit when the guest asks for a reset", assign(r.reboots, false)},
@@ -223,6 +256,12 @@ std::vector<Flag> flagTable(Request& r) {
         {"-seed", "N", "fix all entropy and the date", [&r](Value value) { r.seed = parseCount(value); }},
         {"--engine", "NAME", "jit (the default) or interpreter", with(setEngine)},
         {"--stop-after", "N", "exit after N steps", [&r](Value value) { r.stepLimit = parseCount(value); }},
+        {"--pass-on", "REGEX", "exit with status 0 when the guest prints a line that matches",
+         [&r](Value value) { r.rules.passOn.emplace_back(value); }},
+        {"--fail-on", "REGEX", "the same, with status 6",
+         [&r](Value value) { r.rules.failOn.emplace_back(value); }},
+        {"--timeout", "SECONDS", "exit with status 124 after this much real time",
+         [&r](Value value) { r.rules.timeLimit = parseDuration(value); }},
         {"--digest", "", "print a hash of the machine's state at exit", assign(r.printsDigest, true)},
         {"--stats", "", "print where the time went, and the engines' counters, at exit",
          assign(r.printsStats, true)},
@@ -238,9 +277,7 @@ std::vector<Flag> flagTable(Request& r) {
         {"--version", "", "print the version", assign(r.query, Request::Query::Version)},
     };
     addBoardFlags(table, r, "pc", pcFlags(r));
-    addBoardFlags(
-        table, r, "virt",
-        {{"-dtb", "FILE", "a device tree to use instead of the generated one", store(r.config.dtb)}});
+    addBoardFlags(table, r, "virt", virtFlags(r));
     return table;
 }
 
@@ -248,8 +285,13 @@ void answer(const Request& request, Value system, std::span<const Flag> flags) {
     const Request::Query query = request.query;
     if (query == Request::Query::Help) {
         printHelp(request.face == Face::Debugger ? "glassbox debug [FLAGS]" : "glassbox run FLAGS", flags);
+        fmt::print("\nFlags with one dash are QEMU's, and mean the same.\n");
     } else if (query == Request::Query::Version) {
         printVersion();
+    } else if (query == Request::Query::Devices) {
+        DeviceList::printDevices(request.board);
+    } else if (query == Request::Query::Chardevs) {
+        DeviceList::printChardevs();
     }
     for (const Board& board : devices::boards()) {
         if (!system.empty() && findSystem(board, system) == nullptr) {
@@ -316,11 +358,13 @@ void complete(Request& request, Value system) {
     }
     completeCpu(config.cpu, *request.board, system);
     config.drives = request.drives.finish();
+    request.devices.finish(request);
+    config.hasVga = request.hasVga.value_or(request.hasDefaults);
     if (!request.screenshot.empty() && !isImageName(request.screenshot)) {
         throw InputError("--screenshot: the name must end in .png or .ppm");
     }
     if (!request.screenshot.empty() && !config.hasVga) {
-        throw InputError("--screenshot: with -vga none there is no screen");
+        throw InputError("--screenshot: with -vga none or -nodefaults there is no screen");
     }
     if (config.kernel.empty() && config.dumpDtb.empty() && !(config.initrd + config.commandLine).empty()) {
         throw InputError("-initrd or -append needs -kernel");
@@ -338,9 +382,9 @@ void complete(Request& request, Value system) {
     request.showsScreen = !request.hasNoGraphic && !request.hasNoDisplay;
     // The plain window has no serial console, so the terminal stands in for the one in QEMU's.
     const bool isTerminalTaken =
-        request.hasSerial || (request.debugConsole && request.debugConsole->isStdio());
+        request.hasSerial || (request.debugConsole && request.debugConsole->usesStdout());
     config.hasSerialConsole = request.hasNoGraphic || (!request.hasNoDisplay && !isTerminalTaken);
-    if (config.hasSerialConsole && !request.hasSerial && request.face == Face::Plain) {
+    if (config.hasSerialConsole && request.hasDefaults && !request.hasSerial && request.face == Face::Plain) {
         request.serial = {emu::StreamSpec::Kind::StdioWithEscapes};
     }
 }

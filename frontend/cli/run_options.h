@@ -3,6 +3,7 @@
 #include "devices/boards/board.h"
 #include "emu/debug/trace_log.h"
 #include "emu/host/char_stream.h"
+#include "emu/host/referee.h"
 #include "frontend/cli/commands.h"
 #include "frontend/gdb/socket.h"
 
@@ -16,6 +17,9 @@ struct RunOptions {
     devices::BoardConfig config;
     emu::StreamSpec serial;
     std::optional<emu::StreamSpec> debugConsole;
+    emu::StreamSpec virtioConsole;
+    emu::StreamSpec semihostingConsole{emu::StreamSpec::Kind::Stderr};
+    emu::Referee::Rules rules;
     std::string screenshot;
     std::vector<std::string> symbolFiles;
     emu::TraceOptions trace;

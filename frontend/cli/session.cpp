@@ -15,11 +15,20 @@ namespace glassbox::cli {
 namespace {
 
 using Ending = emu::Machine::Ending;
+using Verdict = emu::Referee::Verdict;
 
 void printDigest(emu::Machine& machine) {
     emu::Digest digest;
     machine.visitState(digest);
     fmt::print(stderr, "digest: steps={} state={}\n", machine.steps(), digest.hex());
+}
+
+ExitStatus statusOf(Verdict verdict) {
+    switch (verdict) {
+        case Verdict::Pass: return ExitStatus::Success;
+        case Verdict::Fail: return ExitStatus::GuestFailed;
+        default: return ExitStatus::TimedOut;
+    }
 }
 
 ExitStatus reportEnding(const emu::Machine& machine, Ending ending) {
@@ -38,7 +47,10 @@ ExitStatus reportEnding(const emu::Machine& machine, Ending ending) {
 Session::Session(RunOptions options)
     : options_(std::move(options)),
       serial_(emu::openStream("serial file", options_.serial)),
-      host_(*serial_, options_.seed) {
+      referee_(options_.rules,
+               [this](Verdict verdict) { machine_->exit(static_cast<u8>(statusOf(verdict))); }),
+      host_(*serial_, options_.seed, referee_),
+      consoles_(options_, *serial_, host_, referee_) {
     emu::Engine& engine = options_.config.engine.engine;
     const bool lacksJit = engine == emu::Engine::Jit && !emu::hostSupportsJit();
     if (lacksJit) {
@@ -47,11 +59,10 @@ Session::Session(RunOptions options)
     for (const std::string& path : options_.symbolFiles) {
         symbols_.load(path);
     }
-    openDebugConsole();
     if (!options_.screenshot.empty()) {
         screenshot_.emplace("screenshot", options_.screenshot, emu::File::Mode::Create);
     }
-    machine_ = options_.board->build(options_.config, *serial_);
+    machine_ = options_.board->build(options_.config, referee_.watch(*serial_));
     if (options_.writesPerfMap) {
         writePerfMap(*machine_, symbols());
     }
@@ -65,17 +76,6 @@ Session::Session(RunOptions options)
     boot();
     if (lacksJit && !isOnlyADump()) {
         printNotice(kNoJitNotice);  // Only now, so that bad input still gets one line.
-    }
-}
-
-void Session::openDebugConsole() {
-    const std::optional<emu::StreamSpec>& spec = options_.debugConsole;
-    if (spec && spec->isStdio() && options_.serial.isStdio()) {
-        options_.config.debugConsole = serial_.get();
-    } else if (spec) {
-        debugConsole_ = emu::openStream("debugcon file", *spec);
-        host_.addOutput(*debugConsole_);
-        options_.config.debugConsole = debugConsole_.get();
     }
 }
 
@@ -142,12 +142,30 @@ Ending Session::runUnderGdb(const gdb::Listener& listener) {
                       {options_.startsPaused, [this](Ending ending) { return reportCrash(ending); }});
 }
 
+// The last line is whole only if the guest itself ended the run.
+ExitStatus Session::reportVerdict(Ending ending) {
+    const bool wasCutShort = ending == Ending::StepLimit || ending == Ending::Quit;
+    const ExitStatus status = reportEnding(*machine_, ending);
+    wasCutShort ? void(referee_.judgeUnfinishedLines()) : referee_.finishLines();
+    if (const std::optional<Verdict> verdict = referee_.verdict()) {
+        if (verdict != Verdict::Pass) {
+            printNotice(verdict == Verdict::Fail ? "the guest's output matches --fail-on" : "timed out");
+        }
+        return statusOf(*verdict);
+    }
+    if (options_.rules.passOn.empty()) {
+        return status;
+    }
+    printNotice("the run ended with no match for --pass-on");
+    return status == ExitStatus::Success ? ExitStatus::GuestFailed : status;
+}
+
 ExitStatus Session::conclude(Ending ending) {
     host_.flush();
     if (serial_->wantsToQuit()) {
         printNotice("terminated by Ctrl-A x");
     }
-    const ExitStatus status = reportEnding(*machine_, ending);
+    const ExitStatus status = reportVerdict(ending);
     if (screenshot_) {
         screenshot_->write(encodeImage(machine_->display()->render(), options_.screenshot));
     }

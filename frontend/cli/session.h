@@ -2,9 +2,8 @@
 
 #include "emu/debug/symbols.h"
 #include "emu/host/file.h"
-#include "emu/host/host.h"
+#include "frontend/cli/consoles.h"
 #include "frontend/cli/profile.h"
-#include "frontend/cli/run_options.h"
 
 namespace glassbox::cli {
 
@@ -30,17 +29,18 @@ public:
     ExitStatus conclude(emu::Machine::Ending ending);
 
 private:
-    void openDebugConsole();
     void startTrace();
     emu::Machine::Ending runUnderGdb(const gdb::Listener& listener);
     // Returns whether the machine goes on.
     bool reportCrash(emu::Machine::Ending ending);
     void boot();
+    ExitStatus reportVerdict(emu::Machine::Ending ending);
 
     RunOptions options_;
     std::unique_ptr<emu::CharStream> serial_;
-    std::unique_ptr<emu::CharStream> debugConsole_;
+    emu::Referee referee_;
     emu::Host host_;
+    Consoles consoles_;
     std::optional<emu::File> screenshot_;
     std::optional<emu::File> traceFile_;
     std::optional<gdb::Listener> gdbListener_;

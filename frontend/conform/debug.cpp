@@ -41,7 +41,8 @@ void debugTest(const std::vector<FoundFile>& files, const RunOptions& options) {
     runner->load(test);
 
     emu::CharStream noConsole;
-    emu::Host host{noConsole, 0};
+    emu::Referee noRules{{}, nullptr};
+    emu::Host host{noConsole, 0, noRules};
     emu::Symbols symbols;
     emu::Debugger debugger{
         runner->machine(), host, symbols, {.reboots = false, .stepLimit = Runner::kMaxSteps}};

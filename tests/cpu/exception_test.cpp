@@ -113,6 +113,17 @@ TEST_ON_EVERY_ENGINE("HVC reaches the board from EL1 only") {
     CHECK(rig.runToException() == Exception{Rig::kUndefined, kCode + 4});
 }
 
+TEST_ON_EVERY_ENGINE("a semihosting call reaches the board from EL0 only if that is allowed") {
+    Rig rig{engine, "mov x0, #5; mov x1, #6; hlt #0xf000; add x0, x0, #1"};
+    const auto multiply = [](u32 operation, u64 parameter) { return operation * parameter; };
+    rig.cpu.onSemihostingCall(multiply, true);
+    rig.enterEl0();
+    rig.run();
+    CHECK(rig.x(0) == 31);
+    rig.cpu.onSemihostingCall(multiply, false);
+    CHECK(rig.runToException() == Exception{Rig::kUndefined, kCode + 8});
+}
+
 TEST_ON_EVERY_ENGINE("CPACR.FPEN traps FP and SIMD by level") {
     Rig rig{engine, GENERATE("ldr q0, [x0]", "st1 {v0.16b}, [x0]", "mrs x1, fpcr", "msr fpsr, x1")};
     const u64 fpen = GENERATE(0, 1, 2, 3);

@@ -2,6 +2,8 @@
 #include "devices/chipset/piix_isa.h"
 #include "devices/chipset/system_control.h"
 #include "devices/paravirtual/fw_cfg.h"
+#include "devices/paravirtual/test_devices.h"
+#include "devices/pci/ecam_host.h"
 #include "devices/pci/pci_host.h"
 #include "devices/vga/vga.h"
 #include "tests/devices/pc_bench.h"
@@ -36,6 +38,26 @@ TEST_CASE("a BAR shows its size, and decodes only while the command register let
     configure(0x30, 0xfeb0'0001);
     CHECK(bench.bus.ramOffset(0xfeb0'0000) == 0);
     CHECK_FALSE(bench.bus.ramOffset(0xfeb0'0000, 1, true));
+}
+
+TEST_CASE("behind ECAM a function has 4 KiB, and its ports may start at zero") {
+    constexpr u64 kSlot1 = 1 << 15;
+    BusBench bench;
+    EcamHost host(bench.bus);
+    PciTestBar memory, ports;
+    PciTestDevice device(bench.bus, memory, ports);
+    host.reset();
+    device.reset();
+    host.plug(1, device);
+    CHECK(host.read(0x0a, 2) == 0x0600);  // A host bridge.
+    CHECK(host.read(kSlot1, 4) == 0x0005'1b36);
+    CHECK(host.read(kSlot1 + 0x1000, 4) == 0xffff'ffff);     // Function 1
+    CHECK(host.read(kSlot1 + (1 << 20), 4) == 0xffff'ffff);  // Bus 1
+    host.write(kSlot1 + 0xfe, 8, ~u64{0});
+    host.write(kSlot1 + 4, 2, 1);
+    PortWindow window(bench.bus.ports());
+    window.write(0, 1, 2);
+    CHECK(window.read(1, 1) == 4);  // The width of test 2.
 }
 
 TEST_CASE("the PAM sends reads and writes to ROM or to RAM apart") {

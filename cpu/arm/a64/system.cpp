@@ -27,6 +27,8 @@ void hypervisorCall(Translator& t, Fields<kException> /*f*/) {
     callAndLeave(t, helper::kCallHypervisor);
 }
 
+void semihostingCall(Translator& t, Fields<kException> /*f*/) { callAndLeave(t, helper::kCallSemihosting); }
+
 void exceptionReturn(Translator& t, Fields<kExceptionReturn> /*f*/) {
     if (t.mode().el == 0) {
         return t.undefined();
@@ -120,6 +122,7 @@ constexpr std::array kRows{
     row<kException, raiseWithImmediate, ExceptionClass::SupervisorCall>("svc", "opc=000 level=01"),
     row<kException, hypervisorCall>("hvc", "opc=000 level=10"),
     row<kException, raiseWithImmediate, ExceptionClass::Brk>("brk", "opc=001 level=00"),
+    row<kException, semihostingCall>("hlt", "opc=010 imm=1111000000000000 level=00"),
     row<kExceptionReturn, exceptionReturn>("eret"),
     row<kHint, hint>("hint"),
     row<kBarrier, clearExclusive>("clrex", "op2=010"),

@@ -4,6 +4,7 @@
 #include "devices/boards/pc/firmware.h"
 #include "devices/boards/pc/interrupts.h"
 #include "devices/boards/pc/kernel_loader.h"
+#include "devices/boards/pci_test_device.h"
 #include "devices/chipset/i440fx.h"
 #include "devices/chipset/piix_power.h"
 #include "devices/chipset/system_control.h"
@@ -100,7 +101,8 @@ public:
     Uart16550& addConsoles(emu::CharSink& serial) {
         ports({0x402, 1, &machine_.makeDevice<FirmwareLog>("firmware-log")});
         if (config_.debugConsole != nullptr) {
-            ports({0xe9, 1, &machine_.makeDevice<DebugConsole>("debugcon", *config_.debugConsole)});
+            ports({config_.debugConsolePort, 1,
+                   &machine_.makeDevice<DebugConsole>("debugcon", *config_.debugConsole)});
         }
         if (const std::optional<PortRange> range = config_.debugExit) {
             const auto exit = [&machine = machine_](u8 status) { machine.exit(status); };
@@ -152,6 +154,24 @@ public:
         pci_.plug(kPiixSlot, 3, machine_.makeDevice<PiixPower>("power", bus_, block));
     }
 
+    void addTestDevices() {
+        if (config_.hasPcTestDevice) {
+            std::array<emu::IrqLine, PcTestPorts::kLineCount> lines;
+            for (unsigned line = 0; line < lines.size(); ++line) {
+                lines[line] = line < PiixIsa::kIrqCount ? irq(line) : interrupts_.ioApic.line(line);
+            }
+            auto& device = machine_.makeDevice<PcTestPorts>("pc-testdev", lines);
+            ports({PcTestPorts::kFirstPort, PcTestPorts::kPortCount, &device, 4});
+            ports(
+                {PcTestPorts::kFirstLinePort, PcTestPorts::kLineCount, &device, 1, PcTestPorts::kLineOffset});
+            bus_.mapDevice(PcTestMemory::kBase, PcTestMemory::kBytes,
+                           machine_.makeDevice<PcTestMemory>("pc-testdev-memory"));
+        }
+        if (config_.hasPciTestDevice) {
+            pci_.plug(config_.hasVga ? kVgaSlot + 1 : kVgaSlot, 0, makePciTestDevice(machine_));
+        }
+    }
+
 private:
     void ports(const emu::Ports::Window& window) { bus_.ports().add(window); }
     emu::IrqLine irq(unsigned number) const { return interrupts_.bridge.isaLine(number); }
@@ -200,6 +220,7 @@ std::unique_ptr<emu::Machine> build(const BoardConfig& config, emu::CharSink& se
     }
     board.addIde(media);
     board.addPowerManagement();
+    board.addTestDevices();
     if (!config.kernel.empty()) {
         // What is typed ahead is meant for the kernel, so the BIOS must not take it for keystrokes.
         machine.makeDevice<KernelLoader>(

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+
+#include "emu/char_sink.h"
+#include "emu/clock.h"
+#include "emu/debug/memory_view.h"
+#include "emu/device.h"
+
+namespace glassbox::devices {
+
+// "Semihosting for AArch32 and AArch64" 2.0, for a 64-bit caller: output, time, the command line and exit.
+// The host's files and commands are out of reach, and there is no input.
+class Semihosting final : public emu::Device {
+public:
+    static constexpr u64 kMostBytesPerCall = 1 << 20;
+    struct Wiring {
+        emu::CharSink& console;  // For SYS_WRITEC and SYS_WRITE0.
+        emu::CharSink& output;   // For the file ":tt", as is the next.
+        emu::CharSink& errors;
+        std::string commandLine;
+        std::function<u64()> unixTime;
+        std::function<void(u8 status)> exit;
+        std::function<void()> afterWork;  // A call may take the host far longer than a step.
+    };
+
+    Semihosting(const emu::Clock& clock, const emu::MemoryView& memory, Wiring wiring)
+        : clock_(clock), memory_(memory), wiring_(std::move(wiring)) {}
+
+    // Takes w0 and x1, and returns the new x0.
+    u64 call(u32 operation, u64 parameter);
+
+    void reset() override { errorNumber_ = featurePosition_ = 0; }
+    void visitState(emu::StateVisitor& v) override {
+        v("errorNumber", errorNumber_)("featurePosition", featurePosition_);
+    }
+
+private:
+    // Each throws the errno of a failure.
+    u64 perform(u32 operation, u64 parameter);
+    u64 field(u64 block, unsigned index) const;
+    std::vector<u8> load(u64 address, u64 bytes) const;
+    void store(u64 address, std::span<const u8> bytes) const;
+    u64 handleIn(u64 block) const;
+    u64 open(u64 block);
+    void writeString(u64 address);
+    u64 writeFile(u64 block);
+    u64 readFile(u64 block);
+    void requireFeatureFile(u64 block) const;
+    void giveCommandLine(u64 block) const;
+
+    const emu::Clock& clock_;
+    emu::MemoryView memory_;
+    Wiring wiring_;
+    u64 errorNumber_ = 0, featurePosition_ = 0;
+};
+
+}  // namespace glassbox::devices
