@@ -79,6 +79,7 @@ BasicBlock& CodeCache::add(CodePage& page, const BasicBlock& block) {
     auto* steps = reinterpret_cast<ir::Step*>(kept + 1);
     kept->program.steps = {
         steps, std::uninitialized_copy(block.program.steps.begin(), block.program.steps.end(), steps)};
+    kept->pageId = page.id;
     kept->isCompiled = page.entryAt(block.range.begin) != 0;
     blockBytes_ += sizeof block + block.program.steps.size_bytes();
 
@@ -138,6 +139,9 @@ void CodeCache::noteLink(CodePage& page, u16 offset, u32 link) {
 }
 
 void CodeCache::clear() {
+    if (blockBytes_ != 0) {
+        std::ranges::fill(recent_, nullptr);
+    }
     frames_.clear();
     blockMemory_.clear();
     blockBytes_ = 0;
@@ -171,7 +175,8 @@ void CodeCache::drop(CodePage& page, unsigned begin, unsigned end) {
     page.blockOffsets.clear();
     std::erase_if(page.blocks, [&](BasicBlock* block) {
         block->next = block->jump = nullptr;
-        return block->range.overlaps(begin, end);
+        block->pageId = block->range.overlaps(begin, end) ? 0 : block->pageId;
+        return block->pageId == 0;
     });
     for (const BasicBlock* block : page.blocks) {
         page.blockOffsets.push_back(block->range.begin);

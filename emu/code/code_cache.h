@@ -20,6 +20,13 @@ public:
     CodePage& page(PageFrame frame, u32 mode, unsigned alignmentLog2);
     CodePage& page(u32 id) const { return *pages_[id / 2]; }
     CodePage* find(PageFrame frame, u32 mode) const;
+    // A shortcut to blocks that were noted lately. Going through their pages misses the host's caches several
+    // times.
+    BasicBlock* recent(u32 pageId, unsigned offset) const {
+        BasicBlock* block = recent_[recentIndex(pageId, offset)];
+        return block != nullptr && block->pageId == pageId && block->range.begin == offset ? block : nullptr;
+    }
+    void noteRecent(BasicBlock& block) { recent_[recentIndex(block.pageId, block.range.begin)] = &block; }
     // Keeps a copy of the block and its program. That stays in memory until clear(), even if it is dropped.
     BasicBlock& add(CodePage& page, const BasicBlock& block);
     void add(CodePage& page, CompiledRegion region);
@@ -39,6 +46,7 @@ public:
 
 private:
     static constexpr std::size_t kMaxPages = 1 << 15;
+    static constexpr unsigned kRecentBlocks = 1 << 15;
     // A frame whose code is overwritten this often, with none translated in between, has become data.
     static constexpr unsigned kOverwritesUntilForgotten = 4;
     // So has one that takes this many other writes, unless its code comes back afterwards.
@@ -53,6 +61,9 @@ private:
         u64 writeAllowance = kFirstWriteAllowance;
     };
 
+    static unsigned recentIndex(u32 pageId, unsigned offset) {
+        return (pageId * 1237 + offset) % kRecentBlocks;
+    }
     static void setEntry(CodePage& page, u16 offset, u32 code);
     void releaseEntries(CodePage& page, const CompiledRegion& successor);
     void noteTranslated(const CodePage& page, CodeRange range);
@@ -66,6 +77,7 @@ private:
     ir::HostMemory blockMemory_;
     std::size_t blockBytes_ = 0;
     std::vector<CodePage*> pages_;
+    std::vector<BasicBlock*> recent_ = std::vector<BasicBlock*>(kRecentBlocks);
     ir::HostMemory entryPoints_;
     std::size_t bytesHeld_ = 0;
 };

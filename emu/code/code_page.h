@@ -25,6 +25,7 @@ struct CodeRange {
 
 // A straight run of instructions, for the interpreter. Its counts guide the forming of regions.
 struct BasicBlock {
+    u32 pageId = 0;  // 0 once it has been dropped.
     CodeRange range;
     u16 lastInstruction = 0;
     u16 nextOffset = 0;  // Like range.end, but it may lie in the next page.

@@ -30,13 +30,17 @@ private:
     std::optional<Outcome> stepOps();
     std::optional<Outcome> conclude(ir::Stop stop);
     std::optional<Outcome> deliverException();
-    bool stopsAtBreakpoint(const CodePage& page);
 
+    // These are in dispatcher_code.cpp.
+    bool isCold(const BasicBlock& block) const;
+    BasicBlock* findColdBlock() const;
+    std::optional<u32> pageIdInTlb() const;
     CodePage* findPage();
     CodePage& pageInMode(PageFrame frame);
     ir::TlbTable::CodeEntry entryFor(const CodePage& page) const;
     CodePage* fetchPage();
     BasicBlock& findBlock(CodePage& page, u16 offset);
+    bool stopsAtBreakpoint(const CodePage& page);
     std::optional<ir::Stop> runCode(CodePage& page, u16 offset);
     ir::Stop runGenerated(u32 code, i64 reserve);
     void noteSample();
@@ -46,7 +50,7 @@ private:
         BasicBlock** successor = nullptr;  // If it went on directly, within its page.
     };
     Interpreted interpret(BasicBlock& block);
-    ir::Stop interpretFrom(CodePage& page, BasicBlock& first);
+    ir::Stop interpretFrom(BasicBlock& first);
     ir::Stop replay();
     void refreshTail();
     void noteGrowth();
@@ -65,6 +69,7 @@ private:
 
     Cpu* cpu_ = nullptr;
     u32 mode_ = 0;
+    u32 modeId_ = 0;
     std::unordered_map<u32, u32> modeIds_;
     bool isFull_ = false;
     bool stopRequested_ = false;
