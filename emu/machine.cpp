@@ -26,6 +26,7 @@ Device& Machine::adopt(std::string name, std::unique_ptr<Device> device) {
 
 void Machine::boot() {
     ending_.reset();
+    stepsAtBoot_ = steps();
     for (const NamedDevice& entry : devices_) {
         entry.device->reset();
     }

@@ -41,6 +41,7 @@ public:
     Executor& executor() { return executor_; }
     Cpu& cpu() { return *cpu_; }
     u64 steps() const { return cpu_->steps(); }
+    u64 stepsAtBoot() const { return stepsAtBoot_; }
     GuestLog& guestLog() { return guestLog_; }
     std::span<const NamedDevice> devices() const { return devices_; }
     // Null if the board has no screen.
@@ -100,6 +101,7 @@ private:
     std::optional<Ending> ending_;
     u64 sliceEnd_ = 0;
     u8 exitStatus_ = 0;
+    u64 stepsAtBoot_ = 0;
     std::string crashCause_;
 };
 

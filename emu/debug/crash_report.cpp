@@ -20,14 +20,15 @@ constexpr unsigned kBranchesShown = 8;
 constexpr u64 kLongestHandler = 10'000;
 
 // The oldest first: the latest exception, and those in whose delivery or handler it came.
-std::vector<ExceptionRecord> chainOf(const ExceptionHistory& history) {
+std::vector<ExceptionRecord> chainOf(Machine& machine) {
+    const ExceptionHistory& history = machine.cpu().exceptions();
     std::vector<ExceptionRecord> chain;
     for (unsigned age = 0; age < history.size(); ++age) {
         const ExceptionRecord& record = history.at(age);
         const bool leadsOn = chain.empty() || !record.wasDelivered ||
                              (record.kind != Kind::SystemCall && !chain.back().followsReturn &&
                               chain.back().step - record.lastStep <= kLongestHandler);
-        if (!leadsOn) {
+        if (!leadsOn || record.lastStep <= machine.stepsAtBoot()) {
             break;
         }
         chain.push_back(record);
@@ -129,7 +130,7 @@ Table branchTable(const BranchHistory& history, const Symbols& symbols, unsigned
 
 std::string crashReport(Machine& machine, const Symbols& symbols) {
     const Inspector& inspector = machine.cpu().inspector();
-    const std::vector<ExceptionRecord> chain = chainOf(machine.cpu().exceptions());
+    const std::vector<ExceptionRecord> chain = chainOf(machine);
     const auto first = std::ranges::find(chain, Kind::Fault, &ExceptionRecord::kind);
     if (first == chain.end()) {
         return "the guest crashed: a jump leads to itself\n";

@@ -12,13 +12,20 @@ public:
     explicit StateLister(Table& table) : table_(table) {}
 
     void bytes(std::string_view name, std::span<u8> field) override {
-        constexpr std::size_t kMostShown = 32;
-        const std::span shown = field.first(std::min(field.size(), kMostShown));
-        const std::string value =
-            field.size() <= sizeof(u64)
-                ? fmt::format("0x{:02x}", fmt::join(field.rbegin(), field.rend(), ""))
-                : fmt::format("{:02x}{}", fmt::join(shown, " "), shown.size() < field.size() ? " ..." : "");
-        table_.rows.push_back({"", fmt::format("{}{}", fmt::join(groups_, ""), name), value});
+        constexpr std::size_t kMostShown = 1024, kPerRow = 8;
+        const std::string path = fmt::format("{}{}", fmt::join(groups_, ""), name);
+        if (field.size() <= sizeof(u64)) {
+            return table_.rows.push_back(
+                {"", path, fmt::format("0x{:02x}", fmt::join(field.rbegin(), field.rend(), ""))});
+        }
+        for (std::size_t start = 0; start < std::min(field.size(), kMostShown); start += kPerRow) {
+            const std::span row = field.subspan(start, std::min(field.size() - start, kPerRow));
+            table_.rows.push_back(
+                {fmt::format("+{:#x}", start), path, fmt::format("{:02x}", fmt::join(row, " "))});
+        }
+        if (field.size() > kMostShown) {
+            table_.rows.push_back({"", path, "..."});
+        }
     }
     void enter(std::string_view group) override { groups_.push_back(fmt::format("{}.", group)); }
     void leave() override { groups_.pop_back(); }

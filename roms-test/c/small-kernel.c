@@ -9,9 +9,7 @@ __asm__(
 
 volatile int sink;
 
-__attribute__((noipa)) void leaf(int count) {
-    sink = count;
-}
+__attribute__((noipa)) void leaf(int count) { sink = count; }
 
 __attribute__((noipa)) void middle(int count) {
     leaf(count + 1);

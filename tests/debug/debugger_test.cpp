@@ -113,6 +113,21 @@ TEST_ON_EVERY_ENGINE("a breakpoint on exceptions picks them by name, and stops a
     CHECK(session.machine->cpu().pc() == session.machine->cpu().exceptions().at(0).handler);
 }
 
+TEST_ON_EVERY_ENGINE("a crash is not blamed on a fault from before the reset") {
+    Session session{"virt", {.cpu = "cortex-a72", .kernel = ROM_FOLDER "crash.elf", .engine = {engine, 0}}};
+    CHECK_THAT(session.perform(&Debugger::run).text, Contains("crashed: undefined instruction"));
+    session.debugger.reset();
+    session.debugger.writeRegister(32, ir::Bits{session.valueOf("pc + 2")});
+    CHECK_THAT(session.perform(&Debugger::run).text, Contains("crashed: PC alignment fault"));
+}
+
+TEST_ON_EVERY_ENGINE("an exception loop that is not mended stops the machine again") {
+    Session session{
+        "virt", {.cpu = "cortex-a72", .kernel = ROM_FOLDER "no_stack.elf", .engine = {engine, 0}}, 1'000'000};
+    CHECK(session.perform(&Debugger::run).cause == Cause::Crashed);
+    CHECK(session.perform(&Debugger::run).cause == Cause::Crashed);
+}
+
 TEST_CASE("a page walk tells a table outside RAM from a bad entry") {
     Session session = Session::pcTour(emu::Engine::Interpreter);
     session.runTo("returned");

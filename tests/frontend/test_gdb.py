@@ -59,6 +59,7 @@ class RealGdb(GdbTest):
             ("print $ymm1.v4_double[0]", "= 21"),
             ("monitor walk counter", "PML4E.*PDPTE.*PDE +0x12000 +00000000000000e3 +P W A D PS"),
             ("monitor tables gdt", "0x18 +00af9b000000ffff +64-bit code"),
+            ("monitor device i440fx", r"\+0x0 +config +86 80 37 12 .*\+0xf8 +config"),
             ("monitor host", "; 0000000000007.*mov "),
             ("delete", ""),
             ("continue", "exited with code 053"),
@@ -87,7 +88,7 @@ class RealGdb(GdbTest):
             ("continue", r"Breakpoint 1, leaf \(count=41\)"),
             ("backtrace", r"#1 .* in middle \(count=40\).*#2 .* in main"),
             ("monitor stack", r"leaf\n[^(]*middle\+[^(]*main\+"),
-            ("monitor disassemble c/small-kernel.c:17", r"CPL 0\n\S+ <middle\W"),
+            ("monitor disassemble c/small-kernel.c:15", r"CPL 0\n\S+ <middle\W"),
         )
 
     def test_following_the_mode(self) -> None:
