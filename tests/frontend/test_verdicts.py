@@ -37,7 +37,7 @@ class Verdicts(ProgramTest):
         self.assertEqual(echo(line + POWER_OFF, "--fail-on", "^a|(a*)*b").returncode, 0)
 
     def test_an_end_with_no_match_is_no_pass(self) -> None:
-        for name, flags, status in (("hello", (), 6), ("chatter", ("--stop-after", 100), 6), ("crash", (), 4)):
+        for name, flags, status in (("hello", (), 6), ("chatter", ("--stop-after", 99), 6), ("crash", (), 4)):
             result = boot(rom(f"{name}.elf"), "--pass-on", "never", *flags)
             self.assertEqual(result.returncode, status, name)
             self.assertIn(b"no match for --pass-on", result.stderr)
