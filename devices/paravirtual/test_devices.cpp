@@ -1,5 +1,6 @@
 #include "devices/paravirtual/test_devices.h"
 
+#include <bit>
 #include <cctype>
 #include <utility>
 

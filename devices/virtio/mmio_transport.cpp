@@ -1,5 +1,7 @@
 #include "devices/virtio/mmio_transport.h"
 
+#include <algorithm>
+
 namespace glassbox::devices::virtio {
 
 namespace {
