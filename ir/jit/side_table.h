@@ -23,9 +23,9 @@ public:
     // For the thread that adds.
     Row* end() const { return begin() + size_; }
     std::size_t size() const { return size_; }
-    std::size_t bytes() const { return size_ * sizeof(Row); }
+    std::size_t bytes() const { return size_ * kRowBytes; }
     Row& add(const Row& row) {
-        if (bytes() + sizeof(Row) > memory_.size()) {
+        if (bytes() + kRowBytes > memory_.size()) {
             throw Full{};
         }
         return *new (begin() + size_++) Row{row};
@@ -36,6 +36,9 @@ public:
     }
 
 private:
+    static constexpr std::size_t kRowBytes =
+        sizeof(Row);  // NOLINT(bugprone-sizeof-expression): it may be a pointer.
+
     HostMemory memory_;
     alignas(kCacheLineBytes) std::size_t size_ = 0;
 };
