@@ -26,7 +26,9 @@ private:
     using Reply = std::optional<std::string>;  // None while the machine runs.
     struct Point {
         u64 type, address, length;
-        bool operator<(const Point& other) const { return std::tie(type, address, length) < std::tie(other.type, other.address, other.length); }
+        bool operator<(const Point& other) const {
+            return std::tie(type, address, length) < std::tie(other.type, other.address, other.length);
+        }
     };
 
     void send(std::string_view payload);

@@ -241,13 +241,13 @@ Next extendSign(const Step* step, Context& context, i64 fuel, Run& run) {
 // A bit for each Predicate. Answering every question is quicker than a branch on which one is asked.
 template <unsigned bits, unsigned... pairs>
 [[gnu::always_inline]] inline u64 answers(u64 a, u64 b, std::integer_sequence<unsigned, pairs...>) {
-const u64 holding = ((u64{holds(static_cast<Predicate>(2 * pairs), bits, a, b)} << 2 * pairs) | ...);
-return holding * 3 ^ ((u64{2} << 2 * pairs) | ...);
+    const u64 holding = ((u64{holds(static_cast<Predicate>(2 * pairs), bits, a, b)} << 2 * pairs) | ...);
+    return holding * 3 ^ ((u64{2} << 2 * pairs) | ...);
 }
 
 template <unsigned bits>
 [[gnu::always_inline]] inline u64 answers(u64 a, u64 b) {
-return answers<bits>(a, b, std::make_integer_sequence<unsigned, kPredicateNames.size() / 2>{});
+    return answers<bits>(a, b, std::make_integer_sequence<unsigned, kPredicateNames.size() / 2>{});
 }
 
 template <unsigned bits>
