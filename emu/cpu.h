@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <utility>
 
 #include "emu/clock.h"
 #include "emu/exception_history.h"
@@ -93,11 +94,13 @@ public:
     virtual void visitState(StateVisitor& v) { v("pc", context_.pc)("steps", steps_); }
 
     // For the executor: allows the engines so many steps, and books the ones that they have taken.
-    void grantSteps(i64 steps) { context_.budget = settledBudget_ = steps; }
+    void grantSteps(i64 steps) {
+        context_.budget = settledBudget_ = steps;
+        context_.timeAtZeroBudget = clock_.now().count() + steps;
+    }
     void settleSteps() {
-        const i64 taken = settledBudget_ - context_.budget;
-        settledBudget_ = context_.budget;
-        steps_ += taken;
+        const i64 taken = std::exchange(settledBudget_, context_.budget) - context_.budget;
+        steps_ += taken - (context_.delayed - std::exchange(settledDelay_, context_.delayed));
         clock_.advance(Nanoseconds{taken});
     }
 
@@ -110,6 +113,7 @@ private:
     Clock& clock_;
     u64 steps_ = 0;
     i64 settledBudget_ = 0;
+    i64 settledDelay_ = 0;
     ExceptionHistory exceptions_;
 };
 

@@ -80,6 +80,8 @@ public:
     void fence() { emit(Op::Fence, Void, {}); }
     void prefetch(Value address) { emit(Op::Prefetch, Void, {address}); }
     void trapIf(Value condition, u64 code, Value detail = {});
+    // Gives the time before the delay. Nothing that can fault may follow it, but for a helper.
+    Value delay(u32 span) { return emit(Op::Delay, I64, {constant(I32, span)}); }
     // Further iterations of a string instruction, in bulk. They come after all that can fault.
     Value copyAhead(Value to, Value from, Value maxCount, unsigned elementBytes) {
         return emit(Op::CopyAhead, I64, {to, from, maxCount}, 0, elementBytes);

@@ -174,6 +174,8 @@ private:
         if (inst.op >= Op::LoadLinked && inst.op <= Op::Unlink) {
             require(layout_.monitor.exists(), "this guest has no link monitor");
         }
+        require(info(inst.op).attribute != Attribute::Command || layout_.floatStack.has_value(),
+                "this guest has no float stack");
         require(inst.op != Op::CallHelper || inst.aux < region_.helpers.size(), "there is no such helper");
     }
 
@@ -191,7 +193,7 @@ private:
         if (const std::optional<std::string> error = signatureError(operationOf(region_, inst))) {
             fail("{}", *error);
         }
-        if (row.has(kAtomic) || inst.op == Op::IsLinked) {
+        if ((row.has(kAtomic) && row.attribute == Attribute::Access) || inst.op == Op::IsLinked) {
             requireType("address", Ptr, use(inst.args[0]));
         }
         if (row.attribute == Attribute::Access) {

@@ -34,6 +34,9 @@ struct Context {
     u64 pc = 0;      // Exact outside a region, during a helper call, and in MemoryPort::access().
     i64 budget = 0;  // Steps left. Each mark takes one, so an abandoned instruction counts too.
     u64 zero = 0;    // An operand for the interpreter.
+    // A delay takes from the budget too, which is thus the time left, but it is no step.
+    i64 timeAtZeroBudget = 0;
+    i64 delayed = 0;  // In all.
     u64 trapCode = 0;
     u64 trapDetail = 0;
     bool faulted = false;        // Set by a helper to abandon its instruction.
@@ -48,6 +51,9 @@ struct Context {
 
     alignas(32) std::array<u8, kStateBytes> state{};
     alignas(32) std::array<u8, kScratchBytes> scratch{};  // The running engine's.
+
+    // It falls by one with each step.
+    i64 stepCountdown() const { return budget + delayed; }
 };
 
 inline void raiseFloatFlags(Context& context, const StateLayout& layout, u32 raised) {

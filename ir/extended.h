@@ -88,8 +88,7 @@ u128 compute(Task task, u128 a, u128 b, u32 control);
 // The same, with no help from a shortcut.
 u128 computeInFull(Task task, u128 a, u128 b, u32 control);
 
-// Handles zeros and normal numbers, and otherwise gives kDeclined. It touches no vector register, so
-// generated code can call it cheaply.
+// Handles zeros and normal numbers, and otherwise gives kDeclined.
 using Shortcut = u128 (*)(u64 aLow, u64 aHigh, u64 bLow, u64 bHigh, u32 control);
 inline constexpr u128 kDeclined = u128{1} << 127;
 // Null if the task has none.

@@ -66,6 +66,7 @@ enum class Attribute : u8 {
     Relations,  // aux: FloatPolicy; imm: a set of kLess, kEqual, kGreater and kUnordered.
     Number,     // imm
     Function,   // aux: extended::Task
+    Command,    // imm: stack::Command
     OneEdge,    // imm: an index into Region::edges.
     TwoEdges,   // imm: the first of two.
 };

@@ -22,6 +22,7 @@ OP(Prefetch,     "prefetch",     None,      (Long),                Plain,     kE
 OP(CopyAhead,    "copyahead",    Long,      (Long, Long, Long),    Number,    kChanges,  "Copies up to so many elements upward, a step each, as far as an engine finds it easy. Gives the count.")
 OP(FillAhead,    "fillahead",    Long,      (Long, Long, Long),    Number,    kChanges,  "As `copyahead`, storing the second operand.")
 OP(TrapIf,       "trapif",       None,      (Bool, Long, Long),    Plain,     kFaults,   "Abandons the instruction if the condition holds, handing the CPU a code and a detail.")
+OP(Delay,        "delay",        Long,      (Dword),               Plain,     kAtomic,   "Gives the time, in which a step counts 1, and then lets so much more pass. An engine may restart the instruction here.")
 OP(CallHelper,   "helper",       Long,      (Long, Long, Long),    Helper,    kMapped,   "Calls a function that declares the slots it touches.")
 
 // Atomics
@@ -157,6 +158,8 @@ OP(FOrder,       "forder",       Dword,     (OneReal, Same0),      Policy,    kR
 OP(FRecip12,     "frecip12",     Same0,     (FourSingles),         Plain,     kPure,     "Reciprocal, to 12 bits, with subnormal numbers as zero.")
 OP(FRSqrt12,     "frsqrt12",     Same0,     (FourSingles),         Plain,     kPure,     "Reciprocal square root, likewise.")
 OP(FExtended,    "fextended",    Same0,     (TwoLongs, Same0, Dword), Function,  kPure,     "A function in f80 that returns its flags beside its value.")
+OP(FStack,       "fstack",       Dword,     (Any),                 Command,   kChanges,  "Carries out a command on the float stack. Gives an `order`'s result, plus 0x100 if it raises an unmasked exception.")
+OP(FStackPeek,   "fstackpeek",   Any,       (Any),                 Command,   kReads,    "What the command would give, cut or zero-filled; or as an `i1`, whether it would go ahead. It changes nothing.")
 
 // Cryptography
 OP(ClMul,        "clmul",        Same0,     (Int, Same0),          Plain,     kCommutes, "Low half of the carry-less product.")

@@ -5,6 +5,7 @@
 #include "ir/context.h"
 #include "ir/extended.h"
 #include "ir/float_policy.h"
+#include "ir/float_stack.h"
 #include "ir/signature.h"
 
 namespace glassbox::ir {
@@ -127,6 +128,7 @@ private:
                                  extended::kFormatNames.at(static_cast<unsigned>(task.format))));
                 break;
             }
+            case Attribute::Command: lead(stack::describe(stack::Command::unpack(inst.imm))); break;
             case Attribute::Relations: lead(describeRelations(inst.imm)); [[fallthrough]];
             case Attribute::Policy:
                 for (const std::string_view word : describe(FloatPolicy::unpack(inst.aux))) {

@@ -5,6 +5,7 @@
 #include "ir/cast.h"
 #include "ir/extended.h"
 #include "ir/float_policy.h"
+#include "ir/float_stack.h"
 #include "ir/reference/families.h"
 #include "ir/run_ahead.h"
 
@@ -85,6 +86,9 @@ std::optional<std::string> attributeError(const Operation& operation) {
     }
     if (attribute == Attribute::Function && !extended::Task::unpack(operation.aux).isValid()) {
         return "there is no such function or format";
+    }
+    if (attribute == Attribute::Command && !stack::Command::unpack(operation.imm).isValid()) {
+        return "there is no such command";
     }
     if (runsAhead(operation.op) && (!std::has_single_bit(operation.imm) || operation.imm > sizeof(u64))) {
         return fmt::format("expected elements of 1, 2, 4 or 8 bytes, found {}", operation.imm);

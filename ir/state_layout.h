@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -96,6 +97,10 @@ struct StateLayout {
     // Whether the guest's ops have FloatPolicy::reportsSubnormal. The JIT is quick only where the two agree.
     bool reportsSubnormal = false;
     LinkMonitor monitor;
+    // The array that holds the registers of a stack::State. The rest of that follows it.
+    std::optional<u16> floatStack;
+
+    u16 floatStackOffset() const { return arrays[floatStack.value_or(0)].offset; }
 };
 
 }  // namespace glassbox::ir

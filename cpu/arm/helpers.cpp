@@ -15,11 +15,6 @@ u64 abandon(ArmCpu& cpu, u32 esr, u64 address = 0) {
     return 0;
 }
 
-u64 yield(Context& context, u64, u64, u64) {
-    ArmCpu::running(context).clock().advance(emu::kSpinTime);
-    return 0;
-}
-
 bool trapsWait(const State& state, u64 noTrapBit) { return state.el == 0 && (state.sctlr & noTrapBit) == 0; }
 
 // A wait for an event may end at any time, and ours ends at once.
@@ -31,7 +26,8 @@ u64 waitForEvent(Context& context, u64, u64, u64) {
     if (trapsWait(cpu.state(), sctlr::kNoTrapWfe)) {
         return abandon(cpu, syndrome(ExceptionClass::Wait, iss::kAlwaysCondition | 1));
     }
-    return yield(context, 0, 0, 0);
+    cpu.clock().advance(emu::kSpinTime);
+    return 0;
 }
 
 u64 waitForInterrupt(Context& context, u64, u64, u64) {
@@ -155,7 +151,6 @@ constexpr ir::SlotSet kControls =
 
 }  // namespace
 
-const ir::Helper kYield{"yield", yield, kNone, kNone, false};
 const ir::Helper kWaitForEvent{"wfe", waitForEvent};
 const ir::Helper kWaitForInterrupt{"wfi", waitForInterrupt};
 const ir::Helper kCallHypervisor{"hvc", callHypervisor};

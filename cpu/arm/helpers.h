@@ -5,7 +5,6 @@
 // The system work that translated code calls for.
 namespace glassbox::arm::helper {
 
-extern const ir::Helper kYield;
 extern const ir::Helper kWaitForEvent;
 extern const ir::Helper kWaitForInterrupt;
 extern const ir::Helper kCallHypervisor;

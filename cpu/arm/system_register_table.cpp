@@ -200,7 +200,7 @@ void addTimer(Table& table, bool isVirtual) {
     add("_tval_el0", 0, &GenericTimer::timerValue, &GenericTimer::setTimerValue);
     add("_ctl_el0", 1, &GenericTimer::control, &GenericTimer::setControl);
     add("_cval_el0", 2, &GenericTimer::compareValue, &GenericTimer::setCompareValue);
-    table.computed(prefix + "ct_el0", id(3, 3, 14, 0, isVirtual ? 2 : 1),
+    table.computed(prefix + "ct_el0", isVirtual ? sysreg::kCntvct : sysreg::kCntpct,
                    [=](const ArmCpu& cpu) { return timer(cpu).count(); });
     table.el0Reads(El0Rule::enabledBy(slot::Cntkctl, isVirtual ? kVirtualCount : kPhysicalCount))
         .affects(Effect::Timer);

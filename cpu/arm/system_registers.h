@@ -24,6 +24,8 @@ inline constexpr u16 kNzcv = id(3, 3, 4, 2, 0);
 inline constexpr u16 kDaif = id(3, 3, 4, 2, 1);
 inline constexpr u16 kFpcr = id(3, 3, 4, 4, 0);
 inline constexpr u16 kFpsr = id(3, 3, 4, 4, 1);
+inline constexpr u16 kCntpct = id(3, 3, 14, 0, 1);
+inline constexpr u16 kCntvct = id(3, 3, 14, 0, 2);
 }  // namespace sysreg
 
 // What becomes of an access from EL0.

@@ -60,6 +60,7 @@ enum class Cause : u8 {
     ReservedMxcsr,
     SseDisabled,
     AvxDisabled,
+    TimestampDisabled,
     SegmentRead,  // Plus the SegmentId, as is the next.
     SegmentWrite = SegmentRead + 6,
 };

@@ -23,6 +23,8 @@ enum : ir::SlotId {
     RaisedLines,  // i32
     StiShadow,
     KernelGsBase,
+    Cr4,
+    TscOffset,
     CsLimit,  // i32
 };
 // These are indexed by SegmentId.

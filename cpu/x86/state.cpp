@@ -65,6 +65,8 @@ ir::StateLayout makeStateLayout() {
     define(slot::RaisedLines, "raised_lines", I32, offsetof(State, raisedLines));
     define(slot::StiShadow, "sti_shadow", I64, offsetof(State, stiShadow));
     define(slot::KernelGsBase, "kernel_gs_base", I64, offsetof(State, kernelGsBase));
+    define(slot::Cr4, "cr4", I64, offsetof(State, cr4));
+    define(slot::TscOffset, "tsc_offset", I64, offsetof(State, tscOffset));
     for (unsigned id = 0; id < kSegmentCount; ++id) {
         const std::string name = kSegmentNames[id];
         const std::size_t start = offsetof(State, segments) + id * sizeof(Segment);

@@ -101,6 +101,7 @@ public:
     // The same with no check.
     Value uncheckedLinear(const Address& address);
     bool isFlat(SegmentId segment) const;
+    ir::AccessMode accessMode(Type type, SegmentId segment, const AccessOptions& options) const;
 
     void setFlags(const Flags& flags);
     void setFlagsIf(Value condition, Flags flags);
@@ -144,7 +145,6 @@ public:
 private:
     Value merged(unsigned number, Value value, unsigned shift = 0);
     Value effectiveAddress(const ZydisDecodedOperandMem& memory);
-    ir::AccessMode accessMode(Type type, SegmentId segment, const AccessOptions& options) const;
 
     emu::Lifter& lifter_;
     const Model& model_;

@@ -140,12 +140,12 @@ std::optional<Stop> Executor::Dispatcher::runCode(CodePage& page, u16 offset) {
 Stop Executor::Dispatcher::runGenerated(u32 code, i64 reserve) {
     ir::Context& context = cpu_->context();
     const u64 from = context.pc;
-    const i64 budget = context.budget;
+    const i64 countdown = context.stepCountdown();
     const Stop stop = jit_->run(context, code, reserve);
-    if (budget != context.budget) {
-        branches_.note(from, context.pc, budget - context.budget);
+    if (countdown != context.stepCountdown()) {
+        branches_.note(from, context.pc, countdown - context.stepCountdown());
     }
-    if (budget - context.budget >= ir::Jit::kStepsPerEntry && stop == Stop::Jumped) {
+    if (countdown - context.stepCountdown() >= ir::Jit::kStepsPerEntry && stop == Stop::Jumped) {
         noteSample();
     }
     return stop;
@@ -190,11 +190,11 @@ Stop Executor::Dispatcher::replay() {
 Executor::Dispatcher::Interpreted Executor::Dispatcher::interpret(BasicBlock& block) {
     const Span span{stats_.meter, Activity::Interpreting};
     ir::Context& context = cpu_->context();
-    const i64 budget = context.budget;
+    const i64 countdown = context.stepCountdown();
     const u64 codePage = context.pc & ~kPageOffsetMask;
     const Stop stop = ir::interpret(block.program, context);
-    stats_.interpretedSteps += budget - context.budget;
-    if (stop > Stop::Left || budget - context.budget < block.instructions) {
+    stats_.interpretedSteps += countdown - context.stepCountdown();
+    if (stop > Stop::Left || countdown - context.stepCountdown() < block.instructions) {
         return {stop};
     }
     if (context.pc - codePage != block.nextOffset) {

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "ir/float_stack.h"
 #include "ir/reference/evaluate.h"
 #include "ir/run_ahead.h"
 
@@ -202,6 +203,25 @@ Next runStringAhead(const Step* step, Context& context, i64 fuel, Run& run) {
     return {step + 2, fuel - static_cast<i64>(count)};
 }
 
+Next delay(const Step* step, Context& context, i64 fuel, Run& run) {
+    const auto span = static_cast<i64>(second<32>(step, context));
+    const i64 time = context.timeAtZeroBudget - (fuel + run.reserve);
+    const i64 spent = std::min(span, fuel);  // The instruction must still end.
+    context.delayed += span;
+    run.reserve -= span - spent;
+    return yield(time, step, context, fuel - spent, run);
+}
+
+Next commandStack(const Step* step, Context& context, i64 fuel, Run&) {
+    const u128 operand = u128{read<64>(at(context, step->a + sizeof(u64)))} << 64 | first<64>(step, context);
+    const u128 result = stack::run(*reinterpret_cast<stack::State*>(at(context, step->b)),
+                                   stack::Command::unpack(step->imm), static_cast<stack::Request>(step->aux),
+                                   operand & ~u128{0} >> 8 * (sizeof operand - step->bytes));
+    const Bits bits = Bits::of(result);
+    std::memcpy(at(context, step->out), &bits, sizeof bits);
+    return {step + 1, fuel};
+}
+
 // Returning bounds the host's stack where calls are not turned into jumps.
 Next jump(const Step* step, Context&, i64 fuel, Run&) { return {step + step->imm, fuel}; }
 
@@ -295,6 +315,8 @@ constexpr std::array<Handler, 256> makeHandlers() {
     set(Action::GetElement, getElement);
     set(Action::PutElement, putElement);
     set(Action::RunAhead, runStringAhead);
+    set(Action::Delay, delay);
+    set(Action::Stack, commandStack);
     set(Action::Jump, jump);
     set(Action::JumpIf, jumpIf<true>);
     set(Action::JumpUnless, jumpIf<false>);

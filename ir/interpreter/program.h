@@ -23,7 +23,9 @@ enum class Action : u8 {
     GetElement,  // `bytes` of the array at `b`, whose index mask is `aux` and stride `imm`. The index is `a`.
     PutElement,  // The same, with the data at `out`.
     RunAhead,    // The next step holds the Op. The third operand is `aux`.
-    Jump,        // By `imm` steps.
+    Delay,
+    Stack,  // The command `imm`, with the Request in `aux`, on the stack at `b`. `a` has `bytes`.
+    Jump,   // By `imm` steps.
     JumpIf,
     JumpUnless,
     Exit,  // To `b` plus `imm`, with the Stop in `aux`.

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "ir/float_stack.h"
 #include "ir/reference/evaluate.h"
 
 namespace glassbox::ir {
@@ -232,6 +233,18 @@ void ProgramWriter::writeElementAccess(const Inst& inst) {
     }
 }
 
+void ProgramWriter::writeStackCommand(const Inst& inst) {
+    const Step step{.action = Action::Stack,
+                    .bytes = static_cast<u8>(std::min(typeOf(inst.args[0]).bytes(), I128.bytes())),
+                    .out = temporary(sizeof(Bits)),
+                    .a = plain(inst.args[0]),
+                    .b = stateOffset(region_->layout->floatStackOffset()),
+                    .aux = static_cast<u16>(stack::requestOf(inst)),
+                    .imm = static_cast<i32>(inst.imm)};
+    emit(step);
+    setPlace(position_, {step.out});
+}
+
 // For the steps that take three words and give one.
 void ProgramWriter::writeCall(Action action, const Inst& inst) {
     const Place second = placeOf(inst.args[1]);
@@ -320,6 +333,14 @@ void ProgramWriter::writeInstruction() {
                                                          : put(inst.aux, inst.args[0], position_.index + 1);
         case Op::GetElement:
         case Op::PutElement: return writeElementAccess(inst);
+        case Op::FStack:
+        case Op::FStackPeek: return writeStackCommand(inst);
+        case Op::Delay: {
+            const Place span = placeOf(inst.args[0]);
+            const u16 out = defineResult(sizeof(u64));
+            emit({.action = Action::Delay, .out = out, .b = span.offset, .imm = span.addend});
+            return;
+        }
         case Op::Load:
         case Op::LoadIf:
         case Op::Store:

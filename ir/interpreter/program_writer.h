@@ -46,6 +46,7 @@ private:
     void writeLinkHeld(bool isHeld);
     Step accessStep(const Inst& inst, bool isLoad, Type type) const;
     void writeElementAccess(const Inst& inst);
+    void writeStackCommand(const Inst& inst);
     void writeCall(Action action, const Inst& inst);
     u16 writeLiteral(const Bits& bits, unsigned bytes);
     void writeBranch(const Inst& inst);

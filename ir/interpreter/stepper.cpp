@@ -61,6 +61,7 @@ Stop Stepper::runAlone(const Inst& inst, Context& context) {
 // Makes a region of the one op, with constants for operands. It leaves pc at the instruction.
 void Stepper::isolate(Inst inst) {
     alone_.reset(layout_);
+    alone_.defersState = true;  // So that it runs even if a delay has spent the budget.
     alone_.helpers = region_.helpers;
     alone_.wideConstants = region_.wideConstants;
     Builder builder{alone_};

@@ -16,11 +16,13 @@ inline constexpr HostRegister kNoRegister = 0xff;
 struct Frame {
     std::array<Bits, 16> vectors;  // Saved around a site's call.
     std::array<u64, 16> words;
-    u64 immediate;  // The data of a slow store of a constant.
+    Bits stackOperand;  // The x87 reads only memory.
+    u64 immediate;      // The data of a slow store of a constant.
     u64 hostStack;
     i64 reserve;  // Context::budget, less the budget register.
     void* sites;
     u32 link;
+    bool hostHoldsStack;  // See host_stack.h.
 };
 
 // These are offsets within Context.

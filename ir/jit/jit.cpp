@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "ir/jit/host_stack.h"
 #include "ir/jit/region_compiler.h"
 #include "ir/tlb_table.h"
 
@@ -45,11 +46,15 @@ Jit::Result Jit::run(Context& context, u32 code, i64 reserve, i64 maxSteps) {
     frame.sites = &runtime.sites;
     frame.reserve = std::max(reserve, context.budget - maxSteps);
     frame.link = jit::Runtime::kNoLink;
+    frame.hostHoldsStack = false;
     context.hot.codePage = context.pc & ~kPageOffsetMask;
 
     jit::prepareHostFloat(context, runtime.layout);
     const auto stop = static_cast<Stop>(runtime.enter(context, code));
     jit::collectHostFloatFlags(context, runtime.layout);
+    if (frame.hostHoldsStack) {
+        jit::moveStackToState(context, runtime.layout);
+    }
 
     if (runtime.sites.failure) {
         std::rethrow_exception(std::exchange(runtime.sites.failure, nullptr));

@@ -1,4 +1,4 @@
-#include "ir/jit/lowering.h"
+#include "ir/jit/lower_stack.h"
 #include "ir/tlb_table.h"
 
 namespace glassbox::ir::jit {
@@ -29,7 +29,8 @@ public:
           mode_(inst_.accessMode(!stored)),
           isStore_(stored),
           bytes_(lowering.typeOf(isStore_ ? stored : position).bytes()),
-          group_(lowering.plan.groupOf(position)) {}
+          group_(lowering.plan.groupOf(position)),
+          onStack_(StackAccess::begin(lowering, position)) {}
 
     void lower() {
         takeRegisters();
@@ -67,7 +68,7 @@ public:
         if (immediate_) {
             a_.mov(field(kImmediate, sizeof(u64)), *immediate_);
         }
-        l_.callSite(site);
+        onStack_ ? onStack_->emitSlowPath(site, data_) : l_.callSite(site);
         a_.jumpTo(done);
     }
 
@@ -144,7 +145,9 @@ private:
 
     void access(const Gp& hostOffset) {
         const Mem memory = ptr(hostOffset, base_, 0, displacement_, bytes_);
-        if (immediate_) {
+        if (onStack_) {
+            onStack_->emit(memory);
+        } else if (immediate_) {
             a_.mov(memory, *immediate_);
         } else if (isStore_) {
             a_.storeRegister(memory, data_, bytes_);
@@ -191,6 +194,7 @@ private:
     bool isStore_;
     unsigned bytes_;
     const ValuePlan::AccessGroup* group_;
+    std::optional<StackAccess> onStack_;
 
     Gp base_;
     i32 displacement_ = 0;

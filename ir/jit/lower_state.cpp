@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/jit/lowering.h"
+#include "ir/jit/lower_stack.h"
 
 namespace glassbox::ir::jit {
 
@@ -123,6 +123,9 @@ void lowerPut(Lowering& l, const Inst& put) {
 void lowerElementAccess(Lowering& l, Value position) {
     const Inst& inst = l[position];
     const StateArray& array = l.runtime.layout.arrays[inst.aux];
+    if (inst.aux == l.runtime.layout.floatStack) {
+        requireStackInState(l);
+    }
     const std::optional<u64> constant = l.plan.wordConstant(inst.args[0]);
     const x86::Gp index = constant ? x86::Gp{} : l.use(inst.args[0]);
     const HostRegister data =
@@ -162,6 +165,23 @@ void writeState(Lowering& l, StateMap map) {
     }
 }
 
+// Steps that have no check of their own may follow, so a delay must leave the reserve whole.
+void lowerDelay(Lowering& l, Value result) {
+    const Inst& inst = l[result];
+    const x86::Gp span = l.use(inst.args[0]).r32();
+    const Site replay = l.describeSite(Site::Kind::Replay, inst.stateMap());
+    l.a.mov(x86::ecx, span);
+    l.a.lea(x86::rax, x86::ptr(kBudget, -l.path.unchargedSteps));
+    l.a.cmp(x86::rax, x86::rcx);
+    l.callSiteIf(Condition::kL, replay);
+    l.a.sub(kBudget, x86::rcx);
+    l.a.add(field(offsetof(Context, delayed)), x86::rcx);
+    const x86::Gp time = l.define(result);
+    l.a.mov(time, field(offsetof(Context, timeAtZeroBudget)));
+    l.a.sub(time, field(kFrame + offsetof(Frame, reserve)));
+    l.a.sub(time, x86::rax);
+}
+
 void lowerHelperCall(Lowering& l, Value result) {
     const Inst& call = l[result];
     const Helper* helper = l.region->helpers[call.aux];
@@ -178,6 +198,7 @@ void lowerHelperCall(Lowering& l, Value result) {
     }
     l.callSite(site);
     l.path.flagsSettled = true;
+    l.path.stack = Lowering::Path::StackPlace::Unknown;
 }
 
 }  // namespace glassbox::ir::jit

@@ -200,9 +200,6 @@ bool lowerVectorOp(Lowering& lowering, Value result) {
     if (info(inst.op).has(kRaises) || inst.op == Op::FNeg || inst.op == Op::FAbs) {
         return lowerFloatOp(lowering, result);
     }
-    if (inst.op == Op::FExtended) {
-        return lowerExtended(lowering, result);
-    }
     if (isCrypto(inst.op)) {
         return lowerCrypto(lowering, result);
     }

@@ -66,6 +66,7 @@ public:
     struct Path {
         int unchargedSteps = 0;
         bool flagsSettled = false;  // Known to be in their slots, with no recipe pending.
+        enum class StackPlace : u8 { Unknown, Host, State } stack = StackPlace::Unknown;
     } path;
     u16 instructionOffset = 0;
 
@@ -89,6 +90,7 @@ void lowerRunAhead(Lowering& lowering, Value result);
 void lowerElementAccess(Lowering& lowering, Value position);
 void lowerGet(Lowering& lowering, Value result);
 void lowerPut(Lowering& lowering, const Inst& put);
+void lowerDelay(Lowering& lowering, Value result);
 void lowerHelperCall(Lowering& lowering, Value result);
 void writeState(Lowering& lowering, StateMap map);
 // Exit, Trap, and Call as far as the point where it resumes.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/jit/edge_moves.h"
+#include "ir/jit/lower_stack.h"
 
 namespace glassbox::ir::jit {
 
@@ -109,6 +110,9 @@ void RegionCompiler::emitInstruction(Value position) {
         case Op::Put: return lowerPut(l_, inst);
         case Op::GetElement:
         case Op::PutElement: return lowerElementAccess(l_, position);
+        case Op::FStack:
+        case Op::FStackPeek: return lowerStackOp(l_, position);
+        case Op::Delay: return lowerDelay(l_, position);
         case Op::Prefetch: return lowerPrefetch(l_, inst);
         case Op::CopyAhead:
         case Op::FillAhead: return lowerRunAhead(l_, position);

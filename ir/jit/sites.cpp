@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ir/float_policy.h"
+#include "ir/jit/host_stack.h"
 #include "ir/run_ahead.h"
 
 namespace glassbox::ir::jit {
@@ -48,6 +49,10 @@ public:
             case Site::Kind::RunAhead: runStringAhead(); break;
             case Site::Kind::SyncFloatFlags: collectHostFloatFlags(context_, *table_.layout); break;
             case Site::Kind::ClearFloatFlags: prepareHostFloat(context_, *table_.layout); break;
+            case Site::Kind::StackToHost: moveStackToHost(context_, *table_.layout); break;
+            case Site::Kind::StackToState: moveStackToState(context_, *table_.layout); break;
+            case Site::Kind::StackCommand: commandStack(); break;
+            case Site::Kind::StackStore: return storeFromStack() ? kResume : abandon(Stop::Replay);
         }
         return kResume;
     }
@@ -145,6 +150,31 @@ private:
         raiseFloatFlags(context_, *table_.layout, raised);
     }
 
+    void commandStack() {
+        const Meter::Span span{*table_.meter, Activity::Fallback};
+        const auto request = static_cast<stack::Request>(site_.aux);
+        ++table_.meter->fallbacks[static_cast<unsigned>(request == stack::Request::Perform ? Op::FStack
+                                                                                           : Op::FStackPeek)];
+        setResult(Bits::of(stack::run(moveStackToState(context_, *table_.layout),
+                                      stack::Command::unpack(site_.detail), request,
+                                      recoverOperands(1)[0].low128()))
+                      .truncated(site_.bytes * 8));
+    }
+
+    bool storeFromStack() {
+        const Meter::Span span{*table_.meter, Activity::TlbMiss};
+        stack::State& state = moveStackToState(context_, *table_.layout);
+        const auto command = stack::Command::unpack(site_.detail);
+        u128 data = stack::run(state, command, stack::Request::PeekAtValue, 0);
+        if (!context_.memory->accessQuietly(
+                {frame_.words[0], site_.bytes, true, std::bit_cast<AccessMode>(site_.aux)}, &data)) {
+            return false;
+        }
+        stack::run(state, command, stack::Request::Perform, 0);
+        moveStackToHost(context_, *table_.layout);
+        return true;
+    }
+
     void runStringAhead() {
         const Operands operands = recoverOperands(info(Op::CopyAhead).operandCount);
         u64& budget = frame_.words[kBudgetRegister];
@@ -160,6 +190,9 @@ private:
         const Operands operands = recoverOperands(info(Op::CallHelper).operandCount);
         table_.settleFlags(&context_);
         collectHostFloatFlags(context_, *table_.layout);
+        if (frame_.hostHoldsStack) {
+            moveStackToState(context_, *table_.layout);
+        }
         context_.pc = context_.hot.codePage + site_.instructionOffset;
         context_.budget =
             static_cast<i64>(frame_.words[kBudgetRegister]) + frame_.reserve - site_.unchargedSteps;

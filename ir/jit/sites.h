@@ -35,17 +35,22 @@ struct Site {
         RunAhead,         // The same.
         SyncFloatFlags,   // Folds the host's flags into the slot.
         ClearFloatFlags,  // After the slot was written.
+        StackToHost,
+        StackToState,
+        StackCommand,  // By the reference, with the stack::Request in `aux`. The last recovery is the
+                       // operand.
+        StackStore,    // As Store, of what the command gives. Then performs it.
     };
 
     Kind kind;
-    u8 bytes = 0;  // Of an access.
+    u8 bytes = 0;  // Of an access, or of a stack command's result.
     u16 data = 0;  // An offset in Context: the result, or the value to store.
     u16 aux = 0;   // The AccessMode.
     u16 instructionOffset = 0;
     i16 unchargedSteps = 0;  // Steps begun but not yet taken from the budget register.
     u16 recoveryCount = 0;
     u32 firstRecovery = 0;
-    u32 detail = 0;  // An index into operations or helpers, or the Op that runs ahead.
+    u32 detail = 0;  // An index into operations or helpers, the Op that runs ahead, or a stack::Command.
 };
 
 struct SiteTable {

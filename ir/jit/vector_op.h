@@ -62,7 +62,6 @@ bool lowerLaneArithmetic(Lowering& lowering, Value result);
 bool lowerLaneBits(Lowering& lowering, Value result);
 bool lowerShuffle(Lowering& lowering, Value result);
 bool lowerFloatOp(Lowering& lowering, Value result);
-bool lowerExtended(Lowering& lowering, Value result);
 bool lowerCrypto(Lowering& lowering, Value result);
 
 }  // namespace glassbox::ir::jit

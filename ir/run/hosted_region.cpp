@@ -5,6 +5,7 @@
 
 #include "ir/builder.h"
 #include "ir/control_flow.h"
+#include "ir/float_stack.h"
 
 namespace glassbox::ir {
 
@@ -24,7 +25,8 @@ unsigned bytesUsedBy(const StateLayout& layout) {
     for (const StateArray& array : layout.arrays) {
         end = std::max(end, array.offset + array.count * array.stride());
     }
-    return end;
+    return layout.floatStack ? std::max<unsigned>(end, layout.floatStackOffset() + sizeof(stack::State))
+                             : end;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "ir/float_stack.h"
 #include "ir/interpreter/interpreter.h"
 #include "ir/interpreter/program_writer.h"
 #include "ir/jit/jit.h"
@@ -61,7 +62,10 @@ private:
         memory_.clear();
         context_.state = {};
         context_.pc = 0;
-        context_.budget = start.maxSteps;
+        context_.budget = context_.timeAtZeroBudget = start.maxSteps;
+        if (layout_.floatStack) {
+            new (&context_.state[layout_.floatStackOffset()]) stack::State{};
+        }
         for (std::size_t index = 0; const StateArray& parameter : hosted_.parameters()) {
             write(parameter.offset, parameter.type, start.arguments.at(index++));
         }

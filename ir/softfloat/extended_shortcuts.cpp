@@ -1,5 +1,4 @@
-// The usual cases of fextended in a few dozen instructions each. This file is compiled for general registers
-// only.
+// The usual cases of fextended in a few dozen instructions each.
 #include <utility>
 
 #include "ir/extended.h"

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "ir/float_stack.h"
+
 namespace glassbox::ir::text {
 
 namespace {
@@ -72,6 +74,13 @@ void Declarations::readArray() {
     tokens_.expect(":");
     array.type = tokens_.expectType();
     array.offset = allocate(name, array.stride(), array.count);
+    if (tokens_.accept("floatstack")) {
+        if (array.type != I64x2 || array.count != stack::kDepth || layout_.floatStack) {
+            name.fail("the float stack is one array, of 8 elements of type i64x2");
+        }
+        allocate(name, 1, sizeof(stack::State) - sizeof(stack::State::physical));
+        layout_.floatStack = layout_.arrays.size();
+    }
     layout_.arrays.push_back(std::move(array));
 }
 

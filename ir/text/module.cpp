@@ -23,6 +23,8 @@ struct Declared {
             slots.add(inst.aux);
         } else if (attribute == Attribute::Array) {
             arrays.insert(inst.aux);
+        } else if (attribute == Attribute::Command) {
+            arrays.insert(region.layout->floatStack.value_or(0));
         } else if (attribute == Attribute::Helper) {
             helpers.emplace(region.helpers[inst.aux]->name, region.helpers[inst.aux]);
         } else if (info(inst.op).has(kRaises) && region.layout->floatFlags != kNoSlot) {
@@ -53,7 +55,8 @@ struct Declared {
         }
         for (const u16 id : arrays) {
             const StateArray& array = layout.arrays[id];
-            lines += fmt::format("array {}[{}]: {}\n", array.name, array.count, array.type.name());
+            lines += fmt::format("array {}[{}]: {}{}\n", array.name, array.count, array.type.name(),
+                                 id == layout.floatStack ? " floatstack" : "");
         }
         for (const auto& [name, helper] : helpers) {
             lines += fmt::format("helper {}{}{}{}\n", name, effect(layout, "reads", helper->reads),

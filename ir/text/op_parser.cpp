@@ -1,7 +1,7 @@
 // The RegionParser's reading of one op, which follows the op's row in the table.
 #include <fmt/format.h>
 
-#include "ir/extended.h"
+#include "ir/float_stack.h"
 #include "ir/printer.h"
 #include "ir/signature.h"
 #include "ir/text/region_parser.h"
@@ -37,6 +37,14 @@ extended::Task taskNamed(const Token& name) {
         name.fail("expected a function and a format that it takes, such as add.f32, found " + name.quoted());
     }
     return task;
+}
+
+stack::Command commandNamed(const Token& name) {
+    const std::optional<stack::Command> command = stack::commandNamed(name.text);
+    if (!command) {
+        name.fail("expected a command for the float stack, such as compute.add.f32, found " + name.quoted());
+    }
+    return command.value_or(stack::Command{});
 }
 
 }  // namespace
@@ -107,6 +115,9 @@ bool RegionParser::readLeadingAttribute(Inst& inst) {
         case Attribute::Predicate: inst.aux = tokens_.expectOneOf(kPredicateNames); break;
         case Attribute::Function:
             inst.aux = taskNamed(tokens_.expect(Kind::Word, "a function")).packed();
+            break;
+        case Attribute::Command:
+            inst.imm = commandNamed(tokens_.expect(Kind::Word, "a command")).packed();
             break;
         case Attribute::Relations:
             if (!tokens_.accept("never")) {

@@ -32,6 +32,23 @@ TEST_ON_EVERY_ENGINE("a timer interrupts on the step at which its count is reach
     CHECK(rig.get("elr_el1") == Rig::kCode + 16);
 }
 
+TEST_ON_EVERY_ENGINE("a loop that polls the counter is interrupted on time, and stays in generated code") {
+    Rig rig{engine,
+            "msr daifclr, #2; msr cntv_tval_el0, x0; msr cntv_ctl_el0, x1;"
+            "1: mrs x3, cntvct_el0; yield; add x2, x2, #1; b 1b"};
+    rig.cpu.virtualTimer().connect(rig.cpu.irqInput());
+    rig.x(0) = 100'000;
+    rig.x(1) = 1;
+    // A round takes 104 ns. The deadline, at 1,600,000 ns, passes during the YIELD after 15,384 of them.
+    rig.step(3 + 4 * 15'384 + 2 + 1);
+    CHECK(rig.cpu.pc() == Rig::kVectors + 0x280);
+    CHECK(rig.get("elr_el1") == Rig::kCode + 20);
+    CHECK(rig.x(2) == 15'384);
+    CHECK(rig.x(3) == (3 + 104 * 15'384 + 1) / 16);
+    CHECK(rig.clock.now() == 3ns + 104ns * 15'384 + 102ns + 1ns);
+    CHECK(rig.stats().generatedEntries < 1000);
+}
+
 TEST_CASE("the timer's line needs the enable, the condition and no mask") {
     emu::Clock clock;
     arm::GenericTimer timer{clock};

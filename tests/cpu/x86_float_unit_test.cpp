@@ -113,7 +113,7 @@ TEST_ON_EVERY_ENGINE("FLDCW unmasks an exception for the very next instruction")
     UnitRig rig{engine, {0xd9, 0xee, 0xd8, 0xf0, 0xd9, 0x2b, 0xd9, 0xd0}};
 
     CHECK(rig.run() == Exception::X87Error);
-    CHECK(rig.state.simd.x87.ip == kCode + 2);
+    CHECK(rig.state.simd.pointers.ip == kCode + 2);
 }
 
 // Intel SDM vol. 1, figures 8-9 to 8-12.

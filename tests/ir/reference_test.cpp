@@ -34,6 +34,7 @@ std::string syntaxOf(const OpInfo& row) {
         case Attribute::ExitKind: lead("KIND"); break;
         case Attribute::Predicate: lead("PREDICATE"); break;
         case Attribute::Function: lead("FUNCTION"); break;
+        case Attribute::Command: lead("COMMAND"); break;
         case Attribute::Relations: lead("RELATIONS"); [[fallthrough]];
         case Attribute::Policy: parts.emplace_back("[POLICY]"); break;
         case Attribute::Access: parts.emplace_back("[ACCESS]"); break;

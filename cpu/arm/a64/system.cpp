@@ -4,6 +4,7 @@
 #include "cpu/arm/a64/tables.h"
 #include "cpu/arm/access_tag.h"
 #include "cpu/arm/helpers.h"
+#include "emu/clock.h"
 
 namespace glassbox::arm::a64 {
 namespace {
@@ -39,7 +40,7 @@ void exceptionReturn(Translator& t, Fields<kExceptionReturn> /*f*/) {
 void hint(Translator& t, Fields<kHint> f) {
     enum : unsigned { Yield = 1, Wfe, Wfi, Sev, Sevl };
     switch (f["hint"]) {
-        case Yield: return callAndLeave(t, helper::kYield);
+        case Yield: return void(t.delay(emu::kSpinTime.count()));
         case Wfe: return callAndLeave(t, helper::kWaitForEvent);
         case Wfi: return callAndLeave(t, helper::kWaitForInterrupt);
         case Sev:

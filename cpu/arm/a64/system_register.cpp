@@ -3,6 +3,7 @@
 
 #include "cpu/arm/a64/system_access.h"
 #include "cpu/arm/a64/tables.h"
+#include "cpu/arm/generic_timer.h"
 #include "cpu/arm/helpers.h"
 
 namespace glassbox::arm::a64 {
@@ -59,12 +60,21 @@ Value readDczid(Translator& t) {
     return t.bitOr(size, bitAt(t, prohibited, kZeroProhibitedBit));
 }
 
+// As GenericTimer::count().
+Value readCounter(Translator& t) {
+    constexpr u64 kTick = GenericTimer::kTick.count();
+    static_assert(std::has_single_bit(kTick));
+    return t.lshr(t.delay(emu::kSpinTime.count()), std::countr_zero(kTick));
+}
+
 Value read(Translator& t, const SystemRegister& source) {
     switch (source.id) {
         case sysreg::kNzcv: return readNzcv(t);
         case sysreg::kFpsr: return readFpsr(t);
         case sysreg::kSpEl0: return t.get(slot::OtherSp);
         case sysreg::kDczid: return readDczid(t);
+        case sysreg::kCntpct:
+        case sysreg::kCntvct: return readCounter(t);
         default: break;
     }
     if (source.constant) {
@@ -75,8 +85,7 @@ Value read(Translator& t, const SystemRegister& source) {
     }
     const Value value = t.callHelper(helper::kReadSystemRegister, t.constant(I64, source.id));
     if (source.effect == Effect::Timer) {
-        t.callHelper(helper::kYield);
-        t.flow().leave();
+        t.delay(emu::kSpinTime.count());
     }
     return value;
 }

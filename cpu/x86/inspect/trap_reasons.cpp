@@ -46,6 +46,7 @@ Reason reasonOf(Exception exception, Cause cause, const State& state) {
         case Cause::NotCanonical: return {"the address is not canonical"};
         case Cause::PastCodeLimit: return {"it goes past the limit of CS, {:#x}", {state.segments[Cs].limit}};
         case Cause::ReservedMxcsr: return {"the value for MXCSR sets reserved bits"};
+        case Cause::TimestampDisabled: return {"CR4.TSD keeps it for CPL 0"};
         case Cause::SseDisabled:
             return {(state.cr0 & cr0::kEm) != 0 ? "MMX and SSE are disabled: CR0.EM is set"
                                                 : "SSE is disabled: CR4.OSFXSR is clear"};

@@ -2,10 +2,11 @@
 #include "cpu/x86/simd/control.h"
 
 #include "cpu/x86/simd/tables.h"
-#include "ir/extended.h"
 
 namespace glassbox::x86 {
 namespace {
+
+using ir::stack::Action;
 
 bool admit(Translator& t, bool isDefined, bool isAvailable, Cause ifUndefined = Cause::SseDisabled) {
     if (!isDefined || !isAvailable) {
@@ -16,8 +17,8 @@ bool admit(Translator& t, bool isDefined, bool isAvailable, Cause ifUndefined = 
 }
 
 Value pendingX87Exceptions(Translator& t) {
-    const Value flags = toGuestOrder(t, t.get(slot::X87Raised));
-    return t.icmp(Predicate::Ne, t.bitAnd(flags, t.bitNot(t.get(slot::X87Control))), 0);
+    const Value flags = t.bitAnd(peekAtStack(t, I16, {Action::Status}), kAllExceptions);
+    return t.isNonzero(t.bitAnd(flags, t.bitNot(peekAtStack(t, I16, {Action::Control}))));
 }
 
 void loadMxcsr(Translator& t) {
@@ -35,7 +36,7 @@ void loadMxcsr(Translator& t) {
 
 void storeMxcsr(Translator& t) {
     if (admitSse(t)) {
-        const Value flags = toGuestOrder(t, t.get(slot::FloatFlags));
+        const Value flags = toWordOrder(t, t.get(slot::FloatFlags));
         t.write(0, t.bitOr(flags, t.get(slot::MxcsrControl)));
     }
 }
@@ -50,34 +51,28 @@ void wait(Translator& t) {
 // Precision and rounding are not part of the mode.
 void loadControlWord(Translator& t) {
     waitForX87(t);
-    const Value word = t.zext(I32, t.read(0, I16));
-    t.put(slot::X87Control, t.bitOr(t.bitAnd(word, fcw::kWritable), t.constant(I32, fcw::kAlwaysSet)));
+    const Value word = t.read(0, I16);
+    commandStack(t, {Action::SetControl}, word);
     const Predicate changesMode = simdModeOf(t).x87Unmasked != 0 ? Predicate::Eq : Predicate::Ne;
     t.flow().leaveIf(t.icmp(changesMode, t.bitAnd(word, kAllExceptions), kAllExceptions));
 }
 
-void storeControlWord(Translator& t) { t.write(0, t.trunc(I16, t.get(slot::X87Control))); }
+void storeControlWord(Translator& t) { t.write(0, peekAtStack(t, I16, {Action::Control})); }
 
 void storeStatusWord(Translator& t) {
-    static_assert(ir::extended::kRoundedAway << 1 == fsw::kC1);
-    const Value raised = t.get(slot::X87Raised);
-    Value word = toGuestOrder(t, raised);
-    for (const Value part : {t.bitAnd(raised, fsw::kStackFault), t.get(slot::X87Conditions),
-                             t.shl(t.bitAnd(t.get(slot::X87Report), ir::extended::kRoundedAway), 1),
-                             t.shl(t.bitAnd(t.get(slot::X87Top), kStackDepth - 1), fsw::kTopShift)}) {
-        word = t.bitOr(word, part);
-    }
+    Value word = peekAtStack(t, I16, {Action::Status});
     if (simdModeOf(t).x87Unmasked != 0) {
-        word = t.bitOr(word, t.bitAnd(t.sext(I32, pendingX87Exceptions(t)), fsw::kSummaryAndBusy));
+        word = t.bitOr(word, t.bitAnd(t.sext(I16, pendingX87Exceptions(t)), fsw::kSummaryAndBusy));
     }
-    t.isMemory(0) ? t.write(0, t.trunc(I16, word)) : t.setGpr(Rax, t.trunc(I16, word));
+    t.isMemory(0) ? t.write(0, word) : t.setGpr(Rax, word);
 }
 
-void clearExceptions(Translator& t) { t.put(slot::X87Raised, t.constant(I32, 0)); }
+void clearExceptions(Translator& t) { commandStack(t, {Action::ClearFlags}); }
 
 void initialise(Translator& t) {
-    for (ir::SlotId id = slot::X87Control; id <= slot::X87Opcode; ++id) {
-        t.put(id, t.constant(t.region().layout->slots[id].type, id == slot::X87Control ? fcw::kDefault : 0));
+    commandStack(t, {Action::Reset});
+    for (ir::SlotId id = slot::X87Ip; id <= slot::X87Opcode; ++id) {
+        t.put(id, t.constant(t.region().layout->slots[id].type, 0));
     }
     if (simdModeOf(t).x87Unmasked != 0) {
         t.flow().leave();
@@ -125,6 +120,14 @@ bool admitXsave(Translator& t) {
     return admit(t, mode.allowsXsave != 0, mode.taskSwitched == 0, Cause::AvxDisabled);
 }
 
+Value commandStack(Translator& t, ir::stack::Command command, Value operand) {
+    return t.emit(Op::FStack, I32, {operand ? operand : t.boolean(false)}, 0, command.packed());
+}
+
+Value peekAtStack(Translator& t, Type type, ir::stack::Command command, Value operand) {
+    return t.emit(Op::FStackPeek, type, {operand ? operand : t.boolean(false)}, 0, command.packed());
+}
+
 // With CR0.NE clear, the error is ignored, as when IGNNE# is asserted.
 void waitForX87(Translator& t) {
     const SimdMode mode = simdModeOf(t);
@@ -144,9 +147,9 @@ Flags flagsOfOrder(Translator& t, Value order) {
             .of = clear};
 }
 
-Value toGuestOrder(Translator& t, Value irFlags) {
+Value toWordOrder(Translator& t, Value irFlags) {
     Value flags = t.constant(I32, 0);
-    for (const FlagMove& move : kFlagMoves) {
+    for (const ir::stack::FlagMove& move : ir::stack::kFlagMoves) {
         flags = t.bitOr(flags, t.rotr(t.bitAnd(irFlags, move.irFlags), move.rotation));
     }
     return flags;
@@ -154,7 +157,7 @@ Value toGuestOrder(Translator& t, Value irFlags) {
 
 Value toIrOrder(Translator& t, Value guestFlags) {
     Value flags = t.constant(I32, 0);
-    for (const FlagMove& move : kFlagMoves) {
+    for (const ir::stack::FlagMove& move : ir::stack::kFlagMoves) {
         flags = t.bitOr(flags, t.bitAnd(t.rotr(guestFlags, (32 - move.rotation) % 32), move.irFlags));
     }
     return flags;

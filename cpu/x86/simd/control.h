@@ -16,14 +16,18 @@ bool admitMmx(Translator& t);
 bool admitSse(Translator& t);  // Or AVX, by the encoding.
 bool admitXsave(Translator& t);
 
+// The ops fstack and fstackpeek. An operand that is left out is 0.
+Value commandStack(Translator& t, ir::stack::Command command, Value operand = {});
+Value peekAtStack(Translator& t, Type type, ir::stack::Command command, Value operand = {});
+
 // Raises #MF if an unmasked x87 exception is pending.
 void waitForX87(Translator& t);
 
 // The flags of COMISS and FCOMI, from an ir::Order.
 Flags flagsOfOrder(Translator& t, Value order);
 
-// As the functions of the same names in state.h, on an i32.
-Value toGuestOrder(Translator& t, Value irFlags);
+// As the functions of the same names in ir/float_stack.h, on an i32.
+Value toWordOrder(Translator& t, Value irFlags);
 Value toIrOrder(Translator& t, Value guestFlags);
 
 }  // namespace glassbox::x86

@@ -46,24 +46,26 @@ public:
 
     void save(const Image& image, const SimdState& simd) {
         constexpr u32 kReserved = 0xffff0000;
-        const X87Environment& x87 = simd.x87;
+        const ir::stack::State& x87 = simd.x87;
+        const X87Pointers& pointers = simd.pointers;
         fields_ = {kReserved | x87.control, kReserved | x87.statusWord(), kReserved | simd.tagWord()};
-        putPointer(kCode, x87.codeSelector, x87.ip);
-        putPointer(kData, x87.dataSelector, x87.dataPointer);
-        fields_[kCode + 1] |= x87.opcode << opcodeShift();
+        putPointer(kCode, pointers.codeSelector, pointers.ip);
+        putPointer(kData, pointers.dataSelector, pointers.dataPointer);
+        fields_[kCode + 1] |= pointers.opcode << opcodeShift();
         fields_[kData + 1] |= isSegmented_ ? kReserved : 0;
         transfer(image);
     }
 
     void restore(const Image& image, SimdState& simd) {
         transfer(image);
-        X87Environment& x87 = simd.x87;
+        ir::stack::State& x87 = simd.x87;
+        X87Pointers& pointers = simd.pointers;
         x87.setControlWord(fields_[0]);
         x87.setStatusWord(fields_[1]);
         simd.setTagWord(fields_[2]);
-        std::tie(x87.codeSelector, x87.ip) = pointer(kCode);
-        std::tie(x87.dataSelector, x87.dataPointer) = pointer(kData);
-        x87.opcode = bitField(fields_[kCode + 1], opcodeShift(), kOpcodeBits);
+        std::tie(pointers.codeSelector, pointers.ip) = pointer(kCode);
+        std::tie(pointers.dataSelector, pointers.dataPointer) = pointer(kData);
+        pointers.opcode = bitField(fields_[kCode + 1], opcodeShift(), kOpcodeBits);
     }
 
     static constexpr unsigned kFieldCount = 7;
@@ -105,12 +107,15 @@ void transferX87(X86Cpu& cpu, u64 address, unsigned fieldBytes, unsigned registe
     Environment environment{cpu.state(), fieldBytes};
     image.restores() ? environment.restore(image, simd) : environment.save(image, simd);
     for (unsigned index = 0; index < registerCount; ++index) {
-        image.transfer(Environment::kFieldCount * fieldBytes + index * kRegisterBytes, simd.st(index),
+        image.transfer(Environment::kFieldCount * fieldBytes + index * kRegisterBytes, simd.x87.st(index),
                        kRegisterBytes);
     }
     if (!image.restores()) {
         simd.x87.control |= kAllExceptions;
-        simd.x87 = registerCount != 0 ? X87Environment{} : simd.x87;
+        if (registerCount != 0) {
+            simd.x87.reset();
+            simd.pointers = {};
+        }
     }
     cpu.state().simd = simd;
 }
@@ -128,31 +133,32 @@ struct LegacyHeader {
 static_assert(sizeof(LegacyHeader) == area::kMxcsr);
 
 void transferX87Component(const Image& image, SimdState& simd, bool isWide) {
-    X87Environment& x87 = simd.x87;
+    ir::stack::State& x87 = simd.x87;
+    X87Pointers& pointers = simd.pointers;
     const auto packed = [=](u16 selector, u64 offset) {
         return isWide ? offset : u64{selector} << 32 | static_cast<u32>(offset);
     };
     const auto unpacked = [=](u64 pointer) -> std::pair<u16, u64> {
         return {isWide ? 0 : pointer >> 32, isWide ? pointer : static_cast<u32>(pointer)};
     };
-    LegacyHeader header{static_cast<u16>(x87.control),
+    LegacyHeader header{x87.control,
                         x87.statusWord(),
-                        x87.abridgedTags(),
-                        x87.opcode,
-                        packed(x87.codeSelector, x87.ip),
-                        packed(x87.dataSelector, x87.dataPointer)};
+                        x87.tags,
+                        pointers.opcode,
+                        packed(pointers.codeSelector, pointers.ip),
+                        packed(pointers.dataSelector, pointers.dataPointer)};
     image.transfer(0, header);
     if (image.restores()) {
         x87.setControlWord(header.control);
         x87.setStatusWord(header.status);
-        x87.setAbridgedTags(header.tags);
-        x87.opcode = bitField(header.opcode, 0, kOpcodeBits);
-        std::tie(x87.codeSelector, x87.ip) = unpacked(header.code);
-        std::tie(x87.dataSelector, x87.dataPointer) = unpacked(header.data);
+        x87.tags = header.tags;
+        pointers.opcode = bitField(header.opcode, 0, kOpcodeBits);
+        std::tie(pointers.codeSelector, pointers.ip) = unpacked(header.code);
+        std::tie(pointers.dataSelector, pointers.dataPointer) = unpacked(header.data);
     }
     for (unsigned index = 0; index < kStackDepth; ++index) {
-        simd.st(index)[1] &= lowMask(16);
-        image.transfer(area::kStack + index * sizeof(SimdState::Register), simd.st(index));
+        simd.x87.st(index)[1] &= lowMask(16);
+        image.transfer(area::kStack + index * sizeof(ir::stack::State::Register), simd.x87.st(index));
     }
 }
 
@@ -163,7 +169,7 @@ void transferComponents(X86Cpu& cpu, const Image& image, u64 wanted, u64 present
         transferX87Component(image, simd, isWide);
     } else if ((wanted & xcr0::kX87) != 0) {
         simd.x87 = {};
-        simd.physical = {};
+        simd.pointers = {};
     }
     if ((wanted & (xcr0::kSse | xcr0::kAvx)) != 0) {
         std::array<u32, 2> valueAndMask{simd.mxcsr(), mxcsr::kWritable};

@@ -153,8 +153,7 @@ void zeroUpper(Vectors& v, bool alsoLower) {
 
 void emptyMmx(Translator& t) {
     waitForX87(t);
-    t.put(slot::X87Top, t.constant(I32, 0));
-    t.put(slot::X87Filled, t.constant(I32, 0));
+    commandStack(t, {ir::stack::Action::SetTags});
 }
 
 constexpr std::array kRows{

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cpu/x86/slots.h"
-#include "ir/float_policy.h"
+#include "ir/float_stack.h"
 
 namespace glassbox::emu {
 class StateVisitor;
@@ -16,76 +16,39 @@ struct NamedRegister;
 struct State;
 
 inline constexpr unsigned kVectorCount = 16;
-inline constexpr unsigned kStackDepth = 8;
+inline constexpr unsigned kStackDepth = ir::stack::kDepth;
 
-// MXCSR and the x87's status and control words list the six exceptions in one order, which differs from the
-// IR's by these rotations to the right.
-struct FlagMove {
-    u32 irFlags;
-    int rotation;
-};
-inline constexpr std::array<FlagMove, 3> kFlagMoves{
-    {{ir::kInvalid, 0},
-     {ir::kSubnormal, 4},
-     {ir::kDivideByZero | ir::kOverflow | ir::kUnderflow | ir::kInexact, 31}}};
-inline constexpr u32 kAllExceptions = 0x3f;
-// Those that are found before there is a result, in the IR's order.
-inline constexpr u32 kEarlyExceptions = ir::kInvalid | ir::kSubnormal | ir::kDivideByZero;
-u32 toGuestOrder(u32 irFlags);
-u32 toIrOrder(u32 guestFlags);
+// MXCSR lists the six exceptions as the x87's words do.
+using ir::stack::kAllExceptions, ir::stack::kEarlyExceptions, ir::stack::toIrOrder, ir::stack::toWordOrder;
+namespace fcw = ir::stack::fcw;
+namespace fsw = ir::stack::fsw;
 
-// Intel SDM vol. 1, 10.2.3, 8.1.3 and 8.1.5.
+// Intel SDM vol. 1, 10.2.3.
 namespace mxcsr {
 inline constexpr u32 kDaz = 1 << 6, kFtz = 1 << 15, kDefault = 0x1f80, kWritable = 0xffff;
 inline constexpr unsigned kMaskShift = 7, kRoundingShift = 13;
 }  // namespace mxcsr
-namespace fsw {
-inline constexpr u32 kStackFault = 1 << 6, kC0 = 1 << 8, kC1 = 1 << 9, kC2 = 1 << 10, kC3 = 1 << 14,
-                     kSummaryAndBusy = 0x8080;
-inline constexpr unsigned kTopShift = 11;
-}  // namespace fsw
-namespace fcw {
-inline constexpr u32 kAlwaysSet = 0x40, kWritable = 0x1f3f, kDefault = 0x37f;
-inline constexpr unsigned kPrecisionShift = 8, kRoundingShift = 10;
-}  // namespace fcw
 
-// All of the x87 but its data registers. A new one is as after FNINIT.
-struct X87Environment {
-    u32 control = fcw::kDefault;
-    u32 top = 0;         // Modulo 8.
-    u32 filled = 0;      // Bit i is set unless ST(i) is empty.
-    u32 raised = 0;      // The reports of fextended ORed together, and fsw::kStackFault.
-    u32 report = 0;      // C1 is its ir::extended::kRoundedAway.
-    u32 conditions = 0;  // C0, C2 and C3.
+// What the x87 notes of its latest instruction.
+struct X87Pointers {
     u64 ip = 0;
     u64 dataPointer = 0;
     u16 codeSelector = 0;
     u16 dataSelector = 0;
     u16 opcode = 0;
-
-    u16 statusWord() const;
-    void setStatusWord(u16 word);
-    void setControlWord(u16 word) { control = (word & fcw::kWritable) | fcw::kAlwaysSet; }
-    // A bit for each physical register, so TOP is to be set first.
-    u8 abridgedTags() const;
-    void setAbridgedTags(u8 tags);
 };
 
 // The x87, MMX, SSE and AVX registers. A new one is as after a reset.
 struct SimdState {
-    using Register = std::array<u64, 2>;  // What follows its 80 bits means nothing.
-
     alignas(32) std::array<std::array<u64, 4>, kVectorCount> ymm{};
-    std::array<Register, kStackDepth> physical{};
-    X87Environment x87{.control = fcw::kAlwaysSet, .filled = lowMask(kStackDepth)};
+    ir::stack::State x87{.control = fcw::kAlwaysSet, .tags = lowMask(kStackDepth)};
+    X87Pointers pointers;
     u32 floatFlags = 0;  // MXCSR's sticky flags, in the IR's order.
     u32 mxcsrControl = mxcsr::kDefault;
 
-    Register& st(unsigned index) { return physical[(x87.top + index) % kStackDepth]; }
-    const Register& st(unsigned index) const { return physical[(x87.top + index) % kStackDepth]; }
     u16 tagWord() const;
     void setTagWord(u16 word);
-    u32 mxcsr() const { return mxcsrControl | toGuestOrder(floatFlags); }
+    u32 mxcsr() const { return mxcsrControl | toWordOrder(floatFlags); }
     void setMxcsr(u32 value);
 
     // As a program finds them: after FNINIT.
@@ -99,12 +62,6 @@ enum : ir::SlotId {
     YmmHigh0 = Xmm0 + kVectorCount,        // i64x2
     FloatFlags = YmmHigh0 + kVectorCount,  // From here on, each has the type of its field.
     MxcsrControl,
-    X87Control,
-    X87Top,
-    X87Filled,
-    X87Raised,
-    X87Report,
-    X87Conditions,
     X87Ip,
     X87DataPointer,
     X87CodeSelector,
@@ -114,7 +71,7 @@ enum : ir::SlotId {
 };
 }  // namespace slot
 
-// SimdState::physical, among StateLayout::arrays.
+// The x87's physical registers, among StateLayout::arrays.
 inline constexpr u16 kX87Registers = 0;
 
 // Mode::simd: all that the translation of these instructions depends on.

@@ -43,8 +43,7 @@ void Vectors::run(Translator& t, void (*translate)(Vectors&)) {
 }
 
 void Vectors::enterMmx() {
-    put(slot::X87Top, constant(I32, 0));
-    put(slot::X87Filled, constant(I32, lowMask(kStackDepth)));
+    commandStack(t, {ir::stack::Action::SetTags}, constant(I8, lowMask(kStackDepth)));
 }
 
 bool Vectors::hasOperand(ZydisRegisterClass kind) const {

@@ -5,43 +5,20 @@
 namespace glassbox::x86 {
 namespace {
 
-using ir::extended::Format, ir::extended::Function;
+using ir::extended::Format, ir::stack::Action, ir::stack::Command;
 
 constexpr unsigned kDecimalDigits = 18;
 constexpr u64 kLargestDecimal = 999'999'999'999'999'999;
 constexpr u64 kTopBit = u64{1} << 63;
+constexpr u64 kSignBit = 0x8000;  // In the top two bytes.
 
-Value loadTenBytes(X87Stack& s) {
-    const Address address = s.address();
-    s.t.linear(address, ir::F80.bytes(), false);
-    const Value low = s.t.load(I64, address);
-    return s.join(low, s.zext(I64, s.t.load(I16, s.t.displaced(address, 8))));
-}
-
-// A fault must not leave half of it written.
-void storeTenBytes(X87Stack& s, Value value) {
-    const Address address = s.address();
-    const Address upper = s.t.displaced(address, 8);
-    s.t.linear(address, ir::F80.bytes(), true, s.proceeds());
-    s.t.load(I16, upper, {.forWrite = true, .condition = s.proceeds()});
-    s.t.store(address, s.extractLane(value, 0), {.condition = s.proceeds()});
-    s.t.store(upper, s.signAndExponent(value), {.condition = s.proceeds()});
-}
-
-// Even an unmasked denormal operand is loaded.
-void finishLoad(X87Stack& s, Value value) {
-    s.makeRoom();
-    s.decide(ir::kInvalid);
-    s.push(value);
+Value number(X87Stack& s, u16 signAndExponent, u64 significand) {
+    return s.constant(ir::F80, ir::Bits{significand, signAndExponent});
 }
 
 void load(X87Stack& s, Numbers numbers) {
-    if (!s.hasMemoryOperand()) {
-        return finishLoad(s, s.fetch(s.namedRegister()));
-    }
-    const Format format = s.memoryFormat(numbers);
-    finishLoad(s, format == Format::Extended ? loadTenBytes(s)
-                                             : s.compute({Function::Load, format}, s.loadOperand()));
+    const Command command = s.onOperand({Action::Push}, numbers);
+    s.perform(command, s.loadOperand(command));
 }
 
 // `significand` is cut short if it is inexact.
@@ -56,106 +33,75 @@ constexpr Constant kZero{0, 0}, kOne{0x3fff, kTopBit}, kPi{0x4000, 0xc90fdaa2216
     kLog10Of2{0x3ffd, 0x9a209a84fbcff798, true, true}, kLnOf2{0x3ffe, 0xb17217f7d1cf79ab, true, true};
 
 void loadConstant(X87Stack& s, Constant constant) {
-    Value value = s.number(constant.exponent, constant.significand);
+    Value value = number(s, constant.exponent, constant.significand);
     if (constant.isInexact) {
         // Nearest and Up are the even modes.
+        const Value control = peekAtStack(s.t, I16, {Action::Control});
         const Value rounding =
-            s.bitAnd(s.lshr(s.get(slot::X87Control), fcw::kRoundingShift), constant.nearestIsAbove ? 1 : 3);
+            s.bitAnd(s.lshr(control, fcw::kRoundingShift), constant.nearestIsAbove ? 1 : 3);
         const auto upward =
             static_cast<u64>(constant.nearestIsAbove ? ir::Rounding::NearestEven : ir::Rounding::Up);
         const Value goesUp = s.icmp(Predicate::Eq, rounding, upward);
-        value = s.select(goesUp, s.number(constant.exponent, constant.significand + 1), value);
+        value = s.select(goesUp, number(s, constant.exponent, constant.significand + 1), value);
     }
-    finishLoad(s, value);
+    s.perform({Action::Push}, value);
 }
 
-void storeConverted(X87Stack& s, Value value, Format format) {
-    const Value result = s.compute({Function::Store, format}, value);
-    const unsigned bits = bitsOf(format);
-    const Type lanes = isInteger(format) ? ir::intType(bits, 128 / bits) : ir::floatType(bits, 128 / bits);
-    s.decide(ir::kInvalid | ir::kOverflow | ir::kUnderflow);
-    s.t.store(s.address(), s.extractLane(s.bitcast(lanes, result), 0), {.condition = s.proceeds()});
+void store(X87Stack& s, Action action, Numbers numbers, u8 pops) {
+    const Command command = s.onOperand({.action = action, .pops = pops}, numbers);
+    s.hasMemoryOperand() ? s.store(command) : void(s.perform(command));
 }
 
-void store(X87Stack& s, Numbers numbers, unsigned pops) {
-    const Format format = s.hasMemoryOperand() ? s.memoryFormat(numbers) : Format::Extended;
-    if (format == Format::Extended) {
-        const Value value = s.fetch(0);
-        s.decide();
-        s.hasMemoryOperand() ? storeTenBytes(s, value) : s.set(s.namedRegister(), value);
-    } else {
-        storeConverted(s, s.operand(0), format);
-    }
-    s.pop(pops);
-}
-
-// The alias of FSTP at D9 D8, which only pops an empty register.
-void storeUnchecked(X87Stack& s) {
-    s.copyIfFilled(s.namedRegister());
-    s.pop();
-}
-
-void storeTruncated(X87Stack& s) {
-    s.roundTowardZero();
-    store(s, Numbers::Integers, 1);
+void onNamedRegister(X87Stack& s, Action action, u8 pops) {
+    s.perform(s.onOperand({.action = action, .pops = pops}));
 }
 
 void loadDecimal(X87Stack& s) {
-    const Value packed = loadTenBytes(s);
-    const std::array words{s.extractLane(packed, 0), s.extractLane(packed, 1)};
+    const Address address = s.address();
+    s.t.linear(address, ir::F80.bytes(), false);
+    const Value low = s.t.load(I64, address);
+    const std::array words{low, s.zext(I64, s.t.load(I16, s.t.displaced(address, sizeof(u64))))};
     Value magnitude = s.constant(I64, 0);
     for (unsigned digit = kDecimalDigits; digit-- > 0;) {
         const Value tens = s.mul(magnitude, s.constant(I64, 10));
         magnitude = s.add(tens, s.bitAnd(s.lshr(words[digit / 16], digit % 16 * 4), 0xf));
     }
-    const Value value = s.compute({Function::Load, Format::Int64}, s.splat(2, magnitude));
-    finishLoad(s, s.bitOr(value, s.bitAnd(packed, s.signBit())));
+    const Value whole = s.splat(2, magnitude);
+    const Value value = s.emit(Op::FExtended, ir::I64x2, {whole, whole, s.constant(I32, 0)},
+                               ir::extended::Task{ir::extended::Function::Load, Format::Int64}.packed());
+    s.perform({Action::Push}, s.bitOr(value, s.join(s.constant(I64, 0), s.bitAnd(words[1], kSignBit))));
 }
 
 void storeDecimal(X87Stack& s) {
-    const Value value = s.operand(0);
-    Value rest = s.apply(Op::Abs, s.extractLane(s.compute({Function::Store, Format::Int64}, value), 0));
+    const Command asInteger{.action = Action::Store, .format = Format::Int64, .pops = 1};
+    Value rest = s.apply(Op::Abs, peekAtStack(s.t, I64, asInteger));
     const Value isInvalid = s.icmp(Predicate::Ugt, rest, kLargestDecimal);
     const Value ten = s.constant(I64, 10);
-    std::array words{s.constant(I64, 0), s.bitAnd(s.extractLane(value, 1), 0x8000)};
+    const Value head = s.extractLane(peekAtStack(s.t, ir::I64x2, {Action::Store}), 1);
+    std::array words{s.constant(I64, 0), s.bitAnd(head, kSignBit)};
     for (unsigned digit = 0; digit < kDecimalDigits; ++digit) {
         const Value tens = s.apply(Op::UDiv, rest, ten);
         words[digit / 16] = s.bitOr(words[digit / 16], s.shl(s.sub(rest, s.mul(tens, ten)), digit % 16 * 4));
         rest = tens;
     }
-    const Value packed = s.join(words[0], words[1]);
-    s.setReport(s.select(isInvalid, s.constant(I32, ir::kInvalid), s.report()));
-    s.decide();
-    storeTenBytes(s, s.select(isInvalid, s.indefinite(), packed));
-    s.pop();
-}
+    const Value indefinite = s.constant(ir::I64x2, ir::Bits{u64{3} << 62, UINT16_MAX});
+    const Value packed = s.select(isInvalid, indefinite, s.join(words[0], words[1]));
 
-void exchange(X87Stack& s) {
-    const Value first = s.fetch(0);
-    const Value second = s.fetch(s.namedRegister());
-    s.decide();
-    s.set(0, second);
-    s.set(s.namedRegister(), first);
+    // A fault must not leave half of it written.
+    const Value proceeds = s.proceeds(asInteger, isInvalid);
+    s.checkTenBytes(proceeds);
+    s.t.store(s.address(), s.extractLane(packed, 0), {.condition = proceeds});
+    s.t.store(s.t.displaced(s.address(), sizeof(u64)), s.trunc(I16, s.extractLane(packed, 1)),
+              {.condition = proceeds});
+    s.perform(asInteger, isInvalid);
 }
 
 // `code` is that of the like CMOVcc.
-void moveIf(X87Stack& s, unsigned code) {
-    const Value old = s.fetch(0);
-    const Value other = s.fetch(s.namedRegister());
-    const Value chosen = s.select(s.t.condition(code), other, old);
-    s.decide();
-    s.set(0, s.select(s.underflows(), s.indefinite(), chosen));
-    s.keepC1UnlessFault();
-}
+void moveIf(X87Stack& s, unsigned code) { s.perform(s.onOperand({Action::MoveIf}), s.t.condition(code)); }
 
-void freeRegister(X87Stack& s, unsigned pops) {
-    s.free(s.namedRegister());
-    s.pop(pops);
-}
+void rotate(X87Stack& s, unsigned steps) { s.perform(X87Stack::onRegister({Action::Rotate}, steps)); }
 
-void rotate(X87Stack& s, int step) { s.rotate(step); }
-
-void doNothing(X87Stack& s) { s.keepC1UnlessFault(); }
+void doNothing(X87Stack&) {}
 
 constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_FLD, x87<load, Numbers::Floats>},
@@ -168,14 +114,14 @@ constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_FLDL2E, x87<loadConstant, kLog2OfE>},
     Row{ZYDIS_MNEMONIC_FLDLG2, x87<loadConstant, kLog10Of2>},
     Row{ZYDIS_MNEMONIC_FLDLN2, x87<loadConstant, kLnOf2>},
-    Row{ZYDIS_MNEMONIC_FST, x87<store, Numbers::Floats, 0>},
-    Row{ZYDIS_MNEMONIC_FSTP, x87<store, Numbers::Floats, 1>},
-    Row{ZYDIS_MNEMONIC_FSTPNCE, x87<storeUnchecked>},
-    Row{ZYDIS_MNEMONIC_FIST, x87<store, Numbers::Integers, 0>},
-    Row{ZYDIS_MNEMONIC_FISTP, x87<store, Numbers::Integers, 1>},
-    Row{ZYDIS_MNEMONIC_FISTTP, x87<storeTruncated>},
+    Row{ZYDIS_MNEMONIC_FST, x87<store, Action::Store, Numbers::Floats, 0>},
+    Row{ZYDIS_MNEMONIC_FSTP, x87<store, Action::Store, Numbers::Floats, 1>},
+    Row{ZYDIS_MNEMONIC_FSTPNCE, x87<onNamedRegister, Action::Copy, 1>},
+    Row{ZYDIS_MNEMONIC_FIST, x87<store, Action::Store, Numbers::Integers, 0>},
+    Row{ZYDIS_MNEMONIC_FISTP, x87<store, Action::Store, Numbers::Integers, 1>},
+    Row{ZYDIS_MNEMONIC_FISTTP, x87<store, Action::Truncate, Numbers::Integers, 1>},
     Row{ZYDIS_MNEMONIC_FBSTP, x87<storeDecimal>},
-    Row{ZYDIS_MNEMONIC_FXCH, x87<exchange>},
+    Row{ZYDIS_MNEMONIC_FXCH, x87<onNamedRegister, Action::Exchange, 0>},
     Row{ZYDIS_MNEMONIC_FCMOVB, x87<moveIf, 0x2>},
     Row{ZYDIS_MNEMONIC_FCMOVNB, x87<moveIf, 0x3>},
     Row{ZYDIS_MNEMONIC_FCMOVE, x87<moveIf, 0x4>},
@@ -184,10 +130,10 @@ constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_FCMOVNBE, x87<moveIf, 0x7>},
     Row{ZYDIS_MNEMONIC_FCMOVU, x87<moveIf, 0xa>},
     Row{ZYDIS_MNEMONIC_FCMOVNU, x87<moveIf, 0xb>},
-    Row{ZYDIS_MNEMONIC_FFREE, x87<freeRegister, 0>},
-    Row{ZYDIS_MNEMONIC_FFREEP, x87<freeRegister, 1>},
+    Row{ZYDIS_MNEMONIC_FFREE, x87<onNamedRegister, Action::Free, 0>},
+    Row{ZYDIS_MNEMONIC_FFREEP, x87<onNamedRegister, Action::Free, 1>},
     Row{ZYDIS_MNEMONIC_FINCSTP, x87<rotate, 1>},
-    Row{ZYDIS_MNEMONIC_FDECSTP, x87<rotate, -1>},
+    Row{ZYDIS_MNEMONIC_FDECSTP, x87<rotate, kStackDepth - 1>},
     Row{ZYDIS_MNEMONIC_FNOP, x87<doNothing>},
 };
 

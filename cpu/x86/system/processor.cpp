@@ -18,20 +18,6 @@ void identifyInRegisters(X86Cpu& cpu) {
     gpr[Rdx] = result.edx;
 }
 
-void spin(X86Cpu& cpu) { cpu.clock().advance(emu::kSpinTime); }
-
-// A loop may be polling a timer through it.
-u64 readMsrSlowly(X86Cpu& cpu, u32 index) {
-    spin(cpu);
-    return readMsr(cpu, index);
-}
-
-u64 readTimestamp(X86Cpu& cpu) {
-    require(cpu.state().cpl == 0 || (cpu.state().cr4 & cr4::kTsd) == 0, {"CR4.TSD keeps it for CPL 0"});
-    spin(cpu);
-    return cpu.timestamp();
-}
-
 u64 readTscAux(X86Cpu& cpu) { return cpu.state().msrs.tscAux; }
 
 u64 drawRandomNumber(X86Cpu& cpu) { return cpu.nextRandomNumber(); }
@@ -39,20 +25,21 @@ u64 drawRandomNumber(X86Cpu& cpu) { return cpu.nextRandomNumber(); }
 void stop(X86Cpu& cpu) { cpu.events().activity = EventState::Activity::Halted; }
 
 constexpr ir::Helper kIdentify{"cpuid", asHelper<identifyInRegisters>};
-constexpr ir::Helper kReadMsr{"read_msr", asHelper<readMsrSlowly>};
+constexpr ir::Helper kReadMsr{"read_msr", asHelper<readMsr>};
 constexpr ir::Helper kWriteMsr{"write_msr", asHelper<writeMsr>};
-constexpr ir::Helper kReadTimestamp{"read_timestamp", asHelper<readTimestamp>, {}, {}};
 constexpr ir::Helper kReadTscAux{"read_tsc_aux", asHelper<readTscAux>, {}, {}, false};
 constexpr ir::Helper kDrawRandomNumber{"draw_random_number", asHelper<drawRandomNumber>, {}, {}, false};
-constexpr ir::Helper kSpin{"spin", asHelper<spin>, {}, {}, false};
 constexpr ir::Helper kStop{"halt", asHelper<stop>, {}, {}, false};
+
+// Gives the time before it.
+Value spin(Translator& t) { return t.delay(emu::kSpinTime.count()); }
 
 void identify(Translator& t) { t.invoke(kIdentify); }
 
 void fromMsr(Translator& t) {
     if (t.requireFeature(Feature::Msr) && t.requireKernel()) {
+        spin(t);  // A loop may be polling a timer through it.
         t.setEdxEax(t.invoke(kReadMsr, t.gpr(Rcx)));
-        t.flow().leave();
     }
 }
 
@@ -67,12 +54,15 @@ void toMsr(Translator& t) {
 template <bool kWithAux>
 void fromTimestamp(Translator& t) {
     if (t.requireFeature(Feature::Tsc)) {
-        const Value timestamp = t.invoke(kReadTimestamp);
+        if (t.mode().cpl != 0) {
+            t.raiseIf(t.isNonzero(t.bitAnd(t.get(slot::Cr4), cr4::kTsd)), Exception::GeneralProtection,
+                      Cause::TimestampDisabled);
+        }
+        const Value time = t.add(spin(t), emu::kSpinTime.count());
         if (kWithAux) {
             t.setGpr(Rcx, t.invoke(kReadTscAux));
         }
-        t.setEdxEax(timestamp);
-        t.flow().leave();
+        t.setEdxEax(t.add(time, t.get(slot::TscOffset)));
     }
 }
 
@@ -86,10 +76,7 @@ void randomNumber(Translator& t) {
     t.setFlags(flags);
 }
 
-void pause(Translator& t) {
-    t.invoke(kSpin);
-    t.flow().leave();
-}
+void pause(Translator& t) { spin(t); }
 
 void halt(Translator& t) {
     if (t.requireKernel()) {

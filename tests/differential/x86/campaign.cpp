@@ -61,7 +61,7 @@ NamedState named(const Snapshot& state) {
         result.registers["ymm" + std::to_string(index)].words = simd.ymm[index];
     }
     for (unsigned index = 0; index < kStackDepth; ++index) {
-        result.registers["st" + std::to_string(index)] = Bits{simd.st(index)[0], simd.st(index)[1]};
+        result.registers["st" + std::to_string(index)] = Bits{simd.x87.st(index)[0], simd.x87.st(index)[1]};
     }
     return result;
 }

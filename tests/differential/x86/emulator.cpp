@@ -47,12 +47,12 @@ struct Kernel {
 };
 
 VectorImage imageOf(const SimdState& simd) {
-    VectorImage image{.control = static_cast<u16>(simd.x87.control),
+    VectorImage image{.control = simd.x87.control,
                       .status = simd.x87.statusWord(),
-                      .tags = simd.x87.abridgedTags(),
+                      .tags = simd.x87.tags,
                       .mxcsr = simd.mxcsr()};
     for (unsigned index = 0; index < kStackDepth; ++index) {
-        image.st[index] = {simd.st(index)[0], simd.st(index)[1] & lowMask(16)};
+        image.st[index] = {simd.x87.st(index)[0], simd.x87.st(index)[1] & lowMask(16)};
     }
     for (unsigned index = 0; index < kVectorCount; ++index) {
         image.xmm[index] = {simd.ymm[index][0], simd.ymm[index][1]};
@@ -143,10 +143,10 @@ private:
 void loadVectors(SimdState& simd, const VectorImage& image) {
     simd.x87.setControlWord(image.control);
     simd.x87.setStatusWord(image.status);
-    simd.x87.setAbridgedTags(image.tags);
+    simd.x87.tags = image.tags;
     simd.setMxcsr(image.mxcsr);
     for (unsigned index = 0; index < kStackDepth; ++index) {
-        simd.st(index) = image.st[index];
+        simd.x87.st(index) = image.st[index];
     }
     for (unsigned index = 0; index < kVectorCount; ++index) {
         simd.ymm[index] = {image.xmm[index][0], image.xmm[index][1], image.ymmHigh[index][0],
