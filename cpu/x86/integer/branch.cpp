@@ -39,7 +39,9 @@ struct Destination {
 Destination relativeDestination(Translator& t, Value condition = {}) {
     const auto displacement = static_cast<i64>(t.immediate(0));
     const i64 delta = t.length() + displacement;
-    const bool wraps = t.operandSize() == I16;
+    // A direct jump that does wrap at 4 GiB is never linked, so one that is likely to is computed.
+    constexpr i64 kLikelyToWrap = 1 << 27;
+    const bool wraps = t.operandSize() == I16 || (!t.mode().is64Bit && std::abs(delta) >= kLikelyToWrap);
     if (t.isFlat(Cs) && !wraps) {
         return {delta};
     }
