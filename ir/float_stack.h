@@ -29,6 +29,7 @@ inline constexpr u32 kEarlyExceptions = kInvalid | kSubnormal | kDivideByZero;
 
 constexpr u32 toWordOrder(u32 irFlags) {
     u32 flags = 0;
+#pragma GCC unroll 3
     for (const FlagMove& move : kFlagMoves) {
         flags |= std::rotr(irFlags & move.irFlags, move.rotation);
     }
@@ -37,6 +38,7 @@ constexpr u32 toWordOrder(u32 irFlags) {
 
 constexpr u32 toIrOrder(u32 word) {
     u32 flags = 0;
+#pragma GCC unroll 3
     for (const FlagMove& move : kFlagMoves) {
         flags |= std::rotl(word, move.rotation) & move.irFlags;
     }

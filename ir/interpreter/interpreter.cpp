@@ -98,18 +98,35 @@ Next copy(const Step* step, Context& context, i64 fuel, Run& run) {
     return perform(step + 1, context, fuel, run);
 }
 
+// Word by word, since a copy of a computed size would become a slow string instruction.
+[[gnu::always_inline]] inline Bits operandAt(const u8* source, Type type) {
+    const unsigned bytes = type.bytes();
+    if (bytes <= sizeof(u64)) {
+        return Bits{read<64>(source) & lowMask(bytes * 8)};
+    }
+    Bits bits{read<64>(source), read<64>(source + 8) & lowMask(bytes * 8 - 64)};
+    if (bytes == sizeof bits) {
+        bits.words[2] = read<64>(source + 16);
+        bits.words[3] = read<64>(source + 24);
+    }
+    return bits;
+}
+
 Next evaluateOperation(const Step* step, Context& context, i64 fuel, Run& run) {
     const auto operation = payloadOf<Operation>(step);
-    const std::array<unsigned, kMaxOperands> sources{step->a, step->b, step->aux,
-                                                     static_cast<unsigned>(step->imm)};
-    Operands operands;
-    for (unsigned index = 0; index < info(operation.op).operandCount; ++index) {
-        std::memcpy(operands[index].words.data(), at(context, sources[index]),
-                    operation.operandTypes[index].bytes());
-    }
+    const auto operand = [&](unsigned index, unsigned offset) {
+        return operandAt(at(context, offset), operation.operandTypes[index]);
+    };
+    const Operands operands{operand(0, step->a), operand(1, step->b), operand(2, step->aux),
+                            operand(3, step->imm)};
     u32 raised = 0;
     const Bits result = evaluate(operation, operands, raised);
-    std::memcpy(at(context, step->out), &result, step->bytes);
+    u8* out = at(context, step->out);
+    switch (step->bytes) {
+        case 8: std::memcpy(out, &result, 8); break;
+        case 16: std::memcpy(out, &result, 16); break;
+        default: std::memcpy(out, &result, step->bytes);
+    }
     raiseFloatFlags(context, *run.program.layout, raised);
     return {step + 2, fuel};
 }

@@ -155,10 +155,16 @@ private:
         const auto request = static_cast<stack::Request>(site_.aux);
         ++table_.meter->fallbacks[static_cast<unsigned>(request == stack::Request::Perform ? Op::FStack
                                                                                            : Op::FStackPeek)];
-        setResult(Bits::of(stack::run(moveStackToState(context_, *table_.layout),
-                                      stack::Command::unpack(site_.detail), request,
-                                      recoverOperands(1)[0].low128()))
-                      .truncated(site_.bytes * 8));
+        const Recovery& source = recovery(site_.recoveryCount - 1);
+        const u128 result =
+            stack::run(moveStackToState(context_, *table_.layout), stack::Command::unpack(site_.detail),
+                       request, source.type.isWord() ? recoverWord(source) : recoverWide(source).low128());
+        if (site_.bytes <= sizeof(u64)) {
+            const u64 word = result & lowMask(site_.bytes * 8);
+            std::memcpy(at(site_.data), &word, sizeof word);
+        } else {
+            setResult(Bits::of(result));
+        }
     }
 
     bool storeFromStack() {

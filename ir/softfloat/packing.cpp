@@ -24,12 +24,6 @@ u32 SoftFloat::flags() const {
     return flags_ | (metSubnormal_ && policy_.reportsSubnormal != 0 && !outranked ? kSubnormal : 0);
 }
 
-FloatFormat SoftFloat::formatOf(Type type) const {
-    FloatFormat format = FloatFormat::of(type);
-    format.hasInfinityAndNan = type.lane() != F16 || policy_.finiteHalf == 0;
-    return format;
-}
-
 Number SoftFloat::unpack(Type type, u128 bits) {
     const FloatFormat format = formatOf(type);
     const bool negative = (bits & format.signBit()) != 0;

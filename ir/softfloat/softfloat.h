@@ -83,7 +83,11 @@ private:
         bool away = false;
     };
 
-    FloatFormat formatOf(Type type) const;
+    [[gnu::always_inline]] FloatFormat formatOf(Type type) const {
+        FloatFormat format = FloatFormat::of(type);
+        format.hasInfinityAndNan = type.lane() != F16 || policy_.finiteHalf == 0;
+        return format;
+    }
     Rounded shiftAndRound(const Number& number, int count) const;
     u128 packFinite(const FloatFormat& format, const Number& number);
     u128 packWrapped(const FloatFormat& format, Number number, u32 flag);

@@ -59,8 +59,32 @@ public:
         return value;
     }
 
-    bool proceeds() const { return proceeds_; }
-    bool raisedUnmasked() const { return (report_ & unmasked_) != 0; }
+    // Unless it names a register, it changes nothing.
+    u128 store() {
+        u128 value = fetch(0);
+        if (command_.format != Format::Extended) {
+            value = calculate({Function::Store, command_.format}, value, value);
+        }
+        if (command_.namesRegister == 0 && operand_ != 0) {
+            report_ = kInvalid;
+        }
+        decide(kInvalid | kOverflow | kUnderflow);
+        if (command_.namesRegister != 0) {
+            set(command_.index, value);
+        }
+        return value &
+               (number(UINT16_MAX, UINT64_MAX) >> (bitsOf(Format::Extended) - bitsOf(command_.format)));
+    }
+
+    u128 answer(Request request, u128 value) const {
+        switch (request) {
+            case Request::Perform:
+                return (command_.action == Action::Order ? value : 0) |
+                       ((report_ & unmasked_) != 0 ? kRaisedUnmasked : 0);
+            case Request::PeekAtValue: return value;
+            default: return proceeds_ ? 1 : 0;
+        }
+    }
 
 private:
     u128 operate() {
@@ -170,22 +194,6 @@ private:
         return order;
     }
 
-    u128 store() {
-        u128 value = fetch(0);
-        if (command_.format != Format::Extended) {
-            value = calculate({Function::Store, command_.format}, value, value);
-        }
-        if (command_.namesRegister == 0 && operand_ != 0) {
-            report_ = kInvalid;
-        }
-        decide(kInvalid | kOverflow | kUnderflow);
-        if (command_.namesRegister != 0) {
-            set(command_.index, value);
-        }
-        return value &
-               (number(UINT16_MAX, UINT64_MAX) >> (bitsOf(Format::Extended) - bitsOf(command_.format)));
-    }
-
     void exchange() {
         const u128 first = fetch(0);
         const u128 second = fetch(command_.index);
@@ -271,19 +279,20 @@ private:
     bool proceeds_ = true;
 };
 
+[[gnu::noinline]] u128 peekByCopy(State state, Command command, Request request, u128 operand) {
+    Execution execution{state, command, operand};
+    return execution.answer(request, execution.run());
+}
+
 }  // namespace
 
-u128 run(State& state, Command command, Request request, u128 operand) {
-    std::optional<State> copy;
-    Execution execution{request == Request::Perform ? state : copy.emplace(state), command, operand};
-    const u128 value = execution.run();
-    switch (request) {
-        case Request::Perform:
-            return (command.action == Action::Order ? value : 0) |
-                   (execution.raisedUnmasked() ? kRaisedUnmasked : 0);
-        case Request::PeekAtValue: return value;
-        default: return execution.proceeds() ? 1 : 0;
+[[gnu::flatten]] u128 run(State& state, Command command, Request request, u128 operand) {
+    Execution execution{state, command, operand};
+    if (request == Request::Perform) {
+        return execution.answer(request, execution.run());
     }
+    return command.stores() && command.namesRegister == 0 ? execution.answer(request, execution.store())
+                                                          : peekByCopy(state, command, request, operand);
 }
 
 }  // namespace glassbox::ir::stack
