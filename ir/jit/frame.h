@@ -12,6 +12,9 @@ using HostRegister = u8;
 inline constexpr HostRegister kFirstVector = 16;
 inline constexpr HostRegister kNoRegister = 0xff;
 
+// Where the float stack is. See host_stack.h.
+enum class StackPlace : u8 { State, MaskedHost, HeedingHost };
+
 // The part of Context::scratch that has a fixed use. Spilled values follow it.
 struct Frame {
     std::array<Bits, 16> vectors;  // Saved around a site's call.
@@ -22,7 +25,7 @@ struct Frame {
     i64 reserve;  // Context::budget, less the budget register.
     void* sites;
     u32 link;
-    bool hostHoldsStack;  // See host_stack.h.
+    StackPlace stackPlace;
 };
 
 // These are offsets within Context.
@@ -33,6 +36,8 @@ inline constexpr u32 kSpillsEnd = kFrame + Context::kScratchBytes;
 inline constexpr u32 kCodePage = offsetof(Context, hot) + offsetof(Context::Hot, codePage);
 inline constexpr u32 kFlagOperands = offsetof(Context, hot) + offsetof(Context::Hot, flagOperands);
 inline constexpr u32 kFlagRecipe = offsetof(Context, hot) + offsetof(Context::Hot, flagRecipe);
+inline constexpr u32 kStackOperand = kFrame + offsetof(Frame, stackOperand);
+inline constexpr u32 kStackPlace = kFrame + offsetof(Frame, stackPlace);
 // The context register points here, so that one-byte displacements reach the hottest 256 bytes.
 inline constexpr u32 kContextBias = offsetof(Context, hot) + 128;
 

@@ -3,8 +3,6 @@
 #include <cstring>
 #include <utility>
 
-#include "ir/jit/frame.h"
-
 namespace glassbox::ir::jit {
 namespace {
 
@@ -21,20 +19,10 @@ struct Image {
     std::array<std::array<u8, kRegisterBytes>, stack::kDepth> st;
 };
 
-stack::State& stateOf(Context& context, const StateLayout& layout) {
-    return *reinterpret_cast<stack::State*>(&context.state[layout.floatStackOffset()]);
-}
-
-}  // namespace
-
-void moveStackToHost(Context& context, const StateLayout& layout) {
-    if (std::exchange(frameOf(context).hostHoldsStack, true)) {
-        return;
-    }
-    const stack::State& state = stateOf(context, layout);
+void loadHost(const stack::State& state, u32 moreMasks) {
     // The reserved precision 01 means 11.
-    Image image{state.control | stack::kAllExceptions | (state.control & 1U << fcw::kPrecisionShift) << 1,
-                state.statusWord() & ~fsw::kSummaryAndBusy};
+    Image image{state.control | moreMasks | (state.control & 1U << fcw::kPrecisionShift) << 1,
+                state.statusWord() & ~(fsw::kSummaryAndBusy | kStickyStatus)};
     for (unsigned index = 0; index < stack::kDepth; ++index) {
         image.tags |= (bitSet(state.tags, index) ? 0 : kEmptyTag) << 2 * index;
         std::memcpy(image.st[index].data(), state.st(index).data(), kRegisterBytes);
@@ -43,19 +31,34 @@ void moveStackToHost(Context& context, const StateLayout& layout) {
 }
 
 // FNSAVE also leaves the unit as the host's calling convention wants it.
-stack::State& moveStackToState(Context& context, const StateLayout& layout) {
-    stack::State& state = stateOf(context, layout);
-    if (std::exchange(frameOf(context).hostHoldsStack, false)) {
-        Image image;
-        asm volatile("fnsave %0" : "=m"(image));
-        state.setStatusWord((image.status & ~fsw::kConditions) | (state.status & fsw::kConditions));
-        state.tags = 0;
-        for (unsigned index = 0; index < stack::kDepth; ++index) {
-            state.tags |= bitField(image.tags, 2 * index, 2) != kEmptyTag ? 1U << index : 0;
-            std::memcpy(state.st(index).data(), image.st[index].data(), kRegisterBytes);
-        }
+void unloadHost(stack::State& state) {
+    Image image;
+    asm volatile("fnsave %0" : "=m"(image));
+    state.setStatusWord((image.status & ~fsw::kConditions) |
+                        (state.status & (fsw::kConditions | kStickyStatus)));
+    state.tags = 0;
+    for (unsigned index = 0; index < stack::kDepth; ++index) {
+        state.tags |= bitField(image.tags, 2 * index, 2) != kEmptyTag ? 1U << index : 0;
+        std::memcpy(state.st(index).data(), image.st[index].data(), kRegisterBytes);
+    }
+}
+
+}  // namespace
+
+stack::State& stackInState(Context& context, const StateLayout& layout) {
+    auto& state = *reinterpret_cast<stack::State*>(&context.state[layout.floatStackOffset()]);
+    if (std::exchange(frameOf(context).stackPlace, StackPlace::State) != StackPlace::State) {
+        unloadHost(state);
     }
     return state;
+}
+
+void moveStackByWayOfState(Context& context, const StateLayout& layout, StackPlace place) {
+    const stack::State& state = stackInState(context, layout);
+    if (place != StackPlace::State) {
+        loadHost(state, place == StackPlace::MaskedHost ? stack::kAllExceptions : 0);
+    }
+    frameOf(context).stackPlace = place;
 }
 
 bool hostOrderKeepsC1() {

@@ -1,16 +1,27 @@
 #pragma once
 
-#include "ir/context.h"
 #include "ir/float_stack.h"
+#include "ir/jit/frame.h"
 
-// Generated code keeps the guest's float stack in the host's x87, with every exception masked, from the first
-// command that it runs there until C++ needs the stack. Meanwhile only the control word and C0, C2 and C3 are
-// up to date in guest state. Frame::hostHoldsStack tells which is the case.
+// Generated code keeps the guest's float stack in the host's x87, from the first command that it runs there
+// until C++ needs the stack. Meanwhile guest state has the control word, C0, C2 and C3, and the sticky flags
+// from before the move; the host has the rest, and starts with no flag.
+//
+// In a MaskedHost every exception is masked. A HeedingHost has the guest's masks. It would trap at the
+// instruction after one that raises an unmasked exception, so each is followed by a check, and by another
+// move if that fails.
 namespace glassbox::ir::jit {
 
-// Each does nothing if the stack is there already.
-void moveStackToHost(Context& context, const StateLayout& layout);
-stack::State& moveStackToState(Context& context, const StateLayout& layout);
+inline constexpr u32 kStickyStatus = stack::kAllExceptions | stack::fsw::kStackFault;
+
+stack::State& stackInState(Context& context, const StateLayout& layout);
+void moveStackByWayOfState(Context& context, const StateLayout& layout, StackPlace place);
+
+inline void moveStack(Context& context, const StateLayout& layout, StackPlace place) {
+    if (place != StackPlace::State || frameOf(context).stackPlace != place) {
+        moveStackByWayOfState(context, layout, place);
+    }
+}
 
 // Intel's manual has FCOMI clear C1, where the float stack keeps it.
 bool hostOrderKeepsC1();

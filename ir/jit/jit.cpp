@@ -46,15 +46,13 @@ Jit::Result Jit::run(Context& context, u32 code, i64 reserve, i64 maxSteps) {
     frame.sites = &runtime.sites;
     frame.reserve = std::max(reserve, context.budget - maxSteps);
     frame.link = jit::Runtime::kNoLink;
-    frame.hostHoldsStack = false;
+    frame.stackPlace = jit::StackPlace::State;
     context.hot.codePage = context.pc & ~kPageOffsetMask;
 
     jit::prepareHostFloat(context, runtime.layout);
     const auto stop = static_cast<Stop>(runtime.enter(context, code));
     jit::collectHostFloatFlags(context, runtime.layout);
-    if (frame.hostHoldsStack) {
-        jit::moveStackToState(context, runtime.layout);
-    }
+    jit::moveStack(context, runtime.layout, jit::StackPlace::State);
 
     if (runtime.sites.failure) {
         std::rethrow_exception(std::exchange(runtime.sites.failure, nullptr));

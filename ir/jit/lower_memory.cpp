@@ -1,4 +1,4 @@
-#include "ir/jit/lower_stack.h"
+#include "ir/jit/stack_access.h"
 #include "ir/tlb_table.h"
 
 namespace glassbox::ir::jit {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/jit/lower_stack.h"
+#include "ir/jit/stack_access.h"
 
 namespace glassbox::ir::jit {
 
@@ -124,7 +124,7 @@ void lowerElementAccess(Lowering& l, Value position) {
     const Inst& inst = l[position];
     const StateArray& array = l.runtime.layout.arrays[inst.aux];
     if (inst.aux == l.runtime.layout.floatStack) {
-        requireStackInState(l);
+        requireStack(l, StackPlace::State);
     }
     const std::optional<u64> constant = l.plan.wordConstant(inst.args[0]);
     const x86::Gp index = constant ? x86::Gp{} : l.use(inst.args[0]);
@@ -198,7 +198,7 @@ void lowerHelperCall(Lowering& l, Value result) {
     }
     l.callSite(site);
     l.path.flagsSettled = true;
-    l.path.stack = Lowering::Path::StackPlace::Unknown;
+    l.path.stackPlace.reset();
 }
 
 }  // namespace glassbox::ir::jit

@@ -66,7 +66,7 @@ public:
     struct Path {
         int unchargedSteps = 0;
         bool flagsSettled = false;  // Known to be in their slots, with no recipe pending.
-        enum class StackPlace : u8 { Unknown, Host, State } stack = StackPlace::Unknown;
+        std::optional<StackPlace> stackPlace;
     } path;
     u16 instructionOffset = 0;
 
@@ -90,6 +90,8 @@ void lowerRunAhead(Lowering& lowering, Value result);
 void lowerElementAccess(Lowering& lowering, Value position);
 void lowerGet(Lowering& lowering, Value result);
 void lowerPut(Lowering& lowering, const Inst& put);
+// fstack and fstackpeek.
+void lowerStackOp(Lowering& lowering, Value position);
 void lowerDelay(Lowering& lowering, Value result);
 void lowerHelperCall(Lowering& lowering, Value result);
 void writeState(Lowering& lowering, StateMap map);

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "ir/jit/edge_moves.h"
-#include "ir/jit/lower_stack.h"
 
 namespace glassbox::ir::jit {
 

@@ -49,8 +49,9 @@ public:
             case Site::Kind::RunAhead: runStringAhead(); break;
             case Site::Kind::SyncFloatFlags: collectHostFloatFlags(context_, *table_.layout); break;
             case Site::Kind::ClearFloatFlags: prepareHostFloat(context_, *table_.layout); break;
-            case Site::Kind::StackToHost: moveStackToHost(context_, *table_.layout); break;
-            case Site::Kind::StackToState: moveStackToState(context_, *table_.layout); break;
+            case Site::Kind::MoveStack:
+                moveStack(context_, *table_.layout, static_cast<StackPlace>(site_.aux));
+                break;
             case Site::Kind::StackCommand: commandStack(); break;
             case Site::Kind::StackStore: return storeFromStack() ? kResume : abandon(Stop::Replay);
         }
@@ -157,8 +158,8 @@ private:
                                                                                            : Op::FStackPeek)];
         const Recovery& source = recovery(site_.recoveryCount - 1);
         const u128 result =
-            stack::run(moveStackToState(context_, *table_.layout), stack::Command::unpack(site_.detail),
-                       request, source.type.isWord() ? recoverWord(source) : recoverWide(source).low128());
+            stack::run(stackInState(context_, *table_.layout), stack::Command::unpack(site_.detail), request,
+                       source.type.isWord() ? recoverWord(source) : recoverWide(source).low128());
         if (site_.bytes <= sizeof(u64)) {
             const u64 word = result & lowMask(site_.bytes * 8);
             std::memcpy(at(site_.data), &word, sizeof word);
@@ -169,7 +170,7 @@ private:
 
     bool storeFromStack() {
         const Meter::Span span{*table_.meter, Activity::TlbMiss};
-        stack::State& state = moveStackToState(context_, *table_.layout);
+        stack::State& state = stackInState(context_, *table_.layout);
         const auto command = stack::Command::unpack(site_.detail);
         u128 data = stack::run(state, command, stack::Request::PeekAtValue, 0);
         if (!context_.memory->accessQuietly(
@@ -177,7 +178,7 @@ private:
             return false;
         }
         stack::run(state, command, stack::Request::Perform, 0);
-        moveStackToHost(context_, *table_.layout);
+        moveStack(context_, *table_.layout, StackPlace::MaskedHost);
         return true;
     }
 
@@ -196,9 +197,7 @@ private:
         const Operands operands = recoverOperands(info(Op::CallHelper).operandCount);
         table_.settleFlags(&context_);
         collectHostFloatFlags(context_, *table_.layout);
-        if (frame_.hostHoldsStack) {
-            moveStackToState(context_, *table_.layout);
-        }
+        moveStack(context_, *table_.layout, StackPlace::State);
         context_.pc = context_.hot.codePage + site_.instructionOffset;
         context_.budget =
             static_cast<i64>(frame_.words[kBudgetRegister]) + frame_.reserve - site_.unchargedSteps;

@@ -35,11 +35,10 @@ struct Site {
         RunAhead,         // The same.
         SyncFloatFlags,   // Folds the host's flags into the slot.
         ClearFloatFlags,  // After the slot was written.
-        StackToHost,
-        StackToState,
-        StackCommand,  // By the reference, with the stack::Request in `aux`. The last recovery is the
-                       // operand.
-        StackStore,    // As Store, of what the command gives. Then performs it.
+        MoveStack,        // To the StackPlace in `aux`.
+        StackCommand,     // By the reference, with the stack::Request in `aux`. The last recovery is the
+                          // operand.
+        StackStore,       // As Store, of what the command gives. Then performs it.
     };
 
     Kind kind;

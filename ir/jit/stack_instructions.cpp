@@ -74,7 +74,7 @@ std::optional<u16> registerFormOf(stack::Command command) {
     const auto* form = std::ranges::find_if(kRegisterForms, [&](const RegisterForm& row) {
         return row.key == keyOf(command) && row.onlyIndex.value_or(+command.index) == unsigned{command.index};
     });
-    if (form == kRegisterForms.end() || command.namesRegister == 0 || command.heedsMasks != 0) {
+    if (form == kRegisterForms.end() || command.namesRegister == 0) {
         return std::nullopt;
     }
     return form->encoding + (form->onlyIndex ? 0 : command.index);
@@ -83,8 +83,7 @@ std::optional<u16> registerFormOf(stack::Command command) {
 std::optional<asmjit::InstId> memoryFormOf(stack::Command command) {
     const auto* form = std::ranges::find(kMemoryForms, keyOf(command), &MemoryForm::key);
     const bool isWidest = command.format == Format::Extended || command.format == Format::Int64;
-    if (form == kMemoryForms.end() || command.namesRegister != 0 || command.heedsMasks != 0 ||
-        (isWidest && !form->takesWidest)) {
+    if (form == kMemoryForms.end() || command.namesRegister != 0 || (isWidest && !form->takesWidest)) {
         return std::nullopt;
     }
     const asmjit::InstId id = isInteger(command.format) ? form->integers : form->floats;

@@ -101,10 +101,11 @@ public:
         bus.mapRam(0, kRamBytes);
     }
 
-    void start(const Code& code) {
+    void start(const Code& code, u16 control) {
         bus.copyToGuest(kCode, code);
         cpu.resetToFlatUserMode(kCode, 0);
         State& state = cpu.state();
+        state.simd.x87.setControlWord(control);
         state.cr0 &= ~cr0::kNe;  // Unmasked exceptions then do not end the program.
         state.gpr[Rbx] = kOperands;
         state.gpr[Rsi] = kRamBytes;
@@ -147,12 +148,13 @@ TEST_CASE("random x87 programs end alike on both engines, wherever they stop or 
         const Code code = programs.next();
         const Code operands = programs.operands();
         const Code controlWords = programs.controlWords();
+        const u16 control = programs.below(2) == 0 ? fcw::kDefault : programs.below(UINT16_MAX);
         // Whole regions run only while 384 steps are left, and single instructions after that.
         const unsigned steps = 385 + programs.below(400);
         for (Rig* rig : {&interpreted, &compiled}) {
             rig->bus.copyToGuest(kOperands - kOperandBytes, operands);
             rig->bus.copyToGuest(kControlWords, controlWords);
-            rig->start(code);
+            rig->start(code, control);
             rig->executor.run(rig->cpu, steps);
         }
         CAPTURE(Catch::rngSeed(), round, code);

@@ -89,7 +89,7 @@ void storeDecimal(X87Stack& s) {
 
     // A fault must not leave half of it written.
     const Value proceeds = s.proceeds(asInteger, isInvalid);
-    s.checkTenBytes(proceeds);
+    s.checkTenBytes();
     s.t.store(s.address(), s.extractLane(packed, 0), {.condition = proceeds});
     s.t.store(s.t.displaced(s.address(), sizeof(u64)), s.trunc(I16, s.extractLane(packed, 1)),
               {.condition = proceeds});

@@ -66,22 +66,22 @@ Value X87Stack::proceeds(Command command, Value operand) {
     return heedsMasks() ? peekAtStack(t, I1, inMode(command), operand) : Value{};
 }
 
-void X87Stack::checkTenBytes(Value condition) {
-    t.linear(address(), ir::F80.bytes(), true, condition);
-    t.load(I16, t.displaced(address(), sizeof(u64)), {.forWrite = true, .condition = condition});
+void X87Stack::checkTenBytes() {
+    t.linear(address(), ir::F80.bytes(), true);
+    t.load(I16, t.displaced(address(), sizeof(u64)), {.forWrite = true});
 }
 
-// The JIT makes one host instruction of the last three ops, if nothing comes between them.
+// The JIT makes one host instruction of the peeks, the store and the command, if nothing comes between them.
 void X87Stack::store(Command command) {
     const Type type = typeFor(command.format);
-    const Value condition = proceeds(command);
     if (type == ir::F80) {
-        checkTenBytes(condition);
+        checkTenBytes();
     }
-    const Value pointer = emit(Op::IntToPtr, ir::Ptr, {t.linear(address(), type.bytes(), true, condition)});
+    const Value pointer = emit(Op::IntToPtr, ir::Ptr, {t.linear(address(), type.bytes(), true)});
     const ir::AccessMode mode = t.accessMode(type, address().segment, {});
     const Value zero = t.boolean(false);
-    const Value data = peekAtStack(t, type, command, zero);
+    const Value condition = proceeds(command, zero);
+    const Value data = peekAtStack(t, type, inMode(command), zero);
     condition ? storeIf(condition, pointer, data, mode) : Builder::store(pointer, data, mode);
     perform(command, zero);
 }

@@ -29,9 +29,9 @@ public:
     // Stores what the command gives, and performs it.
     void store(Command command);
     // Whether no unmasked exception would cancel the command. Null if all are masked.
-    Value proceeds(Command command, Value operand = {});
+    Value proceeds(Command command, Value operand);
     // Faults if the end of a destination of that size does.
-    void checkTenBytes(Value condition);
+    void checkTenBytes();
 
     Translator& t;
 

@@ -5,16 +5,22 @@
 
 namespace glassbox::ir::jit {
 
-// fstack and fstackpeek.
-void lowerStackOp(Lowering& lowering, Value position);
-// Comes before an access to the float stack's array.
-void requireStackInState(Lowering& lowering);
+// Emits a check, unless the path knows that the float stack is there.
+void requireStack(Lowering& lowering, StackPlace place);
+// Where the host can run the command.
+inline StackPlace placeFor(stack::Command command) {
+    return command.heedsMasks != 0 ? StackPlace::HeedingHost : StackPlace::MaskedHost;
+}
+Site describeStackMove(Lowering& lowering, StackPlace place);
 
 // A load or a store that one x87 instruction makes, together with the command that follows it. The value's
 // register then holds nothing, except after a load's slow path.
 class StackAccess {
 public:
-    // Comes before anything else is emitted for the access.
+    // A load must feed only the next op. A store must come straight after the peeks that feed only it, and
+    // straight before their command.
+    static std::optional<StackAccess> at(Lowering& lowering, Value access);
+    // The same, and it moves the stack. It comes before anything else is emitted for the access.
     static std::optional<StackAccess> begin(Lowering& lowering, Value access);
 
     StackAccess(Lowering& lowering, stack::Command command, asmjit::InstId instruction)
