@@ -14,6 +14,11 @@ namespace glassbox::ir::jit {
 
 inline constexpr u32 kStickyStatus = stack::kAllExceptions | stack::fsw::kStackFault;
 
+// Where the host can run the command.
+inline StackPlace placeFor(stack::Command command) {
+    return command.heedsMasks != 0 ? StackPlace::HeedingHost : StackPlace::MaskedHost;
+}
+
 stack::State& stackInState(Context& context, const StateLayout& layout);
 void moveStackByWayOfState(Context& context, const StateLayout& layout, StackPlace place);
 

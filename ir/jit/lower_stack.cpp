@@ -23,7 +23,7 @@ public:
           command_(Command::unpack(inst_.imm)) {}
 
     void lower() {
-        if (!(inst_.op == Op::FStack ? manage() || perform() : peek())) {
+        if (!(inst_.op == Op::FStack ? manage() || remainder() || perform() : peek())) {
             l_.defineRegister(position_);
             callReference();
             l_.path.stackPlace = StackPlace::State;
@@ -118,15 +118,71 @@ private:
         }
         const u32 raised = command_.heedsMasks != 0 ? jumpIfRaised() : 0;
         if (setsConditions) {
-            a_.and_(eax, fsw::kConditions);
-            a_.movzx(ecx, status());
-            a_.and_(ecx, ~fsw::kConditions);
-            a_.or_(eax, ecx);
-            a_.mov(status(), ax);
+            copyConditions();
         }
         if (raised != 0) {
             handleRaised(raised);
         }
+        return true;
+    }
+
+    // From the host's status word in ax.
+    void copyConditions() {
+        a_.and_(eax, fsw::kConditions);
+        a_.movzx(ecx, status());
+        a_.and_(ecx, ~fsw::kConditions);
+        a_.or_(eax, ecx);
+        a_.mov(status(), ax);
+    }
+
+    // Hosts agree on a whole reduction of normal numbers that cannot underflow. The checks raise no flag that
+    // the reference would not.
+    bool remainder() {
+        using extended::Function;
+        constexpr int kQuotientBits = 64, kExponentMask = 0x7fff;
+        const Command plain{
+            .action = Action::Compute, .function = command_.function, .namesRegister = 1, .index = 1};
+        if ((plain.function != Function::Modulus && plain.function != Function::Remainder) ||
+            command_.packed() != plain.packed()) {
+            return false;
+        }
+        requireStack(l_, StackPlace::MaskedHost);
+        a_.mov(l_.define(position_).r32(), 0);
+        const u32 slow = a_.next(Emitter::Area::Stubs);
+        a_.fxam();
+        a_.fnstsw(ax);
+        a_.and_(eax, fsw::kConditions);
+        a_.cmp(eax, fsw::kC2);
+        a_.jumpTo(Condition::kNE, slow);
+        a_.fucomi(x86::st1);
+        a_.jumpTo(Condition::kP, slow);
+
+        const x86::Mem dividend = field(kStackOperand, F80.bytes());
+        const x86::Mem divisor = dividend.cloneAdjusted(sizeof(u128));
+        a_.fstp(dividend);
+        a_.fstp(divisor);
+        a_.fld(divisor);
+        a_.fld(dividend);
+        for (const auto& [exponent, number] : {std::pair{eax, dividend}, std::pair{ecx, divisor}}) {
+            a_.loadWord(exponent, number.cloneAdjusted(sizeof(u64)), sizeof(u16));
+            a_.and_(exponent, kExponentMask);
+            a_.cmp(exponent, kQuotientBits);
+            a_.jumpTo(Condition::kLE, slow);
+        }
+        a_.cmp(ecx, kExponentMask);
+        a_.jumpTo(Condition::kE, slow);
+        a_.sub(eax, ecx);
+        a_.cmp(eax, kQuotientBits - 1);
+        a_.jumpTo(Condition::kGE, slow);
+        plain.function == Function::Modulus ? a_.fprem() : a_.fprem1();
+        a_.fnstsw(ax);
+        copyConditions();
+
+        const u32 done = a_.here();
+        const Emitter::Detour detour{a_, Emitter::Area::Stubs};
+        callReference();
+        l_.callSite(describeStackMove(l_, StackPlace::MaskedHost));
+        a_.jumpTo(done);
         return true;
     }
 

@@ -170,16 +170,14 @@ private:
 
     bool storeFromStack() {
         const Meter::Span span{*table_.meter, Activity::TlbMiss};
-        stack::State& state = stackInState(context_, *table_.layout);
         const auto command = stack::Command::unpack(site_.detail);
+        stack::State& state = stackInState(context_, *table_.layout);
+        const bool proceeds = stack::run(state, command, stack::Request::PeekIfProceeds, 0) != 0;
         u128 data = stack::run(state, command, stack::Request::PeekAtValue, 0);
-        if (!context_.memory->accessQuietly(
-                {frame_.words[0], site_.bytes, true, std::bit_cast<AccessMode>(site_.aux)}, &data)) {
-            return false;
-        }
-        stack::run(state, command, stack::Request::Perform, 0);
-        moveStack(context_, *table_.layout, StackPlace::MaskedHost);
-        return true;
+        moveStack(context_, *table_.layout, placeFor(command));
+        return !proceeds ||
+               context_.memory->accessQuietly(
+                   {frame_.words[0], site_.bytes, true, std::bit_cast<AccessMode>(site_.aux)}, &data);
     }
 
     void runStringAhead() {

@@ -38,7 +38,7 @@ struct Site {
         MoveStack,        // To the StackPlace in `aux`.
         StackCommand,     // By the reference, with the stack::Request in `aux`. The last recovery is the
                           // operand.
-        StackStore,       // As Store, of what the command gives. Then performs it.
+        StackStore,       // As Store, of what the command would give, if it would go ahead.
     };
 
     Kind kind;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/jit/host_stack.h"
 #include "ir/jit/stack_instructions.h"
 
 namespace glassbox::ir::jit {
@@ -82,16 +83,17 @@ void StackAccess::emitFromRegister(HostRegister loaded) const {
     emit(field(kStackOperand));
 }
 
-// The host's store would change the stack before it is known not to fault, so C++ does it all.
+// The host's store would change the stack before it is known not to fault. So C++ writes the memory, and only
+// then does the host run the instruction, on a scratch place.
 void StackAccess::emitSlowPath(Site site, HostRegister data) const {
-    if (command_.stores()) {
-        site.kind = command_.heedsMasks != 0 ? Site::Kind::Replay : Site::Kind::StackStore;
-        site.detail = command_.packed();
-    }
-    l_.callSite(site);
     if (!command_.stores()) {
-        emitFromRegister(data);
+        l_.callSite(site);
+        return emitFromRegister(data);
     }
+    site.kind = Site::Kind::StackStore;
+    site.detail = command_.packed();
+    l_.callSite(site);
+    emit(field(kStackOperand));
 }
 
 }  // namespace glassbox::ir::jit

@@ -7,10 +7,6 @@ namespace glassbox::ir::jit {
 
 // Emits a check, unless the path knows that the float stack is there.
 void requireStack(Lowering& lowering, StackPlace place);
-// Where the host can run the command.
-inline StackPlace placeFor(stack::Command command) {
-    return command.heedsMasks != 0 ? StackPlace::HeedingHost : StackPlace::MaskedHost;
-}
 Site describeStackMove(Lowering& lowering, StackPlace place);
 
 // A load or a store that one x87 instruction makes, together with the command that follows it. The value's

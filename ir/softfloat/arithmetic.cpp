@@ -119,7 +119,7 @@ Number SoftFloat::exactZeroSum(bool aNegative, bool bNegative) const {
     return Number::zero(aNegative == bNegative ? aNegative : rounding_ == Rounding::Down);
 }
 
-Number SoftFloat::add(const Number& a, const Number& b) {
+[[gnu::flatten]] Number SoftFloat::add(const Number& a, const Number& b) {
     if (a.isNan() || b.isNan()) {
         return chooseNan({a, b});
     }
@@ -128,7 +128,7 @@ Number SoftFloat::add(const Number& a, const Number& b) {
 
 Number SoftFloat::subtract(const Number& a, const Number& b) { return add(a, b.negated()); }
 
-Number SoftFloat::multiply(const Number& a, const Number& b) {
+[[gnu::flatten]] Number SoftFloat::multiply(const Number& a, const Number& b) {
     if (a.isNan() || b.isNan()) {
         return chooseNan({a, b});
     }
@@ -141,7 +141,7 @@ Number SoftFloat::multiply(const Number& a, const Number& b) {
     return areNarrow(a, b) ? product<u128>(a, b).number() : product<U256>(a, b).number();
 }
 
-Number SoftFloat::multiplyAdd(const Number& a, const Number& b, const Number& addend) {
+[[gnu::flatten]] Number SoftFloat::multiplyAdd(const Number& a, const Number& b, const Number& addend) {
     if (a.isNan() || b.isNan() || addend.isNan()) {
         if (policy_.nanChoice != NanChoice::SignalingFirst) {
             return chooseNan({a, b, addend});

@@ -14,11 +14,6 @@ constexpr u128 ones(int count) { return count == 0 ? 0 : ~u128{0} >> (128 - coun
 
 }  // namespace
 
-Number Number::normalized() const {
-    const int shift = (128 - bitLength(significand)) % 128;
-    return {kind, negative, exponent - shift, significand << shift};
-}
-
 u32 SoftFloat::flags() const {
     const bool outranked = metNan_ || (flags_ & (kInvalid | kDivideByZero)) != 0;
     return flags_ | (metSubnormal_ && policy_.reportsSubnormal != 0 && !outranked ? kSubnormal : 0);

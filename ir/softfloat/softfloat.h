@@ -4,6 +4,7 @@
 
 #include "ir/float_policy.h"
 #include "ir/softfloat/format.h"
+#include "ir/softfloat/wide.h"
 
 namespace glassbox::ir {
 
@@ -29,7 +30,10 @@ struct Number {
     constexpr bool isNan() const { return kind >= Kind::QuietNan; }
     constexpr bool signals() const { return kind >= Kind::SignalingNan; }
     // The same finite value with bit 127 of its significand set.
-    Number normalized() const;
+    [[gnu::always_inline]] constexpr Number normalized() const {
+        const int shift = (128 - bitLength(significand)) % 128;
+        return {kind, negative, exponent - shift, significand << shift};
+    }
     // The exponent of a finite value's leading bit.
     int scale() const { return normalized().exponent + 127; }
     // A NaN stays as it is.

@@ -18,7 +18,9 @@ constexpr Number kTwoOverLn2 = Number::finite(false, wide(0xb8aa3b295c17f0bb, 0x
 constexpr u128 kRootOfTwo = wide(0xb504f333f9de6484, 0);  // As a normalized significand.
 constexpr u128 kFixedOne = u128{1} << 127;
 
-u128 highProduct(u128 a, u128 b) { return static_cast<u128>(U256{a} * U256{b} >> 128); }
+[[gnu::always_inline, gnu::flatten]] inline u128 highProduct(u128 a, u128 b) {
+    return static_cast<u128>(U256{a} * U256{b} >> 128);
+}
 
 Number sum(const Number& a, const Number& b) { return SoftFloat{}.add(a, b); }
 Number product(const Number& a, const Number& b) { return SoftFloat{}.multiply(a, b); }

@@ -69,11 +69,12 @@ private:
             case 3: return {0x0f, 0xae, 0x45, 0};                               // fxsave [rbp]
             case 4:
                 return below(4) == 0 ? Code{0x0f, 0xfc, 0xc1, 0x0f, 0x77}
-                                     : Code{0xdb, 0xe2};                   // MMX, or fnclex
-            case 5: return {0xe8, 2, 0, 0, 0, 0xeb, 3, 0xd9, 0xc9, 0xc3};  // A call of fxch.
-            case 6: return {0xdd, 0xc7};                                   // ffree st7
-            case 7:
-            case 8: return {0xdd, 0xc7, 0xd9, 0x43, byte()};  // ffree st7; fld dword [rbx + n]
+                                     : Code{0xdb, 0xe2};                          // MMX, or fnclex
+            case 5: return {0xe8, 2, 0, 0, 0, 0xeb, 3, 0xd9, 0xc9, 0xc3};         // A call of fxch.
+            case 6: return {0xdd, 0xc7};                                          // ffree st7
+            case 7: return {0xd9, static_cast<u8>(below(2) == 0 ? 0xf5 : 0xf8)};  // fprem1 or fprem
+            case 8:
+            case 9: return {0xdd, 0xc7, 0xd9, 0x43, byte()};  // ffree st7; fld dword [rbx + n]
             default: break;
         }
         const Code code =
