@@ -12,6 +12,13 @@ option(GLASSBOX_WERROR "Treat warnings as errors" ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${GLASSBOX_WERROR}>:-Werror>)
 
+# GCC would use REP MOVS for the many short copies on slow paths, and that takes long to start.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-mstringop-strategy=libcall HAS_STRINGOP_STRATEGY)
+if(HAS_STRINGOP_STRATEGY)
+    add_compile_options(-mstringop-strategy=libcall)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
     # ccache needs this leeway for precompiled headers.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emu/flow_kind.h"
 #include "ir/builder.h"
 #include "ir/tlb_table.h"
 
@@ -13,7 +14,7 @@ public:
     static constexpr unsigned kLongestInstruction = 15;
 
     struct Flow {
-        enum class Kind : u8 { Next, Jump, Branch, Call, Return, Leave, LeaveIf, Trap };
+        using Kind = FlowKind;
         Kind kind = Kind::Next;
         i64 delta = 0;     // From the instruction's start, if there is no `target`.
         ir::Value target;  // An i64; for Trap, the detail.
@@ -27,9 +28,11 @@ public:
     // At least kLongestInstruction bytes from the instruction's start. Those past its page are a guess, which
     // the code checks, and may fault on, if the instruction's length takes them in.
     std::span<const u8> code() const { return code_; }
-    unsigned bytesInPage() const { return ir::kPageSize - offset_; }
+
     // The instruction's own address plus `delta`.
     ir::Value address(i64 delta = 0) { return codeAddress(offset_ + delta); }
+    // The same from the start of its page.
+    ir::Value pageAddress(i64 delta) { return address(delta - (offset_ & i32{ir::kPageOffsetMask})); }
 
     void jump(i64 delta) { flow_ = {Flow::Kind::Jump, delta}; }
     void jump(ir::Value target) { flow_ = {Flow::Kind::Jump, 0, target}; }
@@ -46,7 +49,7 @@ public:
     void trap(u64 code, ir::Value detail = {}) { flow_ = {Flow::Kind::Trap, 0, detail, {}, code}; }
 
     // For whoever drives the front end.
-    void startInstruction(std::span<const u8> code, u16 offset) {
+    void startInstruction(std::span<const u8> code, i32 offset) {
         code_ = code;
         offset_ = offset;
         flow_ = {};
@@ -57,7 +60,7 @@ public:
 private:
     u32 mode_;
     std::span<const u8> code_;
-    u16 offset_ = 0;
+    i32 offset_ = 0;  // From the region's page.
     Flow flow_;
 };
 

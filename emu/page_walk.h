@@ -35,7 +35,9 @@ public:
     }
     u64 valueOf(const Descriptor& descriptor) const {
         u64 value = 0;
-        std::memcpy(&value, bus_.ram().view(descriptor.ramOffset, descriptor.bytes).data(), descriptor.bytes);
+        const u8* bytes = bus_.ram().view(descriptor.ramOffset, descriptor.bytes).data();
+        descriptor.bytes == sizeof(u64) ? std::memcpy(&value, bytes, sizeof(u64))
+                                        : std::memcpy(&value, bytes, sizeof(u32));
         return value;
     }
 

@@ -1,5 +1,6 @@
 #include "ir/builder.h"
 
+#include <cstring>
 #include <stdexcept>
 
 #include "ir/cast.h"
@@ -23,7 +24,17 @@ BlockId Builder::beginBlock() {
     return region_.blocks.size() - 1;
 }
 
-void Builder::refuseMore() { throw std::length_error("a region holds at most 65,534 ops"); }
+Value Builder::appendHalves(u64 first, u64 second) {
+    const std::size_t index = region_.insts.size();
+    if (index >= Region::kMaxInsts) {
+        throw std::length_error("a region holds at most 65,534 ops");
+    }
+    auto* bytes = reinterpret_cast<u8*>(&region_.insts.emplace_back());
+    std::memcpy(bytes, &first, sizeof first);
+    std::memcpy(bytes + sizeof first, &second, sizeof second);
+    region_.blocks.back().end = index + 1;
+    return Value{static_cast<u16>(index)};
+}
 
 Value Builder::constant(Type type, u64 lane) {
     if (type.isWord()) {
@@ -146,8 +157,8 @@ void Builder::endWithExit(Value address, ExitKind kind) {
     emit(Op::Exit, Void, {address}, static_cast<u16>(kind));
 }
 
-void Builder::endWithCall(Value address, BlockId resume, u16 resumeOffset) {
-    emit(Op::Call, Void, {address}, resumeOffset, addEdge({resume}));
+void Builder::endWithCall(Value address, BlockId resume, i32 resumeOffset) {
+    append(Inst{Op::Call, Void, 0, addEdge({resume}), {address}}.atCodeOffset(resumeOffset));
 }
 
 void Builder::endWithTrap(u64 code, Value detail) {

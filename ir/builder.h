@@ -33,13 +33,8 @@ public:
     Value parameter(Type type, SlotId mirror = kNoSlot) { return emit(Op::Param, type, {}, mirror); }
 
     Value append(const Inst& inst) {
-        const std::size_t index = region_.insts.size();
-        if (index >= Region::kMaxInsts) [[unlikely]] {
-            refuseMore();
-        }
-        region_.insts.push_back(inst);
-        region_.blocks.back().end = index + 1;
-        return Value{static_cast<u16>(index)};
+        const auto halves = std::bit_cast<std::array<u64, 2>>(inst);
+        return appendHalves(halves[0], halves[1]);
     }
     Value emit(Op op, Type type, std::array<Value, kMaxOperands> args, u16 aux = 0, u32 imm = 0) {
         return append({op, type, aux, imm, args});
@@ -55,7 +50,7 @@ public:
     Value codeAddress(i64 offsetFromPage);
     std::optional<u64> wordConstant(Value value) const;
 
-    void mark(u16 pageOffset) { emit(Op::Mark, Void, {}, pageOffset); }
+    void mark(i32 offsetFromPage) { append(Inst{Op::Mark}.atCodeOffset(offsetFromPage)); }
     Value get(SlotId slot) { return emit(Op::Get, region_.layout->slots[slot].type, {}, slot); }
     void put(SlotId slot, Value value) { emit(Op::Put, Void, {value}, slot); }
     Value getElement(u16 array, Value index) {
@@ -156,7 +151,7 @@ public:
     void endWithBranch(Value condition, const Target& taken, const Target& otherwise);
     void endWithExit(Value address, ExitKind kind);
     // `resume` takes no parameters, uses no earlier value, and has no other predecessor.
-    void endWithCall(Value address, BlockId resume, u16 resumeOffset);
+    void endWithCall(Value address, BlockId resume, i32 resumeOffset);
     void endWithTrap(u64 code, Value detail = {});
 
 private:
@@ -175,7 +170,8 @@ private:
     Value access(Op op, Type type, std::array<Value, kMaxOperands> args, AccessMode mode);
     Value orZero(Value value) { return value ? value : constant(I64, 0); }
     Value emitFloat(Op op, Type type, FloatMode mode, std::array<Value, kMaxOperands> args);
-    [[noreturn]] static void refuseMore();
+    // An instruction that is put together in memory cannot be read back whole without a stall.
+    Value appendHalves(u64 first, u64 second);
     u32 addEdge(const Target& target);
 
     Region& region_;

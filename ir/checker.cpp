@@ -187,8 +187,9 @@ private:
         if (row.attribute == Attribute::Literal) {
             return require(inst.type.isValid(), "expected a valid type");
         }
+        const Inst plain = inst.isMark() || inst.op == Op::Call ? inst.atCodeOffset(0) : inst;
         for (unsigned index = row.operandCount; index < kMaxOperands; ++index) {
-            require(!inst.args[index], "expected {} operands, found more", row.operandCount);
+            require(!plain.args[index], "expected {} operands, found more", row.operandCount);
         }
         if (const std::optional<std::string> error = signatureError(operationOf(region_, inst))) {
             fail("{}", *error);

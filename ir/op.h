@@ -54,7 +54,7 @@ enum class Attribute : u8 {
     Plain,
     Literal,    // See Inst::literal().
     Mirror,     // aux: the slot that is known to hold the same value, or kNoSlot.
-    Offset,     // aux: the offset in the code page.
+    Offset,     // See Inst::codeOffset().
     Slot,       // aux
     Array,      // aux: an index into StateLayout::arrays.
     Access,     // aux: AccessMode

@@ -113,7 +113,7 @@ private:
                 lead(inst.op == Op::Const ? hexadecimal(region_.constant(inst))
                                           : fmt::format("{:#x}", static_cast<i64>(inst.literal())));
                 break;
-            case Attribute::Offset: lead(fmt::format("{:#x}", inst.aux)); break;
+            case Attribute::Offset: lead(fmt::format("{:#x}", static_cast<u32>(inst.codeOffset()))); break;
             case Attribute::Slot: lead(slotName(inst.aux)); break;
             case Attribute::Array: lead(region_.layout->arrays.at(inst.aux).name); break;
             case Attribute::Access: addAccessMode(words, inst.accessMode()); break;
@@ -143,7 +143,7 @@ private:
                 break;
         }
         if (inst.op == Op::Call) {
-            words.push_back(fmt::format("{:#x}", inst.aux));
+            words.push_back(fmt::format("{:#x}", static_cast<u32>(inst.codeOffset())));
         } else if (inst.op == Op::Return) {
             for (const Inst& result : region_.resultsOf(value)) {
                 words.push_back(names_.of(result.args[0]));
@@ -168,11 +168,11 @@ std::string print(const Region& region, Value value) { return Printer{region, {}
 std::vector<PrintedLine> printLines(const Region& region, const Names& names) {
     const Printer printer{region, names};
     std::vector<PrintedLine> lines;
-    std::optional<u16> offset;
+    std::optional<i32> offset;
     for (BlockId block = 0; block < region.blockCount(); ++block) {
         lines.push_back({.text = printer.heading(block)});
         for (Value op{region.blocks[block].begin}; op.index < region.blocks[block].end; ++op.index) {
-            offset = region[op].isMark() ? region[op].aux : offset;
+            offset = region[op].isMark() ? region[op].codeOffset() : offset;
             if (printer.hasLine(op)) {
                 lines.push_back({op, offset, "  " + printer.instruction(op)});
             }

@@ -11,7 +11,7 @@ inline constexpr std::array<std::string_view, 3> kExitKindNames{"jump", "return"
 
 struct PrintedLine {
     Value op;                        // None for the region's first and last lines, and for a label.
-    std::optional<u16> guestOffset;  // For an op, that of the latest mark above or on its line.
+    std::optional<i32> guestOffset;  // For an op, that of the latest mark above or on its line.
     std::string text;
 };
 

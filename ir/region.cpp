@@ -13,7 +13,7 @@ void Region::reset(const StateLayout& stateLayout) {
     stateEntries.clear();
     wideConstants.clear();
     helpers.clear();
-    defersState = false;
+    defersState = wrapsAddresses = false;
 }
 
 u16 Region::indexOf(const Helper& helper) {

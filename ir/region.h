@@ -69,6 +69,15 @@ struct Inst {
     StateMap stateMap() const { return std::bit_cast<StateMap>(imm); }
     void setStateMap(StateMap map) { imm = std::bit_cast<u32>(map); }
     bool isMark() const { return op == Op::Mark || op == Op::Checkpoint; }
+    // From the region's page to a mark's instruction, or to where a call resumes.
+    i32 codeOffset() const { return static_cast<i32>(u32{args.back().index} << 16 | aux); }
+    Inst atCodeOffset(i32 offset) const {
+        return {op,
+                type,
+                static_cast<u16>(offset),
+                imm,
+                {args[0], args[1], args[2], Value{static_cast<u16>(offset >> 16)}}};
+    }
     // These two are for accesses. A cas counts as a load.
     bool isLoad() const { return !type.isVoid() && op != Op::StoreConditional; }
     Value accessCondition() const {
@@ -92,8 +101,8 @@ struct Block {
     u16 end = 0;
 };
 
-// An SSA control-flow graph over guest code from one page. Block 0 is the entry and has no predecessor.
-// Blocks lie in order, each after at least one of its predecessors.
+// An SSA control-flow graph over guest code, which it names by distance from one page. Block 0 is the entry
+// and has no predecessor. Blocks lie in order, each after at least one of its predecessors.
 struct Region {
     static constexpr unsigned kMaxInsts = 0xffff;
     static constexpr unsigned kMaxBlocks = 4096;
@@ -109,6 +118,8 @@ struct Region {
     std::vector<const Helper*> helpers;
     // Puts have moved into state maps, so guest state is no longer exact at each mark.
     bool defersState = false;
+    // Nothing depends on the upper half of a `ptr`, so the passes need not keep it. The text omits this.
+    bool wrapsAddresses = false;
 
     // Empties the region and keeps its memory.
     void reset(const StateLayout& stateLayout);

@@ -174,6 +174,7 @@ unsigned Decoder::lift(emu::Lifter& lifter) const {
         dropFalseBase(instruction);
     }
 
+    lifter.region().wrapsAddresses = !mode.is64Bit;
     Translator t{lifter, model_, instruction};
     checkCodeLimit(t);
     if (const Translate translate = ZYAN_SUCCESS(status) ? find(info, mode) : nullptr) {

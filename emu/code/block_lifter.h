@@ -7,63 +7,60 @@
 
 namespace glassbox::emu {
 
-// Drives a front end along a page, and turns the control flow that it names into terminators.
+// Drives a front end along a page.
 class BlockLifter {
 public:
     static constexpr unsigned kMaxInstructions = 64;
-    // The trap code of an instruction whose bytes in the next page are not those of CodePage::tail.
+    // The trap code of an instruction whose bytes in the next page are not those of CodeText::tail.
     static constexpr u64 kStaleTail = ~u64{0};
 
     // Starts `region` afresh.
-    BlockLifter(const Cpu& cpu, const CodePage& page, ir::Region& region);
+    BlockLifter(const Cpu& cpu, u32 mode, ir::Region& region);
 
-    // Begins a block that only jumps to the run at `offset`, for a region whose first run has predecessors.
-    void addEntryBlock(u16 offset);
+    // Lifts instructions into the current block: up to `limit`, a breakpoint, one that names control flow, or
+    // as many as allowed. Returns how many. The page lies at `distance` from the region's.
+    unsigned liftRun(const CodeText& page, i32 distance, u16 begin, unsigned limit,
+                     const CodePage* breakpoints = nullptr);
 
-    // Begins a block and lifts instructions into it: up to `limit`, a breakpoint, one that names control
-    // flow, or as many as allowed. Returns how many.
-    unsigned liftRun(u16 begin, unsigned limit);
-    // Describes the latest run.
+    // These are about the latest run.
     void describe(BasicBlock& block);
-    // Ends the run's block.
-    void finish(const Successors& successors);
-    // Points the edges that stay inside the region at the runs that begin at their offsets.
-    void resolveEdges();
+    i32 nextOffset() const { return distance_ + end_; }
+    ir::Value targetAddress();
+    void makeLastMarkACheckpoint() { lifter.region().insts[lastMark_].op = ir::Op::Checkpoint; }
+
+    Lifter lifter;
 
 private:
     unsigned liftInstruction();
     void checkTail(unsigned bytes);
-    std::optional<u16> jumpTarget() const;
-    ir::Value targetAddress();
-    void finishConditional(const Successors& successors);
-    void finishCall(bool resumesInside);
-    void jumpInside(u16 offset);
 
     const Cpu& cpu_;
-    const CodePage& page_;
-    Lifter lifter_;
-    ir::BlockId block_ = 0;
+    const CodeText* page_ = nullptr;
+    i32 distance_ = 0;
     u16 begin_ = 0;
     u16 lastInstruction_ = 0;
     u16 end_ = 0;
-    u16 instructions_ = 0;
+    u8 instructions_ = 0;
     std::size_t lastMark_ = 0;
-
-    struct Run {
-        u16 offset;
-        ir::BlockId block;
-    };
-    struct PendingEdge {
-        std::size_t edge;
-        u16 offset;
-    };
-    std::vector<Run> runs_;
-    std::vector<PendingEdge> pendingEdges_;
 };
 
+// These are in region_lifter.cpp.
+
+struct LiftedRegion {
+    unsigned instructions = 0;
+    std::vector<ir::Jit::Resume> resumes;
+};
+// `pages` are as the plan numbers them.
+LiftedRegion liftRegion(const Cpu& cpu, std::span<const CodeText* const> pages, const RegionPlan& plan,
+                        ir::Region& region);
+// One run, with every way out an exit.
+BasicBlock liftAlone(const Cpu& cpu, const CodeText& page, u16 begin, unsigned limit, ir::Region& region,
+                     const CodePage* breakpoints = nullptr);
 // Its program lasts as long as the writer keeps it.
 BasicBlock liftBlock(const Cpu& cpu, const CodePage& page, u16 offset, ir::Region& region,
                      ir::ProgramWriter& writer);
-void liftOneInstruction(const Cpu& cpu, const CodePage& page, u16 offset, ir::Region& region);
+inline void liftOneInstruction(const Cpu& cpu, const CodeText& page, u16 offset, ir::Region& region) {
+    liftAlone(cpu, page, offset, offset + 1, region);
+}
 
 }  // namespace glassbox::emu

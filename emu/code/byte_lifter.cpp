@@ -16,20 +16,14 @@ std::vector<ir::text::NamedRegion> liftBytes(const Cpu& cpu, std::span<const u8>
     }
     std::array<u8, ir::kPageSize> bytes{};
     std::ranges::copy(code, bytes.begin());
-    CodePage page;
-    page.bytes = bytes;
-    page.alignmentLog2 = cpu.instructionAlignmentLog2();
-    page.mode = cpu.mode();
+    const CodeText page{bytes, cpu.instructionAlignmentLog2(), cpu.mode()};
 
     std::vector<ir::text::NamedRegion> regions;
     BasicBlock block;
     while (block.range.end < code.size()) {
         ir::text::NamedRegion& named = regions.emplace_back();
         named.names.region = fmt::format("at_{:#x}", block.range.end);
-        BlockLifter lifter{cpu, page, named.region};
-        lifter.liftRun(block.range.end, code.size());
-        lifter.finish({});
-        lifter.describe(block);
+        block = liftAlone(cpu, page, block.range.end, code.size(), named.region);
     }
     if (block.range.end > code.size()) {
         throw InputError("the code ends in the middle of an instruction");

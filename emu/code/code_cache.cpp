@@ -17,13 +17,12 @@ std::size_t footprint(const std::vector<Element>& elements) {
 
 }  // namespace
 
-CodeCache::CodeCache(std::size_t bytes, Ram& ram, Tlb& tlb, ExecutionStats& stats,
-                     std::function<void(u32)> unlink)
+CodeCache::CodeCache(std::size_t bytes, Ram& ram, Tlb& tlb, ExecutionStats& stats, Closers closers)
     : limit_(bytes),
       ram_(ram),
       tlb_(tlb),
       stats_(stats),
-      unlink_(std::move(unlink)),
+      closers_(std::move(closers)),
       frames_(ram.size()),
       blockMemory_(bytes + kBlockMemorySlack, ir::HostMemory::Pages::Huge),
       entryPoints_(kMaxPages * ir::kPageSize * sizeof(u32)) {}
@@ -90,58 +89,74 @@ BasicBlock& CodeCache::add(CodePage& page, const BasicBlock& block) {
     return *kept;
 }
 
-void CodeCache::setEntry(CodePage& page, u16 offset, u32 code) {
-    page.entryPoints[offset >> page.alignmentLog2] = code;
+void CodeCache::setEntry(CodePage& page, u16 offset, u32 gate) {
+    page.entryPoints[offset >> page.alignmentLog2] = gate;
     if (BasicBlock* block = page.blockAt(offset)) {
-        block->isCompiled = code != 0;
+        block->isCompiled = gate != 0;
     }
 }
 
-// Links to a region's other entries are undone too, and made again when they are next taken.
-void CodeCache::releaseEntries(CodePage& page, const CompiledRegion& successor) {
-    for (CompiledRegion& old : page.regions) {
-        if (std::erase_if(old.entries,
-                          [&](const EntryPoint& entry) { return successor.hasEntry(entry.offset); }) != 0) {
-            std::ranges::for_each(std::exchange(old.incomingLinks, {}), std::ref(unlink_));
+void CodeCache::close(CodePage& page, const ir::Jit::Entry& entry) const {
+    setEntry(page, entry.offset, 0);
+    closers_.close(entry.gate);
+}
+
+void CodeCache::unlinkClosed(CodePage& page) const {
+    std::erase_if(page.incomingLinks, [&](const IncomingLink& incoming) {
+        const bool isClosed = page.entryAt(incoming.offset) == 0;
+        if (isClosed) {
+            closers_.unlink(incoming.link);
         }
+        return isClosed;
+    });
+}
+
+void CodeCache::releaseEntries(CodePage& page, const CompiledRegion& successor) {
+    const auto release = [&](const ir::Jit::Entry& entry) {
+        const bool isTaken = successor.hasEntry(entry.offset);
+        if (isTaken) {
+            close(page, entry);
+        }
+        return isTaken;
+    };
+    for (CompiledRegion& old : page.regions) {
+        std::erase_if(old.entries, release);
     }
-    for (const EntryPoint& entry : successor.entries) {
-        setEntry(page, entry.offset, 0);
-    }
+    unlinkClosed(page);
 }
 
 void CodeCache::add(CodePage& page, CompiledRegion region) {
     for (const RegionPlan::Run& run : region.plan.runs) {
-        noteTranslated(page, run.range);
+        noteTranslated(region.plan.pageOf(run, page), run.range);
+    }
+    for (const RegionPlan::FarPage& far : region.plan.farPages) {
+        if (std::ranges::count(far.page->borrowers, &page) == 0) {
+            far.page->borrowers.push_back(&page);
+        }
     }
     if (region.generation != 0) {
         releaseEntries(page, region);
     }
-    std::erase_if(region.entries, [&](const EntryPoint& entry) { return page.entryAt(entry.offset) != 0; });
-    for (const EntryPoint& entry : region.entries) {
-        setEntry(page, entry.offset, entry.code);
+    std::erase_if(region.entries,
+                  [&](const ir::Jit::Entry& entry) { return page.entryAt(entry.offset) != 0; });
+    for (const ir::Jit::Entry& entry : region.entries) {
+        setEntry(page, entry.offset, entry.gate);
     }
-    bytesHeld_ += 2 * sizeof region + footprint(region.plan.runs) + footprint(region.entries);
+    bytesHeld_ += 2 * sizeof region + footprint(region.plan.runs) + 2 * footprint(region.plan.farPages) +
+                  footprint(region.plan.calls) + footprint(region.entries);
     if (page.regions.capacity() == 0) {  // Until now, its entry points took no host memory.
         bytesHeld_ += sizeof(u32) * ir::kPageSize >> page.alignmentLog2;
     }
     page.regions.push_back(std::move(region));
 }
 
-void CodeCache::noteLink(CodePage& page, u16 offset, u32 link) {
-    for (CompiledRegion& region : page.regions) {
-        if (region.hasEntry(offset)) {
-            region.incomingLinks.push_back(link);
-            bytesHeld_ += 2 * sizeof link;
-            return;
-        }
-    }
+void CodeCache::noteLink(CodePage& page, IncomingLink link) {
+    page.incomingLinks.push_back(link);
+    bytesHeld_ += 2 * sizeof link;
 }
 
 void CodeCache::clear() {
-    if (blockBytes_ != 0) {
-        std::ranges::fill(recent_, nullptr);
-    }
+    recent_.clear();
     frames_.clear();
     blockMemory_.clear();
     blockBytes_ = 0;
@@ -161,20 +176,29 @@ bool CodeCache::isDisturbedBy(PageFrame frame, unsigned begin, unsigned end) con
            (record->translated.overlaps(begin, end) || record->writes >= record->writeAllowance);
 }
 
-void CodeCache::drop(CodePage& page, unsigned begin, unsigned end) {
+void CodeCache::dropRegions(CodePage& page, const std::function<bool(const CompiledRegion&)>& isStale) const {
     std::erase_if(page.regions, [&](const CompiledRegion& region) {
-        if (!region.overlaps(begin, end)) {
+        if (!isStale(region)) {
             return false;
         }
-        for (const EntryPoint& entry : region.entries) {
-            setEntry(page, entry.offset, 0);
+        for (const ir::Jit::Entry& entry : region.entries) {
+            close(page, entry);
         }
-        std::ranges::for_each(region.incomingLinks, std::ref(unlink_));
         return true;
     });
+    unlinkClosed(page);
+}
+
+// A region that has borrowed any of the page goes too, so the page need not remember which bytes those were.
+void CodeCache::drop(CodePage& page, unsigned begin, unsigned end) {
+    dropRegions(page, [&](const CompiledRegion& region) { return region.overlaps(begin, end); });
+    for (CodePage* borrower : std::exchange(page.borrowers, {})) {
+        dropRegions(*borrower, [&](const CompiledRegion& region) {
+            return std::ranges::count(region.plan.farPages, &page, &RegionPlan::FarPage::page) != 0;
+        });
+    }
     page.blockOffsets.clear();
     std::erase_if(page.blocks, [&](BasicBlock* block) {
-        block->next = block->jump = nullptr;
         block->pageId = block->range.overlaps(begin, end) ? 0 : block->pageId;
         return block->pageId == 0;
     });
@@ -208,7 +232,9 @@ void CodeCache::noteWrite(PageFrame frame, unsigned begin, unsigned end) {
         }
         for (const CompiledRegion& region : page->regions) {
             for (const RegionPlan::Run& run : region.plan.runs) {
-                record.translated.add(run.range.begin, run.range.end);
+                if (run.page == 0) {
+                    record.translated.add(run.range.begin, run.range.end);
+                }
             }
         }
     }

@@ -13,8 +13,13 @@ namespace glassbox::emu {
 // Holds translated code by physical frame and mode, and drops what a write to its bytes outdates.
 class CodeCache final : public FrameWatch {
 public:
-    // `unlink` undoes a link into a region that is being dropped.
-    CodeCache(std::size_t bytes, Ram& ram, Tlb& tlb, ExecutionStats& stats, std::function<void(u32)> unlink);
+    // The ways into a region's code, which are undone when it is dropped.
+    struct Closers {
+        std::function<void(ir::Jit::Link)> unlink;
+        std::function<void(u32 gate)> close;
+    };
+
+    CodeCache(std::size_t bytes, Ram& ram, Tlb& tlb, ExecutionStats& stats, Closers closers);
 
     // A page stays where it is until clear(), since TLB entries point at it.
     CodePage& page(PageFrame frame, u32 mode, unsigned alignmentLog2);
@@ -22,15 +27,17 @@ public:
     CodePage* find(PageFrame frame, u32 mode) const;
     // A shortcut to blocks that were noted lately. Going through their pages misses the host's caches several
     // times.
-    BasicBlock* recent(u32 pageId, unsigned offset) const {
-        BasicBlock* block = recent_[recentIndex(pageId, offset)];
-        return block != nullptr && block->pageId == pageId && block->range.begin == offset ? block : nullptr;
+    // It may be another block, or null.
+    BasicBlock* const& recent(u32 pageId, unsigned offset) const {
+        return recent_.as<BasicBlock*>()[recentIndex(pageId, offset)];
     }
-    void noteRecent(BasicBlock& block) { recent_[recentIndex(block.pageId, block.range.begin)] = &block; }
+    void noteRecent(BasicBlock& block) {
+        recent_.as<BasicBlock*>()[recentIndex(block.pageId, block.range.begin)] = &block;
+    }
     // Keeps a copy of the block and its program. That stays in memory until clear(), even if it is dropped.
     BasicBlock& add(CodePage& page, const BasicBlock& block);
     void add(CodePage& page, CompiledRegion region);
-    void noteLink(CodePage& page, u16 offset, u32 link);
+    void noteLink(CodePage& page, IncomingLink link);
 
     void clear();
     // Drops the code that was made from these bytes.
@@ -46,7 +53,7 @@ public:
 
 private:
     static constexpr std::size_t kMaxPages = 1 << 15;
-    static constexpr unsigned kRecentBlocks = 1 << 15;
+    static constexpr unsigned kRecentBlocks = 1 << 17;
     // A frame whose code is overwritten this often, with none translated in between, has become data.
     static constexpr unsigned kOverwritesUntilForgotten = 4;
     // So has one that takes this many other writes, unless its code comes back afterwards.
@@ -62,9 +69,12 @@ private:
     };
 
     static unsigned recentIndex(u32 pageId, unsigned offset) {
-        return (pageId * 1237 + offset) % kRecentBlocks;
+        return (pageId * 1237 + offset / 2) % kRecentBlocks;
     }
-    static void setEntry(CodePage& page, u16 offset, u32 code);
+    static void setEntry(CodePage& page, u16 offset, u32 gate);
+    void close(CodePage& page, const ir::Jit::Entry& entry) const;
+    void unlinkClosed(CodePage& page) const;
+    void dropRegions(CodePage& page, const std::function<bool(const CompiledRegion&)>& isStale) const;
     void releaseEntries(CodePage& page, const CompiledRegion& successor);
     void noteTranslated(const CodePage& page, CodeRange range);
 
@@ -72,12 +82,12 @@ private:
     Ram& ram_;
     Tlb& tlb_;
     ExecutionStats& stats_;
-    std::function<void(u32)> unlink_;
+    Closers closers_;
     FrameMap<CodeFrame> frames_;
     ir::HostMemory blockMemory_;
     std::size_t blockBytes_ = 0;
     std::vector<CodePage*> pages_;
-    std::vector<BasicBlock*> recent_ = std::vector<BasicBlock*>(kRecentBlocks);
+    ir::HostMemory recent_{kRecentBlocks * sizeof(void*)};
     ir::HostMemory entryPoints_;
     std::size_t bytesHeld_ = 0;
 };

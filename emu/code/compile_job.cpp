@@ -1,15 +1,52 @@
 #include "emu/code/compile_job.h"
 
+#include "emu/code/block_lifter.h"
+
 #include <stdexcept>
 
 namespace glassbox::emu {
 
+CompileJob::CompileJob(const Cpu& itsCpu, CodePage& itsPage, RegionPlan itsPlan)
+    : cpu(itsCpu),
+      plan(std::move(itsPlan)),
+      copies(1 + plan.farPages.size()),
+      page(itsPage),
+      address((cpu.pc() & ~ir::kPageOffsetMask) + plan.entry()) {
+    for (const RegionPlan::Run& run : plan.runs) {
+        const CodePage& from = plan.pageOf(run, page);
+        PageCopy& copy = copies[run.page];
+        const std::size_t end =
+            std::min<std::size_t>(run.range.end + Lifter::kLongestInstruction, ir::kPageSize);
+        std::copy(from.bytes.begin() + run.range.begin, from.bytes.begin() + end,
+                  copy.bytes.begin() + run.range.begin);
+        copy.text = from;
+        copy.text.bytes = copy.bytes;
+    }
+}
+
+bool CompileJob::isUpToDate() const {
+    return std::ranges::all_of(plan.runs, [&](const RegionPlan::Run& run) {
+        const CodePage& now = plan.pageOf(run, page);
+        const auto& then = copies[run.page].bytes;
+        return std::equal(then.begin() + run.range.begin, then.begin() + run.range.end,
+                          now.bytes.begin() + run.range.begin) &&
+               std::ranges::none_of(now.breakpoints,
+                                    [&](u16 offset) { return run.range.overlaps(offset, offset + 1); });
+    });
+}
+
 void Compiler::perform(CompileJob& job) noexcept {
     const auto started = std::chrono::steady_clock::now();
     try {
-        job.instructions = liftRegion(*job.cpu, job.copy, job.plan, region_);
+        texts_.clear();
+        for (const PageCopy& copy : job.copies) {
+            texts_.push_back(&copy.text);
+        }
+        const LiftedRegion lifted = liftRegion(job.cpu, texts_, job.plan, region_);
+        job.instructions = lifted.instructions;
         optimiser_.run(region_);
-        job.compiled = jit_.compile(region_);
+        job.compiled = jit_.compile(region_, {{texts_[0]->id, texts_[0]->modeId, job.plan.entry(),
+                                               lifted.resumes, job.generation != 0}});
         job.ranOutOfRoom = !job.compiled;
     } catch (const std::length_error&) {
         job.instructions = 0;

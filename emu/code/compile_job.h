@@ -3,27 +3,38 @@
 #include <exception>
 #include <list>
 
-#include "emu/code/region_former.h"
+#include "emu/code/code_page.h"
+#include "emu/cpu.h"
 #include "ir/jit/jit.h"
 #include "ir/passes/optimiser.h"
 
 namespace glassbox::emu {
 
-// A region on its way to host code. It carries a copy of its page, so the guest can run on meanwhile.
-struct CompileJob {
-    CompileJob() {}  // NOLINT: `= default` would have the bytes zeroed.
+// As much of a page as a region needs, so that the guest can run on while it is compiled.
+struct PageCopy {
+    PageCopy() {}  // NOLINT: `= default` would have the bytes zeroed.
 
-    const Cpu* cpu;
-    RegionPlan plan;
     std::array<u8, ir::kPageSize> bytes;
-    CodePage copy;
+    CodeText text;
+};
+
+// A region on its way to host code.
+struct CompileJob {
+    CompileJob(const Cpu& itsCpu, CodePage& itsPage, RegionPlan itsPlan);
+
+    // Whether the pages still have the bytes that were copied, and no breakpoint among them.
+    bool isUpToDate() const;
+
+    const Cpu& cpu;
+    RegionPlan plan;
+    std::vector<PageCopy> copies;  // As the plan numbers its pages.
+    u8 generation = 0;             // See CompiledRegion.
 
     // These are not the compiler's to touch.
-    CodePage* page;
+    CodePage& page;
     u64 address;  // Of the entry, where it was mapped at the time.
 
     std::vector<BasicBlock*> blocks;  // Those that point here.
-    u8 generation = 0;                // See CompiledRegion.
     unsigned reminders = 0;
     std::list<CompileJob>::iterator place;
     bool isWaiting = true;  // The CompileThread keeps it, under its lock.
@@ -48,6 +59,7 @@ private:
     ir::Jit& jit_;
     ir::Optimiser optimiser_;
     ir::Region region_;
+    std::vector<const CodeText*> texts_;
 };
 
 }  // namespace glassbox::emu

@@ -6,6 +6,8 @@ namespace glassbox::emu {
 
 namespace {
 
+// Cold code comes in bursts, and a sleeping thread takes longer to wake than a region takes to compile.
+constexpr std::chrono::microseconds kTimeAwake{500};
 // Waking a thread costs the waker several microseconds, so jobs that nobody has asked for twice gather first.
 constexpr std::size_t kJobsWorthWaking = 8;
 
@@ -36,6 +38,7 @@ void CompileThread::submit(Jobs jobs) {
     }
     std::unique_lock lock{mutex_};
     waiting_.splice(waiting_.end(), jobs);
+    submissions_.fetch_add(1, std::memory_order_relaxed);
     if (waiting_.size() == kJobsWorthWaking) {
         lock.unlock();
         hasWork_.notify_one();
@@ -70,9 +73,22 @@ void CompileThread::dropAll() {
     finished_.clear();
 }
 
+void CompileThread::stayAwake(std::unique_lock<std::mutex>& lock) {
+    const unsigned seen = submissions_.load(std::memory_order_relaxed);
+    const auto until = std::chrono::steady_clock::now() + kTimeAwake;
+    lock.unlock();
+    while (submissions_.load(std::memory_order_relaxed) == seen && std::chrono::steady_clock::now() < until) {
+        std::this_thread::yield();
+    }
+    lock.lock();
+}
+
 void CompileThread::work() {
     std::unique_lock lock{mutex_};
     for (;;) {
+        if (waiting_.empty()) {
+            stayAwake(lock);
+        }
         hasWork_.wait(lock, [&] { return isEnding_ || !waiting_.empty(); });
         if (isEnding_) {
             return;

@@ -33,6 +33,7 @@ public:
     void dropAll();
 
 private:
+    void stayAwake(std::unique_lock<std::mutex>& lock);
     void work();
 
     Compiler& compiler_;
@@ -40,6 +41,7 @@ private:
     std::condition_variable hasWork_, hasResults_;
     Jobs waiting_, active_, finished_;
     bool isEnding_ = false;
+    std::atomic<unsigned> submissions_ = 0;
     alignas(64) std::atomic<bool> hasFinished_ = false;
     std::thread thread_;  // Started by the first job.
 };

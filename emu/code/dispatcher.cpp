@@ -23,7 +23,8 @@ Executor::Dispatcher::Dispatcher(Bus& bus, const EngineOptions& options)
     : bus_(bus),
       options_(options),
       tlb_(bus.ram()),
-      code_(options.codeCacheBytes, bus.ram(), tlb_, stats_, [this](u32 link) { jit_->unlink(link); }),
+      code_(options.codeCacheBytes, bus.ram(), tlb_, stats_,
+            {[this](ir::Jit::Link link) { jit_->unlink(link); }, [this](u32 gate) { jit_->close(gate); }}),
       memory_(bus, tlb_, code_, stats_) {}
 
 void Executor::Dispatcher::requestStop() {
@@ -67,6 +68,7 @@ std::optional<Outcome> Executor::Dispatcher::reasonToReturn(u64 lastStep) {
 Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
     const Span span{stats_.meter, Activity::Dispatching};
     cpu_ = &cpu;
+    alignmentLog2_ = cpu.instructionAlignmentLog2();
     ir::Context& context = cpu.context();
     const u64 lastStep = cpu.steps() + std::min(maxSteps, ~cpu.steps());
 
@@ -102,7 +104,7 @@ Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
 
 void Executor::Dispatcher::enterMode() {
     // A mode's id shares a TLB tag with the page and with the bits that make an address misaligned.
-    const unsigned shift = cpu_->instructionAlignmentLog2();
+    const unsigned shift = alignmentLog2_;
     if (isFull_ || (modeIds_.size() + 1) << shift >= ir::kPageSize) {
         recycle();
     }
@@ -122,16 +124,15 @@ std::optional<Outcome> Executor::Dispatcher::runInMode() {
     }
     std::optional<Stop> stop = Stop::Jumped;
     while (stop == Stop::Jumped && context.budget > 0 && !context.stopRequested && !isFull_) {
-        if (BasicBlock* block = findColdBlock()) {
-            stop = interpretFrom(*block);
-            continue;
+        stop = runQuickly();
+        if (!stop) {
+            CodePage* page = findPage();
+            if (page == nullptr) {
+                --context.budget;
+                return deliverException();
+            }
+            stop = runCode(*page, context.pc & kPageOffsetMask);
         }
-        CodePage* page = findPage();
-        if (page == nullptr) {
-            --context.budget;
-            return deliverException();
-        }
-        stop = runCode(*page, context.pc & kPageOffsetMask);
         if (stop == Stop::Replay) {
             stop = replay();
         }

@@ -33,8 +33,9 @@ private:
 
     // These are in dispatcher_code.cpp.
     bool isCold(const BasicBlock& block) const;
-    BasicBlock* findColdBlock() const;
-    std::optional<u32> pageIdInTlb() const;
+    const ir::TlbTable::CodeEntry* entryInTlb(u64 address) const;
+    CodePage* pageInTlb(u64 address) const;
+    std::optional<ir::Stop> runQuickly();
     CodePage* findPage();
     CodePage& pageInMode(PageFrame frame);
     ir::TlbTable::CodeEntry entryFor(const CodePage& page) const;
@@ -45,11 +46,7 @@ private:
     ir::Stop runGenerated(u32 code, i64 reserve);
     void noteSample();
     void compile(CodePage& page, BasicBlock& block);
-    struct Interpreted {
-        ir::Stop stop;
-        BasicBlock** successor = nullptr;  // If it went on directly, within its page.
-    };
-    Interpreted interpret(BasicBlock& block);
+    ir::Stop interpret(BasicBlock& block);
     ir::Stop interpretFrom(BasicBlock& first);
     ir::Stop replay();
     void refreshTail();
@@ -70,8 +67,10 @@ private:
     Cpu* cpu_ = nullptr;
     u32 mode_ = 0;
     u32 modeId_ = 0;
+    unsigned alignmentLog2_ = 0;
     std::unordered_map<u32, u32> modeIds_;
     bool isFull_ = false;
+    i64 stepsToProfile_ = 0;  // The interpreter takes these although they have been compiled.
     bool stopRequested_ = false;
     std::optional<u64> stepOfSelfException_;
 

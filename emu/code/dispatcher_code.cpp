@@ -14,42 +14,77 @@ using ir::kPageOffsetMask;
 using ir::Stop;
 using Span = ir::Meter::Span;
 
+namespace {
+
+constexpr i64 kReserve = ir::Jit::kMaxStepsBetweenChecks;
+constexpr i64 kStepsOfAProfile = 256;
+
+// Cold code is seldom in the host's caches, and its lines come sooner together than one after another.
+void prefetch(const BasicBlock* block) {
+    constexpr unsigned kLineBytes = 64;
+    for (unsigned line = 0; block != nullptr && line < 4; ++line) {
+        __builtin_prefetch(reinterpret_cast<const u8*>(block) + line * kLineBytes);
+    }
+}
+
+bool startsAt(const BasicBlock* block, u32 pageId, unsigned offset) {
+    return block != nullptr && block->pageId == pageId && block->range.begin == offset;
+}
+
+u32 pageIdOf(const ir::TlbTable::CodeEntry& entry) { return entry.linkKey - (entry.tag & ~kPageOffsetMask); }
+
+}  // namespace
+
 bool Executor::Dispatcher::isCold(const BasicBlock& block) const {
-    return !block.isBreakpoint && (!jit_ || (!block.isCompiled && block.heat < options_.compileAfter));
+    return !block.isBreakpoint && (!jit_ || (!block.isCompiled && !jit_->isWarm(block)));
 }
 
-// The block at pc, if it can be found quickly and needs nothing but interpreting.
-BasicBlock* Executor::Dispatcher::findColdBlock() const {
-    const std::optional<u32> pageId = pageIdInTlb();
-    BasicBlock* block = pageId ? code_.recent(*pageId, cpu_->pc() & kPageOffsetMask) : nullptr;
-    return block != nullptr && isCold(*block) ? block : nullptr;
-}
-
-std::optional<u32> Executor::Dispatcher::pageIdInTlb() const {
+// Null unless the address is aligned, and its page is cached for this mode.
+const ir::TlbTable::CodeEntry* Executor::Dispatcher::entryInTlb(u64 address) const {
     const ir::Context& context = cpu_->context();
-    const u64 address = context.pc & ~kPageOffsetMask;
     const ir::TlbTable::CodeEntry& entry = context.tlb->code[ir::TlbTable::codeIndex(address)];
-    return entry.tag == (address | context.modeId) ? std::optional<u32>{entry.linkKey ^ address}
-                                                   : std::nullopt;
+    return entry.tag == ((address & (~kPageOffsetMask | lowMask(alignmentLog2_))) | context.modeId) ? &entry
+                                                                                                    : nullptr;
+}
+
+CodePage* Executor::Dispatcher::pageInTlb(u64 address) const {
+    const ir::TlbTable::CodeEntry* entry = entryInTlb(address);
+    return entry != nullptr ? &code_.page(pageIdOf(*entry)) : nullptr;
+}
+
+// Runs the code at pc if it needs no more than that, and can be found without a look at its page.
+std::optional<Stop> Executor::Dispatcher::runQuickly() {
+    const ir::Context& context = cpu_->context();
+    const ir::TlbTable::CodeEntry* entry = entryInTlb(context.pc);
+    if (entry == nullptr || stepsToProfile_ > 0) {
+        return std::nullopt;
+    }
+    const unsigned offset = context.pc & kPageOffsetMask;
+    BasicBlock* block = code_.recent(pageIdOf(*entry), offset);
+    if (jit_ && !jit_->hasExitToLink() && context.budget > kReserve) {
+        if (const u32 gate = entry->entryPoints[offset >> alignmentLog2_]) {
+            return runGenerated(gate, kReserve);
+        }
+    }
+    prefetch(block);
+    return startsAt(block, pageIdOf(*entry), offset) && isCold(*block) ? std::optional{interpretFrom(*block)}
+                                                                       : std::nullopt;
 }
 
 // Null if the fetch faults.
 CodePage* Executor::Dispatcher::findPage() {
     const ir::Context& context = cpu_->context();
-    const u64 address = context.pc & ~kPageOffsetMask;
-    ir::TlbTable::CodeEntry& entry = context.tlb->code[ir::TlbTable::codeIndex(address)];
-    if ((entry.tag ^ address) >= ir::kPageSize || entry.tag == 0) {
+    if (CodePage* page = pageInTlb(context.pc)) {
+        return page;
+    }
+    ir::TlbTable::CodeEntry& entry = context.tlb->code[ir::TlbTable::codeIndex(context.pc)];
+    if ((entry.tag ^ context.pc) >= ir::kPageSize || entry.tag == 0 ||
+        (context.pc & lowMask(alignmentLog2_)) != 0) {
         return fetchPage();
     }
-    CodePage* page = &code_.page(entry.linkKey ^ address);
-    if ((context.pc & lowMask(page->alignmentLog2)) != 0) {
-        return fetchPage();
-    }
-    if (entry.tag != (address | context.modeId)) {  // The mapping holds in any mode.
-        page = &pageInMode(page->frame);
-        entry = entryFor(*page);
-    }
-    return page;
+    CodePage& page = pageInMode(code_.page(pageIdOf(entry)).frame);  // The mapping holds in any mode.
+    entry = entryFor(page);
+    return &page;
 }
 
 CodePage* Executor::Dispatcher::fetchPage() {
@@ -65,7 +100,8 @@ CodePage* Executor::Dispatcher::fetchPage() {
 }
 
 CodePage& Executor::Dispatcher::pageInMode(PageFrame frame) {
-    CodePage& page = code_.page(frame, mode_, cpu_->instructionAlignmentLog2());
+    CodePage& page = code_.page(frame, mode_, alignmentLog2_);
+    page.modeId = modeId_;
     breakpoints_.mark(page, cpu_->pc(), code_);
     noteGrowth();
     return page;
@@ -73,7 +109,7 @@ CodePage& Executor::Dispatcher::pageInMode(PageFrame frame) {
 
 ir::TlbTable::CodeEntry Executor::Dispatcher::entryFor(const CodePage& page) const {
     const u64 address = cpu_->pc() & ~kPageOffsetMask;
-    return {address | cpu_->context().modeId, address ^ page.id, page.entryPoints,
+    return {address | cpu_->context().modeId, address + page.id, page.entryPoints,
             reinterpret_cast<u64>(page.bytes.data()) - address};
 }
 
@@ -105,10 +141,9 @@ bool Executor::Dispatcher::stopsAtBreakpoint(const CodePage& page) {
 
 // Empty at a breakpoint.
 std::optional<Stop> Executor::Dispatcher::runCode(CodePage& page, u16 offset) {
-    constexpr i64 kReserve = ir::Jit::kMaxStepsBetweenChecks;
     ir::Context& context = cpu_->context();
     const bool nearDeadline = context.budget <= kReserve;
-    if (page.entryAt(offset) == 0 || nearDeadline) {
+    if (page.entryAt(offset) == 0 || nearDeadline || stepsToProfile_ > 0) {
         BasicBlock& block = findBlock(page, offset);
         if (block.isBreakpoint && stopsAtBreakpoint(page)) {
             return std::nullopt;
@@ -117,13 +152,18 @@ std::optional<Stop> Executor::Dispatcher::runCode(CodePage& page, u16 offset) {
         if (!jit_) {
             return interpretFrom(block);
         }
+        if (stepsToProfile_ > 0) {
+            stepsToProfile_ -= block.instructions;
+            jit_->forgetLastExit();
+            return interpret(block);
+        }
         if (nearDeadline || block.isBreakpoint) {
             const u32 step = options_.compileAfter == 0 ? jit_->compileInstruction(*cpu_, page, offset) : 0;
             jit_->forgetLastExit();
             noteGrowth();
-            return step == 0 ? interpret(block).stop : runGenerated(step, context.budget);
+            return step == 0 ? interpret(block) : runGenerated(step, context.budget);
         }
-        if (block.heat >= options_.compileAfter) {
+        if (jit_->isWarm(block)) {
             compile(page, block);
         }
         if (jit_->collect()) {
@@ -153,8 +193,12 @@ Stop Executor::Dispatcher::runGenerated(u32 code, i64 reserve) {
 
 // It only looks in the TLB, since a fetch could fault.
 void Executor::Dispatcher::noteSample() {
-    if (const std::optional<u32> pageId = pageIdInTlb()) {
-        jit_->noteSample(*cpu_, code_.page(*pageId), cpu_->pc() & kPageOffsetMask);
+    const u64 address = cpu_->pc() & ~kPageOffsetMask;
+    CodePage* page = pageInTlb(cpu_->pc());
+    const auto pageAt = [&](i32 distance) { return pageInTlb(address + distance); };
+    if (page != nullptr && jit_->noteSample(*cpu_, *page, cpu_->pc() - address, pageAt) &&
+        options_.compileAfter != 0) {
+        stepsToProfile_ = kStepsOfAProfile;
     }
     jit_->collect();
     noteGrowth();
@@ -184,10 +228,10 @@ void Executor::Dispatcher::refreshTail() {
 Stop Executor::Dispatcher::replay() {
     ++stats_.replays;
     CodePage* page = findPage();  // A quiet access may have evicted its TLB entry, but not unmapped it.
-    return interpret(findBlock(*page, cpu_->pc() & kPageOffsetMask)).stop;
+    return interpret(findBlock(*page, cpu_->pc() & kPageOffsetMask));
 }
 
-Executor::Dispatcher::Interpreted Executor::Dispatcher::interpret(BasicBlock& block) {
+Stop Executor::Dispatcher::interpret(BasicBlock& block) {
     const Span span{stats_.meter, Activity::Interpreting};
     ir::Context& context = cpu_->context();
     const i64 countdown = context.stepCountdown();
@@ -195,23 +239,18 @@ Executor::Dispatcher::Interpreted Executor::Dispatcher::interpret(BasicBlock& bl
     const Stop stop = ir::interpret(block.program, context);
     stats_.interpretedSteps += countdown - context.stepCountdown();
     if (stop > Stop::Left || countdown - context.stepCountdown() < block.instructions) {
-        return {stop};
+        return stop;
     }
-    if (context.pc - codePage != block.nextOffset) {
+    if (context.pc - codePage == block.nextOffset && block.ending != FlowKind::Call) {
+        ++block.timesWentOn;
+    } else {
+        ++block.timesJumped;
         branches_.note(codePage + block.lastInstruction, context.pc);
     }
-    if (stop == Stop::Left) {
-        return {stop};
-    }
-    if (context.pc - codePage == block.range.end && block.goesOn && !block.endsInCall) {
-        ++block.timesWentOn;
-        return {stop, &block.next};
-    }
-    ++block.timesJumped;
-    return {stop, block.jumpTarget == context.pc - codePage ? &block.jump : nullptr};
+    return stop;
 }
 
-// Goes on from block to block within the page, until one needs the dispatcher's attention.
+// Goes on from block to block, until one needs the dispatcher's attention.
 Stop Executor::Dispatcher::interpretFrom(BasicBlock& first) {
     const ir::Context& context = cpu_->context();
     if (jit_) {
@@ -219,16 +258,25 @@ Stop Executor::Dispatcher::interpretFrom(BasicBlock& first) {
     }
     for (BasicBlock* block = &first;;) {
         ++block->heat;
-        const auto [stop, successor] = interpret(*block);
-        if (successor == nullptr || context.budget <= 0 || context.stopRequested || isFull_ ||
-            block->pageId == 0) {
+        prefetch(block->next);
+        prefetch(block->jump);
+        const Stop stop = interpret(*block);
+        const ir::TlbTable::CodeEntry* entry = entryInTlb(context.pc);
+        if (stop != Stop::Jumped || context.budget <= 0 || context.stopRequested || entry == nullptr) {
             return stop;
         }
-        if (*successor == nullptr) {
-            *successor = code_.page(block->pageId).blockAt(context.pc & kPageOffsetMask);
+        const unsigned offset = context.pc & kPageOffsetMask;
+        BasicBlock*& successor = offset == block->nextOffset ? block->next : block->jump;
+        if (!startsAt(successor, pageIdOf(*entry), offset)) {
+            successor = code_.recent(pageIdOf(*entry), offset);
+            prefetch(successor);
+            if (!startsAt(successor, pageIdOf(*entry), offset)) {
+                successor = nullptr;
+                return stop;
+            }
         }
-        block = *successor;
-        if (block == nullptr || !isCold(*block)) {
+        block = successor;
+        if (!isCold(*block)) {
             return stop;
         }
     }

@@ -14,31 +14,25 @@ constexpr std::size_t kLeastCodeBytes = 16 << 20;
 constexpr std::size_t kMostJobsAway = 1024;
 // A region that warms up so often while it waits is a hot loop, and interpreting it gets nowhere.
 constexpr unsigned kRemindersUntilWaiting = 64;
-// The samples after which a region of each generation is formed again.
-constexpr std::array<u8, 2> kSamplesUntilReforming{3, 60};
+// The samples after which a region of each generation is formed again. All but the first time, it
+// reaches into other pages and into the functions that it calls.
+constexpr std::array<u8, 2> kSamplesUntilReforming{3, 24};
+// So many of those before it are followed by a look at which way the branches go now.
+constexpr unsigned kSamplesWithProfile = 12;
+// A compiled block's counts are scaled down to about this, so that such looks can outweigh them.
+constexpr u32 kOldProfileWeight = 16;
 
 CompileThread::Jobs makeJob(const Cpu& cpu, CodePage& page, RegionPlan plan) {
-    CompileThread::Jobs jobs(1);
-    CompileJob& job = jobs.front();
-    job.cpu = &cpu;
-    job.page = &page;
-    job.address = (cpu.pc() & ~ir::kPageOffsetMask) + plan.entry();
-    job.plan = std::move(plan);
+    CompileThread::Jobs jobs;
+    CompileJob& job = jobs.emplace_back(cpu, page, std::move(plan));
     job.place = jobs.begin();
-    std::ranges::copy(page.bytes, job.bytes.begin());
-    job.copy = {
-        .bytes = job.bytes, .alignmentLog2 = page.alignmentLog2, .mode = page.mode, .tail = page.tail};
     return jobs;
 }
 
-bool isUpToDate(const CompileJob& job) {
-    return std::ranges::all_of(job.plan.runs, [&](const RegionPlan::Run& run) {
-        const auto [begin, end] = run.range;
-        return std::equal(job.bytes.begin() + begin, job.bytes.begin() + end,
-                          job.page->bytes.begin() + begin) &&
-               std::ranges::none_of(job.page->breakpoints,
-                                    [&](u16 offset) { return run.range.overlaps(offset, offset + 1); });
-    });
+void ageProfile(BasicBlock& block) {
+    const u32 divisor = (block.timesJumped + block.timesWentOn) / kOldProfileWeight + 1;
+    block.timesJumped = (block.timesJumped + divisor - 1) / divisor;
+    block.timesWentOn = (block.timesWentOn + divisor - 1) / divisor;
 }
 
 }  // namespace
@@ -48,6 +42,7 @@ JitTier::JitTier(const Cpu& cpu, CodeCache& cache, const EngineOptions& options,
     : cache_(cache),
       stats_(stats),
       listener_(listener),
+      compileAfter_(options.compileAfter),
       former_(options.compileAfter != 0),
       jit_(cpu.layout(), cpu.instructionAlignmentLog2(), std::max(options.codeCacheBytes, kLeastCodeBytes),
            &stats.meter),
@@ -77,29 +72,43 @@ void JitTier::remind(CompileJob& job) {
     }
 }
 
-void JitTier::noteSample(const Cpu& cpu, CodePage& page, u16 offset) {
+bool JitTier::noteSample(const Cpu& cpu, CodePage& page, u16 offset, const RegionFormer::PageSource& pages) {
     CompiledRegion* region = page.regionAround(offset);
-    if (region == nullptr || region->generation >= kSamplesUntilReforming.size() ||
-        ++region->samples != kSamplesUntilReforming[region->generation]) {
-        return;
+    if (region == nullptr || region->generation >= kSamplesUntilReforming.size()) {
+        return false;
+    }
+    const bool isHot = region->generation != 0;
+    if (const unsigned left = kSamplesUntilReforming[region->generation] - ++region->samples; left != 0) {
+        return isHot && left <= kSamplesWithProfile;
     }
     const Span span{stats_.meter, ir::Activity::Compiling};
     BasicBlock* entry = page.blockAt(region->plan.entry());
-    RegionPlan plan =
-        entry != nullptr && entry->job == nullptr ? former_.planAgain(page, *entry) : RegionPlan{};
-    if (plan.runs.size() > region->plan.runs.size()) {
-        Jobs jobs = makeJob(cpu, page, std::move(plan));
-        jobs.front().generation = region->generation + 1;
-        ++stats_.regionsReformed;
-        submit(std::move(jobs));
+    if (entry == nullptr || entry->job != nullptr) {
+        region->samples = 0;
+        return false;
     }
+    RegionPlan plan = former_.planAgain(page, *entry, isHot ? pages : nullptr);
+    const u8 generation = region->generation + 1;
+    if (!isHot && plan.runs.size() <= region->plan.runs.size()) {
+        region->generation = generation;
+        return false;
+    }
+    region->generation = kSamplesUntilReforming.size();  // Its successor takes over.
+    Jobs jobs = makeJob(cpu, page, std::move(plan));
+    jobs.front().generation = generation;
+    ++stats_.regionsReformed;
+    submit(std::move(jobs));
+    return false;
 }
 
 void JitTier::submit(Jobs jobs) {
     CompileJob& job = jobs.front();
     ++jobsAway_;
     for (const RegionPlan::Run& run : job.plan.runs) {
-        BasicBlock* block = job.page->blockAt(run.range.begin);
+        if (run.page != 0 || run.call != 0) {
+            continue;
+        }
+        BasicBlock* block = job.page.blockAt(run.range.begin);
         block->heat = 0;
         if (block->job == nullptr) {
             block->job = &job;
@@ -108,7 +117,7 @@ void JitTier::submit(Jobs jobs) {
     }
     if (!thread_) {
         compiler_->perform(job);
-        return install(jobs);
+        return install(std::move(jobs));
     }
     const bool isHot = job.generation != 0;
     thread_->submit(std::move(jobs));
@@ -136,27 +145,22 @@ void JitTier::account(const CompileJob& job) {
     }
 }
 
-void JitTier::install(const Jobs& jobs) {
+void JitTier::install(Jobs jobs) {
     const Span span{stats_.meter, ir::Activity::Compiling};
-    for (const CompileJob& job : jobs) {
+    for (CompileJob& job : jobs) {
         --jobsAway_;
         for (BasicBlock* block : job.blocks) {
             block->job = nullptr;
             block->heat = 0;
+            ageProfile(*block);
         }
         account(job);
-        if (!job.compiled || !isUpToDate(job)) {
+        if (!job.compiled || !job.isUpToDate()) {
             continue;
         }
-        CompiledRegion region{.plan = job.plan,
-                              .entries = {{job.plan.entry(), job.compiled->entry}},
-                              .generation = job.generation};
-        for (const ir::Jit::Resume& resume : job.compiled->resumes) {
-            if (resume.offset != job.plan.entry()) {
-                region.entries.push_back({resume.offset, resume.code});
-            }
-        }
-        cache_.add(*job.page, std::move(region));
+        cache_.add(job.page, {.plan = std::move(job.plan),
+                              .entries = std::move(job.compiled->entries),
+                              .generation = job.generation});
     }
 }
 
@@ -165,13 +169,14 @@ u32 JitTier::compileInstruction(const Cpu& cpu, CodePage& page, u16 offset) {
     CompileJob& job = jobs.front();
     compiler_->perform(job);
     account(job);
-    return job.compiled ? job.compiled->entry : 0;
+    return job.compiled ? job.compiled->start : 0;
 }
 
 void JitTier::linkLastExit(CodePage& page, u16 offset) {
     const std::optional<ir::Jit::Link> exit = std::exchange(lastExit_, std::nullopt);
-    if (exit && jit_.link(*exit, page.entryAt(offset), page.id)) {
-        cache_.noteLink(page, offset, *exit);
+    if (exit) {
+        jit_.link(*exit, page.entryAt(offset));
+        cache_.noteLink(page, {*exit, offset});
     }
 }
 

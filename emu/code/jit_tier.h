@@ -2,6 +2,7 @@
 
 #include "emu/code/code_cache.h"
 #include "emu/code/compile_thread.h"
+#include "emu/code/region_former.h"
 #include "emu/executor.h"
 
 namespace glassbox::emu {
@@ -13,13 +14,19 @@ public:
     JitTier(const Cpu& cpu, CodeCache& cache, const EngineOptions& options, ExecutionStats& stats,
             const Executor::CompileListener& listener);
 
-    // For a block that has run often enough, again. Its code is entered in the page now, or by a later
+    // Whether the block has run often enough. That takes less while the second thread has time to spare.
+    bool isWarm(const BasicBlock& block) const {
+        const bool isEager = thread_ && jobsAway_ < kMostJobsWhileEager && block.job == nullptr;
+        return block.heat * (isEager ? kEagerness : 1) >= compileAfter_;
+    }
+    // For a warm block. Its code is entered in the page now, or by a later
     // collect().
     void compile(const Cpu& cpu, CodePage& page, BasicBlock& entry, const RegionFormer::BlockSource& source);
     // Code that takes a single step, or 0. It is neither kept nor linked to.
     u32 compileInstruction(const Cpu& cpu, CodePage& page, u16 offset);
-    // Generated code has run for a whole allowance of steps, and has got to this place.
-    void noteSample(const Cpu& cpu, CodePage& page, u16 offset);
+    // Generated code has run for a whole allowance of steps, and has got to this place. Returns whether
+    // to interpret a stretch from here, for its counts.
+    bool noteSample(const Cpu& cpu, CodePage& page, u16 offset, const RegionFormer::PageSource& pages);
     // Enters the regions that have been compiled meanwhile, and returns whether there were any.
     bool collect() {
         const bool hasAny = thread_ && thread_->hasFinished();
@@ -31,10 +38,12 @@ public:
 
     // Links the exit just taken, if any, to the code at `offset`, which it led to.
     void linkLastExit(CodePage& page, u16 offset);
+    bool hasExitToLink() const { return lastExit_.has_value(); }
     void forgetLastExit() { lastExit_.reset(); }
     ir::Stop run(ir::Context& context, u32 code, i64 reserve);
 
     void unlink(u32 link) { jit_.unlink(link); }
+    void close(u32 gate) { jit_.close(gate); }
     void clear();
     std::size_t bytesHeld() const { return bytesHeld_; }
     // Nothing more can be compiled until clear().
@@ -42,15 +51,18 @@ public:
 
 private:
     using Jobs = CompileThread::Jobs;
+    static constexpr std::size_t kMostJobsWhileEager = 64;
+    static constexpr u64 kEagerness = 6;
 
     void submit(Jobs jobs);
     void remind(CompileJob& job);
     void account(const CompileJob& job);
-    void install(const Jobs& jobs);
+    void install(Jobs jobs);
 
     CodeCache& cache_;
     ExecutionStats& stats_;
     const Executor::CompileListener& listener_;
+    u32 compileAfter_;
     RegionFormer former_;
     ir::Jit jit_;
     std::unique_ptr<Compiler> compiler_;

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "emu/code/block_lifter.h"
 #include "emu/code/region_former.h"
 #include "emu/debug/code_view.h"
 #include "emu/debug/memory_view.h"
@@ -27,9 +28,9 @@ std::optional<u64> ramOffsetOfCode(Machine& machine, u64 address) {
 
 CodePage pageAt(Machine& machine, u64 address, u64 ramOffset) {
     const Cpu& cpu = machine.cpu();
-    CodePage page{.bytes = machine.bus().ram().view(ramOffset & ~kPageOffsetMask, ir::kPageSize),
-                  .alignmentLog2 = cpu.instructionAlignmentLog2(),
-                  .mode = cpu.mode()};
+    CodePage page{{.bytes = machine.bus().ram().view(ramOffset & ~kPageOffsetMask, ir::kPageSize),
+                   .alignmentLog2 = cpu.instructionAlignmentLog2(),
+                   .mode = cpu.mode()}};
     MemoryView{machine.bus(), cpu.inspector()}.read(
         (address | kPageOffsetMask) + 1, {reinterpret_cast<u8*>(page.tail.data()), sizeof page.tail});
     return page;
@@ -38,6 +39,14 @@ CodePage pageAt(Machine& machine, u64 address, u64 ramOffset) {
 const CompiledRegion* findLive(Machine& machine, u64 ramOffset) {
     CodePage* page = machine.executor().findCodePage(ramOffset, machine.cpu().mode());
     return page != nullptr ? page->regionAround(ramOffset & kPageOffsetMask) : nullptr;
+}
+
+void liftPlan(const Cpu& cpu, const CodeText& page, const RegionPlan& plan, ir::Region& region) {
+    std::vector<const CodeText*> pages{&page};
+    for (const RegionPlan::FarPage& far : plan.farPages) {
+        pages.push_back(far.page);
+    }
+    liftRegion(cpu, pages, plan, region);
 }
 
 void formAfresh(const Cpu& cpu, const CodePage& page, u16 entry, ir::Region& region) {
@@ -49,7 +58,7 @@ void formAfresh(const Cpu& cpu, const CodePage& page, u16 entry, ir::Region& reg
                    ? &blocks.emplace_back(liftBlock(cpu, page, offset, scratch, writers.emplace_back()))
                    : nullptr;
     };
-    liftRegion(cpu, page, RegionFormer{false}.plan(page, *source(entry), source), region);
+    liftPlan(cpu, page, RegionFormer{false}.plan(page, *source(entry), source), region);
 }
 
 std::vector<HostLine> listHost(const ir::Region& region, const std::vector<IrLine>& lines,
@@ -96,7 +105,7 @@ RegionView viewRegion(Machine& machine, u64 address) {
     ir::Region region;
     RegionView view{address};
     if (const CompiledRegion* live = findLive(machine, *ramOffset)) {
-        liftRegion(machine.cpu(), page, live->plan, region);
+        liftPlan(machine.cpu(), page, live->plan, region);
         view.isCompiled = std::ranges::count(listIr(region, codePage), address, &IrLine::guestAddress) != 0;
         view.entry = view.isCompiled ? codePage + live->plan.entry() : address;
     }

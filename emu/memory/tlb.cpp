@@ -10,13 +10,11 @@ using ir::TlbTable;
 
 namespace {
 
-// Page 0 matches no address except at index 0, so fresh memory is very nearly an empty table.
-constexpr u64 noPage(unsigned index) { return index == 0 ? 2 * ir::kPageSize : 0; }
+constexpr auto noPage = TlbTable::noPage;
 
 void clearData(TlbTable& table, unsigned index) {
-    TlbTable::DataEntry& entry = table.data[index];
-    if (entry.readPage != noPage(index)) {  // Writing would commit untouched host memory.
-        entry = {noPage(index), noPage(index), noPage(index), 0};
+    if (table.data[index].readPage != noPage(index)) {  // Writing would commit untouched host memory.
+        table.empty(index);
     }
 }
 
@@ -56,7 +54,7 @@ Tlb::SpaceId Tlb::select(const AddressSpaceKey& key) {
         space = std::ranges::min_element(spaces_, {}, &Space::lastSelected);
         release(*space);
         space->key = key;
-        clearData(table(space->id), 0);
+        table(space->id).emptyFreshMemory();
     }
     guess = space->id.index;
     space->lastSelected = ++selections_;
@@ -93,9 +91,9 @@ void Tlb::addData(SpaceId id, u64 address, PageFrame frame, Rights rights, bool 
     if (rights == Rights::Write) {
         addWriter(frame, 1 + id.index * TlbTable::kDataEntries + index);
     }
-    table(id).data[index] = {page, rights == Rights::Write ? page : noPage(index),
-                             rights == Rights::Read ? noPage(index) : page,
-                             reinterpret_cast<u64>(hostPage(frame)) - page};
+    table(id).data[index] = {reinterpret_cast<u64>(hostPage(frame)) - page, page,
+                             rights == Rights::Write ? page : noPage(index),
+                             rights == Rights::Read ? noPage(index) : page};
     noteFilled(id, index, transient);
 }
 
@@ -138,8 +136,7 @@ void Tlb::addWriter(PageFrame frame, u32 writer) {
     Writers& writers = writers_.as<Writers>()[frame];
     if (std::ranges::find(writers, writer) == writers.end()) {
         revoke(frame, writers.back());
-        std::shift_right(writers.begin(), writers.end(), 1);
-        writers.front() = writer;
+        writers = {writer, writers[0], writers[1], writers[2]};
     }
 }
 

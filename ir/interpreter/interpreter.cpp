@@ -15,6 +15,7 @@ namespace {
 // `fuel` is how many more instructions may start, and the budget is that plus `reserve`.
 struct Run {
     const Program& program;
+    u64 page;
     i64 reserve = 0;
     Stop stop = Stop::Jumped;
 };
@@ -45,6 +46,29 @@ u64 second(const Step* step, Context& context) {
     return (read<bits>(at(context, step->b)) + step->imm) & lowMask(bits);
 }
 
+// A word at a time, since copying a variable length is slow, and so is reading wider than was just written.
+[[gnu::always_inline]] inline Bits readBits(const u8* source, unsigned bytes) {
+    if (bytes <= 8) {
+        return Bits{bytes == 4 ? read<32>(source) : read<64>(source) & lowMask(bytes * 8)};
+    }
+    Bits bits{read<64>(source), read<64>(source + 8) & lowMask(bytes * 8 - 64)};
+    if (bytes == sizeof bits) {
+        bits.words[2] = read<64>(source + 16);
+        bits.words[3] = read<64>(source + 24);
+    }
+    return bits;
+}
+
+void writeBits(u8* destination, const Bits& bits, unsigned bytes) {
+    const auto writeWord = [&](unsigned word) { std::memcpy(destination + word * 8, &bits.words[word], 8); };
+    if (bytes == 8 || bytes == 16) {
+        writeWord(0);
+        writeWord(bytes / 16);
+    } else {
+        std::memcpy(destination, &bits, bytes);
+    }
+}
+
 template <typename Payload>
 Payload payloadOf(const Step* step) {
     Payload payload;
@@ -53,7 +77,7 @@ Payload payloadOf(const Step* step) {
 }
 
 Next stopAt(const Step* step, Context& context, i64 fuel, Run& run, Stop stop) {
-    context.pc = context.hot.codePage + step->instructionOffset;
+    context.pc = run.page + step->instructionOffset;
     run.stop = stop;
     return {nullptr, fuel};
 }
@@ -88,45 +112,30 @@ Next checkpoint(const Step* step, Context& context, i64 fuel, Run& run) {
     return pauses ? stopAt(step, context, fuel + 1, run, Stop::Jumped) : Next{step + 1, fuel};
 }
 
+Next turnPage(const Step* step, Context& context, i64 fuel, Run& run) {
+    run.page = context.hot.codePage + step->imm;
+    return perform(step + 1, context, fuel, run);
+}
+
 Next literal(const Step* step, Context& context, i64 fuel, Run& run) {
     std::memcpy(at(context, step->out), step + 1, sizeof(Step));
     return perform(step + 2, context, fuel, run);
 }
 
 Next copy(const Step* step, Context& context, i64 fuel, Run& run) {
-    std::memmove(at(context, step->out), at(context, step->a), step->aux);
+    writeBits(at(context, step->out), readBits(at(context, step->a), step->aux), step->aux);
     return perform(step + 1, context, fuel, run);
-}
-
-// Word by word, since a copy of a computed size would become a slow string instruction.
-[[gnu::always_inline]] inline Bits operandAt(const u8* source, Type type) {
-    const unsigned bytes = type.bytes();
-    if (bytes <= sizeof(u64)) {
-        return Bits{read<64>(source) & lowMask(bytes * 8)};
-    }
-    Bits bits{read<64>(source), read<64>(source + 8) & lowMask(bytes * 8 - 64)};
-    if (bytes == sizeof bits) {
-        bits.words[2] = read<64>(source + 16);
-        bits.words[3] = read<64>(source + 24);
-    }
-    return bits;
 }
 
 Next evaluateOperation(const Step* step, Context& context, i64 fuel, Run& run) {
     const auto operation = payloadOf<Operation>(step);
     const auto operand = [&](unsigned index, unsigned offset) {
-        return operandAt(at(context, offset), operation.operandTypes[index]);
+        return readBits(at(context, offset), operation.operandTypes[index].bytes());
     };
     const Operands operands{operand(0, step->a), operand(1, step->b), operand(2, step->aux),
                             operand(3, step->imm)};
     u32 raised = 0;
-    const Bits result = evaluate(operation, operands, raised);
-    u8* out = at(context, step->out);
-    switch (step->bytes) {
-        case 8: std::memcpy(out, &result, 8); break;
-        case 16: std::memcpy(out, &result, 16); break;
-        default: std::memcpy(out, &result, step->bytes);
-    }
+    writeBits(at(context, step->out), evaluate(operation, operands, raised), step->bytes);
     raiseFloatFlags(context, *run.program.layout, raised);
     return {step + 2, fuel};
 }
@@ -151,19 +160,19 @@ template <bool isStore>
     const Access access = accessOf<isStore>(step, context);
     Bits data;
     if (isStore) {
-        std::memcpy(data.words.data(), at(context, step->b), access.bytes);
+        data = readBits(at(context, step->b), access.bytes);
     }
     if (u8* host = access.mode.usesDataTlb() ? findHost(access, context) : nullptr) {
         isStore ? std::memcpy(host, &data, access.bytes) : std::memcpy(data.words.data(), host, access.bytes);
     } else {
-        context.pc = context.hot.codePage + step->instructionOffset;
+        context.pc = run.page + step->instructionOffset;
         context.budget = fuel + run.reserve;
         if (!context.memory->access(access, &data)) {
             return stopAt(step, context, fuel, run, Stop::Faulted);
         }
     }
     if (!isStore) {
-        std::memcpy(at(context, step->out), &data, std::max<unsigned>(access.bytes, sizeof(u64)));
+        writeBits(at(context, step->out), data, std::max<unsigned>(access.bytes, sizeof(u64)));
     }
     return resume(step + 1, context, fuel, run);
 }
@@ -186,7 +195,7 @@ Next store(const Step* step, Context& context, i64 fuel, Run& run) {
 }
 
 Next callHelper(const Step* step, Context& context, i64 fuel, Run& run) {
-    context.pc = context.hot.codePage + step->instructionOffset;
+    context.pc = run.page + step->instructionOffset;
     context.budget = fuel + run.reserve;
     const u64 result = payloadOf<decltype(Helper::function)>(step)(
         context, first<64>(step, context), second<64>(step, context), read<64>(at(context, step->aux)));
@@ -322,6 +331,7 @@ constexpr std::array<Handler, 256> makeHandlers() {
     };
     set(Action::Nop, nop);
     set(Action::Checkpoint, checkpoint);
+    set(Action::Page, turnPage);
     set(Action::Literal, literal);
     set(Action::Copy, copy);
     set(Action::Evaluate, evaluateOperation);
@@ -364,7 +374,7 @@ Stop interpret(const Program& program, Context& context) {
     constexpr i64 kPlenty = i64{1} << 62;
     context.hot.codePage = context.pc & ~kPageOffsetMask;
     Next next{program.steps.data(), program.defersState ? kPlenty : context.budget};
-    Run run{program, context.budget - next.fuel};
+    Run run{program, context.hot.codePage, context.budget - next.fuel};
     while (next.step != nullptr) {
         next = perform(next.step, context, next.fuel, run);
     }

@@ -13,6 +13,7 @@ namespace glassbox::ir {
 enum class Action : u8 {
     Nop,
     Checkpoint,
+    Page,        // The offsets of later steps are in the page `imm` bytes from the region's.
     Literal,     // The next step holds 16 bytes for `out`.
     Copy,        // `aux` bytes.
     Evaluate,    // The next step holds the Operation. The third and fourth operands are `aux` and `imm`.

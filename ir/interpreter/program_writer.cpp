@@ -1,5 +1,7 @@
 #include "ir/interpreter/program_writer.h"
 
+#include "ir/tlb_table.h"
+
 #include <cstring>
 #include <stdexcept>
 #include <utility>
@@ -313,7 +315,10 @@ void ProgramWriter::writeInstruction() {
         case Op::Mark:
         case Op::Checkpoint:
             startPendingInstruction();
-            instructionOffset_ = inst.aux;
+            if (hasFarMarks_) {
+                emit({.action = Action::Page, .imm = inst.codeOffset() & ~i32{kPageOffsetMask}});
+            }
+            instructionOffset_ = inst.codeOffset() & kPageOffsetMask;
             instructionIsPending_ = true;
             if (inst.op == Op::Checkpoint && region_->defersState) {
                 emit({Action::Checkpoint});
@@ -350,6 +355,7 @@ void ProgramWriter::writeInstruction() {
         case Op::StoreConditional: return writeAtomic(inst);
         case Op::IsLinked: return setPlace(position_, {writeLinkTest(inst.args[0])});
         case Op::Unlink: return writeLinkHeld(false);
+        case Op::IsCode: return setPlace(position_, {});
         case Op::CopyAhead:
         case Op::FillAhead: writeCall(Action::RunAhead, inst); return emitPayload(&inst.op, sizeof inst.op);
         case Op::CallHelper:
@@ -427,6 +433,7 @@ void ProgramWriter::findUses() {
             lastTouched[inst.aux] = position;
         } else if (row.has(kEffect) && !row.has(kRaises)) {
             lastBarrier = position;
+            hasFarMarks_ |= inst.isMark() && static_cast<u32>(inst.codeOffset()) >= kPageSize;
             if (row.has(kMapped)) {
                 useMap(inst.stateMap());
             }
@@ -448,7 +455,7 @@ Program ProgramWriter::write(const Region& region) {
     blockStarts_.clear();
     nextTemporary_ = kScratchBegin;
     latestUse_ = 0;
-    instructionIsPending_ = false;
+    instructionIsPending_ = hasFarMarks_ = false;
     findUses();
     for (BlockId block = 0; block < region.blockCount(); ++block) {
         for (u16 index = region.blocks[block].begin; region.insts[index].op == Op::Param; ++index) {

@@ -85,6 +85,7 @@ private:
     unsigned latestUse_ = 0;  // Of any value so far.
     u16 instructionOffset_ = 0;
     bool instructionIsPending_ = false;
+    bool hasFarMarks_ = false;
 };
 
 }  // namespace glassbox::ir

@@ -59,7 +59,7 @@ void emitLiteral(Lowering& l, Place to, Type type, Value literal) {
     } else {
         l.a.moveImmediate(x86::gpq(reg), inst.literal());
         if (inst.op == Op::CodeAddress) {
-            l.a.add(x86::gpq(reg), field(kCodePage));
+            l.a.add(x86::gpq(reg), codePage());
         }
     }
     emitMove(l.a, {to, reg, type, type});

@@ -91,6 +91,7 @@ std::size_t Emitter::bytesUsed() const {
 }
 
 u32 Emitter::emitRelative(std::initializer_list<u8> opcode, u32 target) {
+    ++relativeCount_;
     embed(opcode.begin(), opcode.size());
     const u32 displacement = target - (here() + sizeof(u32));
     embed(&displacement, sizeof displacement);
@@ -132,7 +133,8 @@ u32 Emitter::patched(u32 end) const {
     return value;
 }
 
-x86::Mem Emitter::at(u32 position, unsigned bytes) const {
+x86::Mem Emitter::at(u32 position, unsigned bytes) {
+    ++relativeCount_;
     return x86::ptr_rel(reinterpret_cast<u64>(address(position)), bytes);
 }
 

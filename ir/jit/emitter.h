@@ -23,6 +23,11 @@ inline x86::Mem field(u32 offset, unsigned bytes = 0) {
     return x86::ptr(kContext, static_cast<i32>(offset - kContextBias), bytes);
 }
 
+// The address of the running code's page lies on the host's stack, above the return address.
+inline x86::Mem codePage(unsigned bytesPushed = 0) {
+    return x86::qword_ptr(x86::rsp, static_cast<i32>(sizeof(void*) + bytesPushed));
+}
+
 // The register at exactly this width, with an i1 in a byte.
 inline x86::Gp exactly(const x86::Gp& reg, unsigned bits) {
     return bits <= 8    ? x86::Gp{reg.r8()}
@@ -95,7 +100,10 @@ public:
     void patch(u32 end, u32 value);
     u32 patched(u32 end) const;
 
-    x86::Mem at(u32 position, unsigned bytes = 0) const;
+    // How many instructions so far depend on where they lie.
+    u32 relativeCount() const { return relativeCount_; }
+
+    x86::Mem at(u32 position, unsigned bytes = 0);
     // A shared read-only copy, 32 bytes long and aligned.
     u32 constantPosition(const Bits& bits);
     x86::Mem constant(const Bits& bits, unsigned bytes = 0) { return at(constantPosition(bits), bytes); }
@@ -121,6 +129,7 @@ private:
     asmjit::CodeHolder holder_;
     Area area_ = Area::Hot;
     u32 limit_ = 0;
+    u32 relativeCount_ = 0;
     std::array<u32, 4> cursors_{};
     std::array<u32, 4> hugeUntil_{};
     std::size_t usedAtLastTrim_ = 0;

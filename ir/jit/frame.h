@@ -24,6 +24,8 @@ struct Frame {
     u64 hostStack;
     i64 reserve;  // Context::budget, less the budget register.
     void* sites;
+    const u8* code;
+    u32* jumpCache;
     u32 link;
     StackPlace stackPlace;
 };
@@ -33,7 +35,7 @@ constexpr u32 slotOffset(const Slot& slot) { return offsetof(Context, state) + s
 inline constexpr u32 kFrame = offsetof(Context, scratch);
 inline constexpr u32 kFirstSpill = kFrame + (sizeof(Frame) + 31) / 32 * 32;
 inline constexpr u32 kSpillsEnd = kFrame + Context::kScratchBytes;
-inline constexpr u32 kCodePage = offsetof(Context, hot) + offsetof(Context::Hot, codePage);
+
 inline constexpr u32 kFlagOperands = offsetof(Context, hot) + offsetof(Context::Hot, flagOperands);
 inline constexpr u32 kFlagRecipe = offsetof(Context, hot) + offsetof(Context::Hot, flagRecipe);
 inline constexpr u32 kStackOperand = kFrame + offsetof(Frame, stackOperand);

@@ -31,9 +31,9 @@ Jit::Jit(const StateLayout& layout, unsigned instructionAlignmentLog2, std::size
 
 Jit::~Jit() = default;
 
-std::optional<Jit::Compiled> Jit::compile(const Region& region) {
+std::optional<Jit::Compiled> Jit::compile(const Region& region, std::optional<Origin> origin) {
     try {
-        return parts_->isFull ? std::nullopt : std::optional{parts_->compiler.compile(region)};
+        return parts_->isFull ? std::nullopt : std::optional{parts_->compiler.compile(region, origin)};
     } catch (const jit::Full&) {
         parts_->isFull = true;
         return std::nullopt;
@@ -47,7 +47,8 @@ Jit::Result Jit::run(Context& context, u32 code, i64 reserve, i64 maxSteps) {
     frame.reserve = std::max(reserve, context.budget - maxSteps);
     frame.link = jit::Runtime::kNoLink;
     frame.stackPlace = jit::StackPlace::State;
-    context.hot.codePage = context.pc & ~kPageOffsetMask;
+    frame.jumpCache = runtime.jumpCache();
+    frame.code = runtime.sites.code;
 
     jit::prepareHostFloat(context, runtime.layout);
     const auto stop = static_cast<Stop>(runtime.enter(context, code));
@@ -57,25 +58,17 @@ Jit::Result Jit::run(Context& context, u32 code, i64 reserve, i64 maxSteps) {
     if (runtime.sites.failure) {
         std::rethrow_exception(std::exchange(runtime.sites.failure, nullptr));
     }
-    if (frame.link == jit::Runtime::kNoLink) {
-        return {stop};
-    }
-    context.pc = context.hot.codePage + runtime.links[frame.link].targetOffset;
-    return {stop, frame.link};
+    return {stop, frame.link == jit::Runtime::kNoLink ? std::nullopt : std::optional{frame.link}};
 }
 
-bool Jit::link(Link link, u32 code, u32 pageId) {
-    jit::Emitter& emitter = parts_->runtime.emitter;
-    const jit::LinkSite& site = parts_->runtime.links[link];
-    if (site.jump + emitter.patched(site.jump) == code) {
-        return false;
-    }
-    emitter.retarget(site.jump, code);
-    if (site.pageId != 0) {
-        emitter.patch(site.pageId, pageId);
-    }
-    return true;
+void Jit::link(Link link, u32 gate) {
+    jit::Runtime& runtime = parts_->runtime;
+    const jit::LinkSite& site = runtime.links[link];
+    runtime.emitter.retarget(
+        site.jump, site.leavesPage ? gate + jit::Runtime::kModeCheckBytes : runtime.codeBehind(gate));
 }
+
+void Jit::close(u32 gate) { parts_->runtime.closeGate(gate); }
 
 void Jit::unlink(Link link) {
     const jit::LinkSite& site = parts_->runtime.links[link];

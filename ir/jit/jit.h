@@ -19,14 +19,28 @@ public:
 
     static constexpr i64 kStepsPerEntry = 1 << 16;
 
-    // Where a call's return may enter a region, at a page offset.
+    // A call's resume block that stands for a page offset by itself, and so can be entered from outside.
     struct Resume {
         u16 offset;
-        u32 code;
+        BlockId block;
+    };
+    // What a region was made from. The ids are those of TlbTable::CodeEntry and Context.
+    struct Origin {
+        u32 pageId = 0;
+        u32 modeId = 0;
+        u16 offset = 0;
+        std::span<const Resume> resumes;
+        bool isHot = false;
+    };
+    // A place where a region can be entered. Jumps from other pages, and computed ones, come through the
+    // gate. That checks that their target is this place: in this mode, and mapped executably to this frame.
+    struct Entry {
+        u16 offset;
+        u32 gate;
     };
     struct Compiled {
-        u32 entry;
-        std::vector<Resume> resumes;
+        u32 start;
+        std::vector<Entry> entries;                // Its start, and then its resumes.
         std::array<std::span<const u8>, 3> parts;  // The hot code, rare blocks and slow paths.
     };
     // A direct exit of a region.
@@ -44,8 +58,8 @@ public:
     ~Jit();
 
     // Empty if the code memory is full, as it then stays until clear(). Throws std::length_error if the
-    // region keeps more values alive than Context::scratch holds.
-    std::optional<Compiled> compile(const Region& region);
+    // region keeps more values alive than Context::scratch holds. With no origin, it has no gates.
+    std::optional<Compiled> compile(const Region& region, std::optional<Origin> origin = {});
 
     // Enters with Context::pc in the code's page, and goes from region to region until the budget falls below
     // `reserve`. With a reserve of kMaxStepsBetweenChecks, the budget never goes negative.
@@ -53,10 +67,10 @@ public:
     // stack.
     Result run(Context& context, u32 code, i64 reserve, i64 maxSteps = kStepsPerEntry);
 
-    // `pageId` is that in the target's TlbTable::CodeEntry::linkKey. Returns false if it was linked so
-    // already.
-    bool link(Link link, u32 code, u32 pageId);
+    void link(Link link, u32 gate);
     void unlink(Link link);
+    // Turns away the computed jumps that remember the gate.
+    void close(u32 gate);
     void clear();
 
     std::size_t codeBytes() const;

@@ -105,7 +105,7 @@ private:
 std::vector<HostInstruction> listHostCode(const Region& region, unsigned instructionAlignmentLog2) {
     jit::Runtime runtime{*region.layout, instructionAlignmentLog2, kCodeBytes};
     std::vector<Milestone> trail;
-    jit::RegionCompiler{runtime}.compile(region, &trail);
+    jit::RegionCompiler{runtime}.compile(region, {}, &trail);
     return Lister{runtime, trail}.list();
 }
 

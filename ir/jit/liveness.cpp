@@ -29,13 +29,19 @@ void Liveness::addUsesOf(Value position) {
     if (row.attribute == Attribute::Access) {
         operands = operands.subspan(1);
         addUse(plan_->addressOf(inst).base, true);
-        if (const ValuePlan::AccessGroup* group = plan_->groupOf(position)) {
+        if (const AccessGroup* group = plan_->groupOf(position)) {
             if (group->first == position) {
                 facts_[group->hostOffset.index].block = block_;
             } else {
                 addUse(group->hostOffset, true);
             }
         }
+    }
+    if (row.has(kEnds)) {
+        plan_->groups().forEachHoistedTo(position, [&](const AccessGroup& group) {
+            addUse(group.base, true);
+            facts_[group.hostOffset.index].block = block_;
+        });
     }
     for (const Value operand : operands) {
         addUse(operand, true);

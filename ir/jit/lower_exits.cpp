@@ -8,79 +8,71 @@ using Area = Emitter::Area;
 
 namespace {
 
-constexpr u16 kXorRaxImmediate = 0x3548;
-
 // Leaves the sign flag set if the budget has run out.
 void chargeSteps(Lowering& l) { l.a.sub(kBudget, l.path.unchargedSteps); }
 
-// Links are patched in later, so the exit first leads to a stub that tells the dispatcher which it is.
-// A link that leaves its page holds only while the target maps, executably and in this mode, to the same
-// frame.
-void directExit(Lowering& l, i32 offset, bool isCall) {
-    Emitter& a = l.a;
-    const i32 pageDistance = offset & ~static_cast<i32>(kPageOffsetMask);
-    const u32 unlinked = a.next(Area::Stubs);
-    LinkSite link{0, 0, unlinked, static_cast<u16>(offset & kPageOffsetMask)};
-    if (pageDistance != 0) {
-        a.mov(rax, field(kCodePage));
-        a.add(rax, pageDistance);
-        a.mov(field(kCodePage), rax);
-    }
-    chargeSteps(l);
-    Condition goesOn = Condition::kNS;
-    if (pageDistance != 0) {
-        a.jumpTo(Condition::kS, unlinked);
-        l.runtime.emitCodeIndex();
-        a.dw(kXorRaxImmediate);
-        a.dd(0);
-        link.pageId = a.here();
-        a.cmp(rax, ptr(kTlb, rcx, 0, offsetof(TlbTable, code) + offsetof(TlbTable::CodeEntry, linkKey)));
-        goesOn = Condition::kE;
-    }
-    if (isCall) {
-        a.jumpTo(negateCond(goesOn), unlinked);
-        link.jump = a.callTo(unlinked);
+void loadTarget(Lowering& l, Value target) {
+    if (const ir::Inst* direct = l.plan.deferredAs(target, Op::CodeAddress)) {
+        l.a.mov(rax, codePage());
+        l.a.add(rax, static_cast<i32>(direct->literal()));
     } else {
-        link.jump = a.jumpTo(goesOn, unlinked);
-        a.jumpTo(unlinked);
+        const asmjit::Operand source = l.useOperand(target, 64);
+        l.a.emit(asmjit::x86::Inst::kIdMov, rax, source);
     }
-    const Emitter::Detour detour{a, Area::Stubs};
-    a.mov(ecx, l.runtime.links.size());
-    a.jumpTo(l.runtime.leaveUnlinked());
+}
+
+// Links are patched in later, so an exit first leads to a stub that tells the dispatcher which it is.
+void addLink(Lowering& l, const LinkSite& link, u16 offset = 0) {
+    const Emitter::Detour detour{l.a, Area::Stubs};
+    if (!link.leavesPage) {
+        l.a.mov(eax, offset);
+    }
+    l.a.mov(ecx, l.runtime.links.size());
+    l.a.jumpTo(l.runtime.leaveUnlinked(link.leavesPage));
     l.runtime.links.add(link);
 }
 
-void loadTarget(Lowering& l, Value target) {
-    const asmjit::Operand source = l.useOperand(target, 64);
-    l.a.emit(asmjit::x86::Inst::kIdMov, rax, source);
+void transferWithinPage(Lowering& l, u16 offset, bool isCall) {
+    Emitter& a = l.a;
+    const u32 unlinked = a.next(Area::Stubs);
+    chargeSteps(l);
+    u32 jump = 0;
+    if (isCall) {
+        a.jumpTo(Condition::kS, unlinked);
+        a.push(codePage());
+        jump = a.callTo(unlinked);
+    } else {
+        jump = a.jumpTo(Condition::kNS, unlinked);
+        a.jumpTo(unlinked);
+    }
+    addLink(l, {jump, unlinked, false}, offset);
 }
 
+// The target's gate checks the budget, and sets the code page.
 void transfer(Lowering& l, Value target, bool isCall) {
     Emitter& a = l.a;
     const ir::Inst* direct = l.plan.deferredAs(target, Op::CodeAddress);
-    if (direct == nullptr) {
-        loadTarget(l, target);
+    if (direct != nullptr && direct->literal() < kPageSize) {
+        return transferWithinPage(l, direct->literal(), isCall);
     }
+    loadTarget(l, target);
+    chargeSteps(l);
     if (isCall) {
-        a.push(field(kCodePage, sizeof(u64)));
+        a.push(rax);
     }
     if (direct != nullptr) {
-        return directExit(l, static_cast<i32>(direct->literal()), isCall);
+        const u32 unlinked = a.next(Area::Stubs);
+        return addLink(l, {isCall ? a.callTo(unlinked) : a.jumpTo(unlinked), unlinked, true});
     }
-    chargeSteps(l);
-    a.jumpTo(Condition::kS, l.runtime.leave(Stop::Jumped));
-    l.runtime.emitLookup();
+    l.runtime.emitGuess();
     isCall ? a.call(rcx) : a.jmp(rcx);
 }
 
 // The callee's return arrives here with its target in rax, which need not be the address after the call.
-void checkReturn(Lowering& l, u16 resumeOffset) {
-    Emitter& a = l.a;
-    a.pop(rcx);
-    a.mov(field(kCodePage), rcx);
-    a.add(rcx, resumeOffset);
-    a.cmp(rax, rcx);
-    a.jumpTo(Condition::kNE, l.runtime.jumpIndirect());
+void checkReturn(Lowering& l, i32 resumeOffset) {
+    l.a.sub(rax, codePage());
+    l.a.cmp(rax, resumeOffset);
+    l.a.jumpTo(Condition::kNE, l.runtime.mispredictedReturn());
 }
 
 void trap(Lowering& l, const ir::Inst& inst) {
@@ -88,13 +80,19 @@ void trap(Lowering& l, const ir::Inst& inst) {
     const Gp detail = l.use(inst.args[1]);
     l.a.mov(field(offsetof(Context, trapCode)), code);
     l.a.mov(field(offsetof(Context, trapDetail)), detail);
-    l.a.mov(rax, field(kCodePage));
+    l.a.mov(rax, codePage());
     l.a.add(rax, l.instructionOffset);
     chargeSteps(l);
     l.a.jumpTo(l.runtime.leave(Stop::Trapped));
 }
 
 }  // namespace
+
+Condition testCode(Lowering& l, const ir::Inst& isCode) {
+    loadTarget(l, isCode.args[0]);
+    l.runtime.emitPageCheck(isCode.imm, 0, rax);
+    return Condition::kE;
+}
 
 void lowerExit(Lowering& l, const ir::Inst& terminator) {
     const Value target = terminator.args[0];
@@ -103,7 +101,7 @@ void lowerExit(Lowering& l, const ir::Inst& terminator) {
         trap(l, terminator);
     } else if (terminator.op == Op::Call) {
         transfer(l, target, true);
-        checkReturn(l, terminator.aux);
+        checkReturn(l, terminator.codeOffset());
     } else if (terminator.exitKind() == ExitKind::Jump) {
         transfer(l, target, false);
     } else {
@@ -113,7 +111,7 @@ void lowerExit(Lowering& l, const ir::Inst& terminator) {
             l.a.jumpTo(l.runtime.leave(Stop::Left));
         } else {
             l.a.jumpTo(Condition::kS, l.runtime.leave(Stop::Jumped));
-            l.a.ret();
+            l.a.ret(sizeof(u64));
         }
     }
 }

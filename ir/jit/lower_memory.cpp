@@ -16,6 +16,65 @@ void emitDataIndex(Emitter& a, const Gp& address) {
     a.and_(ecx, (TlbTable::kDataEntries - 1) << kEntryShift);
 }
 
+// Whether the base is likely to lie in the same page as the bytes at this distance from it.
+constexpr bool isNearBase(i32 begin, i64 bytes) {
+    constexpr i32 kMostBytesBetween = 48;
+    return begin <= kMostBytesBetween && begin + bytes > -kMostBytesBetween;
+}
+
+// The inline checks of addresses near a base.
+class Probe {
+public:
+    Probe(Emitter& emitter, const Gp& base, bool otherPrivilege = false)
+        : a_(emitter), base_(base), otherPrivilege_(otherPrivilege) {}
+
+    // Returns the end of the jump to `slow`, or 0 if any address will do.
+    u32 checkAlignment(i32 displacement, unsigned alignLog2, u32 slow) {
+        if (alignLog2 == 0) {
+            return 0;
+        }
+        const bool isMultiple = (displacement & lowMask(alignLog2)) == 0;
+        if (!isMultiple) {
+            a_.lea(eax, ptr(base_, displacement));
+        }
+        a_.test(isMultiple ? base_.r8() : al, lowMask(alignLog2));
+        return a_.jumpTo(Condition::kNZ, slow);
+    }
+
+    // Returns the end of the jump to `slow`. One subtraction tells both that the entry is this page's and
+    // that the range ends within it. Taking the entry of the base itself saves a cycle, and fails if that
+    // lies in another page.
+    u32 checkRange(i32 begin, unsigned bytes, bool writes, const Gp& hostOffset, u32 slow, bool byBase) {
+        begin == 0 ? a_.mov(rax, base_) : a_.lea(rax, ptr(base_, begin));
+
+        emitDataIndex(a_, begin == 0 || byBase ? base_ : Gp{rax});
+        Mem entry = ptr(kTlb, rcx);
+        if (otherPrivilege_) {
+            a_.add(rcx, field(offsetof(Context, otherTlb)));
+            entry = ptr(rcx);
+        }
+        a_.sub(rax, entry.cloneAdjusted(writes ? offsetof(TlbTable::DataEntry, writePage)
+                                               : offsetof(TlbTable::DataEntry, readPage)));
+        a_.cmp(rax, kPageSize - bytes);
+        const u32 missed = a_.jumpTo(Condition::kA, slow);
+        a_.mov(hostOffset, entry.cloneAdjusted(offsetof(TlbTable::DataEntry, hostOffset)));
+        return missed;
+    }
+
+    // The group's distances are from `displacement`.
+    void checkGroup(const AccessGroup& group, i32 displacement, const Gp& hostOffset, u32 slow) {
+        const i32 begin = displacement + group.begin;
+        const i32 bytes = group.end - group.begin;
+        checkAlignment(displacement + group.aligned, group.alignLog2, slow);
+        checkRange(begin, bytes, group.writes, hostOffset, slow, isNearBase(begin, bytes));
+    }
+
+private:
+    Emitter& a_;
+    Gp base_;
+    bool otherPrivilege_;
+};
+
 // A load or a store: the inline TLB probe, the access, and the slow path behind them.
 class MemoryOp {
 public:
@@ -41,14 +100,17 @@ public:
 
         const u32 skipped = skipUnless_ ? a_.jumpTo(negateCond(*skipUnless_), 0) : 0;
         const u32 slow = a_.next(Area::Stubs);
+        const bool triesBase =
+            l_.isHot && mode_.usesDataTlb() && displacement_ != 0 && isNearBase(displacement_, bytes_);
+        const std::span<const u8> between = codeSinceLatestMember();
         if (mode_.space == Space::kPort || mode_.space == Space::kPhysical) {
             a_.jumpTo(slow);
         } else if (mode_.space == Space::kCode) {
             probeCodeAndAccess(slow);
         } else if (group_ == nullptr) {
-            probeAndAccess(slow);
+            probeAndAccess(slow, triesBase);
         } else {
-            accessInGroup(slow);
+            accessInGroup(slow, between.data() == nullptr);
         }
         const u32 done = a_.here();
         if (skipUnless_) {
@@ -56,24 +118,33 @@ public:
         }
 
         const Emitter::Detour detour{a_, Area::Stubs};
-        if (group_ != nullptr) {
-            if (group_->first == position_) {
-                a_.xor_(hostOffset_.r32(), hostOffset_.r32());
-            }
-            const u32 missed = probeAndAccess(0);
-            a_.jumpTo(done);
-            a_.retarget(missed, a_.here());
+        if (between.data() != nullptr) {
+            std::ranges::for_each(l_.latestMember.returns, [&](u32 jump) { a_.retarget(jump, slow); });
+            a_.embed(between.data(), between.size());
         }
+        const u32 probed = group_ != nullptr || triesBase ? accessAlone(done) : 0;
         a_.lea(rax, ptr(base_, displacement_));
         if (immediate_) {
             a_.mov(field(kImmediate, sizeof(u64)), *immediate_);
         }
         onStack_ ? onStack_->emitSlowPath(site, data_) : l_.callSite(site);
-        a_.jumpTo(done);
+        const u32 served = a_.jumpTo(done);
+        l_.latestMember = {group_, done, a_.relativeCount(), {probed, served}};
     }
 
 private:
     static constexpr u32 kImmediate = kFrame + offsetof(Frame, immediate);
+
+    // A member that closely follows another need not ask again whether the shared check has failed: the
+    // other's slow path runs on into its own, through a copy of the code between them. Null if it cannot.
+    std::span<const u8> codeSinceLatestMember() const {
+        constexpr u32 kMostBytesToCopy = 64;
+        const auto& latest = l_.latestMember;
+        const u32 bytes = a_.here() - latest.end;
+        const bool follows = group_ != nullptr && latest.group == group_ && bytes <= kMostBytesToCopy &&
+                             latest.relativeCount == a_.relativeCount();
+        return follows ? std::span{a_.address(latest.end), bytes} : std::span<const u8>{};
+    }
 
     bool isAtomic() const { return info(inst_.op).has(kAtomic); }
 
@@ -121,28 +192,6 @@ private:
         }
     }
 
-    // Returns the end of the jump to `slow`. One subtraction tells both that the entry is this page's and
-    // that the range ends within it.
-    u32 probe(i32 begin, unsigned bytes, bool writes, const Gp& hostOffset, u32 slow) {
-        begin == 0 ? a_.mov(rax, base_) : a_.lea(rax, ptr(base_, begin));
-        if (mode_.alignLog2 != 0) {
-            a_.test(al, lowMask(mode_.alignLog2));
-            a_.jumpTo(Condition::kNZ, slow);
-        }
-        emitDataIndex(a_, begin == 0 ? base_ : Gp{rax});
-        Mem entry = ptr(kTlb, rcx);
-        if (mode_.otherPrivilege != 0) {
-            a_.add(rcx, field(offsetof(Context, otherTlb)));
-            entry = ptr(rcx);
-        }
-        a_.sub(rax, entry.cloneAdjusted(writes ? offsetof(TlbTable::DataEntry, writePage)
-                                               : offsetof(TlbTable::DataEntry, readPage)));
-        a_.cmp(rax, kPageSize - bytes);
-        const u32 missed = a_.jumpTo(Condition::kA, slow);
-        a_.mov(hostOffset, entry.cloneAdjusted(offsetof(TlbTable::DataEntry, hostOffset)));
-        return missed;
-    }
-
     void access(const Gp& hostOffset) {
         const Mem memory = ptr(hostOffset, base_, 0, displacement_, bytes_);
         if (onStack_) {
@@ -156,10 +205,14 @@ private:
         }
     }
 
-    u32 probeAndAccess(u32 slow) {
-        const u32 missed = probe(displacement_, bytes_, isStore_ || mode_.forWrite != 0, rcx, slow);
+    // Returns the ends of the jumps to `slow`.
+    std::array<u32, 2> probeAndAccess(u32 slow, bool byBase) {
+        Probe probe{a_, base_, mode_.otherPrivilege != 0};
+        const u32 misaligned = probe.checkAlignment(displacement_, mode_.alignLog2, slow);
+        const u32 missed =
+            probe.checkRange(displacement_, bytes_, isStore_ || mode_.forWrite != 0, rcx, slow, byBase);
         access(rcx);
-        return missed;
+        return {misaligned != 0 ? misaligned : missed, missed};
     }
 
     void probeCodeAndAccess(u32 slow) {
@@ -175,14 +228,25 @@ private:
     }
 
     // The shared check never faults: if it fails, each member makes its own, out of line.
-    void accessInGroup(u32 slow) {
+    void accessInGroup(u32 slow, bool asks) {
         if (group_->first == position_) {
-            probe(group_->begin, group_->end - group_->begin, group_->writes, hostOffset_, slow);
-        } else {
+            Probe{a_, base_}.checkGroup(*group_, displacement_, hostOffset_, slow);
+        } else if (asks) {
             a_.test(hostOffset_, hostOffset_);
             a_.jumpTo(Condition::kZ, slow);
         }
         access(hostOffset_);
+    }
+
+    // Returns the end of the jump to `done`, and falls through if the member's own check fails too.
+    u32 accessAlone(u32 done) {
+        if (group_ != nullptr && group_->first == position_) {
+            a_.xor_(hostOffset_.r32(), hostOffset_.r32());
+        }
+        const std::array<u32, 2> failures = probeAndAccess(0, false);
+        const u32 jump = a_.jumpTo(done);
+        std::ranges::for_each(failures, [&](u32 failure) { a_.retarget(failure, a_.here()); });
+        return jump;
     }
 
     Lowering& l_;
@@ -193,7 +257,7 @@ private:
     AccessMode mode_;
     bool isStore_;
     unsigned bytes_;
-    const ValuePlan::AccessGroup* group_;
+    const AccessGroup* group_;
     std::optional<StackAccess> onStack_;
 
     Gp base_;
@@ -230,6 +294,18 @@ void testLink(Lowering& l, Value result, ValuePlan::Address address) {
 void lowerAccess(Lowering& l, Value position) {
     const ir::Inst& inst = l[position];
     MemoryOp{l, position, inst.isLoad() ? Value{} : inst.args[1]}.lower();
+}
+
+void lowerHoistedCheck(Lowering& l, const AccessGroup& group) {
+    const Registers::Scope scope = l.registers.openScope();
+    const Gp base = l.use(group.base);
+    const Gp hostOffset = l.define(group.hostOffset);
+    Probe{l.a, base}.checkGroup(group, 0, hostOffset, l.a.next(Area::Stubs));
+    l.registers.closeScope(scope);
+    const u32 done = l.a.here();
+    const Emitter::Detour detour{l.a, Area::Stubs};
+    l.a.xor_(hostOffset.r32(), hostOffset.r32());
+    l.a.jumpTo(done);
 }
 
 // CPUs run in turn, so nothing needs the host's own atomics.

@@ -135,11 +135,11 @@ private:
         const Gp out = define();
         const auto offset = static_cast<i64>(inst_.literal());
         if (fitsImmediate(offset)) {
-            a_.mov(out, field(kCodePage));
+            a_.mov(out, codePage());
             a_.add(out, offset);
         } else {
             a_.mov(out, offset);
-            a_.add(out, field(kCodePage));
+            a_.add(out, codePage());
         }
     }
 

@@ -153,6 +153,9 @@ Condition Lowering::test(Value condition) {
     if (const Inst* comparison = plan.deferredAs(condition, Op::ICmp)) {
         return compare(*comparison);
     }
+    if (const Inst* isCode = plan.deferredAs(condition, Op::IsCode)) {
+        return testCode(*this, *isCode);
+    }
     const x86::Gp truth = use(condition).r32();
     a.test(truth, truth);
     return Condition::kNZ;

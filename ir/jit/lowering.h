@@ -68,7 +68,15 @@ public:
         bool flagsSettled = false;  // Known to be in their slots, with no recipe pending.
         std::optional<StackPlace> stackPlace;
     } path;
-    u16 instructionOffset = 0;
+    i32 instructionOffset = 0;
+    bool isHot = false;  // Worth more code for less latency.
+    // The latest access of the block, for the next of its group.
+    struct Member {
+        const AccessGroup* group = nullptr;
+        u32 end = 0;
+        u32 relativeCount = 0;
+        std::array<u32, 2> returns{};  // The jumps from its slow path to its end.
+    } latestMember;
 
 private:
     Site evaluationSite(Value result);
@@ -83,6 +91,7 @@ bool lowerWordOp(Lowering& lowering, Value result);
 bool lowerVectorOp(Lowering& lowering, Value result);
 
 void lowerAccess(Lowering& lowering, Value position);
+void lowerHoistedCheck(Lowering& lowering, const AccessGroup& group);
 // The atomic accesses, and the other ops on the link.
 void lowerAtomic(Lowering& lowering, Value position);
 void lowerPrefetch(Lowering& lowering, const Inst& prefetch);
@@ -95,6 +104,7 @@ void lowerStackOp(Lowering& lowering, Value position);
 void lowerDelay(Lowering& lowering, Value result);
 void lowerHelperCall(Lowering& lowering, Value result);
 void writeState(Lowering& lowering, StateMap map);
+Condition testCode(Lowering& lowering, const Inst& isCode);
 // Exit, Trap, and Call as far as the point where it resumes.
 void lowerExit(Lowering& lowering, const Inst& terminator);
 

@@ -13,9 +13,11 @@ namespace {
 constexpr unsigned kEntryAlignment = 16;
 }
 
-Jit::Compiled RegionCompiler::compile(const Region& region, std::vector<Milestone>* trail) {
+Jit::Compiled RegionCompiler::compile(const Region& region, std::optional<Jit::Origin> origin,
+                                      std::vector<Milestone>* trail) {
     trail_ = trail;
     l_.region = &region;
+    l_.isHot = origin && origin->isHot;
     l_.flow.analyse(region);
     l_.plan.analyse(region, l_.flow);
     l_.liveness.analyse(region, l_.flow, l_.plan);
@@ -30,28 +32,40 @@ Jit::Compiled RegionCompiler::compile(const Region& region, std::vector<Mileston
     });
     positions_.resize(count);
     jumps_.clear();
-    resumes_.clear();
 
     a_.switchTo(Area::Hot);
     a_.alignTo(kEntryAlignment);
     const Milestone start = milestone({});
+    a_.checkRoom();
+    const u32 gate = origin ? l_.runtime.emitGate(*origin, origin->offset) : 0;
     for (block_ = 0; block_ < count; ++block_) {
         emitBlock();
     }
     for (const Jump& jump : jumps_) {
         a_.retarget(jump.end, positions_[jump.target]);
     }
+    Jit::Compiled compiled{positions_[0], origin ? emitEntries(*origin, gate) : std::vector<Jit::Entry>{}};
     a_.finish();
     noteMilestone({});
 
-    Jit::Compiled compiled{positions_[0]};
     for (const Area area : {Area::Hot, Area::Rare, Area::Stubs}) {
         compiled.parts[static_cast<unsigned>(area)] = {a_.address(start.in(area)), a_.address(a_.next(area))};
     }
-    for (const auto& [offset, block] : resumes_) {
-        compiled.resumes.push_back({offset, positions_[block]});
-    }
+
     return compiled;
+}
+
+std::vector<Jit::Entry> RegionCompiler::emitEntries(const Jit::Origin& origin, u32 gate) {
+    std::vector<Jit::Entry> entries;
+    entries.reserve(1 + origin.resumes.size());
+    entries.push_back({origin.offset, gate});
+    for (const auto& [offset, block] : origin.resumes) {
+        if (offset != origin.offset) {
+            const Emitter::Detour detour{a_, Area::Stubs};
+            entries.push_back({offset, l_.runtime.emitGate(origin, offset, positions_[block])});
+        }
+    }
+    return entries;
 }
 
 void RegionCompiler::startOp(Value op) {
@@ -75,6 +89,7 @@ void RegionCompiler::emitBlock() {
     positions_[block_] = a_.here();
     l_.registers.restore(entries_[block_].registers);
     l_.path = entries_[block_].path;
+    l_.latestMember = {};
     const Block& block = l_.region->blocks[block_];
     for (Value position{block.begin}; position.index + 1 < block.end; ++position.index) {
         if (l_.plan.isEmitted(position)) {
@@ -84,13 +99,17 @@ void RegionCompiler::emitBlock() {
         }
     }
     startOp(Value{static_cast<u16>(block.end - 1)});
+    l_.plan.groups().forEachHoistedTo(Value{static_cast<u16>(block.end - 1)},
+                                      [&](const AccessGroup& group) { lowerHoistedCheck(l_, group); });
     switch (const Inst& terminator = l_.region->terminator(block_); terminator.op) {
         case Op::Jump:
             l_.registers.passUses();
             emitEdge(l_.region->edges[terminator.imm]);
             return jumpUnlessNext(l_.region->edges[terminator.imm].target);
         case Op::Branch: return emitBranch(terminator);
-        case Op::Call: return emitCall(terminator);
+        case Op::Call:
+            lowerExit(l_, terminator);
+            return jumpUnlessNext(l_.region->edges[terminator.imm].target);
         default: return lowerExit(l_, terminator);
     }
 }
@@ -102,7 +121,7 @@ void RegionCompiler::emitInstruction(Value position) {
         case Op::Param: return;
         case Op::Mark:
         case Op::Checkpoint:
-            l_.instructionOffset = inst.aux;
+            l_.instructionOffset = inst.codeOffset();
             ++l_.path.unchargedSteps;
             return inst.op == Op::Checkpoint ? emitCheckpoint(position) : void();
         case Op::Get: return lowerGet(l_, position);
@@ -113,6 +132,12 @@ void RegionCompiler::emitInstruction(Value position) {
         case Op::FStackPeek: return lowerStackOp(l_, position);
         case Op::Delay: return lowerDelay(l_, position);
         case Op::Prefetch: return lowerPrefetch(l_, inst);
+        case Op::IsCode: {
+            const Condition holds = testCode(l_, inst);
+            const x86::Gp truth = l_.define(position).r32();
+            a_.set(holds, x86::al);
+            return void(a_.movzx(truth, x86::al));
+        }
         case Op::CopyAhead:
         case Op::FillAhead: return lowerRunAhead(l_, position);
         case Op::Load:
@@ -136,16 +161,6 @@ void RegionCompiler::emitInstruction(Value position) {
 void RegionCompiler::emitCheckpoint(Value position) {
     a_.sub(kBudget, std::exchange(l_.path.unchargedSteps, 0));
     l_.callSiteIf(Condition::kS, l_.describeSite(Site::Kind::Pause, l_[position].stateMap()));
-}
-
-void RegionCompiler::emitCall(const Inst& call) {
-    const BlockId resume = l_.region->edges[call.imm].target;
-    lowerExit(l_, call);
-    // As an entry, a block that only exits could be linked to itself and spin without taking a step.
-    if (l_.region->terminator(resume).op != Op::Exit) {
-        resumes_.emplace_back(call.aux, resume);
-    }
-    jumpUnlessNext(resume);
 }
 
 void RegionCompiler::emitEdge(const Edge& edge) {
@@ -190,7 +205,8 @@ void RegionCompiler::jumpUnlessNext(BlockId target) {
 // One edge follows inline. The other is jumped to, through a stub if it needs code of its own.
 void RegionCompiler::emitBranch(const Inst& branch) {
     const Registers::Scope scope = l_.registers.openScope();
-    Condition condition = l_.test(branch.args[0]);
+    const std::optional<u64> known = l_.plan.wordConstant(branch.args[0]);
+    Condition condition = known ? Condition::kNZ : l_.test(branch.args[0]);
     l_.registers.closeScope(scope);
     l_.registers.passUses();
     atBranch_ = l_.registers.state();
@@ -227,12 +243,17 @@ void RegionCompiler::emitBranch(const Inst& branch) {
         swapEdges();
         stub = emitStub(*away);
     }
-    const u32 jump = a_.jumpTo(condition, stub.value_or(0));
+    std::optional<u32> jump;
+    if (!known) {
+        jump = a_.jumpTo(condition, stub.value_or(0));
+    } else if ((*known != 0) == (away < onward)) {
+        jump = a_.jumpTo(stub.value_or(0));
+    }
     if (stub) {
         const Emitter::Detour detour{a_, Area::Stubs};
         jumps_.push_back({a_.jumpTo(0), away->target});
-    } else {
-        jumps_.push_back({jump, away->target});
+    } else if (jump) {
+        jumps_.push_back({*jump, away->target});
     }
     emitFromBranch(*onward);
     jumpUnlessNext(onward->target);

@@ -19,7 +19,8 @@ public:
     };
 
     // The trail ends with a milestone for the region's end.
-    Jit::Compiled compile(const Region& region, std::vector<Milestone>* trail = nullptr);
+    Jit::Compiled compile(const Region& region, std::optional<Jit::Origin> origin,
+                          std::vector<Milestone>* trail = nullptr);
 
 private:
     // What holds on entry to a block, once an edge has arrived.
@@ -33,6 +34,7 @@ private:
         BlockId target;
     };
 
+    std::vector<Jit::Entry> emitEntries(const Jit::Origin& origin, u32 gate);
     void startOp(Value op);
     Milestone milestone(Value op) const;
     void noteMilestone(Value op);
@@ -40,7 +42,7 @@ private:
     void emitInstruction(Value position);
     void emitCheckpoint(Value position);
     void emitBranch(const Inst& branch);
-    void emitCall(const Inst& call);
+
     void emitEdge(const Edge& edge);
     void jumpUnlessNext(BlockId target);
     bool isNext(BlockId target) const;
@@ -52,7 +54,7 @@ private:
     std::vector<Entry> entries_;
     std::vector<u32> positions_;
     std::vector<Jump> jumps_;
-    std::vector<std::pair<u16, BlockId>> resumes_;
+
     Registers::State atBranch_;
 };
 

@@ -12,6 +12,14 @@ namespace {
 
 constexpr std::array<Gp, 6> kCalleeSaved{rbx, rbp, r12, r13, r14, r15};
 
+// An index keeps the whole page offset, so gates need not check that.
+constexpr u32 kJumpCacheEntries = 1 << 18;
+// Where an empty entry of the jump cache leads.
+constexpr u32 kLookup = 0;
+constexpr u32 kJumpIfBytes = 6;
+
+Mem codeEntry(std::size_t member) { return ptr(kTlb, rcx, 0, offsetof(TlbTable, code) + member); }
+
 Mem frameField(std::size_t offset) { return field(kFrame + offset); }
 
 }  // namespace
@@ -34,7 +42,8 @@ Runtime::Runtime(const StateLayout& stateLayout, unsigned instructionAlignmentLo
       emitter(codeBytes),
       sites(codeBytes),
       links(codeBytes),
-      alignmentLog2_(instructionAlignmentLog2) {
+      alignmentLog2_(instructionAlignmentLog2),
+      jumpCache_(kJumpCacheEntries * sizeof(u32)) {
     sites.layout = &layout;
     sites.code = emitter.address(0);
     clear();
@@ -46,7 +55,9 @@ void Runtime::clear() {
     sites.clear();
     links.clear();
     recipes_.clear();
+    jumpCache_.clear();
 
+    emitLookup();
     emitEnterAndLeave();
     callSite_ = {emitCallSite(false), emitCallSite(true)};
 
@@ -59,21 +70,51 @@ void Runtime::clear() {
     a.ret();
 }
 
-// The host stack mirrors guest calls: each pushes its code page and its return address. Leaving drops them
+// Finds the gate for the address in rax, by way of the TLB and its page's table. With none, it falls through.
+void Runtime::emitLookup() {
+    Emitter& a = emitter;
+    emitCodeIndex();
+    a.mov(rdx, rax);
+    a.and_(rdx,
+           static_cast<i64>(~kPageOffsetMask | lowMask(alignmentLog2_)));  // Misaligned, it matches no tag.
+    a.or_(rdx, field(offsetof(Context, modeId)));
+    a.cmp(rdx, codeEntry(offsetof(TlbTable::CodeEntry, tag)));
+    const u32 unmapped = a.skipIf(Condition::kNE);
+    a.mov(rcx, codeEntry(offsetof(TlbTable::CodeEntry, entryPoints)));
+    a.mov(edx, eax);
+    a.and_(edx, kPageOffsetMask);
+    a.mov(ecx, ptr(rcx, rdx, std::countr_zero(sizeof(u32)) - alignmentLog2_));
+    a.test(ecx, ecx);
+    const u32 uncompiled = a.skipIf(Condition::kZ);
+    a.mov(edx, eax);
+    a.and_(edx, kJumpCacheEntries - 1);
+    a.mov(rbx, frameField(offsetof(Frame, jumpCache)));
+    a.mov(ptr(rbx, rdx, std::countr_zero(sizeof(u32))), ecx);
+    a.add(rcx, frameField(offsetof(Frame, code)));
+    a.jmp(rcx);
+    a.land(unmapped);
+    a.land(uncompiled);
+}
+
+// The host stack mirrors guest calls: each pushes a code page and a return address. Leaving drops them
 // all, so a predicted return never outlives a change of mode, mapping or code.
 void Runtime::emitEnterAndLeave() {
     Emitter& a = emitter;
-    // Position 0 is where an empty entry of a page's table leads.
     std::vector<u32> skips;
-    for (const Stop stop : {Stop::Jumped, Stop::Left, Stop::Trapped}) {
-        leave_[static_cast<unsigned>(stop)] = a.here();
+    const auto leaveWith = [&](Stop stop) {
         a.mov(edx, static_cast<u32>(stop));
         a.mov(field(offsetof(Context, pc)), rax);
+    };
+    for (const Stop stop : {Stop::Jumped, Stop::Left, Stop::Trapped}) {
+        leave_[static_cast<unsigned>(stop)] = a.here();
+        leaveWith(stop);
         skips.push_back(a.skip());
     }
-    leaveUnlinked_ = a.here();
+    leaveUnlinked_[0] = a.here();
+    a.add(rax, codePage());
+    leaveUnlinked_[1] = a.here();
     a.mov(frameField(offsetof(Frame, link)), ecx);
-    a.mov(edx, static_cast<u32>(Stop::Jumped));
+    leaveWith(Stop::Jumped);
     std::ranges::for_each(skips, [&](u32 skip) { a.land(skip); });
 
     exit_ = a.here();  // With the Stop in edx.
@@ -86,8 +127,9 @@ void Runtime::emitEnterAndLeave() {
     a.vzeroupper();
     a.ret();
 
-    jumpIndirect_ = a.here();
-    emitLookup();
+    mispredictedReturn_ = a.here();
+    a.add(rax, codePage());
+    emitGuess();
     a.jmp(rcx);
 
     enter_ = a.here();
@@ -98,9 +140,12 @@ void Runtime::emitEnterAndLeave() {
     a.mov(kBudget, field(offsetof(Context, budget)));
     a.sub(kBudget, frameField(offsetof(Frame, reserve)));
     a.mov(rcx, rsi);
+    a.mov(rax, field(offsetof(Context, pc)));
     const u32 bottom = a.here();
+    a.push(rax);
+    a.and_(qword_ptr(rsp), static_cast<i64>(~kPageOffsetMask));
     a.call(rcx);
-    emitLookup();  // A guest return that matches no call made since entry.
+    emitGuess();  // A guest return that matches no call made since entry.
     a.jumpTo(bottom);
 }
 
@@ -118,6 +163,8 @@ u32 Runtime::emitCallSite(bool savesVectors) {
     const u32 start = a.here();
     forEachRegister(
         [&](HostRegister reg, unsigned bytes) { a.storeRegister(field(savedOffset(reg)), reg, bytes); });
+    a.mov(rax, codePage(sizeof(void*)));
+    a.mov(field(offsetof(Context, hot) + offsetof(Context::Hot, codePage)), rax);
     a.vzeroupper();
     a.lea(rdi, field(0));
     a.mov(esi, ecx);
@@ -142,26 +189,44 @@ void Runtime::emitCodeIndex() {
     emitter.and_(ecx, (TlbTable::kCodeEntries - 1) << kEntryShift);
 }
 
-void Runtime::emitLookup() {
+void Runtime::emitGuess() {
     Emitter& a = emitter;
-    const auto entry = [](std::size_t member) {
-        return ptr(kTlb, rcx, 0, offsetof(TlbTable, code) + member);
-    };
-    emitCodeIndex();
-    a.mov(rdx, rax);
-    a.and_(rdx,
-           static_cast<i64>(~kPageOffsetMask | lowMask(alignmentLog2_)));  // Misaligned, it matches no tag.
-    a.mov(field(kCodePage), rdx);
-    a.or_(rdx, field(offsetof(Context, modeId)));
-    a.cmp(rdx, entry(offsetof(TlbTable::CodeEntry, tag)));
-    a.jumpTo(Condition::kNE, leave(Stop::Jumped));
-    a.mov(rcx, entry(offsetof(TlbTable::CodeEntry, entryPoints)));
-    a.mov(edx, eax);
-    a.and_(edx, kPageOffsetMask);
-    a.mov(ecx, ptr(rcx, rdx, std::countr_zero(sizeof(u32)) - alignmentLog2_));
-    a.lea(rdx, a.at(0));
-    a.add(rcx, rdx);
+    a.mov(ecx, eax);
+    a.and_(ecx, kJumpCacheEntries - 1);
+    a.mov(rdx, frameField(offsetof(Frame, jumpCache)));
+    a.mov(ecx, ptr(rdx, rcx, std::countr_zero(sizeof(u32))));
+    a.add(rcx, frameField(offsetof(Frame, code)));
 }
+
+void Runtime::emitPageCheck(u32 pageId, u16 offset, const Gp& scratch) {
+    emitCodeIndex();
+    emitter.lea(scratch, ptr(rax, static_cast<i32>(pageId - offset)));
+    emitter.cmp(scratch, codeEntry(offsetof(TlbTable::CodeEntry, linkKey)));
+}
+
+u32 Runtime::emitGate(const Jit::Origin& origin, u16 offset, std::optional<u32> code) {
+    Emitter& a = emitter;
+    a.dd(0);  // See codeBehind().
+    const u32 gate = a.here();
+    a.long_().cmp(field(offsetof(Context, modeId), sizeof(u32)), origin.modeId);
+    if (a.jumpTo(Condition::kNE, kLookup) != gate + kModeCheckBytes) {
+        throw std::logic_error("a gate has an unexpected length");
+    }
+    a.test(kBudget, kBudget);
+    a.jumpTo(Condition::kS, leave(Stop::Jumped));
+    emitPageCheck(origin.pageId, offset, rdx);
+    a.jumpTo(Condition::kNE, kLookup);
+    a.sub(rax, offset);
+    a.mov(codePage(), rax);
+    a.patch(gate, code.value_or(a.here()));
+    if (code) {
+        a.jumpTo(*code);
+    }
+    return gate;
+}
+
+// No mode has the id 0.
+void Runtime::closeGate(u32 gate) { emitter.patch(gate + kModeCheckBytes - kJumpIfBytes, 0); }
 
 void Runtime::emitSettleFlags() {
     Emitter& a = emitter;
@@ -176,10 +241,10 @@ void Runtime::emitSettleFlags() {
 
 std::string_view Runtime::nameOf(u32 position) const {
     const std::initializer_list<std::pair<u32, std::string_view>> routines{
-        {leave(Stop::Jumped), "dispatch"},    {leave(Stop::Left), "leave"},
-        {leave(Stop::Trapped), "trap"},       {leaveUnlinked_, "link"},
-        {jumpIndirect_, "jump_indirect"},     {callSite(false), "site"},
-        {callSite(true), "site_with_vectors"}};
+        {leave(Stop::Jumped), "dispatch"}, {leave(Stop::Left), "leave"},
+        {leave(Stop::Trapped), "trap"},    {leaveUnlinked(false), "link"},
+        {leaveUnlinked(true), "link"},     {mispredictedReturn_, "mispredicted"},
+        {callSite(false), "site"},         {callSite(true), "site_with_vectors"}};
     const auto* found = std::ranges::find(routines, position, &std::pair<u32, std::string_view>::first);
     return found != routines.end() ? found->second : "data";
 }

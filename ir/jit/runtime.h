@@ -4,16 +4,17 @@
 #include <unordered_map>
 
 #include "ir/jit/emitter.h"
+#include "ir/jit/jit.h"
 #include "ir/jit/sites.h"
 
 namespace glassbox::ir::jit {
 
-// A direct exit, as the positions just after the fields that linking rewrites.
+// A direct exit.
 struct LinkSite {
-    u32 jump;
-    u32 pageId;    // 0 for an exit that stays in its page.
+    u32 jump;      // The position just after the field that linking rewrites.
     u32 unlinked;  // The jump's first target.
-    u16 targetOffset;
+
+    bool leavesPage;
 };
 
 // How the condition flags follow from Context::Hot::flagOperands. Storing two operands and naming a recipe
@@ -46,6 +47,8 @@ Condition emitPredicate(Emitter& emitter, Predicate predicate);
 class Runtime {
 public:
     static constexpr u32 kNoLink = ~u32{0};
+    // The first part of a gate, which a direct link can skip.
+    static constexpr u32 kModeCheckBytes = 16;
 
     Runtime(const StateLayout& layout, unsigned instructionAlignmentLog2, std::size_t codeBytes);
     void clear();
@@ -57,13 +60,22 @@ public:
 
     // These routines take the guest's next address in rax, with the budget charged.
     u32 leave(Stop stop) const { return leave_[static_cast<unsigned>(stop)]; }
-    u32 jumpIndirect() const { return jumpIndirect_; }
-    // These take an index in ecx.
-    u32 leaveUnlinked() const { return leaveUnlinked_; }
+    u32 mispredictedReturn() const { return mispredictedReturn_; }  // Less the code page.
+    // These take an index in ecx. For an exit within its page, rax has only the offset.
+    u32 leaveUnlinked(bool leavesPage) const { return leaveUnlinked_[leavesPage ? 1 : 0]; }
     u32 callSite(bool savesVectors) const { return callSite_[savesVectors ? 1 : 0]; }
 
-    // From a guest address in rax to host code in rcx, or leaves. Clobbers rdx, and sets the code page.
-    void emitLookup();
+    // From a guest address in rax to the host code that is likely to be its gate, in rcx.
+    void emitGuess();
+    // It takes the guest's address in rax, and goes on to `code`, or else falls through. Returns its
+    // position.
+    u32 emitGate(const Jit::Origin& origin, u16 offset, std::optional<u32> code = {});
+    u32 codeBehind(u32 gate) const { return emitter.patched(gate); }
+    // Leaves the zero flag set if the TLB maps the address in rax, at that offset, to that page. Clobbers rcx
+    // and `scratch`.
+    void emitPageCheck(u32 pageId, u16 offset, const x86::Gp& scratch);
+    void closeGate(u32 gate);
+    u32* jumpCache() const { return jumpCache_.as<u32>(); }
     // Leaves the offset in the TLB of the code entry for the address in rax, less that of the first, in rcx.
     void emitCodeIndex();
     // Writes the condition flags from their recipe, if there is one. Clobbers rax and rcx.
@@ -78,6 +90,7 @@ public:
     SideTable<LinkSite> links;
 
 private:
+    void emitLookup();
     void emitEnterAndLeave();
     u32 emitCallSite(bool savesVectors);
 
@@ -85,8 +98,9 @@ private:
     u32 enter_ = 0;
     u32 exit_ = 0;
     std::array<u32, 5> leave_{};
-    u32 leaveUnlinked_ = 0;
-    u32 jumpIndirect_ = 0;
+    std::array<u32, 2> leaveUnlinked_{};
+    u32 mispredictedReturn_ = 0;
+    HostMemory jumpCache_;  // The latest gate that each ending of an address has led to.
     std::array<u32, 2> callSite_{};
     std::unordered_map<FlagRecipe, u32, FlagRecipe::Hash> recipes_;
 };

@@ -42,12 +42,12 @@ struct Site {
     };
 
     Kind kind;
-    u8 bytes = 0;  // Of an access, or of a stack command's result.
-    u16 data = 0;  // An offset in Context: the result, or the value to store.
-    u16 aux = 0;   // The AccessMode.
-    u16 instructionOffset = 0;
+    u8 bytes = 0;            // Of an access, or of a stack command's result.
+    u16 data = 0;            // An offset in Context: the result, or the value to store.
+    u16 aux = 0;             // The AccessMode.
     i16 unchargedSteps = 0;  // Steps begun but not yet taken from the budget register.
     u16 recoveryCount = 0;
+    i32 instructionOffset = 0;
     u32 firstRecovery = 0;
     u32 detail = 0;  // An index into operations or helpers, the Op that runs ahead, or a stack::Command.
 };

@@ -11,8 +11,6 @@ namespace {
 
 // Bounds the registers and the code that computing one deferred value can take.
 constexpr unsigned kMaxDeferredDepth = 3;
-// The wider a group, the more often it straddles two pages and its members check for themselves.
-constexpr i32 kMaxGroupBytes = 256;
 constexpr i32 kMaxDisplacement = 1 << 30;
 
 }  // namespace
@@ -48,6 +46,13 @@ bool ValuePlan::isAlias(const Inst& inst) const {
         case Op::LowHalf: return inst.type.isWord() == typeOf(inst.args[0]).isWord();
         default: return false;
     }
+}
+
+// The host's load of a scalar float clears the rest of its register.
+bool ValuePlan::padsLoad(const Inst& inst) const {
+    return inst.op == Op::InsertLane && inst.aux == 0 && inst.type.isFloat() && inst.type.laneBits() >= 32 &&
+           inst.type.bits() == 128 && (*region_)[inst.args[1]].op == Op::Load &&
+           (*region_)[inst.args[0]].op == Op::Const && region_->constant((*region_)[inst.args[0]]) == Bits{};
 }
 
 // Every lowering of a word of at most 32 bits writes it with a 32-bit instruction.
@@ -92,7 +97,7 @@ bool ValuePlan::foldsOperand(const Inst& inst, unsigned index) const {
                 (inst.op == Op::AesUnmix && operand.op == Op::AesUnsub));
     }
     switch (inst.op) {
-        case Op::Branch:
+        case Op::Branch: return operand.op == Op::Not || operand.op == Op::IsCode;
         case Op::TrapIf:
         case Op::Select: return index == 0 && operand.op == Op::Not;
         case Op::ICmp:  // As TEST.
@@ -112,6 +117,9 @@ bool ValuePlan::mayDefer(const Inst& inst, const Facts& facts) const {
     if (inst.op == Op::CodeAddress) {
         return fitsImmediate(static_cast<i64>(inst.literal()));
     }
+    if (inst.op == Op::IsCode) {
+        return facts.need == Need::Folded && !facts.isCold;
+    }
     if (!info(inst.op).isPure() || facts.need == Need::None) {
         return facts.need == Need::None && (info(inst.op).isPure() || inst.op == Op::Get);
     }
@@ -128,7 +136,7 @@ bool ValuePlan::mayDefer(const Inst& inst, const Facts& facts) const {
                           (inst.op == Op::Join && (*region_)[inst.args[1]].op == Op::Const);
         return facts.need == Need::Cold && pads && inst.type.bits() == 128;
     }
-    const bool isSimple = isPlainInteger(inst.op) ||
+    const bool isSimple = isPlainInteger(inst.op) || (inst.op == Op::Select && inst.type == I1) ||
                           ((inst.op == Op::ZExt || inst.op == Op::SExt) && typeOf(inst.args[0]).isWord());
     return facts.need == Need::Cold && isSimple &&
            (inst.type == I1 || !inst.args[1] || wordConstant(inst.args[1]));
@@ -137,6 +145,7 @@ bool ValuePlan::mayDefer(const Inst& inst, const Facts& facts) const {
 void ValuePlan::want(Value value, Need need, unsigned depth) {
     Facts& facts = facts_[root(value).index];
     facts.need = std::max(facts.need, need);
+    facts.isCold |= need == Need::Cold;
     facts.depth = std::max<unsigned>(facts.depth, depth);
 }
 
@@ -175,7 +184,9 @@ void ValuePlan::analyse(const Region& region, const ControlFlow& flow) {
     facts_.assign(count, {});
     for (std::size_t index = 1; index < count; ++index) {
         const Inst& inst = region.insts[index];
-        facts_[index].root = isAlias(inst) ? root(inst.args[0]) : Value{static_cast<u16>(index)};
+        facts_[index].root = isAlias(inst)    ? root(inst.args[0])
+                             : padsLoad(inst) ? inst.args[1]
+                                              : Value{static_cast<u16>(index)};
         facts_[index].activeBits = inst.type.isWord() ? activeBitsOf(inst) : 64;
     }
     for (std::size_t index = count - 1; index > 0; --index) {
@@ -188,66 +199,10 @@ void ValuePlan::analyse(const Region& region, const ControlFlow& flow) {
             }
         }
     }
-    groupAccesses(flow);
-}
-
-void ValuePlan::addToGroup(Value access) {
-    const Inst& inst = (*region_)[access];
-    const Address address = addressOf(inst);
-    const bool writes = inst.op == Op::Store || inst.accessMode().forWrite != 0;
-    const i32 begin = address.displacement;
-    const i32 end = begin + static_cast<i32>((inst.isLoad() ? inst.type : typeOf(inst.args[1])).bytes());
-    for (const u16 index : openGroups_) {
-        AccessGroup& group = groups_[index];
-        if (group.base == root(address.base) &&
-            std::max(end, group.end) - std::min(begin, group.begin) <= kMaxGroupBytes) {
-            group.begin = std::min(begin, group.begin);
-            group.end = std::max(end, group.end);
-            group.writes |= writes;
-            ++group.size;
-            facts_[access.index].group = index + 1;
-            return;
-        }
+    groups_.analyse(region, flow, *this);
+    for (std::size_t index = facts_.size(); index < groups_.valueCount(); ++index) {
+        facts_.push_back({Value{static_cast<u16>(index)}});
     }
-    openGroups_.push_back(groups_.size());
-    groups_.push_back({access, {}, root(address.base), begin, end, writes});
-    facts_[access.index].group = groups_.size();
-}
-
-// A group goes on into a block that can only be reached from its own, by the likely way.
-void ValuePlan::groupAccesses(const ControlFlow& flow) {
-    groups_.clear();
-
-    for (BlockId id = 0; id < region_->blockCount(); ++id) {
-        const Block& block = region_->blocks[id];
-        const auto predecessors = flow.predecessors(id);
-        if (predecessors.size() != 1 || predecessors[0].block + 1 != id ||
-            flow.isRare(id) != flow.isRare(id - 1) || region_->terminator(id - 1).op == Op::Call) {
-            openGroups_.clear();
-        }
-        for (u16 index = block.begin; index < block.end; ++index) {
-            const Inst& inst = region_->insts[index];
-            if (inst.op == Op::CallHelper) {
-                openGroups_.clear();
-            } else if (inst.op == Op::Load || inst.op == Op::Store) {
-                const AccessMode mode = inst.accessMode();
-                if (mode.alignLog2 == 0 && mode.otherPrivilege == 0 && mode.usesDataTlb()) {
-                    addToGroup(Value{index});
-                }
-            }
-        }
-    }
-    for (AccessGroup& group : groups_) {
-        if (group.size > 1 && facts_.size() < Region::kMaxInsts) {
-            group.hostOffset = Value{static_cast<u16>(facts_.size())};
-            facts_.push_back({group.hostOffset});
-        }
-    }
-}
-
-const ValuePlan::AccessGroup* ValuePlan::groupOf(Value access) const {
-    const unsigned number = facts_[access.index].group;
-    return number != 0 && groups_[number - 1].hostOffset ? &groups_[number - 1] : nullptr;
 }
 
 }  // namespace glassbox::ir::jit

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "ir/control_flow.h"
+#include "ir/jit/access_groups.h"
 
 namespace glassbox::ir::jit {
 
@@ -14,16 +14,6 @@ namespace glassbox::ir::jit {
 // which puts what only exits and state maps need on those cold paths.
 class ValuePlan {
 public:
-    // Accesses near one base address, which share one TLB check.
-    struct AccessGroup {
-        Value first;
-        Value hostOffset;  // A value beyond the region's own. It is 0 if the check failed.
-        Value base;
-        i32 begin = 0;
-        i32 end = 0;
-        bool writes = false;
-        unsigned size = 1;
-    };
     struct Address {
         Value base;
         i32 displacement = 0;
@@ -53,7 +43,8 @@ public:
 
     Address addressOf(const Inst& access) const;
     // Null for an access that makes its own check.
-    const AccessGroup* groupOf(Value access) const;
+    const AccessGroup* groupOf(Value access) const { return groups_.groupOf(access); }
+    const AccessGroups& groups() const { return groups_; }
 
 private:
     // How the most demanding user wants a value.
@@ -70,22 +61,20 @@ private:
         u8 depth = 0;  // Of deferred users above it.
         bool deferred = false;
         bool isArgument = false;
-        u16 group = 0;  // One more than an index into groups_.
+        bool isCold = false;  // Whatever else wants it, a state map does.
     };
 
     bool isAlias(const Inst& inst) const;
+    bool padsLoad(const Inst& inst) const;
     unsigned activeBitsOf(const Inst& inst) const;
     bool mayDefer(const Inst& inst, const Facts& facts) const;
     bool foldsOperand(const Inst& inst, unsigned index) const;
     void want(Value value, Need need, unsigned depth);
     void wantOperands(const Inst& inst, const Facts& facts);
-    void groupAccesses(const ControlFlow& flow);
-    void addToGroup(Value access);
 
     const Region* region_ = nullptr;
     std::vector<Facts> facts_;
-    std::vector<AccessGroup> groups_;
-    std::vector<u16> openGroups_;
+    AccessGroups groups_;
 };
 
 }  // namespace glassbox::ir::jit

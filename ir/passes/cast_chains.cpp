@@ -25,6 +25,11 @@ Value Simplifier::simplifyCast(const Inst& inst) {
     if (isResize(inst.op) && isResize(inner.op)) {
         return simplifyResize(inst);
     }
+    if (inst.op == Op::Trunc && inst.type.isWord()) {
+        if (const Value part = partMergedIn(inst.args[0], lowMask(inst.type.bits()))) {
+            return make(Op::Trunc, inst.type, part);
+        }
+    }
     if (inst.op == Op::Trunc && inner.op == Op::SExt) {
         const bool narrows = inst.type.bits() <= typeOf(inner.args[0]).bits();
         return make(narrows ? Op::Trunc : Op::SExt, inst.type, inner.args[0]);
@@ -55,6 +60,34 @@ Value Simplifier::simplifyResize(const Inst& inst) {
         return {};
     }
     return from == inst.type ? source : make(resizeBetween(from, inst.type), inst.type, source);
+}
+
+// Accesses off one register then have one base, however it has been stepped. A far displacement is likely to
+// be the real base, with a negative index, and would make the sum pass 2^32.
+Value Simplifier::wrappingAddress(Value address) {
+    constexpr i64 kNearDisplacement = 0x10000;
+    const auto isRegister = [&](Value value) {
+        return typeOf(value) == I64 && (at(value).op == Op::Get || at(value).op == Op::Param);
+    };
+    if (!typeOf(address).isWord()) {
+        return address;
+    }
+    Value base = address;
+    i64 displacement = 0;
+    while (typeOf(base) == I32 || typeOf(base) == I64) {
+        const Inst& inst = at(base);
+        const std::optional<u64> addend = inst.op == Op::Add ? word(inst.args[1]) : std::nullopt;
+        // Unlike a register's, the upper half of a result is seldom zero.
+        const bool isCast = inst.op == Op::ZExt || (inst.op == Op::Trunc && isRegister(inst.args[0]));
+        if (addend && std::abs(displacement + signExtend(*addend, 32)) < kNearDisplacement) {
+            displacement += signExtend(*addend, 32);
+        } else if (!isCast) {
+            break;
+        }
+        base = inst.args[0];
+    }
+    const Value wide = typeOf(base) == I64 ? base : make(Op::ZExt, I64, base);
+    return make(Op::Add, I64, wide, constant(I64, displacement));
 }
 
 // Under the default policy a widened float converts as the original does. There and back is not folded,

@@ -6,6 +6,9 @@ Value FoldConstants::copy(Inst inst) {
     for (Value& operand : inst.operands()) {
         operand = renaming_[operand.index];
     }
+    if (inst.op == Op::IntToPtr && inst.type == Ptr && simplifier_.builder().region().wrapsAddresses) {
+        inst.args[0] = simplifier_.wrappingAddress(inst.args[0]);
+    }
     if (info(inst.op).isPure() || info(inst.op).has(kRaises)) {
         return simplifier_.add(inst);
     }

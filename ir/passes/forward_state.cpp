@@ -90,7 +90,10 @@ void ForwardState::connect(u32 edgeIndex, const SlotValues& from, const Contract
         throw std::length_error("a block would need too many parameters");
     }
     edge.argumentCount = output.edgeArguments.size() - edge.firstArgument;
-    edge.writes = mapOf(from, from.unstored - contract.unstored - contract.dead);
+    const SlotSet writes = from.unstored - contract.unstored - contract.dead;
+    const SlotSet flags =
+        from.unstored & input_->layout->conditionFlags;  // Cheap to store only all together.
+    edge.writes = mapOf(from, (writes & flags).empty() ? writes : writes | flags);
 }
 
 // Leaves in now_ the values that every predecessor shares and that are worth keeping.
@@ -214,6 +217,7 @@ void ForwardState::run(const Region& input, Region& output) {
     slots_.analyse(input, flow_);
     output.reset(*input.layout);
     output.defersState = true;
+    output.wrapsAddresses = input.wrapsAddresses;
     output.edges = input.edges;
     output.wideConstants = input.wideConstants;
     output.helpers = input.helpers;

@@ -40,7 +40,19 @@ Value Simplifier::simplify(const Inst& inst) {
         case Op::Or:
         case Op::Xor:
         case Op::Not: return simplifyLogic(inst);
-        case Op::Sub: return word(a) == 0 ? make(Op::Neg, inst.type, b) : Value{};
+        case Op::Sub:
+            return a == b         ? constant(inst.type, Bits{})
+                   : word(a) == 0 ? make(Op::Neg, inst.type, b)
+                                  : Value{};
+        case Op::Shl:
+        case Op::LShr:
+        case Op::AShr:
+        case Op::RotR: {  // The count wraps by itself.
+            const Inst* mask = inst.type.isWord() ? as(b, Op::And) : nullptr;
+            return mask != nullptr && word(mask->args[1]) == inst.type.bits() - 1
+                       ? make(inst.op, inst.type, a, mask->args[0])
+                       : Value{};
+        }
         case Op::Clz:
             return as(a, Op::BitReverse) != nullptr ? make(Op::Ctz, inst.type, at(a).args[0]) : Value{};
         case Op::ICmp: return simplifyComparison(inst);
@@ -101,8 +113,18 @@ Value Simplifier::simplifyWithConstant(const Inst& inst, u64 number) {
     }
 }
 
+// Of a value that has had some bits cleared and new ones ORed in: the latter, if the mask keeps nothing else.
+Value Simplifier::partMergedIn(Value value, u64 mask) const {
+    const Inst* merge = as(value, Op::Or);
+    const Inst* kept = merge != nullptr ? as(merge->args[0], Op::And) : nullptr;
+    return kept != nullptr && (word(kept->args[1]).value_or(mask) & mask) == 0 ? merge->args[1] : Value{};
+}
+
 Value Simplifier::simplifyMask(const Inst& inst, u64 mask) {
     const Inst inner = at(inst.args[0]);
+    if (const Value part = partMergedIn(inst.args[0], mask)) {
+        return make(Op::And, inst.type, part, inst.args[1]);
+    }
     if (inner.op == Op::CodeAddress && (mask | kPageOffsetMask) == ~u64{0}) {
         return codeAddress(inner.literal() & mask);
     }

@@ -17,6 +17,8 @@ public:
     Value add(Inst inst);
     // Appends a TrapIf unless its condition is false, or has been checked on the way here.
     void addTrap(const Inst& trap);
+    // An address with the same low half.
+    Value wrappingAddress(Value address);
     std::optional<u64> word(Value value) const { return builder_->wordConstant(value); }
 
 private:
@@ -38,6 +40,7 @@ private:
     Value simplify(const Inst& inst);
     Value simplifyWithConstant(const Inst& inst, u64 number);
     Value simplifyMask(const Inst& inst, u64 mask);
+    Value partMergedIn(Value value, u64 mask) const;
     Value simplifyLogic(const Inst& inst);
     Value simplifyCast(const Inst& inst);
     Value simplifyResize(const Inst& inst);

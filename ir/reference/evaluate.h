@@ -17,11 +17,13 @@ using Operands = std::array<Bits, kMaxOperands>;
 
 inline Operation operationOf(const Region& region, const Inst& inst) {
     const auto& args = inst.args;
+    const Value last =
+        info(inst.op).operandCount == kMaxOperands ? args[3] : Value{};  // See Inst::codeOffset().
     return {inst.op,
             inst.type,
             inst.aux,
             inst.imm,
-            {region[args[0]].type, region[args[1]].type, region[args[2]].type, region[args[3]].type}};
+            {region[args[0]].type, region[args[1]].type, region[args[2]].type, region[last].type}};
 }
 
 // The one definition of what each op computes, for the interpreter, the constant folder and the JIT's

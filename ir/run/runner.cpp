@@ -23,7 +23,7 @@ public:
             if (!compiled) {
                 throw std::length_error("a region's host code is too large");
             }
-            entry_ = compiled->entry;
+            entry_ = compiled->start;
         }
     }
 

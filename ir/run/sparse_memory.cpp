@@ -4,16 +4,11 @@
 
 namespace glassbox::ir {
 
-SparseMemory::SparseMemory() { emptyEntry(0); }
-
-void SparseMemory::emptyEntry(u64 address) {
-    const u64 otherPage = (address & ~kPageOffsetMask) ^ kPageSize;
-    tlb_->data[TlbTable::dataIndex(address)] = {otherPage, otherPage, otherPage, 0};
-}
+SparseMemory::SparseMemory() { tlb_->emptyFreshMemory(); }
 
 void SparseMemory::clear() {
     for (const auto& [address, bytes] : pages_) {
-        emptyEntry(address);
+        tlb_->empty(TlbTable::dataIndex(address));
     }
     pages_.clear();
     ports_.clear();
@@ -29,7 +24,7 @@ u8* SparseMemory::find(u64 address, u16 space) {
         return nullptr;
     }
     u8* host = pages_[page].data();
-    tlb_->data[TlbTable::dataIndex(page)] = {page, page, page, reinterpret_cast<u64>(host) - page};
+    tlb_->data[TlbTable::dataIndex(page)] = {reinterpret_cast<u64>(host) - page, page, page, page};
     return host + (address - page);
 }
 

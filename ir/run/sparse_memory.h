@@ -27,7 +27,6 @@ public:
 
 private:
     u8* find(u64 address, u16 space);
-    void emptyEntry(u64 address);
 
     std::unique_ptr<TlbTable> tlb_ = std::make_unique<TlbTable>();
     std::map<u64, std::array<u8, kPageSize>> pages_;

@@ -107,7 +107,9 @@ void RegionParser::readResults() {
 // Returns whether the op has one.
 bool RegionParser::readLeadingAttribute(Inst& inst) {
     switch (info(inst.op).attribute) {
-        case Attribute::Offset: inst.aux = tokens_.expectNumber("a page offset", kPageOffsetMask); break;
+        case Attribute::Offset:
+            inst = inst.atCodeOffset(static_cast<i32>(tokens_.expectNumber("a page offset", UINT32_MAX)));
+            break;
         case Attribute::Slot: inst.aux = declarations_.slots.expect(tokens_); break;
         case Attribute::Array: inst.aux = declarations_.arrays.expect(tokens_); break;
         case Attribute::Helper: inst.aux = region_.indexOf(*declarations_.helpers.expect(tokens_)); break;
@@ -154,7 +156,8 @@ void RegionParser::readTrailingAttribute(Statement& statement) {
                 }
                 readEdge();
             }
-            inst.aux = inst.op == Op::Call ? number("a page offset", UINT16_MAX) : 0;
+            inst = inst.atCodeOffset(
+                inst.op == Op::Call ? static_cast<i32>(number("a page offset", UINT32_MAX)) : 0);
             break;
         default: break;
     }

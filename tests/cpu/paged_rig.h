@@ -22,7 +22,10 @@ public:
 
     PagedRig(emu::Engine engine, std::string_view program, Geometry geometry = {12, 48},
              std::string_view model = "cortex-a72")
-        : Rig(engine, program, model), geometry_(geometry) {
+        : PagedRig({.engine = engine, .compileAfter = 0, .verifyIr = true}, program, geometry, model) {}
+    PagedRig(const emu::EngineOptions& options, std::string_view program, Geometry geometry = {12, 48},
+             std::string_view model = "cortex-a72")
+        : Rig(options, program, model), geometry_(geometry) {
         const u64 size = 64 - geometry.inputBits;
         const u64 granules = geometry.granuleLog2 == 16 ? 0xc0004000 : 0x80000000;
         set("tcr_el1", u64{0b010} << 32 | granules | size << 16 | size);

@@ -44,6 +44,7 @@ public:
     void clearBits(std::string_view name, u64 bits) { set(name, get(name) & ~bits); }
     void enterEl0() { set("pstate", 0); }
     const emu::ExecutionStats& stats() const { return executor_.stats(); }
+    emu::Executor& executor() { return executor_; }
 
     // Takes so many steps, or fewer if the CPU goes idle. Due timers fire.
     void step(u64 steps = 1);

@@ -57,7 +57,7 @@ public:
             compiled = jit_.compile(region_);
         }
         for (unsigned draw = 0; draw < kDraws; ++draw) {
-            run(region_[result], [&] { jit_.run(context_, compiled.value().entry, 0); });
+            run(region_[result], [&] { jit_.run(context_, compiled.value().start, 0); });
         }
         const Program program = writer_.write(region_);
         run(region_[result], [&] { interpret(program, context_); });

@@ -28,10 +28,12 @@ public:
         context.memory = this;
         context.modeId = 1;
         context.tlb = context.otherTlb = tlb_.get();
+        tlb_->emptyFreshMemory();
         for (unsigned page = 2; page < ToyGuest::kPages; ++page) {
             const u64 address = ToyGuest::kData + page * kPageSize;
-            tlb_->data[TlbTable::dataIndex(address)] = {address, page + 1 < ToyGuest::kPages ? address : 0, 0,
-                                                        reinterpret_cast<u64>(ram.data()) - ToyGuest::kData};
+            tlb_->data[TlbTable::dataIndex(address)] = {reinterpret_cast<u64>(ram.data()) - ToyGuest::kData,
+                                                        address, page + 1 < ToyGuest::kPages ? address : 0,
+                                                        0};
         }
         std::ranges::generate(firstRam_, [&] { return random_.below(256); });
     }
@@ -106,7 +108,7 @@ private:
         if (!jit_ || jit_->codeBytes() > (2 << 20)) {
             jit_.emplace(ToyGuest::layout(), 0, 32 << 20);
         }
-        return jit_->compile(region_).value().entry;
+        return jit_->compile(region_).value().start;
     }
 
     // The region as lifted can stop after any step, so it is given as many as the candidate took.

@@ -37,7 +37,8 @@ Runner::Start startFor(const Region& region, u64 seed) {
 
 // A text can lie about which slot a parameter mirrors, and the engines may run ahead by different amounts.
 bool hasOneOutcome(const Region& region) {
-    return !region.defersState && std::ranges::none_of(region.insts, runsAhead, &Inst::op);
+    return !region.defersState && std::ranges::count(region.insts, Op::IsCode, &Inst::op) == 0 &&
+           std::ranges::none_of(region.insts, runsAhead, &Inst::op);
 }
 
 void runEverywhere(const Region& region, u64 seed) {

@@ -64,7 +64,7 @@ void finishAdd(Translator& t, Fields<kFormat> f, Value a, Value b, Register31 de
 
 void pcRelative(Translator& t, Fields<kPcRelative> f) {
     const i64 offset = f.signedValue("immhi") * 4 + f["immlo"];
-    t.setX(f["rd"], f.isSet("page") ? t.codeAddress(offset * 4096) : t.flow().address(offset));
+    t.setX(f["rd"], f.isSet("page") ? t.flow().pageAddress(offset * 4096) : t.flow().address(offset));
 }
 
 void addImmediate(Translator& t, Fields<kAddImmediate> f) {

@@ -28,6 +28,9 @@ Outcome logic(Translator& t, Value a, Value b) {
 
 // Of the two steps, at most one carries. If both overflow, the second undoes the first.
 Outcome chain(Translator& t, Alu alu, Value a, Value b, Value carry) {
+    if (t.wordConstant(b) == 0) {
+        return alu(t, a, t.zext(t.typeOf(a), carry));
+    }
     const Outcome first = alu(t, a, b);
     Outcome second = alu(t, first.result, t.zext(t.typeOf(a), carry));
     second.flags.cf = t.bitOr(first.flags.cf, second.flags.cf);

@@ -86,6 +86,12 @@ void flushLine(Translator& t) { t.read(0, I8); }
 void doNothing(Translator&) {}
 void fence(Translator& t) { t.fence(); }
 
+void prefetch(Translator& t) {
+    if (t.isMemory(0)) {
+        t.prefetch(t.uncheckedLinear(t.address(0)));
+    }
+}
+
 constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_MOV, move},
     Row{ZYDIS_MNEMONIC_MOVNTI, copy},
@@ -109,13 +115,13 @@ constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_LFENCE, fence},
     Row{ZYDIS_MNEMONIC_MFENCE, fence},
     Row{ZYDIS_MNEMONIC_SFENCE, fence},
-    Row{ZYDIS_MNEMONIC_PREFETCH, doNothing},
-    Row{ZYDIS_MNEMONIC_PREFETCHW, doNothing},
-    Row{ZYDIS_MNEMONIC_PREFETCHWT1, doNothing},
-    Row{ZYDIS_MNEMONIC_PREFETCHNTA, doNothing},
-    Row{ZYDIS_MNEMONIC_PREFETCHT0, doNothing},
-    Row{ZYDIS_MNEMONIC_PREFETCHT1, doNothing},
-    Row{ZYDIS_MNEMONIC_PREFETCHT2, doNothing},
+    Row{ZYDIS_MNEMONIC_PREFETCH, prefetch},
+    Row{ZYDIS_MNEMONIC_PREFETCHW, prefetch},
+    Row{ZYDIS_MNEMONIC_PREFETCHWT1, prefetch},
+    Row{ZYDIS_MNEMONIC_PREFETCHNTA, prefetch},
+    Row{ZYDIS_MNEMONIC_PREFETCHT0, prefetch},
+    Row{ZYDIS_MNEMONIC_PREFETCHT1, prefetch},
+    Row{ZYDIS_MNEMONIC_PREFETCHT2, prefetch},
     Row{ZYDIS_MNEMONIC_CMOVO, moveIf},
     Row{ZYDIS_MNEMONIC_CMOVNO, moveIf},
     Row{ZYDIS_MNEMONIC_CMOVB, moveIf},
