@@ -17,7 +17,6 @@ using Span = ir::Meter::Span;
 namespace {
 
 constexpr i64 kReserve = ir::Jit::kMaxStepsBetweenChecks;
-constexpr i64 kStepsOfAProfile = 256;
 
 // Cold code is seldom in the host's caches, and its lines come sooner together than one after another.
 void prefetch(const BasicBlock* block) {
@@ -185,7 +184,7 @@ Stop Executor::Dispatcher::runGenerated(u32 code, i64 reserve) {
     if (countdown != context.stepCountdown()) {
         branches_.note(from, context.pc, countdown - context.stepCountdown());
     }
-    if (countdown - context.stepCountdown() >= ir::Jit::kStepsPerEntry && stop == Stop::Jumped) {
+    if (countdown - context.stepCountdown() >= jit_->stepsPerSample() && stop == Stop::Jumped) {
         noteSample();
     }
     return stop;
@@ -196,9 +195,8 @@ void Executor::Dispatcher::noteSample() {
     const u64 address = cpu_->pc() & ~kPageOffsetMask;
     CodePage* page = pageInTlb(cpu_->pc());
     const auto pageAt = [&](i32 distance) { return pageInTlb(address + distance); };
-    if (page != nullptr && jit_->noteSample(*cpu_, *page, cpu_->pc() - address, pageAt) &&
-        options_.compileAfter != 0) {
-        stepsToProfile_ = kStepsOfAProfile;
+    if (page != nullptr) {
+        stepsToProfile_ = jit_->noteSample(*cpu_, *page, cpu_->pc() - address, pageAt);
     }
     jit_->collect();
     noteGrowth();

@@ -1,5 +1,7 @@
 #include "emu/code/jit_tier.h"
 
+
+
 #include <utility>
 
 namespace glassbox::emu {
@@ -18,7 +20,8 @@ constexpr unsigned kRemindersUntilWaiting = 64;
 // reaches into other pages and into the functions that it calls.
 constexpr std::array<u8, 2> kSamplesUntilReforming{3, 24};
 // So many of those before it are followed by a look at which way the branches go now.
-constexpr unsigned kSamplesWithProfile = 12;
+constexpr int kSamplesWithProfile = 12;
+constexpr i64 kStepsOfAProfile = 256;
 // A compiled block's counts are scaled down to about this, so that such looks can outweigh them.
 constexpr u32 kOldProfileWeight = 16;
 
@@ -72,33 +75,45 @@ void JitTier::remind(CompileJob& job) {
     }
 }
 
-bool JitTier::noteSample(const Cpu& cpu, CodePage& page, u16 offset, const RegionFormer::PageSource& pages) {
+// A pause is costly, so after one in code that is as good as it will get, the next comes later and counts
+// more.
+i64 JitTier::noteSample(const Cpu& cpu, CodePage& page, u16 offset, const RegionFormer::PageSource& pages) {
     CompiledRegion* region = page.regionAround(offset);
-    if (region == nullptr || region->generation >= kSamplesUntilReforming.size()) {
-        return false;
+    const bool isFinal = region != nullptr && region->generation >= kSamplesUntilReforming.size();
+    const unsigned weight =
+        std::exchange(sampleWeight_, isFinal ? ir::Jit::kMostStepsWithLinks / kStepsPerSample : 1);
+    if (region == nullptr || isFinal) {
+        return 0;
     }
-    const bool isHot = region->generation != 0;
-    if (const unsigned left = kSamplesUntilReforming[region->generation] - ++region->samples; left != 0) {
-        return isHot && left <= kSamplesWithProfile;
+    region->samples += weight;
+    const int left = kSamplesUntilReforming[region->generation] - region->samples;
+    if (left <= 0) {
+        formAgain(cpu, page, *region, pages);
+        return 0;
     }
+    return region->generation != 0 && left <= kSamplesWithProfile && compileAfter_ != 0
+               ? weight * kStepsOfAProfile
+               : 0;
+}
+
+void JitTier::formAgain(const Cpu& cpu, CodePage& page, CompiledRegion& region,
+                        const RegionFormer::PageSource& pages) {
     const Span span{stats_.meter, ir::Activity::Compiling};
-    BasicBlock* entry = page.blockAt(region->plan.entry());
+    BasicBlock* entry = page.blockAt(region.plan.entry());
     if (entry == nullptr || entry->job != nullptr) {
-        region->samples = 0;
-        return false;
+        region.samples = 0;
+        return;
     }
+    const bool isHot = region.generation != 0;
     RegionPlan plan = former_.planAgain(page, *entry, isHot ? pages : nullptr);
-    const u8 generation = region->generation + 1;
-    if (!isHot && plan.runs.size() <= region->plan.runs.size()) {
-        region->generation = generation;
-        return false;
+    const u8 generation = ++region.generation;
+    if (isHot || plan.runs.size() > region.plan.runs.size()) {
+        region.generation = kSamplesUntilReforming.size();  // Its successor takes over.
+        Jobs jobs = makeJob(cpu, page, std::move(plan));
+        jobs.front().generation = generation;
+        ++stats_.regionsReformed;
+        submit(std::move(jobs));
     }
-    region->generation = kSamplesUntilReforming.size();  // Its successor takes over.
-    Jobs jobs = makeJob(cpu, page, std::move(plan));
-    jobs.front().generation = generation;
-    ++stats_.regionsReformed;
-    submit(std::move(jobs));
-    return false;
 }
 
 void JitTier::submit(Jobs jobs) {
@@ -183,7 +198,7 @@ void JitTier::linkLastExit(CodePage& page, u16 offset) {
 ir::Stop JitTier::run(ir::Context& context, u32 code, i64 reserve) {
     const Span span{stats_.meter, ir::Activity::GeneratedCode};
     const i64 countdown = context.stepCountdown();
-    const ir::Jit::Result result = jit_.run(context, code, reserve);
+    const ir::Jit::Result result = jit_.run(context, code, reserve, stepsPerSample());
     lastExit_ = result.unlinked;
     ++stats_.generatedEntries;
     stats_.generatedSteps += countdown - context.stepCountdown();

@@ -24,9 +24,10 @@ public:
     void compile(const Cpu& cpu, CodePage& page, BasicBlock& entry, const RegionFormer::BlockSource& source);
     // Code that takes a single step, or 0. It is neither kept nor linked to.
     u32 compileInstruction(const Cpu& cpu, CodePage& page, u16 offset);
-    // Generated code has run for a whole allowance of steps, and has got to this place. Returns whether
-    // to interpret a stretch from here, for its counts.
-    bool noteSample(const Cpu& cpu, CodePage& page, u16 offset, const RegionFormer::PageSource& pages);
+    // Generated code pauses for a sample after so many steps.
+    i64 stepsPerSample() const { return kStepsPerSample * sampleWeight_; }
+    // It has paused at this place. Returns how many steps to interpret from here, for their counts.
+    i64 noteSample(const Cpu& cpu, CodePage& page, u16 offset, const RegionFormer::PageSource& pages);
     // Enters the regions that have been compiled meanwhile, and returns whether there were any.
     bool collect() {
         const bool hasAny = thread_ && thread_->hasFinished();
@@ -51,9 +52,12 @@ public:
 
 private:
     using Jobs = CompileThread::Jobs;
+    static constexpr i64 kStepsPerSample = 1 << 16;
     static constexpr std::size_t kMostJobsWhileEager = 64;
     static constexpr u64 kEagerness = 6;
 
+    void formAgain(const Cpu& cpu, CodePage& page, CompiledRegion& region,
+                   const RegionFormer::PageSource& pages);
     void submit(Jobs jobs);
     void remind(CompileJob& job);
     void account(const CompileJob& job);
@@ -69,6 +73,7 @@ private:
     std::unique_ptr<CompileThread> thread_;  // With none, compiling holds the guest up.
     std::size_t jobsAway_ = 0;
     std::size_t bytesHeld_ = 0;
+    unsigned sampleWeight_ = 1;
     bool isFull_ = false;
     std::optional<ir::Jit::Link> lastExit_;
 };

@@ -17,7 +17,8 @@ public:
     // No path through a region may hold more marks than this without a checkpoint or a call.
     static constexpr unsigned kMaxStepsBetweenChecks = 384;
 
-    static constexpr i64 kStepsPerEntry = 1 << 16;
+    // Every step could be a call, which takes room on a stack.
+    static constexpr i64 kMostStepsWithLinks = 1 << 18;
 
     // A call's resume block that stands for a page offset by itself, and so can be entered from outside.
     struct Resume {
@@ -63,9 +64,8 @@ public:
 
     // Enters with Context::pc in the code's page, and goes from region to region until the budget falls below
     // `reserve`. With a reserve of kMaxStepsBetweenChecks, the budget never goes negative.
-    // It pauses after `maxSteps` too, since every step could be a call, which takes 16 bytes of the host's
-    // stack.
-    Result run(Context& context, u32 code, i64 reserve, i64 maxSteps = kStepsPerEntry);
+    // It pauses after `maxSteps` too.
+    Result run(Context& context, u32 code, i64 reserve, i64 maxSteps = kMostStepsWithLinks);
 
     void link(Link link, u32 gate);
     void unlink(Link link);

@@ -17,6 +17,9 @@ constexpr u32 kJumpCacheEntries = 1 << 18;
 // Where an empty entry of the jump cache leads.
 constexpr u32 kLookup = 0;
 constexpr u32 kJumpIfBytes = 6;
+// Two words for each call, and room for the C++ that sites call.
+constexpr std::size_t kStackBytes =
+    (Jit::kMostStepsWithLinks + Jit::kMaxStepsBetweenChecks) * 2 * sizeof(u64) + (4 << 20);
 
 Mem codeEntry(std::size_t member) { return ptr(kTlb, rcx, 0, offsetof(TlbTable, code) + member); }
 
@@ -43,6 +46,7 @@ Runtime::Runtime(const StateLayout& stateLayout, unsigned instructionAlignmentLo
       sites(codeBytes),
       links(codeBytes),
       alignmentLog2_(instructionAlignmentLog2),
+      stack_(kStackBytes),
       jumpCache_(kJumpCacheEntries * sizeof(u32)) {
     sites.layout = &layout;
     sites.code = emitter.address(0);
@@ -96,8 +100,8 @@ void Runtime::emitLookup() {
     a.land(uncompiled);
 }
 
-// The host stack mirrors guest calls: each pushes a code page and a return address. Leaving drops them
-// all, so a predicted return never outlives a change of mode, mapping or code.
+// Generated code has a stack of its own, which mirrors guest calls: each pushes a code page and a return
+// address. Leaving drops them all, so a predicted return never outlives a change of mode, mapping or code.
 void Runtime::emitEnterAndLeave() {
     Emitter& a = emitter;
     std::vector<u32> skips;
@@ -136,6 +140,7 @@ void Runtime::emitEnterAndLeave() {
     std::ranges::for_each(kCalleeSaved, [&](const Gp& reg) { a.push(reg); });
     a.lea(kContext, ptr(rdi, kContextBias));
     a.mov(frameField(offsetof(Frame, hostStack)), rsp);
+    a.mov(rsp, reinterpret_cast<u64>(stack_.data() + stack_.size()));
     a.mov(kTlb, field(offsetof(Context, tlb)));
     a.mov(kBudget, field(offsetof(Context, budget)));
     a.sub(kBudget, frameField(offsetof(Frame, reserve)));

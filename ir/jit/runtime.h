@@ -100,6 +100,7 @@ private:
     std::array<u32, 5> leave_{};
     std::array<u32, 2> leaveUnlinked_{};
     u32 mispredictedReturn_ = 0;
+    HostMemory stack_;
     HostMemory jumpCache_;  // The latest gate that each ending of an address has led to.
     std::array<u32, 2> callSite_{};
     std::unordered_map<FlagRecipe, u32, FlagRecipe::Hash> recipes_;
