@@ -21,8 +21,8 @@ enum class Engine : u8 { Interpreter, Jit };
 
 struct EngineOptions {
     Engine engine = Engine::Jit;
-    // Runs of a block in the interpreter before the JIT compiles it, or fewer while a second core is idle. With 0
-    // it compiles at first execution, single steps included, as conformance runs and tests need.
+    // Runs of a block in the interpreter before the JIT compiles it, or fewer while a second core is idle.
+    // With 0 it compiles at first execution, single steps included, as conformance runs and tests need.
     u32 compileAfter = 30;
     ir::PassSet passes;
     bool verifyIr = false;  // Checks each region after lifting and after each pass; throws std::logic_error.

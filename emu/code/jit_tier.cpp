@@ -1,7 +1,5 @@
 #include "emu/code/jit_tier.h"
 
-
-
 #include <utility>
 
 namespace glassbox::emu {
@@ -189,8 +187,7 @@ u32 JitTier::compileInstruction(const Cpu& cpu, CodePage& page, u16 offset) {
 
 void JitTier::linkLastExit(CodePage& page, u16 offset) {
     const std::optional<ir::Jit::Link> exit = std::exchange(lastExit_, std::nullopt);
-    if (exit) {
-        jit_.link(*exit, page.entryAt(offset));
+    if (exit && jit_.link(*exit, page.entryAt(offset))) {
         cache_.noteLink(page, {*exit, offset});
     }
 }

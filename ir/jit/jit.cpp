@@ -61,11 +61,15 @@ Jit::Result Jit::run(Context& context, u32 code, i64 reserve, i64 maxSteps) {
     return {stop, frame.link == jit::Runtime::kNoLink ? std::nullopt : std::optional{frame.link}};
 }
 
-void Jit::link(Link link, u32 gate) {
+bool Jit::link(Link link, u32 gate) {
     jit::Runtime& runtime = parts_->runtime;
     const jit::LinkSite& site = runtime.links[link];
-    runtime.emitter.retarget(
-        site.jump, site.leavesPage ? gate + jit::Runtime::kModeCheckBytes : runtime.codeBehind(gate));
+    const u32 target = site.leavesPage ? gate + jit::Runtime::kModeCheckBytes : runtime.codeBehind(gate);
+    if (site.jump + runtime.emitter.patched(site.jump) == target) {
+        return false;
+    }
+    runtime.emitter.retarget(site.jump, target);
+    return true;
 }
 
 void Jit::close(u32 gate) { parts_->runtime.closeGate(gate); }

@@ -67,7 +67,8 @@ public:
     // It pauses after `maxSteps` too.
     Result run(Context& context, u32 code, i64 reserve, i64 maxSteps = kMostStepsWithLinks);
 
-    void link(Link link, u32 gate);
+    // Returns false if it was linked so already, as when the budget ran out there.
+    bool link(Link link, u32 gate);
     void unlink(Link link);
     // Turns away the computed jumps that remember the gate.
     void close(u32 gate);

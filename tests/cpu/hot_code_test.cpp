@@ -132,6 +132,14 @@ TEST_ON_EVERY_ENGINE("a long way through many functions stops on the very step")
     }
 }
 
+TEST_ON_EVERY_ENGINE("pausing at a linked exit does not link it again") {
+    Rig rig{engine, "1: bl 2f; b 1b; 2: add x0, x0, #1; ret"};
+    for (u64 steps = 1000; steps < 1200; ++steps) {
+        rig.step(steps);
+    }
+    CHECK(rig.executor().findCodePage(Rig::kCode, rig.cpu.mode())->incomingLinks.size() < 20);
+}
+
 TEST_ON_EVERY_ENGINE("a computed jump does not remember code that has been rewritten or unmapped") {
     PagedRig rig{engine, "1: blr x1; b 1b"};
     rig.assemble(kFirstCopy, "add x0, x0, #1; ret");
