@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "ir/jit/stack_access.h"
 #include "ir/tlb_table.h"
 
