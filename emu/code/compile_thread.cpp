@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include "emu/host/without_signals.h"
+
 namespace glassbox::emu {
 
 namespace {
@@ -34,6 +36,7 @@ CompileThread::~CompileThread() {
 
 void CompileThread::submit(Jobs jobs) {
     if (!thread_.joinable()) {
+        const WithoutSignals quiet;
         thread_ = std::thread{&CompileThread::work, this};
     }
     std::unique_lock lock{mutex_};

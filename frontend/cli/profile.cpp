@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "emu/host/file.h"
+#include "emu/host/without_signals.h"
 #include "ir/op.h"
 
 namespace glassbox::cli {
@@ -53,16 +54,17 @@ void printCounts(const emu::ExecutionStats& stats) {
 
 }  // namespace
 
-Profile::Profile(emu::Machine& machine)
-    : machine_(machine),
-      sampler_([this, &meter = machine.executor().stats().meter](const std::stop_token& token) {
-          for (auto last = std::chrono::steady_clock::now(); !token.stop_requested();) {
-              std::this_thread::sleep_for(1ms);
-              const auto now = std::chrono::steady_clock::now();
-              times_[static_cast<unsigned>(meter.activity.load(std::memory_order_relaxed))] +=
-                  now - std::exchange(last, now);
-          }
-      }) {}
+Profile::Profile(emu::Machine& machine) : machine_(machine) {
+    const emu::WithoutSignals quiet;
+    sampler_ = std::jthread([this, &meter = machine.executor().stats().meter](const std::stop_token& token) {
+        for (auto last = std::chrono::steady_clock::now(); !token.stop_requested();) {
+            std::this_thread::sleep_for(1ms);
+            const auto now = std::chrono::steady_clock::now();
+            times_[static_cast<unsigned>(meter.activity.load(std::memory_order_relaxed))] +=
+                now - std::exchange(last, now);
+        }
+    });
+}
 
 void Profile::print() {
     sampler_ = {};
