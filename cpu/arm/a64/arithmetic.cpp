@@ -1,5 +1,7 @@
 // Arm ARM C3.4 and C3.5: addition, comparison, conditional selection, multiplication, division and CRC.
 
+#include <algorithm>
+
 #include "cpu/arm/a64/operands.h"
 #include "cpu/arm/a64/tables.h"
 
@@ -110,12 +112,41 @@ void addWithCarry(Translator& t, Fields<kAddWithCarry> f) {
     t.setX(f["rd"], sum);
 }
 
+// Flags that all come from one comparison fuse with conditions and are cheap to store. So a failed condition
+// picks other operands, whose flags are as near to `nzcv` as a subtraction's can be.
+void compareIf(Translator& t, Value condition, Value a, Value b, unsigned nzcv) {
+    struct Pair {
+        i64 a, b;
+        unsigned nzcv;
+    };
+    const i64 least = signExtend(u64{1} << (t.typeOf(a).bits() - 1), t.typeOf(a).bits());
+    const std::initializer_list<Pair> pairs{{0, 0, 0b0110},    {1, 0, 0b0010},  {0, 1, 0b1000},
+                                            {0, -1, 0b0000},   {-1, 0, 0b1010}, {least, 1, 0b0011},
+                                            {0, least, 0b1001}};
+    const Pair nearest =
+        std::ranges::min(pairs, {}, [&](const Pair& pair) { return std::popcount(pair.nzcv ^ nzcv); });
+    const Value left = t.select(condition, a, t.constantLike(a, nearest.a));
+    const Value right = t.select(condition, b, t.constantLike(b, nearest.b));
+    Flags flags = subtractionFlags(t, left, right);
+    unsigned bit = 0;
+    for (Value* flag : {&flags.v, &flags.c, &flags.z, &flags.n}) {
+        if (bitSet(nearest.nzcv ^ nzcv, bit)) {
+            *flag = bitSet(nzcv, bit) ? t.bitOr(t.bitNot(condition), *flag) : t.bitAnd(condition, *flag);
+        }
+        ++bit;
+    }
+    t.setFlags(flags);
+}
+
 void conditionalCompare(Translator& t, Fields<kConditionalCompare> f) {
     const Type type = registerType(f["sf"]);
     const Value condition = t.condition(f["cond"]);
     const Value a = t.x(f["rn"], type);
     const Value b = f.isSet("immediate") ? t.constant(type, f["rm"]) : t.x(f["rm"], type);
-    t.setFlagsIf(condition, comparisonFlags(t, f.isSet("sub"), a, b), f["nzcv"]);
+    if (f.isSet("sub")) {
+        return compareIf(t, condition, a, b, f["nzcv"]);
+    }
+    t.setFlagsIf(condition, additionFlags(t, a, b), f["nzcv"]);
 }
 
 void conditionalSelect(Translator& t, Fields<kConditionalSelect> f) {
