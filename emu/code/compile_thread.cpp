@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "emu/host/without_signals.h"
+#include "emu/without_signals.h"
 
 namespace glassbox::emu {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "emu/host/file.h"
-#include "emu/host/without_signals.h"
+#include "emu/without_signals.h"
 #include "ir/op.h"
 
 namespace glassbox::cli {
