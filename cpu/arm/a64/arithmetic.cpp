@@ -123,8 +123,8 @@ void compareIf(Translator& t, Value condition, Value a, Value b, unsigned nzcv) 
     const std::initializer_list<Pair> pairs{{0, 0, 0b0110},    {1, 0, 0b0010},  {0, 1, 0b1000},
                                             {0, -1, 0b0000},   {-1, 0, 0b1010}, {least, 1, 0b0011},
                                             {0, least, 0b1001}};
-    const Pair nearest =
-        std::ranges::min(pairs, {}, [&](const Pair& pair) { return std::popcount(pair.nzcv ^ nzcv); });
+    const Pair nearest = *std::ranges::min_element(
+        pairs, {}, [&](const Pair& pair) { return std::popcount(pair.nzcv ^ nzcv); });
     const Value left = t.select(condition, a, t.constantLike(a, nearest.a));
     const Value right = t.select(condition, b, t.constantLike(b, nearest.b));
     Flags flags = subtractionFlags(t, left, right);
