@@ -10,6 +10,22 @@
 
 namespace glassbox::arm {
 
+namespace {
+
+Mode aarch32Mode(const State& state, Mode mode) {
+    mode.aarch32 = true;
+    mode.thumb = state.thumb;
+    mode.itState = state.itState;
+    mode.bigEndian = state.bigEndian;
+    mode.checksSpAlignment = false;
+    mode.fpAccessible = mode.fpEnabled;
+    mode.fpEnabled = mode.fpAccessible && (!state.el1IsAarch32 || (state.fpexc & kFpexcEnable) != 0);
+    mode.simdDisabled = bitSet(state.cpacr, kCpacrAsedisBit);
+    return mode;
+}
+
+}  // namespace
+
 ArmCpu::ArmCpu(const Model& model, emu::Clock& clock, emu::Bus& bus, u64 affinity)
     : Cpu(clock),
       model_(model),
@@ -17,7 +33,7 @@ ArmCpu::ArmCpu(const Model& model, emu::Clock& clock, emu::Bus& bus, u64 affinit
       affinity_(affinity),
       layout_(makeStateLayout()),
       systemRegisters_(model, layout_),
-      registers_(describe(systemRegisters_)),
+      namedRegisters_(listNamedRegisters(model, systemRegisters_)),
       inspector_(std::make_unique<ArmInspector>(*this, bus)),
       state_(*new (context().state.data()) State{}),
       physicalTimer_(clock),
@@ -45,12 +61,16 @@ void ArmCpu::reset(u64 entry, u64 x0) {
         .x = {x0},
         .daif = pstate::kDaif,
         .raisedLines = state_.raisedLines,
+        .el1IsAarch32 = !model_.hasAarch64,
         .el = 1,
         .usesSpEl1 = true,
         .sctlr = sctlr::kRes1 | sctlr::kNoTrapWfe | sctlr::kNoTrapWfi | sctlr::kSa0 | sctlr::kSa,
         .cntfrq = GenericTimer::kFrequency,
         .osLock = 1,
     };
+    if (!model_.hasAarch64) {
+        state_.setPstate(pstate::kAif | static_cast<u64>(ProcessorMode::Supervisor));
+    }
     for (GenericTimer* timer : {&physicalTimer_, &virtualTimer_}) {
         timer->setControl(0);
         timer->setCompareValue(0);
@@ -60,7 +80,7 @@ void ArmCpu::reset(u64 entry, u64 x0) {
     ++epoch_;
 }
 
-void ArmCpu::resetToFlatUserMode(u64 entry, u64 tableAddress) {
+void ArmCpu::resetToFlatUserMode(u64 entry, u64 tableAddress, InstructionSet set) {
     constexpr unsigned kBlockLog2 = 30;
     constexpr u64 kOpenBlock = 0x741;  // Accessed, inner shareable, and writable from EL0.
     constexpr u64 kWriteBackMemory = 0xff;
@@ -73,8 +93,10 @@ void ArmCpu::resetToFlatUserMode(u64 entry, u64 tableAddress) {
     std::memcpy(bus_.ram().modify(offset, sizeof table).data(), table.data(), sizeof table);
 
     reset(entry);
-    state_.setPstate(0);
+    const u64 thumb = set == InstructionSet::T32 ? 1 << pstate::kThumbBit : 0;
+    state_.setPstate(set == InstructionSet::A64 ? 0 : thumb | static_cast<u64>(ProcessorMode::User));
     state_.cpacr = 3 << kCpacrFpenShift;
+    state_.fpexc = kFpexcEnable;
     state_.mair = kWriteBackMemory;
     state_.ttbr0 = tableAddress;
     state_.tcr = kLowerHalfOnly;
@@ -110,7 +132,8 @@ u32 ArmCpu::mode() const {
     };
     const Mode debug = usesDebug(state_) ? debugMode(state_) : Mode{};
     const Mode halves{.flushHalvesToZero = bitSet(state_.fpcr, kFpcrFz16Bit)};
-    return std::bit_cast<u32>(system) | std::bit_cast<u32>(halves) | std::bit_cast<u32>(debug) |
+    const Mode narrow = state_.aarch32 ? aarch32Mode(state_, system) : system;
+    return std::bit_cast<u32>(narrow) | std::bit_cast<u32>(halves) | std::bit_cast<u32>(debug) |
            state_.fpcr >> kFpcrControlShift;
 }
 

@@ -7,13 +7,16 @@
 #include "cpu/arm/generic_timer.h"
 #include "cpu/arm/mmu.h"
 #include "cpu/arm/model.h"
+#include "cpu/arm/named_registers.h"
 #include "cpu/arm/state.h"
 #include "cpu/arm/system_registers.h"
 #include "emu/cpu.h"
 
 namespace glassbox::arm {
 
-// An Armv8-A processor with EL0 and EL1. It starts switched off.
+enum class InstructionSet : u8 { A64, A32, T32 };
+
+// An Armv7-A or Armv8-A processor with EL0 and EL1. It starts switched off.
 class ArmCpu final : public emu::Cpu {
 public:
     // Stands in for EL2 when EL1 executes HVC. It gets x0 to x3, and may change them. It may switch the
@@ -45,7 +48,8 @@ public:
     bool isOn() const { return activity_ != Activity::Off; }
     // Resets into what an operating system gives a program: EL0, FP enabled, and Normal memory with every
     // permission, mapped one to one. It writes a translation table to the page of RAM at `tableAddress`.
-    void resetToFlatUserMode(u64 entry, u64 tableAddress);
+    // A model without AArch64 needs A32 or T32.
+    void resetToFlatUserMode(u64 entry, u64 tableAddress, InstructionSet set = InstructionSet::A64);
 
     const ir::StateLayout& layout() const override { return layout_; }
     unsigned instructionAlignmentLog2() const override { return 2; }
@@ -64,7 +68,7 @@ public:
     bool takeInterrupt() override;
     bool isIdle() const override { return activity_ != Activity::Running; }
 
-    // x0-x30, sp, pc, v0-v31, and the system registers in lower case: nzcv, fpcr, fpsr, sctlr_el1...
+    // See listNamedRegisters().
     std::span<const emu::RegisterInfo> registers() const override { return registers_; }
     ir::Bits readRegister(unsigned index) const override;
     void writeRegister(unsigned index, const ir::Bits& value) override;
@@ -90,7 +94,6 @@ public:
 private:
     enum class Activity : u8 { Off, Running, Waiting };
 
-    static std::vector<emu::RegisterInfo> describe(const SystemRegisters& systemRegisters);
     void setLine(u64 line, bool level);
     void enterHandler(u64 vectorOffset, emu::ExceptionRecord record);
 
@@ -99,7 +102,8 @@ private:
     const u64 affinity_;
     const ir::StateLayout layout_;
     const SystemRegisters systemRegisters_;
-    const std::vector<emu::RegisterInfo> registers_;
+    const std::vector<NamedRegister> namedRegisters_;
+    const std::vector<emu::RegisterInfo> registers_{namedRegisters_.begin(), namedRegisters_.end()};
     const std::unique_ptr<const emu::Inspector> inspector_;
     HypervisorCall hypervisorCall_;
     std::array<SemihostingCall, 2> semihostingCalls_;  // By exception level.

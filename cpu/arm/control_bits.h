@@ -10,6 +10,12 @@ inline constexpr u64 kF = 1 << 6, kI = 1 << 7, kA = 1 << 8, kD = 1 << 9;
 inline constexpr u64 kDaif = kD | kA | kI | kF;
 inline constexpr unsigned kDaifShift = 6;
 inline constexpr unsigned kNzcvShift = 28;
+inline constexpr u64 kModeBits = 0x1f;
+inline constexpr unsigned kIllegalStateBit = 20, kSoftwareStepBit = 21;
+// In AArch32.
+inline constexpr unsigned kThumbBit = 5, kBigEndianBit = 9, kGeShift = 16, kQBit = 27;
+inline constexpr u64 kAif = kA | kI | kF;
+inline constexpr u64 kItBits = 0x0600fc00;
 }  // namespace pstate
 
 namespace sctlr {
@@ -17,6 +23,9 @@ inline constexpr u64 kM = 1 << 0, kA = 1 << 1, kC = 1 << 2, kSa = 1 << 3, kSa0 =
                      kI = 1 << 12, kDze = 1 << 14, kUct = 1 << 15, kNoTrapWfi = 1 << 16, kNoTrapWfe = 1 << 18,
                      kWxn = 1 << 19, kUci = 1 << 26;
 inline constexpr u64 kRes1 = 0x30d00800;
+// For AArch32.
+inline constexpr u64 kCp15Barriers = 1 << 5, kSed = 1 << 8, kV = 1 << 13, kUwxn = 1 << 20, kEe = 1 << 25,
+                     kTre = 1 << 28, kAfe = 1 << 29, kTe = 1 << 30;
 }  // namespace sctlr
 
 namespace mdscr {
@@ -26,11 +35,14 @@ inline constexpr u64 kSs = 1 << 0, kTdcc = 1 << 12, kKde = 1 << 13, kMde = 1 << 
 namespace fpsr {
 inline constexpr u64 kFlags = 0x9f;
 inline constexpr unsigned kQcBit = 27;
+inline constexpr u64 kNzcv = 0xf0000000;  // AArch32's comparisons set them.
 }  // namespace fpsr
 
 inline constexpr unsigned kFpcrControlShift = 22;  // RMode, FZ, DN and AHP
 inline constexpr unsigned kFpcrFz16Bit = 19;
-inline constexpr unsigned kCpacrFpenShift = 20;
+inline constexpr unsigned kCpacrFpenShift = 20;  // In AArch32, the field for coprocessor 10.
+inline constexpr unsigned kCpacrAsedisBit = 31;
+inline constexpr u64 kFpexcEnable = 1 << 30;
 
 inline constexpr unsigned kCacheLineLog2 = 6;
 

@@ -14,7 +14,7 @@ struct Mode {
 
     u32 fpEnabled : 1 = 0;
     u32 el : 1 = 0;
-    u32 usesSpEl1 : 1 = 0;
+    u32 usesSpEl1 : 1 = 0;  // In AArch32: the mode has an SPSR.
     u32 checksAlignment : 1 = 0;
     u32 checksSpAlignment : 1 = 0;
     u32 illegalState : 1 = 0;
@@ -27,7 +27,14 @@ struct Mode {
     u32 followsDebugMask : 1 = 0;  // A change of PSTATE.D may change the bits above.
 
     u32 flushHalvesToZero : 1 = 0;  // FPCR.FZ16
-    u32 unused : 15 = 0;
+
+    u32 aarch32 : 1 = 0;  // The rest are for AArch32 alone.
+    u32 thumb : 1 = 0;
+    u32 itState : 8 = 0;
+    u32 bigEndian : 1 = 0;
+    u32 fpAccessible : 1 = 0;  // CPACR allows it. For fpEnabled, FPEXC.EN must be set too.
+    u32 simdDisabled : 1 = 0;  // CPACR.ASEDIS
+    u32 unused : 2 = 0;
 };
 static_assert(sizeof(Mode) == sizeof(u32));
 

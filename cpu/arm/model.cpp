@@ -7,16 +7,31 @@ namespace {
 
 // clang-format off
 constexpr std::array kModels{
-    //    name          compatible        MIDR        CTR          L1 data     L1 code     L2           PA  Cortex LSE    FP16
-    Model{"cortex-a53", "arm,cortex-a53", 0x410fd034, 0x84448004, {0x700fe01a, 0x201fe00a, 0x707fe07a}, 40, true,  false, false},
-    Model{"cortex-a57", "arm,cortex-a57", 0x411fd070, 0x8444c004, {0x701fe00a, 0x201fe012, 0x70ffe07a}, 44, true,  false, false},
-    Model{"cortex-a72", "arm,cortex-a72", 0x410fd083, 0x8444c004, {0x701fe00a, 0x201fe012, 0x707fe07a}, 44, true,  false, false},
+    //    name               compatible        MIDR        CTR          L1 data     L1 code     L2           PA  64-bit v8     Cortex LSE    FP16
+    Model{"cortex-a53",      "arm,cortex-a53", 0x410fd034, 0x84448004, {0x700fe01a, 0x201fe00a, 0x707fe07a}, 40, true,  true,  true,  false, false},
+    Model{"cortex-a57",      "arm,cortex-a57", 0x411fd070, 0x8444c004, {0x701fe00a, 0x201fe012, 0x70ffe07a}, 44, true,  true,  true,  false, false},
+    Model{"cortex-a72",      "arm,cortex-a72", 0x410fd083, 0x8444c004, {0x701fe00a, 0x201fe012, 0x707fe07a}, 44, true,  true,  true,  false, false},
     // Implementer 0 is reserved for software. CTR.IDC and DIC say that code needs no cache maintenance.
-    Model{"max",        "arm,armv8",      0x000f0470, 0xb444c004, {0x701fe00a, 0x201fe012, 0x70ffe07a}, 48, false, true,  true},
+    Model{"max",             "arm,armv8",      0x000f0470, 0xb444c004, {0x701fe00a, 0x201fe012, 0x70ffe07a}, 48, true,  true,  false, true,  true},
+    Model{"max,aarch64=off", "arm,armv8",      0x000f0470, 0xb444c004, {0x701fe00a, 0x201fe012, 0x70ffe07a}, 40, false, true,  false, false, false},
+    Model{"cortex-a7",       "arm,cortex-a7",  0x410fc075, 0x84448003, {0x700fe01a, 0x203fe009, 0x707fe03a}, 40, false, false, true,  false, false},
+    Model{"cortex-a15",      "arm,cortex-a15", 0x414fc0f0, 0x8444c004, {0x701fe00a, 0x201fe00a, 0x70ffe07a}, 40, false, false, true,  false, false},
 };
 // clang-format on
 
 }  // namespace
+
+std::array<u32, 3> Model::mediaFeatures() const {
+    constexpr u32 kVfpWith32Registers = 0x10110222;
+    constexpr u32 kFusedSimdAndHalfConversions = 0x11111111;
+    constexpr u32 kDoubleToHalf = 1 << 24;
+    constexpr u32 kRoundingAndSelection = 0x43;
+    return {kVfpWith32Registers, kFusedSimdAndHalfConversions + (isArmv8 ? kDoubleToHalf : 0),
+            isArmv8 ? kRoundingAndSelection : 0};
+}
+
+// The implementer, the subarchitecture that never traps to support code, and the part.
+u32 Model::fpsid() const { return (midr & 0xff000000) | (isArmv8 ? 0x034000 : 0x023000) | (midr & 0xf0); }
 
 std::span<const Model> models() { return kModels; }
 

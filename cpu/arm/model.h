@@ -4,11 +4,11 @@
 #include <span>
 #include <string_view>
 
-#include "ir/integers.h"
+#include "cpu/arm/control_bits.h"
 
 namespace glassbox::arm {
 
-// What sets one CPU apart from another. All have FP, Advanced SIMD, CRC32 and the crypto extension.
+// What sets one CPU apart from another. All have AArch32 at EL0, FP, Advanced SIMD and integer division.
 struct Model {
     std::string_view name;
     std::string_view compatible;  // For the device tree.
@@ -16,9 +16,17 @@ struct Model {
     u32 cacheType;                  // CTR_EL0
     std::array<u32, 3> cacheSizes;  // CCSIDR_EL1 for the L1 data, L1 instruction and L2 caches.
     unsigned physicalAddressBits;
+    bool hasAarch64;  // Without it, EL1 is in AArch32.
+    bool isArmv8;     // With CRC32 and the crypto extension.
     bool isCortex;    // Has the Cortex-A IMPLEMENTATION DEFINED registers.
     bool hasAtomics;  // FEAT_LSE
     bool hasHalves;   // FEAT_FP16
+
+    // The bits of FPCR, and so of FPSCR's controls, that can be set.
+    u32 fpcrBits() const { return 0x1f << kFpcrControlShift | (hasHalves ? 1 << kFpcrFz16Bit : 0); }
+    // MVFR0 to MVFR2, and FPSID.
+    std::array<u32, 3> mediaFeatures() const;
+    u32 fpsid() const;
 };
 
 std::span<const Model> models();

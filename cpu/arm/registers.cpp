@@ -5,12 +5,6 @@
 namespace glassbox::arm {
 namespace {
 
-// The order of registers(), which begins with x0 to x30.
-constexpr unsigned kSpIndex = 31;
-constexpr unsigned kPcIndex = 32;
-constexpr unsigned kFirstVector = 33;
-constexpr unsigned kFirstSystem = kFirstVector + 32;
-
 // All that cached translations depend on, apart from the roots of the tables.
 std::array<u64, 3> translationRules(const State& state) {
     return {state.tcr, state.mair, state.sctlr & (sctlr::kM | sctlr::kWxn)};
@@ -22,43 +16,10 @@ std::array<u64, 2> translationRoots(const State& state) {
 
 }  // namespace
 
-std::vector<emu::RegisterInfo> ArmCpu::describe(const SystemRegisters& systemRegisters) {
-    std::vector<emu::RegisterInfo> list;
-    for (unsigned index = 0; index < kSpIndex; ++index) {
-        list.push_back({"x" + std::to_string(index), 64});
-    }
-    list.push_back({"sp", 64});
-    list.push_back({"pc", 64});
-    for (unsigned index = kFirstVector; index < kFirstSystem; ++index) {
-        list.push_back({"v" + std::to_string(index - kFirstVector), 128});
-    }
-    for (const SystemRegister& each : systemRegisters.all()) {
-        list.push_back({each.name, 64});
-    }
-    return list;
-}
-
-ir::Bits ArmCpu::readRegister(unsigned index) const {
-    if (index >= kFirstSystem) {
-        return ir::Bits{systemRegisters_.all()[index - kFirstSystem].read(*this)};
-    }
-    if (index >= kFirstVector) {
-        const VectorRegister& vector = state_.vectors[index - kFirstVector];
-        return ir::Bits{vector[0], vector[1]};
-    }
-    return ir::Bits{index == kPcIndex ? pc() : (index == kSpIndex ? state_.sp : state_.x[index])};
-}
+ir::Bits ArmCpu::readRegister(unsigned index) const { return namedRegisters_[index].read(*this); }
 
 void ArmCpu::writeRegister(unsigned index, const ir::Bits& value) {
-    if (index >= kFirstSystem) {
-        writeSystemRegister(systemRegisters_.all()[index - kFirstSystem], value.low());
-    } else if (index >= kFirstVector) {
-        state_.vectors[index - kFirstVector] = {value.words[0], value.words[1]};
-    } else if (index == kPcIndex) {
-        setPc(value.low());
-    } else {
-        (index == kSpIndex ? state_.sp : state_.x[index]) = value.low();
-    }
+    namedRegisters_[index].write(*this, value);
 }
 
 bool ArmCpu::writeSystemRegister(const SystemRegister& target, u64 value) {

@@ -1,29 +1,126 @@
 #include "cpu/arm/state.h"
 
+#include <algorithm>
+
 namespace glassbox::arm {
 
 namespace {
 
 constexpr unsigned kElShift = 2;
-constexpr unsigned kIllegalStateBit = 20;
-constexpr unsigned kSoftwareStepBit = 21;
+constexpr unsigned kFirstBanked = 8, kStackPointer = 13, kLinkRegister = 14;
 
 constexpr u64 bitIf(bool truth, unsigned position) { return truth ? u64{1} << position : 0; }
 
+// Arm ARM D1, "Mapping of the general-purpose registers between the Execution states".
+struct Bank {
+    ProcessorMode mode;
+    std::string_view name;
+    std::array<u8, 7> homes;  // In State::x, of R8 to R14.
+    std::optional<u8> spsr;   // In State::bankedSpsrs. SPSR_svc is SPSR_EL1.
+};
+
+constexpr std::array kBanks{
+    Bank{ProcessorMode::User, "usr", {8, 9, 10, 11, 12, 13, 14}},
+    Bank{ProcessorMode::Supervisor, "svc", {8, 9, 10, 11, 12, 19, 18}},
+    Bank{ProcessorMode::Irq, "irq", {8, 9, 10, 11, 12, 17, 16}, 0},
+    Bank{ProcessorMode::Abort, "abt", {8, 9, 10, 11, 12, 21, 20}, 1},
+    Bank{ProcessorMode::Undefined, "und", {8, 9, 10, 11, 12, 23, 22}, 2},
+    Bank{ProcessorMode::Fiq, "fiq", {24, 25, 26, 27, 28, 29, 30}, 3},
+    Bank{ProcessorMode::System, "sys", {8, 9, 10, 11, 12, 13, 14}},
+};
+
+const Bank* findBank(ProcessorMode mode) { return std::ranges::find(kBanks, mode, &Bank::mode); }
+
+// Doing it twice undoes it.
+void exchangeBank(State& state, const Bank& bank) {
+    for (unsigned number = bank.mode == ProcessorMode::Fiq ? kFirstBanked : kStackPointer;
+         number <= kLinkRegister; ++number) {
+        std::swap(state.x[number], state.x[bank.homes[number - kFirstBanked]]);
+    }
+    if (bank.spsr) {
+        std::swap(state.spsr, state.bankedSpsrs[*bank.spsr]);
+    }
+}
+
 }  // namespace
 
+std::string_view nameOf(ProcessorMode mode) { return findBank(mode)->name; }
+
 u64 State::pstate() const {
-    return nzcv() | bitIf(softwareStep, kSoftwareStepBit) | bitIf(illegalState, kIllegalStateBit) | daif |
-           el << kElShift | bitIf(usesSpEl1, 0);
+    const u64 shared =
+        bitIf(softwareStep, pstate::kSoftwareStepBit) | bitIf(illegalState, pstate::kIllegalStateBit) | daif;
+    if (!aarch32) {
+        return shared | nzcv() | el << kElShift | bitIf(usesSpEl1, 0);
+    }
+    return shared | apsr() | (itState & 3) << 25 | itState >> 2 << 10 |
+           bitIf(bigEndian, pstate::kBigEndianBit) | bitIf(thumb, pstate::kThumbBit) |
+           static_cast<u64>(processorMode);
 }
 
 void State::setPstate(u64 value) {
+    const u64 modeBits = value & pstate::kModeBits;
+    aarch32 = el1IsAarch32 || hasMode(modeBits);
+    const u64 narrow = aarch32 ? value : 0;
+    setApsr(narrow);
     setNzcv(value);
-    softwareStep = bitSet(value, kSoftwareStepBit);
-    illegalState = bitSet(value, kIllegalStateBit);
-    daif = value & pstate::kDaif;
-    el = bitField(value, kElShift, 1);
-    selectStackPointer(el != 0 && bitSet(value, 0));
+    thumb = bitSet(narrow, pstate::kThumbBit);
+    bigEndian = bitSet(narrow, pstate::kBigEndianBit);
+    itState = thumb ? bitField(value, 10, 6) << 2 | bitField(value, 25, 2) : 0;
+    itState = (itState & 0xf) != 0 ? itState : 0;  // A condition with no block is reserved.
+    softwareStep = !el1IsAarch32 && bitSet(value, pstate::kSoftwareStepBit);
+    illegalState = bitSet(value, pstate::kIllegalStateBit);
+    daif = value & (aarch32 ? pstate::kAif : pstate::kDaif);
+    if (!aarch32) {
+        el = bitField(value, kElShift, 1);
+        selectStackPointer(el != 0 && bitSet(value, 0));
+    } else if (hasMode(modeBits)) {
+        enterMode(static_cast<ProcessorMode>(modeBits));
+    }
+}
+
+u64 State::apsr() const {
+    constexpr u32 kOwnBitOfEachByte = 0x08040201, kSumOfBytes = 0x01010101;
+    return nzcv() | bitIf(q, pstate::kQBit) |
+           (ge & kOwnBitOfEachByte) * kSumOfBytes >> 24 << pstate::kGeShift;
+}
+
+void State::setApsr(u64 value) {
+    setNzcv(value);
+    q = bitSet(value, pstate::kQBit);
+    ge = 0;
+    for (unsigned byte = 0; byte < sizeof ge; ++byte) {
+        ge |= bitSet(value, pstate::kGeShift + byte) ? 0xffU << 8 * byte : 0;
+    }
+}
+
+bool State::hasMode(u64 modeBits) const {
+    const auto mode = static_cast<ProcessorMode>(modeBits);
+    return el1IsAarch32 ? findBank(mode) != kBanks.end() : mode == ProcessorMode::User;
+}
+
+void State::enterMode(ProcessorMode mode) {
+    if (mode != processorMode) {
+        exchangeBank(*this, *findBank(processorMode));
+        exchangeBank(*this, *findBank(mode));
+        processorMode = mode;
+    }
+    el = mode != ProcessorMode::User ? 1 : 0;
+    selectStackPointer(mode != ProcessorMode::User && mode != ProcessorMode::System);
+}
+
+u64& State::registerOf(ProcessorMode mode, unsigned number) {
+    if (number < kFirstBanked) {
+        return x[number];
+    }
+    const unsigned home = findBank(mode)->homes[number - kFirstBanked];
+    const unsigned currentHome = findBank(processorMode)->homes[number - kFirstBanked];
+    return x[home == currentHome ? number : (home == number ? currentHome : home)];
+}
+
+u64& State::spsrOf(ProcessorMode mode) {
+    const std::optional<u8> home = findBank(mode)->spsr;
+    const std::optional<u8> currentHome = findBank(processorMode)->spsr;
+    return home == currentHome ? spsr : bankedSpsrs[home.value_or(currentHome.value_or(0))];
 }
 
 u64 State::nzcv() const {
@@ -38,10 +135,13 @@ void State::setNzcv(u64 value) {
     v = bitSet(flags, 0);
 }
 
-u64 State::fpsr() const { return floatFlags | bitIf(saturated != VectorRegister{}, fpsr::kQcBit); }
+u64 State::fpsr() const {
+    return floatFlags | fpscrFlags | bitIf(saturated != VectorRegister{}, fpsr::kQcBit);
+}
 
 void State::setFpsr(u64 value) {
     floatFlags = value & fpsr::kFlags;
+    fpscrFlags = value & fpsr::kNzcv;
     saturated = {bitField(value, fpsr::kQcBit, 1), 0};
 }
 
@@ -91,6 +191,13 @@ ir::StateLayout makeStateLayout() {
     define(slot::Ttbr1, "ttbr1_el1", I64, offsetof(State, ttbr1));
     define(slot::Mdscr, "mdscr_el1", I64, offsetof(State, mdscr));
     define(slot::Cntkctl, "cntkctl_el1", I64, offsetof(State, cntkctl));
+    define(slot::Q, "q", I1, offsetof(State, q));
+    define(slot::Ge, "ge", I32, offsetof(State, ge));
+    define(slot::Thumb, "thumb", I1, offsetof(State, thumb));
+    define(slot::ItState, "itstate", I8, offsetof(State, itState));
+    define(slot::FpscrFlags, "fpsr.nzcv", I32, offsetof(State, fpscrFlags));
+    define(slot::Fpexc, "fpexc", I64, offsetof(State, fpexc));
+    define(slot::Dacr, "dacr", I64, offsetof(State, dacr));
     layout.monitor = {offsetof(State, exclusiveAddress), offsetof(State, exclusiveHeld)};
     return layout;
 }

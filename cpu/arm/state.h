@@ -13,7 +13,21 @@ inline constexpr unsigned kWatchpoints = 4;
 
 using VectorRegister = std::array<u64, 2>;
 
-// A CPU's registers. It lives in ir::Context::state.
+// CPSR.M. There is no Monitor or Hyp mode.
+enum class ProcessorMode : u8 {
+    User = 0x10,
+    Fiq = 0x11,
+    Irq = 0x12,
+    Supervisor = 0x13,
+    Abort = 0x17,
+    Undefined = 0x1b,
+    System = 0x1f,
+};
+std::string_view nameOf(ProcessorMode mode);  // "svc"
+
+// A CPU's registers. It lives in ir::Context::state. An AArch32 register is kept in the AArch64 one that the
+// architecture maps it to, except that a mode's own R8 to R14 and SPSR change places with the usual ones for
+// as long as it is current.
 struct State {
     std::array<u64, 31> x;
     u64 sp;  // The one that PSTATE selects.
@@ -26,8 +40,17 @@ struct State {
     bool exclusiveHeld;
     bool eventRegistered;
 
+    bool aarch32;  // PSTATE.nRW. In AArch64, the next five are zero.
+    bool thumb;
+    bool bigEndian;
+    bool q;
+    u8 itState;
+    u32 ge;                                             // 0xff in each byte whose GE bit is set.
+    ProcessorMode processorMode = ProcessorMode::User;  // It stays so in AArch64.
+    bool el1IsAarch32;                                  // Fixed by the model.
+
     u8 el;
-    bool usesSpEl1;       // PSTATE.SP
+    bool usesSpEl1;       // PSTATE.SP. In AArch32, it says that the mode has an SPSR.
     bool illegalState;    // PSTATE.IL
     bool softwareStep;    // PSTATE.SS
     u32 steppedSyndrome;  // What a software step exception will say of the instruction just stepped.
@@ -35,11 +58,14 @@ struct State {
     alignas(16) std::array<VectorRegister, 32> vectors;
     VectorRegister saturated;  // FPSR.QC is set if any bit here is.
     u64 fpcr;
+    u32 fpscrFlags;  // FPSCR.NZCV, in bits 31 to 28.
 
     u64 elr, spsr, esr, far, vbar;
     u64 tpidrEl0, tpidrroEl0, tpidrEl1, contextidr;
     u64 sctlr, cpacr, csselr, cntkctl, cntfrq;
     u64 ttbr0, ttbr1, tcr, mair, par;
+    u64 dacr, ifsr, fpexc;
+    std::array<u64, 4> bankedSpsrs;
 
     u64 mdscr, mdccint, osLock, osdlr, dbgprcr, dbgclaim;
     std::array<u64, kBreakpoints> dbgbvr, dbgbcr;
@@ -53,6 +79,16 @@ struct State {
     u64 fpsr() const;
     void setFpsr(u64 value);
     void selectStackPointer(bool spEl1);
+
+    // AArch32.
+    u64 apsr() const;
+    void setApsr(u64 value);
+    u64 fpscr() const { return fpsr() | fpcr; }
+    bool hasMode(u64 modeBits) const;
+    void enterMode(ProcessorMode mode);
+    // Where a mode's register is now, whichever mode is current. User and System have no SPSR.
+    u64& registerOf(ProcessorMode mode, unsigned number);
+    u64& spsrOf(ProcessorMode mode);
 };
 static_assert(sizeof(State) <= ir::Context::kStateBytes);
 
@@ -86,6 +122,13 @@ enum : ir::SlotId {
     Ttbr1,
     Mdscr,
     Cntkctl,
+    Q,           // i1
+    Ge,          // i32
+    Thumb,       // i1
+    ItState,     // i8
+    FpscrFlags,  // i32
+    Fpexc,
+    Dacr,
     Count,
 };
 }  // namespace slot

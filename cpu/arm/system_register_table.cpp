@@ -123,10 +123,7 @@ void addSpecialPurpose(Table& table, const Model& model) {
     addView(table, "pstate", 0, &State::pstate, &State::setPstate).debuggerOnly();
     addView(table, "nzcv", sysreg::kNzcv, &State::nzcv, &State::setNzcv).el0();
     addView(table, "fpsr", sysreg::kFpsr, &State::fpsr, &State::setFpsr).el0();
-    table
-        .stored("fpcr", sysreg::kFpcr, offsetof(State, fpcr),
-                0x1f << kFpcrControlShift | (model.hasHalves ? 1 << kFpcrFz16Bit : 0))
-        .el0();
+    table.stored("fpcr", sysreg::kFpcr, offsetof(State, fpcr), model.fpcrBits()).el0();
     table.stored("daif", sysreg::kDaif, offsetof(State, daif), pstate::kDaif).el0(kMaskAccess);
     table.stored("spsr_el1", id(3, 0, 4, 0, 0), offsetof(State, spsr), lowMask(32));
     table.stored("elr_el1", id(3, 0, 4, 0, 1), offsetof(State, elr));

@@ -38,11 +38,13 @@ Value readFpsr(Translator& t) {
     const Value low = t.extractLane(saturated, 0);
     const Value any = t.icmp(Predicate::Ne, t.bitOr(low, t.extractLane(saturated, 1)), 0);
     const Value qc = bitAt(t, any, fpsr::kQcBit);
-    return t.bitOr(qc, t.zext(I64, t.get(slot::FloatFlags)));
+    const Value comparison = t.get(slot::FpscrFlags);
+    return t.bitOr(qc, t.zext(I64, t.bitOr(comparison, t.get(slot::FloatFlags))));
 }
 
 void writeFpsr(Translator& t, Value value) {
     t.put(slot::FloatFlags, t.trunc(I32, t.bitAnd(value, fpsr::kFlags)));
+    t.put(slot::FpscrFlags, t.trunc(I32, t.bitAnd(value, fpsr::kNzcv)));
     t.put(slot::Saturated, t.splat(2, t.bitAnd(value, u64{1} << fpsr::kQcBit)));
 }
 
