@@ -29,7 +29,7 @@ TEST_ON_EVERY_ENGINE("a system register keeps only its writable bits") {
         {"nzcv", 0xf0000000},
         {"daif", 0x3c0},
         {"fpcr", 0x07c00000},
-        {"fpsr", 0x0800009f},
+        {"fpsr", 0xf800009f},
         {"tpidr_el0", ~u64{0}},
         {"tpidr_el1", ~u64{0}},
         {"tpidrro_el0", ~u64{0}},
