@@ -64,6 +64,10 @@ class WindowTest(ProgramTest):
         )
         self.addCleanup(self.program.kill)
         self.await_text(self.focus_window, "Glassbox")
+        if arguments[0] == "debug":
+            # When SDL gets round to the focus event, it reads the modifiers as they are by then, and applies
+            # them to the keys that are still queued. So no key that matters goes first.
+            self.await_pane("code", r"\S")
 
     def focus_window(self) -> str:
         """There is no window manager to do it, and SDL may replace its first window."""
