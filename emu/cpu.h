@@ -50,7 +50,7 @@ public:
 
     ir::Context& context() { return context_; }
     Clock& clock() const { return clock_; }
-    u64 pc() const { return context_.pc; }
+    u64 pc() const { return context_.pc & ~pcTag_; }
     void setPc(u64 address) { context_.pc = address; }
     u64 steps() const { return steps_; }
 
@@ -58,6 +58,9 @@ public:
     virtual const ir::StateLayout& layout() const = 0;
     virtual unsigned instructionAlignmentLog2() const = 0;
     virtual u32 mode() const = 0;
+    // The bit of that mode, if any, which ordinary jumps change: Arm's Thumb state. Engines carry it as a
+    // tag, in bit 0 of code addresses, so that such jumps stay in one mode. mode() must keep up with it too.
+    virtual u32 modeTag(u32 /*mode*/) const { return 0; }
     // Translates one instruction, and returns its length in bytes.
     virtual unsigned lift(Lifter& lifter) const = 0;
 
@@ -93,7 +96,13 @@ public:
     // An override visits this too.
     virtual void visitState(StateVisitor& v) { v("pc", context_.pc)("steps", steps_); }
 
-    // For the executor: allows the engines so many steps, and books the ones that they have taken.
+    // For the executor: pc() hides the tag that Context::pc has between these two.
+    void tagPc(bool tag) {
+        pcTag_ = 1;
+        context_.pc |= tag ? 1 : 0;
+    }
+    void untagPc() { context_.pc &= ~std::exchange(pcTag_, 0); }
+    // Allows the engines so many steps, and books the ones that they have taken.
     void grantSteps(i64 steps) {
         context_.budget = settledBudget_ = steps;
         context_.timeAtZeroBudget = clock_.now().count() + steps;
@@ -111,6 +120,7 @@ protected:
 private:
     ir::Context context_;
     Clock& clock_;
+    u64 pcTag_ = 0;
     u64 steps_ = 0;
     i64 settledBudget_ = 0;
     i64 settledDelay_ = 0;

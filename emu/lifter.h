@@ -8,7 +8,10 @@ namespace glassbox::emu {
 
 // What a front end sees while it translates one instruction: its bytes, the mode, and a builder. It never
 // sees the address, so one translation serves every mapping of the page. The instruction's mark is already
-// emitted. It stays within one block, and names its control flow through at most one call below.
+// emitted. It names its control flow through at most one call below.
+//
+// Where the mode has a tag (see Cpu::modeTag), bit 0 of a jump's target is the tag that it arrives with. An
+// even `delta` keeps the instruction's own.
 class Lifter : public ir::Builder {
 public:
     static constexpr unsigned kLongestInstruction = 15;
@@ -21,10 +24,17 @@ public:
         ir::Value condition;
         u64 trapCode = 0;
     };
+    // A place in the region, within the current instruction.
+    struct Bookmark {
+        std::size_t insts, blocks, edges;
+    };
 
-    Lifter(ir::Region& region, u32 mode) : Builder(region), mode_(mode) {}
+    Lifter(ir::Region& region, u32 mode) : Builder(region), mode_(mode), nextMode_(mode) {}
 
     u32 mode() const { return mode_; }
+    // For a change of mode that is known now and soon undone, as in Arm's IT blocks. The instruction must put
+    // the state that Cpu::mode() reads. It need not leave: that happens if the run ends before the undoing.
+    void changeMode(u32 mode) { nextMode_ = mode; }
     // At least kLongestInstruction bytes from the instruction's start. Those past its page are a guess, which
     // the code checks, and may fault on, if the instruction's length takes them in.
     std::span<const u8> code() const { return code_; }
@@ -32,7 +42,8 @@ public:
     // The instruction's own address plus `delta`.
     ir::Value address(i64 delta = 0) { return codeAddress(offset_ + delta); }
     // The same from the start of its page.
-    ir::Value pageAddress(i64 delta) { return address(delta - (offset_ & i32{ir::kPageOffsetMask})); }
+    ir::Value pageAddress(i64 delta) { return address(delta - offsetInPage()); }
+    unsigned offsetInPage() const { return offset_ & ir::kPageOffsetMask; }
 
     void jump(i64 delta) { flow_ = {Flow::Kind::Jump, delta}; }
     void jump(ir::Value target) { flow_ = {Flow::Kind::Jump, 0, target}; }
@@ -47,21 +58,57 @@ public:
     void leaveIf(ir::Value condition) { flow_ = {Flow::Kind::LeaveIf, 0, {}, condition}; }
     // Abandons the instruction; Cpu::trap() gets the code and the detail.
     void trap(u64 code, ir::Value detail = {}) { flow_ = {Flow::Kind::Trap, 0, detail, {}, code}; }
+    // Turns the flow that has been named into a leave for the same place. `length` is the instruction's.
+    void leaveForDestination(unsigned length);
 
-    // For whoever drives the front end.
+    // Conditional instructions. What lies between these two runs only if the condition holds, and names no
+    // flow.
+    u32 skipUnless(ir::Value condition);
+    void endSkip(u32 skip);
+    // The rest of the instruction, with its flow, runs only if the condition holds. Otherwise what `instead`
+    // emits runs, and then the next instruction.
+    template <typename Instead>
+    void bypassUnless(ir::Value condition, Instead instead) {
+        bypass_ = region().edges.size();
+        const ir::BlockId first = region().blockCount();
+        endWithBranch(condition, {static_cast<ir::BlockId>(first + 1)}, {first});
+        beginBlock();
+        instead();
+        endWithJump({});
+        beginBlock();
+    }
+    Bookmark bookmark() { return {region().insts.size(), region().blocks.size(), region().edges.size()}; }
+    // Forgets what has been emitted since, and any flow or change of mode.
+    void rewind(Bookmark bookmark);
+
+    // For whoever drives the front end. `tag` is that of the run's addresses, and `offset` includes it.
+    void startRun(u32 mode, bool tag) {
+        nextMode_ = mode;
+        tag_ = tag ? 1 : 0;
+    }
     void startInstruction(std::span<const u8> code, i32 offset) {
         code_ = code;
-        offset_ = offset;
+        offset_ = offset - tag_;
+        mode_ = nextMode_;
         flow_ = {};
+        bypass_.reset();
         mark(offset);
     }
     const Flow& flow() const { return flow_; }
+    u32 nextMode() const { return nextMode_; }
+    // Where a jump by `delta` arrives.
+    ir::Value taggedAddress(i64 delta) { return address(delta + tag_); }
+    // The first of three edges: to the rest of the instruction, to what runs instead, and on from that.
+    std::optional<u32> bypass() const { return bypass_; }
 
 private:
     u32 mode_;
+    u32 nextMode_;
     std::span<const u8> code_;
     i32 offset_ = 0;  // From the region's page.
+    i32 tag_ = 0;
     Flow flow_;
+    std::optional<u32> bypass_;
 };
 
 }  // namespace glassbox::emu

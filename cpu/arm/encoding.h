@@ -32,8 +32,9 @@ private:
     }
 };
 
-// A 32-bit instruction format, highest bit first: "sf:1 011010 nonzero:1 imm:s19 rt:5". A word is either
-// fixed bits, among which x is ignored, or a field with its width, where s means signed.
+// An instruction format, highest bit first: "sf:1 011010 nonzero:1 imm:s19 rt:5". A word is either fixed
+// bits, among which x is ignored, or a field with its width, where s means signed. A 16-bit format is the
+// lower half of a word whose upper half is zero.
 // It is parsed at compile time, so each throw below is a build error.
 class Encoding {
 public:
@@ -61,7 +62,10 @@ public:
                 fixBits(word, bitsLeft, pattern_.mask, pattern_.bits);
             }
         }
-        require(bitsLeft == 0, "the encoding has under 32 bits");
+        require(bitsLeft == 0 || bitsLeft == 16, "the encoding has neither 16 nor 32 bits");
+        if (bitsLeft != 0) {
+            moveToLowerHalf();
+        }
     }
 
     constexpr Field field(std::string_view name) const {
@@ -97,6 +101,12 @@ public:
     }
 
 private:
+    constexpr void moveToLowerHalf() {
+        pattern_ = {pattern_.mask >> 16 | 0xffff0000, pattern_.bits >> 16};
+        for (unsigned index = 0; index < fieldCount_; ++index) {
+            fields_[index].lowest -= 16;
+        }
+    }
     static constexpr std::string_view takeWord(std::string_view& text) {
         const std::string_view word = text.substr(0, text.find(' '));
         text.remove_prefix(word.size());
@@ -144,6 +154,7 @@ class Fields {
 public:
     constexpr explicit Fields(u32 word) : word_(word) {}
 
+    constexpr u32 word() const { return word_; }
     constexpr unsigned operator[](Name<false> name) const { return bitField(word_, name.lowest, name.width); }
     constexpr bool isSet(Name<false> name) const { return (*this)[name] != 0; }
     constexpr i64 signedValue(Name<true> name) const { return signExtend(word_ >> name.lowest, name.width); }

@@ -21,30 +21,17 @@ constexpr Encoding kMultiplyHigh{"1 00 11011 u:1 10 rm:5 0 xxxxx rn:5 rd:5"};
 constexpr Encoding kDivide{"sf:1 0 0 11010110 rm:5 00001 signed:1 rn:5 rd:5"};
 constexpr Encoding kCrc{"sf:1 0 0 11010110 rm:5 010 castagnoli:1 size:2 rn:5 rd:5"};
 
-Flags subtractionFlags(Translator& t, Value a, Value b) {
-    return {t.icmp(Predicate::Negative, a, b), t.icmp(Predicate::Eq, a, b), t.icmp(Predicate::Uge, a, b),
-            t.icmp(Predicate::Overflow, a, b)};
-}
-
-Flags sumFlags(Translator& t, Value a, Value b, Value sum, Value carryOut) {
-    const Value zero = t.constantLike(sum, 0);
-    const Value signChangedFromA = t.bitXor(sum, a);
-    const Value overflow = t.bitAnd(signChangedFromA, t.bitXor(sum, b));
-    return {t.icmp(Predicate::Negative, sum, zero), t.icmp(Predicate::Eq, sum, zero), carryOut,
-            t.icmp(Predicate::Negative, overflow, zero)};
-}
-
 Flags additionFlags(Translator& t, Value a, Value b) {
     // Adding a small positive number sets the flags as subtracting its negation does, and that form fuses.
     if (const u64 immediate = t.wordConstant(b).value_or(0); immediate != 0) {
-        return subtractionFlags(t, a, t.constantLike(b, 0 - immediate));
+        return t.subtractionFlags(a, t.constantLike(b, 0 - immediate));
     }
     const Value sum = t.add(a, b);
-    return sumFlags(t, a, b, sum, t.icmp(Predicate::Ult, sum, a));
+    return t.sumFlags(a, b, sum, t.icmp(Predicate::Ult, sum, a));
 }
 
 Flags comparisonFlags(Translator& t, bool subtract, Value a, Value b) {
-    return subtract ? subtractionFlags(t, a, b) : additionFlags(t, a, b);
+    return subtract ? t.subtractionFlags(a, b) : additionFlags(t, a, b);
 }
 
 Value addOrSubtract(Translator& t, bool subtract, Value a, Value b) {
@@ -101,15 +88,7 @@ void addWithCarry(Translator& t, Fields<kAddWithCarry> f) {
     const Type type = registerType(f["sf"]);
     const Value a = t.x(f["rn"], type);
     const Value m = t.x(f["rm"], type);
-    const Value b = f.isSet("sub") ? t.bitNot(m) : m;
-    const Value carry = t.get(slot::C);
-    const Value partial = t.add(a, b);
-    const Value sum = t.add(partial, t.zext(type, carry));
-    if (f.isSet("s")) {
-        const Value firstCarry = t.icmp(Predicate::Ult, partial, a);
-        t.setFlags(sumFlags(t, a, b, sum, t.bitOr(firstCarry, t.icmp(Predicate::Ult, sum, partial))));
-    }
-    t.setX(f["rd"], sum);
+    t.setX(f["rd"], t.addWithCarry(a, f.isSet("sub") ? t.bitNot(m) : m, f.isSet("s")));
 }
 
 // Flags that all come from one comparison fuse with conditions and are cheap to store. So a failed condition
@@ -127,7 +106,7 @@ void compareIf(Translator& t, Value condition, Value a, Value b, unsigned nzcv) 
         pairs, {}, [&](const Pair& pair) { return std::popcount(pair.nzcv ^ nzcv); });
     const Value left = t.select(condition, a, t.constantLike(a, nearest.a));
     const Value right = t.select(condition, b, t.constantLike(b, nearest.b));
-    Flags flags = subtractionFlags(t, left, right);
+    Flags flags = t.subtractionFlags(left, right);
     unsigned bit = 0;
     for (Value* flag : {&flags.v, &flags.c, &flags.z, &flags.n}) {
         if (bitSet(nearest.nzcv ^ nzcv, bit)) {
@@ -196,12 +175,12 @@ void divide(Translator& t, Fields<kDivide> f, Op op) {
     t.setX(f["rd"], t.apply(op, dividend, t.x(f["rm"], type)));
 }
 
-void crc(Translator& t, Fields<kCrc> f, u32 reflectedPolynomial) {
+void crc(Translator& t, Fields<kCrc> f) {
     if (f.isSet("sf") != (f["size"] == 3)) {
         return t.undefined();
     }
     const Value data = t.x(f["rm"], intType(8 << f["size"]));
-    t.setX(f["rd"], t.emit(Op::Crc32, I32, {t.x(f["rn"], I32), data}, 0, reflectedPolynomial));
+    t.setX(f["rd"], t.crc(t.x(f["rn"], I32), data, f.isSet("castagnoli")));
 }
 
 constexpr std::array kRows{
@@ -219,8 +198,8 @@ constexpr std::array kRows{
     row<kMultiplyHigh, multiplyHigh, Op::UMulHigh>("umulh", "u=1"),
     row<kDivide, divide, Op::UDiv>("udiv", "signed=0"),
     row<kDivide, divide, Op::SDiv>("sdiv", "signed=1"),
-    row<kCrc, crc, 0xedb88320U>("crc32", "castagnoli=0"),
-    row<kCrc, crc, 0x82f63b78U>("crc32c", "castagnoli=1"),
+    row<kCrc, crc>("crc32", "castagnoli=0"),
+    row<kCrc, crc>("crc32c", "castagnoli=1"),
 };
 static_assert(noOverlaps(kRows));
 

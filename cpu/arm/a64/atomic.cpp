@@ -51,12 +51,10 @@ void loadExclusive(Translator& t, Fields<kExclusive> f) {
     operand.write(t, t.loadLinked(operand.memoryType(), address, alignedAccess(operand.sizeLog2())));
 }
 
-// Arm ARM J1: AArch64.ExclusiveMonitorsPass(). Alignment is checked even if the monitor fails.
 void storeExclusive(Translator& t, Fields<kExclusive> f) {
     const Operand operand = exclusiveOperand(f);
     const Value address = baseRegister(t, f["rn"]);
-    t.trapIf(isMisaligned(t, address, operand.sizeLog2()),
-             syndromeFrom(t.mode().el, ExceptionClass::DataAbort, iss::kWrite | fault::kAlignment), address);
+    t.checkExclusiveAlignment(address, operand.sizeLog2());
     t.setX(f["rs"], t.bitNot(t.storeConditional(address, operand.read(t))));
 }
 
@@ -135,9 +133,8 @@ static_assert(noOverlaps(kRows));
 Rows atomicRows() { return kRows; }
 
 bool isLoadExclusive(u32 word) {
-    return std::ranges::any_of(kRows, [word](const Row& row) {
-        return row.translate == translateAs<kExclusive, loadExclusive> && row.pattern.matches(word);
-    });
+    return std::ranges::any_of(
+        kRows, [word](const Row& row) { return row.name.starts_with("ldx") && row.pattern.matches(word); });
 }
 
 }  // namespace glassbox::arm::a64

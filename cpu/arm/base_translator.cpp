@@ -1,0 +1,118 @@
+#include "cpu/arm/base_translator.h"
+
+#include "cpu/arm/helpers.h"
+
+namespace glassbox::arm {
+
+Value BaseTranslator::load(Type type, Value address, ir::AccessMode access) {
+    if (mode().checksWatchpoints) {
+        checkWatchpoints(address, constant(I64, type.bytes()), 0, access.otherPrivilege);
+    }
+    return Builder::load(type, address, access);
+}
+
+void BaseTranslator::store(Value address, Value value, ir::AccessMode access) {
+    if (mode().checksWatchpoints) {
+        checkWatchpoints(address, constant(I64, typeOf(value).bytes()), iss::kWrite, access.otherPrivilege);
+    }
+    Builder::store(address, value, access);
+}
+
+Value BaseTranslator::loadLinked(Type type, Value address, ir::AccessMode access) {
+    if (mode().checksWatchpoints) {
+        checkWatchpoints(address, constant(I64, type.bytes()), 0);
+    }
+    return Builder::loadLinked(type, address, access);
+}
+
+Value BaseTranslator::storeConditional(Value address, Value value) {
+    if (mode().checksWatchpoints) {
+        checkWatchpoints(address, bitAnd(sext(I64, isLinked(address)), typeOf(value).bytes()), iss::kWrite);
+    }
+    return Builder::storeConditional(address, value);
+}
+
+void BaseTranslator::checkWatchpoints(Value address, Value bytes, u32 iss, bool unprivileged) {
+    const bool asEl0 = unprivileged || mode().el == 0;
+    callHelper(helper::kCheckWatchpoints, address, bytes, constant(I64, iss | (asEl0 ? 1 : 0)));
+}
+
+void BaseTranslator::setFlags(const Flags& flags) {
+    put(slot::N, flags.n);
+    put(slot::Z, flags.z);
+    put(slot::C, flags.c);
+    put(slot::V, flags.v);
+}
+
+// Arm ARM J1: ConditionHolds().
+Value BaseTranslator::condition(unsigned code) {
+    const auto greaterOrEqual = [this] {
+        const Value n = get(slot::N);
+        return bitNot(bitXor(n, get(slot::V)));
+    };
+    const auto andNonzero = [this](Value test) { return bitAnd(test, bitNot(get(slot::Z))); };
+    Value holds;
+    switch (code >> 1) {
+        case 0: holds = get(slot::Z); break;
+        case 1: holds = get(slot::C); break;
+        case 2: holds = get(slot::N); break;
+        case 3: holds = get(slot::V); break;
+        case 4: holds = andNonzero(get(slot::C)); break;
+        case 5: holds = greaterOrEqual(); break;
+        case 6: holds = andNonzero(greaterOrEqual()); break;
+        default: return boolean(true);
+    }
+    return bitSet(code, 0) ? bitNot(holds) : holds;
+}
+
+Flags BaseTranslator::subtractionFlags(Value a, Value b) {
+    return {icmp(Predicate::Negative, a, b), icmp(Predicate::Eq, a, b), icmp(Predicate::Uge, a, b),
+            icmp(Predicate::Overflow, a, b)};
+}
+
+Flags BaseTranslator::sumFlags(Value a, Value b, Value sum, Value carryOut) {
+    const Value zero = constantLike(sum, 0);
+    const Value signChangedFromA = bitXor(sum, a);
+    const Value overflow = bitAnd(signChangedFromA, bitXor(sum, b));
+    return {icmp(Predicate::Negative, sum, zero), icmp(Predicate::Eq, sum, zero), carryOut,
+            icmp(Predicate::Negative, overflow, zero)};
+}
+
+Value BaseTranslator::addWithCarry(Value a, Value b, bool setsFlags) {
+    const Value carry = get(slot::C);
+    const Value partial = add(a, b);
+    const Value sum = add(partial, zext(typeOf(a), carry));
+    if (setsFlags) {
+        const Value firstCarry = icmp(Predicate::Ult, partial, a);
+        setFlags(sumFlags(a, b, sum, bitOr(firstCarry, icmp(Predicate::Ult, sum, partial))));
+    }
+    return sum;
+}
+
+Value BaseTranslator::crc(Value accumulator, Value data, bool isCastagnoli) {
+    return emit(Op::Crc32, I32, {accumulator, data}, 0, isCastagnoli ? 0x82f63b78 : 0xedb88320);
+}
+
+// Arm ARM J1: ExclusiveMonitorsPass(). Alignment is checked even if the monitor fails.
+void BaseTranslator::checkExclusiveAlignment(Value address, unsigned sizeLog2) {
+    trapIf(isMisaligned(*this, address, sizeLog2),
+           syndromeFrom(mode().el, ExceptionClass::DataAbort, iss::kWrite | fault::kAlignment), address);
+}
+
+bool BaseTranslator::checkDebugEvents() {
+    if (mode().stepIsPending) {
+        lifter_.trap(syndromeFrom(mode().el, ExceptionClass::SoftwareStep, fault::kDebug));
+        return false;
+    }
+    if (mode().checksBreakpoints) {
+        callHelper(helper::kCheckBreakpoints);
+    }
+    return true;
+}
+
+void BaseTranslator::noteStep(bool isLoadExclusive) {
+    const u32 stepped = iss::kSteppedValid | (isLoadExclusive ? iss::kSteppedLoadExclusive : 0);
+    callHelper(helper::kFinishStep, constant(I64, stepped));
+}
+
+}  // namespace glassbox::arm

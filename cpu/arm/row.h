@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+
+#include "cpu/arm/encoding.h"
+
+namespace glassbox::arm {
+
+// One instruction, or one family of them. A word that matches no row is undefined.
+template <typename Translator>
+struct BasicRow {
+    std::string_view name;
+    Pattern pattern;
+    void (*translate)(Translator&, u32 word);
+};
+
+template <const Encoding& kFormat, auto kTranslate, auto... kArguments, typename Translator>
+void translateAs(Translator& t, u32 word) {
+    kTranslate(t, Fields<kFormat>{word}, kArguments...);
+}
+
+template <typename Table>
+constexpr bool noOverlaps(const Table& rows) {
+    for (std::size_t first = 0; first < rows.size(); ++first) {
+        for (const auto& second : std::span{rows}.subspan(first + 1)) {
+            if (rows[first].pattern.overlaps(second.pattern)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+}  // namespace glassbox::arm

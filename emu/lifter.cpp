@@ -1,0 +1,43 @@
+#include "emu/lifter.h"
+
+namespace glassbox::emu {
+
+void Lifter::leaveForDestination(unsigned length) {
+    if (flow_.kind == FlowKind::Trap) {
+        return;
+    }
+    if (flow_.target) {
+        return leave(flow_.target);
+    }
+    const ir::Value next = taggedAddress(length);
+    switch (flow_.kind) {
+        case FlowKind::Jump:
+        case FlowKind::Call: return leave(taggedAddress(flow_.delta));
+        case FlowKind::Branch: return leave(select(flow_.condition, taggedAddress(flow_.delta), next));
+        default: return leave(next);
+    }
+}
+
+u32 Lifter::skipUnless(ir::Value condition) {
+    endWithBranch(condition, {region().blockCount()}, {});
+    beginBlock();
+    return region().edges.size() - 1;
+}
+
+void Lifter::endSkip(u32 skip) {
+    endWithJump({region().blockCount()});
+    const ir::BlockId merge = beginBlock();
+    region().edges[skip].target = merge;
+}
+
+void Lifter::rewind(Bookmark bookmark) {
+    region().insts.resize(bookmark.insts);
+    region().blocks.resize(bookmark.blocks);
+    region().blocks.back().end = bookmark.insts;
+    region().edges.resize(bookmark.edges);
+    nextMode_ = mode_;
+    flow_ = {};
+    bypass_.reset();
+}
+
+}  // namespace glassbox::emu
