@@ -17,7 +17,7 @@ Mode aarch32Mode(const State& state, Mode mode) {
     mode.thumb = state.thumb;
     mode.itState = state.itState;
     mode.bigEndian = state.bigEndian;
-    mode.checksSpAlignment = false;
+    mode.setBank(&bankOf(state.processorMode) - kBanks.data());
     mode.fpAccessible = mode.fpEnabled;
     mode.fpEnabled = mode.fpAccessible && (!state.el1IsAarch32 || (state.fpexc & kFpexcEnable) != 0);
     mode.simdDisabled = bitSet(state.cpacr, kCpacrAsedisBit);
@@ -69,13 +69,16 @@ void ArmCpu::reset(u64 entry, u64 x0) {
         .osLock = 1,
     };
     if (!model_.hasAarch64) {
-        state_.setPstate(pstate::kAif | static_cast<u64>(ProcessorMode::Supervisor));
+        state_.setPstate(pstate::kAif | (entry & 1) << pstate::kThumbBit |
+                         static_cast<u64>(ProcessorMode::Supervisor));
+        state_.sctlr = model_.isArmv8 ? sctlr::kResetInAarch32 : sctlr::kResetInArmv7;
     }
     for (GenericTimer* timer : {&physicalTimer_, &virtualTimer_}) {
         timer->setControl(0);
         timer->setCompareValue(0);
     }
-    setPc(entry);
+    setPc(entry - (state_.thumb ? 1 : 0));
+    fickleDomains_ = 0;
     activity_ = Activity::Running;
     ++epoch_;
 }
@@ -99,14 +102,20 @@ void ArmCpu::resetToFlatUserMode(u64 entry, u64 tableAddress, InstructionSet set
     state_.fpexc = kFpexcEnable;
     state_.mair = kWriteBackMemory;
     state_.ttbr0 = tableAddress;
-    state_.tcr = kLowerHalfOnly;
-    state_.sctlr = sctlr::kRes1 | sctlr::kM | sctlr::kC | sctlr::kI | sctlr::kDze | sctlr::kUct |
-                   sctlr::kUci | sctlr::kNoTrapWfe;
+    state_.tcr = model_.hasAarch64 ? kLowerHalfOnly : ttbcr::kEae;
+    const u64 others = model_.hasAarch64
+                           ? sctlr::kRes1 | sctlr::kDze | sctlr::kUct | sctlr::kUci | sctlr::kNoTrapWfe
+                           : state_.sctlr;
+    state_.sctlr = others | sctlr::kM | sctlr::kC | sctlr::kI | sctlr::kCp15Barriers;
 }
 
 bool ArmCpu::callHypervisor() {
     if (hypervisorCall_) {
-        hypervisorCall_(std::span{state_.x}.first<4>());
+        const std::span registers = std::span{state_.x}.first<4>();
+        hypervisorCall_(registers);
+        for (u64& each : registers) {
+            each = state_.wrapped(each);
+        }
     }
     return hypervisorCall_ != nullptr;
 }
@@ -114,7 +123,7 @@ bool ArmCpu::callHypervisor() {
 bool ArmCpu::callSemihosting() {
     const SemihostingCall& call = semihostingCalls_[state_.el];
     if (call) {
-        state_.x[0] = call(state_.x[0], state_.x[1]);
+        state_.x[0] = state_.wrapped(call(state_.x[0], state_.wrapped(state_.x[1]), state_.aarch32 ? 4 : 8));
     }
     return call != nullptr;
 }

@@ -22,8 +22,9 @@ public:
     // Stands in for EL2 when EL1 executes HVC. It gets x0 to x3, and may change them. It may switch the
     // calling CPU off, but not reset it.
     using HypervisorCall = std::function<void(std::span<u64, 4>)>;
-    // Stands in for a debugger at HLT #0xF000. It gets w0 and x1, and returns the new x0.
-    using SemihostingCall = std::function<u64(u32, u64)>;
+    // Stands in for a debugger at a semihosting trap. It gets w0, x1 and the bytes in a register, and
+    // returns the new x0.
+    using SemihostingCall = std::function<u64(u32, u64, unsigned)>;
 
     // `affinity` is the Aff fields of MPIDR_EL1.
     ArmCpu(const Model& model, emu::Clock& clock, emu::Bus& bus, u64 affinity = 0);
@@ -42,7 +43,7 @@ public:
     void onSemihostingCall(const SemihostingCall& handler, bool servesEl0) {
         semihostingCalls_ = {servesEl0 ? handler : nullptr, handler};
     }
-    // Switches on, at EL1 with interrupts masked and the MMU off.
+    // Switches on, at EL1 with interrupts masked and the MMU off. In AArch32, bit 0 of `entry` selects Thumb.
     void reset(u64 entry, u64 x0 = 0);
     void powerOff() { activity_ = Activity::Off; }
     bool isOn() const { return activity_ != Activity::Off; }
@@ -85,6 +86,7 @@ public:
     const GenericTimer& virtualTimer() const { return virtualTimer_; }
     // Returns whether address translation has changed.
     bool writeSystemRegister(const SystemRegister& target, u64 value);
+    bool noteDomainChange(u32 oldDacr);  // Likewise.
     Translation translate(u64 address, emu::Intent intent, bool asEl0) const;
     // Each returns false if there is nobody to call.
     bool callHypervisor();
@@ -95,7 +97,14 @@ private:
     enum class Activity : u8 { Off, Running, Waiting };
 
     void setLine(u64 line, bool level);
-    void enterHandler(u64 vectorOffset, emu::ExceptionRecord record);
+    bool isTransient(u64 address, const Translation& found, bool asEl0) const;
+    void skipInstruction();
+    emu::ExceptionRecord startRecord(emu::ExceptionRecord::Kind kind, u32 code) const;
+    void enterHandler(u64 vectorOffset);
+    void deliverToAarch64(emu::ExceptionRecord& record);
+    void deliverToAarch32(emu::ExceptionRecord& record);
+    void enterAarch32Handler(Vector vector);
+    void finishModeChange();
 
     const Model& model_;
     emu::Bus& bus_;
@@ -120,6 +129,8 @@ private:
 
     u64 transientEpoch_ = 0;
     u64 epoch_ = 0;
+    u32 fickleDomains_ = 0;               // Each at its lower bit in DACR. See noteDomainChange().
+    mutable bool dependsOnDacr_ = false;  // Some transient mapping does.
 };
 
 }  // namespace glassbox::arm

@@ -15,7 +15,8 @@ inline constexpr unsigned kIllegalStateBit = 20, kSoftwareStepBit = 21;
 // In AArch32.
 inline constexpr unsigned kThumbBit = 5, kBigEndianBit = 9, kGeShift = 16, kQBit = 27;
 inline constexpr u64 kAif = kA | kI | kF;
-inline constexpr u64 kItBits = 0x0600fc00;
+// Masked by the first and multiplied by the second, State::ge has the four GE bits in its top byte.
+inline constexpr u32 kGeBitOfEachByte = 0x08040201, kEachByte = 0x01010101;
 }  // namespace pstate
 
 namespace sctlr {
@@ -26,10 +27,16 @@ inline constexpr u64 kRes1 = 0x30d00800;
 // For AArch32.
 inline constexpr u64 kCp15Barriers = 1 << 5, kSed = 1 << 8, kV = 1 << 13, kUwxn = 1 << 20, kEe = 1 << 25,
                      kTre = 1 << 28, kAfe = 1 << 29, kTe = 1 << 30;
+inline constexpr u64 kResetInArmv7 = 0x00c50078, kResetInAarch32 = 0x00c50838;
 }  // namespace sctlr
+
+namespace ttbcr {
+inline constexpr u64 kEae = u64{1} << 31;
+}  // namespace ttbcr
 
 namespace mdscr {
 inline constexpr u64 kSs = 1 << 0, kTdcc = 1 << 12, kKde = 1 << 13, kMde = 1 << 15;
+inline constexpr u64 kMethodOfEntry = 0xf << 2;  // In AArch32's DBGDSCR.
 }  // namespace mdscr
 
 namespace fpsr {

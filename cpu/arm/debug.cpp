@@ -1,4 +1,4 @@
-// Arm ARM, "AArch64 Self-hosted Debug".
+// Arm ARM, "AArch64 Self-hosted Debug" and "AArch32 Self-hosted Debug".
 
 #include "cpu/arm/debug.h"
 
@@ -12,6 +12,7 @@ namespace {
 // DBGBCR.BT without its lowest bit, which says "linked".
 constexpr u64 kMatchAddress = 0b000;
 constexpr u64 kMatchContext = 0b001;
+constexpr u64 kMismatchAddress = 0b010;  // Only under a 32-bit EL1.
 
 constexpr bool isEnabled(u64 control) { return bitSet(control, 0); }
 constexpr bool isLinked(u64 control) { return bitSet(control, 20); }
@@ -27,11 +28,28 @@ bool matchesContext(const State& state, unsigned index) {
 
 // Arm ARM J1: AArch64.StateMatch(). DBGBCR and DBGWCR have these fields in the same places.
 bool applies(const State& state, u64 control, bool asEl0) {
-    if (!isEnabled(control) || !bitSet(control, asEl0 ? 2 : 1)) {
+    using enum ProcessorMode;
+    const ProcessorMode mode = state.processorMode;
+    const bool isPrivilegeRight = state.el1IsAarch32 && bitField(control, 1, 2) == 0
+                                      ? mode == User || mode == Supervisor || mode == System
+                                      : bitSet(control, asEl0 ? 2 : 1);
+    if (!isEnabled(control) || !isPrivilegeRight) {
         return false;
     }
     const unsigned link = bitField(control, 16, 4);
     return !isLinked(control) || (matchesContext(state, link) && isLinked(state.dbgbcr[link]));
+}
+
+// In AArch32, the byte-select field chooses among the word's halves.
+bool matchesInstruction(const State& state, unsigned index, u64 pc) {
+    const u64 control = state.dbgbcr[index];
+    const bool isThere = withoutTag(state.tcr, state.dbgbvr[index]) >> 2 == pc >> 2 &&
+                         (!state.aarch32 || bitSet(control, 5 + (pc & 2)));
+    switch (matchKind(control)) {
+        case kMatchAddress: return isThere;
+        case kMismatchAddress: return state.el1IsAarch32 && !isThere;
+        default: return !isLinked(control) && matchesContext(state, index);
+    }
 }
 
 // Arm ARM J1: AArch64.WatchpointByteMatch().
@@ -45,7 +63,7 @@ bool covers(u64 control, u64 watched, u64 address) {
 
 bool debugEnabled(const State& state) {
     const bool atEl1 = (state.mdscr & mdscr::kKde) != 0 && (state.daif & pstate::kD) == 0;
-    return !isLocked(state) && (state.el == 0 || atEl1);
+    return !isLocked(state) && (state.el == 0 || state.el1IsAarch32 || atEl1);
 }
 
 Mode debugMode(const State& state) {
@@ -62,11 +80,7 @@ Mode debugMode(const State& state) {
 
 bool hitsBreakpoint(const State& state, u64 pc) {
     for (unsigned index = 0; index < kBreakpoints; ++index) {
-        const u64 control = state.dbgbcr[index];
-        const bool matches = matchKind(control) == kMatchAddress
-                                 ? withoutTag(state.tcr, state.dbgbvr[index]) >> 2 == pc >> 2
-                                 : !isLinked(control) && matchesContext(state, index);
-        if (matches && applies(state, control, state.el == 0)) {
+        if (matchesInstruction(state, index, pc) && applies(state, state.dbgbcr[index], state.el == 0)) {
             return true;
         }
     }

@@ -6,36 +6,61 @@
 namespace glassbox::arm {
 namespace {
 
+using Kind = emu::ExceptionRecord::Kind;
+
 // Offsets in the vector table, by the kind of exception and by where it came from.
 constexpr u64 kSynchronous = 0x000, kIrq = 0x080, kFiq = 0x100;
-constexpr u64 kFromSpEl0 = 0x000, kFromSpEl1 = 0x200, kFromEl0 = 0x400;
+constexpr u64 kFromSpEl0 = 0x000, kFromSpEl1 = 0x200, kFromEl0 = 0x400, kFromAarch32 = 0x600;
 
 }  // namespace
 
 void ArmCpu::trap(u64 code, u64 detail) {
     pendingSyndrome_ = code;
-    pendingAddress_ = detail;
+    pendingAddress_ = state_.wrapped(detail);
     pendingAddressRegister_.reset();
 }
 
+emu::ExceptionRecord ArmCpu::startRecord(emu::ExceptionRecord::Kind kind, u32 code) const {
+    return {.kind = kind,
+            .code = code,
+            .from = {.pc = pc(), .mode = mode()},
+            .wasMasked = (state_.daif & pstate::kI) != 0};
+}
+
+// For the pending syndrome's instruction, if it completes by trapping.
+void ArmCpu::skipInstruction() {
+    state_.advanceItState();
+    state_.softwareStep = false;
+    setPc(state_.wrapped(pc() + ((pendingSyndrome_ & kWideInstruction) != 0 ? 4 : 2)));
+}
+
 void ArmCpu::deliverException() {
+    const ExceptionClass kind = classOf(pendingSyndrome_);
+    if (kind == ExceptionClass::ModeChange) {
+        return finishModeChange();
+    }
+    const bool isCall = kind == ExceptionClass::SupervisorCall || kind == ExceptionClass::SupervisorCall32;
+    emu::ExceptionRecord record = startRecord(isCall ? Kind::SystemCall : Kind::Fault, pendingSyndrome_);
+    if (isCall) {
+        skipInstruction();
+    }
+    state_.el1IsAarch32 ? deliverToAarch32(record) : deliverToAarch64(record);
+    record.handler = pc();
+    exceptions().note(record, steps());
+}
+
+void ArmCpu::deliverToAarch64(emu::ExceptionRecord& record) {
     using enum ExceptionClass;
     const ExceptionClass kind = classOf(pendingSyndrome_);
     const auto is = [&](ExceptionClass fromEl0) {
         return kind == classOf(syndromeFrom(state_.el, fromEl0, 0));
     };
-    state_.esr = pendingSyndrome_ | (is(SoftwareStep) ? state_.steppedSyndrome : 0);
+    state_.esr = record.code = pendingSyndrome_ | (is(SoftwareStep) ? state_.steppedSyndrome : 0);
     if (is(InstructionAbort) || is(DataAbort) || is(Watchpoint) || kind == PcAlignment) {
         state_.far = pendingAddressRegister_ ? state_.x[*pendingAddressRegister_] : pendingAddress_;
     }
-    emu::ExceptionRecord record{
-        .code = static_cast<u32>(state_.esr), .address = state_.far, .from = {.pc = pc()}};
-    if (kind == SupervisorCall) {  // The only instruction that completes by its exception.
-        record.kind = emu::ExceptionRecord::Kind::SystemCall;
-        setPc(pc() + 4);
-        state_.softwareStep = false;
-    }
-    enterHandler(kSynchronous, record);
+    record.address = state_.far;
+    enterHandler(kSynchronous);
 }
 
 bool ArmCpu::takeInterrupt() {
@@ -44,25 +69,23 @@ bool ArmCpu::takeInterrupt() {
         return false;
     }
     const bool isFast = (unmasked & pstate::kF) != 0;
-    enterHandler(isFast ? kFiq : kIrq,
-                 {.kind = emu::ExceptionRecord::Kind::Interrupt, .code = isFast, .from = {.pc = pc()}});
+    emu::ExceptionRecord record = startRecord(Kind::Interrupt, isFast ? 1 : 0);
+    state_.el1IsAarch32 ? enterAarch32Handler(isFast ? Vector::Fiq : Vector::Irq)
+                        : enterHandler(isFast ? kFiq : kIrq);
+    record.handler = pc();
+    exceptions().note(record, steps());
     return true;
 }
 
-void ArmCpu::enterHandler(u64 vectorOffset, emu::ExceptionRecord record) {
-    record.from.mode = mode();
-    record.wasMasked = (state_.daif & pstate::kI) != 0;
-    const u64 origin = state_.el == 0 ? kFromEl0 : (state_.usesSpEl1 ? kFromSpEl1 : kFromSpEl0);
+void ArmCpu::enterHandler(u64 vectorOffset) {
+    constexpr u64 kEl1WithOwnStack = 0b0101;
+    const u64 fromEl0 = state_.aarch32 ? kFromAarch32 : kFromEl0;
+    const u64 origin = state_.el == 0 ? fromEl0 : (state_.usesSpEl1 ? kFromSpEl1 : kFromSpEl0);
     state_.spsr = state_.pstate();
     state_.elr = pc();
-    state_.el = 1;
-    state_.selectStackPointer(true);
-    state_.daif = pstate::kDaif;
-    state_.illegalState = state_.softwareStep = false;
+    state_.setPstate(state_.nzcv() | pstate::kDaif | kEl1WithOwnStack);
     state_.steppedSyndrome = 0;
     setPc(jumpDestination(state_.vbar + origin + vectorOffset));
-    record.handler = pc();
-    exceptions().note(record, steps());
 }
 
 }  // namespace glassbox::arm

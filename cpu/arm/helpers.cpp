@@ -18,25 +18,25 @@ u64 abandon(ArmCpu& cpu, u32 esr, u64 address = 0) {
 bool trapsWait(const State& state, u64 noTrapBit) { return state.el == 0 && (state.sctlr & noTrapBit) == 0; }
 
 // A wait for an event may end at any time, and ours ends at once.
-u64 waitForEvent(Context& context, u64, u64, u64) {
+u64 waitForEvent(Context& context, u64 esr, u64, u64) {
     ArmCpu& cpu = ArmCpu::running(context);
     if (std::exchange(cpu.state().eventRegistered, false)) {
         return 0;
     }
     if (trapsWait(cpu.state(), sctlr::kNoTrapWfe)) {
-        return abandon(cpu, syndrome(ExceptionClass::Wait, iss::kAlwaysCondition | 1));
+        return abandon(cpu, esr);
     }
     cpu.clock().advance(emu::kSpinTime);
     return 0;
 }
 
-u64 waitForInterrupt(Context& context, u64, u64, u64) {
+u64 waitForInterrupt(Context& context, u64 esr, u64, u64) {
     ArmCpu& cpu = ArmCpu::running(context);
     if (cpu.state().raisedLines != 0) {
         return 0;
     }
     if (trapsWait(cpu.state(), sctlr::kNoTrapWfi)) {
-        return abandon(cpu, syndrome(ExceptionClass::Wait, iss::kAlwaysCondition));
+        return abandon(cpu, esr);
     }
     cpu.sleep();
     return 0;
@@ -47,19 +47,33 @@ u64 callHypervisor(Context& context, u64, u64, u64) {
     return cpu.callHypervisor() ? 0 : abandon(cpu, syndrome(ExceptionClass::Unknown));
 }
 
-u64 callSemihosting(Context& context, u64, u64, u64) {
+u64 callSemihosting(Context& context, u64 esr, u64, u64) {
     ArmCpu& cpu = ArmCpu::running(context);
-    return cpu.callSemihosting() ? 0 : abandon(cpu, syndrome(ExceptionClass::Unknown));
+    return cpu.callSemihosting() ? 0 : abandon(cpu, esr);
+}
+
+u64 finishReturn(ArmCpu& cpu, u64 target) {
+    State& state = cpu.state();
+    state.exclusiveHeld = false;
+    state.eventRegistered = true;
+    cpu.exceptions().noteReturn();
+    return state.aarch32 ? state.wrapped(target) & ~lowMask(state.thumb ? 1 : 2) : target;
 }
 
 // Arm ARM J1: AArch64.ExceptionReturn(). An illegal return keeps the level and the stack pointer.
 u64 returnFromException(Context& context, u64, u64, u64) {
-    constexpr u64 kModeBits = 0x1f, kEl0 = 0b0000, kEl1WithSpEl0 = 0b0100, kEl1 = 0b0101;
+    using pstate::kModeBits;
+    constexpr u64 kEl0 = 0b0000, kEl1WithSpEl0 = 0b0100, kEl1 = 0b0101;
     State& state = ArmCpu::running(context).state();
     const u64 mode = state.spsr & kModeBits;
     const bool wasDebuggable = debugEnabled(state);
     if (mode == kEl0 || mode == kEl1WithSpEl0 || mode == kEl1) {
         state.setPstate(state.spsr);
+    } else if (state.hasMode(mode)) {
+        state.setPstate(state.spsr);
+        for (u64& each : std::span{state.x}.first<kAarch32Registers>()) {
+            each = state.wrapped(each);
+        }
     } else {
         state.setPstate((state.spsr & ~kModeBits) | (state.pstate() & kModeBits));
         state.illegalState = true;
@@ -67,10 +81,22 @@ u64 returnFromException(Context& context, u64, u64, u64) {
     // Arm ARM J1: DebugExceptionReturnSS().
     state.softwareStep = !wasDebuggable && debugMode(state).stepsOnce;
     state.steppedSyndrome = 0;
-    state.exclusiveHeld = false;
-    state.eventRegistered = true;
-    ArmCpu::running(context).exceptions().noteReturn();
-    return state.elr;
+    return finishReturn(ArmCpu::running(context), state.elr);
+}
+
+// Arm ARM J1: AArch32.ExceptionReturn(). Armv7 has no illegal state, so there a bad mode is only ignored.
+u64 restoreCpsr(Context& context, u64 target, u64 cpsr, u64) {
+    ArmCpu& cpu = ArmCpu::running(context);
+    State& state = cpu.state();
+    state.setPstate(cpsr);
+    state.illegalState =
+        cpu.model().isArmv8 && (state.illegalState || !state.hasMode(cpsr & pstate::kModeBits));
+    return finishReturn(cpu, target);
+}
+
+u64 writeDacr(Context& context, u64 value, u64, u64) {
+    auto& cpu = *static_cast<ArmCpu*>(static_cast<emu::Cpu*>(context.owner));  // It needs no clock.
+    return cpu.noteDomainChange(std::exchange(cpu.state().dacr, value)) ? 1 : 0;
 }
 
 u64 selectStackPointer(Context& context, u64 spEl1, u64, u64) {
@@ -98,22 +124,17 @@ u64 abortMaintenance(ArmCpu& cpu, u32 status, u64 address) {
 u64 checkMaintenance(Context& context, u64 address, u64 isWrite, u64) {
     ArmCpu& cpu = ArmCpu::running(context);
     const Translation result = cpu.translate(address, intentOf(isWrite), cpu.state().el == 0);
-    return result.fault ? abortMaintenance(cpu, *result.fault, address) : 0;
+    return result.fault ? abortMaintenance(cpu, result.abortIss(), address) : 0;
 }
 
-// PAR_EL1 reports every fault but an external abort, which is taken.
+// PAR reports every fault but an external abort, which is taken.
 u64 translateAddress(Context& context, u64 address, u64 isWrite, u64 asEl0) {
-    constexpr u64 kFailed = 1, kNonSecure = 1 << 9, kRes1 = 1 << 11;
     ArmCpu& cpu = ArmCpu::running(context);
     const Translation result = cpu.translate(address, intentOf(isWrite), asEl0 != 0);
-    if (!result.fault) {
-        cpu.state().par = u64{result.attributes.value()} << 56 | (result.physical & ~lowMask(12)) | kRes1 |
-                          kNonSecure | result.shareability << 7;
-    } else if (fault::withoutLevel(*result.fault) == fault::kExternalOnWalk) {
-        return abortMaintenance(cpu, *result.fault, address);
-    } else {
-        cpu.state().par = kRes1 | *result.fault << 1 | kFailed;
+    if (result.fault && fault::withoutLevel(*result.fault) == fault::kExternalOnWalk) {
+        return abortMaintenance(cpu, result.abortIss(), address);
     }
+    cpu.state().par = usesShortDescriptors(cpu.state()) ? shortParOf(result) : longParOf(result);
     return 0;
 }
 
@@ -126,8 +147,8 @@ u64 checkBreakpoints(Context& context, u64, u64, u64) {
 // An access that the MMU refuses is left to take its abort, which has priority.
 u64 checkWatchpoints(Context& context, u64 address, u64 bytes, u64 traits) {
     ArmCpu& cpu = ArmCpu::running(context);
-    const WatchedAccess access{address, static_cast<unsigned>(bytes), (traits & iss::kWrite) != 0,
-                               bitSet(traits, 0)};
+    const WatchedAccess access{cpu.state().wrapped(address), static_cast<unsigned>(bytes),
+                               (traits & iss::kWrite) != 0, bitSet(traits, 0)};
     const std::optional<u64> hit = watchedByte(cpu.state(), access);
     if (!hit || cpu.translate(*hit, intentOf(traits & iss::kWrite), access.asEl0).fault) {
         return 0;
@@ -144,7 +165,7 @@ u64 finishStep(Context& context, u64 steppedSyndrome, u64, u64) {
 }
 
 constexpr ir::SlotSet kNone;
-constexpr ir::SlotSet kTranslationControls{slot::Sctlr, slot::Ttbr0, slot::Ttbr1};
+constexpr ir::SlotSet kTranslationControls{slot::Sctlr, slot::Ttbr0, slot::Ttbr1, slot::Dacr};
 // All that the system registers which are not moved inline can touch.
 constexpr ir::SlotSet kControls =
     kTranslationControls | ir::SlotSet{slot::Sp, slot::OtherSp, slot::Mdscr, slot::RaisedLines};
@@ -156,6 +177,8 @@ const ir::Helper kWaitForInterrupt{"wfi", waitForInterrupt};
 const ir::Helper kCallHypervisor{"hvc", callHypervisor};
 const ir::Helper kCallSemihosting{"semihosting", callSemihosting};
 const ir::Helper kReturnFromException{.name = "eret", .function = returnFromException, .mayFault = false};
+const ir::Helper kRestoreCpsr{.name = "restore_cpsr", .function = restoreCpsr, .mayFault = false};
+const ir::Helper kWriteDacr{"write_dacr", writeDacr, {slot::Dacr}, {slot::Dacr}, false};
 const ir::Helper kSelectStackPointer{"spsel", selectStackPointer, kControls, kControls, false};
 const ir::Helper kReadSystemRegister{"mrs", readSystemRegister, kControls, kNone, false};
 const ir::Helper kWriteSystemRegister{"msr", writeSystemRegister, kControls, kControls, false};

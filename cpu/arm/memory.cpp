@@ -8,40 +8,76 @@
 namespace glassbox::arm {
 namespace {
 
-// Mapping::faultCode is a fault status code with these above it.
-constexpr u32 kStatusBits = 0x3f;
+// Mapping::faultCode is Translation::abortIss() and these.
 constexpr u32 kRefused = 1 << 8;
 constexpr u32 kReadWouldPass = 1 << 9;
 
 u32 statusOf(const emu::MemoryFault& failure) {
     switch (failure.cause) {
-        case emu::MemoryFault::Cause::Walk: return failure.faultCode & kStatusBits;
+        case emu::MemoryFault::Cause::Walk: return failure.faultCode & ~(kRefused | kReadWouldPass);
         case emu::MemoryFault::Cause::Alignment: return fault::kAlignment;
         default: return fault::kExternal;
     }
 }
 
+bool kernelUsesTtbr1(const State& state) { return !state.el1IsAarch32 || usesTtbr1(state, UINT32_MAX); }
+
 }  // namespace
 
-// Each level is keyed by the half that it lives in, because an operating system may switch the other
-// half's table at every system call or context switch.
+// Each level is keyed by the table that it lives in, because an operating system may switch the other one
+// at every system call or context switch.
 emu::AddressSpaces ArmCpu::addressSpaces() const {
-    const emu::AddressSpaceKey user{tableBase(state_.ttbr0), 0};
-    const emu::AddressSpaceKey kernel{tableBase(state_.ttbr1), 1};
-    return {state_.el == 0 ? user : kernel, user, transientEpoch_, epoch_};
+    enum : u64 { User, Kernel, User32, KernelAsUser32 };
+    const u64 lower = tableBase(state_.ttbr0);
+    if (state_.el == 0) {
+        const emu::AddressSpaceKey user{lower, state_.aarch32 ? User32 | state_.dacr << 32 : User};
+        return {user, user, transientEpoch_, epoch_};
+    }
+    const emu::AddressSpaceKey kernel{kernelUsesTtbr1(state_) ? tableBase(state_.ttbr1) : lower, Kernel};
+    const emu::AddressSpaceKey other{state_.aarch32 ? 0 : lower, state_.aarch32 ? KernelAsUser32 : User};
+    return {kernel, other, transientEpoch_, epoch_};
 }
 
-emu::Mapping ArmCpu::walk(u64 address, emu::Intent intent, bool unprivileged, emu::PageWalk& tables) const {
+// Whether the mapping depends on more than its address space's key.
+bool ArmCpu::isTransient(u64 address, const Translation& found, bool asEl0) const {
+    if ((state_.sctlr & sctlr::kM) == 0) {
+        return false;
+    }
+    if (state_.aarch32 && state_.el != 0 &&
+        (asEl0 || (found.domain && bitSet(fickleDomains_, 2 * *found.domain)))) {
+        return dependsOnDacr_ = true;
+    }
+    return usesTtbr1(state_, address) != (!asEl0 && kernelUsesTtbr1(state_));
+}
+
+// Linux shuts itself out of user memory through DACR, and opens it again for each copy. So DACR is no part
+// of the kernel's key. Instead, once a domain has lost rights, the kernel's mappings in it are transient.
+bool ArmCpu::noteDomainChange(u32 oldDacr) {
+    constexpr u32 kClients = 0x55555555;
+    const u32 lostBits = oldDacr & ~state_.dacr;
+    const u32 lessened = (lostBits | lostBits >> 1) & oldDacr & kClients;
+    if ((lessened & ~fickleDomains_) != 0) {
+        fickleDomains_ |= lessened;
+        ++epoch_;
+        return true;
+    }
+    const bool drops = lessened != 0 && std::exchange(dependsOnDacr_, false);
+    transientEpoch_ += drops ? 1 : 0;
+    return drops;
+}
+
+emu::Mapping ArmCpu::walk(u64 pointer, emu::Intent intent, bool unprivileged, emu::PageWalk& tables) const {
+    const u64 address = state_.wrapped(pointer);
     const bool asEl0 = unprivileged || state_.el == 0;
     const Translation result =
         translateAddress(state_, model_.physicalAddressBits, {address, intent, asEl0}, tables);
     return {
         .physical = result.physical,
-        .faultCode = result.fault ? *result.fault | kRefused | (result.readable ? kReadWouldPass : 0) : 0,
+        .faultCode = result.fault ? result.abortIss() | kRefused | (result.readable ? kReadWouldPass : 0) : 0,
         .readable = result.readable,
         .writable = result.writable,
         .strictlyAligned = result.isDevice() && intent != emu::Intent::Execute,
-        .transient = (state_.sctlr & sctlr::kM) != 0 && isUpperHalf(address) == asEl0,
+        .transient = isTransient(address, result, asEl0),
     };
 }
 
@@ -55,7 +91,7 @@ bool ArmCpu::suitsStrictMemory(const ir::Access& access) const {
     return !tag.zeroesBlock && (access.address & lowMask(tag.elementLog2)) == 0;
 }
 
-u64 ArmCpu::jumpDestination(u64 target) const { return withoutTag(state_.tcr, target); }
+u64 ArmCpu::jumpDestination(u64 target) const { return withoutTag(state_.tcr, state_.wrapped(target)); }
 
 void ArmCpu::memoryFault(const emu::MemoryFault& failure) {
     if (debugMode(state_).stepIsPending) {  // It outranks a fault in fetching the next instruction.

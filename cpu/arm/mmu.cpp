@@ -1,9 +1,11 @@
 // Arm ARM, "The AArch64 Virtual Memory System Architecture", and J1: AArch64.TranslationTableWalk().
+// AArch32's long descriptors (LPAE) are the same.
 
 #include "cpu/arm/mmu.h"
 
 #include <algorithm>
 
+#include "cpu/arm/page_rules.h"
 #include "cpu/arm/syndrome.h"
 
 namespace glassbox::arm {
@@ -12,55 +14,31 @@ namespace {
 constexpr unsigned kLastLevel = 3;
 constexpr unsigned kMaxAddressBits = 48;
 constexpr unsigned kLargestBlockLog2 = 30;
-constexpr u8 kOuterShareable = 0b10;
 
 constexpr u64 addressFrom(u64 descriptor, unsigned lowestBit) {
     return descriptor & lowMask(kMaxAddressBits) & ~lowMask(lowestBit);
 }
 
-// What a descriptor, and the tables that led to it, forbid.
-struct Restrictions {
-    bool noEl0Access = false;
-    bool readOnly = false;
-    bool el0NeverExecutes = false;
-    bool el1NeverExecutes = false;
-
-    void addTable(u64 descriptor) {
-        el1NeverExecutes |= bitSet(descriptor, 59);
-        el0NeverExecutes |= bitSet(descriptor, 60);
-        noEl0Access |= bitSet(descriptor, 61);
-        readOnly |= bitSet(descriptor, 62);
-    }
-    void addLeaf(u64 descriptor) {
-        noEl0Access |= !bitSet(descriptor, 6);
-        readOnly |= bitSet(descriptor, 7);
-        el1NeverExecutes |= bitSet(descriptor, 53);
-        el0NeverExecutes |= bitSet(descriptor, 54);
-    }
+// One tree of 64-bit descriptors.
+struct TableTree {
+    u64 root;
+    unsigned inputBits;
+    unsigned outputBits;
+    unsigned granuleLog2;
 };
 
-// Arm ARM J1: AArch64.CheckPermission().
-void checkPermission(Translation& result, const Restrictions& limits, const TableTree& tree,
-                     const TranslationRequest& request, unsigned level) {
-    result.readable = !request.asEl0 || !limits.noEl0Access;
-    result.writable = result.readable && !limits.readOnly;
-    const bool el0Writes = !limits.noEl0Access && !limits.readOnly;
-    const bool neverExecutes =
-        (request.asEl0 ? limits.el0NeverExecutes : limits.el1NeverExecutes || el0Writes) ||
-        (result.writable && tree.writeImpliesNeverExecute);
-    const bool allowed = request.intent == emu::Intent::Execute ? !neverExecutes
-                         : request.intent == emu::Intent::Write ? result.writable
-                                                                : result.readable;
-    if (!allowed) {
-        result.fault = fault::kPermission | level;
-    }
+void addTableLimits(Restrictions& limits, u64 descriptor) {
+    limits.privilegedNeverExecutes |= bitSet(descriptor, 59);
+    limits.neverExecutes |= bitSet(descriptor, 60);
+    limits.noEl0Access |= bitSet(descriptor, 61);
+    limits.readOnly |= bitSet(descriptor, 62);
 }
 
-void readAttributes(Translation& result, u64 descriptor, u64 mair) {
-    constexpr u8 kNonCacheable = 0x44;
-    result.attributes = bitField(mair, 8 * bitField(descriptor, 2, 3), 8);
-    const bool isCached = !result.isDevice() && result.attributes != kNonCacheable;
-    result.shareability = isCached ? bitField(descriptor, 8, 2) : kOuterShareable;
+void addLeafLimits(Restrictions& limits, u64 descriptor) {
+    limits.noEl0Access |= !bitSet(descriptor, 6);
+    limits.readOnly |= bitSet(descriptor, 7);
+    limits.privilegedNeverExecutes |= bitSet(descriptor, 53);
+    limits.neverExecutes |= bitSet(descriptor, 54);
 }
 
 // With the MMU off, data is Device-nGnRnE memory.
@@ -76,9 +54,9 @@ Translation translateFlat(u64 address, u64 tcr, unsigned physicalAddressBits) {
             .shareability = kOuterShareable};
 }
 
-}  // namespace
-
-Translation walkTables(const TableTree& tree, const TranslationRequest& request, emu::PageWalk& tables) {
+// Address bits from `inputBits` up are the caller's to check.
+Translation walkTables(const State& state, const TableTree& tree, const TranslationRequest& request,
+                       emu::PageWalk& tables) {
     const unsigned stride = tree.granuleLog2 - 3;
     unsigned level = kLastLevel - (tree.inputBits - tree.granuleLog2 - 1) / stride;
     unsigned spanLog2 = tree.granuleLog2 + (kLastLevel - level) * stride;
@@ -89,7 +67,7 @@ Translation walkTables(const TableTree& tree, const TranslationRequest& request,
     }
     for (Restrictions limits;; ++level, spanLog2 -= stride, indexBits = stride) {
         const u64 place = table + 8 * bitField(request.address, spanLog2, indexBits);
-        const std::optional<u64> descriptor = tables.readDescriptor(place, 8, spanLog2);
+        const std::optional<u64> descriptor = readDescriptor<u64>(state, tables, place, spanLog2);
         if (!descriptor) {
             return {.fault = fault::kExternalOnWalk | level};
         }
@@ -102,26 +80,37 @@ Translation walkTables(const TableTree& tree, const TranslationRequest& request,
             return {.fault = fault::kAddressSize | level};
         }
         if (!isBlock && level != kLastLevel) {
-            limits.addTable(*descriptor);
+            addTableLimits(limits, *descriptor);
             table = output;
             continue;
         }
         if (!bitSet(*descriptor, 10)) {
             return {.fault = fault::kAccessFlag | level};
         }
-        limits.addLeaf(*descriptor);
+        addLeafLimits(limits, *descriptor);
         Translation result{.physical = output | (request.address & lowMask(spanLog2))};
-        readAttributes(result, *descriptor, tree.mair);
-        checkPermission(result, limits, tree, request, level);
+        setAttributes(result, bitField(state.mair, 8 * bitField(*descriptor, 2, 3), 8),
+                      bitField(*descriptor, 8, 2));
+        checkPermission(result, limits, state, request, level);
         return result;
     }
 }
 
-Translation translateAddress(const State& state, unsigned physicalAddressBits,
-                             const TranslationRequest& request, emu::PageWalk& tables) {
-    if ((state.sctlr & sctlr::kM) == 0) {
-        return translateFlat(request.address, state.tcr, physicalAddressBits);
+// TTBCR has 16 bits of controls for each table: TxSZ in 2:0 and EPD in 7.
+Translation translateLpae(const State& state, unsigned physicalAddressBits, const TranslationRequest& request,
+                          emu::PageWalk& tables) {
+    const bool upper = usesTtbr1(state, request.address);
+    const u64 controls = upper ? state.tcr >> 16 : state.tcr;
+    const unsigned inputBits = 32 - bitField(controls, 0, 3);
+    if ((!upper && request.address >> inputBits != 0) || bitSet(controls, 7)) {
+        return {.fault = fault::kTranslation | 1};
     }
+    return walkTables(state, {upper ? state.ttbr1 : state.ttbr0, inputBits, physicalAddressBits, 12}, request,
+                      tables);
+}
+
+Translation translateAarch64(const State& state, unsigned physicalAddressBits,
+                             const TranslationRequest& request, emu::PageWalk& tables) {
     // TCR has 16 bits of controls for each half: TxSZ in 5:0, EPD in 7 and TG in 15:14.
     const bool upper = isUpperHalf(request.address);
     const u64 controls = upper ? state.tcr >> 16 : state.tcr;
@@ -137,10 +126,44 @@ Translation translateAddress(const State& state, unsigned physicalAddressBits,
         .inputBits = inputBits,
         .outputBits = std::min(kOutputSizes[bitField(state.tcr, 32, 3)], physicalAddressBits),
         .granuleLog2 = largeGranule ? 16U : 12U,
-        .mair = state.mair,
-        .writeImpliesNeverExecute = (state.sctlr & sctlr::kWxn) != 0,
     };
-    return walkTables(tree, request, tables);
+    return walkTables(state, tree, request, tables);
+}
+
+}  // namespace
+
+// In AArch32, TTBR1 takes what TTBR0 leaves, unless T1SZ gives it a size. TTBCR.N is where T0SZ is.
+bool usesTtbr1(const State& state, u64 address) {
+    if (!state.el1IsAarch32) {
+        return isUpperHalf(address);
+    }
+    const unsigned upperSize = usesShortDescriptors(state) ? 0 : bitField(state.tcr, 16, 3);
+    return upperSize != 0 ? bitField(~address, 32 - upperSize, upperSize) == 0
+                          : address >> (32 - bitField(state.tcr, 0, 3)) != 0;
+}
+
+u64 longParOf(const Translation& result) {
+    constexpr u64 kFailed = 1, kNonSecure = 1 << 9, kLong = 1 << 11;
+    if (result.fault) {
+        return kLong | *result.fault << 1 | kFailed;
+    }
+    return u64{result.attributes.value()} << 56 | (result.physical & ~lowMask(12)) | kLong | kNonSecure |
+           result.shareability << 7;
+}
+
+Translation translateAddress(const State& state, unsigned physicalAddressBits,
+                             const TranslationRequest& request, emu::PageWalk& tables) {
+    if ((state.sctlr & sctlr::kM) == 0) {
+        return translateFlat(request.address, state.tcr, physicalAddressBits);
+    }
+    if (!state.el1IsAarch32) {
+        return translateAarch64(state, physicalAddressBits, request, tables);
+    }
+    if (request.address > UINT32_MAX) {  // Only a debugger can ask.
+        return {.fault = fault::kTranslation | 1};
+    }
+    return usesShortDescriptors(state) ? translateShort(state, request, tables)
+                                       : translateLpae(state, physicalAddressBits, request, tables);
 }
 
 }  // namespace glassbox::arm

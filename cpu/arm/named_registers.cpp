@@ -10,8 +10,6 @@ namespace {
 using ir::Bits;
 using List = std::vector<NamedRegister>;
 
-constexpr unsigned kAarch32Registers = 15;
-
 // One that is read and written as a number.
 template <typename Read, typename Write>
 void addInteger(List& list, std::string name, unsigned bits, Read read, Write write) {
@@ -86,10 +84,10 @@ void addAarch32(List& list) {
     addVectors(list, 'q', 16, 128);
 }
 
-void addBank(List& list, ProcessorMode mode) {
-    const std::string suffix = "_" + std::string{nameOf(mode)};
-    const bool hasAll = mode == ProcessorMode::User || mode == ProcessorMode::Fiq;
-    for (unsigned number = hasAll ? 8 : 13; number < kAarch32Registers; ++number) {
+void addBank(List& list, const Bank& bank) {
+    const ProcessorMode mode = bank.mode;
+    const std::string suffix = "_" + std::string{bank.name};
+    for (unsigned number = bank.firstOwn(); number < kAarch32Registers; ++number) {
         const std::string stem = number == 13 ? "sp" : (number == 14 ? "lr" : "r" + std::to_string(number));
         addField(list, stem + suffix, 32,
                  [=](State& state) -> u64& { return state.registerOf(mode, number); });
@@ -100,12 +98,16 @@ void addBank(List& list, ProcessorMode mode) {
 }
 
 void addPrivilegedAarch32(List& list) {
-    using enum ProcessorMode;
     addGeneral(list, "sp", 32, 13);
     addGeneral(list, "lr", 32, 14);
     addPc(list, "pc", 32);
-    for (const ProcessorMode mode : {User, Supervisor, Abort, Undefined, Irq, Fiq}) {
-        addBank(list, mode);
+    addInteger(
+        list, "fpexc", 32, [](const ArmCpu& cpu) { return cpu.state().fpexc; },
+        [](ArmCpu& cpu, u64 value) { cpu.state().fpexc = value & kFpexcEnable; });
+    for (const Bank& bank : kBanks) {
+        if (bank.mode != ProcessorMode::System) {
+            addBank(list, bank);
+        }
     }
 }
 
@@ -115,9 +117,12 @@ List listNamedRegisters(const Model& model, const SystemRegisters& systemRegiste
     List list;
     model.hasAarch64 ? addAarch64(list) : addPrivilegedAarch32(list);
     addAarch32(list);
-    for (const SystemRegister& each : systemRegisters.all()) {
+    for (const SystemRegister& each : model.hasAarch64 ? systemRegisters.inAarch64() : systemRegisters.inAarch32()) {
+        if (each.name.empty()) {
+            continue;
+        }
         addInteger(
-            list, each.name, 64, [&each](const ArmCpu& cpu) { return each.read(cpu); },
+            list, each.name, each.bits, [&each](const ArmCpu& cpu) { return each.read(cpu); },
             [&each](ArmCpu& cpu, u64 value) { cpu.writeSystemRegister(each, value); });
     }
     return list;

@@ -7,7 +7,8 @@ namespace {
 
 // All that cached translations depend on, apart from the roots of the tables.
 std::array<u64, 3> translationRules(const State& state) {
-    return {state.tcr, state.mair, state.sctlr & (sctlr::kM | sctlr::kWxn)};
+    using namespace sctlr;
+    return {state.tcr, state.mair, state.sctlr & (kM | kWxn | kUwxn | kEe | kTre | kAfe)};
 }
 
 std::array<u64, 2> translationRoots(const State& state) {
@@ -25,12 +26,15 @@ void ArmCpu::writeRegister(unsigned index, const ir::Bits& value) {
 bool ArmCpu::writeSystemRegister(const SystemRegister& target, u64 value) {
     const auto rules = translationRules(state_);
     const auto roots = translationRoots(state_);
+    const u32 dacr = state_.dacr;
     target.write(*this, value);
     const bool newRules = rules != translationRules(state_);
     const bool newRoots = roots != translationRoots(state_);
     epoch_ += newRules ? 1 : 0;
     transientEpoch_ += newRoots ? 1 : 0;
-    return newRules || newRoots;
+    const bool newDomains = noteDomainChange(dacr);
+    fickleDomains_ = newRules ? 0 : fickleDomains_;
+    return newRules || newRoots || newDomains;
 }
 
 void ArmCpu::visitState(emu::StateVisitor& v) {
@@ -43,12 +47,16 @@ void ArmCpu::visitState(emu::StateVisitor& v) {
     v("x", state_.x)("sp", state_.sp)("other_sp", state_.otherSp)("v", state_.vectors);
     v("exclusive_held", state_.exclusiveHeld)("exclusive_address", state_.exclusiveAddress);
     v("event", state_.eventRegistered)("raised_lines", state_.raisedLines)("activity", activity_);
-    for (const SystemRegister& each : systemRegisters_.all()) {
+    for (const SystemRegister& each : systemRegisters_.inAarch64()) {
         if (each.offset) {
             v(each.name, each.field(state_));
         }
     }
     v("dbgclaim", state_.dbgclaim)("stepped_syndrome", state_.steppedSyndrome);
+    if (state_.el1IsAarch32) {
+        v("dacr", state_.dacr)("ifsr", state_.ifsr)("fpexc", state_.fpexc)("banked_spsrs",
+                                                                           state_.bankedSpsrs);
+    }
     v("physical_timer", physicalTimer_)("virtual_timer", virtualTimer_);
     ++epoch_;
 }

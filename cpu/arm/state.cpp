@@ -1,41 +1,18 @@
 #include "cpu/arm/state.h"
 
-#include <algorithm>
-
 namespace glassbox::arm {
 
 namespace {
 
 constexpr unsigned kElShift = 2;
-constexpr unsigned kFirstBanked = 8, kStackPointer = 13, kLinkRegister = 14;
 
 constexpr u64 bitIf(bool truth, unsigned position) { return truth ? u64{1} << position : 0; }
 
-// Arm ARM D1, "Mapping of the general-purpose registers between the Execution states".
-struct Bank {
-    ProcessorMode mode;
-    std::string_view name;
-    std::array<u8, 7> homes;  // In State::x, of R8 to R14.
-    std::optional<u8> spsr;   // In State::bankedSpsrs. SPSR_svc is SPSR_EL1.
-};
-
-constexpr std::array kBanks{
-    Bank{ProcessorMode::User, "usr", {8, 9, 10, 11, 12, 13, 14}},
-    Bank{ProcessorMode::Supervisor, "svc", {8, 9, 10, 11, 12, 19, 18}},
-    Bank{ProcessorMode::Irq, "irq", {8, 9, 10, 11, 12, 17, 16}, 0},
-    Bank{ProcessorMode::Abort, "abt", {8, 9, 10, 11, 12, 21, 20}, 1},
-    Bank{ProcessorMode::Undefined, "und", {8, 9, 10, 11, 12, 23, 22}, 2},
-    Bank{ProcessorMode::Fiq, "fiq", {24, 25, 26, 27, 28, 29, 30}, 3},
-    Bank{ProcessorMode::System, "sys", {8, 9, 10, 11, 12, 13, 14}},
-};
-
-const Bank* findBank(ProcessorMode mode) { return std::ranges::find(kBanks, mode, &Bank::mode); }
-
 // Doing it twice undoes it.
-void exchangeBank(State& state, const Bank& bank) {
-    for (unsigned number = bank.mode == ProcessorMode::Fiq ? kFirstBanked : kStackPointer;
-         number <= kLinkRegister; ++number) {
-        std::swap(state.x[number], state.x[bank.homes[number - kFirstBanked]]);
+void exchangeBank(State& state, ProcessorMode mode) {
+    const Bank& bank = bankOf(mode);
+    for (unsigned number = bank.firstOwn(); number < kAarch32Registers; ++number) {
+        std::swap(state.x[number], state.x[bank.homeOf(number)]);
     }
     if (bank.spsr) {
         std::swap(state.spsr, state.bankedSpsrs[*bank.spsr]);
@@ -43,8 +20,6 @@ void exchangeBank(State& state, const Bank& bank) {
 }
 
 }  // namespace
-
-std::string_view nameOf(ProcessorMode mode) { return findBank(mode)->name; }
 
 u64 State::pstate() const {
     const u64 shared =
@@ -79,9 +54,8 @@ void State::setPstate(u64 value) {
 }
 
 u64 State::apsr() const {
-    constexpr u32 kOwnBitOfEachByte = 0x08040201, kSumOfBytes = 0x01010101;
     return nzcv() | bitIf(q, pstate::kQBit) |
-           (ge & kOwnBitOfEachByte) * kSumOfBytes >> 24 << pstate::kGeShift;
+           (ge & pstate::kGeBitOfEachByte) * pstate::kEachByte >> 24 << pstate::kGeShift;
 }
 
 void State::setApsr(u64 value) {
@@ -94,33 +68,22 @@ void State::setApsr(u64 value) {
 }
 
 bool State::hasMode(u64 modeBits) const {
-    const auto mode = static_cast<ProcessorMode>(modeBits);
-    return el1IsAarch32 ? findBank(mode) != kBanks.end() : mode == ProcessorMode::User;
+    return el1IsAarch32 ? findBank(modeBits) != nullptr : modeBits == static_cast<u64>(ProcessorMode::User);
 }
 
 void State::enterMode(ProcessorMode mode) {
     if (mode != processorMode) {
-        exchangeBank(*this, *findBank(processorMode));
-        exchangeBank(*this, *findBank(mode));
+        exchangeBank(*this, processorMode);
+        exchangeBank(*this, mode);
         processorMode = mode;
     }
     el = mode != ProcessorMode::User ? 1 : 0;
     selectStackPointer(mode != ProcessorMode::User && mode != ProcessorMode::System);
 }
 
-u64& State::registerOf(ProcessorMode mode, unsigned number) {
-    if (number < kFirstBanked) {
-        return x[number];
-    }
-    const unsigned home = findBank(mode)->homes[number - kFirstBanked];
-    const unsigned currentHome = findBank(processorMode)->homes[number - kFirstBanked];
-    return x[home == currentHome ? number : (home == number ? currentHome : home)];
-}
-
 u64& State::spsrOf(ProcessorMode mode) {
-    const std::optional<u8> home = findBank(mode)->spsr;
-    const std::optional<u8> currentHome = findBank(processorMode)->spsr;
-    return home == currentHome ? spsr : bankedSpsrs[home.value_or(currentHome.value_or(0))];
+    const std::optional<u8> place = placeOfSpsr(mode, processorMode);
+    return place ? bankedSpsrs[*place] : spsr;
 }
 
 u64 State::nzcv() const {
@@ -159,13 +122,14 @@ ir::StateLayout makeStateLayout() {
     const auto define = [&](SlotId id, std::string name, Type type, std::size_t offset) {
         layout.slots[id] = {std::move(name), type, static_cast<u16>(offset)};
     };
-    const auto defineArray = [&](SlotId first, unsigned count, char letter, Type type, std::size_t offset) {
+    const auto defineArray = [&](SlotId first, unsigned count, const char* stem, Type type,
+                                 std::size_t offset) {
         for (unsigned index = 0; index < count; ++index) {
-            define(first + index, letter + std::to_string(index), type, offset + index * type.bytes());
+            define(first + index, stem + std::to_string(index), type, offset + index * type.bytes());
         }
     };
-    defineArray(slot::X0, 31, 'x', I64, offsetof(State, x));
-    defineArray(slot::V0, 32, 'v', I64x2, offsetof(State, vectors));
+    defineArray(slot::X0, 31, "x", I64, offsetof(State, x));
+    defineArray(slot::V0, 32, "v", I64x2, offsetof(State, vectors));
     define(slot::Sp, "sp", I64, offsetof(State, sp));
     define(slot::N, "n", I1, offsetof(State, n));
     define(slot::Z, "z", I1, offsetof(State, z));
@@ -198,6 +162,8 @@ ir::StateLayout makeStateLayout() {
     define(slot::FpscrFlags, "fpsr.nzcv", I32, offsetof(State, fpscrFlags));
     define(slot::Fpexc, "fpexc", I64, offsetof(State, fpexc));
     define(slot::Dacr, "dacr", I64, offsetof(State, dacr));
+    define(slot::BigEndian, "big_endian", I1, offsetof(State, bigEndian));
+    defineArray(slot::BankedSpsr0, kBankedSpsrs, "banked_spsr", I64, offsetof(State, bankedSpsrs));
     layout.monitor = {offsetof(State, exclusiveAddress), offsetof(State, exclusiveHeld)};
     return layout;
 }

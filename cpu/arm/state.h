@@ -3,6 +3,7 @@
 #include <array>
 
 #include "cpu/arm/control_bits.h"
+#include "cpu/arm/processor_mode.h"
 #include "ir/context.h"
 
 namespace glassbox::arm {
@@ -12,18 +13,6 @@ inline constexpr unsigned kContextBreakpoints = 2;  // The last ones can match C
 inline constexpr unsigned kWatchpoints = 4;
 
 using VectorRegister = std::array<u64, 2>;
-
-// CPSR.M. There is no Monitor or Hyp mode.
-enum class ProcessorMode : u8 {
-    User = 0x10,
-    Fiq = 0x11,
-    Irq = 0x12,
-    Supervisor = 0x13,
-    Abort = 0x17,
-    Undefined = 0x1b,
-    System = 0x1f,
-};
-std::string_view nameOf(ProcessorMode mode);  // "svc"
 
 // A CPU's registers. It lives in ir::Context::state. An AArch32 register is kept in the AArch64 one that the
 // architecture maps it to, except that a mode's own R8 to R14 and SPSR change places with the usual ones for
@@ -65,7 +54,7 @@ struct State {
     u64 sctlr, cpacr, csselr, cntkctl, cntfrq;
     u64 ttbr0, ttbr1, tcr, mair, par;
     u64 dacr, ifsr, fpexc;
-    std::array<u64, 4> bankedSpsrs;
+    std::array<u64, kBankedSpsrs> bankedSpsrs;
 
     u64 mdscr, mdccint, osLock, osdlr, dbgprcr, dbgclaim;
     std::array<u64, kBreakpoints> dbgbvr, dbgbcr;
@@ -84,10 +73,13 @@ struct State {
     u64 apsr() const;
     void setApsr(u64 value);
     u64 fpscr() const { return fpsr() | fpcr; }
+    u64 wrapped(u64 address) const { return aarch32 ? static_cast<u32>(address) : address; }
+    void advanceItState() { itState = (itState & 7) == 0 ? 0 : (itState & 0xe0) | (itState << 1 & 0x1f); }
+    u64 vectorBase() const { return (sctlr & sctlr::kV) != 0 ? 0xffff0000 : vbar; }
     bool hasMode(u64 modeBits) const;
     void enterMode(ProcessorMode mode);
     // Where a mode's register is now, whichever mode is current. User and System have no SPSR.
-    u64& registerOf(ProcessorMode mode, unsigned number);
+    u64& registerOf(ProcessorMode mode, unsigned number) { return x[placeOf(mode, number, processorMode)]; }
     u64& spsrOf(ProcessorMode mode);
 };
 static_assert(sizeof(State) <= ir::Context::kStateBytes);
@@ -129,7 +121,9 @@ enum : ir::SlotId {
     FpscrFlags,  // i32
     Fpexc,
     Dacr,
-    Count,
+    BigEndian,  // i1
+    BankedSpsr0,
+    Count = BankedSpsr0 + kBankedSpsrs,
 };
 }  // namespace slot
 

@@ -1,67 +1,17 @@
 // Arm ARM, "AArch64 System Register Descriptions".
 
 #include "cpu/arm/arm_cpu.h"
+#include "cpu/arm/register_table.h"
 
 namespace glassbox::arm {
 namespace {
 
 using sysreg::id;
 using Effect = SystemRegister::Effect;
-
-constexpr El0Rule kAllowed{El0Rule::Kind::Allowed};
-
-// Adds registers, and refines the latest one.
-class Table {
-public:
-    explicit Table(std::vector<SystemRegister>& rows) : rows_(rows) {}
-
-    Table& constant(std::string_view name, u16 number, u64 value) {
-        add(name, number, false).constant = value;
-        return *this;
-    }
-    // Reads as zero, and ignores writes.
-    Table& ignored(std::string_view name, u16 number) {
-        add(name, number, true).constant = 0;
-        return *this;
-    }
-    Table& stored(std::string_view name, u16 number, std::size_t offset, u64 writableBits = ~u64{0}) {
-        add(name, number, true).offset = offset;
-        rows_.back().writableBits = writableBits;
-        return *this;
-    }
-    Table& computed(std::string_view name, u16 number, SystemRegister::Reader reader,
-                    SystemRegister::Writer writer = {}) {
-        add(name, number, writer != nullptr).reader = std::move(reader);
-        rows_.back().writer = std::move(writer);
-        return *this;
-    }
-
-    Table& el0Reads(El0Rule rule = kAllowed) {
-        rows_.back().el0Read = rule;
-        return *this;
-    }
-    Table& el0(El0Rule rule = kAllowed) {
-        rows_.back().el0Write = rule;
-        return el0Reads(rule);
-    }
-    void affects(Effect effect) { rows_.back().effect = effect; }
-    Table& writeOnly() {
-        rows_.back().isReadable = false;
-        return *this;
-    }
-    void debuggerOnly() { rows_.back().isReadable = rows_.back().isWritable = false; }
-
-private:
-    SystemRegister& add(std::string_view name, u16 number, bool isWritable) {
-        return rows_.emplace_back(
-            SystemRegister{.name = std::string{name}, .id = number, .isWritable = isWritable});
-    }
-
-    std::vector<SystemRegister>& rows_;
-};
+using Table = RegisterTable;
 
 void addFeatures(Table& table, const Model& model) {
-    constexpr u64 kAarch64AtEl0AndEl1 = 0x11;
+    constexpr u64 kAarch64WithAarch32AtEl0 = 0x12;
     constexpr u64 kNoSpeculation = u64{0x11} << 56;  // CSV2 and CSV3. A Cortex model keeps its chip's zeros.
     constexpr u64 kHalves = 0x11 << 16;              // In both FP and AdvSIMD.
     constexpr u64 kCryptoAndCrc = 0x11120;
@@ -71,17 +21,45 @@ void addFeatures(Table& table, const Model& model) {
     const u64 addressRange = model.physicalAddressBits == 40 ? 2 : (model.physicalAddressBits == 44 ? 4 : 5);
     table.constant(
         "id_aa64pfr0_el1", id(3, 0, 0, 4, 0),
-        kAarch64AtEl0AndEl1 | (model.hasHalves ? kHalves : 0) | (model.isCortex ? 0 : kNoSpeculation));
+        kAarch64WithAarch32AtEl0 | (model.hasHalves ? kHalves : 0) | (model.isCortex ? 0 : kNoSpeculation));
     table.constant(
         "id_aa64dfr0_el1", id(3, 0, 0, 5, 0),
         (kContextBreakpoints - 1) << 28 | (kWatchpoints - 1) << 20 | (kBreakpoints - 1) << 12 | kDebugV8);
     table.constant("id_aa64isar0_el1", id(3, 0, 0, 6, 0), kCryptoAndCrc | (model.hasAtomics ? kAtomics : 0));
     table.constant("id_aa64mmfr0_el1", id(3, 0, 0, 7, 0), kWideAsids | addressRange);
-    // The rest of the ID space describes AArch32 and later extensions, and reads as zero.
+}
+
+// clang-format off
+void addAarch32Features(Table& table, const Model& model) {
+    const auto byVersion = [&](u32 armv7, u32 armv8) { return model.isArmv8 ? armv8 : armv7; };
+    table.constant("id_pfr0_el1",  id(3, 0, 0, 1, 0), 0x00000131);
+    table.constant("id_pfr1_el1",  id(3, 0, 0, 1, 1), model.hasAarch64 ? 0x00010000 : 0x00010001);
+    table.constant("id_dfr0_el1",  id(3, 0, 0, 1, 2), byVersion(0x00000005, 0x00000006));
+    table.constant("id_mmfr0_el1", id(3, 0, 0, 1, 4), 0x10101105);
+    table.constant("id_mmfr1_el1", id(3, 0, 0, 1, 5), 0x40000000);
+    table.constant("id_mmfr2_el1", id(3, 0, 0, 1, 6), byVersion(0x01240000, 0x01260000));
+    table.constant("id_mmfr3_el1", id(3, 0, 0, 1, 7), 0x02102211);
+    table.constant("id_isar0_el1", id(3, 0, 0, 2, 0), 0x02101110);
+    table.constant("id_isar1_el1", id(3, 0, 0, 2, 1), 0x13112111);
+    table.constant("id_isar2_el1", id(3, 0, 0, 2, 2), byVersion(0x21232041, 0x21232042));
+    table.constant("id_isar3_el1", id(3, 0, 0, 2, 3), 0x01112131);
+    table.constant("id_isar4_el1", id(3, 0, 0, 2, 4), 0x00010142);
+    table.constant("id_isar5_el1", id(3, 0, 0, 2, 5), byVersion(0x00000000, 0x00011121));
+    for (unsigned index = 0; const u32 features : model.mediaFeatures()) {
+        table.constant("mvfr" + std::to_string(index) + "_el1", id(3, 0, 0, 3, index), features);
+        ++index;
+    }
+}
+// clang-format on
+
+// They describe later extensions, and read as zero.
+void addRestOfIdSpace(Table& table) {
     for (unsigned crm = 1; crm < 8; ++crm) {
-        for (unsigned op2 = crm < 4 ? 0 : 1; op2 < 8; ++op2) {
-            table.constant("s3_0_c0_c" + std::to_string(crm) + "_" + std::to_string(op2),
-                           id(3, 0, 0, crm, op2), 0);
+        for (unsigned op2 = 0; op2 < 8; ++op2) {
+            if (table.nameOf(id(3, 0, 0, crm, op2)).empty()) {
+                table.constant("s3_0_c0_c" + std::to_string(crm) + "_" + std::to_string(op2),
+                               id(3, 0, 0, crm, op2), 0);
+            }
         }
     }
 }
@@ -103,7 +81,7 @@ void addIdentity(Table& table, const Model& model) {
     table.constant("dczid_el0", sysreg::kDczid, kZeroBlockLog2 - 2).el0Reads();
 }
 
-void addStackPointer(Table& table, std::string_view name, u16 number, bool isEl1) {
+void addStackPointer(Table& table, std::string_view name, u32 number, bool isEl1) {
     const auto banked = [isEl1](auto& state) -> auto& {
         return state.usesSpEl1 == isEl1 ? state.sp : state.otherSp;
     };
@@ -112,7 +90,7 @@ void addStackPointer(Table& table, std::string_view name, u16 number, bool isEl1
         [=](ArmCpu& cpu, u64 value) { banked(cpu.state()) = value; });
 }
 
-Table& addView(Table& table, std::string_view name, u16 number, u64 (State::*read)() const,
+Table& addView(Table& table, std::string_view name, u32 number, u64 (State::*read)() const,
                void (State::*write)(u64)) {
     return table.computed(
         name, number, [=](const ArmCpu& cpu) { return (cpu.state().*read)(); },
@@ -141,7 +119,7 @@ void addSpecialPurpose(Table& table, const Model& model) {
 
 // clang-format off
 void addControl(Table& table) {
-    table.stored("sctlr_el1",      id(3, 0, 1, 0, 0),  offsetof(State, sctlr), 0x040dd3bf).affects(Effect::Mode);
+    table.stored("sctlr_el1",      id(3, 0, 1, 0, 0),  offsetof(State, sctlr), 0x040dd33f).affects(Effect::Mode);
     table.ignored("actlr_el1",     id(3, 0, 1, 0, 1));
     table.stored("cpacr_el1",      id(3, 0, 1, 0, 2),  offsetof(State, cpacr), 3 << kCpacrFpenShift).affects(Effect::Mode);
     table.stored("ttbr0_el1",      id(3, 0, 2, 0, 0),  offsetof(State, ttbr0)).affects(Effect::Translation);
@@ -197,10 +175,10 @@ void addTimer(Table& table, bool isVirtual) {
     add("_tval_el0", 0, &GenericTimer::timerValue, &GenericTimer::setTimerValue);
     add("_ctl_el0", 1, &GenericTimer::control, &GenericTimer::setControl);
     add("_cval_el0", 2, &GenericTimer::compareValue, &GenericTimer::setCompareValue);
-    table.computed(prefix + "ct_el0", isVirtual ? sysreg::kCntvct : sysreg::kCntpct,
+    table.computed(prefix + "ct_el0", id(3, 3, 14, 0, isVirtual ? 2 : 1),
                    [=](const ArmCpu& cpu) { return timer(cpu).count(); });
     table.el0Reads(El0Rule::enabledBy(slot::Cntkctl, isVirtual ? kVirtualCount : kPhysicalCount))
-        .affects(Effect::Timer);
+        .affects(Effect::Counter);
 }
 
 void addTimers(Table& table) {
@@ -261,11 +239,11 @@ void addExternalDebug(Table& table) {
 
 }  // namespace
 
-std::vector<SystemRegister> listSystemRegisters(const Model& model) {
-    std::vector<SystemRegister> rows;
-    Table table{rows};
+void addAarch64Registers(RegisterTable& table, const Model& model) {
     addIdentity(table, model);
     addFeatures(table, model);
+    addAarch32Features(table, model);
+    addRestOfIdSpace(table);
     addSpecialPurpose(table, model);
     addControl(table);
     addTimers(table);
@@ -274,7 +252,6 @@ std::vector<SystemRegister> listSystemRegisters(const Model& model) {
     if (model.isCortex) {
         addCortex(table);
     }
-    return rows;
 }
 
 }  // namespace glassbox::arm

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cpu/arm/arm_cpu.h"
+#include "cpu/arm/register_table.h"
 
 namespace glassbox::arm {
 
@@ -13,24 +14,27 @@ u64& SystemRegister::field(State& state) const {
 
 u64 SystemRegister::read(const ArmCpu& cpu) const {
     if (offset) {
-        u64 bits = 0;
-        std::memcpy(&bits, reinterpret_cast<const u8*>(&cpu.state()) + *offset, sizeof bits);
-        return bits;
+        u64 whole = 0;
+        std::memcpy(&whole, reinterpret_cast<const u8*>(&cpu.state()) + *offset, sizeof whole);
+        return bitField(whole, shift, bits);
     }
     return constant ? *constant : reader(cpu);
 }
 
 void SystemRegister::write(ArmCpu& cpu, u64 value) const {
     if (offset) {
-        u64& bits = field(cpu.state());
-        bits = (bits & ~writableBits) | (value & writableBits);
+        u64& whole = field(cpu.state());
+        whole = (whole & ~writableBits) | (value << shift & writableBits);
     } else if (writer) {
         writer(cpu, value);
     }
 }
 
-SystemRegisters::SystemRegisters(const Model& model, const ir::StateLayout& layout)
-    : registers_(listSystemRegisters(model)) {
+SystemRegisters::SystemRegisters(const Model& model, const ir::StateLayout& layout) {
+    RegisterTable table{registers_};
+    addAarch64Registers(table, model);
+    aarch64Count_ = registers_.size();
+    addCoprocessorRegisters(table, model);
     std::ranges::sort(registers_, {}, &SystemRegister::id);
     for (SystemRegister& each : registers_) {
         const auto slot =
@@ -41,7 +45,7 @@ SystemRegisters::SystemRegisters(const Model& model, const ir::StateLayout& layo
     }
 }
 
-const SystemRegister* SystemRegisters::find(u16 id) const {
+const SystemRegister* SystemRegisters::find(u32 id) const {
     const auto found = std::ranges::lower_bound(registers_, id, {}, &SystemRegister::id);
     return found != registers_.end() && found->id == id ? &*found : nullptr;
 }

@@ -14,9 +14,24 @@ namespace glassbox::arm {
 class ArmCpu;
 
 namespace sysreg {
-constexpr u16 id(unsigned op0, unsigned op1, unsigned crn, unsigned crm, unsigned op2) {
+constexpr u32 id(unsigned op0, unsigned op1, unsigned crn, unsigned crm, unsigned op2) {
     return op0 << 14 | op1 << 11 | crn << 7 | crm << 3 | op2;
 }
+// AArch32's, as MCR and MRC name them, and as MCRR and MRRC do.
+constexpr u32 coprocessor(unsigned number, unsigned opc1, unsigned crn, unsigned crm, unsigned opc2) {
+    return 1 << 16 | id(number & 1, opc1, crn, crm, opc2);
+}
+constexpr u32 coprocessorPair(unsigned number, unsigned opc1, unsigned crm) {
+    return 1 << 17 | id(number & 1, 0, opc1, crm, 0);
+}
+constexpr u32 cp14(unsigned opc1, unsigned crn, unsigned crm, unsigned opc2) {
+    return coprocessor(14, opc1, crn, crm, opc2);
+}
+constexpr u32 cp15(unsigned opc1, unsigned crn, unsigned crm, unsigned opc2) {
+    return coprocessor(15, opc1, crn, crm, opc2);
+}
+constexpr unsigned bitsOf(u32 id) { return id >> 16 == 1 ? 32 : 64; }
+
 // Those that MRS and MSR treat specially.
 inline constexpr u16 kSpEl0 = id(3, 0, 4, 1, 0);
 inline constexpr u16 kDczid = id(3, 3, 0, 0, 7);
@@ -24,8 +39,6 @@ inline constexpr u16 kNzcv = id(3, 3, 4, 2, 0);
 inline constexpr u16 kDaif = id(3, 3, 4, 2, 1);
 inline constexpr u16 kFpcr = id(3, 3, 4, 4, 0);
 inline constexpr u16 kFpsr = id(3, 3, 4, 4, 1);
-inline constexpr u16 kCntpct = id(3, 3, 14, 0, 1);
-inline constexpr u16 kCntvct = id(3, 3, 14, 0, 2);
 }  // namespace sysreg
 
 // What becomes of an access from EL0.
@@ -52,17 +65,21 @@ struct SystemRegister {
         None,
         Mode,
         Translation,
-        Timer,  // Reading it is taken for polling.
+        Domains,
+        Timer,    // Reading it is taken for polling.
+        Counter,  // It is read inline.
     };
 
-    std::string name;
-    u16 id = 0;
+    std::string name;  // Empty for a second way to reach another.
+    u32 id = 0;
+    u8 bits = 64;
+    u8 shift = 0;  // Of an AArch32 register that is the upper half of its field.
     bool isReadable = true;
     bool isWritable = false;
     El0Rule el0Read;
     El0Rule el0Write;
     Effect effect = Effect::None;
-    u64 writableBits = ~u64{0};
+    u64 writableBits = ~u64{0};  // Of the field.
 
     std::optional<u64> constant;
     std::optional<std::size_t> offset;  // Within State.
@@ -75,18 +92,18 @@ struct SystemRegister {
     u64& field(State& state) const;
 };
 
-std::vector<SystemRegister> listSystemRegisters(const Model& model);
-
-// The AArch64 system registers of one model, ready for lookup.
+// The system registers of one model, in both execution states, ready for lookup.
 class SystemRegisters {
 public:
     SystemRegisters(const Model& model, const ir::StateLayout& layout);
 
-    std::span<const SystemRegister> all() const { return registers_; }
-    const SystemRegister* find(u16 id) const;
+    std::span<const SystemRegister> inAarch64() const { return std::span{registers_}.first(aarch64Count_); }
+    std::span<const SystemRegister> inAarch32() const { return std::span{registers_}.subspan(aarch64Count_); }
+    const SystemRegister* find(u32 id) const;
 
 private:
     std::vector<SystemRegister> registers_;  // In order of id.
+    std::size_t aarch64Count_ = 0;
 };
 
 }  // namespace glassbox::arm

@@ -53,8 +53,7 @@ void addSemihosting(emu::Machine& machine, arm::ArmCpu& cpu, const SemihostingCo
     };
     auto& host = machine.makeDevice<Semihosting>("semihosting", machine.clock(),
                                                  emu::MemoryView{machine.bus(), cpu.inspector()}, wiring);
-    cpu.onSemihostingCall([&host](u32 operation, u64 parameter) { return host.call(operation, parameter); },
-                          config.servesUserSpace);
+    cpu.onSemihostingCall(std::bind_front(&Semihosting::call, &host), config.servesUserSpace);
 }
 
 void addDevices(emu::Machine& machine, arm::ArmCpu& cpu, const BoardConfig& config, emu::CharSink& serial) {

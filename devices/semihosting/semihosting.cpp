@@ -52,11 +52,11 @@ enum class Failure : u8 {
 // The magic number, and then: there is SYS_EXIT_EXTENDED, and ":tt" has a stream for errors.
 constexpr std::array<u8, 5> kFeatureFile{'S', 'H', 'F', 'B', 0b11};
 constexpr u64 kApplicationExit = 0x20026;
-constexpr u64 kFieldBytes = 8;
 
 }  // namespace
 
-u64 Semihosting::call(u32 operation, u64 parameter) {
+u64 Semihosting::call(u32 operation, u64 parameter, unsigned fieldBytes) {
+    fieldBytes_ = fieldBytes;
     try {
         return perform(operation, parameter);
     } catch (Failure failure) {
@@ -64,7 +64,7 @@ u64 Semihosting::call(u32 operation, u64 parameter) {
         log().error("call {:#x} fails with errno {}", operation, errorNumber_);
         // These two count the bytes that are left over.
         const bool isTransfer = operation == Write || operation == Read;
-        return isTransfer ? memory_.readWord(parameter + 2 * kFieldBytes, kFieldBytes).value_or(-1) : -1;
+        return isTransfer ? memory_.readWord(parameter + 2 * fieldBytes_, fieldBytes_).value_or(-1) : -1;
     }
 }
 
@@ -78,7 +78,7 @@ u64 Semihosting::perform(u32 operation, u64 parameter) {
         case Write: return writeFile(parameter);
         case Read: return readFile(parameter);
         case ReadCharacter: return -1;
-        case IsError: return static_cast<i64>(field(parameter, 0)) < 0 ? 1 : 0;
+        case IsError: return bitSet(field(parameter, 0), 8 * fieldBytes_ - 1) ? 1 : 0;
         case IsTerminal: return handleIn(parameter) != Features ? 1 : 0;
         case Seek:
             requireFeatureFile(parameter);
@@ -93,19 +93,25 @@ u64 Semihosting::perform(u32 operation, u64 parameter) {
         case Time: return wiring_.unixTime();
         case ErrorNumber: return errorNumber_;
         case CommandLine: giveCommandLine(parameter); return 0;
-        case HeapInfo: store(field(parameter, 0), Bytes{}.zeros(4 * kFieldBytes)); return 0;  // Unknown.
+        case HeapInfo: store(field(parameter, 0), Bytes{}.zeros(4 * fieldBytes_)); return 0;  // Unknown.
         case Exit:
-        case ExitExtended:
-            wiring_.exit(field(parameter, 0) == kApplicationExit ? field(parameter, 1) : 1);
-            return 0;
-        case Elapsed: store(parameter, Bytes{}.le(kFieldBytes, clock_.now().count())); return 0;
+        case ExitExtended: wiring_.exit(exitStatus(operation, parameter)); return 0;
+        case Elapsed: store(parameter, Bytes{}.le(sizeof(u64), clock_.now().count())); return 0;
         case TickFrequency: return 1s / emu::Nanoseconds{1};
         default: throw Failure::Invalid;
     }
 }
 
+// A 32-bit SYS_EXIT has the reason in place of a block, and so no status.
+u8 Semihosting::exitStatus(u32 operation, u64 parameter) const {
+    if (operation == Exit && fieldBytes_ == sizeof(u32)) {
+        return parameter == kApplicationExit ? 0 : 1;
+    }
+    return field(parameter, 0) == kApplicationExit ? field(parameter, 1) : 1;
+}
+
 u64 Semihosting::field(u64 block, unsigned index) const {
-    return littleEndian(load(block + index * kFieldBytes, kFieldBytes), 0, kFieldBytes);
+    return littleEndian(load(block + index * fieldBytes_, fieldBytes_), 0, fieldBytes_);
 }
 
 std::vector<u8> Semihosting::load(u64 address, u64 bytes) const {
@@ -198,7 +204,7 @@ void Semihosting::giveCommandLine(u64 block) const {
         throw Failure::TooLong;
     }
     store(field(block, 0), Bytes{}.text(wiring_.commandLine).zeros(1));
-    store(block + kFieldBytes, Bytes{}.le(kFieldBytes, wiring_.commandLine.size()));
+    store(block + fieldBytes_, Bytes{}.le(fieldBytes_, wiring_.commandLine.size()));
 }
 
 }  // namespace glassbox::devices

@@ -9,7 +9,7 @@
 
 namespace glassbox::devices {
 
-// "Semihosting for AArch32 and AArch64" 2.0, for a 64-bit caller: output, time, the command line and exit.
+// "Semihosting for AArch32 and AArch64" 2.0: output, time, the command line and exit.
 // The host's files and commands are out of reach, and there is no input.
 class Semihosting final : public emu::Device {
 public:
@@ -27,8 +27,8 @@ public:
     Semihosting(const emu::Clock& clock, const emu::MemoryView& memory, Wiring wiring)
         : clock_(clock), memory_(memory), wiring_(std::move(wiring)) {}
 
-    // Takes w0 and x1, and returns the new x0.
-    u64 call(u32 operation, u64 parameter);
+    // Takes w0, x1 and the size of the caller's registers, and returns the new x0.
+    u64 call(u32 operation, u64 parameter, unsigned fieldBytes);
 
     void reset() override { errorNumber_ = featurePosition_ = 0; }
     void visitState(emu::StateVisitor& v) override {
@@ -38,6 +38,7 @@ public:
 private:
     // Each throws the errno of a failure.
     u64 perform(u32 operation, u64 parameter);
+    u8 exitStatus(u32 operation, u64 parameter) const;
     u64 field(u64 block, unsigned index) const;
     std::vector<u8> load(u64 address, u64 bytes) const;
     void store(u64 address, std::span<const u8> bytes) const;
@@ -52,6 +53,7 @@ private:
     const emu::Clock& clock_;
     emu::MemoryView memory_;
     Wiring wiring_;
+    u64 fieldBytes_ = 0;  // Of the call in progress.
     u64 errorNumber_ = 0, featurePosition_ = 0;
 };
 

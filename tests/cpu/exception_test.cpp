@@ -57,8 +57,8 @@ TEST_ON_EVERY_ENGINE("ERET restores PSTATE") {
 
 TEST_ON_EVERY_ENGINE("an illegal return stays at EL1, and the next instruction reports it") {
     Rig rig{engine, "eret; nop"};
-    // EL2, EL3, AArch32, a reserved bit, and EL0 with SP_EL1.
-    rig.set("spsr_el1", 0x80000080 | GENERATE(0b01001, 0b01101, 0b10000, 0b00110, 0b00001));
+    // EL2, EL3, Supervisor mode, a reserved bit, and EL0 with SP_EL1.
+    rig.set("spsr_el1", 0x80000080 | GENERATE(0b01001, 0b01101, 0b10011, 0b00110, 0b00001));
     rig.set("elr_el1", kCode + 4);
 
     CHECK(rig.runToException() == Exception{0x3a000000, kCode + 4});
@@ -115,7 +115,7 @@ TEST_ON_EVERY_ENGINE("HVC reaches the board from EL1 only") {
 
 TEST_ON_EVERY_ENGINE("a semihosting call reaches the board from EL0 only if that is allowed") {
     Rig rig{engine, "mov x0, #5; mov x1, #6; hlt #0xf000; add x0, x0, #1"};
-    const auto multiply = [](u32 operation, u64 parameter) { return operation * parameter; };
+    const auto multiply = [](u32 operation, u64 parameter, unsigned) { return operation * parameter; };
     rig.cpu.onSemihostingCall(multiply, true);
     rig.enterEl0();
     rig.run();

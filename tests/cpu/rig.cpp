@@ -49,7 +49,7 @@ Rig::Rig(const emu::EngineOptions& options, std::string_view program, std::strin
     bus.mapRam(0, kRamBytes);
     assemble(kCode, program);
     cpu.reset(kCode);
-    set("vbar_el1", kVectors);
+    cpu.state().vbar = kVectors;
 }
 
 Rig::~Rig() {

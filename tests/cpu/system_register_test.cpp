@@ -10,7 +10,7 @@ TEST_CASE("each system register has the encoding that the assembler gives its na
     Rig rig{emu::Engine::Interpreter, "nop", "max"};
     std::string program;
     std::vector<const arm::SystemRegister*> listed;
-    for (const arm::SystemRegister& each : rig.cpu.systemRegisters().all()) {
+    for (const arm::SystemRegister& each : rig.cpu.systemRegisters().inAarch64()) {
         if (each.isReadable || each.isWritable) {
             program += each.isReadable ? "mrs x0, " + each.name + "\n" : "msr " + each.name + ", x0\n";
             listed.push_back(&each);
@@ -85,7 +85,7 @@ TEST_ON_EVERY_ENGINE("ID registers describe the model") {
     CHECK(rig.x(1) == (atomics << 20 | 0x11120));
     CHECK(bitField(rig.x(2), 0, 4) == range);
     CHECK(bitField(rig.x(3), 0, 32) ==
-          (model == "max" ? 0x110011 : 0x11));  // FP and AdvSIMD: half precision.
+          (model == "max" ? 0x110012 : 0x12));  // FP and AdvSIMD: half precision.
     CHECK(rig.x(4) == 0x80000000);
     CHECK(rig.x(5) == 0);
 }

@@ -4,7 +4,6 @@
 #include "cpu/arm/a64/tables.h"
 #include "cpu/arm/access_tag.h"
 #include "cpu/arm/helpers.h"
-#include "emu/clock.h"
 
 namespace glassbox::arm::a64 {
 namespace {
@@ -16,11 +15,6 @@ constexpr Encoding kBarrier{"1101010100 0 00 011 0011 xxxx op2:3 11111"};
 
 void raiseWithImmediate(Translator& t, Fields<kException> f, ExceptionClass kind) { t.raise(kind, f["imm"]); }
 
-void callAndLeave(Translator& t, const ir::Helper& work) {
-    t.callHelper(work);
-    t.flow().leave();
-}
-
 void hypervisorCall(Translator& t, Fields<kException> /*f*/) {
     if (t.mode().el == 0) {
         return t.undefined();
@@ -28,7 +22,9 @@ void hypervisorCall(Translator& t, Fields<kException> /*f*/) {
     callAndLeave(t, helper::kCallHypervisor);
 }
 
-void semihostingCall(Translator& t, Fields<kException> /*f*/) { callAndLeave(t, helper::kCallSemihosting); }
+void semihostingCall(Translator& t, Fields<kException> /*f*/) {
+    callAndLeave(t, helper::kCallSemihosting, syndrome(ExceptionClass::Unknown));
+}
 
 void exceptionReturn(Translator& t, Fields<kExceptionReturn> /*f*/) {
     if (t.mode().el == 0) {
@@ -37,17 +33,7 @@ void exceptionReturn(Translator& t, Fields<kExceptionReturn> /*f*/) {
     t.flow().leave(t.callHelper(helper::kReturnFromException));
 }
 
-void hint(Translator& t, Fields<kHint> f) {
-    enum : unsigned { Yield = 1, Wfe, Wfi, Sev, Sevl };
-    switch (f["hint"]) {
-        case Yield: return void(t.delay(emu::kSpinTime.count()));
-        case Wfe: return callAndLeave(t, helper::kWaitForEvent);
-        case Wfi: return callAndLeave(t, helper::kWaitForInterrupt);
-        case Sev:
-        case Sevl: return t.put(slot::EventRegistered, t.boolean(true));
-        default: return;  // NOP, and the hints that later versions allocate.
-    }
-}
+void hint(Translator& t, Fields<kHint> f) { translateHint(t, f["hint"], kWideInstruction); }
 
 // Changes to code and page tables take effect at once, so only the order of accesses is left.
 void barrier(Translator& t, Fields<kBarrier> /*f*/) { t.fence(); }

@@ -3,35 +3,9 @@
 
 #include "cpu/arm/a64/system_access.h"
 #include "cpu/arm/a64/tables.h"
-#include "cpu/arm/generic_timer.h"
-#include "cpu/arm/helpers.h"
 
 namespace glassbox::arm::a64 {
 namespace {
-
-using Effect = SystemRegister::Effect;
-
-constexpr std::array<ir::SlotId, 4> kFlagsUpward{slot::V, slot::C, slot::Z, slot::N};
-
-Value bitAt(Translator& t, Value truth, unsigned position) { return t.shl(t.zext(I64, truth), position); }
-
-Value testBit(Translator& t, Value value, unsigned position) {
-    return t.icmp(Predicate::Ne, t.bitAnd(value, u64{1} << position), 0);
-}
-
-Value readNzcv(Translator& t) {
-    Value nzcv = t.constant(I64, 0);
-    for (unsigned position = pstate::kNzcvShift; const ir::SlotId flag : kFlagsUpward) {
-        nzcv = t.bitOr(nzcv, bitAt(t, t.get(flag), position++));
-    }
-    return nzcv;
-}
-
-void writeNzcv(Translator& t, Value nzcv) {
-    for (unsigned position = pstate::kNzcvShift; const ir::SlotId flag : kFlagsUpward) {
-        t.put(flag, testBit(t, nzcv, position++));
-    }
-}
 
 Value readFpsr(Translator& t) {
     const Value saturated = t.get(slot::Saturated);
@@ -62,34 +36,14 @@ Value readDczid(Translator& t) {
     return t.bitOr(size, bitAt(t, prohibited, kZeroProhibitedBit));
 }
 
-// As GenericTimer::count().
-Value readCounter(Translator& t) {
-    constexpr u64 kTick = GenericTimer::kTick.count();
-    static_assert(std::has_single_bit(kTick));
-    return t.lshr(t.delay(emu::kSpinTime.count()), std::countr_zero(kTick));
-}
-
 Value read(Translator& t, const SystemRegister& source) {
     switch (source.id) {
         case sysreg::kNzcv: return readNzcv(t);
         case sysreg::kFpsr: return readFpsr(t);
         case sysreg::kSpEl0: return t.get(slot::OtherSp);
         case sysreg::kDczid: return readDczid(t);
-        case sysreg::kCntpct:
-        case sysreg::kCntvct: return readCounter(t);
-        default: break;
+        default: return readSystemRegister(t, source);
     }
-    if (source.constant) {
-        return t.constant(I64, *source.constant);
-    }
-    if (source.slot != ir::kNoSlot) {
-        return t.get(source.slot);
-    }
-    const Value value = t.callHelper(helper::kReadSystemRegister, t.constant(I64, source.id));
-    if (source.effect == Effect::Timer) {
-        t.delay(emu::kSpinTime.count());
-    }
-    return value;
 }
 
 void write(Translator& t, const SystemRegister& target, Value value) {
@@ -99,19 +53,7 @@ void write(Translator& t, const SystemRegister& target, Value value) {
         case sysreg::kSpEl0: return t.put(slot::OtherSp, value);
         case sysreg::kFpcr: return writeFpcr(t, t.bitAnd(value, target.writableBits));
         case sysreg::kDaif: return setDaifAndPoll(t, t.bitAnd(value, target.writableBits));
-        default: break;
-    }
-    if (target.constant) {
-        return;
-    }
-    if (target.slot != ir::kNoSlot && target.effect == Effect::None) {
-        return t.put(target.slot, t.bitAnd(value, target.writableBits));
-    }
-    const Value changed = t.callHelper(helper::kWriteSystemRegister, t.constant(I64, target.id), value);
-    if (target.effect == Effect::Translation) {
-        t.flow().leaveIf(t.icmp(Predicate::Ne, changed, 0));
-    } else if (target.effect != Effect::None) {
-        t.flow().leave();
+        default: return writeSystemRegister(t, target, value);
     }
 }
 

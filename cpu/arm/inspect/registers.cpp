@@ -114,7 +114,7 @@ std::vector<emu::RegisterView> ArmInspector::registerViews() const {
         views.push_back(
             {"Vector", cpu_.registers()[index].name, index, 128, emu::RegisterView::Format::Vector});
     }
-    for (const SystemRegister& each : cpu_.systemRegisters().all()) {
+    for (const SystemRegister& each : cpu_.systemRegisters().inAarch64()) {
         const bool isUnnamed = each.name.starts_with("s3_");
         if (each.isReadable && !isUnnamed && std::ranges::count(kFirst, each.name, &Decoded::name) == 0) {
             views.push_back({groupOf(each.name), each.name, indexOf(each.name), 64});

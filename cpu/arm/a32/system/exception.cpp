@@ -1,0 +1,158 @@
+// Arm ARM F5: the instructions that raise exceptions, and those that save their state and return from them.
+
+#include "cpu/arm/a32/system/system.h"
+#include "cpu/arm/helpers.h"
+#include "cpu/arm/system_moves.h"
+
+namespace glassbox::arm::a32 {
+namespace {
+
+constexpr Encoding kCall{"xxxx 1111 imm:24"};
+constexpr Encoding kTrap{"cond:4 00010 op:2 0 high:12 0111 low:4"};
+constexpr Encoding kReturn{"xxxx 00010110 000000000000 0110 1110"};
+constexpr Encoding kSave{"1111 100 before:1 up:1 1 w:1 0 1101 00000101 000 mode:5"};
+constexpr Encoding kRestore{"1111 100 before:1 up:1 0 w:1 1 rn:4 00001010 00000000"};
+
+constexpr Encoding kWideHypervisorCall{"11110 1111110 xxxx 1000 xxxxxxxxxxxx"};
+constexpr Encoding kWideReturn{"11110 0 111101 1110 1000 1111 imm:8"};
+constexpr Encoding kWideSave{"1110100 after:1 up:1 0 w:1 0 1101 11000000 000 mode:5"};
+constexpr Encoding kWideRestore{"1110100 after:1 up:1 0 w:1 1 rn:4 11000000 00000000"};
+
+constexpr Encoding kNarrowCall{"11011111 imm:8"};
+constexpr Encoding kNarrowBreakpoint{"10111110 imm:8"};
+constexpr Encoding kNarrowHalt{"1011101010 imm:6"};
+
+// With no host to serve it, a semihosting call is an ordinary one.
+template <const Encoding& kFormat>
+void supervisorCall(Translator& t, Fields<kFormat> f, unsigned semihostingNumber) {
+    const u32 esr =
+        syndrome(ExceptionClass::SupervisorCall32, f["imm"] & 0xffff) & ~(t.isThumb() ? kWideInstruction : 0);
+    f["imm"] == semihostingNumber ? callAndLeave(t, helper::kCallSemihosting, esr) : t.flow().trap(esr);
+}
+
+void halt(Translator& t, bool isSemihosting) {
+    t.ignoreCondition();
+    isSemihosting ? callAndLeave(t, helper::kCallSemihosting, syndrome(ExceptionClass::Unknown))
+                  : t.undefined();
+}
+
+void breakpoint(Translator& t, unsigned comment) {
+    t.ignoreCondition();
+    t.raise(ExceptionClass::Bkpt, comment);
+}
+
+void hypervisorCall(Translator& t) {
+    if (t.predictable(!t.inItBlock())) {
+        t.mode().el == 0 ? t.undefined() : callAndLeave(t, helper::kCallHypervisor);
+    }
+}
+
+void trap(Translator& t, Fields<kTrap> f) {
+    enum : unsigned { Hlt, Bkpt, Hvc };
+    const unsigned number = f["high"] << 4 | f["low"];
+    if (f["cond"] != kAlways) {
+        t.ignoreCondition();
+        return t.unpredictable();
+    }
+    switch (f["op"]) {
+        case Hlt: return halt(t, number == 0xf000);
+        case Bkpt: return breakpoint(t, number);
+        default: return hypervisorCall(t);
+    }
+}
+
+void wideHypervisorCall(Translator& t, Fields<kWideHypervisorCall> /*f*/) { hypervisorCall(t); }
+void narrowBreakpoint(Translator& t, Fields<kNarrowBreakpoint> f) { breakpoint(t, f["imm"]); }
+void narrowHalt(Translator& t, Fields<kNarrowHalt> f) { halt(t, f["imm"] == 0x3c); }
+
+void restoreAndReturn(Translator& t, Value target, Value cpsr) {
+    const Value address = t.zext(I64, target);
+    t.returnFromException(t.callHelper(helper::kRestoreCpsr, address, t.zext(I64, cpsr)));
+}
+
+void returnBefore(Translator& t, unsigned distance) {
+    if (t.predictable(t.mode().usesSpEl1) && t.mayBranch()) {
+        const Value link = t.r(kLr);
+        exceptionReturn(t, t.sub(link, t.word(distance)));
+    }
+}
+
+void plainReturn(Translator& t, Fields<kReturn> /*f*/) { returnBefore(t, 0); }
+void subtractAndReturn(Translator& t, Fields<kWideReturn> f) { returnBefore(t, f["imm"]); }
+
+// Where SRS and RFE find their two words: the return address, and above it the status.
+struct Frame {
+    Value lower, upper;
+    Value newBase;
+};
+
+template <const Encoding& kFormat>
+Frame frameAt(Translator& t, Fields<kFormat> f, Value base) {
+    const bool up = f.isSet("up");
+    bool before = !up;
+    if constexpr (&kFormat == &kSave || &kFormat == &kRestore) {
+        before = f.isSet("before");
+    }
+    const Value lower = t.address(t.add(base, (up ? 0 : -8) + (before == up ? 4 : 0)));
+    const Value upper = t.add(lower, 4);
+    return {lower, upper, t.add(base, up ? 8 : -8)};
+}
+
+template <const Encoding& kFormat>
+void saveReturnState(Translator& t, Fields<kFormat> f) {
+    const Bank* bank = findBank(f["mode"]);
+    if (bank == nullptr || !t.mode().usesSpEl1) {
+        return t.unpredictable();
+    }
+    const ir::SlotId stack = bankedSlot(t, bank->mode, kSp);
+    const Frame frame = frameAt(t, f, t.trunc(I32, t.get(stack)));
+    t.store(frame.lower, t.r(kLr), alignedAccess(2));
+    t.store(frame.upper, t.trunc(I32, t.get(slot::Spsr)), alignedAccess(2));
+    if (f.isSet("w")) {
+        t.put(stack, t.zext(I64, frame.newBase));
+    }
+}
+
+template <const Encoding& kFormat>
+void restoreReturnState(Translator& t, Fields<kFormat> f) {
+    if (!t.predictable(f["rn"] != kPc && t.mode().el != 0) || !t.mayBranch()) {
+        return;
+    }
+    const Frame frame = frameAt(t, f, t.r(f["rn"]));
+    const Value target = t.load(I32, frame.lower, alignedAccess(2));
+    const Value cpsr = t.load(I32, frame.upper, alignedAccess(2));
+    if (f.isSet("w")) {
+        t.setR(f["rn"], frame.newBase);
+    }
+    restoreAndReturn(t, target, cpsr);
+}
+
+constexpr std::array kArm{
+    row<kCall, supervisorCall<kCall>, 0x123456>("svc"),
+    row<kTrap, trap>("hlt/bkpt/hvc", "op!=11"),
+    row<kReturn, plainReturn>("eret"),
+    row<kSave, saveReturnState<kSave>>("srs"),
+    row<kRestore, restoreReturnState<kRestore>>("rfe"),
+};
+constexpr std::array kWide{
+    row<kWideHypervisorCall, wideHypervisorCall>("hvc"),
+    row<kWideReturn, subtractAndReturn>("subs pc, lr"),
+    row<kWideSave, saveReturnState<kWideSave>>("srsdb", "after=0 up=0"),
+    row<kWideSave, saveReturnState<kWideSave>>("srsia", "after=1 up=1"),
+    row<kWideRestore, restoreReturnState<kWideRestore>>("rfedb", "after=0 up=0"),
+    row<kWideRestore, restoreReturnState<kWideRestore>>("rfeia", "after=1 up=1"),
+};
+constexpr std::array kNarrow{
+    row<kNarrowCall, supervisorCall<kNarrowCall>, 0xab>("svc"),
+    row<kNarrowBreakpoint, narrowBreakpoint>("bkpt"),
+    row<kNarrowHalt, narrowHalt>("hlt"),
+};
+static_assert(noOverlaps(kArm) && noOverlaps(kWide) && noOverlaps(kNarrow));
+
+}  // namespace
+
+void exceptionReturn(Translator& t, Value target) { restoreAndReturn(t, target, t.get(slot::Spsr)); }
+
+Tables exceptionTables() { return {kArm, kWide, kNarrow}; }
+
+}  // namespace glassbox::arm::a32

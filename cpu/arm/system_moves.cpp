@@ -1,0 +1,113 @@
+#include "cpu/arm/system_moves.h"
+
+#include "cpu/arm/generic_timer.h"
+#include "cpu/arm/helpers.h"
+
+namespace glassbox::arm {
+namespace {
+
+using Effect = SystemRegister::Effect;
+
+constexpr std::array<ir::SlotId, 4> kFlagsUpward{slot::V, slot::C, slot::Z, slot::N};
+
+// As GenericTimer::count().
+Value readCounter(BaseTranslator& t) {
+    constexpr u64 kTick = GenericTimer::kTick.count();
+    static_assert(std::has_single_bit(kTick));
+    return t.lshr(t.delay(emu::kSpinTime.count()), std::countr_zero(kTick));
+}
+
+// Half of a slot leaves the other half alone.
+void writeSlot(BaseTranslator& t, const SystemRegister& target, Value value) {
+    const Value written = t.bitAnd(t.shl(value, target.shift), target.writableBits);
+    t.put(target.slot,
+          target.bits == 64 ? written : t.bitOr(written, t.bitAnd(t.get(target.slot), ~target.writableBits)));
+}
+
+}  // namespace
+
+Value readNzcv(BaseTranslator& t) {
+    Value nzcv = t.constant(I64, 0);
+    for (unsigned position = pstate::kNzcvShift; const ir::SlotId flag : kFlagsUpward) {
+        nzcv = t.bitOr(nzcv, bitAt(t, t.get(flag), position++));
+    }
+    return nzcv;
+}
+
+void writeNzcv(BaseTranslator& t, Value nzcv) {
+    for (unsigned position = pstate::kNzcvShift; const ir::SlotId flag : kFlagsUpward) {
+        t.put(flag, testBit(t, nzcv, position++));
+    }
+}
+
+Value letsInterruptIn(BaseTranslator& t, Value daif) {
+    const Value unmasked = t.bitNot(daif);
+    return t.icmp(Predicate::Ne, t.bitAnd(t.get(slot::RaisedLines), unmasked), 0);
+}
+
+bool applyEl0Rule(BaseTranslator& t, const El0Rule& rule, u32 esr) {
+    if (t.mode().el != 0 || rule.kind == El0Rule::Kind::Allowed) {
+        return true;
+    }
+    if (rule.kind == El0Rule::Kind::Undefined) {
+        t.undefined();
+        return false;
+    }
+    const Predicate traps = rule.kind == El0Rule::Kind::EnabledBy ? Predicate::Eq : Predicate::Ne;
+    t.trapIf(t.icmp(traps, t.bitAnd(t.get(rule.control), rule.bits), 0), esr);
+    return true;
+}
+
+Value readSystemRegister(BaseTranslator& t, const SystemRegister& source) {
+    if (source.effect == Effect::Counter) {
+        return readCounter(t);
+    }
+    if (source.constant) {
+        return t.constant(I64, *source.constant);
+    }
+    if (source.slot != ir::kNoSlot) {
+        return t.lshr(t.get(source.slot), source.shift);
+    }
+    const Value value = t.callHelper(helper::kReadSystemRegister, t.constant(I64, source.id));
+    if (source.effect == Effect::Timer) {
+        t.delay(emu::kSpinTime.count());
+    }
+    return value;
+}
+
+void writeSystemRegister(BaseTranslator& t, const SystemRegister& target, Value value) {
+    if (target.constant) {
+        return;
+    }
+    if (target.slot != ir::kNoSlot && target.effect == Effect::None) {
+        return writeSlot(t, target, value);
+    }
+    const Value changed = target.effect == Effect::Domains
+                              ? t.callHelper(helper::kWriteDacr, value)
+                              : t.callHelper(helper::kWriteSystemRegister, t.constant(I64, target.id), value);
+    if (target.effect == Effect::Translation || target.effect == Effect::Domains) {
+        t.flow().leaveIf(t.icmp(Predicate::Ne, changed, 0));
+    } else if (target.effect != Effect::None) {
+        t.flow().leave();
+    }
+}
+
+void callAndLeave(BaseTranslator& t, const ir::Helper& work, u64 argument) {
+    t.callHelper(work, t.constant(I64, argument));
+    t.flow().leave();
+}
+
+void translateHint(BaseTranslator& t, unsigned hint, u32 lengthBit) {
+    enum : unsigned { Yield = 1, Wfe, Wfi, Sev, Sevl };
+    const u32 trap = (syndrome(ExceptionClass::Wait, iss::kAlwaysCondition) & ~kWideInstruction) | lengthBit;
+    switch (hint) {
+        case Yield: return void(t.delay(emu::kSpinTime.count()));
+        case Wfe: return callAndLeave(t, helper::kWaitForEvent, trap | 1);
+        case Wfi: return callAndLeave(t, helper::kWaitForInterrupt, trap);
+        case Sev:
+        case Sevl: return t.put(slot::EventRegistered, t.boolean(true));
+        default: return;  // NOP, and the hints that later versions allocate.
+    }
+}
+
+}  // namespace glassbox::arm
