@@ -28,7 +28,7 @@ target_link_libraries(glassbox PRIVATE glassbox_frontend)
 # The window's module uses parts of the emulator that the program itself does not.
 set_target_properties(glassbox PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     ENABLE_EXPORTS ON LINK_LIBRARY_OVERRIDE_glassbox_emu WHOLE_ARCHIVE)
-foreach(system x86_64 i386 aarch64)
+foreach(system x86_64 i386 aarch64 arm)
     add_custom_command(TARGET glassbox POST_BUILD
         COMMAND ${CMAKE_COMMAND} -E create_symlink glassbox ${PROJECT_BINARY_DIR}/glassbox-system-${system})
 endforeach()

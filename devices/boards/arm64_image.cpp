@@ -1,14 +1,11 @@
 #include "devices/boards/arm64_image.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace glassbox::devices {
 
 namespace {
 
-constexpr u64 kMaxImageBytes = 256 << 20;
 constexpr u64 kBaseAlignment = 2 << 20;
 constexpr u64 kTextOffsetOfOldKernels = 0x80000;
 
@@ -20,7 +17,7 @@ struct Header {
 Header readHeader(const KernelFile& kernel) {
     const Header header{kernel.headField(8, 8), kernel.headField(16, 8)};
     const u64 flags = kernel.headField(24, 8);
-    if (header.memoryBytes == 0 || kernel.format() == KernelFile::Format::RawA64) {
+    if (header.memoryBytes == 0 || kernel.format() == KernelFile::Format::RawCode) {
         return {kTextOffsetOfOldKernels, 0};
     }
     if (bitSet(flags, 0)) {
@@ -58,26 +55,10 @@ u64 lengthByPeHeader(const KernelFile& kernel) {
 }  // namespace
 
 LoadedKernel loadArm64Image(KernelFile& kernel, const LoadArea& area) {
-    const emu::File& file = kernel.file();
     const Header header = readHeader(kernel);
     // The same address as under QEMU, which keeps the first page of RAM for itself.
     const u64 start = area.base + header.textOffset + (header.textOffset < 0x1000 ? kBaseAlignment : 0);
-    const u64 leastBytes = std::max<u64>(header.memoryBytes, kernel.head().size());
-    if (!area.holds(start, leastBytes)) {
-        area.failToFit(file, start + leastBytes);
-    }
-
-    const std::span<u8> memory = area.at(start, std::min(area.end() - start, kMaxImageBytes));
-    std::ranges::copy(kernel.head(), memory.begin());
-    const u64 length = kernel.head().size() + kernel.rest().read(memory.subspan(kernel.head().size()));
-    if (std::array<u8, 1> excess{}; kernel.rest().read(excess) != 0) {
-        file.fail(length == kMaxImageBytes
-                      ? fmt::format("larger than the limit of {} MiB when unpacked", kMaxImageBytes >> 20)
-                      : "does not fit in RAM when unpacked; raise -m");
-    }
-    if (const u64 expected = lengthByPeHeader(kernel); length < expected) {
-        file.fail(fmt::format("truncated: {} bytes, where its header says at least {}", length, expected));
-    }
+    const u64 length = kernel.unpackTo(area, start, header.memoryBytes, lengthByPeHeader(kernel));
     return {start, start, start + std::max(length, header.memoryBytes)};
 }
 

@@ -1,5 +1,7 @@
 #include "devices/boards/board.h"
 
+#include <fmt/core.h>
+
 #include "cpu/arm/model.h"
 #include "cpu/x86/model.h"
 #include "devices/boards/kernel_file.h"
@@ -26,14 +28,46 @@ void checkArmCpu(std::string_view text) {
 }
 
 constexpr std::array kPcSystems{System{"x86_64", "qemu64"}, System{"i386", "qemu32"}};
-constexpr std::array kVirtSystems{System{"aarch64", "cortex-a72"}};
+constexpr std::array kVirtSystems{System{"aarch64", "cortex-a72"}, System{"arm", "cortex-a15"}};
+
+const System& fitPcSystem(BoardConfig& /*config*/, const System* named) {
+    return named != nullptr ? *named : kPcSystems[0];
+}
+
+// As in QEMU, the 64-bit system has the 32-bit CPUs too, and `max` is the best that the system has.
+const System& fitVirtSystem(BoardConfig& config, const System* named) {
+    const auto& [wide, narrow] = kVirtSystems;
+    const bool isNarrow = named == &narrow || virt::hasAarch32Guest(config);
+    if (isNarrow && config.cpu == "max") {
+        config.cpu += ",aarch64=off";
+    }
+    if (const arm::Model* model = arm::findModel(config.cpu);
+        named == &narrow && model != nullptr && model->hasAarch64) {
+        throw emu::InputError(
+            fmt::format("-cpu {}: a 64-bit CPU; use glassbox-system-aarch64", emu::quote(config.cpu)));
+    }
+    return isNarrow ? narrow : wide;
+}
 
 constexpr std::array kBoards{
-    Board{"pc", "Standard PC (i440FX and PIIX), the default", kX86, kPcSystems, pc::kMaxRamBytes,
+    Board{"pc",
+          "Standard PC (i440FX and PIIX), the default",
+          {kX86},
+          kPcSystems,
+          pc::kMaxRamBytes,
           [] { return namesOf(x86::models(), {"host"}); },
-          [](std::string_view text) { x86::parseModel(text); }, pc::build},
-    Board{"virt", "ARM Virtual Machine, with QEMU's memory map", kAArch64, kVirtSystems, virt::kMaxRamBytes,
-          [] { return namesOf(arm::models()); }, checkArmCpu, virt::build},
+          [](std::string_view text) { x86::parseModel(text); },
+          fitPcSystem,
+          pc::build},
+    Board{"virt",
+          "ARM Virtual Machine, with QEMU's memory map",
+          {kAArch64, kAArch32},
+          kVirtSystems,
+          virt::kMaxRamBytes,
+          [] { return namesOf(arm::models()); },
+          checkArmCpu,
+          fitVirtSystem,
+          virt::build},
 };
 
 }  // namespace

@@ -40,6 +40,7 @@ struct BoardConfig {
     std::string kernel;
     std::string initrd;
     std::string commandLine;
+    std::string bios;
     emu::EngineOptions engine;
     bool hasPciTestDevice = false;
 
@@ -50,7 +51,6 @@ struct BoardConfig {
     std::optional<SemihostingConfig> semihosting;
 
     // pc
-    std::string bios;
     std::vector<std::string> firmwareFolders;
     Drives drives;
     std::string bootOrder = "cad";
@@ -72,12 +72,14 @@ struct System {
 struct Board {
     std::string_view name;
     std::string_view description;
-    std::string_view architecture;
-    std::span<const System> systems;  // The first is the default.
+    std::array<std::string_view, 2> architectures;  // Of the kernels that it takes.
+    std::span<const System> systems;                // The first is the default.
     u64 maxRamBytes;
     std::vector<std::string_view> (*cpuNames)();
     // Takes a name from cpuNames() and what follows it in -cpu. Throws InputError with the cause alone.
     void (*checkCpu)(std::string_view text);
+    // The system that the CPU and the guest's files call for, given the one that was named, if any.
+    const System& (*fitSystem)(BoardConfig& config, const System* named);
     // Kernels are read at each Machine::boot(). Both it and this throw InputError for a bad file.
     std::unique_ptr<emu::Machine> (*build)(const BoardConfig& config, emu::CharSink& serial);
 };

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "devices/boards/raw_a64.h"
+#include "devices/boards/raw_code.h"
 #include "devices/bytes.h"
 
 namespace glassbox::devices {
@@ -20,14 +20,13 @@ struct Signature {
 };
 
 constexpr std::array kSignatures{
-    Signature{kAArch64, EM_AARCH64, 0x38, "ARM\x64"},
-    Signature{"32-bit Arm", EM_ARM, 0x24, "\x18\x28\x6f\x01"},
-    Signature{kX86, EM_X86_64, 0x202, "HdrS"},
-    Signature{kX86, EM_386, 0x202, "HdrS"},
+    Signature{kAArch64, EM_AARCH64, 0x38, "ARM\x64"}, Signature{kAArch32, EM_ARM, 0x24, "\x18\x28\x6f\x01"},
+    Signature{kX86, EM_X86_64, 0x202, "HdrS"},        Signature{kX86, EM_386, 0x202, "HdrS"},
     Signature{"RISC-V", EM_RISCV, 0x38, "RSC\x05"},
 };
 
 constexpr std::size_t kSmallestHeader = 64;
+constexpr u64 kMaxImageBytes = 256 << 20;
 
 }  // namespace
 
@@ -45,6 +44,26 @@ KernelFile::KernelFile(const std::string& path) : file_("kernel", path), unpacke
 }
 
 u64 KernelFile::headField(u64 offset, unsigned bytes) const { return littleEndian(head_, offset, bytes); }
+
+u64 KernelFile::unpackTo(const LoadArea& area, u64 start, u64 memoryBytes, u64 fileBytes) {
+    const u64 leastBytes = std::max<u64>(memoryBytes, head_.size());
+    if (!area.holds(start, leastBytes)) {
+        area.failToFit(file_, start + leastBytes);
+    }
+
+    const std::span<u8> memory = area.at(start, std::min(area.end() - start, kMaxImageBytes));
+    std::ranges::copy(head_, memory.begin());
+    const u64 length = head_.size() + unpacker_.read(memory.subspan(head_.size()));
+    if (std::array<u8, 1> excess{}; unpacker_.read(excess) != 0) {
+        file_.fail(length == kMaxImageBytes
+                       ? fmt::format("larger than the limit of {} MiB when unpacked", kMaxImageBytes >> 20)
+                       : "does not fit in RAM when unpacked; raise -m");
+    }
+    if (length < fileBytes) {
+        file_.fail(fmt::format("truncated: {} bytes, where its header says at least {}", length, fileBytes));
+    }
+    return length;
+}
 
 void KernelFile::requireArchitecture(std::string_view wanted) const {
     if (architecture_ != wanted) {
@@ -95,15 +114,16 @@ void KernelFile::identify() {
     if (!isKnown && hasMagic(4, "zimg")) {
         file_.fail("an EFI zboot image; give the Image inside it");
     }
-    if (!isKnown && startsWithA64Code(head_)) {
-        format_ = Format::RawA64;
-        architecture_ = kAArch64;
+    if (!isKnown && (startsWithA32Code(head_) || startsWithA64Code(head_))) {
+        format_ = Format::RawCode;
+        architecture_ = startsWithA32Code(head_) ? kAArch32 : kAArch64;
         return;
     }
     if (!isKnown) {
         file_.fail(
-            "not a kernel: expected a Linux bzImage, Image or Image.gz, an ELF file, a Multiboot header or "
-            "A64 code");
+            "not a kernel: expected a Linux bzImage, zImage, Image or Image.gz, an ELF file, a Multiboot "
+            "header or "
+            "Arm code");
     }
     format_ = isElf ? Format::Elf : Format::LinuxImage;
     architecture_ = found == kSignatures.end() ? "another architecture" : found->architecture;

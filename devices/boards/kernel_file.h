@@ -32,7 +32,7 @@ struct LoadedKernel {
     std::vector<Extent> segments;  // Of an ELF file.
 };
 
-inline constexpr std::string_view kAArch64 = "AArch64", kX86 = "x86";
+inline constexpr std::string_view kAArch64 = "AArch64", kAArch32 = "32-bit Arm", kX86 = "x86";
 
 struct MultibootVersion {
     u32 magic;
@@ -44,7 +44,7 @@ inline constexpr MultibootVersion kMultiboot1{0x1bad'b002, 8192, 4, 3}, kMultibo
 // The file given to -kernel, known by its first bytes. Throws InputError if it is no kernel at all.
 class KernelFile {
 public:
-    enum class Format : u8 { Elf, LinuxImage, FlatMultiboot, RawA64 };
+    enum class Format : u8 { Elf, LinuxImage, FlatMultiboot, RawCode };
     static constexpr std::size_t kHeadBytes = kMultiboot2.searchedBytes;
 
     explicit KernelFile(const std::string& path);
@@ -61,6 +61,9 @@ public:
     u64 headField(u64 offset, unsigned bytes) const;
     // What follows the head.
     emu::Unpacker& rest() { return unpacker_; }
+    // Puts all of it at `start`, and returns its length. It is to occupy at least `memoryBytes`, and a header
+    // has given it a length of at least `fileBytes`.
+    u64 unpackTo(const LoadArea& area, u64 start, u64 memoryBytes, u64 fileBytes);
 
 private:
     bool hasMagic(u64 offset, std::string_view magic) const;

@@ -2,6 +2,7 @@
 
 #include "cpu/arm/arm_cpu.h"
 #include "devices/boards/pci_test_device.h"
+#include "devices/flash/cfi_flash.h"
 #include "devices/gic/cpu_interface.h"
 #include "devices/gic/distributor.h"
 #include "devices/pci/ecam_host.h"
@@ -78,6 +79,13 @@ void addDevices(emu::Machine& machine, arm::ArmCpu& cpu, const BoardConfig& conf
     }
 }
 
+void addFlash(emu::Machine& machine, u64 ramOffset) {
+    for (const Window& bank : kFlashBanks) {
+        machine.makeDevice<CfiFlash>(bank.base == 0 ? "flash0" : "flash1", machine.bus(), bank.base,
+                                     ramOffset + bank.base);
+    }
+}
+
 void addFirmware(emu::Machine& machine, arm::ArmCpu& cpu) {
     const Psci psci{
         .cpuAffinity = cpu.affinity(),
@@ -90,22 +98,37 @@ void addFirmware(emu::Machine& machine, arm::ArmCpu& cpu) {
         .switchCpuOff = [&] { cpu.powerOff(); },
         .switchSystemOff = [&] { machine.end(emu::Machine::Ending::PowerOff); },
         .resetSystem = [&] { machine.end(emu::Machine::Ending::Reset); },
+        .has64BitCalls = cpu.model().hasAarch64,
     };
     cpu.onHypervisorCall([psci](std::span<u64, 4> registers) { registers[0] = psci.call(registers); });
+}
+
+// A 32-bit kernel gets its tree in r2, and in r1 the machine number that says so.
+void start(arm::ArmCpu& cpu, const BootAddresses& addresses) {
+    const bool isWide = cpu.model().hasAarch64;
+    cpu.reset(addresses.entry, isWide ? addresses.deviceTree : 0);
+    if (!isWide) {
+        cpu.state().x[1] = UINT32_MAX;
+        cpu.state().x[2] = addresses.deviceTree;
+    }
 }
 
 }  // namespace
 
 std::unique_ptr<emu::Machine> build(const BoardConfig& config, emu::CharSink& serial) {
-    auto owner = std::make_unique<emu::Machine>(config.ramBytes, config.engine);
+    const u64 flashBytes = config.bios.empty() ? 0 : kFlashBanks.size() * CfiFlash::kBytes;
+    auto owner = std::make_unique<emu::Machine>(config.ramBytes + flashBytes, config.engine);
     emu::Machine& machine = *owner;
     machine.bus().mapRam(kRamBase, config.ramBytes);
     auto& cpu = machine.makeCpu<arm::ArmCpu>(*arm::findModel(config.cpu), machine.clock(), machine.bus());
     addDevices(machine, cpu, config, serial);
     addFirmware(machine, cpu);
+    if (flashBytes != 0) {
+        addFlash(machine, config.ramBytes);
+    }
     machine.onBoot([&machine, &cpu, config] {
         const BootAddresses addresses = load(config, describe(config, machine.inputs()), machine.bus().ram());
-        cpu.reset(addresses.entry, addresses.deviceTree);
+        start(cpu, addresses);
     });
     return owner;
 }

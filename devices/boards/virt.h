@@ -11,6 +11,7 @@ struct Window {
     u64 bytes;
 };
 
+inline constexpr std::array kFlashBanks{Window{0, 0x400'0000}, Window{0x400'0000, 0x400'0000}};
 inline constexpr Window kGicDistributor{0x0800'0000, 0x1'0000};
 inline constexpr Window kGicCpuInterface{0x0801'0000, 0x1'0000};
 inline constexpr Window kUart{0x0900'0000, 0x1000};
@@ -29,10 +30,13 @@ inline constexpr unsigned kUartIrq = 33, kRtcIrq = 34, kVirtioIrq = 79;
 
 std::unique_ptr<emu::Machine> build(const BoardConfig& config, emu::CharSink& serial);
 
+// Whether the kernel or the firmware is 32-bit code.
+bool hasAarch32Guest(const BoardConfig& config);
+
 // The board's own tree or the user's, with RAM, PSCI and the command line filled in.
 DeviceTree describe(const BoardConfig& config, emu::InputQueue& inputs);
 
-// Loads the kernel, the initrd and the tree into RAM.
+// Loads the tree into RAM, and either the kernel and the initrd or the firmware. Flash follows RAM in `ram`.
 struct BootAddresses {
     u64 entry;
     u64 deviceTree;

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "cpu/arm/model.h"
 #include "devices/boards/arm64_image.h"
+#include "devices/boards/arm_zimage.h"
 #include "devices/boards/elf_loader.h"
+#include "devices/boards/raw_code.h"
 #include "devices/boards/virt.h"
 
 namespace glassbox::devices::virt {
@@ -41,21 +44,64 @@ std::vector<u8> finishTree(DeviceTree tree, const std::string& dumpPath) {
     return blob;
 }
 
+// Firmware starts at the bottom of flash, and finds the tree at the bottom of RAM.
+BootAddresses loadFirmware(const BoardConfig& config, DeviceTree tree, emu::Ram& ram) {
+    const emu::File file("firmware", config.bios);
+    if (!config.kernel.empty()) {
+        throw emu::InputError("the virt machine takes -bios or -kernel, not both");
+    }
+    if (file.size() == 0 || file.size() > kFlashBanks[0].bytes) {
+        file.fail(file.size() == 0 ? "empty file" : "larger than the 64 MiB of flash");
+    }
+    const std::vector<u8> blob = finishTree(std::move(tree), config.dumpDtb);
+    if (blob.size() > config.ramBytes) {
+        throw emu::InputError("-m: too little RAM for the device tree");
+    }
+    file.readAt(0, ram.modify(config.ramBytes, file.size()));
+    std::ranges::copy(blob, ram.modify(0, blob.size()).begin());
+    return {kFlashBanks[0].base, kRamBase};
+}
+
+LoadedKernel loadKernel(KernelFile& kernel, const arm::Model& model, const LoadArea& area) {
+    const std::string_view architecture = model.hasAarch64 ? kAArch64 : kAArch32;
+    if (kernel.architecture() == (model.hasAarch64 ? kAArch32 : kAArch64)) {
+        kernel.file().fail(fmt::format("built for {}, but -cpu {} runs kernels for {}", kernel.architecture(),
+                                       model.name, architecture));
+    }
+    kernel.requireArchitecture(architecture);
+    if (kernel.format() == KernelFile::Format::Elf) {
+        return loadElf(kernel, area);
+    }
+    return model.hasAarch64 ? loadArm64Image(kernel, area) : loadZImage(kernel, area);
+}
+
 }  // namespace
 
+bool hasAarch32Guest(const BoardConfig& config) {
+    if (config.bios.empty()) {
+        return !config.kernel.empty() && KernelFile(config.kernel).architecture() == kAArch32;
+    }
+    const emu::File file("firmware", config.bios);
+    std::vector<u8> head(std::min<u64>(file.size(), KernelFile::kHeadBytes));
+    file.readAt(0, head);
+    return startsWithA32Code(head);
+}
+
 BootAddresses load(const BoardConfig& config, DeviceTree tree, emu::Ram& ram) {
+    if (!config.bios.empty()) {
+        return loadFirmware(config, std::move(tree), ram);
+    }
     if (config.kernel.empty()) {
         if (config.dumpDtb.empty()) {
-            throw emu::InputError("nothing to boot: the virt machine needs -kernel");
+            throw emu::InputError("nothing to boot: the virt machine needs -kernel or -bios");
         }
         finishTree(std::move(tree), config.dumpDtb);
         return {};
     }
     const LoadArea area{ram, kRamBase};
     KernelFile kernel(config.kernel);
-    kernel.requireArchitecture(kAArch64);
     const bool isElf = kernel.format() == KernelFile::Format::Elf;
-    const LoadedKernel loaded = isElf ? loadElf(kernel, area) : loadArm64Image(kernel, area);
+    const LoadedKernel loaded = loadKernel(kernel, *arm::findModel(config.cpu), area);
     const u64 end = config.initrd.empty() ? loaded.end : loadInitrd(config.initrd, loaded.end, area, tree);
 
     const std::vector<u8> blob = finishTree(std::move(tree), config.dumpDtb);

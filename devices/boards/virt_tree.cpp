@@ -2,6 +2,7 @@
 
 #include "cpu/arm/model.h"
 #include "devices/boards/virt.h"
+#include "devices/flash/cfi_flash.h"
 #include "devices/gic/gic.h"
 
 namespace glassbox::devices::virt {
@@ -66,15 +67,17 @@ DeviceTree generate(const BoardConfig& config, emu::InputQueue& inputs) {
         .cells("clock-frequency", {24'000'000})
         .string("clock-output-names", "clk24mhz")
         .cells("phandle", {kClockHandle});
-    tree.node("/timer")
-        .strings("compatible", {"arm,armv8-timer", "arm,armv7-timer"})
+    const arm::Model& model = *arm::findModel(config.cpu);
+    DeviceTree::Node timer = tree.node("/timer");
+    (model.isArmv8 ? timer.strings("compatible", {"arm,armv8-timer", "arm,armv7-timer"})
+                   : timer.string("compatible", "arm,armv7-timer"))
         .flag("always-on")
         .cells("interrupts",
                interrupts({kSecureTimerIrq, kPhysicalTimerIrq, kVirtualTimerIrq, kHypervisorTimerIrq}));
     tree.node("/cpus").cells("#address-cells", {1}).cells("#size-cells", {0});
     tree.node("/cpus/cpu@0")
         .string("device_type", "cpu")
-        .string("compatible", arm::findModel(config.cpu)->compatible)
+        .string("compatible", model.compatible)
         .cells("reg", {0});
     tree.node(pathOf("intc", kGicDistributor.base))
         .string("compatible", "arm,cortex-a15-gic")
@@ -90,6 +93,13 @@ DeviceTree generate(const BoardConfig& config, emu::InputQueue& inputs) {
     addPrimeCell(tree, "pl031", kRtc, kRtcIrq)
         .cells("clocks", {kClockHandle})
         .string("clock-names", "apb_pclk");
+    if (!config.bios.empty()) {
+        const auto& [first, second] = kFlashBanks;
+        tree.node(pathOf("flash", first.base))
+            .string("compatible", "cfi-flash")
+            .ranges({{first.base, first.bytes}, {second.base, second.bytes}})
+            .cells("bank-width", {CfiFlash::kWidth});
+    }
     if (config.hasPciTestDevice) {
         addPci(tree);
     }

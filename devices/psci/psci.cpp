@@ -19,7 +19,7 @@ struct Function {
     i64 (*run)(const Psci& psci, u64 first, u64 second);
 };
 
-const Function* findFunction(u32 id);
+const Function* findFunction(const Psci& psci, u32 id);
 
 template <std::function<void()> Psci::*action>
 i64 perform(const Psci& psci, u64, u64) {
@@ -41,7 +41,9 @@ i64 affinityInfo(const Psci& psci, u64 target, u64 level) {
     return target == psci.cpuAffinity && level == 0 ? kAffinityOn : kInvalidParameters;
 }
 
-i64 features(const Psci&, u64 id, u64) { return findFunction(id) != nullptr ? kSuccess : kNotSupported; }
+i64 features(const Psci& psci, u64 id, u64) {
+    return findFunction(psci, id) != nullptr ? kSuccess : kNotSupported;
+}
 
 template <i64 value>
 i64 answer(const Psci&, u64, u64) {
@@ -60,9 +62,9 @@ constexpr std::array kFunctions{
     Function{0x8400'000a, false, features},                         // PSCI_FEATURES
 };
 
-const Function* findFunction(u32 id) {
-    const auto* found = std::ranges::find_if(kFunctions, [id](const Function& function) {
-        return function.id == (function.has64BitForm ? id & ~kUses64Bits : id);
+const Function* findFunction(const Psci& psci, u32 id) {
+    const auto* found = std::ranges::find_if(kFunctions, [&](const Function& function) {
+        return function.id == (function.has64BitForm && psci.has64BitCalls ? id & ~kUses64Bits : id);
     });
     return found == kFunctions.end() ? nullptr : found;
 }
@@ -70,7 +72,7 @@ const Function* findFunction(u32 id) {
 }  // namespace
 
 i64 Psci::call(std::span<const u64, 4> registers) const {
-    const Function* function = findFunction(registers[0]);
+    const Function* function = findFunction(*this, registers[0]);
     const u64 argumentBits = lowMask((registers[0] & kUses64Bits) != 0 ? 64 : 32);
     return function == nullptr
                ? kNotSupported

@@ -14,6 +14,7 @@ struct Psci {
     std::function<void()> switchCpuOff;
     std::function<void()> switchSystemOff;
     std::function<void()> resetSystem;
+    bool has64BitCalls = true;
 
     // Takes x0 to x3, and returns the new x0.
     i64 call(std::span<const u64, 4> registers) const;

@@ -168,7 +168,6 @@ std::vector<Flag> pcFlags(Request& r) {
          }},
         {"-boot", "ORDER", "c for the hard disk and d for the CD-ROM; also order= and menu=",
          [&r](Value value) { setBootOrder(r.config, value); }},
-        {"-bios", "FILE", "firmware to run instead of SeaBIOS", [&r](Value path) { r.config.bios = path; }},
         {"-L", "FOLDER", "look for firmware here first",
          [&r](Value path) { r.config.firmwareFolders.emplace_back(path); }},
         {"-vga", "std|none", "the display card",
@@ -225,6 +224,8 @@ std::vector<Flag> flagTable(Request& r) {
          store(r.config.kernel)},
         {"-initrd", "FILE", "the initial RAM disk, or a list of Multiboot modules", store(r.config.initrd)},
         {"-append", "TEXT", "the kernel's command line", store(r.config.commandLine)},
+        {"-bios", "FILE", "firmware to run: on pc instead of SeaBIOS, on virt from flash",
+         store(r.config.bios)},
         {"-nographic", "", "put the serial port on this terminal; Ctrl-A x exits",
          assign(r.hasNoGraphic, true)},
         {"-serial", "TARGET", "stdio, mon:stdio, file:PATH, null or none", with(setSerial)},
@@ -322,8 +323,9 @@ const Board* inferBoard(const devices::BoardConfig& config, Value system) {
         return &devices::boards().front();
     }
     const devices::KernelFile kernel(config.kernel);
-    const Board* found =
-        findBoard([&](const Board& board) { return board.architecture == kernel.architecture(); });
+    const Board* found = findBoard([&](const Board& board) {
+        return std::ranges::count(board.architectures, kernel.architecture()) != 0;
+    });
     if (found == nullptr) {
         kernel.file().fail(
             fmt::format("built for {}, for which no machine is implemented yet", kernel.architecture()));
@@ -331,10 +333,11 @@ const Board* inferBoard(const devices::BoardConfig& config, Value system) {
     return found;
 }
 
-void completeCpu(std::string& cpu, const Board& board, Value system) {
+void completeCpu(devices::BoardConfig& config, const Board& board, Value system) {
+    const Value defaultCpu = board.fitSystem(config, findSystem(board, system)).defaultCpu;
+    std::string& cpu = config.cpu;
     if (cpu.empty()) {
-        const devices::System* named = findSystem(board, system);
-        cpu = (named != nullptr ? *named : board.systems.front()).defaultCpu;
+        cpu = defaultCpu;
     }
     try {
         if (!hasCpu(board, cpu)) {
@@ -356,7 +359,7 @@ void complete(Request& request, Value system) {
             throw InputError(fmt::format("the {} machine does not take {}", request.board->name, what));
         }
     }
-    completeCpu(config.cpu, *request.board, system);
+    completeCpu(config, *request.board, system);
     config.drives = request.drives.finish();
     request.devices.finish(request);
     config.hasVga = request.hasVga.value_or(request.hasDefaults);

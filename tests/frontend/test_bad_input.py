@@ -95,7 +95,6 @@ class Files(ProgramTest):
             (patched(elf, 64 + 24, struct.pack("<Q", 2**64 - 8)), "does not fit in RAM"),
             (patched(elf, 18, struct.pack("<H", 62)), "wrong architecture: built for x86"),
             (patched(bytes(1024), 0x202, b"HdrS"), "wrong architecture: built for x86"),
-            (patched(bytes(1024), 0x24, struct.pack("<I", 0x016F2818)), "built for 32-bit Arm"),
             (patched(image, 24, b"\x01"), "big-endian"),
             (patched(image, 24, b"\x04"), "16 KiB pages"),
             (patched(image, 8, b"\xff" * 8), "malformed Image header"),
