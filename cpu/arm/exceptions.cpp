@@ -1,6 +1,7 @@
 // Arm ARM J1: AArch64.TakeException().
 
 #include "cpu/arm/arm_cpu.h"
+#include "cpu/arm/mode.h"
 #include "cpu/arm/syndrome.h"
 
 namespace glassbox::arm {
@@ -29,7 +30,7 @@ emu::ExceptionRecord ArmCpu::startRecord(emu::ExceptionRecord::Kind kind, u32 co
 
 // For the pending syndrome's instruction, if it completes by trapping.
 void ArmCpu::skipInstruction() {
-    state_.advanceItState();
+    state_.itState = advancedItState(state_.itState);
     state_.softwareStep = false;
     setPc(state_.wrapped(pc() + ((pendingSyndrome_ & kWideInstruction) != 0 ? 4 : 2)));
 }

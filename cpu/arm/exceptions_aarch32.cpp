@@ -56,25 +56,21 @@ void ArmCpu::deliverToAarch32(emu::ExceptionRecord& record) {
     using enum ExceptionClass;
     const u32 status = bitField(pendingSyndrome_, 0, 6);
     const ExceptionClass kind = classAtEl0(pendingSyndrome_);
-    record.address = pendingAddress_;
-    switch (kind) {
-        case SupervisorCall32: return enterAarch32Handler(Vector::Call);
-        case Watchpoint: noteDebugEvent(state_, 0b1010); [[fallthrough]];
-        case DataAbort:
-            record.detail = reportDataAbort(state_, pendingSyndrome_, pendingAddress_);
-            return enterAarch32Handler(Vector::DataAbort);
-        case InstructionAbort:
-        case PcAlignment:
-            record.detail = reportPrefetchAbort(state_, kind == PcAlignment ? fault::kAlignment : status,
-                                                pendingAddress_);
-            return enterAarch32Handler(Vector::PrefetchAbort);
-        case Breakpoint:
-        case Bkpt:
-            noteDebugEvent(state_, kind == Bkpt ? 0b0011 : 0b0001);
-            record.detail = reportPrefetchAbort(state_, fault::kDebug, pc());
-            return enterAarch32Handler(Vector::PrefetchAbort);
-        default: return enterAarch32Handler(Vector::Undefined);
+    const Vector vector = vectorFor(kind);
+    const bool isDebug = kind == Watchpoint || kind == Breakpoint || kind == Bkpt;
+    if (isDebug) {
+        noteDebugEvent(state_, kind == Watchpoint ? 0b1010 : (kind == Bkpt ? 0b0011 : 0b0001));
     }
+    record.address = pendingAddress_;
+    if (vector == Vector::DataAbort) {
+        record.detail = reportDataAbort(state_, pendingSyndrome_, pendingAddress_);
+    } else if (vector == Vector::PrefetchAbort) {
+        record.detail = isDebug
+                            ? reportPrefetchAbort(state_, fault::kDebug, pc())
+                            : reportPrefetchAbort(state_, kind == PcAlignment ? fault::kAlignment : status,
+                                                  pendingAddress_);
+    }
+    enterAarch32Handler(vector);
 }
 
 void ArmCpu::enterAarch32Handler(Vector vector) {

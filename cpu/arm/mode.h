@@ -45,4 +45,7 @@ struct Mode {
 };
 static_assert(sizeof(Mode) == sizeof(u32));
 
+// Arm ARM J1: ITAdvance().
+constexpr u8 advancedItState(u8 state) { return (state & 7) == 0 ? 0 : (state & 0xe0) | (state << 1 & 0x1f); }
+
 }  // namespace glassbox::arm

@@ -74,7 +74,6 @@ struct State {
     void setApsr(u64 value);
     u64 fpscr() const { return fpsr() | fpcr; }
     u64 wrapped(u64 address) const { return aarch32 ? static_cast<u32>(address) : address; }
-    void advanceItState() { itState = (itState & 7) == 0 ? 0 : (itState & 0xe0) | (itState << 1 & 0x1f); }
     u64 vectorBase() const { return (sctlr & sctlr::kV) != 0 ? 0xffff0000 : vbar; }
     bool hasMode(u64 modeBits) const;
     void enterMode(ProcessorMode mode);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/integers.h"
+#include "cpu/arm/processor_mode.h"
 
 namespace glassbox::arm {
 
@@ -45,6 +45,21 @@ constexpr ExceptionClass classOf(u32 esr) { return static_cast<ExceptionClass>(e
 constexpr ExceptionClass classAtEl0(u32 esr) {
     const bool hasTwin = classOf(esr) >= ExceptionClass::InstructionAbort;
     return classOf(hasTwin ? esr & ~(1U << 26) : esr);
+}
+
+// Where a 32-bit EL1 takes an exception of that class.
+constexpr Vector vectorFor(ExceptionClass kindAtEl0) {
+    using enum ExceptionClass;
+    switch (kindAtEl0) {
+        case SupervisorCall32: return Vector::Call;
+        case DataAbort:
+        case Watchpoint: return Vector::DataAbort;
+        case InstructionAbort:
+        case PcAlignment:
+        case Breakpoint:
+        case Bkpt: return Vector::PrefetchAbort;
+        default: return Vector::Undefined;
+    }
 }
 
 namespace iss {

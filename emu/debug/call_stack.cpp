@@ -50,6 +50,7 @@ private:
                 return caller && caller->pc == 0;
             }
             frame = *caller;
+            frame.pc = untagged(frame.pc);
             frames_.push_back({frame.pc, frame.registers[stack.pointer].value_or(0), false});
         }
         return true;
@@ -62,23 +63,27 @@ private:
             link = cpu_.readRegister(*convention_.linkRegister).low();
             // After a call of its own has returned, a function's link register points into itself.
             const Symbols::Symbol* function = symbols_.containing(here_.pc);
-            if (followsCall(*link) && (function == nullptr || function != symbols_.containing(*link))) {
-                frames_.push_back({*link, address, true});
+            if (followsCall(*link) &&
+                (function == nullptr || function != symbols_.containing(untagged(*link)))) {
+                frames_.push_back({untagged(*link), address, true});
             }
         }
         for (unsigned count = 0; count < kWordsSearched && frames_.size() < kMostFrames; ++count) {
             const std::optional<u64> word = memory_.readWord(address, convention_.wordBytes);
             address += convention_.wordBytes;
             if (word && followsCall(*word + here_.segmentBase) && std::exchange(link, std::nullopt) != word) {
-                frames_.push_back({*word + here_.segmentBase, address, true});
+                frames_.push_back({untagged(*word + here_.segmentBase), address, true});
             }
         }
     }
 
-    bool followsCall(u64 address) const {
+    u64 untagged(u64 returnAddress) const { return cpu_.inspector().locationOf(returnAddress).pc; }
+
+    bool followsCall(u64 returnAddress) const {
         constexpr unsigned kLongestCall = 8;
-        const unsigned alignment = 1U << cpu_.instructionAlignmentLog2();
-        CodeLocation call = here_;
+        CodeLocation call = cpu_.inspector().locationOf(returnAddress);
+        const u64 address = call.pc;
+        const unsigned alignment = cpu_.inspector().alignmentOf(call);
         for (unsigned length = alignment; length <= kLongestCall && address % alignment == 0;
              length += alignment) {
             call.pc = address - length;

@@ -3,6 +3,7 @@
 #include "emu/debug/code_view.h"
 
 #include "emu/debug/memory_view.h"
+#include "emu/debug/symbols.h"
 #include "emu/lifter.h"
 #include "emu/machine.h"
 #include "ir/printer.h"
@@ -15,24 +16,40 @@ GuestLine disassemble(Machine& machine, const CodeLocation& location) {
     code.resize(MemoryView{machine.bus(), inspector}.read(location.pc, code));
     const Disassembly instruction = inspector.disassemble(code, location);
     code.resize(std::min<std::size_t>(code.size(), instruction.length));
-    return {location.pc, code, instruction};
+    return {location.pc, code, instruction, location};
 }
 
-std::vector<GuestLine> disassemble(Machine& machine, u64 address, unsigned count) {
-    CodeLocation location = machine.cpu().inspector().location();
+CodeLocation locate(Machine& machine, const Symbols& symbols, u64 address) {
+    const Inspector& inspector = machine.cpu().inspector();
+    const CodeLocation here = inspector.location();
+    if (address == here.pc) {
+        return here;
+    }
+    const CodeLocation thumb = inspector.locationOf(address | 1);
+    const bool isInThumb = inspector.alignmentOf(here) == 2;
+    const bool isThumb = inspector.alignmentOf(thumb) == 2 && symbols.isThumb(address).value_or(isInThumb);
+    return isThumb ? thumb : inspector.locationOf(address);
+}
+
+std::vector<GuestLine> disassemble(Machine& machine, const Symbols& symbols, u64 address, unsigned count) {
     std::vector<GuestLine> lines;
-    for (location.pc = address; lines.size() < count; location.pc += lines.back().instruction.length) {
+    for (CodeLocation location = locate(machine, symbols, address); lines.size() < count;) {
         lines.push_back(disassemble(machine, location));
+        const u64 last = location.pc;
+        lines.back().instruction.advance(location);
+        if (symbols.isThumb(location.pc) != symbols.isThumb(last) || location.pc == machine.cpu().pc()) {
+            location = locate(machine, symbols, location.pc);
+        }
     }
     return lines;
 }
 
 // Instructions of varied length fall into step after a few, so the start from furthest back is the surest.
-u64 instructionBefore(Machine& machine, u64 address, unsigned count) {
+u64 instructionBefore(Machine& machine, const Symbols& symbols, u64 address, unsigned count) {
     constexpr u64 kTypicalLength = 4;
     constexpr u64 kRunUp = 32;
-    const u64 alignment = u64{1} << machine.cpu().instructionAlignmentLog2();
-    CodeLocation location = machine.cpu().inspector().location();
+    CodeLocation location = locate(machine, symbols, address);
+    const u64 alignment = machine.cpu().inspector().alignmentOf(location);
     for (u64 distance = std::min(count * kTypicalLength + kRunUp, address & -alignment);
          distance > 0 && count > 0; distance -= alignment) {
         std::vector<u64> starts;

@@ -16,12 +16,14 @@ struct Region;
 namespace glassbox::emu {
 
 class Machine;
+class Symbols;
 
 // Guest code, its IR and its host code. Lines belong together by their `guestAddress`.
 struct GuestLine {
     u64 guestAddress;
     std::vector<u8> bytes;  // None where nothing is mapped.
     Disassembly instruction;
+    CodeLocation location;
 };
 
 struct IrLine {
@@ -53,11 +55,14 @@ struct RegionView {
     std::vector<HostLine> host;  // None on a host that the JIT does not support.
 };
 
-// These read the code in the CPU's present mode, and give nothing where there is no RAM.
+// The place in the CPU's present mode, unless the symbols or an odd address say otherwise of Thumb.
+CodeLocation locate(Machine& machine, const Symbols& symbols, u64 address);
+
+// These give nothing where there is no RAM. Translations are for the CPU's present mode.
 GuestLine disassemble(Machine& machine, const CodeLocation& location);
-std::vector<GuestLine> disassemble(Machine& machine, u64 address, unsigned count);
+std::vector<GuestLine> disassemble(Machine& machine, const Symbols& symbols, u64 address, unsigned count);
 // Where to start so that `address` is about `count` instructions further on.
-u64 instructionBefore(Machine& machine, u64 address, unsigned count);
+u64 instructionBefore(Machine& machine, const Symbols& symbols, u64 address, unsigned count);
 std::vector<IrLine> viewInstruction(Machine& machine, u64 address);
 // The compiled region that holds the address, or else a small one that starts there.
 RegionView viewRegion(Machine& machine, u64 address);

@@ -60,7 +60,9 @@ void Debugger::rememberRegisters() {
 
 void Debugger::run() { start({Goal::Kind::Run}); }
 
-void Debugger::runTo(u64 address) { start({.kind = Goal::Kind::Run, .destinations = {address}}); }
+void Debugger::runTo(u64 address) {
+    start({.kind = Goal::Kind::Run, .destinations = {inspector().locationOf(address).pc}});
+}
 
 void Debugger::stepOp() { start({Goal::Kind::Op}); }
 
@@ -145,7 +147,7 @@ void Debugger::afterStep(Goal& goal) {
         goal.destinations = {next, goal.origin.guestAddress};
     } else if ((flow == Flow::Call || flow == Flow::Repeat) && cpu.pc() != next) {
         goal.destinations = {next};
-    } else if (goal.kind == Goal::Kind::Over || flow == Flow::Return) {
+    } else if (goal.kind == Goal::Kind::Over || (flow == Flow::Return && cpu.pc() != next)) {
         return halt({Cause::Stepped});
     } else {
         return beginStep(goal);

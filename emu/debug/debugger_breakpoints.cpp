@@ -44,6 +44,7 @@ void Debugger::change(BreakpointId id, const Breakpoint& breakpoint) {
         conditions_.insert_or_assign(id, Expression{breakpoint.condition, machine_, symbols_});
     }
     breakpoints_[id] = breakpoint;
+    breakpoints_[id].address = inspector().locationOf(breakpoint.address).pc;
     installBreakpoints();
     ++revision_;
 }

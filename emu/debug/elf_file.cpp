@@ -101,7 +101,7 @@ void Symbols::ElfFile::fail(std::string_view cause) const {
     throw InputError(fmt::format("{}: {}", name_, cause));
 }
 
-std::vector<Symbols::Symbol> Symbols::ElfFile::readSymbols() const {
+std::vector<Symbols::Symbol> Symbols::ElfFile::readSymbols() {
     const auto require = [&](const void* result) {
         if (result == nullptr) {
             fail(fmt::format("a damaged ELF file: {}", elf_errmsg(-1)));
@@ -122,7 +122,13 @@ std::vector<Symbols::Symbol> Symbols::ElfFile::readSymbols() const {
         for (int index = 0; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
             const char* name = elf_strptr(elf_, table.sh_link, symbol.st_name);
             require(name);
-            if (namesAPlace(symbol, name)) {
+            if (header.e_machine == EM_ARM && GELF_ST_TYPE(symbol.st_info) == STT_FUNC) {
+                symbol.st_value &= ~u64{1};  // It marks Thumb code.
+            }
+            if (const std::string_view stem = std::string_view{name}.substr(0, 2);
+                header.e_machine == EM_ARM && (stem == "$a" || stem == "$t")) {
+                armCode_.push_back({symbol.st_value, symbol.st_value + reachOf(elf_, symbol), stem == "$t"});
+            } else if (namesAPlace(symbol, name)) {
                 symbols.push_back({symbol.st_value, reachOf(elf_, symbol), name});
             }
         }
@@ -130,7 +136,14 @@ std::vector<Symbols::Symbol> Symbols::ElfFile::readSymbols() const {
     if (symbols.empty()) {
         fail("it has no symbols; it is stripped or truncated");
     }
+    std::ranges::sort(armCode_, {}, &ArmCode::begin);
     return symbols;
+}
+
+std::optional<bool> Symbols::ElfFile::isThumb(u64 address) const {
+    const auto after = std::ranges::upper_bound(armCode_, address, {}, &ArmCode::begin);
+    return after != armCode_.begin() && address < after[-1].end ? std::optional{after[-1].isThumb}
+                                                                : std::nullopt;
 }
 
 void Symbols::ElfFile::openDwarf() {

@@ -19,7 +19,8 @@ public:
     ~ElfFile();
 
     // Throws InputError.
-    std::vector<Symbol> readSymbols() const;
+    std::vector<Symbol> readSymbols();
+    std::optional<bool> isThumb(u64 address) const;
     std::optional<unsigned> addressBits();
     std::optional<SourceLine> lineOf(u64 address);
     std::optional<u64> addressOf(const SourceLine& line);
@@ -28,6 +29,12 @@ public:
 private:
     struct UnitRange {
         u64 begin, end, dieOffset;
+    };
+
+    // From a mapping symbol, $a or $t, to the next or the end of its section.
+    struct ArmCode {
+        u64 begin, end;
+        bool isThumb;
     };
 
     [[noreturn]] void fail(std::string_view cause) const;
@@ -43,6 +50,7 @@ private:
     Dwarf_CFI_s* exceptionFrames_ = nullptr;
     std::vector<UnitRange> ranges_;
     std::vector<u64> units_;
+    std::vector<ArmCode> armCode_;
 };
 
 }  // namespace glassbox::emu

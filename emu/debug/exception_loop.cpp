@@ -35,7 +35,8 @@ bool isInExceptionLoop(const Cpu& cpu, Bus& bus) {
         if (instruction.flow != Flow::Next && (instruction.flow == Flow::Branch || !instruction.target)) {
             return false;
         }
-        at.pc = instruction.target.value_or(at.pc + instruction.length);
+        instruction.advance(at);
+        at.pc = instruction.target.value_or(at.pc);
     }
     return at.pc == fault.from.pc;
 }

@@ -238,14 +238,15 @@ private:
         if (sameLetters(name, "pc")) {
             return [&cpu = cpu_] { return cpu.pc(); };
         }
-        for (unsigned index = 0; index < cpu_.registers().size(); ++index) {
-            if (sameLetters(name, cpu_.registers()[index].name)) {
-                return part(index, 0, 64);
-            }
-        }
+        // They come first, as `sp` is another register while a 64-bit Arm CPU runs 32-bit code.
         for (const RegisterAlias& alias : cpu_.inspector().registerAliases()) {
             if (sameLetters(name, alias.name)) {
                 return part(alias.index, alias.low, alias.bits);
+            }
+        }
+        for (unsigned index = 0; index < cpu_.registers().size(); ++index) {
+            if (sameLetters(name, cpu_.registers()[index].name)) {
+                return part(index, 0, 64);
             }
         }
         return {};

@@ -21,7 +21,14 @@ struct Disassembly {
     unsigned length = 1;
     std::string text;
     Flow flow = Flow::Next;
-    std::optional<u64> target;  // Of a direct jump, branch or call.
+    std::optional<u64> target;    // Of a direct jump, branch or call.
+    std::optional<u32> nextMode;  // If the following instruction may have another, as in an IT block.
+
+    // Moves on to the following instruction.
+    void advance(CodeLocation& location) const {
+        location.pc += length;
+        location.mode = nextMode.value_or(location.mode);
+    }
 };
 
 struct BitField {
@@ -92,6 +99,14 @@ public:
 
     // Code.
     virtual CodeLocation location() const = 0;
+    // Where a return address or a pointer to a function leads. On 32-bit Arm its lowest bit says "Thumb".
+    virtual CodeLocation locationOf(u64 codePointer) const {
+        CodeLocation found = location();
+        found.pc = codePointer;
+        return found;
+    }
+    // In bytes. Only Thumb has 2.
+    virtual unsigned alignmentOf(const CodeLocation&) const { return 1; }
     virtual std::string locationText(const CodeLocation& location) const = 0;  // "0008:00007c31"
     virtual std::string modeName() const = 0;
     // `code` starts at the location. Bytes that are no instruction give a line of data.

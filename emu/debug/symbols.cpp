@@ -127,6 +127,10 @@ auto Symbols::firstAnswer(Ask ask) const {
     return answer;
 }
 
+std::optional<bool> Symbols::isThumb(u64 address) const {
+    return firstAnswer([&](const ElfFile& file) { return file.isThumb(address); });
+}
+
 std::optional<unsigned> Symbols::addressBits() const {
     return firstAnswer([](ElfFile& file) { return file.addressBits(); });
 }

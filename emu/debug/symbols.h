@@ -51,6 +51,8 @@ public:
     const Symbol* containing(u64 address) const;
     // "name", "name+0x12", or nothing.
     std::string nameOf(u64 address) const;
+    // Whether the code there is Thumb, if a 32-bit Arm file's mapping symbols tell.
+    std::optional<bool> isThumb(u64 address) const;
     // How wide an address is in the first file that has DWARF.
     std::optional<unsigned> addressBits() const;
     std::optional<SourceLine> lineOf(u64 address) const;

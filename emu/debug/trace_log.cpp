@@ -39,6 +39,7 @@ std::string blockText(Machine& machine, const Symbols& symbols, const TraceOptio
         }
         if (startsInstruction && options.instructions) {
             text += "  " + instructionText(machine, symbols, location) + "\n";
+            disassemble(machine, location).instruction.advance(location);
         }
         text += options.ops ? fmt::format("{:{}}{}\n", "", line.op != 0 ? 6 : 4, line.text) : "";
     }

@@ -256,7 +256,7 @@ std::vector<std::string> Runner::disassemble(const Test& test) {
                                     fmt::format("{:02x}", fmt::join(code.first(length), "")),
                                     instruction.text));
         code = code.subspan(length);
-        location.pc += length;
+        instruction.advance(location);
     }
     return lines;
 }

@@ -19,8 +19,7 @@ struct Request {
 
     u64 address() const { return argument.empty() ? machine.cpu().pc() : debugger.evaluate(argument); }
     std::string instructionAt(u64 address) const {
-        emu::CodeLocation location = debugger.inspector().location();
-        location.pc = address;
+        const emu::CodeLocation location = emu::locate(machine, debugger.symbols(), address);
         return emu::instructionText(machine, debugger.symbols(), location) + "\n";
     }
 };
@@ -39,8 +38,9 @@ std::string irText(const std::vector<emu::IrLine>& lines) {
 std::string disassemble(const Request& r) {
     constexpr unsigned kLines = 10;
     std::string text = r.debugger.inspector().modeName() + "\n";
-    for (const emu::GuestLine& line : emu::disassemble(r.machine, r.address(), kLines)) {
-        text += r.instructionAt(line.guestAddress);
+    for (const emu::GuestLine& line :
+         emu::disassemble(r.machine, r.debugger.symbols(), r.address(), kLines)) {
+        text += emu::instructionText(r.machine, r.debugger.symbols(), line.location) + "\n";
     }
     return text;
 }

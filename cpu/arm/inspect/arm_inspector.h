@@ -5,7 +5,16 @@
 
 namespace glassbox::arm {
 
-// Its parts are in code.cpp, registers.cpp, tables.cpp and syndromes.cpp.
+struct DecodedRegister {
+    std::string_view group;
+    std::string_view name;
+    std::span<const emu::BitField> fields;
+};
+
+inline constexpr auto kTimerControl =
+    std::to_array<emu::BitField>({{"ENABLE", 0}, {"IMASK", 1}, {"ISTATUS", 2}});
+
+// Its parts are the files of this folder.
 class ArmInspector final : public emu::Inspector {
 public:
     ArmInspector(const ArmCpu& cpu, emu::Bus& bus) : cpu_(cpu), bus_(bus) {}
@@ -14,6 +23,8 @@ public:
     ~ArmInspector() override;
 
     emu::CodeLocation location() const override { return {.pc = cpu_.pc(), .mode = cpu_.mode()}; }
+    emu::CodeLocation locationOf(u64 codePointer) const override;
+    unsigned alignmentOf(const emu::CodeLocation& location) const override;
     std::string locationText(const emu::CodeLocation& location) const override;
     std::string modeName() const override;
     emu::Disassembly disassemble(std::span<const u8> code, const emu::CodeLocation& location) const override;
@@ -35,10 +46,23 @@ public:
 
 private:
     std::string textOf(u32 word, u64 address) const;
+    emu::Disassembly disassembleAarch32(std::span<const u8> code, const emu::CodeLocation& location) const;
+
+    unsigned indexOf(std::string_view name) const { return cpu_.findRegister(name).value(); }
+    emu::RegisterView viewOf(const DecodedRegister& decoded) const;
+    void addVectorViews(std::vector<emu::RegisterView>& views, std::string_view first, unsigned count) const;
+    // Each gives what is particular to its execution state.
+    std::vector<emu::RegisterView> aarch64Views() const;
+    std::vector<emu::RegisterView> aarch32Views() const;
+    emu::GdbTarget aarch32GdbTarget() const;
+    emu::GdbTarget::Feature systemGdbFeature() const;
+
+    std::vector<std::string> vectorRow(u64 address, std::vector<std::string> labels) const;
+    std::string explainVectorFault(const emu::ExceptionRecord& record, const std::string& cause) const;
 
     const ArmCpu& cpu_;
     emu::Bus& bus_;
-    mutable std::size_t capstone_ = 0;  // Opened when it is first needed.
+    mutable std::size_t capstone_ = 0, capstone32_ = 0;  // Opened when they are first needed.
 };
 
 // "a translation fault at level 2"

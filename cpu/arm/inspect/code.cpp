@@ -1,9 +1,9 @@
 // ArmInspector: instructions and their places.
 
-#include <capstone/capstone.h>
 #include <fmt/core.h>
 
 #include "cpu/arm/inspect/arm_inspector.h"
+#include "cpu/arm/inspect/capstone.h"
 #include "cpu/arm/mode.h"
 
 namespace glassbox::arm {
@@ -68,31 +68,53 @@ std::optional<std::string> atomicText(u32 word) {
 
 }  // namespace
 
-ArmInspector::~ArmInspector() { cs_close(&capstone_); }
+ArmInspector::~ArmInspector() {
+    cs_close(&capstone_);
+    cs_close(&capstone32_);
+}
+
+// Under a 64-bit kernel, an address of over 32 bits is the kernel's.
+emu::CodeLocation ArmInspector::locationOf(u64 codePointer) const {
+    auto mode = std::bit_cast<Mode>(cpu_.mode());
+    mode.aarch32 = mode.aarch32 && (codePointer <= UINT32_MAX || !cpu_.model().hasAarch64);
+    mode.thumb = mode.aarch32 && bitSet(codePointer, 0);
+    mode.itState = 0;
+    return {.pc = codePointer - mode.thumb, .mode = std::bit_cast<u32>(mode)};
+}
+
+unsigned ArmInspector::alignmentOf(const emu::CodeLocation& location) const {
+    return std::bit_cast<Mode>(location.mode).thumb ? 2 : 4;
+}
 
 std::string ArmInspector::locationText(const emu::CodeLocation& location) const {
     return fmt::format("{:0{}x}", location.pc, location.pc > UINT32_MAX ? 16 : 8);
 }
 
-std::string ArmInspector::modeName() const { return fmt::format("AArch64 EL{}", cpu_.state().el); }
+std::string ArmInspector::modeName() const {
+    const State& state = cpu_.state();
+    return state.aarch32
+               ? fmt::format("{} {} mode", state.thumb ? "T32" : "A32", bankOf(state.processorMode).name)
+               : fmt::format("AArch64 EL{}", state.el);
+}
 
 std::string ArmInspector::textOf(u32 word, u64 address) const {
-    if (capstone_ == 0) {
-        cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &capstone_);
+    const CapstoneInstruction found{capstone_,
+                                    CS_ARCH_ARM64,
+                                    CS_MODE_LITTLE_ENDIAN,
+                                    {reinterpret_cast<const u8*>(&word), sizeof word},
+                                    address};
+    if (found.get() != nullptr) {
+        return found.text();
     }
-    cs_insn* found = nullptr;
-    if (cs_disasm(capstone_, reinterpret_cast<const u8*>(&word), sizeof word, address, 1, &found) == 0) {
-        return word <= UINT16_MAX ? fmt::format("udf #{}", word)
-                                  : atomicText(word).value_or(fmt::format(".inst {:#010x}", word));
-    }
-    std::string text =
-        fmt::format("{}{}{}", +found->mnemonic, found->op_str[0] == '\0' ? "" : " ", +found->op_str);
-    cs_free(found, 1);
-    return text;
+    return word <= UINT16_MAX ? fmt::format("udf #{}", word)
+                              : atomicText(word).value_or(fmt::format(".inst {:#010x}", word));
 }
 
 emu::Disassembly ArmInspector::disassemble(std::span<const u8> code,
                                            const emu::CodeLocation& location) const {
+    if (std::bit_cast<Mode>(location.mode).aarch32) {
+        return disassembleAarch32(code, location);
+    }
     u32 word = 0;
     if (code.size() < sizeof word) {
         return {sizeof word, "??"};

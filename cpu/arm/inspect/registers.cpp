@@ -7,8 +7,6 @@
 namespace glassbox::arm {
 namespace {
 
-using Fields = std::span<const emu::BitField>;
-
 constexpr auto kPstate = std::to_array<emu::BitField>({{"N", 31},
                                                        {"Z", 30},
                                                        {"C", 29},
@@ -51,18 +49,12 @@ constexpr auto kTcr = std::to_array<emu::BitField>({{"T0SZ", 0, 6},
 constexpr auto kTtbr = std::to_array<emu::BitField>({{"ASID", 48, 16}});
 constexpr auto kEsr = std::to_array<emu::BitField>({{"EC", 26, 6}, {"IL", 25}, {"ISS", 0, 25}});
 constexpr auto kCpacr = std::to_array<emu::BitField>({{"FPEN", 20, 2}});
-constexpr auto kTimerControl = std::to_array<emu::BitField>({{"ENABLE", 0}, {"IMASK", 1}, {"ISTATUS", 2}});
 constexpr auto kMdscr = std::to_array<emu::BitField>({{"SS", 0}, {"TDCC", 12}, {"KDE", 13}, {"MDE", 15}});
 
-struct Decoded {
-    std::string_view group;
-    std::string_view name;
-    Fields fields;
-};
+using Decoded = DecodedRegister;
 
 // The registers that matter most. The rest follow them, grouped by how their names begin.
 constexpr std::array kFirst{
-    Decoded{"General", "pstate", kPstate},
     Decoded{"Exceptions", "elr_el1"},
     Decoded{"Exceptions", "spsr_el1", kPstate},
     Decoded{"Exceptions", "esr_el1", kEsr},
@@ -76,14 +68,12 @@ constexpr std::array kFirst{
     Decoded{"Control", "ttbr0_el1", kTtbr},
     Decoded{"Control", "ttbr1_el1", kTtbr},
     Decoded{"Control", "mair_el1"},
-    Decoded{"Vector", "fpcr", kFpcr},
-    Decoded{"Vector", "fpsr", kFpsr},
     Decoded{"Timers", "cntv_ctl_el0", kTimerControl},
     Decoded{"Timers", "cntp_ctl_el0", kTimerControl},
     Decoded{"Debug", "mdscr_el1", kMdscr},
 };
-constexpr std::array<std::string_view, 8> kGroups{"General", "Exceptions", "Control",        "Vector",
-                                                  "Timers",  "Debug",      "Identification", "Other"};
+constexpr std::array<std::string_view, 9> kGroups{"General", "Banked", "Exceptions",     "Control", "Vector",
+                                                  "Timers",  "Debug",  "Identification", "Other"};
 
 std::string_view groupOf(std::string_view name) {
     constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kPrefixes{
@@ -101,23 +91,45 @@ std::string_view groupOf(std::string_view name) {
 
 }  // namespace
 
-std::vector<emu::RegisterView> ArmInspector::registerViews() const {
-    const auto indexOf = [&](std::string_view name) { return cpu_.findRegister(name).value(); };
+emu::RegisterView ArmInspector::viewOf(const DecodedRegister& decoded) const {
+    const unsigned index = indexOf(decoded.name);
+    return {decoded.group, std::string{decoded.name}, index, cpu_.registers()[index].bits, {},
+            decoded.fields};
+}
+
+void ArmInspector::addVectorViews(std::vector<emu::RegisterView>& views, std::string_view first,
+                                  unsigned count) const {
+    for (unsigned index = indexOf(first); count-- > 0; ++index) {
+        const emu::RegisterInfo& info = cpu_.registers()[index];
+        views.push_back({"Vector", info.name, index, info.bits, emu::RegisterView::Format::Vector});
+    }
+}
+
+std::vector<emu::RegisterView> ArmInspector::aarch64Views() const {
     std::vector<emu::RegisterView> views;
     for (unsigned index = 0; index <= indexOf("pc"); ++index) {
         views.push_back({"General", cpu_.registers()[index].name, index, 64});
     }
-    for (const Decoded& each : kFirst) {
-        views.push_back({each.group, std::string{each.name}, indexOf(each.name), 64, {}, each.fields});
+    views.push_back(viewOf({"General", "pstate", kPstate}));
+    views.push_back(viewOf({"Vector", "fpcr", kFpcr}));
+    views.push_back(viewOf({"Vector", "fpsr", kFpsr}));
+    addVectorViews(views, "v0", 32);
+    return views;
+}
+
+std::vector<emu::RegisterView> ArmInspector::registerViews() const {
+    std::vector<emu::RegisterView> views = cpu_.state().aarch32 ? aarch32Views() : aarch64Views();
+    const bool isWide = cpu_.model().hasAarch64;
+    for (const Decoded& each : std::span{kFirst}.first(isWide ? kFirst.size() : 0)) {
+        views.push_back(viewOf(each));
     }
-    for (unsigned index = indexOf("v0"); index <= indexOf("v31"); ++index) {
-        views.push_back(
-            {"Vector", cpu_.registers()[index].name, index, 128, emu::RegisterView::Format::Vector});
-    }
-    for (const SystemRegister& each : cpu_.systemRegisters().inAarch64()) {
-        const bool isUnnamed = each.name.starts_with("s3_");
-        if (each.isReadable && !isUnnamed && std::ranges::count(kFirst, each.name, &Decoded::name) == 0) {
-            views.push_back({groupOf(each.name), each.name, indexOf(each.name), 64});
+    for (const SystemRegister& each :
+         isWide ? cpu_.systemRegisters().inAarch64() : cpu_.systemRegisters().inAarch32()) {
+        const bool isUnnamed = each.name.empty() || each.name.starts_with("s3_");
+        const bool isFloat = each.id == sysreg::kFpcr || each.id == sysreg::kFpsr;
+        if (each.isReadable && !isUnnamed && !isFloat &&
+            std::ranges::count(views, each.name, &emu::RegisterView::name) == 0) {
+            views.push_back(viewOf({groupOf(each.name), each.name}));
         }
     }
     std::ranges::stable_sort(
@@ -126,6 +138,10 @@ std::vector<emu::RegisterView> ArmInspector::registerViews() const {
 }
 
 std::vector<emu::RegisterAlias> ArmInspector::registerAliases() const {
+    if (cpu_.state().aarch32) {
+        const unsigned r0 = indexOf("r0");
+        return {{"fp", r0 + 11, 32}, {"ip", r0 + 12, 32}, {"sp", r0 + 13, 32}, {"lr", r0 + 14, 32}};
+    }
     std::vector<emu::RegisterAlias> aliases{{"fp", 29, 64}, {"lr", 30, 64}};
     for (unsigned index = 0; index < cpu_.state().x.size(); ++index) {
         aliases.push_back({"w" + std::to_string(index), index, 32});
@@ -134,35 +150,49 @@ std::vector<emu::RegisterAlias> ArmInspector::registerAliases() const {
 }
 
 emu::CallConvention ArmInspector::callConvention() const {
-    emu::CallConvention convention{.wordBytes = 8,
-                                   .stackPointer = cpu_.findRegister("sp").value(),
-                                   .linkRegister = cpu_.findRegister("x30")};
-    for (unsigned index = 0; index <= convention.stackPointer; ++index) {
+    const bool isNarrow = cpu_.state().aarch32;
+    emu::CallConvention convention{.wordBytes = isNarrow ? 4U : 8U,
+                                   .stackPointer = indexOf(isNarrow ? "r13" : "sp"),
+                                   .linkRegister = indexOf(isNarrow ? "r14" : "x30")};
+    for (unsigned index = indexOf(isNarrow ? "r0" : "x0"); index <= indexOf(isNarrow ? "r15" : "sp");
+         ++index) {
         convention.dwarfRegisters.push_back(index);
     }
     return convention;
 }
 
-emu::GdbTarget ArmInspector::gdbTarget(emu::GdbTarget::Mode) const {
-    emu::GdbTarget::Feature core{"org.gnu.gdb.aarch64.core"};
-    emu::GdbTarget::Feature fpu{"org.gnu.gdb.aarch64.fpu"};
+emu::GdbTarget::Feature ArmInspector::systemGdbFeature() const {
     emu::GdbTarget::Feature system{"glassbox.arm.system"};
     for (const emu::RegisterView& view : registerViews()) {
+        if ((view.group != "General" && view.group != "Vector") || view.name == "fpexc") {
+            system.registers.push_back(
+                {view.name, view.bits, view.bits == 32 ? "uint32" : "uint64", view.name});
+        }
+    }
+    return system;
+}
+
+emu::GdbTarget ArmInspector::gdbTarget(emu::GdbTarget::Mode described) const {
+    using enum emu::GdbTarget::Mode;
+    if (!cpu_.model().hasAarch64 || described == Of32Bits || (described == Present && cpu_.state().aarch32)) {
+        return aarch32GdbTarget();
+    }
+    emu::GdbTarget::Feature core{"org.gnu.gdb.aarch64.core"};
+    emu::GdbTarget::Feature fpu{"org.gnu.gdb.aarch64.fpu"};
+    for (const emu::RegisterView& view : aarch64Views()) {
         const std::string& name = view.name;
         if (name == "pstate") {
             core.registers.push_back({"cpsr", 32, "uint32", name, 0, view.fields});
         } else if (view.group == "General") {
             core.registers.push_back(
                 {name, 64, name == "pc" ? "code_ptr" : (name == "sp" ? "data_ptr" : "int64"), name});
-        } else if (view.group == "Vector") {
+        } else {
             const bool isVector = view.format == emu::RegisterView::Format::Vector;
             fpu.registers.push_back(
                 {name, isVector ? 128U : 32U, isVector ? "aarch64v" : "uint32", name, 0, view.fields});
-        } else {
-            system.registers.push_back({name, 64, "uint64", name});
         }
     }
-    return {"aarch64", {core, fpu, system}, "pc", true};
+    return {"aarch64", {core, fpu, systemGdbFeature()}, "pc", true};
 }
 
 }  // namespace glassbox::arm

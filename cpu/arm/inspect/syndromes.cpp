@@ -19,16 +19,27 @@ struct ClassText {
     ExceptionClass kind;
     const char* name;
     const char* cause = "";
+    const char* causeInAarch32 = nullptr;  // Under a 32-bit EL1, if it differs.
 };
 
+constexpr const char* kNotEnabled = "EL1 has not enabled it for EL0";
+
 constexpr std::array kClasses{
-    ClassText{Unknown, "undefined instruction", "this CPU has no such instruction at this exception level"},
-    ClassText{Wait, "wait trap", "SCTLR_EL1 traps it at EL0"},
-    ClassText{FpAccess, "FP access trap", "floating point and SIMD are disabled by CPACR_EL1.FPEN"},
+    ClassText{Unknown, "undefined instruction", "this CPU has no such instruction at this exception level",
+              "this CPU has no such instruction in this mode"},
+    ClassText{Wait, "wait trap", "SCTLR_EL1 traps it at EL0", "SCTLR traps it in User mode"},
+    ClassText{Cp15, "coprocessor trap", kNotEnabled},
+    ClassText{Cp15Pair, "coprocessor trap", kNotEnabled},
+    ClassText{Cp14, "coprocessor trap", kNotEnabled},
+    ClassText{Cp14Pair, "coprocessor trap", kNotEnabled},
+    ClassText{FpAccess, "FP access trap", "floating point and SIMD are disabled by CPACR_EL1.FPEN",
+              "floating point or SIMD is disabled by CPACR or FPEXC.EN"},
     ClassText{IllegalState, "illegal state",
-              "the ERET before it had a mode in SPSR_EL1 that cannot be returned to"},
+              "the ERET before it had a mode in SPSR_EL1 that cannot be returned to",
+              "the instruction before it chose a mode that does not exist"},
+    ClassText{SupervisorCall32, "supervisor call"},
     ClassText{SupervisorCall, "supervisor call"},
-    ClassText{ExceptionClass::SystemRegister, "system register trap", "EL1 has not enabled it for EL0"},
+    ClassText{ExceptionClass::SystemRegister, "system register trap", kNotEnabled},
     ClassText{InstructionAbort, "instruction abort"},
     ClassText{PcAlignment, "PC alignment fault", "the PC is not a multiple of 4"},
     ClassText{DataAbort, "data abort"},
@@ -36,12 +47,21 @@ constexpr std::array kClasses{
     ClassText{Breakpoint, "breakpoint", "a breakpoint register matches"},
     ClassText{SoftwareStep, "software step", "MDSCR_EL1.SS is set"},
     ClassText{Watchpoint, "watchpoint", "a watchpoint register matches"},
+    ClassText{Bkpt, "software breakpoint", "BKPT always raises it"},
     ClassText{Brk, "software breakpoint", "BRK always raises it"},
 };
 
-// A class from EL1 goes by the row of the one from EL0, just below it.
 const ClassText& textOfClass(u32 syndrome) {
-    return *std::prev(std::ranges::upper_bound(kClasses, classOf(syndrome), {}, &ClassText::kind));
+    return *std::ranges::find(kClasses, classAtEl0(syndrome), &ClassText::kind);
+}
+
+std::string nameInAarch32(const emu::ExceptionRecord& record) {
+    switch (vectorFor(classAtEl0(record.code))) {
+        case Vector::Call: return "supervisor call";
+        case Vector::PrefetchAbort: return fmt::format("prefetch abort (IFSR {:#x})", record.detail);
+        case Vector::DataAbort: return fmt::format("data abort (DFSR {:#x})", record.detail);
+        default: return "undefined instruction";
+    }
 }
 
 bool isAbort(const emu::ExceptionRecord& record) {
@@ -69,11 +89,12 @@ std::string faultStatusText(u32 status) {
         case fault::kTranslation: return atLevel("a translation fault", "it is not mapped");
         case fault::kAccessFlag: return atLevel("an access flag fault", "its descriptor's AF bit is clear");
         case fault::kPermission: return atLevel("a permission fault", "its descriptor does not allow that");
+        case fault::kDomain: return atLevel("a domain fault", "DACR gives no access to its domain");
         case fault::kExternalOnWalk: return atLevel("an external abort", "the table is not in RAM");
         case fault::kExternal: return "an external abort: there is no memory there";
         default:
-            return "an alignment fault: it is misaligned, which Device memory, exclusives and SCTLR_EL1.A "
-                   "forbid";
+            return "an alignment fault: it is misaligned, which Device memory, exclusives, AArch32's "
+                   "multiple transfers and SCTLR.A forbid";
     }
 }
 
@@ -81,25 +102,38 @@ std::string ArmInspector::nameOf(const emu::ExceptionRecord& record) const {
     if (record.kind == Kind::Interrupt) {
         return record.code != 0 ? "FIQ" : "IRQ";
     }
+    if (cpu_.state().el1IsAarch32) {
+        return nameInAarch32(record);
+    }
     return fmt::format("{} (ESR {:#x})", textOfClass(record.code).name, record.code);
 }
 
 std::string ArmInspector::causeOf(const emu::ExceptionRecord& record) const {
-    constexpr u64 kVectorTableBytes = 0x800;
     if (record.kind != Kind::Fault) {
         return "";
     }
-    std::string cause = isAbort(record) ? abortText(record) : textOfClass(record.code).cause;
-    const u64 vbar = cpu_.state().vbar;
-    const u64 offset = record.from.pc - vbar;
-    if (offset >= kVectorTableBytes || record.from.pc % 0x80 != 0) {
+    const ClassText& text = textOfClass(record.code);
+    const bool differs = cpu_.state().el1IsAarch32 && text.causeInAarch32 != nullptr;
+    return explainVectorFault(
+        record, isAbort(record) ? abortText(record) : (differs ? text.causeInAarch32 : text.cause));
+}
+
+// A fault at a vector means that the table was never set up.
+std::string ArmInspector::explainVectorFault(const emu::ExceptionRecord& record,
+                                             const std::string& cause) const {
+    const State& state = cpu_.state();
+    const auto [entries, entryBytes] = state.el1IsAarch32 ? std::pair{8U, 4U} : std::pair{16U, 0x80U};
+    const char* source =
+        !state.el1IsAarch32 ? "VBAR_EL1" : ((state.sctlr & sctlr::kV) != 0 ? "the high vectors" : "VBAR");
+    const u64 offset = record.from.pc - state.vectorBase();
+    if (offset >= entries * entryBytes || offset % entryBytes != 0) {
         return cause;
     }
     const std::optional<u64> word = emu::MemoryView{bus_, *this}.readWord(record.from.pc, 4);
     if (!word) {
-        return fmt::format("there is no vector table at VBAR_EL1, {:#x}; {}", vbar, cause);
+        return fmt::format("there is no vector table at {}, {:#x}; {}", source, state.vectorBase(), cause);
     }
-    return *word == 0 ? fmt::format("the vector table is empty at VBAR_EL1 + {:#x}", offset) : cause;
+    return *word == 0 ? fmt::format("the vector table is empty at {} + {:#x}", source, offset) : cause;
 }
 
 std::optional<emu::Table> ArmInspector::culpritOf(const emu::ExceptionRecord& record) const {

@@ -46,25 +46,25 @@ private:
     }
 
     // Going backwards is a guess on some CPUs, so what is on the screen is believed first.
-    u64 moved(emu::Machine& machine, u64 address, int distance) const {
+    u64 moved(emu::Debugger& debugger, u64 address, int distance) const {
         const auto found = std::ranges::find(shown_, address, &emu::GuestLine::guestAddress);
         if (distance < 0 && found != shown_.end() && found - shown_.begin() >= -distance) {
             return found[distance].guestAddress;
         }
         if (distance < 0) {
-            return emu::instructionBefore(machine, address, -distance);
+            return emu::instructionBefore(debugger.machine(), debugger.symbols(), address, -distance);
         }
-        const std::vector<emu::GuestLine> ahead = emu::disassemble(machine, address, distance + 1);
+        const std::vector<emu::GuestLine> ahead =
+            emu::disassemble(debugger.machine(), debugger.symbols(), address, distance + 1);
         return ahead.empty() ? address : ahead.back().guestAddress;
     }
 
     Lines list(emu::Debugger& debugger) override {
-        emu::Machine& machine = debugger.machine();
         const int distance = std::exchange(moveBy_, 0), rows = listing_.rows();
         if (distance != 0) {
-            bench_.setCursor({moved(machine, bench_.cursor().address, distance)});
+            bench_.setCursor({moved(debugger, bench_.cursor().address, distance)});
         }
-        top_ = moved(machine, top_, std::exchange(scrollBy_, 0));
+        top_ = moved(debugger, top_, std::exchange(scrollBy_, 0));
         Lines lines = listFromTop(debugger);
         const u64 cursor = bench_.cursor().address;
         const auto find = [&] { return std::ranges::find(lines, cursor, &Line::address) - lines.begin(); };
@@ -73,7 +73,7 @@ private:
             const int lastRow = distance != 0 ? rows - 1 : std::max(0, rows - 3);
             int above = distance < 0 ? 0 : distance > 0 ? lastRow : rows / 4;
             for (; find() > std::min<int>(lastRow, lines.size() - 1) && above >= 0; --above) {
-                top_ = moved(machine, cursor, -above);
+                top_ = moved(debugger, cursor, -above);
                 lines = listFromTop(debugger);
             }
         }
@@ -82,7 +82,7 @@ private:
     }
 
     Lines listFromTop(emu::Debugger& debugger) {
-        shown_ = emu::disassemble(debugger.machine(), top_, listing_.rows() + 1);
+        shown_ = emu::disassemble(debugger.machine(), debugger.symbols(), top_, listing_.rows() + 1);
         Lines lines;
         for (const emu::GuestLine& code : shown_) {
             const emu::Symbols::Symbol* symbol = debugger.symbols().containing(code.guestAddress);

@@ -41,7 +41,8 @@ private:
         const bool isCurrent = !debugger.isRunning() && address == debugger.machine().cpu().pc();
         const std::vector<emu::IrLine> ops =
             isCurrent ? debugger.currentIr() : emu::viewInstruction(debugger.machine(), address);
-        const std::vector<emu::GuestLine> code = emu::disassemble(debugger.machine(), address, 1);
+        const std::vector<emu::GuestLine> code =
+            emu::disassemble(debugger.machine(), debugger.symbols(), address, 1);
         if (ops.empty() || code.empty()) {
             return notice(kNoCode);
         }
