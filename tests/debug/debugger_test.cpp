@@ -107,7 +107,7 @@ TEST_ON_EVERY_ENGINE("a magic breakpoint stops only when it is asked for") {
 
 TEST_ON_EVERY_ENGINE("a breakpoint on exceptions picks them by name, and stops at the handler") {
     Session session{
-        "pc", {.cpu = "max", .engine = {engine, 0}, .bios = ROM_FOLDER "x86/paging.bin", .hasVga = false}};
+        "pc", {.cpu = "max", .bios = ROM_FOLDER "x86/paging.bin", .engine = {engine, 0}, .hasVga = false}};
     session.debugger.add({.kind = Breakpoint::Kind::Fault, .name = "#pf"});
     CHECK_THAT(session.perform(&Debugger::run).text, Catch::StartsWith("Breakpoint 1: #PF("));
     CHECK(session.machine->cpu().pc() == session.machine->cpu().exceptions().at(0).handler);
