@@ -22,7 +22,8 @@ public:
           names_(names),
           countsSteps_(region.countsSteps()),
           blockOf_(region.insts.size()),
-          unstoredAtStart_(region.blocks.size()) {}
+          unstoredAtStart_(region.blocks.size()),
+          stepAtEnd_(region.blocks.size()) {}
 
     void run() {
         checkLayout();
@@ -42,6 +43,12 @@ public:
     }
 
 private:
+    // The guest instruction that an op belongs to.
+    struct Step {
+        Value mark;
+        bool changedState = false;
+    };
+
     template <typename... Args>
     [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) const {
         throw Violation{block_, current_, fmt::format(format, std::forward<Args>(args)...)};
@@ -215,18 +222,34 @@ private:
     // An engine abandons or restarts a guest instruction as a whole.
     void checkSteps(const Inst& inst) {
         const OpInfo& row = info(inst.op);
-        require(!row.has(kFaults) || !changedState_,
+        require(!row.has(kFaults) || !step_.changedState,
                 "an instruction may be restarted here, so it cannot have changed state yet");
-        marked_ |= inst.isMark();
-        require(marked_ || !(row.has(kFaults) || inst.op == Op::CallHelper || inst.op == Op::Trap),
+        if (inst.isMark()) {
+            latestMark_ = current_;
+            step_ = {current_};
+        }
+        require(step_.mark || !(row.has(kFaults) || inst.op == Op::CallHelper || inst.op == Op::Trap),
                 "expected a mark earlier in the block, found none");
-        changedState_ = !inst.isMark() && (changedState_ || row.has(kChanges));
+        step_.changedState |= row.has(kChanges);
+    }
+
+    // An instruction reaches into a block if every way there comes from it, and no other lies between.
+    Step stepAtStart() const {
+        Step step{latestMark_};
+        for (const auto& predecessor : flow_.predecessors(block_)) {
+            const Step& before = stepAtEnd_[predecessor.block];
+            if (before.mark != latestMark_ || region_.terminator(predecessor.block).op == Op::Call) {
+                return {};
+            }
+            step.changedState |= before.changedState;
+        }
+        return step;
     }
 
     void checkBlock() {
         const Block& block = region_.blocks[block_];
         const unsigned firstOp = block.begin + region_.parameterCount(block_);
-        marked_ = changedState_ = false;
+        step_ = stepAtStart();
         unstored_ = unstoredAtStart_[block_];
         for (current_ = Value{block.begin}; current_.index < block.end; ++current_.index) {
             const Inst& inst = region_[current_];
@@ -247,6 +270,7 @@ private:
                 checkSteps(inst);
             }
         }
+        stepAtEnd_[block_] = step_;
         current_ = {};
     }
 
@@ -284,13 +308,14 @@ private:
     Dominators dominators_;
     std::vector<BlockId> blockOf_;
     std::vector<SlotSet> unstoredAtStart_;
+    std::vector<Step> stepAtEnd_;
     std::optional<std::vector<std::string>> resultTypes_;
 
     BlockId block_ = 0;
     Value current_;
     SlotSet unstored_;
-    bool marked_ = false;
-    bool changedState_ = false;  // Since the latest mark.
+    Value latestMark_;
+    Step step_;
 };
 
 }  // namespace

@@ -9,6 +9,8 @@ namespace {
 constexpr std::size_t kMaxOps = 2000;
 // Offsets from a region's page must fit an i32, after a few jumps.
 constexpr i64 kFarthestTarget = 1 << 28;
+// The instructions that a passing change of mode is expected to last.
+constexpr unsigned kLongestModeChange = 4;
 }  // namespace
 
 BlockLifter::BlockLifter(const Cpu& cpu, u32 mode, ir::Region& region) : lifter(region, mode), cpu_(cpu) {
@@ -27,22 +29,29 @@ void BlockLifter::checkTail(unsigned bytes) {
 
 // The next page can be mapped anywhere, so an instruction that runs into it checks those bytes each time.
 unsigned BlockLifter::liftInstruction() {
-    std::span<const u8> code = page_->bytes.subspan(end_);
+    std::span<const u8> code = page_->bytes.subspan(page_->untagged(end_));
     const std::size_t inPage = code.size();
     std::array<u8, Lifter::kLongestInstruction + sizeof page_->tail> joined;
     if (inPage < Lifter::kLongestInstruction) {
         std::memcpy(std::ranges::copy(code, joined.data()).out, page_->tail.data(), sizeof page_->tail);
         code = {joined.data(), Lifter::kLongestInstruction};
     }
+    const Lifter::Bookmark start = lifter.bookmark();
     lifter.startInstruction(code, nextOffset());
     const unsigned length = cpu_.lift(lifter);
     if (length > inPage) {
-        lifter.region().insts.resize(lastMark_);
+        lifter.rewind(start);
         lifter.startInstruction(code, nextOffset());
         checkTail(length - inPage);
         cpu_.lift(lifter);
     }
     return length;
+}
+
+// A run stops a little early, rather than end in a passing mode.
+bool BlockLifter::hasRoom(std::size_t ops) const {
+    const unsigned reserve = page_->hasTag() && !changesMode() ? kLongestModeChange : 0;
+    return instructions_ + reserve < kMaxInstructions && ops < kMaxOps;
 }
 
 unsigned BlockLifter::liftRun(const CodeText& page, i32 distance, u16 begin, unsigned limit,
@@ -53,13 +62,18 @@ unsigned BlockLifter::liftRun(const CodeText& page, i32 distance, u16 begin, uns
     distance_ = distance;
     begin_ = end_ = begin;
     instructions_ = 0;
+    const bool tag = page.untagged(begin) != begin;
+    lifter.startRun(tag ? page.mode | page.modeTag : page.mode, tag);
     do {
         lastInstruction_ = end_;
         lastMark_ = insts.size();
         end_ += liftInstruction();
-    } while (++instructions_ < kMaxInstructions && lifter.flow().kind == FlowKind::Next && end_ < limit &&
-             (breakpoints == nullptr || !breakpoints->isBreakpoint(end_)) &&
-             insts.size() - firstOp < kMaxOps);
+        ++instructions_;
+    } while (lifter.flow().kind == FlowKind::Next && end_ < limit && hasRoom(insts.size() - firstOp) &&
+             (breakpoints == nullptr || !breakpoints->isBreakpoint(end_)));
+    if (changesMode()) {
+        lifter.leaveForDestination(end_ - lastInstruction_);
+    }
     return instructions_;
 }
 
@@ -71,6 +85,11 @@ void BlockLifter::describe(BasicBlock& block) {
     block.nextOffset = end_;
     block.instructions = instructions_;
     block.ops = lifter.region().insts.size();
+    if (lifter.bypass()) {
+        block.ending = changesMode() ? Leave : Branch;
+        block.mayReturn = flow.kind == Return;
+        return;
+    }
     block.ending = flow.kind;
     const bool isDirect = (flow.kind == Jump || flow.kind == Branch || flow.kind == Call) && !flow.target;
     if (isDirect && std::abs(flow.delta) < kFarthestTarget &&
@@ -85,7 +104,7 @@ ir::Value BlockLifter::targetAddress() {
         return flow.target;
     }
     const bool leaves = flow.kind == FlowKind::Leave || flow.kind == FlowKind::LeaveIf;
-    return leaves ? lifter.codeAddress(nextOffset()) : lifter.address(flow.delta);
+    return leaves ? lifter.codeAddress(nextOffset()) : lifter.taggedAddress(flow.delta);
 }
 
 }  // namespace glassbox::emu

@@ -26,12 +26,15 @@ public:
     void describe(BasicBlock& block);
     i32 nextOffset() const { return distance_ + end_; }
     ir::Value targetAddress();
+    // Whether it has ended in a mode that is not its page's, and so leaves.
+    bool changesMode() const { return (lifter.nextMode() & ~page_->modeTag) != page_->mode; }
     void makeLastMarkACheckpoint() { lifter.region().insts[lastMark_].op = ir::Op::Checkpoint; }
 
     Lifter lifter;
 
 private:
     unsigned liftInstruction();
+    bool hasRoom(std::size_t ops) const;
     void checkTail(unsigned bytes);
 
     const Cpu& cpu_;

@@ -16,25 +16,25 @@ std::vector<ir::text::NamedRegion> liftBytes(const Cpu& cpu, std::span<const u8>
     }
     std::array<u8, ir::kPageSize> bytes{};
     std::ranges::copy(code, bytes.begin());
-    const CodeText page{bytes, cpu.instructionAlignmentLog2(), cpu.mode()};
+    const CodeText page{CodeMode::of(cpu), bytes};
 
     std::vector<ir::text::NamedRegion> regions;
-    BasicBlock block;
-    while (block.range.end < code.size()) {
+    unsigned end = 0;
+    while (end < code.size()) {
         ir::text::NamedRegion& named = regions.emplace_back();
-        named.names.region = fmt::format("at_{:#x}", block.range.end);
-        block = liftAlone(cpu, page, block.range.end, code.size(), named.region);
+        named.names.region = fmt::format("at_{:#x}", end);
+        end = page.untagged(liftAlone(cpu, page, page.tagged(end, cpu), code.size(), named.region).range.end);
     }
-    if (block.range.end > code.size()) {
+    if (end > code.size()) {
         throw InputError("the code ends in the middle of an instruction");
     }
     return regions;
 }
 
-std::string printWithHostCode(const Cpu& cpu, const ir::text::NamedRegion& named) {
+std::string printWithHostCode(const ir::text::NamedRegion& named) {
     std::vector<std::string> hot(named.region.insts.size());
     std::string cold;
-    for (const ir::HostInstruction& each : ir::listHostCode(named.region, cpu.instructionAlignmentLog2())) {
+    for (const ir::HostInstruction& each : ir::listHostCode(named.region)) {
         (each.isCold ? cold : hot[each.op.index]) +=
             fmt::format("      ; {:6x}  {}\n", each.position, each.text);
     }

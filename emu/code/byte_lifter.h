@@ -11,6 +11,6 @@ namespace glassbox::emu {
 std::vector<ir::text::NamedRegion> liftBytes(const Cpu& cpu, std::span<const u8> code);
 
 // The region's text, with what the JIT makes of each op in comments below it. Cold code follows the region.
-std::string printWithHostCode(const Cpu& cpu, const ir::text::NamedRegion& named);
+std::string printWithHostCode(const ir::text::NamedRegion& named);
 
 }  // namespace glassbox::emu

@@ -38,8 +38,8 @@ CodePage* CodeCache::find(PageFrame frame, u32 mode) const {
     return nullptr;
 }
 
-CodePage& CodeCache::page(PageFrame frame, u32 mode, unsigned alignmentLog2) {
-    if (CodePage* found = find(frame, mode)) {
+CodePage& CodeCache::page(PageFrame frame, const CodeMode& mode) {
+    if (CodePage* found = find(frame, mode.mode)) {
         return *found;
     }
     CodeFrame* record = frames_.find(frame);
@@ -48,13 +48,12 @@ CodePage& CodeCache::page(PageFrame frame, u32 mode, unsigned alignmentLog2) {
         bytesHeld_ += sizeof(CodeFrame);
     }
 
-    CodePage& page = *record->pages.emplace_back(std::make_unique<CodePage>());
+    CodePage& page = *record->pages.emplace_back(std::make_unique<CodePage>(CodePage{{mode}}));
     page.bytes = ram_.view(u64{frame} << ir::kPageShift, ir::kPageSize);
-    page.alignmentLog2 = alignmentLog2;
     page.frame = frame;
-    page.mode = mode;
     page.id = 2 * pages_.size() + 1;  // Odd, so that no link key equals the 0 of an empty TLB entry.
-    page.entryPoints = entryPoints_.as<u32>() + pages_.size() * (ir::kPageSize >> alignmentLog2);
+    page.entryPoints = entryPoints_.as<u32>() + entryPointsUsed_;
+    entryPointsUsed_ += ir::kPageSize >> mode.alignmentLog2;
     pages_.push_back(&page);
     bytesHeld_ += sizeof page;
     return page;
@@ -62,7 +61,7 @@ CodePage& CodeCache::page(PageFrame frame, u32 mode, unsigned alignmentLog2) {
 
 void CodeCache::noteTranslated(const CodePage& page, CodeRange range) {
     CodeFrame& record = *frames_.find(page.frame);
-    record.translated.add(range.begin, range.end);
+    record.translated.add(page.untagged(range.begin), range.end);
     record.overwrites = 0;
     record.writes = 0;
     if (!record.watched) {
@@ -162,6 +161,7 @@ void CodeCache::clear() {
     blockBytes_ = 0;
     pages_.clear();
     entryPoints_.clear();
+    entryPointsUsed_ = 0;
     bytesHeld_ = 0;
 }
 
@@ -191,6 +191,7 @@ void CodeCache::dropRegions(CodePage& page, const std::function<bool(const Compi
 
 // A region that has borrowed any of the page goes too, so the page need not remember which bytes those were.
 void CodeCache::drop(CodePage& page, unsigned begin, unsigned end) {
+    end += page.hasTag() ? 1 : 0;  // Tagged code begins a byte before its offset.
     dropRegions(page, [&](const CompiledRegion& region) { return region.overlaps(begin, end); });
     for (CodePage* borrower : std::exchange(page.borrowers, {})) {
         dropRegions(*borrower, [&](const CompiledRegion& region) {
@@ -228,12 +229,12 @@ void CodeCache::noteWrite(PageFrame frame, unsigned begin, unsigned end) {
     for (const auto& page : record.pages) {
         drop(*page, begin, end);
         for (const BasicBlock* block : page->blocks) {
-            record.translated.add(block->range.begin, block->range.end);
+            record.translated.add(page->untagged(block->range.begin), block->range.end);
         }
         for (const CompiledRegion& region : page->regions) {
             for (const RegionPlan::Run& run : region.plan.runs) {
                 if (run.page == 0) {
-                    record.translated.add(run.range.begin, run.range.end);
+                    record.translated.add(page->untagged(run.range.begin), run.range.end);
                 }
             }
         }

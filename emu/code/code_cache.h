@@ -22,7 +22,7 @@ public:
     CodeCache(std::size_t bytes, Ram& ram, Tlb& tlb, ExecutionStats& stats, Closers closers);
 
     // A page stays where it is until clear(), since TLB entries point at it.
-    CodePage& page(PageFrame frame, u32 mode, unsigned alignmentLog2);
+    CodePage& page(PageFrame frame, const CodeMode& mode);
     CodePage& page(u32 id) const { return *pages_[id / 2]; }
     CodePage* find(PageFrame frame, u32 mode) const;
     // A shortcut to blocks that were noted lately. Going through their pages misses the host's caches several
@@ -89,6 +89,7 @@ private:
     std::vector<CodePage*> pages_;
     ir::HostMemory recent_{kRecentBlocks * sizeof(void*)};
     ir::HostMemory entryPoints_;
+    std::size_t entryPointsUsed_ = 0;
     std::size_t bytesHeld_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "emu/code/code_mode.h"
 #include "emu/code/region_plan.h"
 #include "emu/flow_kind.h"
 #include "emu/memory/frame_map.h"
@@ -30,7 +31,8 @@ struct BasicBlock {
     u16 nextOffset = 0;  // Like range.end, but it may lie in the next page.
     u16 ops = 0;
     u8 instructions = 0;
-    FlowKind ending = FlowKind::Next;
+    FlowKind ending = FlowKind::Next;  // Any flow that has a condition counts as a Branch.
+    bool mayReturn = false;            // That flow is a Return.
     bool isBreakpoint = false;
     bool isCompiled = false;    // Generated code can be entered here.
     std::optional<i32> target;  // Of a direct jump, branch or call, from the start of the page.
@@ -69,10 +71,10 @@ struct IncomingLink {
 };
 
 // One frame in one mode, as much as translating it needs.
-struct CodeText {
+struct CodeText : CodeMode {
+    CodeRange bytesOf(CodeRange range) const { return {static_cast<u16>(untagged(range.begin)), range.end}; }
+
     std::span<const u8> bytes;
-    unsigned alignmentLog2 = 0;
-    u32 mode = 0;
     u32 modeId = 0;  // See Context::modeId.
     u32 id = 0;      // See TlbTable::CodeEntry::linkKey.
     // What followed the page when an instruction last ran across its end.
@@ -99,7 +101,8 @@ struct CodePage : CodeText {
         return found == regions.rend() ? nullptr : &*found;
     }
     bool isBreakpoint(unsigned offset) const {
-        return std::ranges::find(breakpoints, offset) != breakpoints.end() || hasStoppingEncoding(offset);
+        const unsigned byte = untagged(offset);
+        return std::ranges::find(breakpoints, byte) != breakpoints.end() || hasStoppingEncoding(byte);
     }
     bool hasStoppingEncoding(unsigned offset) const {
         return std::ranges::any_of(stoppingEncodings, [&](const std::vector<u8>& encoding) {

@@ -17,8 +17,8 @@ CompileJob::CompileJob(const Cpu& itsCpu, CodePage& itsPage, RegionPlan itsPlan)
         PageCopy& copy = copies[run.page];
         const std::size_t end =
             std::min<std::size_t>(run.range.end + Lifter::kLongestInstruction, ir::kPageSize);
-        std::copy(from.bytes.begin() + run.range.begin, from.bytes.begin() + end,
-                  copy.bytes.begin() + run.range.begin);
+        const u16 begin = from.bytesOf(run.range).begin;
+        std::copy(from.bytes.begin() + begin, from.bytes.begin() + end, copy.bytes.begin() + begin);
         copy.text = from;
         copy.text.bytes = copy.bytes;
     }
@@ -28,10 +28,11 @@ bool CompileJob::isUpToDate() const {
     return std::ranges::all_of(plan.runs, [&](const RegionPlan::Run& run) {
         const CodePage& now = plan.pageOf(run, page);
         const auto& then = copies[run.page].bytes;
-        return std::equal(then.begin() + run.range.begin, then.begin() + run.range.end,
-                          now.bytes.begin() + run.range.begin) &&
+        const CodeRange range = now.bytesOf(run.range);
+        return std::equal(then.begin() + range.begin, then.begin() + range.end,
+                          now.bytes.begin() + range.begin) &&
                std::ranges::none_of(now.breakpoints,
-                                    [&](u16 offset) { return run.range.overlaps(offset, offset + 1); });
+                                    [&](u16 offset) { return range.overlaps(offset, offset + 1); });
     });
 }
 

@@ -17,7 +17,9 @@ using Outcome = Executor::Outcome;
 
 namespace {
 constexpr u64 kLongestGrant = u64{1} << 40;
-}
+// A CPU that has modes with a tag may have others whose instructions are aligned so.
+constexpr unsigned kCoarsestAlignmentLog2 = 2;
+}  // namespace
 
 Executor::Dispatcher::Dispatcher(Bus& bus, const EngineOptions& options)
     : bus_(bus),
@@ -68,7 +70,6 @@ std::optional<Outcome> Executor::Dispatcher::reasonToReturn(u64 lastStep) {
 Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
     const Span span{stats_.meter, Activity::Dispatching};
     cpu_ = &cpu;
-    alignmentLog2_ = cpu.instructionAlignmentLog2();
     ir::Context& context = cpu.context();
     const u64 lastStep = cpu.steps() + std::min(maxSteps, ~cpu.steps());
 
@@ -78,10 +79,14 @@ Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
     memory_.attach(cpu);  // Taking an interrupt may need memory.
     const auto settle = [&cpu] {
         cpu.settleSteps();
+        cpu.untagPc();
         cpu.setPc(cpu.jumpDestination(cpu.pc()));
     };
     std::optional<Outcome> outcome;
     if (stepper_) {
+        if (mode_.hasTag()) {
+            cpu.tagPc(false);
+        }
         outcome = stepOps();
         settle();
     }
@@ -103,17 +108,30 @@ Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
 }
 
 void Executor::Dispatcher::enterMode() {
-    // A mode's id shares a TLB tag with the page and with the bits that make an address misaligned.
-    const unsigned shift = alignmentLog2_;
-    if (isFull_ || (modeIds_.size() + 1) << shift >= ir::kPageSize) {
-        recycle();
+    const u32 wholeMode = cpu_->mode();
+    if (wholeMode != wholeMode_ || modeIds_.empty() || isFull_) {
+        wholeMode_ = wholeMode;
+        mode_ = CodeMode::of(*cpu_, wholeMode);
+        // A mode's id shares a TLB tag with the page and with the bits that make an address misaligned.
+        const unsigned shift = mode_.hasTag() ? kCoarsestAlignmentLog2 : mode_.alignmentLog2;
+        if (isFull_ || (modeIds_.size() + 1) << shift >= ir::kPageSize) {
+            recycle();
+        }
+        modeId_ = modeIds_.try_emplace(mode_.mode, (modeIds_.size() + 1) << shift).first->second;
+        if (jit_) {
+            jit_->setAlignment(mode_.alignmentLog2);
+        }
     }
-    if (const u32 mode = cpu_->mode(); mode != mode_ || modeIds_.empty()) {
-        mode_ = mode;
-        modeId_ = modeIds_.try_emplace(mode, (modeIds_.size() + 1) << shift).first->second;
+    if (mode_.hasTag()) {
+        cpu_->tagPc((wholeMode & mode_.modeTag) != 0);
     }
     cpu_->context().modeId = modeId_;
     memory_.attach(*cpu_);
+}
+
+// Generated code can pause or give up at an instruction that Lifter::changeMode() applies to.
+bool Executor::Dispatcher::hasStoppedInPassingMode() const {
+    return mode_.hasTag() && (cpu_->mode() & ~mode_.modeTag) != mode_.mode;
 }
 
 // Runs until the budget is spent, or the mode, the time or the interrupts may have changed.
@@ -147,7 +165,7 @@ std::optional<Outcome> Executor::Dispatcher::startStepping() {
         --cpu_->context().budget;
         return deliverException();
     }
-    liftOneInstruction(*cpu_, *page, cpu_->pc() & kPageOffsetMask, scratch_);
+    liftOneInstruction(*cpu_, *page, cpu_->context().pc & kPageOffsetMask, scratch_);
     stepper_ = std::make_unique<ir::Stepper>(scratch_);
     ++stats_.interpretedSteps;
     return stepOps();

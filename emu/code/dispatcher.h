@@ -25,6 +25,7 @@ private:
 
     std::optional<Outcome> reasonToReturn(u64 lastStep);
     void enterMode();
+    bool hasStoppedInPassingMode() const;
     std::optional<Outcome> runInMode();
     std::optional<Outcome> startStepping();
     std::optional<Outcome> stepOps();
@@ -65,9 +66,9 @@ private:
     ir::Region scratch_;
 
     Cpu* cpu_ = nullptr;
-    u32 mode_ = 0;
+    u32 wholeMode_ = 0;  // With its tag.
+    CodeMode mode_;
     u32 modeId_ = 0;
-    unsigned alignmentLog2_ = 0;
     std::unordered_map<u32, u32> modeIds_;
     bool isFull_ = false;
     i64 stepsToProfile_ = 0;  // The interpreter takes these although they have been compiled.

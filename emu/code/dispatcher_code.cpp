@@ -42,8 +42,9 @@ bool Executor::Dispatcher::isCold(const BasicBlock& block) const {
 const ir::TlbTable::CodeEntry* Executor::Dispatcher::entryInTlb(u64 address) const {
     const ir::Context& context = cpu_->context();
     const ir::TlbTable::CodeEntry& entry = context.tlb->code[ir::TlbTable::codeIndex(address)];
-    return entry.tag == ((address & (~kPageOffsetMask | lowMask(alignmentLog2_))) | context.modeId) ? &entry
-                                                                                                    : nullptr;
+    return entry.tag == ((address & (~kPageOffsetMask | lowMask(mode_.alignmentLog2))) | context.modeId)
+               ? &entry
+               : nullptr;
 }
 
 CodePage* Executor::Dispatcher::pageInTlb(u64 address) const {
@@ -61,7 +62,7 @@ std::optional<Stop> Executor::Dispatcher::runQuickly() {
     const unsigned offset = context.pc & kPageOffsetMask;
     BasicBlock* block = code_.recent(pageIdOf(*entry), offset);
     if (jit_ && !jit_->hasExitToLink() && context.budget > kReserve) {
-        if (const u32 gate = entry->entryPoints[offset >> alignmentLog2_]) {
+        if (const u32 gate = entry->entryPoints[offset >> mode_.alignmentLog2]) {
             return runGenerated(gate, kReserve);
         }
     }
@@ -78,7 +79,7 @@ CodePage* Executor::Dispatcher::findPage() {
     }
     ir::TlbTable::CodeEntry& entry = context.tlb->code[ir::TlbTable::codeIndex(context.pc)];
     if ((entry.tag ^ context.pc) >= ir::kPageSize || entry.tag == 0 ||
-        (context.pc & lowMask(alignmentLog2_)) != 0) {
+        (context.pc & lowMask(mode_.alignmentLog2)) != 0) {
         return fetchPage();
     }
     CodePage& page = pageInMode(code_.page(pageIdOf(entry)).frame);  // The mapping holds in any mode.
@@ -89,7 +90,7 @@ CodePage* Executor::Dispatcher::findPage() {
 CodePage* Executor::Dispatcher::fetchPage() {
     ir::Context& context = cpu_->context();
     context.pc = cpu_->jumpDestination(context.pc);
-    const std::optional<GuestMemory::Fetch> fetch = memory_.fetch(context.pc);
+    const std::optional<GuestMemory::Fetch> fetch = memory_.fetch(cpu_->pc());
     if (!fetch) {
         return nullptr;
     }
@@ -99,7 +100,7 @@ CodePage* Executor::Dispatcher::fetchPage() {
 }
 
 CodePage& Executor::Dispatcher::pageInMode(PageFrame frame) {
-    CodePage& page = code_.page(frame, mode_, alignmentLog2_);
+    CodePage& page = code_.page(frame, mode_);
     page.modeId = modeId_;
     breakpoints_.mark(page, cpu_->pc(), code_);
     noteGrowth();
@@ -124,7 +125,7 @@ BasicBlock& Executor::Dispatcher::findBlock(CodePage& page, u16 offset) {
         ir::verify(scratch_, "lifting");
     }
     if (liftListener_) {
-        liftListener_((cpu_->pc() & ~kPageOffsetMask) | offset, scratch_);
+        liftListener_((cpu_->pc() & ~kPageOffsetMask) | page.untagged(offset), scratch_);
     }
 
     BasicBlock& block = code_.add(page, lifted);
@@ -178,25 +179,25 @@ std::optional<Stop> Executor::Dispatcher::runCode(CodePage& page, u16 offset) {
 
 Stop Executor::Dispatcher::runGenerated(u32 code, i64 reserve) {
     ir::Context& context = cpu_->context();
-    const u64 from = context.pc;
+    const u64 from = cpu_->pc();
     const i64 countdown = context.stepCountdown();
     const Stop stop = jit_->run(context, code, reserve);
     if (countdown != context.stepCountdown()) {
-        branches_.note(from, context.pc, countdown - context.stepCountdown());
+        branches_.note(from, cpu_->pc(), countdown - context.stepCountdown());
     }
     if (countdown - context.stepCountdown() >= jit_->stepsPerSample() && stop == Stop::Jumped) {
         noteSample();
     }
-    return stop;
+    return stop == Stop::Jumped && hasStoppedInPassingMode() ? Stop::Left : stop;
 }
 
 // It only looks in the TLB, since a fetch could fault.
 void Executor::Dispatcher::noteSample() {
     const u64 address = cpu_->pc() & ~kPageOffsetMask;
-    CodePage* page = pageInTlb(cpu_->pc());
+    CodePage* page = pageInTlb(cpu_->context().pc);
     const auto pageAt = [&](i32 distance) { return pageInTlb(address + distance); };
     if (page != nullptr) {
-        stepsToProfile_ = jit_->noteSample(*cpu_, *page, cpu_->pc() - address, pageAt);
+        stepsToProfile_ = jit_->noteSample(*cpu_, *page, cpu_->context().pc - address, pageAt);
     }
     jit_->collect();
     noteGrowth();
@@ -225,8 +226,11 @@ void Executor::Dispatcher::refreshTail() {
 
 Stop Executor::Dispatcher::replay() {
     ++stats_.replays;
+    if (hasStoppedInPassingMode()) {
+        enterMode();
+    }
     CodePage* page = findPage();  // A quiet access may have evicted its TLB entry, but not unmapped it.
-    return interpret(findBlock(*page, cpu_->pc() & kPageOffsetMask));
+    return interpret(findBlock(*page, cpu_->context().pc & kPageOffsetMask));
 }
 
 Stop Executor::Dispatcher::interpret(BasicBlock& block) {
@@ -243,7 +247,7 @@ Stop Executor::Dispatcher::interpret(BasicBlock& block) {
         ++block.timesWentOn;
     } else {
         ++block.timesJumped;
-        branches_.note(codePage + block.lastInstruction, context.pc);
+        branches_.note(mode_.untagged(codePage + block.lastInstruction), cpu_->pc());
     }
     return stop;
 }

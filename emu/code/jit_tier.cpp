@@ -45,8 +45,7 @@ JitTier::JitTier(const Cpu& cpu, CodeCache& cache, const EngineOptions& options,
       listener_(listener),
       compileAfter_(options.compileAfter),
       former_(options.compileAfter != 0),
-      jit_(cpu.layout(), cpu.instructionAlignmentLog2(), std::max(options.codeCacheBytes, kLeastCodeBytes),
-           &stats.meter),
+      jit_(cpu.layout(), std::max(options.codeCacheBytes, kLeastCodeBytes), &stats.meter),
       compiler_(std::make_unique<Compiler>(jit_, options.passes, options.verifyIr)) {
     if (options.compileAfter != 0 && CompileThread::isWorthwhile()) {
         thread_ = std::make_unique<CompileThread>(*compiler_);

@@ -43,6 +43,7 @@ public:
     void forgetLastExit() { lastExit_.reset(); }
     ir::Stop run(ir::Context& context, u32 code, i64 reserve);
 
+    void setAlignment(unsigned alignmentLog2) { jit_.setAlignment(alignmentLog2); }
     void unlink(u32 link) { jit_.unlink(link); }
     void close(u32 gate) { jit_.close(gate); }
     void clear();

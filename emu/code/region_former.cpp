@@ -30,8 +30,16 @@ unsigned RegionFormer::nodeAt(std::optional<Place> place) const {
     return found == nodes_.end() ? kNone : found - nodes_.begin();
 }
 
+RegionFormer::Way RegionFormer::returnOf(const Node& node) const {
+    const RegionPlan::Call& call = plan_.calls[node.place.call - 1];
+    return {Place{call.returnOffset, call.outer}, node.block->timesJumped};
+}
+
 RegionFormer::Way RegionFormer::jumpOf(const Node& node) const {
     const BasicBlock& block = *node.block;
+    if (block.mayReturn && node.place.call != 0) {
+        return returnOf(node);
+    }
     if (!block.target || (block.ending == FlowKind::Call && node.callee == 0)) {
         return {};
     }
@@ -44,8 +52,7 @@ RegionFormer::Way RegionFormer::nextOf(const Node& node) const {
     const BasicBlock& block = *node.block;
     if (node.place.call != 0 && (block.ending == FlowKind::Return ||
                                  (block.ending == FlowKind::Jump && nodeAt(jumpOf(node).place) == kNone))) {
-        const RegionPlan::Call& call = plan_.calls[node.place.call - 1];
-        return {Place{call.returnOffset, call.outer}, block.timesJumped};
+        return returnOf(node);
     }
     if (!block.goesOn() || node.callee != 0) {
         return {};

@@ -59,6 +59,7 @@ private:
     void start(const CodePage& page, BasicBlock& entry);
     bool add(const Node& node, const Size& limit);
     unsigned nodeAt(std::optional<Place> place) const;
+    Way returnOf(const Node& node) const;
     Way jumpOf(const Node& node) const;
     Way nextOf(const Node& node) const;
     // The source is also told how often the edge to the block was taken.

@@ -32,28 +32,11 @@ public:
     }
 
     void finish(const RegionPlan::Run& run) {
-        const Lifter::Flow flow = lifter.flow();
         if (run.checksBudget) {
             makeLastMarkACheckpoint();
         }
-        const auto goOn = [&] { go(run.next, run.call, [&] { return lifter.codeAddress(nextOffset()); }); };
-        const auto jump = [&] { go(run.jump, run.call, [&] { return targetAddress(); }); };
-        const auto leave = [&] { lifter.endWithExit(targetAddress(), ir::ExitKind::Leave); };
-        switch (flow.kind) {
-            case FlowKind::Next: return goOn();
-            case FlowKind::Jump:
-                return run.next.isInside() ? callAndComeBack(run, callOf(run).returnOffset, callOf(run).outer)
-                                           : jump();
-            case FlowKind::Branch: return branch(flow.condition, run.jump, jump, run.next, goOn);
-            case FlowKind::LeaveIf: return branch(flow.condition, {.isRare = true}, leave, run.next, goOn);
-            case FlowKind::Call:
-                return run.jump.isInside() ? jump() : callAndComeBack(run, nextOffset(), run.call);
-            case FlowKind::Return:
-                return run.call != 0 ? returnInside(run, flow.target)
-                                     : lifter.endWithExit(flow.target, ir::ExitKind::Return);
-            case FlowKind::Leave: return leave();
-            case FlowKind::Trap: return lifter.endWithTrap(flow.trapCode, flow.target);
-        }
+        const std::optional<u32> bypass = lifter.bypass();
+        bypass ? finishWithBypass(run, *bypass) : finishFlow(run);
     }
 
 private:
@@ -66,24 +49,73 @@ private:
     const RegionPlan::Call& callOf(const RegionPlan::Run& run) const { return plan_.calls[run.call - 1]; }
     ir::BlockId nextBlock() { return lifter.region().blockCount(); }
 
+    void goOn(const RegionPlan::Run& run) { comeBack(run.next, nextOffset(), run.call); }
+    void leave() { lifter.endWithExit(targetAddress(), ir::ExitKind::Leave); }
+    void leaveIf(ir::Value condition, const RegionPlan::Run& run) {
+        branch(
+            condition, {.isRare = true}, [&] { leave(); }, run.next, [&] { goOn(run); });
+    }
+
+    void finishFlow(const RegionPlan::Run& run) {
+        const Lifter::Flow flow = lifter.flow();
+        const auto jump = [&] { go(run.jump, run.call, [&] { return targetAddress(); }); };
+        switch (flow.kind) {
+            case FlowKind::Next: return goOn(run);
+            case FlowKind::Jump:
+                return run.next.isInside() ? callAndComeBack(run, callOf(run).returnOffset, callOf(run).outer)
+                                           : jump();
+            case FlowKind::Branch:
+                return branch(flow.condition, run.jump, jump, run.next, [&] { goOn(run); });
+            case FlowKind::LeaveIf: return leaveIf(flow.condition, run);
+            case FlowKind::Call:
+                return run.jump.isInside() ? jump() : callAndComeBack(run, nextOffset(), run.call);
+            case FlowKind::Return: return returnBy(run.next, run);
+            // The plan goes on from here if it has split a block where the mode is not the page's.
+            case FlowKind::Leave: return run.next.isInside() ? leaveIf(lifter.boolean(true), run) : leave();
+            case FlowKind::Trap: return lifter.endWithTrap(flow.trapCode, flow.target);
+        }
+    }
+
+    // The plan takes the instruction for a branch.
+    void finishWithBypass(const RegionPlan::Run& run, u32 first) {
+        edges()[first].rare = run.jump.isRare;
+        edges()[first + 1].rare = run.next.isRare && !run.jump.isRare;
+        switch (lifter.flow().kind) {
+            case FlowKind::Jump: exit(targetAddress(), run.call); break;
+            case FlowKind::Call:
+                lifter.endWithCall(targetAddress(), nextBlock(), nextOffset());
+                lifter.beginBlock();
+                goOn(run);
+                break;
+            case FlowKind::Return: returnBy(run.jump, run); break;
+            default: finishFlow(run);
+        }
+        connect(first + 2, run.next, [&] {
+            changesMode() ? lifter.endWithExit(lifter.codeAddress(nextOffset()), ir::ExitKind::Leave)
+                          : goOn(run);
+        });
+    }
+
     void jumpTo(Way way) {
         pendingEdges_.push_back({edges().size(), way.run});
         lifter.endWithJump({});
     }
 
     // A way that cannot be a bare edge gets a block, which its function fills.
+    template <typename Fill>
+    void connect(std::size_t edge, Way way, Fill fill) {
+        if (way.isInside() && !way.checksPage) {
+            return pendingEdges_.push_back({edge, way.run});
+        }
+        const ir::BlockId block = lifter.beginBlock();
+        edges()[edge].target = block;
+        fill();
+    }
+
     template <typename Taken, typename Otherwise>
     void branch(ir::Value condition, Way taken, Taken fillTaken, Way otherwise, Otherwise fillOtherwise) {
         const std::size_t first = edges().size();
         lifter.endWithBranch(condition, {.rare = taken.isRare}, {.rare = otherwise.isRare && !taken.isRare});
-        const auto connect = [&](std::size_t edge, Way way, auto& fill) {
-            if (way.isInside() && !way.checksPage) {
-                return pendingEdges_.push_back({edge, way.run});
-            }
-            const ir::BlockId block = lifter.beginBlock();
-            edges()[edge].target = block;
-            fill();
-        };
         connect(first, taken, fillTaken);
         connect(first + 1, otherwise, fillOtherwise);
     }
@@ -130,11 +162,15 @@ private:
         comeBack(run.next, offset, call);
     }
 
-    void returnInside(const RegionPlan::Run& run, ir::Value target) {
+    void returnBy(Way way, const RegionPlan::Run& run) {
+        const ir::Value target = lifter.flow().target;
+        if (run.call == 0) {
+            return lifter.endWithExit(target, ir::ExitKind::Return);
+        }
         const RegionPlan::Call call = callOf(run);
         branch(
-            lifter.icmp(ir::Predicate::Eq, target, lifter.codeAddress(call.returnOffset)), run.next,
-            [&] { comeBack(run.next, call.returnOffset, call.outer); }, {.isRare = true},
+            lifter.icmp(ir::Predicate::Eq, target, lifter.codeAddress(call.returnOffset)), way,
+            [&] { comeBack(way, call.returnOffset, call.outer); }, {.isRare = true},
             [&] { exit(target, call.outer); });
     }
 

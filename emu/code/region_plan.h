@@ -44,7 +44,7 @@ struct RegionPlan {
         CodeRange range;
         u8 page = 0;
         u8 call = 0;
-        Way jump;
+        Way jump;  // For a return that has a condition: where it comes back to.
         Way next;  // After a call, a return, or a jump that leaves a call: where that comes back to.
         bool checksBudget = false;
     };

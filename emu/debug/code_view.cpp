@@ -2,6 +2,7 @@
 
 #include "emu/debug/code_view.h"
 
+#include "emu/code/code_mode.h"
 #include "emu/debug/memory_view.h"
 #include "emu/debug/symbols.h"
 #include "emu/lifter.h"
@@ -64,13 +65,14 @@ u64 instructionBefore(Machine& machine, const Symbols& symbols, u64 address, uns
     return address;
 }
 
-std::vector<IrLine> listIr(const ir::Region& region, u64 codePage) {
+std::vector<IrLine> listIr(const Cpu& cpu, const ir::Region& region, u64 codePage) {
+    const CodeMode mode = CodeMode::of(cpu);
     std::vector<IrLine> lines;
     const std::vector<ir::PrintedLine> printed = printLines(region);
     for (const ir::PrintedLine& line : std::span{printed}.subspan(1, printed.size() - 2)) {
-        lines.push_back({line.guestOffset ? std::optional{codePage + *line.guestOffset} : std::nullopt,
-                         line.text.substr(line.text.find_first_not_of(' ')), line.op.index,
-                         region[line.op].type});
+        lines.push_back(
+            {line.guestOffset ? std::optional{mode.untagged(codePage + *line.guestOffset)} : std::nullopt,
+             line.text.substr(line.text.find_first_not_of(' ')), line.op.index, region[line.op].type});
     }
     return lines;
 }

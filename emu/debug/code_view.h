@@ -15,6 +15,7 @@ struct Region;
 
 namespace glassbox::emu {
 
+class Cpu;
 class Machine;
 class Symbols;
 
@@ -70,6 +71,6 @@ RegionView viewRegion(Machine& machine, u64 address);
 // The entry of a compiled region that holds the address.
 std::optional<u64> compiledRegionAround(Machine& machine, u64 address);
 
-std::vector<IrLine> listIr(const ir::Region& region, u64 codePage);
+std::vector<IrLine> listIr(const Cpu& cpu, const ir::Region& region, u64 codePage);
 
 }  // namespace glassbox::emu

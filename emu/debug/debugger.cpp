@@ -241,8 +241,9 @@ void Debugger::writeRegister(unsigned index, const ir::Bits& value) {
 std::vector<IrLine> Debugger::currentIr() const {
     const u64 pc = machine_.cpu().pc();
     const ir::Stepper* stepper = machine_.executor().stepper();
-    std::vector<IrLine> lines = stepper != nullptr ? listIr(stepper->region(), pc & ~ir::kPageOffsetMask)
-                                                   : viewInstruction(machine_, pc);
+    std::vector<IrLine> lines = stepper != nullptr
+                                    ? listIr(machine_.cpu(), stepper->region(), pc & ~ir::kPageOffsetMask)
+                                    : viewInstruction(machine_, pc);
     for (IrLine& line : lines) {
         const ir::Value op{static_cast<u16>(line.op)};
         line.value = stepper != nullptr ? stepper->valueOf(op) : std::nullopt;

@@ -28,17 +28,19 @@ std::optional<u64> ramOffsetOfCode(Machine& machine, u64 address) {
 
 CodePage pageAt(Machine& machine, u64 address, u64 ramOffset) {
     const Cpu& cpu = machine.cpu();
-    CodePage page{{.bytes = machine.bus().ram().view(ramOffset & ~kPageOffsetMask, ir::kPageSize),
-                   .alignmentLog2 = cpu.instructionAlignmentLog2(),
-                   .mode = cpu.mode()}};
+    CodePage page{{CodeMode::of(cpu), machine.bus().ram().view(ramOffset & ~kPageOffsetMask, ir::kPageSize)}};
     MemoryView{machine.bus(), cpu.inspector()}.read(
         (address | kPageOffsetMask) + 1, {reinterpret_cast<u8*>(page.tail.data()), sizeof page.tail});
     return page;
 }
 
+u16 codeOffsetOf(const Cpu& cpu, u64 address) {
+    return CodeMode::of(cpu).tagged(address & kPageOffsetMask, cpu);
+}
+
 const CompiledRegion* findLive(Machine& machine, u64 ramOffset) {
-    CodePage* page = machine.executor().findCodePage(ramOffset, machine.cpu().mode());
-    return page != nullptr ? page->regionAround(ramOffset & kPageOffsetMask) : nullptr;
+    CodePage* page = machine.executor().findCodePage(ramOffset, CodeMode::of(machine.cpu()).mode);
+    return page != nullptr ? page->regionAround(codeOffsetOf(machine.cpu(), ramOffset)) : nullptr;
 }
 
 void liftPlan(const Cpu& cpu, const CodeText& page, const RegionPlan& plan, ir::Region& region) {
@@ -61,14 +63,13 @@ void formAfresh(const Cpu& cpu, const CodePage& page, u16 entry, ir::Region& reg
     liftPlan(cpu, page, RegionFormer{false}.plan(page, *source(entry), source), region);
 }
 
-std::vector<HostLine> listHost(const ir::Region& region, const std::vector<IrLine>& lines,
-                               unsigned alignmentLog2) {
+std::vector<HostLine> listHost(const ir::Region& region, const std::vector<IrLine>& lines) {
     std::vector<std::optional<u64>> addresses(region.insts.size());
     for (const IrLine& line : lines) {
         addresses[line.op] = line.guestAddress;
     }
     std::vector<HostLine> host;
-    for (ir::HostInstruction& each : ir::listHostCode(region, alignmentLog2)) {
+    for (ir::HostInstruction& each : ir::listHostCode(region)) {
         host.push_back(
             {addresses[each.op.index], each.op.index, each.position, std::move(each.text), each.isCold});
     }
@@ -81,7 +82,8 @@ std::optional<u64> compiledRegionAround(Machine& machine, u64 address) {
     const std::optional<u64> ramOffset = ramOffsetOfCode(machine, address);
     const CompiledRegion* region = ramOffset ? findLive(machine, *ramOffset) : nullptr;
     return region == nullptr ? std::nullopt
-                             : std::optional{(address & ~kPageOffsetMask) + region->plan.entry()};
+                             : std::optional{(address & ~kPageOffsetMask) +
+                                             CodeMode::of(machine.cpu()).untagged(region->plan.entry())};
 }
 
 std::vector<IrLine> viewInstruction(Machine& machine, u64 address) {
@@ -90,9 +92,9 @@ std::vector<IrLine> viewInstruction(Machine& machine, u64 address) {
         return {};
     }
     ir::Region region;
-    liftOneInstruction(machine.cpu(), pageAt(machine, address, *ramOffset), address & kPageOffsetMask,
-                       region);
-    return listIr(region, address & ~kPageOffsetMask);
+    liftOneInstruction(machine.cpu(), pageAt(machine, address, *ramOffset),
+                       codeOffsetOf(machine.cpu(), address), region);
+    return listIr(machine.cpu(), region, address & ~kPageOffsetMask);
 }
 
 RegionView viewRegion(Machine& machine, u64 address) {
@@ -106,18 +108,19 @@ RegionView viewRegion(Machine& machine, u64 address) {
     RegionView view{address};
     if (const CompiledRegion* live = findLive(machine, *ramOffset)) {
         liftPlan(machine.cpu(), page, live->plan, region);
-        view.isCompiled = std::ranges::count(listIr(region, codePage), address, &IrLine::guestAddress) != 0;
-        view.entry = view.isCompiled ? codePage + live->plan.entry() : address;
+        view.isCompiled =
+            std::ranges::count(listIr(machine.cpu(), region, codePage), address, &IrLine::guestAddress) != 0;
+        view.entry = view.isCompiled ? codePage + page.untagged(live->plan.entry()) : address;
     }
     if (!view.isCompiled) {
-        formAfresh(machine.cpu(), page, address & kPageOffsetMask, region);
+        formAfresh(machine.cpu(), page, codeOffsetOf(machine.cpu(), address), region);
     }
     ir::Optimiser{machine.executor().options().passes, false}.run(region, [&](std::string_view stage) {
-        view.stages.push_back({std::string{stage}, listIr(region, codePage)});
+        view.stages.push_back({std::string{stage}, listIr(machine.cpu(), region, codePage)});
     });
     if (hostSupportsJit()) {
         try {
-            view.host = listHost(region, view.stages.back().lines, page.alignmentLog2);
+            view.host = listHost(region, view.stages.back().lines);
         } catch (const std::length_error& limit) {
             view.host = {{.text = fmt::format("; beyond the JIT's limits: {}", limit.what())}};
         }

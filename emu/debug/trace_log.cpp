@@ -26,7 +26,7 @@ std::string blockText(Machine& machine, const Symbols& symbols, const TraceOptio
     CodeLocation location = inspector.location();
     std::optional<u64> current;
     std::string text;
-    for (const IrLine& line : listIr(block, address & ~ir::kPageOffsetMask)) {
+    for (const IrLine& line : listIr(machine.cpu(), block, address & ~ir::kPageOffsetMask)) {
         const bool startsInstruction = line.guestAddress && line.guestAddress != current;
         current = line.guestAddress ? line.guestAddress : current;
         location.pc = current.value_or(address);

@@ -64,8 +64,7 @@ ExitStatus liftCommand(Arguments arguments) {
     std::string text = ir::text::declarationsFor(regions);
     for (const ir::text::NamedRegion& named : regions) {
         text.append(text.empty() ? "" : "\n");
-        text +=
-            showsHost ? emu::printWithHostCode(machine->cpu(), named) : ir::print(named.region, named.names);
+        text += showsHost ? emu::printWithHostCode(named) : ir::print(named.region, named.names);
     }
     fmt::print("{}", text);
     return ExitStatus::Success;

@@ -323,7 +323,7 @@ void ProgramWriter::writeInstruction() {
             if (inst.op == Op::Checkpoint && region_->defersState) {
                 emit({Action::Checkpoint});
             }
-            if (block_ == 0 && latestUse_ <= position_.index) {
+            if ((block_ == 0 || !hasLoops_) && latestUse_ <= position_.index) {
                 nextTemporary_ = firstReusableTemporary_;
             }
             return;
@@ -438,6 +438,7 @@ void ProgramWriter::findUses() {
                 useMap(inst.stateMap());
             }
             for (const Edge& edge : region_->edgesOf(inst)) {
+                hasLoops_ |= region_->blocks[edge.target].begin <= position;
                 useMap(edge.writes);
                 std::ranges::for_each(region_->arguments(edge), use);
             }
@@ -455,7 +456,7 @@ Program ProgramWriter::write(const Region& region) {
     blockStarts_.clear();
     nextTemporary_ = kScratchBegin;
     latestUse_ = 0;
-    instructionIsPending_ = hasFarMarks_ = false;
+    instructionIsPending_ = hasFarMarks_ = hasLoops_ = false;
     findUses();
     for (BlockId block = 0; block < region.blockCount(); ++block) {
         for (u16 index = region.blocks[block].begin; region.insts[index].op == Op::Param; ++index) {

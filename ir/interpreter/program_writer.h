@@ -86,6 +86,7 @@ private:
     u16 instructionOffset_ = 0;
     bool instructionIsPending_ = false;
     bool hasFarMarks_ = false;
+    bool hasLoops_ = false;
 };
 
 }  // namespace glassbox::ir

@@ -26,6 +26,8 @@ struct Frame {
     void* sites;
     const u8* code;
     u32* jumpCache;
+    u64 codeTagMask;  // It keeps the bits that make an address misaligned, which then matches no tag.
+    u32 alignmentLog2;
     u32 link;
     StackPlace stackPlace;
 };

@@ -9,12 +9,12 @@
 namespace glassbox::ir {
 
 struct Jit::Parts {
-    Parts(const StateLayout& layout, unsigned alignmentLog2, std::size_t codeBytes)
-        : runtime(layout, alignmentLog2, codeBytes), compiler(runtime) {}
+    Parts(const StateLayout& layout, std::size_t codeBytes) : runtime(layout, codeBytes), compiler(runtime) {}
 
     jit::Runtime runtime;
     jit::RegionCompiler compiler;
     Meter unreadMeter;
+    unsigned alignmentLog2 = 0;
     bool isFull = false;  // Shared constants and recipes may then be half made.
 };
 
@@ -24,12 +24,14 @@ bool Jit::hostIsSupported() {
            host.hasLZCNT() && host.hasMOVBE() && host.hasPOPCNT() && host.hasSSE4_2();
 }
 
-Jit::Jit(const StateLayout& layout, unsigned instructionAlignmentLog2, std::size_t codeBytes, Meter* meter)
-    : parts_(std::make_unique<Parts>(layout, instructionAlignmentLog2, codeBytes)) {
+Jit::Jit(const StateLayout& layout, std::size_t codeBytes, Meter* meter)
+    : parts_(std::make_unique<Parts>(layout, codeBytes)) {
     parts_->runtime.sites.meter = meter != nullptr ? meter : &parts_->unreadMeter;
 }
 
 Jit::~Jit() = default;
+
+void Jit::setAlignment(unsigned alignmentLog2) { parts_->alignmentLog2 = alignmentLog2; }
 
 std::optional<Jit::Compiled> Jit::compile(const Region& region, std::optional<Origin> origin) {
     try {
@@ -49,6 +51,8 @@ Jit::Result Jit::run(Context& context, u32 code, i64 reserve, i64 maxSteps) {
     frame.stackPlace = jit::StackPlace::State;
     frame.jumpCache = runtime.jumpCache();
     frame.code = runtime.sites.code;
+    frame.alignmentLog2 = parts_->alignmentLog2;
+    frame.codeTagMask = ~kPageOffsetMask | lowMask(parts_->alignmentLog2);
 
     jit::prepareHostFloat(context, runtime.layout);
     const auto stop = static_cast<Stop>(runtime.enter(context, code));

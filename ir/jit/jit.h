@@ -54,9 +54,11 @@ public:
     // It needs x86-64-v3.
     static bool hostIsSupported();
 
-    Jit(const StateLayout& layout, unsigned instructionAlignmentLog2, std::size_t codeBytes,
-        Meter* meter = nullptr);
+    Jit(const StateLayout& layout, std::size_t codeBytes, Meter* meter = nullptr);
     ~Jit();
+
+    // That of the instructions in Context::modeId, which TlbTable::CodeEntry::entryPoints is spaced by.
+    void setAlignment(unsigned alignmentLog2);
 
     // Empty if the code memory is full, as it then stays until clear(). Throws std::length_error if the
     // region keeps more values alive than Context::scratch holds. With no origin, it has no gates.

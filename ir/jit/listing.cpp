@@ -102,8 +102,8 @@ private:
 
 }  // namespace
 
-std::vector<HostInstruction> listHostCode(const Region& region, unsigned instructionAlignmentLog2) {
-    jit::Runtime runtime{*region.layout, instructionAlignmentLog2, kCodeBytes};
+std::vector<HostInstruction> listHostCode(const Region& region) {
+    jit::Runtime runtime{*region.layout, kCodeBytes};
     std::vector<Milestone> trail;
     jit::RegionCompiler{runtime}.compile(region, {}, &trail);
     return Lister{runtime, trail}.list();

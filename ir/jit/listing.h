@@ -16,6 +16,6 @@ struct HostInstruction {
 
 // What the JIT makes of a region: the hot code, then the cold. Positions count from the region's entry.
 // Throws std::length_error as Jit::compile() does.
-std::vector<HostInstruction> listHostCode(const Region& region, unsigned instructionAlignmentLog2);
+std::vector<HostInstruction> listHostCode(const Region& region);
 
 }  // namespace glassbox::ir

@@ -40,12 +40,11 @@ Condition emitPredicate(Emitter& emitter, Predicate predicate) {
     return kConditions[static_cast<unsigned>(predicate)];
 }
 
-Runtime::Runtime(const StateLayout& stateLayout, unsigned instructionAlignmentLog2, std::size_t codeBytes)
+Runtime::Runtime(const StateLayout& stateLayout, std::size_t codeBytes)
     : layout(stateLayout),
       emitter(codeBytes),
       sites(codeBytes),
       links(codeBytes),
-      alignmentLog2_(instructionAlignmentLog2),
       stack_(kStackBytes),
       jumpCache_(kJumpCacheEntries * sizeof(u32)) {
     sites.layout = &layout;
@@ -79,15 +78,16 @@ void Runtime::emitLookup() {
     Emitter& a = emitter;
     emitCodeIndex();
     a.mov(rdx, rax);
-    a.and_(rdx,
-           static_cast<i64>(~kPageOffsetMask | lowMask(alignmentLog2_)));  // Misaligned, it matches no tag.
+    a.and_(rdx, frameField(offsetof(Frame, codeTagMask)));
     a.or_(rdx, field(offsetof(Context, modeId)));
     a.cmp(rdx, codeEntry(offsetof(TlbTable::CodeEntry, tag)));
     const u32 unmapped = a.skipIf(Condition::kNE);
     a.mov(rcx, codeEntry(offsetof(TlbTable::CodeEntry, entryPoints)));
     a.mov(edx, eax);
     a.and_(edx, kPageOffsetMask);
-    a.mov(ecx, ptr(rcx, rdx, std::countr_zero(sizeof(u32)) - alignmentLog2_));
+    a.mov(ebx, frameField(offsetof(Frame, alignmentLog2)));
+    a.shrx(edx, edx, ebx);
+    a.mov(ecx, ptr(rcx, rdx, std::countr_zero(sizeof(u32))));
     a.test(ecx, ecx);
     const u32 uncompiled = a.skipIf(Condition::kZ);
     a.mov(edx, eax);

@@ -50,7 +50,7 @@ public:
     // The first part of a gate, which a direct link can skip.
     static constexpr u32 kModeCheckBytes = 16;
 
-    Runtime(const StateLayout& layout, unsigned instructionAlignmentLog2, std::size_t codeBytes);
+    Runtime(const StateLayout& layout, std::size_t codeBytes);
     void clear();
 
     u32 enter(Context& context, u32 code) const {
@@ -94,7 +94,6 @@ private:
     void emitEnterAndLeave();
     u32 emitCallSite(bool savesVectors);
 
-    unsigned alignmentLog2_;
     u32 enter_ = 0;
     u32 exit_ = 0;
     std::array<u32, 5> leave_{};

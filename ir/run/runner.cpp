@@ -19,7 +19,7 @@ public:
         context_.modeId = 1;
         if (engine == Engine::Jit) {
             const std::optional<Jit::Compiled> compiled =
-                jit_.emplace(layout_, 0, kCodeBytes).compile(hosted_.region());
+                jit_.emplace(layout_, kCodeBytes).compile(hosted_.region());
             if (!compiled) {
                 throw std::length_error("a region's host code is too large");
             }

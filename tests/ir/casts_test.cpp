@@ -66,7 +66,7 @@ public:
     }
 
     std::size_t hostBytes() const {
-        Jit jit{layout_, 0, 16 << 20};
+        Jit jit{layout_, 16 << 20};
         jit.compile(region_);
         return jit.codeBytes();
     }

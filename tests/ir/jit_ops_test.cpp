@@ -46,7 +46,7 @@ std::vector<Operation> signaturesOf(Op op) {
 // Compiles one op at a time, between slots.
 class OpRig {
 public:
-    explicit OpRig(u64 seed) : values_(seed), jit_(layout_, 0, 16 << 20) {}
+    explicit OpRig(u64 seed) : values_(seed), jit_(layout_, 16 << 20) {}
 
     void check(Operation operation) {
         chooseAttributes(operation);

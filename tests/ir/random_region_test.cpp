@@ -106,7 +106,7 @@ private:
             return 0;
         }
         if (!jit_ || jit_->codeBytes() > (2 << 20)) {
-            jit_.emplace(ToyGuest::layout(), 0, 32 << 20);
+            jit_.emplace(ToyGuest::layout(), 32 << 20);
         }
         return jit_->compile(region_).value().start;
     }
