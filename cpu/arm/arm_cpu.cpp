@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "cpu/arm/a32/decoder.h"
 #include "cpu/arm/a64/decoder.h"
 #include "cpu/arm/debug.h"
 #include "cpu/arm/inspect/arm_inspector.h"
@@ -146,7 +147,16 @@ u32 ArmCpu::mode() const {
            state_.fpcr >> kFpcrControlShift;
 }
 
+u32 ArmCpu::modeTag(u32 mode) const {
+    return std::bit_cast<u32>(Mode{.thumb = std::bit_cast<Mode>(mode).aarch32});
+}
+
 unsigned ArmCpu::lift(emu::Lifter& lifter) const {
+    if (std::bit_cast<Mode>(lifter.mode()).aarch32) {
+        a32::Translator translator{lifter, model_, systemRegisters_};
+        a32::translate(translator);
+        return translator.length();
+    }
     u32 word = 0;
     std::memcpy(&word, lifter.code().data(), sizeof word);
     a64::Translator translator{lifter, model_, systemRegisters_};

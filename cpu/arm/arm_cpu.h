@@ -53,8 +53,9 @@ public:
     void resetToFlatUserMode(u64 entry, u64 tableAddress, InstructionSet set = InstructionSet::A64);
 
     const ir::StateLayout& layout() const override { return layout_; }
-    unsigned instructionAlignmentLog2() const override { return 2; }
+    unsigned instructionAlignmentLog2() const override { return state_.thumb ? 1 : 2; }
     u32 mode() const override;
+    u32 modeTag(u32 mode) const override;
     unsigned lift(emu::Lifter& lifter) const override;
 
     emu::AddressSpaces addressSpaces() const override;

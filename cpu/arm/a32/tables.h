@@ -13,4 +13,13 @@ struct Tables {
     Rows narrow;  // 16-bit Thumb.
 };
 
+Tables dataProcessingTables();
+Tables multiplyTables();
+Tables bitTables();
+Tables saturatingTables();
+Tables loadStoreTables();
+Tables multipleTables();
+Tables exclusiveTables();
+Tables branchTables();
+
 }  // namespace glassbox::arm::a32

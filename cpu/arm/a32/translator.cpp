@@ -1,5 +1,7 @@
 #include "cpu/arm/a32/translator.h"
 
+#include <algorithm>
+
 namespace glassbox::arm::a32 {
 
 Translator::Translator(emu::Lifter& lifter, const Model& model, const SystemRegisters& systemRegisters)
@@ -8,8 +10,25 @@ Translator::Translator(emu::Lifter& lifter, const Model& model, const SystemRegi
     region().wrapsAddresses = true;
 }
 
-Value Translator::r(unsigned number) {
-    return trunc(I32, number == kPc ? flow().address(isThumb() ? 4 : 8) : get(slot::X0 + number));
+Value Translator::pointerIn(unsigned number) {
+    return number == kPc ? flow().address(isThumb() ? 4 : 8) : get(slot::X0 + number);
+}
+
+Value Translator::r(unsigned number) { return trunc(I32, pointerIn(number)); }
+
+void Translator::setNz(Value result) {
+    const Value zero = constantLike(result, 0);
+    const Value negative = icmp(Predicate::Negative, result, zero);
+    const Value isZero = icmp(Predicate::Eq, result, zero);
+    put(slot::N, negative);
+    put(slot::Z, isZero);
+}
+
+void Translator::setItState(u8 state) {
+    Mode next = mode();
+    next.itState = state;
+    put(slot::ItState, constant(I8, state));
+    flow().changeMode(std::bit_cast<u32>(next));
 }
 
 Value Translator::literalAddress(i64 offset) {
@@ -48,7 +67,7 @@ void Translator::interwork(Value target, emu::FlowKind kind) {
     }
 }
 
-bool Translator::mayBranch() { return predictable((mode().itState & 0b111) == 0); }
+bool Translator::mayBranch() { return predictable(!inItBlock() || (mode().itState & 0b111) == 0); }
 
 void Translator::returnFromException(Value target) {
     restoresCpsr_ = true;
@@ -71,6 +90,10 @@ bool Translator::predictable(bool isSo) {
         unpredictable();
     }
     return isSo;
+}
+
+bool Translator::avoidsPc(std::initializer_list<unsigned> registers) {
+    return predictable(std::ranges::count(registers, kPc) == 0);
 }
 
 bool Translator::needsArmv8() {

@@ -15,7 +15,7 @@ public:
     Translator(emu::Lifter& lifter, const Model& model, const SystemRegisters& systemRegisters);
 
     bool isThumb() const { return mode().thumb; }
-    bool inItBlock() const { return mode().itState != 0; }
+    bool inItBlock() const { return isThumb() && (mode().itState & 0b1111) != 0; }
     // The instruction's, in bytes.
     unsigned length() const { return length_; }
 
@@ -23,7 +23,16 @@ public:
     // plus 8, or plus 4 in Thumb state, and is written only by the branches below.
     Value r(unsigned number);
     void setR(unsigned number, Value value) { put(slot::X0 + number, zext(I64, value)); }
+    // The same as a guest pointer. Where it is known to hold a return address, a jump to it folds.
+    Value pointerIn(unsigned number);
     Value word(u32 bits) { return constant(I32, bits); }
+
+    // Sets N and Z from a result of any width.
+    void setNz(Value result);
+    // Sets Q if the i1 holds.
+    void noteSaturation(Value happened) { put(slot::Q, bitOr(get(slot::Q), happened)); }
+    // Sets the IT state for the next instruction.
+    void setItState(u8 state);
 
     // A guest pointer, as an i64. It may be added to: page walks take addresses modulo 2^32.
     Value address(Value offset) { return zext(I64, offset); }
@@ -34,7 +43,8 @@ public:
     void store(Value pointer, Value value, ir::AccessMode access);
     Value inMemoryOrder(Value value);
 
-    // BranchWritePC() and BXWritePC(), for an i32. The second takes a hint: Jump, Call or Return.
+    // BranchWritePC() and BXWritePC(), for an i32. The second takes a pointer too, and a hint: Jump, Call or
+    // Return.
     void branchWritePc(Value target);
     void interwork(Value target, emu::FlowKind kind = emu::FlowKind::Jump);
     // Whether it may write the PC: in an IT block, only the last instruction may. If not, it is refused.
@@ -50,6 +60,7 @@ public:
     void unpredictable();
     // Whether the encoding may go ahead. If not, it is refused.
     bool predictable(bool isSo);
+    bool avoidsPc(std::initializer_list<unsigned> registers);
     bool needsArmv8();
 
     // For the decoder, and tests.
