@@ -72,7 +72,9 @@ struct IncomingLink {
 
 // One frame in one mode, as much as translating it needs.
 struct CodeText : CodeMode {
-    CodeRange bytesOf(CodeRange range) const { return {static_cast<u16>(untagged(range.begin)), range.end}; }
+    CodeRange bytesOf(CodeRange range) const {
+        return {static_cast<u16>(untagged(range.begin)), static_cast<u16>(untagged(range.end))};
+    }
 
     std::span<const u8> bytes;
     u32 modeId = 0;  // See Context::modeId.

@@ -3,11 +3,39 @@
 #include <catch2/catch.hpp>
 #include <random>
 
+#include "cpu/arm/a32/decoder.h"
+
 namespace glassbox::arm {
 
 namespace {
 constexpr Encoding kSample{"sf:1 0110x0 nonzero:1 imm:s19 rt:5"};
+constexpr Encoding kInPieces{"010001 op:2 rd:1 rm:4 rd:3"};
+
+template <typename Row>
+std::string overlapsIn(std::span<const Row> rows) {
+    std::string overlaps;
+    for (const Row& first : rows) {
+        for (const Row& second : rows) {
+            if (&first < &second && first.pattern.overlaps(second.pattern)) {
+                overlaps.append(first.name).append(" and ").append(second.name).append("\n");
+            }
+        }
+    }
+    return overlaps;
 }
+
+template <typename Row>
+void checkLookup(std::span<const Row> rows, const Row* (*decode)(u32)) {
+    std::mt19937 random{1};
+    for (const Row& row : rows) {
+        INFO(row.name);
+        for (unsigned round = 0; round < 20; ++round) {
+            const u32 word = row.pattern.bits | (random() & ~row.pattern.mask);
+            REQUIRE((decode(word) == &row) == row.pattern.matches(word));
+        }
+    }
+}
+}  // namespace
 
 TEST_CASE("an encoding gives its fixed bits and its fields") {
     CHECK(kSample.where("").mask == 0x7a000000);
@@ -29,27 +57,27 @@ TEST_CASE("conditions narrow a pattern, and a != makes room for another row") {
     CHECK_THROWS(kSample.where("rt=0"));
 }
 
-TEST_CASE("no two A64 rows take the same word") {
-    const a64::Rows rows = a64::allRows();
-    std::string overlaps;
-    for (const a64::Row& first : rows) {
-        for (const a64::Row& second : rows) {
-            if (&first < &second && first.pattern.overlaps(second.pattern)) {
-                overlaps.append(first.name).append(" and ").append(second.name).append("\n");
-            }
-        }
+TEST_CASE("a 16-bit encoding has a field in two pieces") {
+    const Fields<kInPieces> move{0x46a5};  // mov sp, r4
+    CHECK(move["rd"] == 13);
+    CHECK(move.valueOr("rm", 99) == 4);
+    CHECK(move.valueOr("rn", 99) == 99);
+    CHECK(kInPieces.where("rd=1101").matches(0x46a5));
+    CHECK_FALSE(kInPieces.where("rd=1101").matches(0x146a5));
+}
+
+TEST_CASE("no two rows of an instruction set take the same word") {
+    CHECK_THAT(overlapsIn(a64::allRows()), Catch::Equals(""));
+    for (const a32::Rows rows : {a32::allRows().arm, a32::allRows().wide, a32::allRows().narrow}) {
+        CHECK_THAT(overlapsIn(rows), Catch::Equals(""));
     }
-    CHECK_THAT(overlaps, Catch::Equals(""));
 }
 
 TEST_CASE("the lookup finds each row from its words") {
-    std::mt19937 random{1};
-    for (const a64::Row& row : a64::allRows()) {
-        for (unsigned round = 0; round < 20; ++round) {
-            const u32 word = row.pattern.bits | (random() & ~row.pattern.mask);
-            REQUIRE((a64::decode(word) == &row) == row.pattern.matches(word));
-        }
-    }
+    checkLookup(a64::allRows(), a64::decode);
+    checkLookup(a32::allRows().arm, a32::decodeArm);
+    checkLookup(a32::allRows().wide, a32::decodeThumb);
+    checkLookup(a32::allRows().narrow, a32::decodeThumb);
 }
 
 }  // namespace glassbox::arm

@@ -11,26 +11,27 @@
 namespace glassbox::test {
 namespace {
 
-std::string runAssembler(std::string_view program) {
+std::string runAssembler(std::string_view program, bool isAarch64) {
     const std::filesystem::path file =
         std::filesystem::temp_directory_path() / fmt::format("glassbox-test-{}.o", getpid());
     const std::string command =
-        fmt::format("{0} --no-warn -march=armv8.2-a+crypto+fp16 -o '{2}' && {1} -O binary '{2}'", A64_AS,
-                    A64_OBJCOPY, file.string());
+        fmt::format("{0} --no-warn -o '{2}' && {1} -O binary '{2}'",
+                    isAarch64 ? A64_AS " -march=armv8.2-a+crypto+fp16" : A32_AS " -march=armv8-a+crc",
+                    isAarch64 ? A64_OBJCOPY : A32_OBJCOPY, file.string());
     FILE* input = popen(command.c_str(), "w");
     REQUIRE(input != nullptr);
-    fmt::print(input, "{}\n", program);
+    fmt::print(input, "{}\n{}\n", isAarch64 ? "" : ".syntax unified", program);
     REQUIRE(pclose(input) == 0);
     std::ifstream output{file, std::ios::binary};
     std::filesystem::remove(file);
     return {std::istreambuf_iterator<char>{output}, {}};
 }
 
-const std::string& machineCode(std::string_view program) {
-    static std::map<std::string, std::string> assembled;
-    const auto [entry, isNew] = assembled.try_emplace(std::string{program});
+const std::string& machineCode(std::string_view program, const arm::Model& model) {
+    static std::map<std::pair<std::string, bool>, std::string> assembled;
+    const auto [entry, isNew] = assembled.try_emplace({std::string{program}, model.hasAarch64});
     if (isNew) {
-        entry->second = runAssembler(program);
+        entry->second = runAssembler(program, model.hasAarch64);
     }
     return entry->second;
 }
@@ -45,7 +46,7 @@ Rig::Rig(const emu::EngineOptions& options, std::string_view program, std::strin
     : cpu(*arm::findModel(model), clock, bus),
       engine_(options.engine),
       executor_(bus, options),
-      end_(kCode + machineCode(program).size()) {
+      end_(kCode + machineCode(program, cpu.model()).size()) {
     bus.mapRam(0, kRamBytes);
     assemble(kCode, program);
     cpu.reset(kCode);
@@ -59,7 +60,7 @@ Rig::~Rig() {
 }
 
 void Rig::assemble(u64 address, std::string_view program) {
-    const std::string& code = machineCode(program);
+    const std::string& code = machineCode(program, cpu.model());
     std::memcpy(ram.modify(address, code.size()).data(), code.data(), code.size());
 }
 
@@ -100,7 +101,7 @@ void Rig::runToBreakpoint() {
 
 void Rig::run() {
     runToBreakpoint();
-    INFO((Exception{get("esr_el1"), get("elr_el1"), get("far_el1")}));
+    INFO((Exception{cpu.state().esr, cpu.state().elr, cpu.state().far}));
     REQUIRE(cpu.pc() == end_);
 }
 
