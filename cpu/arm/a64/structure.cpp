@@ -2,16 +2,15 @@
 
 #include "cpu/arm/a64/addressing.h"
 #include "cpu/arm/a64/tables.h"
+#include "cpu/arm/neon/permute.h"
 
 namespace glassbox::arm::a64 {
 namespace {
 
-using ir::I8x16;
+using neon::Interleaving, neon::Vectors;
 
 constexpr Encoding kMultiple{"0 q:1 001100 post:1 load:1 0 rm:5 opcode:4 size:2 rn:5 rt:5"};
 constexpr Encoding kSingle{"0 q:1 001101 post:1 load:1 r:1 rm:5 scale:2 more:1 s:1 size:2 rn:5 rt:5"};
-
-using Vectors = std::array<Value, 4>;
 
 constexpr unsigned registerAfter(unsigned first, unsigned steps) { return (first + steps) % 32; }
 
@@ -27,53 +26,6 @@ void writeBack(Translator& t, Fields<kFormat> f, Value base, unsigned bytesMoved
         t.setXOrSp(f["rn"], f["rm"] == kZr ? t.add(base, bytesMoved) : t.add(base, t.x(f["rm"])));
     }
 }
-
-// `count` vectors of `bytes` each, which memory holds with their elements interleaved.
-struct Interleaving {
-    unsigned count, bytes, elementBytes;
-
-    // Both orders number the bytes straight through the vectors.
-    unsigned memoryPosition(unsigned registerPosition) const {
-        const unsigned member = registerPosition / bytes;
-        const unsigned byte = registerPosition % bytes;
-        return (byte / elementBytes * count + member) * elementBytes + byte % elementBytes;
-    }
-
-    // Turns memory order into register order for a load, and the reverse for a store.
-    Vectors reorder(Translator& t, Vectors sources, bool isLoad) const {
-        std::array<u8, 64> sourceOf{};
-        for (unsigned position = 0; position < count * bytes; ++position) {
-            const unsigned inMemory = memoryPosition(position);
-            sourceOf[isLoad ? position : inMemory] = isLoad ? inMemory : position;
-        }
-        for (unsigned index = 0; index < count && bytes == 8; ++index) {
-            sources[index] = t.join(sources[index], sources[index]);
-        }
-        Vectors results;
-        for (unsigned index = 0; index < count; ++index) {
-            const std::span<const u8> wanted{&sourceOf[index * bytes], bytes};
-            Value result = pickFromPair(t, sources, 0, wanted);
-            if (count > 2) {
-                result = t.bitOr(result, pickFromPair(t, sources, 2, wanted));
-            }
-            results[index] = bytes == 8 ? t.lowHalf(result) : result;
-        }
-        return results;
-    }
-
-    // Those of the wanted bytes that sources `first` and `first` + 1 hold, and zeros for the rest.
-    Value pickFromPair(Translator& t, const Vectors& sources, unsigned first,
-                       std::span<const u8> wanted) const {
-        ir::Bits picks{~u64{0}, ~u64{0}};
-        for (unsigned lane = 0; lane < wanted.size(); ++lane) {
-            if (const unsigned source = wanted[lane] / bytes - first; source < 2) {
-                picks.setLane(8, lane, source * 16 + wanted[lane] % bytes);
-            }
-        }
-        return t.apply(Op::Shuffle, sources[first], sources[std::min(first + 1, count - 1)],
-                       t.constant(I8x16, picks));
-    }
-};
 
 enum class Order : u8 { Consecutive, Interleaved };
 

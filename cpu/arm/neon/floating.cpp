@@ -40,6 +40,11 @@ Factors withoutZeroTimesInfinity(Lanes& b, Value x, Value y) {
     return {x, y, b.bitOr(replacedX, replacedY)};
 }
 
+Value productOrZero(Lanes& b, Value x, Value y) {
+    const Factors factors = withoutZeroTimesInfinity(b, x, y);
+    return b.compute(Op::FMul, factors.x, factors.y);
+}
+
 // A mask of the lanes that can be halved by taking one from the exponent.
 Value halvable(Lanes& b, Value x) {
     const FloatFormat format = formatOf(b, x);
@@ -105,6 +110,22 @@ Value reciprocalExponent(Lanes& b, Value x) {
     return b.bitcast(b.typeOf(x),
                      b.blend(magnitudeIs(b, x, Predicate::Sgt, format.infinity()), bits, result));
 }
+
+Value unfusedReciprocalStep(Lanes& b, Value x, Value y) {
+    const Value product = productOrZero(b, x, y);
+    return b.compute(Op::FSub, powerOfTwo(b, x, 1), product);
+}
+
+// The difference is too large to lose a bit by halving.
+Value unfusedReciprocalRootStep(Lanes& b, Value x, Value y) {
+    const FloatFormat format = formatOf(b, x);
+    const Value product = productOrZero(b, x, y);
+    const Value three = b.constantLike(x, format.powerOfTwo(1) | format.leadingOne() / 2);
+    const Value difference = b.compute(Op::FSub, three, product);
+    return b.compute(Op::FMul, difference, powerOfTwo(b, x, -1));
+}
+
+Value addNegated(Lanes& b, Value x, Value y) { return b.compute(Op::FAdd, x, b.apply(Op::FNeg, y)); }
 
 Value convertFloat(Lanes& b, Type type, Value x, Rounding rounding) {
     ir::FloatPolicy policy = b.floatMode().policy;

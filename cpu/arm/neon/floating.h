@@ -26,6 +26,11 @@ Value multiplyExtended(Lanes& b, Value x, Value y);
 Value reciprocalStep(Lanes& b, Value x, Value y);
 Value reciprocalRootStep(Lanes& b, Value x, Value y);
 Value reciprocalExponent(Lanes& b, Value x);
+// FPRecipStep() and FPRSqrtStep(), which round the product too.
+Value unfusedReciprocalStep(Lanes& b, Value x, Value y);
+Value unfusedReciprocalRootStep(Lanes& b, Value x, Value y);
+// Adds the negation, so unlike a subtraction it changes the sign of a NaN in `y`.
+Value addNegated(Lanes& b, Value x, Value y);
 
 template <Rounding kRounding>
 Value roundToIntegral(Lanes& b, Value x) {

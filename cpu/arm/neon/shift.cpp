@@ -59,6 +59,21 @@ Value signedToUnsignedShiftLeft(Lanes& b, Value x, unsigned count) {
     return saturatingShiftLeftAs(b, false, b.andNot(x, negative), count);
 }
 
+Value shiftRightInto(Lanes& b, Value target, Value x, unsigned count) {
+    const Value shifted = count < b.laneBits(x) ? b.lshr(x, count) : b.zeroLike(x);
+    return b.bitOr(b.bitAnd(target, ~lowMask(b.laneBits(x) - count)), shifted);
+}
+
+Value shiftLeftInto(Lanes& b, Value target, Value x, unsigned count) {
+    const Value shifted = b.shl(x, count);
+    return b.bitOr(b.bitAnd(target, lowMask(count)), shifted);
+}
+
+// It keeps neither the bits shifted in nor a carry out, so a logical shift will do.
+Value shiftRightNarrow(Lanes& b, Value x, unsigned count, bool rounds) {
+    return b.narrow(b.lshr(b.add(x, rounds ? u64{1} << (count - 1) : 0), count));
+}
+
 Value shiftByLanes(Lanes& b, Value x, Value counts, bool rounds, bool saturates) {
     const Op rightOp = b.bySign(Op::AShr, Op::LShr);
     const unsigned spare = b.laneBits(x) - 8;

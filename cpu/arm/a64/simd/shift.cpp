@@ -22,14 +22,14 @@ void right(Simd& s, Fields<kShift> f, ImmediateShift shift, LaneFunction accumul
 
 void left(Simd& s, Fields<kShift> f, ImmediateShift shift) { s.write(shift(s, s.n(), leftCount(s, f))); }
 
-void insert(Simd& s, Value shifted, u64 keptBits) { s.write(s.bitOr(s.bitAnd(s.d(), keptBits), shifted)); }
-
 void rightAndInsert(Simd& s, Fields<kShift> f) {
-    insert(s, shiftRight(s, s.n(), rightCount(s, f)), ~lowMask(leftCount(s, f)));
+    const Value n = s.n();
+    s.write(shiftRightInto(s, s.d(), n, rightCount(s, f)));
 }
 
 void leftAndInsert(Simd& s, Fields<kShift> f) {
-    insert(s, s.shl(s.n(), leftCount(s, f)), lowMask(leftCount(s, f)));
+    const Value n = s.n();
+    s.write(shiftLeftInto(s, s.d(), n, leftCount(s, f)));
 }
 
 void leftLong(Simd& s, Fields<kShift> f) { s.write(s.shl(s.readExtended(s.rn()), leftCount(s, f))); }
@@ -44,11 +44,9 @@ void rightToUnsigned(Simd& s, Fields<kShift> f, ImmediateShift shift) {
     rightNarrow(s, f, shift, signedToUnsignedNarrow);
 }
 
-// SHRN and RSHRN keep neither the bits shifted in nor a carry out, so a logical shift will do.
+// SHRN and RSHRN.
 void rightTruncating(Simd& s, Fields<kShift> f) {
-    const unsigned count = rightCount(s, f);
-    const u64 half = bitField(f["opcode"], 0, 1) << (count - 1);
-    s.writeHalf(s.narrow(s.lshr(s.add(s.t.v(s.rn(), s.wideType()), half), count)));
+    s.writeHalf(shiftRightNarrow(s, s.t.v(s.rn(), s.wideType()), rightCount(s, f), bitSet(f["opcode"], 0)));
 }
 
 Type floats(const Simd& s) { return ir::floatType(s.lane().bits(), s.type().lanes()); }

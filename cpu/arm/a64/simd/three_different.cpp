@@ -2,6 +2,7 @@
 #include "cpu/arm/a64/simd/instruction.h"
 #include "cpu/arm/a64/simd/tables.h"
 #include "cpu/arm/neon/integer.h"
+#include "cpu/arm/neon/shift.h"
 
 namespace glassbox::arm::a64 {
 namespace {
@@ -22,10 +23,9 @@ void wide(Simd& s, Fields<kDifferent> f, Op op) {
 
 // ADDHN and SUBHN; with U, RADDHN and RSUBHN.
 void highNarrow(Simd& s, Fields<kDifferent> f, Op op) {
-    const unsigned bits = s.lane().bits();
     const Value n = s.t.v(s.rn(), s.wideType());
     const Value result = s.apply(op, n, s.t.v(f["rm"], s.wideType()));
-    s.writeHalf(s.narrow(s.lshr(s.add(result, u64{f["u"]} << (bits - 1)), bits)));
+    s.writeHalf(shiftRightNarrow(s, result, s.lane().bits(), f.isSet("u")));
 }
 
 void polynomialLong(Simd& s, Fields<kDifferent> f) {

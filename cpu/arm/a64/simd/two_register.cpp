@@ -3,6 +3,7 @@
 #include "cpu/arm/a64/simd/tables.h"
 #include "cpu/arm/neon/floating.h"
 #include "cpu/arm/neon/integer.h"
+#include "cpu/arm/neon/permute.h"
 
 namespace glassbox::arm::a64 {
 namespace {
@@ -22,12 +23,6 @@ void withZero(Simd& s, Fields<kMisc>, LaneFunction function) {
 
 // NOT and RBIT, whose size field is part of the opcode.
 void onBytes(Simd& s, Fields<kMisc>, Op op) { s.write(s.apply(op, s.readBytes(s.rn()))); }
-
-void reverse(Simd& s, Fields<kMisc>, unsigned containerBits) {
-    const unsigned last = containerBits / s.lane().bits() - 1;
-    const Value n = s.n();
-    s.write(s.gather(n, n, [=](unsigned lane) { return lane ^ last; }));
-}
 
 void pairsLong(Simd& s, Fields<kMisc>, LaneFunction accumulate) {
     s.write(addPairsLong(s, s.n()), accumulate);
@@ -77,9 +72,9 @@ constexpr Forms kFourOrMore = kBytes | kHalves | k4S;
 // A name with an s for signed covers its unsigned twin, unless the row fixes U.
 // clang-format off
 constexpr std::array kTable{
-    simd<kMisc, kUpToWords, reverse, 64>("rev64", "u=0 opcode=00000"),
-    simd<kMisc, kBytes | kHalves, reverse, 32>("rev32", "u=1 opcode=00000"),
-    simd<kMisc, kBytes, reverse, 16>("rev16", "u=0 opcode=00001"),
+    simd<kMisc, kUpToWords, unary, reverseWithin<64>>("rev64", "u=0 opcode=00000"),
+    simd<kMisc, kBytes | kHalves, unary, reverseWithin<32>>("rev32", "u=1 opcode=00000"),
+    simd<kMisc, kBytes, unary, reverseWithin<16>>("rev16", "u=0 opcode=00001"),
     simd<kMisc, kUpToWords, pairsLong, replace>("saddlp", "opcode=00010"),
     simd<kMisc, kAllForms, intoD, saturatingAddMixed>("suqadd", "opcode=00011"),
     simd<kMisc, kUpToWords, unary, leadingSignBits>("cls", "u=0 opcode=00100"),
