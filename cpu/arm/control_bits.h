@@ -43,6 +43,7 @@ namespace fpsr {
 inline constexpr u64 kFlags = 0x9f;
 inline constexpr unsigned kQcBit = 27;
 inline constexpr u64 kNzcv = 0xf0000000;  // AArch32's comparisons set them.
+inline constexpr u32 kFlagsInOrder = 1;   // Not of FPSR: see State::fpscrFlags.
 }  // namespace fpsr
 
 inline constexpr unsigned kFpcrControlShift = 22;  // RMode, FZ, DN and AHP

@@ -25,8 +25,10 @@ std::array<u32, 3> Model::mediaFeatures() const {
     constexpr u32 kVfpWith32Registers = 0x10110222;
     constexpr u32 kFusedSimdAndHalfConversions = 0x11111111;
     constexpr u32 kDoubleToHalf = 1 << 24;
+    constexpr u32 kHalfArithmetic = 1 << 24 | 1 << 20;
     constexpr u32 kRoundingAndSelection = 0x43;
-    return {kVfpWith32Registers, kFusedSimdAndHalfConversions + (isArmv8 ? kDoubleToHalf : 0),
+    return {kVfpWith32Registers,
+            kFusedSimdAndHalfConversions + (isArmv8 ? kDoubleToHalf : 0) + (hasHalves ? kHalfArithmetic : 0),
             isArmv8 ? kRoundingAndSelection : 0};
 }
 

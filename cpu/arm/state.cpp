@@ -1,5 +1,7 @@
 #include "cpu/arm/state.h"
 
+#include "ir/float_policy.h"
+
 namespace glassbox::arm {
 
 namespace {
@@ -16,6 +18,16 @@ void exchangeBank(State& state, ProcessorMode mode) {
     }
     if (bank.spsr) {
         std::swap(state.spsr, state.bankedSpsrs[*bank.spsr]);
+    }
+}
+
+// FPCompare().
+constexpr u32 nzcvOf(ir::Order order) {
+    switch (order) {
+        case ir::Order::Less: return 0b1000;
+        case ir::Order::Equal: return 0b0110;
+        case ir::Order::Greater: return 0b0010;
+        default: return 0b0011;
     }
 }
 
@@ -99,7 +111,9 @@ void State::setNzcv(u64 value) {
 }
 
 u64 State::fpsr() const {
-    return floatFlags | fpscrFlags | bitIf(saturated != VectorRegister{}, fpsr::kQcBit);
+    const u32 nzcv =
+        fpscrFlags == fpsr::kFlagsInOrder ? nzcvOf(ir::Order{floatOrder}) << pstate::kNzcvShift : fpscrFlags;
+    return floatFlags | nzcv | bitIf(saturated != VectorRegister{}, fpsr::kQcBit);
 }
 
 void State::setFpsr(u64 value) {
@@ -160,6 +174,7 @@ ir::StateLayout makeStateLayout() {
     define(slot::Thumb, "thumb", I1, offsetof(State, thumb));
     define(slot::ItState, "itstate", I8, offsetof(State, itState));
     define(slot::FpscrFlags, "fpsr.nzcv", I32, offsetof(State, fpscrFlags));
+    define(slot::FloatOrder, "fpsr.order", I32, offsetof(State, floatOrder));
     define(slot::Fpexc, "fpexc", I64, offsetof(State, fpexc));
     define(slot::Dacr, "dacr", I64, offsetof(State, dacr));
     define(slot::BigEndian, "big_endian", I1, offsetof(State, bigEndian));

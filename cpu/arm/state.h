@@ -47,7 +47,10 @@ struct State {
     alignas(16) std::array<VectorRegister, 32> vectors;
     VectorRegister saturated;  // FPSR.QC is set if any bit here is.
     u64 fpcr;
-    u32 fpscrFlags;  // FPSCR.NZCV, in bits 31 to 28.
+    // FPSCR.NZCV, in bits 31 to 28. A comparison writes fpsr::kFlagsInOrder in their place, and leaves an
+    // ir::Order, which a branch can test as it is.
+    u32 fpscrFlags;
+    u32 floatOrder;
 
     u64 elr, spsr, esr, far, vbar;
     u64 tpidrEl0, tpidrroEl0, tpidrEl1, contextidr;
@@ -118,6 +121,7 @@ enum : ir::SlotId {
     Thumb,       // i1
     ItState,     // i8
     FpscrFlags,  // i32
+    FloatOrder,  // i32
     Fpexc,
     Dacr,
     BigEndian,  // i1

@@ -49,9 +49,11 @@ std::function<void()> addX86(emu::Machine& machine, bool is64Bit) {
     };
 }
 
-std::function<void()> addArm(emu::Machine& machine) {
+std::function<void()> addArm(emu::Machine& machine, std::string_view isa) {
+    using enum arm::InstructionSet;
     auto& cpu = machine.makeCpu<arm::ArmCpu>(*arm::findModel("max"), machine.clock(), machine.bus());
-    return [&cpu] { cpu.resetToFlatUserMode(BareBoard::kRamBase, kPageTables); };
+    const arm::InstructionSet set = isa == "a64" ? A64 : (isa == "a32" ? A32 : T32);
+    return [&cpu, set] { cpu.resetToFlatUserMode(BareBoard::kRamBase, kPageTables, set); };
 }
 
 std::unique_ptr<emu::Machine> buildForRealMode(const BareBoard& board, const emu::EngineOptions& options) {
@@ -72,15 +74,13 @@ std::unique_ptr<emu::Machine> BareBoard::build(const emu::EngineOptions& options
     if (isa == "x86-16") {
         return buildForRealMode(*this, options);
     }
-    if (isa != "a64" && !isa.starts_with("x86")) {
-        return nullptr;
-    }
     auto machine = std::make_unique<emu::Machine>(kRamBytes + kTableBytes, options);
     emu::Bus& bus = machine->bus();
     bus.mapRam(kRamBase, kRamBytes);
     bus.mapRam(kPageTables, kTableBytes, kRamBytes);
     machine->onBoot(
-        [reset = isa == "a64" ? addArm(*machine) : addX86(*machine, isa == "x86-64"), then = load] {
+        [reset = isa.starts_with("x86") ? addX86(*machine, isa == "x86-64") : addArm(*machine, isa),
+         then = load] {
             reset();
             then();
         });

@@ -12,13 +12,12 @@ struct BareBoard {
     // In real mode RAM starts at 0.
     static constexpr u64 kRealModeRamBytes = 16 << 20;
 
-    // x86-64, x86-32 and a64 run in user mode, and x86-16 in real mode.
+    // x86-64, x86-32, a64, a32 and t32 run in user mode, and x86-16 in real mode.
     std::string_view isa;
     bool masksA20 = false;
     // Each Machine::boot() resets the CPU and then calls this.
     std::function<void()> load;
 
-    // Returns null if no CPU implements the instruction set.
     std::unique_ptr<emu::Machine> build(const emu::EngineOptions& options) const;
     // Takes a user program's CPU back to the instruction that raised the exception. Returns its vector, or
     // on Arm its class.

@@ -141,6 +141,8 @@ ExitStatus conformCommand(Arguments arguments) {
     const std::vector<Flag> flags{
         {"--engine", "NAME", "jit, interpreter or both (the default)",
          [&](std::string_view name) { options.engines = parseEngines(name); }},
+        {"--step", "", "give the engines one step at a time, as a debugger does",
+         [&](std::string_view) { options.steps = true; }},
         {"--isa", "NAME[,NAME...]",
          "run and count only these instruction sets; TestFloat runs on the one given",
          [&](std::string_view list) { addIsas(selection.isas, list); }},

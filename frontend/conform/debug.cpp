@@ -33,19 +33,18 @@ Test findOnlyTest(const std::vector<FoundFile>& files, const Selection& selectio
 
 void debugTest(const std::vector<FoundFile>& files, const RunOptions& options) {
     const Test test = findOnlyTest(files, options.selection);
-    const std::unique_ptr<Runner> runner = Runner::make(test, options.engines.front());
-    if (!test.skipRule.empty() || !runner) {
-        throw emu::InputError(fmt::format("{} is skipped: {}", emu::quote(test.name),
-                                          runner ? test.skipRule : "no front end for " + test.isa));
+    if (!test.skipRule.empty()) {
+        throw emu::InputError(fmt::format("{} is skipped: {}", emu::quote(test.name), test.skipRule));
     }
-    runner->load(test);
+    Runner runner{test, options.engines.front()};
+    runner.load(test);
 
     emu::CharStream noConsole;
     emu::Referee noRules{{}, nullptr};
     emu::Host host{noConsole, 0, noRules};
     emu::Symbols symbols;
     emu::Debugger debugger{
-        runner->machine(), host, symbols, {.reboots = false, .stepLimit = Runner::kMaxSteps}};
+        runner.machine(), host, symbols, {.reboots = false, .stepLimit = Runner::kMaxSteps}};
     if (test.ending == Test::Ending::EndOfCode) {
         debugger.add({.address = devices::BareBoard::kRamBase + test.code.size()});
     }

@@ -31,33 +31,28 @@ std::string shellWord(std::string_view text) {
 
 }  // namespace
 
-Runner* Judge::runnerFor(const Test& test, emu::Engine engine) {
-    const auto [entry, isNew] = runners_.try_emplace({test.isa, test.wrapsAtMegabyte, engine});
-    if (isNew) {
-        entry->second = Runner::make(test, engine);
-    }
-    return entry->second.get();
+Runner& Judge::runnerFor(const Test& test, emu::Engine engine) {
+    return runners_.try_emplace({test.isa, test.wrapsAtMegabyte, engine}, test, engine, options_.steps)
+        .first->second;
 }
 
 std::string Judge::commandFor(const Test& test, const TestFile& file, std::string_view path) const {
     return fmt::format(
-        "{} conform{}{} --test {} {}", shellWord(options_.program),
+        "{} conform{}{}{} --test {} {}", shellWord(options_.program),
         options_.engines.size() == 1 ? fmt::format(" --engine {}", nameOf(options_.engines.front())) : "",
-        file.dependsOnIsa() ? " --isa " + test.isa : "", test.position, shellWord(path));
+        options_.steps ? " --step" : "", file.dependsOnIsa() ? " --isa " + test.isa : "", test.position,
+        shellWord(path));
 }
 
 Result Judge::judge(Test test, const TestFile& file, std::string_view path) {
     Result result{path,         file.unit(), test.position, std::move(test.name), std::move(test.opcode),
                   test.skipRule};
-    if (!result.isSkipped() && runnerFor(test, options_.engines.front()) == nullptr) {
-        result.skipRule = "no front end for " + test.isa;
-    }
     if (result.isSkipped()) {
         return result;
     }
     try {
         for (const emu::Engine engine : options_.engines) {
-            for (const std::string& problem : runnerFor(test, engine)->run(test)) {
+            for (const std::string& problem : runnerFor(test, engine).run(test)) {
                 result.problems.push_back(fmt::format("{}: {}", nameOf(engine), problem));
             }
         }
@@ -66,7 +61,7 @@ Result Judge::judge(Test test, const TestFile& file, std::string_view path) {
     }
     if (result.isFailed()) {
         result.assembly = test.assembly;
-        result.disassembly = runnerFor(test, options_.engines.front())->disassemble(test);
+        result.disassembly = runnerFor(test, options_.engines.front()).disassemble(test);
         result.command = commandFor(test, file, path);
     }
     return result;

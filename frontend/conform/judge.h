@@ -11,6 +11,7 @@ namespace glassbox::conform {
 struct RunOptions {
     std::vector<emu::Engine> engines;
     Selection selection;
+    bool steps = false;
     unsigned jobs = 1;
     std::string program;  // For the command that repeats a test.
 };
@@ -24,11 +25,11 @@ public:
     Result judge(Test test, const TestFile& file, std::string_view path);
 
 private:
-    Runner* runnerFor(const Test& test, emu::Engine engine);
+    Runner& runnerFor(const Test& test, emu::Engine engine);
     std::string commandFor(const Test& test, const TestFile& file, std::string_view path) const;
 
     const RunOptions& options_;
-    std::map<std::tuple<std::string, bool, emu::Engine>, std::unique_ptr<Runner>> runners_;
+    std::map<std::tuple<std::string, bool, emu::Engine>, Runner> runners_;
 };
 
 }  // namespace glassbox::conform

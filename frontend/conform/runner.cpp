@@ -36,19 +36,12 @@ ir::Bits masked(ir::Bits value, const ir::Bits& mask) {
 
 }  // namespace
 
-std::unique_ptr<Runner> Runner::make(const Test& sample, emu::Engine engine) {
-    std::unique_ptr<Runner> runner{new Runner(sample, engine)};
-    return runner->machine_ ? std::move(runner) : nullptr;
-}
-
-Runner::Runner(const Test& sample, emu::Engine engine)
+Runner::Runner(const Test& sample, emu::Engine engine, bool steps)
     : engine_(engine),
+      steps_(steps),
       isRealMode_(sample.isa == "x86-16"),
       machine_(BareBoard{sample.isa, sample.wrapsAtMegabyte, [this] { writeInitialState(); }}.build(
           {.engine = engine, .compileAfter = 0, .verifyIr = true, .codeCacheBytes = kCodeCacheBytes})) {
-    if (!machine_) {
-        return;
-    }
     unsigned index = 0;
     for (const emu::RegisterInfo& info : machine_->cpu().registers()) {
         registers_[info.name] = {index++, info.bits};
@@ -123,6 +116,15 @@ void Runner::load(const Test& test) {
     machine_->boot();
 }
 
+Outcome Runner::advance(u64 maxSteps) {
+    const u64 stride = steps_ ? 1 : maxSteps;
+    Outcome outcome = Outcome::StepsDone;
+    for (u64 done = 0; done < maxSteps && outcome == Outcome::StepsDone && !exception_; done += stride) {
+        outcome = machine_->executor().run(machine_->cpu(), stride);
+    }
+    return outcome;
+}
+
 std::optional<std::string> Runner::runToEndOfCode() {
     emu::Executor& executor = machine_->executor();
     emu::Cpu& cpu = machine_->cpu();
@@ -135,7 +137,7 @@ std::optional<std::string> Runner::runToEndOfCode() {
         exception_ = exception_.value_or(record);
         executor.requestStop();
     });
-    const Outcome outcome = executor.run(cpu, kMaxSteps);
+    const Outcome outcome = advance(kMaxSteps);
     cpu.exceptions().listen({});
 
     const std::string wanted = test_->exception ? fmt::format("exception {:#x}", *test_->exception) : "none";
@@ -160,7 +162,7 @@ std::optional<std::string> Runner::runInRealMode() {
     emu::Executor& executor = machine_->executor();
     emu::Cpu& cpu = machine_->cpu();
     if (test_->ending == Test::Ending::Halt) {
-        executor.run(cpu, kLongestRepeat);
+        advance(kLongestRepeat);
         return cpu.isIdle() ? std::nullopt
                             : std::optional{fmt::format("did not reach a HLT; pc is {:#x}", cpu.pc())};
     }

@@ -12,8 +12,8 @@ class Runner {
 public:
     static constexpr u64 kMaxSteps = 10'000'000;
 
-    // Null if no CPU implements the test's instruction set.
-    static std::unique_ptr<Runner> make(const Test& sample, emu::Engine engine);
+    // With `steps`, the engine gets one step at a time, as from a debugger.
+    Runner(const Test& sample, emu::Engine engine, bool steps = false);
 
     emu::Machine& machine() { return *machine_; }
     // Boots the machine into the test's initial state, as every later boot does while `test` lives. Throws
@@ -30,18 +30,18 @@ private:
         unsigned bits;
     };
 
-    Runner(const Test& sample, emu::Engine engine);
-
     Register find(const std::string& name, const ir::Bits& value) const;
     void writeUserRam();
     void writeRealModeRam();
     void writeInitialState();
+    emu::Executor::Outcome advance(u64 maxSteps);
     std::optional<std::string> runToEndOfCode();
     std::optional<std::string> runInRealMode();
     void compareRegisters(std::vector<std::string>& problems) const;
     void compareRam(std::vector<std::string>& problems) const;
 
     const emu::Engine engine_;
+    const bool steps_;
     const bool isRealMode_;
     const std::unique_ptr<emu::Machine> machine_;
     std::unordered_map<std::string, Register> registers_;

@@ -92,7 +92,9 @@ std::optional<std::string> TestFile::isaForTestFloat(const FoundFile& found) con
     }
     for (const std::string& isa :
          selection_.isas.empty() ? std::vector<std::string>{"x86-64", "a64"} : selection_.isas) {
-        if (isa.starts_with("x86") == (folder == "x86")) {
+        // AArch32 lacks some of the functions, so a search from above does not take the files for it.
+        const bool isAarch32 = isa == "a32" || isa == "t32";
+        if (isa.starts_with("x86") == (folder == "x86") && !(isAarch32 && found.isInSubfolder)) {
             return isa;
         }
     }

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from pathlib import Path
 from typing import Any
 
 from harness import ENGINES, ProgramTest, Result, glassbox
@@ -22,6 +23,10 @@ def case(code: str = ADD, initial: Any = None, final: Any = None, **others: Any)
 class ConformTest(ProgramTest):
     def conform(self, contents: bytes, *flags: object) -> Result:
         return glassbox("conform", self.save("cases.jsonl", contents), *flags)
+
+    def save_two_skips(self) -> Path:
+        (self.folder / "arm").mkdir()
+        return self.save("arm/f32_rem.txt", b"00000000 3F800000 00000000 00\n" * 2)
 
     def assert_counts(
         self, result: Result, status: int, passed: int, failed: int = 0, skipped: int = 0
@@ -113,19 +118,37 @@ class Conform(ConformTest):
         self.save("LICENSE", b"words")
         self.assert_counts(glassbox("conform", self.folder), 0, passed=2)
 
-    def test_other_instruction_sets_are_skipped_or_not_selected(self) -> None:
-        both = case() + case(isa="t32")
-        self.assertIn(b"skipped 1: no front end for t32", self.conform(both).stdout)
-        self.assert_counts(self.conform(both), 0, passed=1, skipped=1)
+    def test_aarch32_cases_run_freely_and_stepped(self) -> None:
+        initial = {"regs": {"r1": "0xffffffff", "d1": "0x3ff8000000000000"}}
+        final = {"regs": {"r0": "0x0", "apsr": "0x60000000", "d0": "0x4008000000000000", "fpscr": "0x0"}}
+        for isa, code in (
+            ("a32", "010091e2 010b310e 010b211e"),  # adds r0, r1, #1; vaddeq.f64 d0, d1, d1; vmulne.f64 ...
+            ("t32", "481c 0cbf 31ee010b 21ee010b"),  # The same, with ite eq.
+        ):
+            for flags in ((), ("--step",)):
+                self.assert_counts(self.conform(case(code, initial, final, isa=isa), *flags), 0, passed=1)
+            result = self.conform(case(code, None, final, isa=isa), "--step")
+            self.assert_counts(result, 1, passed=0, failed=1)
+            self.assertIn(b"conform --step --test 1", result.stdout)
+
+    def test_an_aarch32_exception_leaves_the_state_of_its_instruction(self) -> None:
+        # it eq; vldreq s0, [r1], which is not aligned.
+        initial = {"regs": {"r1": "0x20002", "apsr": "0x40000000"}}
+        final = {"regs": {"r15": "0x10002", "cpsr": "0x40000830"}, "exception": "0x24"}
+        self.assert_counts(self.conform(case("08bf 91ed000a", initial, final, isa="t32")), 0, passed=1)
+
+    def test_other_instruction_sets_are_not_selected(self) -> None:
+        both = case() + case("00bf", {}, {}, isa="t32")
+        self.assert_counts(self.conform(both), 0, passed=2)
         self.assert_counts(self.conform(both, "--isa", "a64"), 0, passed=1)
-        self.assert_counts(self.conform(both, "--isa=t32,a32"), 1, passed=0, skipped=1)
+        self.assert_counts(self.conform(both, "--isa=t32,a32"), 0, passed=1)
         self.assert_counts(self.conform(b""), 1, passed=0)
         self.assertIn(b"no cases that --isa selects", self.conform(both, "--isa", "x86-64").stderr)
 
     def test_json_has_the_counts(self) -> None:
         name = 'a "name"\n\x1b[31m'
         result = self.conform(
-            case() * 3 + case(NOP, name=name) + case(isa="a32") * 2, "--json", self.folder / "out"
+            case() * 3 + case(NOP, name=name), self.save_two_skips(), "--json", self.folder / "out"
         )
         report = json.loads((self.folder / "out").read_text())
         self.assertEqual([report[key] for key in ("passed", "failed", "skipped")], [3, 1, 2])

@@ -81,11 +81,13 @@ class Reports(test_conform.ConformTest):
         self.assert_refused(self.conform(case() * 2, "--debug", "--test", "3"), "none is selected")
 
     def test_reports_agree_and_keep_names_as_text(self) -> None:
-        contents = case() * 3 + case(NOP, name=HOSTILE, asm=HOSTILE) + case(isa="a32") * 2 + b"oops"
+        contents = case() * 3 + case(NOP, name=HOSTILE, asm=HOSTILE) + b"oops"
         paths = {kind: self.folder / kind for kind in ("json", "junit", "html")}
-        result = self.conform(contents, *(f"--{kind}={path}" for kind, path in paths.items()))
+        flags = [f"--{kind}={path}" for kind, path in paths.items()]
+        result = self.conform(contents, self.save_two_skips(), *flags)
         self.assert_counts(result, 2, passed=3, failed=1, skipped=2)
-        self.assertEqual(json.loads(paths["json"].read_text())["skips"], {"no front end for a32": 2})
+        skips = json.loads(paths["json"].read_text())["skips"]
+        self.assertEqual(skips, {"a64 has no instruction for f32_rem": 2})
         readable = HOSTILE[:-2] + "\ufffd\ufffd"
 
         root = ElementTree.parse(paths["junit"]).getroot()

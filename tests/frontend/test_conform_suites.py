@@ -187,15 +187,15 @@ class TestFloat(test_conform.ConformTest):
     def test_lines_run_as_instructions(self) -> None:
         one = "3FFF8000000000000000"
         for isas, name, line in (
-            ("x86-64 x86-32 a64", "f32_div-max", "3F800000 40400000 3EAAAAAB 01"),
-            ("x86-64 a64", "f32_div-min", "3f800000 40400000 3eaaaaaa 01"),
-            ("x86-64 a64", "f32_le_quiet", "7FC00000 00000000 0 00"),
-            ("x86-64 a64", "f32_eq_signaling", "7FC00000 00000000 0 10"),
-            ("x86-64 a64", "f32_to_f16-minMag", "7F000000 7BFF 05"),
+            ("x86-64 x86-32 a64 a32 t32", "f32_div-max", "3F800000 40400000 3EAAAAAB 01"),
+            ("x86-64 a64 a32 t32", "f32_div-min", "3f800000 40400000 3eaaaaaa 01"),
+            ("x86-64 a64 a32 t32", "f32_le_quiet", "7FC00000 00000000 0 00"),
+            ("x86-64 a64 a32 t32", "f32_eq_signaling", "7FC00000 00000000 0 10"),
+            ("x86-64 a64 a32 t32", "f32_to_f16-minMag", "7F000000 7BFF 05"),
             ("x86-64", "extF80_rem", f"4000E000000000000000 {one} BFFE8000000000000000 00"),
             ("x86-64", "extF80_add-max-precision32", f"{one} 3F008000000000000000 3FFF8000010000000000 01"),
-            ("a64", "f16_mul", "7BFF 4000 7C00 05"),
-            ("a64", "f32_to_ui32-near_maxMag", "40200000 00000003 01"),
+            ("a64 a32", "f16_mul", "7BFF 4000 7C00 05"),
+            ("a64 t32", "f32_to_ui32-near_maxMag", "40200000 00000003 01"),
             ("a64", "f64_to_f32-odd", "3FF0000000000001 3F800001 01"),
         ):
             for isa in isas.split():
@@ -218,6 +218,8 @@ class TestFloat(test_conform.ConformTest):
             self.save(f"{flavour}/f32_sqrt.txt", f"BF800000 {default_nan} 10".encode())
         self.assert_counts(glassbox("conform", self.folder), 0, passed=2)
         self.assert_counts(glassbox("conform", self.folder, "--isa", "a64"), 0, passed=1)
+        self.assert_counts(glassbox("conform", self.folder, "--isa", "a32"), 1, passed=0)
+        self.assert_counts(glassbox("conform", self.folder / "arm", "--isa", "a32"), 0, passed=1)
 
     def test_a_bad_line_is_an_error(self) -> None:
         for line, cause in (

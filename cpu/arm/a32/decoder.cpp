@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cpu/arm/a32/conditional.h"
+#include "cpu/arm/a32/simd/tables.h"
 #include "cpu/arm/a32/system/system.h"
 #include "cpu/arm/row_index.h"
 
@@ -10,9 +11,14 @@ namespace glassbox::arm::a32 {
 namespace {
 
 std::vector<Tables> families() {
-    return {dataProcessingTables(), multiplyTables(),  bitTables(),       saturatingTables(),
-            loadStoreTables(),      multipleTables(),  exclusiveTables(), branchTables(),
-            statusTables(),         exceptionTables(), hintTables(),      coprocessorTables()};
+    std::vector<Tables> all{dataProcessingTables(), multiplyTables(),  bitTables(),
+                            saturatingTables(),     loadStoreTables(), multipleTables(),
+                            exclusiveTables(),      branchTables(),    statusTables(),
+                            exceptionTables(),      hintTables(),      coprocessorTables()};
+    for (const Rows table : simdTables()) {
+        all.push_back({.arm = table});
+    }
+    return all;
 }
 
 constexpr unsigned armKey(u32 word) { return bitField(word, 20, 9) << 4 | bitField(word, 4, 4); }

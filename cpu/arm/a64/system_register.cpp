@@ -3,29 +3,10 @@
 
 #include "cpu/arm/a64/system_access.h"
 #include "cpu/arm/a64/tables.h"
+#include "cpu/arm/neon/status.h"
 
 namespace glassbox::arm::a64 {
 namespace {
-
-Value readFpsr(Translator& t) {
-    const Value saturated = t.get(slot::Saturated);
-    const Value low = t.extractLane(saturated, 0);
-    const Value any = t.icmp(Predicate::Ne, t.bitOr(low, t.extractLane(saturated, 1)), 0);
-    const Value qc = bitAt(t, any, fpsr::kQcBit);
-    const Value comparison = t.get(slot::FpscrFlags);
-    return t.bitOr(qc, t.zext(I64, t.bitOr(comparison, t.get(slot::FloatFlags))));
-}
-
-void writeFpsr(Translator& t, Value value) {
-    t.put(slot::FloatFlags, t.trunc(I32, t.bitAnd(value, fpsr::kFlags)));
-    t.put(slot::FpscrFlags, t.trunc(I32, t.bitAnd(value, fpsr::kNzcv)));
-    t.put(slot::Saturated, t.splat(2, t.bitAnd(value, u64{1} << fpsr::kQcBit)));
-}
-
-void writeFpcr(Translator& t, Value fpcr) {
-    t.flow().leaveIf(t.icmp(Predicate::Ne, fpcr, t.get(slot::Fpcr)));
-    t.put(slot::Fpcr, fpcr);
-}
 
 Value readDczid(Translator& t) {
     const Value size = t.constant(I64, kZeroBlockLog2 - 2);
@@ -39,7 +20,7 @@ Value readDczid(Translator& t) {
 Value read(Translator& t, const SystemRegister& source) {
     switch (source.id) {
         case sysreg::kNzcv: return readNzcv(t);
-        case sysreg::kFpsr: return readFpsr(t);
+        case sysreg::kFpsr: return neon::readFpsr(t);
         case sysreg::kSpEl0: return t.get(slot::OtherSp);
         case sysreg::kDczid: return readDczid(t);
         default: return readSystemRegister(t, source);
@@ -49,9 +30,9 @@ Value read(Translator& t, const SystemRegister& source) {
 void write(Translator& t, const SystemRegister& target, Value value) {
     switch (target.id) {
         case sysreg::kNzcv: return writeNzcv(t, value);
-        case sysreg::kFpsr: return writeFpsr(t, value);
+        case sysreg::kFpsr: return neon::writeFpsr(t, value);
         case sysreg::kSpEl0: return t.put(slot::OtherSp, value);
-        case sysreg::kFpcr: return writeFpcr(t, t.bitAnd(value, target.writableBits));
+        case sysreg::kFpcr: return neon::writeFpcr(t, value);
         case sysreg::kDaif: return setDaifAndPoll(t, t.bitAnd(value, target.writableBits));
         default: return writeSystemRegister(t, target, value);
     }

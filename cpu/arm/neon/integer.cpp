@@ -41,6 +41,14 @@ Value testBits(Lanes& b, Value x, Value y) {
 Value andNot(Lanes& b, Value x, Value y) { return b.andNot(x, y); }
 Value orNot(Lanes& b, Value x, Value y) { return b.bitOr(x, b.bitNot(y)); }
 
+Value selectBits(Lanes& b, unsigned op, Value d, Value n, Value m) {
+    switch (op) {
+        case 1: return b.blend(d, n, m);
+        case 2: return b.blend(m, n, d);
+        default: return b.blend(m, d, n);
+    }
+}
+
 Value leadingSignBits(Lanes& b, Value x) {
     return b.add(b.apply(Op::Clz, b.bitXor(x, b.ashr(x, 1))), ~u64{0});
 }

@@ -12,6 +12,8 @@ Value compare(Lanes& b, Value x, Value y) {
 Value testBits(Lanes& b, Value x, Value y);
 Value andNot(Lanes& b, Value x, Value y);
 Value orNot(Lanes& b, Value x, Value y);
+// BSL (`op` 1), BIT (2) and BIF (3).
+Value selectBits(Lanes& b, unsigned op, Value d, Value n, Value m);
 Value leadingSignBits(Lanes& b, Value x);
 
 Value absoluteDifference(Lanes& b, Value x, Value y);

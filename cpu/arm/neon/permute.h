@@ -39,7 +39,8 @@ struct Interleaving {
 
 private:
     unsigned memoryPosition(unsigned registerPosition) const;
-    Value pickFromPair(ir::Builder& b, const Vectors& sources, unsigned first, std::span<const u8> wanted) const;
+    Value pickFromPair(ir::Builder& b, const Vectors& sources, unsigned first,
+                       std::span<const u8> wanted) const;
 };
 
 }  // namespace glassbox::arm::neon

@@ -54,8 +54,7 @@ Words instructions(const Function& f) {
     const u32 type = typeField(f.from) << 22;
     const u32 compare = (f.signals ? kFcmpe : kFcmp) | type | kV1;
     if (f.rounding >= Rounding::NearestAway) {
-        return f.operation == RoundToInt && f.rounding == Rounding::NearestAway ? Words{kFrinta | type}
-                                                                                : Words{};
+        return f.roundsQuietlyOnArm() ? Words{kFrinta | type} : Words{};
     }
     switch (f.operation) {
         case Add: return {kFadd | type | kV1};
@@ -74,21 +73,27 @@ Words instructions(const Function& f) {
 
 }  // namespace
 
-bool buildForA64(Test& test, const Function& function, const Line& line) {
+RegisterValue armControlRegister(std::string name, const Function& function) {
     constexpr unsigned kRoundingShift = 22;
+    return {std::move(name), ir::Bits{roundingField(function.rounding) << kRoundingShift}};
+}
+
+RegisterValue armStatusRegister(std::string name, const Function& function, const Line& line) {
+    return statusRegister(std::move(name), line.flags & ~(function.roundsQuietlyOnArm() ? Inexact : 0),
+                          {4, 3, 2, 1, 0});
+}
+
+bool buildForA64(Test& test, const Function& function, const Line& line) {
     const Words words = instructions(function);
     const auto* bytes = reinterpret_cast<const u8*>(words.data());
     test.code.assign(bytes, bytes + words.size() * sizeof(u32));
-    test.initial.registers.push_back({"fpcr", ir::Bits{roundingField(function.rounding) << kRoundingShift}});
+    test.initial.registers.push_back(armControlRegister("fpcr", function));
     for (unsigned index = 0; index < function.operands; ++index) {
         test.initial.registers.push_back(
             {(function.from.isFloat() ? "v" : "x") + std::to_string(index), line.operands[index]});
     }
-    // FRINTA never raises inexact.
-    const bool isQuiet = function.operation == RoundToInt && function.rounding == Rounding::NearestAway;
-    test.expected.registers = {
-        {function.to.isFloat() ? "v0" : "x0", line.result, line.resultMask},
-        statusRegister("fpsr", line.flags & ~(isQuiet ? Inexact : 0), {4, 3, 2, 1, 0})};
+    test.expected.registers = {{function.to.isFloat() ? "v0" : "x0", line.result, line.resultMask},
+                               armStatusRegister("fpsr", function, line)};
     return !words.empty();
 }
 

@@ -132,8 +132,9 @@ public:
                   .opcode = {"TestFloat on " + isa_, function_.name}};
         try {
             const Line line = parseLine(*text, function_);
-            if (isa_.starts_with("x86") ? !buildForX86(test, function_, line)
-                                        : isa_ == "a64" && !buildForA64(test, function_, line)) {
+            const auto build =
+                isa_.starts_with("x86") ? buildForX86 : (isa_ == "a64" ? buildForA64 : buildForAarch32);
+            if (!build(test, function_, line)) {
                 const bool isRare = function_.rounding >= Rounding::NearestAway;
                 test.skipRule = fmt::format("{} has no instruction for {}{}{}", isa_, function_.name,
                                             isRare ? " that rounds " : "",

@@ -45,6 +45,10 @@ struct Function {
     unsigned precision = 80;  // Of the x87.
 
     bool compares() const { return operation >= Operation::Equal; }
+    // FRINTA and VRINTA never raise inexact.
+    bool roundsQuietlyOnArm() const {
+        return operation == Operation::RoundToInt && rounding == Rounding::NearestAway;
+    }
 };
 
 enum Flag : u8 { Inexact = 1, Underflow = 2, Overflow = 4, DivideByZero = 8, Invalid = 16 };
@@ -59,10 +63,14 @@ struct Line {
 
 // Moves TestFloat's flags, from Inexact up, to these bits of a status register.
 RegisterValue statusRegister(std::string name, u8 flags, const std::array<unsigned, 5>& bits);
+// FPCR and FPSR, or FPSCR for both.
+RegisterValue armControlRegister(std::string name, const Function& function);
+RegisterValue armStatusRegister(std::string name, const Function& function, const Line& line);
 
 // Each fills in the code and the states, or returns false if no instruction computes the function.
 bool buildForX86(Test& test, const Function& function, const Line& line);
 bool buildForA64(Test& test, const Function& function, const Line& line);
+bool buildForAarch32(Test& test, const Function& function, const Line& line);
 
 // From a name such as "f32_add-near_even.txt.gz".
 std::optional<Function> functionOf(std::string_view fileName);

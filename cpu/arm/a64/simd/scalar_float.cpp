@@ -1,6 +1,7 @@
 // Arm ARM C4.1: Scalar floating-point data processing and conversions.
 #include "cpu/arm/a64/simd/tables.h"
 #include "cpu/arm/neon/floating.h"
+#include "cpu/arm/neon/status.h"
 
 namespace glassbox::arm::a64 {
 namespace {
@@ -69,14 +70,8 @@ void multiplyAdd(Translator& t, Fields<kThreeSources> f) {
            arithmetic(t, precision(f["type"])).compute(Op::FMulAdd, n, m, read(f["ra"], f.isSet("o1"))));
 }
 
-// FPCompare()'s four results are just the flags of subtracting Equal from each ir::Order.
 Flags compareFlags(Translator& t, Value a, Value b, unsigned signaling) {
-    ir::FloatPolicy policy = floatModeOf(modeFor(t.mode(), t.typeOf(a).bits())).policy;
-    policy.signalingCompare = signaling;
-    const Value order = t.forder(policy, a, b);
-    const Value equal = t.constant(I32, static_cast<u32>(ir::Order::Equal));
-    return {t.icmp(Predicate::Negative, order, equal), t.icmp(Predicate::Eq, order, equal),
-            t.icmp(Predicate::Uge, order, equal), t.icmp(Predicate::Overflow, order, equal)};
+    return flagsOfOrder(t, floatOrder(t, a, b, signaling != 0));
 }
 
 void compare(Translator& t, Fields<kCompare> f) {

@@ -39,12 +39,7 @@ void move(Simd& s, Fields<kSame> f) {
 void bitSelect(Simd& s, Fields<kSame> f) {
     const Value d = s.readBytes(s.rd());
     const Value n = s.readBytes(s.rn());
-    const Value m = s.readBytes(f["rm"]);
-    switch (f["size"]) {
-        case 1: return s.write(s.blend(d, n, m));
-        case 2: return s.write(s.blend(m, n, d));
-        default: return s.write(s.blend(m, d, n));
-    }
+    s.write(selectBits(s, f["size"], d, n, s.readBytes(f["rm"])));
 }
 
 void shiftByRegister(Simd& s, Fields<kSame> f) {
