@@ -71,11 +71,6 @@ Value Builder::codeAddress(i64 offsetFromPage) {
     return append(inst);
 }
 
-std::optional<u64> Builder::wordConstant(Value value) const {
-    const Inst& inst = region_[value];
-    return inst.op == Op::Const && inst.type.isWord() ? std::optional{inst.literal()} : std::nullopt;
-}
-
 Value Builder::access(Op op, Type type, std::array<Value, kMaxOperands> args, AccessMode mode) {
     args[0] = pointerTo(args[0]);
     if (const Type pointer = typeOf(args[0]); pointer != Ptr) {

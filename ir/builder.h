@@ -48,7 +48,7 @@ public:
     Value constantLike(Value model, u64 lane) { return constant(typeOf(model), lane); }
     Value boolean(bool truth) { return constant(I1, truth ? 1 : 0); }
     Value codeAddress(i64 offsetFromPage);
-    std::optional<u64> wordConstant(Value value) const;
+    std::optional<u64> wordConstant(Value value) const { return region_.wordConstant(value); }
 
     void mark(i32 offsetFromPage) { append(Inst{Op::Mark}.atCodeOffset(offsetFromPage)); }
     Value get(SlotId slot) { return emit(Op::Get, region_.layout->slots[slot].type, {}, slot); }

@@ -27,4 +27,15 @@ void ControlFlow::analyse(const Region& region) {
     }
 }
 
+bool ControlFlow::isLeafLoop(const Region& region, BlockId header) const {
+    for (BlockId block = header; block <= predecessors(header).back().block; ++block) {
+        const bool nests =
+            (block != header && isLoopHeader(block)) || region.terminator(block).op == Op::Call;
+        if (nests && (!isRare(block) || isRare(header))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 }  // namespace glassbox::ir

@@ -23,6 +23,8 @@ public:
     bool isLoopHeader(BlockId block) const {
         return isMerge(block) && predecessors(block).back().block >= block;
     }
+    // Whether the header's loop holds no other and no call, but on its rare paths.
+    bool isLeafLoop(const Region& region, BlockId header) const;
     // Every way to it takes a rare edge.
     bool isRare(BlockId block) const { return rare_[block] != 0; }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct Value {
 
     constexpr explicit operator bool() const { return index != 0; }
     constexpr bool operator==(const Value&) const = default;
+    constexpr Value movedBy(int distance) const { return Value{static_cast<u16>(index + distance)}; }
 };
 
 using BlockId = u16;
@@ -34,6 +36,8 @@ enum class ExitKind : u8 {
 struct StateMap {
     u32 first : 24 = 0;
     u32 count : 8 = 0;
+
+    constexpr bool operator==(const StateMap&) const = default;
 };
 
 struct StateEntry {
@@ -54,6 +58,18 @@ struct Inst {
     // A literal takes the place of the operands. One of over 64 bits is Region::wideConstants[imm].
     u64 literal() const { return std::bit_cast<u64>(args); }
     void setLiteral(u64 bits) { args = std::bit_cast<decltype(args)>(bits); }
+    // With the operands that `renaming` gives for their indexes, where no value stays none. Every pass does
+    // this to every op, so it has no branch and no narrow store.
+    Inst renamed(std::span<const Value> renaming) const {
+        constexpr unsigned kBits = 8 * sizeof(Value);
+        const u64 old = literal() & lowMask(kBits * info(op).operandCount);
+        const auto lane = [&](unsigned index) {
+            return u64{renaming[bitField(old, kBits * index, kBits)].index} << kBits * index;
+        };
+        Inst result = *this;
+        result.setLiteral((literal() ^ old) | lane(0) | lane(1) | lane(2) | lane(3));
+        return result;
+    }
 
     bool operator==(const Inst&) const = default;
 
@@ -107,6 +123,9 @@ struct Region {
     static constexpr unsigned kMaxInsts = 0xffff;
     static constexpr unsigned kMaxBlocks = 4096;
     static constexpr unsigned kMaxParameters = 255;  // Of a block.
+    // Where addresses wrap, a smaller displacement is added after widening. A larger one is likely to be the
+    // real base, with a negative index, and would make the sum pass 2^32.
+    static constexpr i64 kNearDisplacement = 0x10000;
 
     const StateLayout* layout = nullptr;
     std::vector<Inst> insts;  // insts[0] is a placeholder that belongs to no block.
@@ -148,6 +167,10 @@ struct Region {
     }
     std::span<const StateEntry> entries(StateMap map) const {
         return {stateEntries.data() + map.first, map.count};
+    }
+    std::optional<u64> wordConstant(Value value) const {
+        const Inst& inst = (*this)[value];
+        return inst.op == Op::Const && inst.type.isWord() ? std::optional{inst.literal()} : std::nullopt;
     }
     Bits constant(const Inst& inst) const {
         return inst.type.bits() > 64 ? wideConstants[inst.imm] : Bits{inst.literal()};

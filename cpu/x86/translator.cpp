@@ -9,9 +9,6 @@
 namespace glassbox::x86 {
 namespace {
 
-// The displacements that are worth adding after an address has been widened.
-constexpr i64 kNearDisplacement = 0x10000;
-
 struct GprPart {
     unsigned number;
     unsigned shift = 0;
@@ -130,8 +127,9 @@ Value Translator::uncheckedLinear(const Address& address) {
     // Paging wraps the sum for us, and accesses off one base can then share their TLB check.
     if (const ir::Inst sum = region()[address.offset];
         !mode_.is64Bit && sum.type == I32 && sum.op == Op::Add) {
-        const i64 displacement = signExtend(wordConstant(sum.args[1]).value_or(kNearDisplacement), 32);
-        if (std::abs(displacement) < kNearDisplacement) {
+        const i64 displacement =
+            signExtend(wordConstant(sum.args[1]).value_or(ir::Region::kNearDisplacement), 32);
+        if (std::abs(displacement) < ir::Region::kNearDisplacement) {
             return add(zext(I64, sum.args[0]), displacement);
         }
     }

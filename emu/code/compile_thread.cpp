@@ -13,6 +13,15 @@ constexpr std::chrono::microseconds kTimeAwake{500};
 // Waking a thread costs the waker several microseconds, so jobs that nobody has asked for twice gather first.
 constexpr std::size_t kJobsWorthWaking = 8;
 
+// For at most kTimeAwake.
+template <typename Condition>
+void spinUntil(Condition holds) {
+    const auto until = std::chrono::steady_clock::now() + kTimeAwake;
+    while (!holds() && std::chrono::steady_clock::now() < until) {
+        std::this_thread::yield();
+    }
+}
+
 auto find(CompileThread::Jobs& jobs, const CompileJob& job) {
     return std::ranges::find_if(jobs, [&](const CompileJob& each) { return &each == &job; });
 }
@@ -59,6 +68,7 @@ void CompileThread::hurry(const CompileJob& job) {
 
 void CompileThread::await(const CompileJob& job) {
     hurry(job);
+    spinUntil([&] { return hasFinished(); });
     std::unique_lock lock{mutex_};
     hasResults_.wait(lock, [&] { return !job.isWaiting && find(active_, job) == active_.end(); });
 }
@@ -78,11 +88,8 @@ void CompileThread::dropAll() {
 
 void CompileThread::stayAwake(std::unique_lock<std::mutex>& lock) {
     const unsigned seen = submissions_.load(std::memory_order_relaxed);
-    const auto until = std::chrono::steady_clock::now() + kTimeAwake;
     lock.unlock();
-    while (submissions_.load(std::memory_order_relaxed) == seen && std::chrono::steady_clock::now() < until) {
-        std::this_thread::yield();
-    }
+    spinUntil([&] { return submissions_.load(std::memory_order_relaxed) != seen; });
     lock.lock();
 }
 

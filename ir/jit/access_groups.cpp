@@ -127,19 +127,10 @@ bool AccessGroups::join(AccessGroup& group, const Inst& access, i64 distance) co
 // Only an innermost loop with one way in, and no call or helper.
 void AccessGroups::enterLoop(BlockId header) {
     const auto predecessors = flow_->predecessors(header);
-    const BlockId last = predecessors.back().block;
     loop_.reset();
-    if (predecessors[1].block < header || lastHelper_ >= region_->blocks[header].begin) {
-        return;
-    }
-    for (BlockId block = header; block <= last; ++block) {
-        if (!flow_->isRare(block) &&
-            ((block != header && flow_->isLoopHeader(block)) || region_->terminator(block).op == Op::Call)) {
-            return;
-        }
-    }
-    if (region_->terminator(predecessors[0].block).op != Op::Call) {
-        loop_ = {predecessors[0].block, last};
+    if (predecessors[1].block >= header && lastHelper_ < region_->blocks[header].begin &&
+        region_->terminator(predecessors[0].block).op != Op::Call && flow_->isLeafLoop(*region_, header)) {
+        loop_ = {predecessors[0].block, predecessors.back().block};
     }
 }
 

@@ -1,17 +1,40 @@
 #include "ir/jit/liveness.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace glassbox::ir::jit {
 
 void Liveness::addUse(Value value, bool isHot) {
     value = plan_->root(value);
-    if (plan_->isDeferred(value)) {
-        for (const Value operand : (*region_)[value].operands()) {
+    if (!plan_->isDeferred(value)) {
+        return addRoot(value, isHot);
+    }
+    for (const Value operand : (*region_)[value].operands()) {
+        if ((*region_)[operand].op != Op::Const) {
             addUse(operand, isHot);
+        }
+    }
+}
+
+// Neighbours often share a map, so what it comes to is remembered. It must be the op's first use.
+void Liveness::addStateMap(StateMap map) {
+    if (std::exchange(latestMap_, map) == map) {
+        for (const Value root : rootsOfMap_) {
+            addRoot(root, false);
         }
         return;
     }
+    for (const StateEntry& entry : region_->entries(map)) {
+        addUse(entry.value, false);
+    }
+    rootsOfMap_.clear();
+    for (const Use& use : std::span{uses_}.subspan(firstUseOfInst_)) {
+        rootsOfMap_.push_back(use.value);
+    }
+}
+
+void Liveness::addRoot(Value value, bool isHot) {
     Facts& facts = facts_[value.index];
     if (facts.isUsed && facts.latestEntry >= firstUseOfInst_) {
         uses_[facts.latestEntry].isHot |= isHot;
@@ -25,6 +48,9 @@ void Liveness::addUse(Value value, bool isHot) {
 void Liveness::addUsesOf(Value position) {
     const Inst& inst = (*region_)[position];
     const OpInfo& row = info(inst.op);
+    if (row.has(kMapped)) {
+        addStateMap(inst.stateMap());
+    }
     std::span<const Value> operands = inst.op == Op::TrapIf ? inst.operands().first(1) : inst.operands();
     if (row.attribute == Attribute::Access) {
         operands = operands.subspan(1);
@@ -46,16 +72,10 @@ void Liveness::addUsesOf(Value position) {
     for (const Value operand : operands) {
         addUse(operand, true);
     }
-    const auto addMap = [&](StateMap map) {
-        for (const StateEntry& entry : region_->entries(map)) {
+    for (const Edge& edge : region_->edgesOf(inst)) {
+        for (const StateEntry& entry : region_->entries(edge.writes)) {
             addUse(entry.value, false);
         }
-    };
-    if (row.has(kMapped)) {
-        addMap(inst.stateMap());
-    }
-    for (const Edge& edge : region_->edgesOf(inst)) {
-        addMap(edge.writes);
         u16 parameter = region_->blocks[edge.target].begin;
         for (const Value argument : region_->arguments(edge)) {
             addUse(argument, true);
@@ -101,6 +121,8 @@ void Liveness::analyse(const Region& region, const ControlFlow& flow, const Valu
     plan_ = &plan;
     facts_.assign(plan.valueCount(), {});
     uses_.clear();
+    latestMap_ = {};
+    rootsOfMap_.clear();
     firstUse_.assign(region.insts.size() + 1, 0);
     wordsPerBlock_ = plan.valueCount() / 64 + 1;
     liveIn_.assign(wordsPerBlock_ * region.blocks.size(), 0);

@@ -42,6 +42,8 @@ private:
     };
 
     void addUse(Value value, bool isHot);
+    void addStateMap(StateMap map);
+    void addRoot(Value value, bool isHot);
     void addUsesOf(Value position);
     void makeLiveIn(Value value, const ControlFlow& flow);
     void findLastUses();
@@ -53,6 +55,8 @@ private:
     std::vector<Facts> facts_;
     std::vector<Use> uses_;
     std::vector<u32> firstUse_;
+    StateMap latestMap_;
+    std::vector<Value> rootsOfMap_;
     std::size_t wordsPerBlock_ = 0;
     std::vector<u64> liveIn_;
     std::vector<BlockId> worklist_;

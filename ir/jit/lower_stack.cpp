@@ -36,10 +36,9 @@ private:
     }
     x86::Mem control() const { return member(offsetof(stack::State, control)); }
     x86::Mem status() const { return member(offsetof(stack::State, status)); }
-    Value neighbour(int distance) const { return Value{static_cast<u16>(position_.index + distance)}; }
     // As that operand, and so from as many places above.
     bool feedsFusedStore(int operand) const {
-        const Value store = neighbour(operand);
+        const Value store = position_.movedBy(operand);
         return store.index < l_.region->instCount() && l_[store].args.at(operand) == position_ &&
                StackAccess::at(l_, store);
     }
@@ -98,7 +97,7 @@ private:
     }
 
     bool perform() {
-        const bool fused = StackAccess::at(l_, neighbour(-1)).has_value();
+        const bool fused = StackAccess::at(l_, position_.movedBy(-1)).has_value();
         const std::optional<u16> form = registerFormOf(command_);
         if (command_.action == Action::Order) {
             if (!form || !hostOrderKeepsC1()) {

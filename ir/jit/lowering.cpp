@@ -69,14 +69,25 @@ void Lowering::evaluateOutOfLine(Value result) {
     a.jumpTo(back);
 }
 
+u32 Lowering::placeAtSite(Value root) {
+    const Location& location = *registers.find(root);
+    return location.reg != kNoRegister ? savedOffset(location.reg) : registers.memoryOffset(location);
+}
+
+// Whether the latest recoveries are for this map alone, and find every value where it is now.
+bool Lowering::canShareRecoveries(StateMap map) {
+    return latestSite.map == map && std::ranges::all_of(recovered_, [&](const auto& entry) {
+               const Recovery& step = runtime.sites.recoveries[latestSite.site.firstRecovery + entry.second];
+               return step.op != Op::Get || step.payload == placeAtSite(entry.first);
+           });
+}
+
 Recovery Lowering::recoveryOfRoot(Value root, const Site& site) {
     const Inst& inst = (*this)[root];
     Recovery step{inst.op, inst.type, static_cast<u8>(inst.aux)};
     if (!plan.isDeferred(root)) {
-        const Location& location = *registers.find(root);
         step.op = Op::Get;
-        step.payload =
-            location.reg != kNoRegister ? savedOffset(location.reg) : registers.memoryOffset(location);
+        step.payload = placeAtSite(root);
     } else if (inst.op == Op::CodeAddress || (inst.op == Op::Const && plan.immediate(root))) {
         step.payload = inst.literal();
     } else if (inst.op == Op::Const) {
@@ -115,6 +126,11 @@ Site Lowering::describeSite(Site::Kind kind, StateMap map, std::span<const Value
     Site site{kind};
     site.instructionOffset = instructionOffset;
     site.unchargedSteps = static_cast<i16>(path.unchargedSteps);
+    if (operands.empty() && canShareRecoveries(map)) {
+        site.firstRecovery = latestSite.site.firstRecovery;
+        site.recoveryCount = latestSite.site.recoveryCount;
+        return site;
+    }
     site.firstRecovery = recoveries.size();
     recovered_.clear();
     for (const StateEntry& entry : region->entries(map)) {
@@ -128,6 +144,7 @@ Site Lowering::describeSite(Site::Kind kind, StateMap map, std::span<const Value
         recoveries.add(recoveries[site.firstRecovery + steps[index]]);
     }
     site.recoveryCount = recoveries.size() - site.firstRecovery;
+    latestSite = {operands.empty() ? std::optional{map} : std::nullopt, site};
     return site;
 }
 

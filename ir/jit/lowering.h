@@ -77,9 +77,16 @@ public:
         u32 relativeCount = 0;
         std::array<u32, 2> returns{};  // The jumps from its slow path to its end.
     } latestMember;
+    // The latest site of the block that has recoveries of its own, for the next with its state map.
+    struct Described {
+        std::optional<StateMap> map;
+        Site site{};
+    } latestSite;
 
 private:
     Site evaluationSite(Value result);
+    u32 placeAtSite(Value root);
+    bool canShareRecoveries(StateMap map);
     unsigned recover(Value value, const Site& site);
     Recovery recoveryOfRoot(Value root, const Site& site);
 

@@ -90,6 +90,7 @@ void RegionCompiler::emitBlock() {
     l_.registers.restore(entries_[block_].registers);
     l_.path = entries_[block_].path;
     l_.latestMember = {};
+    l_.latestSite = {};
     const Block& block = l_.region->blocks[block_];
     for (Value position{block.begin}; position.index + 1 < block.end; ++position.index) {
         if (l_.plan.isEmitted(position)) {

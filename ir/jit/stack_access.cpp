@@ -9,8 +9,6 @@
 namespace glassbox::ir::jit {
 namespace {
 
-Value moved(Value position, int distance) { return Value{static_cast<u16>(position.index + distance)}; }
-
 bool diesAt(const Lowering& l, Value value, Value position) {
     return std::ranges::any_of(l.liveness.usesAt(position),
                                [&](const Liveness::Use& use) { return use.value == value && use.isLast; });
@@ -20,9 +18,9 @@ bool diesAt(const Lowering& l, Value value, Value position) {
 bool isPeekedFor(const Lowering& l, Value store, unsigned operand) {
     const Value value = l[store].args[operand];
     const Inst& peek = l[value];
-    const Inst& command = l[moved(store, 1)];
+    const Inst& command = l[store.movedBy(1)];
     const auto mapped = l.region->entries(l[store].stateMap());
-    return moved(value, static_cast<int>(operand)) == store && peek.op == Op::FStackPeek &&
+    return value.movedBy(static_cast<int>(operand)) == store && peek.op == Op::FStackPeek &&
            peek.imm == command.imm && peek.args == command.args && diesAt(l, value, store) &&
            value != l[store].args[0] && std::ranges::count(mapped, value, &StateEntry::value) == 0;
 }
@@ -44,7 +42,7 @@ void requireStack(Lowering& l, StackPlace place) {
 
 std::optional<StackAccess> StackAccess::at(Lowering& l, Value access) {
     const Inst& inst = l[access];
-    const Value next = moved(access, 1);
+    const Value next = access.movedBy(1);
     if (info(inst.op).attribute != Attribute::Access || l[next].op != Op::FStack) {
         return std::nullopt;
     }

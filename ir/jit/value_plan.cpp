@@ -1,8 +1,8 @@
 #include "ir/jit/value_plan.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "ir/jit/frame.h"
 #include "ir/reference/integer.h"
 
 namespace glassbox::ir::jit {
@@ -14,21 +14,6 @@ constexpr unsigned kMaxDeferredDepth = 3;
 constexpr i32 kMaxDisplacement = 1 << 30;
 
 }  // namespace
-
-std::optional<u64> ValuePlan::wordConstant(Value value) const {
-    const Inst& inst = (*region_)[value];
-    return inst.op == Op::Const && inst.type.isWord() ? std::optional{inst.literal()} : std::nullopt;
-}
-
-std::optional<i32> ValuePlan::immediate(Value value) const {
-    const Inst& inst = (*region_)[value];
-    if (inst.op != Op::Const || !inst.type.isWord()) {
-        return std::nullopt;
-    }
-    const i64 number =
-        inst.type == I1 ? static_cast<i64>(inst.literal()) : signExtend(inst.literal(), inst.type.bits());
-    return fitsImmediate(number) ? std::optional<i32>{number} : std::nullopt;
-}
 
 bool ValuePlan::isAlias(const Inst& inst) const {
     switch (inst.op) {
@@ -166,7 +151,7 @@ void ValuePlan::wantOperands(const Inst& inst, const Facts& facts) {
             want(entry.value, Need::Cold, 0);
         }
     };
-    if (row.has(kMapped)) {
+    if (row.has(kMapped) && std::exchange(wantedMap_, inst.stateMap()) != inst.stateMap()) {
         wantMap(inst.stateMap());
     }
     for (const Edge& edge : region_->edgesOf(inst)) {
@@ -182,6 +167,7 @@ void ValuePlan::analyse(const Region& region, const ControlFlow& flow) {
     region_ = &region;
     const std::size_t count = region.insts.size();
     facts_.assign(count, {});
+    wantedMap_ = {};
     for (std::size_t index = 1; index < count; ++index) {
         const Inst& inst = region.insts[index];
         facts_[index].root = isAlias(inst)    ? root(inst.args[0])

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "ir/jit/access_groups.h"
+#include "ir/jit/frame.h"
 
 namespace glassbox::ir::jit {
 
@@ -37,9 +38,17 @@ public:
     const Inst* deferredAs(Value value, Op op) const {
         return isDeferred(value) && (*region_)[value].op == op ? &(*region_)[value] : nullptr;
     }
-    std::optional<u64> wordConstant(Value value) const;
+    std::optional<u64> wordConstant(Value value) const { return region_->wordConstant(value); }
     // A constant that an instruction on the value's type takes as a sign-extended immediate.
-    std::optional<i32> immediate(Value value) const;
+    [[gnu::always_inline]] std::optional<i32> immediate(Value value) const {
+        const std::optional<u64> word = wordConstant(value);
+        if (!word) {
+            return std::nullopt;
+        }
+        const Type type = (*region_)[value].type;
+        const i64 number = type == I1 ? static_cast<i64>(*word) : signExtend(*word, type.bits());
+        return fitsImmediate(number) ? std::optional<i32>{number} : std::nullopt;
+    }
 
     Address addressOf(const Inst& access) const;
     // Null for an access that makes its own check.
@@ -74,6 +83,7 @@ private:
 
     const Region* region_ = nullptr;
     std::vector<Facts> facts_;
+    StateMap wantedMap_;  // The latest. Neighbours often share one.
     AccessGroups groups_;
 };
 

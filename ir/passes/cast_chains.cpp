@@ -62,10 +62,8 @@ Value Simplifier::simplifyResize(const Inst& inst) {
     return from == inst.type ? source : make(resizeBetween(from, inst.type), inst.type, source);
 }
 
-// Accesses off one register then have one base, however it has been stepped. A far displacement is likely to
-// be the real base, with a negative index, and would make the sum pass 2^32.
+// Accesses off one register then have one base, however it has been stepped.
 Value Simplifier::wrappingAddress(Value address) {
-    constexpr i64 kNearDisplacement = 0x10000;
     const auto isRegister = [&](Value value) {
         return typeOf(value) == I64 && (at(value).op == Op::Get || at(value).op == Op::Param);
     };
@@ -79,7 +77,7 @@ Value Simplifier::wrappingAddress(Value address) {
         const std::optional<u64> addend = inst.op == Op::Add ? word(inst.args[1]) : std::nullopt;
         // Unlike a register's, the upper half of a result is seldom zero.
         const bool isCast = inst.op == Op::ZExt || (inst.op == Op::Trunc && isRegister(inst.args[0]));
-        if (addend && std::abs(displacement + signExtend(*addend, 32)) < kNearDisplacement) {
+        if (addend && std::abs(displacement + signExtend(*addend, 32)) < Region::kNearDisplacement) {
             displacement += signExtend(*addend, 32);
         } else if (!isCast) {
             break;

@@ -3,9 +3,6 @@
 namespace glassbox::ir {
 
 Value FoldConstants::copy(Inst inst) {
-    for (Value& operand : inst.operands()) {
-        operand = renaming_[operand.index];
-    }
     if (inst.op == Op::IntToPtr && inst.type == Ptr && simplifier_.builder().region().wrapsAddresses) {
         inst.args[0] = simplifier_.wrappingAddress(inst.args[0]);
     }
@@ -32,7 +29,7 @@ void FoldConstants::run(const Region& input, Region& output) {
             predecessors.size() == 1 && input.terminator(predecessors[0].block).op != Op::Call;
         simplifier_.beginBlock(continues ? std::optional{predecessors[0].block} : std::nullopt);
         for (unsigned index = input.blocks[block].begin; index < input.blocks[block].end; ++index) {
-            renaming_[index] = copy(input.insts[index]);
+            renaming_[index] = copy(input.insts[index].renamed(renaming_));
         }
     }
     output.renameEdgeAndMapValues(renaming_);

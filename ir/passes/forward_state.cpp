@@ -12,13 +12,6 @@ namespace {
 constexpr unsigned kMaxUnstoredParameters = 6;
 }  // namespace
 
-Inst ForwardState::renamed(Inst inst) const {
-    for (Value& operand : inst.operands()) {
-        operand = renaming_[operand.index];
-    }
-    return inst;
-}
-
 StateMap ForwardState::mapOf(const SlotValues& from, SlotSet slots) {
     auto& entries = builder_->region().stateEntries;
     const auto first = static_cast<u32>(entries.size());
@@ -62,14 +55,19 @@ void ForwardState::put(const Inst& inst, bool isDoomed) {
 }
 
 void ForwardState::copy(Value position) {
-    Inst inst = renamed((*input_)[position]);
+    const Inst& original = (*input_)[position];
+    if (!info(original.op).has(kMapped)) {
+        renaming_[position.index] = builder_->append(original.renamed(renaming_));
+        return;
+    }
+    Inst inst = original.renamed(renaming_);
     if (inst.op == Op::CallHelper) {
         const Helper& helper = *input_->helpers[inst.aux];
         inst.setStateMap(mapOf(now_, now_.unstored & slotsSeenBy(helper)));
         now_.unstored -= slotsSeenBy(helper);
         now_.known -= helper.writes;
         currentMap_.reset();
-    } else if (info(inst.op).has(kMapped)) {
+    } else {
         currentMap_ = currentMap_ ? currentMap_ : mapOf(now_, now_.unstored);
         inst.setStateMap(*currentMap_);
     }

@@ -42,7 +42,6 @@ private:
     }
     Value valueOf(SlotId slot);
     StateMap mapOf(const SlotValues& from, SlotSet slots);
-    Inst renamed(Inst inst) const;
 
     const Region* input_ = nullptr;
     std::optional<Builder> builder_;

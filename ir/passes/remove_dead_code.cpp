@@ -4,34 +4,57 @@
 
 namespace glassbox::ir {
 
-void RemoveDeadCode::keep(Value value) {
-    if (!std::exchange(renaming_[value.index], value)) {
-        worklist_.push_back(value);
+void RemoveDeadCode::keepInputsOf(const Region& region, const Inst& inst) {
+    const OpInfo& row = info(inst.op);
+    for (unsigned index = 0; index < kMaxOperands; ++index) {
+        keep(index < row.operandCount ? inst.args[index] : Value{});
     }
-}
-
-void RemoveDeadCode::keepInputsOf(const Region& region, Value value) {
     const auto keepMap = [&](StateMap map) {
         for (const StateEntry& entry : region.entries(map)) {
             keep(entry.value);
         }
     };
-    const Inst& inst = region[value];
-    for (const Value operand : inst.operands()) {
-        keep(operand);
-    }
-    if (info(inst.op).has(kMapped)) {
+    if (row.has(kMapped) && std::exchange(keptMap_, inst.stateMap()) != inst.stateMap()) {
         keepMap(inst.stateMap());
     }
-    for (const Edge& edge : region.edgesOf(inst)) {
-        keepMap(edge.writes);
-    }
-    if (inst.op == Op::Param) {
-        const BlockId block = blockOf_[value.index];
-        for (const auto& predecessor : flow_.predecessors(block)) {
-            keep(region.arguments(region.edges[predecessor.edge])[value.index - region.blocks[block].begin]);
+    if (row.has(kEnds)) {
+        for (const Edge& edge : region.edgesOf(inst)) {
+            keepMap(edge.writes);
         }
     }
+}
+
+// Returns whether one of them is new, and lies where the sweep has been already.
+bool RemoveDeadCode::keepArguments(const Region& region, BlockId block, Value parameter) {
+    bool isMissed = false;
+    for (const auto& predecessor : flow_.predecessors(block)) {
+        const Value argument =
+            region.arguments(region.edges[predecessor.edge])[parameter.index - region.blocks[block].begin];
+        isMissed |= !renaming_[argument.index] && argument.index > parameter.index;
+        keep(argument);
+    }
+    return isMissed;
+}
+
+// Goes backwards, so users come before what they use, except round a loop. Returns whether that is all.
+bool RemoveDeadCode::sweep(const Region& region) {
+    const bool keepsFloatFlags = region.layout->floatFlags != kNoSlot;
+    bool isComplete = true;
+    for (BlockId block = region.blockCount(); block-- > 0;) {
+        for (Value value{region.blocks[block].end}; value.index-- > region.blocks[block].begin;) {
+            const Inst& inst = region[value];
+            if (inst.op == Op::Param && block != 0) {
+                isComplete &= !(renaming_[value.index] && keepArguments(region, block, value));
+                continue;
+            }
+            const bool isIdle = inst.op == Op::Nop || (info(inst.op).has(kRaises) && !keepsFloatFlags);
+            if (renaming_[value.index] || (info(inst.op).has(kEffect) && !isIdle)) {
+                keep(value);
+                keepInputsOf(region, inst);
+            }
+        }
+    }
+    return isComplete;
 }
 
 void RemoveDeadCode::compact(Region& region) {
@@ -48,10 +71,7 @@ void RemoveDeadCode::compact(Region& region) {
     for (Block& block : region.blocks) {
         for (unsigned index = std::exchange(block.begin, next); index < block.end; ++index) {
             if (renaming_[index]) {
-                Inst& inst = region.insts[next] = region.insts[index];
-                for (Value& operand : inst.operands()) {
-                    operand = renaming_[operand.index];
-                }
+                region.insts[next] = region.insts[index].renamed(renaming_);
                 renaming_[index] = Value{next++};
             }
         }
@@ -64,22 +84,8 @@ void RemoveDeadCode::compact(Region& region) {
 void RemoveDeadCode::run(Region& region) {
     flow_.analyse(region);
     renaming_.assign(region.insts.size(), {});
-    blockOf_.resize(region.insts.size());
-    const bool keepsFloatFlags = region.layout->floatFlags != kNoSlot;
-    for (BlockId block = 0; block < region.blockCount(); ++block) {
-        for (u16 index = region.blocks[block].begin; index < region.blocks[block].end; ++index) {
-            const Op op = region.insts[index].op;
-            blockOf_[index] = block;
-            const bool isIdle = op == Op::Nop || (info(op).has(kRaises) && !keepsFloatFlags);
-            if (info(op).has(kEffect) && !isIdle && (op != Op::Param || block == 0)) {
-                keep(Value{index});
-            }
-        }
-    }
-    while (!worklist_.empty()) {
-        const Value value = worklist_.back();
-        worklist_.pop_back();
-        keepInputsOf(region, value);
+    keptMap_ = {};
+    while (!sweep(region)) {
     }
     compact(region);
 }

@@ -10,14 +10,15 @@ public:
     void run(Region& region);
 
 private:
-    void keep(Value value);
-    void keepInputsOf(const Region& region, Value value);
+    void keep(Value value) { renaming_[value.index] = value; }
+    void keepInputsOf(const Region& region, const Inst& inst);
+    bool keepArguments(const Region& region, BlockId block, Value parameter);
+    bool sweep(const Region& region);
     void compact(Region& region);
 
     ControlFlow flow_;
-    std::vector<BlockId> blockOf_;
     std::vector<Value> renaming_;  // Until compact(), any value means that the instruction is kept.
-    std::vector<Value> worklist_;
+    StateMap keptMap_;             // The latest. Neighbours often share one.
 };
 
 }  // namespace glassbox::ir

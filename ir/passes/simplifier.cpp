@@ -79,9 +79,6 @@ Value Simplifier::codeAddress(u64 offset) {
 }
 
 Value Simplifier::foldConstants(const Inst& inst) {
-    if (!std::ranges::all_of(inst.operands(), [&](Value operand) { return at(operand).op == Op::Const; })) {
-        return {};
-    }
     Operands operands;
     std::ranges::transform(inst.operands(), operands.begin(),
                            [&](Value operand) { return region_->constant(at(operand)); });
@@ -104,8 +101,11 @@ Value Simplifier::add(Inst inst) {
     if (row.has(kCommutes) && rank(inst.args[0]) > rank(inst.args[1])) {
         std::swap(inst.args[0], inst.args[1]);
     }
-    if (const Value folded = foldConstants(inst)) {
-        return folded;
+    const auto isConstant = [&](Value operand) { return at(operand).op == Op::Const; };
+    if (isConstant(inst.args[0]) && std::ranges::all_of(inst.operands(), isConstant)) {
+        if (const Value folded = foldConstants(inst)) {
+            return folded;
+        }
     }
     if (!row.isPure()) {
         return builder_->append(withoutWidening(inst));

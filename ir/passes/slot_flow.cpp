@@ -62,14 +62,15 @@ void SlotFlow::chooseCarried(BlockId header) {
     Facts& facts = facts_[header];
     facts.carried = facts.carriedUnstored = facts.read & layout.conditionFlags;
 
+    if (!flow_->isLeafLoop(*region_, header)) {
+        return;
+    }
+
     std::array<unsigned, kMaxSlots> weights{};
     SlotSet touched, written;
     for (BlockId block = header; block <= flow_->predecessors(header).back().block; ++block) {
         if (flow_->isRare(block) && !flow_->isRare(header)) {
             continue;
-        }
-        if ((block != header && flow_->isLoopHeader(block)) || region_->terminator(block).op == Op::Call) {
-            return;
         }
         for (unsigned index = region_->blocks[block].begin; index < region_->blocks[block].end; ++index) {
             if (const Inst& inst = region_->insts[index]; inst.op == Op::Get || inst.op == Op::Put) {
