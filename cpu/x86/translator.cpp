@@ -122,7 +122,9 @@ bool Translator::isFlat(SegmentId segment) const {
 
 Value Translator::uncheckedLinear(const Address& address) {
     if (!isFlat(address.segment)) {
-        return add(zext(I64, address.offset), get(slot::Base0 + address.segment));
+        // Thread-local data lies below its base. Past 2^32 it would fight its own page for a TLB entry.
+        const ir::Type type = mode_.is64Bit ? I64 : I32;
+        return zext(I64, add(zext(type, address.offset), trunc(type, get(slot::Base0 + address.segment))));
     }
     // Paging wraps the sum for us, and accesses off one base can then share their TLB check.
     if (const ir::Inst sum = region()[address.offset];
