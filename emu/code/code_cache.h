@@ -87,7 +87,7 @@ private:
     ir::HostMemory blockMemory_;
     std::size_t blockBytes_ = 0;
     std::vector<CodePage*> pages_;
-    ir::HostMemory recent_{kRecentBlocks * sizeof(void*)};
+    ir::HostMemory recent_{kRecentBlocks * sizeof(void*), ir::HostMemory::Pages::Huge};
     ir::HostMemory entryPoints_;
     std::size_t entryPointsUsed_ = 0;
     std::size_t bytesHeld_ = 0;

@@ -41,7 +41,7 @@ void Tlb::IndexList::drain(Visit visit) {
 Tlb::Tlb(Ram& ram)
     : ram_(ram),
       tables_(kSpaces * sizeof(TlbTable), ir::HostMemory::Pages::Huge),
-      writers_(frameAt(ram.size()) * sizeof(Writers)) {
+      writers_(frameAt(ram.size()) * sizeof(Writers), ir::HostMemory::Pages::Huge) {
     for (unsigned index = 0; index < kSpaces; ++index) {
         spaces_[index].id.index = index;
     }

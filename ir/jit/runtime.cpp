@@ -46,7 +46,7 @@ Runtime::Runtime(const StateLayout& stateLayout, std::size_t codeBytes)
       sites(codeBytes),
       links(codeBytes),
       stack_(kStackBytes),
-      jumpCache_(kJumpCacheEntries * sizeof(u32)) {
+      jumpCache_(kJumpCacheEntries * sizeof(u32), HostMemory::Pages::Huge) {
     sites.layout = &layout;
     sites.code = emitter.address(0);
     clear();
