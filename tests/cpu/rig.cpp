@@ -91,7 +91,7 @@ void Rig::step(u64 steps) {
 
 void Rig::runToBreakpoint() {
     executor_.clearBreakpoints();
-    for (const u64 stop : {end_, kVectors, kVectors + 0x200, kVectors + 0x400}) {
+    for (const u64 stop : {end_, kVectors, kVectors + 0x200, kVectors + 0x400, kVectors + 0x600}) {
         executor_.addBreakpoint(stop);
     }
     cpu.setPc(kCode);

@@ -40,5 +40,12 @@ TEST_CASE("PSCI answers as version 1.0 with one CPU") {
     CHECK(effect == call.effect);
 }
 
+TEST_CASE("PSCI has no 64-bit functions for a 32-bit CPU") {
+    const devices::Psci psci{.has64BitCalls = false};
+    CHECK(psci.call(std::array<u64, 4>{0x8400'0004}) == 0);
+    CHECK(psci.call(std::array<u64, 4>{0xc400'0004}) == -1);
+    CHECK(psci.call(std::array<u64, 4>{0x8400'000a, 0xc400'0004}) == -1);
+}
+
 }  // namespace
 }  // namespace glassbox::test

@@ -41,6 +41,32 @@ class RealGdb(GdbTest):
         )
         self.assertEqual(self.machine.wait(PATIENCE), 0)
 
+    def test_32_bit_arm(self) -> None:
+        self.converse(
+            self.serve("-kernel", rom("aarch32/tour.elf")),
+            rom("aarch32/tour.elf"),
+            ("info threads", r"\(CPU 0, A32 svc mode\)"),
+            ("monitor disassemble factorial", r"cmp r0, #1\n.* it eq\n.* bxeq lr\n.* push {r4, lr}"),
+            ("break *factorial + 4 if $r0 == 2", "Breakpoint 1"),
+            ("continue", "Breakpoint 1, .*factorial"),
+            ("print $cpsr", r"IThigh=2 .*T M=19"),
+            ("monitor disassemble", r"T32 svc mode\n\w+ <factorial\+0x4> +bxeq lr"),
+            ("backtrace", r"#3 .* in factorial.*#4 .* in _start"),
+            ("monitor stack", r"(factorial\+0x10\n.*){3}returned"),
+            ("stepi", "push"),
+            ("watch *(int *) &result", "Hardware watchpoint 2"),
+            ("continue", "Old value = 0\nNew value = 120"),
+            ("tbreak *done", "breakpoint 3"),
+            ("continue", "breakpoint 3"),
+            ("print $d1.f64", "= 120"),
+            ("print $q0.u32[0]", "= 120"),
+            ("print/x $cpacr", "= 0xf00000"),
+            ("set var $sp_irq = 0x1234", r"\A\Z"),
+            ("monitor registers", "sp_irq +00001234"),
+            ("monitor tables", "0x1c +FIQ +not mapped"),
+            ("continue", "exited normally"),
+        )
+
     def test_x86_64(self) -> None:
         self.converse(
             self.serve(*PC, "-cpu", "max", "--symbols", PC_SYMBOLS),

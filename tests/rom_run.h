@@ -1,0 +1,59 @@
+#pragma once
+
+#include <algorithm>
+
+#include "devices/boards/board.h"
+#include "emu/digest.h"
+#include "tests/cpu/engines.h"
+
+namespace glassbox::test {
+
+// Runs a guest program that holds its own checks, on a whole board.
+class RomRun final : emu::Outside, emu::CharSink {
+public:
+    // `configure` gets the sink that fills `output`.
+    RomRun(std::string_view board, emu::Engine engine,
+           const std::function<devices::BoardConfig(emu::CharSink&)>& configure) {
+        constexpr u64 kMaxSteps = 1'000'000;
+        devices::BoardConfig config = configure(*this);
+        config.engine = {.engine = engine, .compileAfter = 0, .verifyIr = true};
+        const auto machine =
+            std::ranges::find(devices::boards(), board, &devices::Board::name)->build(config, *this);
+        machine->inputs().pushNumber(emu::Channel::Date, 0);
+        machine->inputs().pushNumber(emu::Channel::Entropy, 0);
+        machine->boot();
+        ending = machine->run(*this, kMaxSteps);
+        CHECK((machine->executor().stats().generatedEntries != 0) == (engine == emu::Engine::Jit));
+        emu::Digest hash;
+        machine->visitState(hash);
+        digest = hash.hex();
+    }
+
+    emu::Machine::Ending ending;
+    std::string output;
+    std::string digest;
+
+private:
+    void put(u8 byte) override { output += static_cast<char>(byte); }
+    void exchange(emu::InputQueue&) override {}
+    emu::Nanoseconds idle(const emu::InputQueue&, emu::Nanoseconds, emu::Nanoseconds deadline) override {
+        return deadline;
+    }
+    bool hasInputEnded() const override { return true; }
+    bool wantsToQuit() const override { return false; }
+};
+
+// Each engine must also leave the same machine.
+inline void checkPassesOnEveryEngine(const std::function<RomRun(emu::Engine)>& start) {
+    std::string digest;
+    for (const emu::Engine engine : engines()) {
+        INFO(nameOf(engine));
+        const RomRun run = start(engine);
+        CHECK(run.output == "passed\n");
+        CHECK(run.ending == emu::Machine::Ending::Exit);
+        CHECK((digest.empty() || run.digest == digest));
+        digest = run.digest;
+    }
+}
+
+}  // namespace glassbox::test
