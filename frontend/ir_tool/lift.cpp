@@ -13,7 +13,7 @@ namespace glassbox::ir_tool {
 
 namespace {
 
-constexpr std::array<std::string_view, 4> kIsas{"a64", "x86-64", "x86-32", "x86-16"};
+constexpr std::array<std::string_view, 6> kIsas{"a64", "a32", "t32", "x86-64", "x86-32", "x86-16"};
 
 // Two digits a byte, in memory order, with any spaces between bytes.
 std::vector<u8> parseBytes(const std::vector<std::string_view>& words) {
@@ -42,7 +42,7 @@ ExitStatus liftCommand(Arguments arguments) {
     bool showsHost = false;
     const std::vector<std::string_view> words = readCommandLine(
         arguments, "lift --isa NAME [FLAGS] HEX...",
-        {{"--isa", "NAME", "a64, x86-64, x86-32 or x86-16", [&](std::string_view name) { isa = name; }},
+        {{"--isa", "NAME", "a64, a32, t32, x86-64, x86-32 or x86-16", [&](std::string_view name) { isa = name; }},
          passesFlag(passes),
          {"--host", "", "optimise, and show the JIT's code in comments",
           [&](std::string_view) { showsHost = true; }}});
