@@ -64,6 +64,25 @@ TEST_ON_EVERY_ENGINE("step over and step out keep to their own frame in a recurs
     }
 }
 
+TEST_ON_EVERY_ENGINE("stepping out of Thumb code passes a return whose condition fails") {
+    Session session = Session::thumbTour(engine);
+    session.runTo("factorial");
+    session.runTo("factorial");
+    CHECK(session.valueOf("lr") == session.valueOf("factorial") + 0x11);
+    CHECK(emu::callStack(*session.machine, session.symbols).at(2).pc == session.valueOf("returned"));
+    session.perform(&Debugger::stepOut);
+    CHECK(session.valueOf("r0") == 4 * 3 * 2);
+    session.perform(&Debugger::stepOut);
+    CHECK(session.place() == "returned");
+}
+
+TEST_ON_EVERY_ENGINE("a breakpoint on a return address ignores its Thumb bit") {
+    Session session = Session::thumbTour(engine);
+    session.debugger.add({.address = session.valueOf("factorial") + 0x11});
+    CHECK(session.perform(&Debugger::run).cause == Cause::Breakpoint);
+    CHECK(session.place() == "factorial+0x10");
+}
+
 TEST_ON_EVERY_ENGINE("a string instruction is one hit, and one step over") {
     Session session = Session::pcTour(engine);
     session.debugger.add({.address = session.valueOf("fill")});

@@ -21,6 +21,11 @@ public:
                 {.cpu = "cortex-a72", .kernel = ROM_FOLDER "tour.elf", .engine = {engine, 0}},
                 ROM_FOLDER "tour.elf"};
     }
+    static Session thumbTour(emu::Engine engine) {
+        return {"virt",
+                {.cpu = "cortex-a7", .kernel = ROM_FOLDER "aarch32/tour.elf", .engine = {engine, 0}},
+                ROM_FOLDER "aarch32/tour.elf"};
+    }
     static Session pcTour(emu::Engine engine) {
         return {"pc",
                 {.cpu = "qemu64",

@@ -59,6 +59,14 @@ TEST_CASE("stepping through Arm interrupts and floating point changes nothing") 
                   15'000);
 }
 
+TEST_CASE("stepping through AArch32's modes, IT blocks and domains changes nothing") {
+    const std::string rom = GENERATE("modes", "exceptions", "short_tables");
+    INFO(rom);
+    checkEveryWay("virt",
+                  {.cpu = "cortex-a15", .ramBytes = 32 << 20, .kernel = ROM_FOLDER "aarch32/" + rom + ".elf"},
+                  0, 5'000);
+}
+
 TEST_CASE("stepping through a Linux kernel changes nothing", "[.debian]") {
     const char* guests = std::getenv("GUESTS");
     REQUIRE(guests != nullptr);
