@@ -25,10 +25,12 @@ u64 reachOf(Elf* elf, const GElf_Sym& symbol) {
     return std::max(section.sh_addr + section.sh_size, symbol.st_value + 1) - symbol.st_value;
 }
 
-// Arm's mapping symbols, such as $x, and the labels within NASM's macros name no place.
+// Arm's mapping symbols, such as $x, the assembler's own labels, and those within NASM's macros name no
+// place.
 bool namesAPlace(const GElf_Sym& symbol, std::string_view name) {
     return GELF_ST_TYPE(symbol.st_info) <= STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-           symbol.st_shndx != SHN_ABS && !name.empty() && !name.starts_with('$') && !name.starts_with("..@");
+           symbol.st_shndx != SHN_ABS && !name.empty() && !name.starts_with('$') && !name.starts_with(".L") &&
+           !name.starts_with("..@");
 }
 
 bool isFile(const char* path, std::string_view wanted) {
