@@ -43,7 +43,7 @@ void addAarch32Features(Table& table, const Model& model) {
     table.constant("id_isar1_el1", id(3, 0, 0, 2, 1), 0x13112111);
     table.constant("id_isar2_el1", id(3, 0, 0, 2, 2), byVersion(0x21232041, 0x21232042));
     table.constant("id_isar3_el1", id(3, 0, 0, 2, 3), 0x01112131);
-    table.constant("id_isar4_el1", id(3, 0, 0, 2, 4), 0x00010142);
+    table.constant("id_isar4_el1", id(3, 0, 0, 2, 4), byVersion(0x10010142, 0x00010142));
     table.constant("id_isar5_el1", id(3, 0, 0, 2, 5), byVersion(0x00000000, 0x00011121));
     for (unsigned index = 0; const u32 features : model.mediaFeatures()) {
         table.constant("mvfr" + std::to_string(index) + "_el1", id(3, 0, 0, 3, index), features);
