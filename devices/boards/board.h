@@ -45,6 +45,7 @@ struct BoardConfig {
     bool hasPciTestDevice = false;
 
     // virt
+    bool hasHighMemory = true;  // Without it, everything lies below 4 GiB.
     std::string dtb;
     std::string dumpDtb;  // Each boot writes its device tree to this file.
     std::optional<VirtioSerialConfig> virtioSerial;

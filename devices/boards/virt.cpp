@@ -12,6 +12,7 @@
 #include "devices/semihosting/semihosting.h"
 #include "devices/virtio/console.h"
 #include "devices/virtio/mmio_transport.h"
+#include "emu/input_error.h"
 
 namespace glassbox::devices::virt {
 
@@ -21,9 +22,9 @@ void map(emu::Machine& machine, Window window, emu::Device& device) {
     machine.bus().mapDevice(window.base, window.bytes, device);
 }
 
-void addPci(emu::Machine& machine) {
+void addPci(emu::Machine& machine, Window configSpace) {
     auto& host = machine.makeDevice<EcamHost>("pci", machine.bus());
-    map(machine, kPciConfig, host);
+    map(machine, configSpace, host);
     map(machine, kPciPorts, machine.makeDevice<PortWindow>("pci-ports", machine.bus().ports()));
     host.plug(1, makePciTestDevice(machine));
 }
@@ -69,7 +70,7 @@ void addDevices(emu::Machine& machine, arm::ArmCpu& cpu, const BoardConfig& conf
     cpu.virtualTimer().connect(gic.line(kVirtualTimerIrq));
     cpu.physicalTimer().connect(gic.line(kPhysicalTimerIrq));
     if (config.hasPciTestDevice) {
-        addPci(machine);
+        addPci(machine, pciConfigOf(config));
     }
     if (config.virtioSerial) {
         addVirtioSerial(machine, *config.virtioSerial, gic.line(kVirtioIrq));
@@ -116,6 +117,9 @@ void start(arm::ArmCpu& cpu, const BootAddresses& addresses) {
 }  // namespace
 
 std::unique_ptr<emu::Machine> build(const BoardConfig& config, emu::CharSink& serial) {
+    if (!config.hasHighMemory && kRamBase + config.ramBytes > u64{1} << 32) {
+        throw emu::InputError("-m: with highmem=off the virt machine takes at most 3G");
+    }
     const u64 flashBytes = config.bios.empty() ? 0 : kFlashBanks.size() * CfiFlash::kBytes;
     auto owner = std::make_unique<emu::Machine>(config.ramBytes + flashBytes, config.engine);
     emu::Machine& machine = *owner;

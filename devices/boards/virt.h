@@ -19,7 +19,9 @@ inline constexpr Window kRtc{0x0901'0000, 0x1000};
 inline constexpr Window kVirtio{0x0a00'3e00, 0x200};  // The last of 32, which QEMU fills first.
 inline constexpr Window kPciMemory{0x1000'0000, 0x2eff'0000};
 inline constexpr Window kPciPorts{0x3eff'0000, 0x1'0000};
-inline constexpr Window kPciConfig{0x40'1000'0000, 0x1000'0000};
+constexpr Window pciConfigOf(const BoardConfig& config) {
+    return config.hasHighMemory ? Window{0x40'1000'0000, 0x1000'0000} : Window{0x3f00'0000, 0x100'0000};
+}
 inline constexpr u64 kRamBase = 0x4000'0000;
 inline constexpr u64 kMaxRamBytes = u64{255} << 30;
 

@@ -34,16 +34,16 @@ DeviceTree::Node addPrimeCell(DeviceTree& tree, const std::string& part, Window 
 }
 
 // Linux's binding "host-generic-pci". No function has an interrupt pin, so there is no map of them.
-void addPci(DeviceTree& tree) {
+void addPci(DeviceTree& tree, Window configSpace) {
     constexpr u32 kPortSpace = 1 << 24, kMemorySpace = 2 << 24;
     constexpr u32 kPorts = kPciPorts.base, kMemory = kPciMemory.base;
     tree.node(pathOf("pcie", kMemory))
         .string("compatible", "pci-host-ecam-generic")
         .string("device_type", "pci")
-        .ranges({{kPciConfig.base, kPciConfig.bytes}})
+        .ranges({{configSpace.base, configSpace.bytes}})
         .cells("#address-cells", {3})
         .cells("#size-cells", {2})
-        .cells("bus-range", {0, 0xff})
+        .cells("bus-range", {0, static_cast<u32>(configSpace.bytes >> 20) - 1})
         .cells("ranges", {kPortSpace, 0, 0, 0, kPorts, 0, kPciPorts.bytes,  //
                           kMemorySpace, 0, kMemory, 0, kMemory, 0, kPciMemory.bytes})
         .flag("dma-coherent");
@@ -101,7 +101,7 @@ DeviceTree generate(const BoardConfig& config, emu::InputQueue& inputs) {
             .cells("bank-width", {CfiFlash::kWidth});
     }
     if (config.hasPciTestDevice) {
-        addPci(tree);
+        addPci(tree, pciConfigOf(config));
     }
     if (config.virtioSerial) {
         tree.node(pathOf("virtio_mmio", kVirtio.base))

@@ -68,6 +68,9 @@ void setMachine(Request& request, Value text) {
         } else if (property.key == "dumpdtb") {
             request.config.dumpDtb = property.value;
             request.demands.emplace_back("virt", "dumpdtb");
+        } else if (property.key == "highmem") {
+            request.config.hasHighMemory = property.choose("on", "off");
+            request.demands.emplace_back("virt", "highmem");
         } else if (std::ranges::count(kDefaults, property.text()) == 0) {
             property.refuse();
         }

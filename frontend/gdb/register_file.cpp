@@ -10,6 +10,16 @@ namespace {
 
 using Image = std::array<u8, sizeof(ir::Bits)>;
 
+std::string field(std::string_view name, std::string_view of) {
+    return fmt::format(R"(<field name="{}" type="{}"/>)", name, of);
+}
+std::string unite(std::string_view id, std::string_view members) {
+    return fmt::format(R"(<union id="{}">{}</union>)", id, members);
+}
+std::string vector(std::string_view id, std::string_view of, unsigned count) {
+    return fmt::format(R"(<vector id="{}" type="{}" count="{}"/>)", id, of, count);
+}
+
 // The two kinds of vector register, with the member names that gdb's own descriptions give them.
 std::string vectorType(std::string_view type) {
     struct Lane {
@@ -24,18 +34,12 @@ std::string vectorType(std::string_view type) {
         Lane{nullptr, "h.u", "uint16", 8},         Lane{nullptr, "s.u", "uint32", 4},
         Lane{nullptr, "d.u", "uint64", 2},         Lane{nullptr, "q.u", "uint128", 1},
     };
-    const auto field = [](std::string_view name, std::string_view of) {
-        return fmt::format(R"(<field name="{}" type="{}"/>)", name, of);
-    };
-    const auto unite = [](std::string_view id, std::string_view members) {
-        return fmt::format(R"(<union id="{}">{}</union>)", id, members);
-    };
     std::string xml;
     std::string members;
     std::map<char, std::string> bySize;
     for (const Lane& lane : kLanes) {
         const std::string id = fmt::format("v{}_{}", lane.count, lane.scalar);
-        xml += fmt::format(R"(<vector id="{}" type="{}" count="{}"/>)", id, lane.scalar, lane.count);
+        xml += vector(id, lane.scalar, lane.count);
         members += lane.x86Name != nullptr ? field(lane.x86Name, id) : "";
         bySize[lane.armName[0]] += field(lane.armName + 2, id);
     }
@@ -50,11 +54,30 @@ std::string vectorType(std::string_view type) {
     return xml + unite(type, members);
 }
 
+// AArch32's, likewise. A member that has one lane is no vector.
+std::string neonType(std::string_view type, unsigned bits) {
+    struct Lane {
+        const char *name, *scalar;
+        unsigned bits;
+    };
+    constexpr std::array kLanes{Lane{"u8", "uint8", 8},         Lane{"u16", "uint16", 16},
+                                Lane{"u32", "uint32", 32},      Lane{"u64", "uint64", 64},
+                                Lane{"f32", "ieee_single", 32}, Lane{"f64", "ieee_double", 64}};
+    std::string xml;
+    std::string members;
+    for (const Lane& lane : kLanes) {
+        const std::string id = fmt::format("{}_{}", type, lane.name);
+        xml += vector(id, lane.scalar, bits / lane.bits);
+        members += field(lane.name, lane.bits == bits ? lane.scalar : id);
+    }
+    return xml + unite(type, members);
+}
+
 std::string flagsType(const std::string& id, const emu::GdbTarget::Register& each) {
     std::string xml = fmt::format(R"(<flags id="{}" size="{}">)", id, each.bits / 8);
-    for (const emu::BitField& field : each.fields) {
-        xml += fmt::format(R"(<field name="{}" start="{}" end="{}"/>)", field.name, field.low,
-                           field.low + field.bits - 1);
+    for (const emu::BitField& flag : each.fields) {
+        xml += fmt::format(R"(<field name="{}" start="{}" end="{}"/>)", flag.name, flag.low,
+                           flag.low + flag.bits - 1);
     }
     return xml + "</flags>";
 }
@@ -68,6 +91,8 @@ std::string featureText(const emu::GdbTarget::Feature& feature) {
             types += flagsType(type, each);
         } else if ((type == "vec128" || type == "aarch64v") && types.find(type) == std::string::npos) {
             types += vectorType(type);
+        } else if (type.starts_with("neon_") && types.find(type) == std::string::npos) {
+            types += neonType(type, each.bits);
         }
         registers += fmt::format(R"(<reg name="{}" bitsize="{}" type="{}"{}/>)", each.name, each.bits, type,
                                  feature.name.starts_with("org.gnu") ? "" : R"( group="system")");

@@ -33,6 +33,12 @@ class Loading(ProgramTest):
         self.assert_refused(boot(rom("hello.elf"), "-cpu", "cortex-a7"), "built for AArch64, but -cpu cortex-a7")
         self.assert_refused(execute(SYSTEM_ARM, "-cpu", "cortex-a53", "-kernel", HELLO), "a 64-bit CPU")
 
+    def test_no_high_memory(self) -> None:
+        tree = self.folder / "tree.dtb"
+        glassbox("run", "-M", f"virt,highmem=off,dumpdtb={tree}", "-device", "pci-testdev")
+        self.assert_prints(execute("fdtget", "-tx", tree, "/pcie", "reg"), b"0 3f000000 0 1000000\n")
+        self.assert_refused(boot(HELLO, "-M", "highmem=off", "-m", "4G"), "at most 3G")
+
     def test_bad_images(self) -> None:
         image = HELLO.read_bytes()
         self.assert_refused(boot(self.save("cut", image[:-1])), f"truncated: .* at least {len(image)}")

@@ -81,13 +81,13 @@ emu::GdbTarget ArmInspector::aarch32GdbTarget() const {
                                   "r" + std::to_string(number)});
     }
     core.registers.push_back({"cpsr", 32, "uint32", "cpsr", 0, kCpsr});
-    for (unsigned number = 0; number < 32; ++number) {
-        const std::string name = "d" + std::to_string(number);
-        vfp.registers.push_back({name, 64, "ieee_double", name});
+    for (const emu::RegisterView& view : aarch32Views()) {
+        if (view.format == emu::RegisterView::Format::Vector) {
+            vfp.registers.push_back({view.name, view.bits, view.bits == 64 ? "neon_d" : "neon_q", view.name});
+        }
     }
     vfp.registers.push_back({"fpscr", 32, "uint32", "fpscr", 0, kFpscr});
-    // With the empty feature, gdb makes the Q registers itself.
-    return {"arm", {core, vfp, {"org.gnu.gdb.arm.neon"}, systemGdbFeature()}, "r15", true};
+    return {"arm", {core, vfp, systemGdbFeature()}, "r15", true};
 }
 
 }  // namespace glassbox::arm
