@@ -30,6 +30,9 @@ std::vector<Symbols::Symbol> readMap(const File& file) {
     }
     const std::vector<u8> bytes = file.contents();
     std::string text{bytes.begin(), bytes.end()};
+    for (std::size_t index = 0; index < text.size(); ++index) {
+        text[index] = text[index] == '\r' && text[index + 1] != '\n' ? '\n' : text[index];
+    }
     std::istringstream lines{text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0)};
     std::vector<Symbols::Symbol> symbols;
     for (unsigned number = 1; std::getline(lines, text); ++number) {

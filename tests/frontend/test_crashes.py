@@ -88,6 +88,7 @@ class Reports(ProgramTest):
         for contents in (
             clean,
             b"\xef\xbb\xbf" + clean.replace(b"\n", b"\r\n\r\n"),
+            clean.replace(b"\n", b"\r"),
             clean + b"   U absent\n0000000040080040 t $x",
         ):
             result = boot(rom("crash.img"), "--symbols", self.save("System.map", contents))
