@@ -54,6 +54,7 @@ struct CompiledRegion {
     std::vector<ir::Jit::Entry> entries;
     u8 generation = 0;  // How often it has been formed again. A later one takes over the entries of others.
     u8 samples = 0;
+    bool isSuperseded = false;  // Its successor is on its way.
 
     bool hasEntry(unsigned offset) const {
         return std::ranges::find(entries, offset, &ir::Jit::Entry::offset) != entries.end();

@@ -76,7 +76,8 @@ void JitTier::remind(CompileJob& job) {
 // more.
 i64 JitTier::noteSample(const Cpu& cpu, CodePage& page, u16 offset, const RegionFormer::PageSource& pages) {
     CompiledRegion* region = page.regionAround(offset);
-    const bool isFinal = region != nullptr && region->generation >= kSamplesUntilReforming.size();
+    const bool isFinal =
+        region != nullptr && (region->isSuperseded || region->generation >= kSamplesUntilReforming.size());
     const unsigned weight =
         std::exchange(sampleWeight_, isFinal ? ir::Jit::kMostStepsWithLinks / kStepsPerSample : 1);
     if (region == nullptr || isFinal) {
@@ -103,11 +104,11 @@ void JitTier::formAgain(const Cpu& cpu, CodePage& page, CompiledRegion& region,
     }
     const bool isHot = region.generation != 0;
     RegionPlan plan = former_.planAgain(page, *entry, isHot ? pages : nullptr);
-    const u8 generation = ++region.generation;
+    ++region.generation;
     if (isHot || plan.runs.size() > region.plan.runs.size()) {
-        region.generation = kSamplesUntilReforming.size();  // Its successor takes over.
+        region.isSuperseded = true;
         Jobs jobs = makeJob(cpu, page, std::move(plan));
-        jobs.front().generation = generation;
+        jobs.front().generation = region.generation;
         ++stats_.regionsReformed;
         submit(std::move(jobs));
     }

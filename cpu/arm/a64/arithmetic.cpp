@@ -106,15 +106,7 @@ void compareIf(Translator& t, Value condition, Value a, Value b, unsigned nzcv) 
         pairs, {}, [&](const Pair& pair) { return std::popcount(pair.nzcv ^ nzcv); });
     const Value left = t.select(condition, a, t.constantLike(a, nearest.a));
     const Value right = t.select(condition, b, t.constantLike(b, nearest.b));
-    Flags flags = t.subtractionFlags(left, right);
-    unsigned bit = 0;
-    for (Value* flag : {&flags.v, &flags.c, &flags.z, &flags.n}) {
-        if (bitSet(nearest.nzcv ^ nzcv, bit)) {
-            *flag = bitSet(nzcv, bit) ? t.bitOr(t.bitNot(condition), *flag) : t.bitAnd(condition, *flag);
-        }
-        ++bit;
-    }
-    t.setFlags(flags);
+    t.setFlagsIf(condition, t.subtractionFlags(left, right), nzcv, ~(nearest.nzcv ^ nzcv));
 }
 
 void conditionalCompare(Translator& t, Fields<kConditionalCompare> f) {

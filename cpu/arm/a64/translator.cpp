@@ -41,9 +41,12 @@ Value Translator::compareSwap(Value address, Value expected, Value replacement, 
     return Builder::compareSwap(address, expected, replacement, access);
 }
 
-void Translator::setFlagsIf(Value condition, const Flags& compared, unsigned nzcv) {
+void Translator::setFlagsIf(Value condition, const Flags& compared, unsigned nzcv, unsigned alreadySo) {
     const Value fails = bitNot(condition);
     const auto choose = [&](Value flag, unsigned bit) {
+        if (bitSet(alreadySo, bit)) {
+            return flag;
+        }
         return bitSet(nzcv, bit) ? bitOr(fails, flag) : bitAnd(condition, flag);
     };
     setFlags({choose(compared.n, 3), choose(compared.z, 2), choose(compared.c, 1), choose(compared.v, 0)});

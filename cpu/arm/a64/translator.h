@@ -28,8 +28,9 @@ public:
 
     Value compareSwap(Value address, Value expected, Value replacement, ir::AccessMode access);
 
-    // `compared` if the i1 `condition` holds, else the four bits of `nzcv`: for CCMP and its kin.
-    void setFlagsIf(Value condition, const Flags& compared, unsigned nzcv);
+    // `compared` if the i1 `condition` holds, else the four bits of `nzcv`: for CCMP and its kin. The flags
+    // in `alreadySo` are known to have those bits whenever it fails.
+    void setFlagsIf(Value condition, const Flags& compared, unsigned nzcv, unsigned alreadySo = 0);
 };
 
 }  // namespace glassbox::arm::a64
