@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <numeric>
 #include <optional>
 
 #include "cpu/arm/mode.h"
@@ -8,8 +10,15 @@
 // Self-hosted debug: software step, breakpoints and watchpoints.
 namespace glassbox::arm {
 
-// Whether any of it is switched on. It is false nearly always, and then nothing else here is called.
-constexpr bool usesDebug(const State& state) { return (state.mdscr & (mdscr::kSs | mdscr::kMde)) != 0; }
+// Whether any of it is switched on. It is false nearly always, and then nothing else here is called. A 32-bit
+// Linux keeps MDE set, with every comparator off.
+constexpr bool usesDebug(const State& state) {
+    const auto anyOf = [](const auto& controls) {
+        return std::accumulate(controls.begin(), controls.end(), u64{0}, std::bit_or{});
+    };
+    return (state.mdscr & mdscr::kSs) != 0 ||
+           ((state.mdscr & mdscr::kMde) != 0 && bitSet(anyOf(state.dbgbcr) | anyOf(state.dbgwcr), 0));
+}
 
 // Whether debug exceptions can be taken from the current state.
 bool debugEnabled(const State& state);

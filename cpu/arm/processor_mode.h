@@ -62,15 +62,15 @@ inline constexpr std::array kBanks{
 };
 // clang-format on
 
-// Null for a number that is no mode's.
-constexpr const Bank* findBank(u64 modeBits) {
+// Null for a number that is no mode's. Each exception looks up a few, hence the table.
+inline constexpr auto kBanksByMode = [] {
+    std::array<const Bank*, 32> table{};
     for (const Bank& bank : kBanks) {
-        if (static_cast<u64>(bank.mode) == modeBits) {
-            return &bank;
-        }
+        table.at(static_cast<unsigned>(bank.mode)) = &bank;
     }
-    return nullptr;
-}
+    return table;
+}();
+constexpr const Bank* findBank(u64 modeBits) { return kBanksByMode[modeBits % kBanksByMode.size()]; }
 constexpr const Bank& bankOf(ProcessorMode mode) { return *findBank(static_cast<u64>(mode)); }
 
 // Where in State::x a register of `mode` is, while `current` has exchanged its own for User mode's.

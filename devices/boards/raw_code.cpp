@@ -40,8 +40,8 @@ bool startsWithA32Code(std::span<const u8> head) {
     constexpr unsigned kAlways = 0xe, kBranch = 0xea, kMostOthers = 3;
     unsigned others = 0;
     u64 offset = 0;
-    for (unsigned count = 0; count < kWordsTried && offset < head.size(); ++count) {
-        const u32 word = littleEndian(head, offset, 4);
+    for (unsigned count = 0; count < kWordsTried; ++count) {
+        const u32 word = offset < head.size() ? littleEndian(head, offset, 4) : 0;
         others += word >> 28 != kAlways ? 1 : 0;
         offset += word >> 24 == kBranch ? 8 + 4 * signExtend(word, 24) : 4;
     }
