@@ -28,6 +28,7 @@ inline constexpr u64 kRes1 = 0x30d00800;
 inline constexpr u64 kCp15Barriers = 1 << 5, kSed = 1 << 8, kV = 1 << 13, kUwxn = 1 << 20, kEe = 1 << 25,
                      kTre = 1 << 28, kAfe = 1 << 29, kTe = 1 << 30;
 inline constexpr u64 kResetInArmv7 = 0x00c50078, kResetInAarch32 = 0x00c50838;
+inline constexpr u64 kSw = 1 << 10;  // Armv7 only.
 }  // namespace sctlr
 
 namespace ttbcr {

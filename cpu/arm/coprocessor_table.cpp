@@ -49,9 +49,9 @@ void addIdentity(Table& table) {
 
 void addControl(Table& table, const Model& model) {
     using namespace sctlr;
-    constexpr u64 kSwap = 1 << 10, kBranchPrediction = 1 << 11;
+    constexpr u64 kBranchPrediction = 1 << 11;
     const u64 controls = kM | kA | kC | kI | kV | kWxn | kUwxn | kEe | kTre | kAfe | kTe |
-                         (model.isArmv8 ? kCp15Barriers | kSed | kNoTrapWfi | kNoTrapWfe : kSwap | kBranchPrediction);
+                         (model.isArmv8 ? kCp15Barriers | kSed | kNoTrapWfi | kNoTrapWfe : kSw | kBranchPrediction);
     table.mapped("sctlr",      cp15(0, 1, 0, 0),  "sctlr_el1").writable(controls);
     table.mapped("actlr",      cp15(0, 1, 0, 1),  "actlr_el1");
     table.mapped("cpacr",      cp15(0, 1, 0, 2),  "cpacr_el1").writable(u64{1} << kCpacrAsedisBit | 0xf << kCpacrFpenShift);

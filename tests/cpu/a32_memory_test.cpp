@@ -96,6 +96,19 @@ TEST_ON_EVERY_ENGINE("big-endian data has each register's bytes reversed") {
     CHECK(rig.peek(kData) == 0x0887ffff08870605);
 }
 
+TEST_ON_EVERY_ENGINE("SWP needs SCTLR.SW") {
+    A32Rig rig{engine, ".inst 0xe1001092"};  // swp r1, r2, [r0]
+    rig.x(0) = kData;
+    rig.x(2) = 2;
+    rig.poke(kData, 1);
+    rig.setBits("sctlr", 1 << 10);
+    rig.run();
+    CHECK(std::array{rig.x(1), rig.peek(kData)} == std::array<u64, 2>{1, 2});
+    rig.clearBits("sctlr", 1 << 10);
+    rig.cpu.setPc(kCode);
+    rig.runTo(Vector::Undefined);
+}
+
 TEST_ON_EVERY_ENGINE("a table branch goes twice as far as its entry says") {
     A32Rig rig{engine, GENERATE(".thumb; tbb [pc, r0]; .byte 0, 0, 100, 0",
                                 ".thumb; tbh [pc, r0, lsl #1]; .short 0, 0, 100")};

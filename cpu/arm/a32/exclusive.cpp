@@ -1,4 +1,5 @@
-// Arm ARM F1.6.2: exclusive and ordered accesses. CPUs run in turn, so ordering needs no work.
+// Arm ARM F1.6.2 and F1.6.3: exclusive and ordered accesses, and SWP. CPUs run in turn, so ordering needs no
+// work.
 
 #include "cpu/arm/a32/tables.h"
 
@@ -8,6 +9,7 @@ namespace {
 // `status` is where a store says whether it failed. `armv7` is clear in the forms that acquire or release.
 constexpr Encoding kArmLoad{"xxxx 00011 size:2 1 rn:4 rt:4 11 exclusive:1 armv7:1 1001 1111"};
 constexpr Encoding kArmStore{"xxxx 00011 size:2 0 rn:4 status:4 11 exclusive:1 armv7:1 1001 rt:4"};
+constexpr Encoding kArmSwap{"xxxx 00010 byte:1 00 rn:4 rt:4 0000 1001 rt2:4"};
 constexpr Encoding kWideWord{"11101000010 load:1 rn:4 rt:4 status:4 imm:8"};
 constexpr Encoding kWideSized{"11101000110 load:1 rn:4 rt:4 rt2:4 armv8:1 exclusive:1 size:2 status:4"};
 
@@ -87,11 +89,33 @@ void wideSized(Translator& t, Fields<kWideSized> f) {
                 f["rt2"], f["status"]});
 }
 
+// Armv8 has dropped it, and Armv7 has it only while SCTLR.SW is set.
+void swap(Translator& t, Fields<kArmSwap> f) {
+    if (t.model().isArmv8) {
+        return t.undefined();
+    }
+    if (!t.avoidsPc({f["rn"], f["rt"], f["rt2"]}) ||
+        !t.predictable(f["rn"] != f["rt"] && f["rn"] != f["rt2"])) {
+        return;
+    }
+    t.trapIf(t.icmp(Predicate::Eq, t.bitAnd(t.get(slot::Sctlr), sctlr::kSw), 0),
+             syndrome(ExceptionClass::Unknown));
+    const Type type = f.isSet("byte") ? I8 : I32;
+    const ir::AccessMode writing = alignedAccess(f.isSet("byte") ? 0 : 2);
+    ir::AccessMode reading = writing;
+    reading.forWrite = 1;
+    const Value pointer = t.r(f["rn"]);
+    const Value old = t.load(type, pointer, reading);
+    t.store(pointer, t.trunc(type, t.r(f["rt2"])), writing);
+    t.setR(f["rt"], old);
+}
+
 constexpr std::array kArmRows{
     row<kArmLoad, armAccess<kArmLoad>>("ldrex/ldaex", "exclusive=1"),
     row<kArmStore, armAccess<kArmStore>>("strex/stlex", "exclusive=1"),
     row<kArmLoad, armAccess<kArmLoad>>("lda", "exclusive=0 armv7=0 size!=01"),
     row<kArmStore, armAccess<kArmStore>>("stl", "exclusive=0 armv7=0 status=1111 size!=01"),
+    row<kArmSwap, swap>("swp"),
 };
 constexpr std::array kWideRows{
     row<kWideWord, wideWord>("ldrex", "load=1 status=1111"),
