@@ -19,8 +19,6 @@ Mode aarch32Mode(const State& state, Mode mode) {
     mode.itState = state.itState;
     mode.bigEndian = state.bigEndian;
     mode.setBank(&bankOf(state.processorMode) - kBanks.data());
-    mode.fpAccessible = mode.fpEnabled;
-    mode.fpEnabled = mode.fpAccessible && (!state.el1IsAarch32 || (state.fpexc & kFpexcEnable) != 0);
     mode.simdDisabled = bitSet(state.cpacr, kCpacrAsedisBit);
     return mode;
 }

@@ -82,7 +82,14 @@ Value BaseTranslator::addWithCarry(Value a, Value b, bool setsFlags) {
     const Value carry = get(slot::C);
     const Value partial = add(a, b);
     const Value sum = add(partial, zext(typeOf(a), carry));
-    if (setsFlags) {
+    if (setsFlags && typeOf(a) == I32) {
+        // With the carry below them, one wider subtraction has the same flags, and those fuse with
+        // conditions.
+        const Value left = bitOr(shl(zext(I64, a), 32), zext(I64, carry));
+        Flags flags = subtractionFlags(left, add(shl(zext(I64, bitNot(b)), 32), 1));
+        flags.z = icmp(Predicate::Eq, sum, 0);
+        setFlags(flags);
+    } else if (setsFlags) {
         const Value firstCarry = icmp(Predicate::Ult, partial, a);
         setFlags(sumFlags(a, b, sum, bitOr(firstCarry, icmp(Predicate::Ult, sum, partial))));
     }

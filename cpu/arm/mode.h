@@ -32,9 +32,9 @@ struct Mode {
     u32 thumb : 1 = 0;
     u32 itState : 8 = 0;
     u32 bigEndian : 1 = 0;
-    u32 fpAccessible : 1 = 0;  // CPACR allows it. For fpEnabled, FPEXC.EN must be set too.
     u32 simdDisabled : 1 = 0;  // CPACR.ASEDIS
     u32 bankLow : 2 = 0;
+    u32 unused : 1 = 0;
 
     // An index into kBanks. AArch32 never checks SP's alignment, so that bit serves as the third.
     unsigned bank() const { return checksSpAlignment << 2 | bankLow; }

@@ -29,7 +29,8 @@ constexpr auto kTruthTables = [] {
 }  // namespace
 
 Value Simplifier::simplify(const Inst& inst) {
-    const auto [a, b, c, unused] = inst.args;
+    const Value a = inst.args[0];
+    const Value b = inst.args[1];
     if (isPlainInteger(inst.op) && inst.type.isWord()) {
         if (const std::optional<u64> number = word(b)) {
             return simplifyWithConstant(inst, *number);
@@ -56,16 +57,7 @@ Value Simplifier::simplify(const Inst& inst) {
         case Op::Clz:
             return as(a, Op::BitReverse) != nullptr ? make(Op::Ctz, inst.type, at(a).args[0]) : Value{};
         case Op::ICmp: return simplifyComparison(inst);
-        case Op::Select:
-            if (const std::optional<u64> truth = word(a); truth || b == c) {
-                return truth == 0 ? c : b;
-            }
-            if (inst.type.isWord() && inst.type.isInt() && word(b) && word(c) && *word(b) + *word(c) == 1 &&
-                *word(b) <= 1) {
-                const Value truth = word(b) == 1 ? a : make(Op::Not, I1, a);
-                return inst.type == I1 ? truth : make(Op::ZExt, inst.type, truth);
-            }
-            return {};
+        case Op::Select: return simplifySelect(inst);
         case Op::Trunc:
         case Op::ZExt:
         case Op::SExt:
@@ -78,6 +70,47 @@ Value Simplifier::simplify(const Inst& inst) {
         case Op::HighHalf: return simplifyLanes(inst);
         default: return {};
     }
+}
+
+// What a value is known to be, given the truth of a condition.
+Value Simplifier::assuming(Value condition, bool truth, Value value) const {
+    const Inst* select = as(value, Op::Select);
+    if (select == nullptr) {
+        return value;
+    }
+    const Inst& first = at(condition);
+    const Inst& second = at(select->args[0]);
+    const bool areOpposite = (first.op == Op::Not && first.args[0] == select->args[0]) ||
+                             (second.op == Op::Not && second.args[0] == condition) ||
+                             (first.op == Op::ICmp && second.op == Op::ICmp && first.args == second.args &&
+                              first.predicate() == opposite(second.predicate()));
+    return areOpposite || condition == select->args[0] ? select->args[truth != areOpposite ? 1 : 2] : value;
+}
+
+Value Simplifier::simplifySelect(const Inst& inst) {
+    const Value condition = inst.args[0];
+    const Value a = assuming(condition, true, inst.args[1]);
+    const Value b = assuming(condition, false, inst.args[2]);
+    const auto select = [&](Value first, Value second) {
+        return add({Op::Select, typeOf(first), 0, 0, {condition, first, second}});
+    };
+    if (const std::optional<u64> truth = word(condition); truth || a == b) {
+        return truth == 0 ? b : a;
+    }
+    if (inst.type.isWord() && inst.type.isInt() && word(a) && word(b) && *word(a) + *word(b) == 1 &&
+        *word(a) <= 1) {
+        const Value truth = word(a) == 1 ? condition : make(Op::Not, I1, condition);
+        return inst.type == I1 ? truth : make(Op::ZExt, inst.type, truth);
+    }
+    // The flags of a comparison that has a condition are then still those of one comparison.
+    const Inst first = at(a);
+    const Inst second = at(b);
+    if (first.op == Op::ICmp && second.op == Op::ICmp && first.aux == second.aux &&
+        typeOf(first.args[0]) == typeOf(second.args[0])) {
+        const Value left = select(first.args[0], second.args[0]);
+        return make(Op::ICmp, I1, left, select(first.args[1], second.args[1]), first.aux);
+    }
+    return a != inst.args[1] || b != inst.args[2] ? select(a, b) : Value{};
 }
 
 Value Simplifier::simplifyWithConstant(const Inst& inst, u64 number) {
@@ -127,6 +160,9 @@ Value Simplifier::simplifyMask(const Inst& inst, u64 mask) {
     }
     if (inner.op == Op::CodeAddress && (mask | kPageOffsetMask) == ~u64{0}) {
         return codeAddress(inner.literal() & mask);
+    }
+    if (inner.op == Op::CodeAddress && mask <= kPageOffsetMask) {
+        return constant(inst.type, inner.literal() & mask);
     }
     if (inner.op == Op::ZExt && (lowMask(typeOf(inner.args[0]).bits()) & ~mask) == 0) {
         return inst.args[0];

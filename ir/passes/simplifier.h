@@ -38,6 +38,8 @@ private:
     // Each returns no value if it has nothing to offer.
     Value foldConstants(const Inst& inst);
     Value simplify(const Inst& inst);
+    Value simplifySelect(const Inst& inst);
+    Value assuming(Value condition, bool truth, Value value) const;
     Value simplifyWithConstant(const Inst& inst, u64 number);
     Value simplifyMask(const Inst& inst, u64 mask);
     Value partMergedIn(Value value, u64 mask) const;

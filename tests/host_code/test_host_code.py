@@ -14,15 +14,21 @@ from pathlib import Path
 GLASSBOX = Path(os.environ["GLASSBOX_BUILD"]) / "glassbox"
 EXPECTED = Path(__file__).parent / "expected"
 DIVIDER = "----\n"
+GNU_TOOLS = {
+    "a64": ("aarch64-linux-gnu", ""),
+    "a32": ("arm-linux-gnueabihf", ".syntax unified\n"),
+    "t32": ("arm-linux-gnueabihf", ".syntax unified\n.thumb\n"),
+}
 
 
 def assemble(isa: str, source: str) -> bytes:
     with tempfile.TemporaryDirectory() as name:
         text, code = Path(name, "source"), Path(name, "code")
-        if isa == "a64":
-            text.write_text(source)
-            subprocess.run(["aarch64-linux-gnu-as", text, "-o", code], check=True)
-            subprocess.run(["aarch64-linux-gnu-objcopy", "-O", "binary", code], check=True)
+        if isa in GNU_TOOLS:
+            prefix, preamble = GNU_TOOLS[isa]
+            text.write_text(preamble + source)
+            subprocess.run([f"{prefix}-as", text, "-o", code], check=True)
+            subprocess.run([f"{prefix}-objcopy", "-O", "binary", code], check=True)
         else:
             text.write_text(f"bits {isa.removeprefix('x86-')}\n{source}")
             subprocess.run(["nasm", text, "-o", code], check=True)

@@ -58,7 +58,7 @@ void Translator::branchWritePc(Value target) {
 }
 
 void Translator::interwork(Value target, emu::FlowKind kind) {
-    put(slot::Thumb, trunc(I1, target));
+    put(slot::Thumb, icmp(Predicate::Ne, bitAnd(target, 1), 0));
     const Value tagged = address(target);
     switch (kind) {
         case emu::FlowKind::Call: return flow().call(tagged);

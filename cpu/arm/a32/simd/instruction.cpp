@@ -27,10 +27,14 @@ Mode standardMode(Mode mode) {
 
 }  // namespace
 
+// FPEXC is no part of the mode. Linux flips it with each task, so all code would be translated twice.
 bool checkEnabled(Translator& t, Unit unit) {
     const bool isEnabled = t.mode().fpEnabled && (unit == Unit::Vfp || !t.mode().simdDisabled);
     if (!isEnabled) {
         t.raise(ExceptionClass::FpAccess, iss::kAlwaysCondition);
+    } else if (!t.model().hasAarch64) {
+        t.trapIf(t.icmp(Predicate::Eq, t.get(slot::Fpexc), 0),
+                 syndrome(ExceptionClass::FpAccess, iss::kAlwaysCondition));
     }
     return isEnabled;
 }

@@ -108,10 +108,10 @@ bool checkPrivileged(Translator& t, Fields<kSystem> f) {
     }
     if (t.mode().el == 0) {
         t.undefined();
-    } else if (!t.mode().fpAccessible) {
+    } else if (!t.mode().fpEnabled) {
         t.raise(ExceptionClass::FpAccess, iss::kAlwaysCondition);
     }
-    return t.mode().el != 0 && t.mode().fpAccessible;
+    return t.mode().el != 0 && t.mode().fpEnabled;
 }
 
 // Writes are ignored.
@@ -131,13 +131,10 @@ void exceptionControl(Translator& t, Fields<kSystem> f) {
     if (!checkPrivileged(t, f)) {
         return;
     }
-    const Value old = t.get(slot::Fpexc);
     if (f.isSet("toCore")) {
-        return t.setR(f["rt"], old);
+        return t.setR(f["rt"], t.get(slot::Fpexc));
     }
-    const Value value = t.bitAnd(t.zext(I64, t.r(f["rt"])), kFpexcEnable);
-    t.flow().leaveIf(t.icmp(Predicate::Ne, value, old));
-    t.put(slot::Fpexc, value);
+    t.put(slot::Fpexc, t.bitAnd(t.zext(I64, t.r(f["rt"])), kFpexcEnable));
 }
 
 constexpr std::array kRows{
