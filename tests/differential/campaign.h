@@ -20,7 +20,7 @@ inline constexpr u64 kDataBytes = 0x2000;
 struct Settings {
     std::string isa;
     std::string model;  // Of our CPU, if not the oracle's.
-    std::string only;   // A mnemonic, or the name of an A64 row.
+    std::string only;   // A mnemonic, or the name of an Arm decoder row.
     u64 seed = 1;
     u64 instructions = 0;  // Rounds over every form go on until so many have been compared.
 
@@ -75,10 +75,10 @@ struct FormStatus {
 };
 
 void fuzzX86(const Settings& settings, Ledger& ledger);
-void fuzzA64(const Settings& settings, Ledger& ledger);
+void fuzzArm(const Settings& settings, Ledger& ledger);
 // Of every form that Zydis knows, labelled with its extension.
 std::vector<FormStatus> surveyX86(const Settings& settings, Ledger& ledger);
 // Of these words, labelled with themselves.
-std::vector<FormStatus> surveyA64(const Settings& settings, Ledger& ledger, std::span<const u32> words);
+std::vector<FormStatus> surveyArm(const Settings& settings, Ledger& ledger, std::span<const u32> words);
 
 }  // namespace glassbox::test

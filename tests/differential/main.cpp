@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <iostream>
 #include <iterator>
 
@@ -14,11 +15,13 @@ namespace {
 
 using cli::ExitStatus;
 
+constexpr std::array<std::string_view, 5> kIsas{"x86-64", "x86-32", "a64", "a32", "t32"};
+
 std::vector<FormStatus> survey(const Settings& settings, Ledger& ledger) {
-    if (settings.isa != "a64") {
+    if (settings.isa.starts_with("x86")) {
         return surveyX86(settings, ledger);
     }
-    return surveyA64(settings, ledger,
+    return surveyArm(settings, ledger,
                      std::vector<u32>(std::istream_iterator<u32>(std::cin >> std::hex), {}));
 }
 
@@ -28,10 +31,11 @@ ExitStatus fuzz(cli::Arguments arguments) {
     bool wantsSurvey = false;
     bool wantsHelp = false;
     const std::vector<cli::Flag> flags{
-        {"--isa", "NAME", "x86-64, x86-32 or a64", [&](std::string_view name) { settings.isa = name; }},
+        {"--isa", "NAME", "x86-64, x86-32, a64, a32 or t32",
+         [&](std::string_view name) { settings.isa = name; }},
         {"--instructions", "N", "compare at least so many; the default is one round over every form",
          [&](std::string_view count) { settings.instructions = cli::parseCount(count); }},
-        {"--only", "NAME", "one x86 mnemonic or A64 decoder row",
+        {"--only", "NAME", "one x86 mnemonic or Arm decoder row",
          [&](std::string_view name) { settings.only = name; }},
         {"--seed", "N", "the default is 1",
          [&](std::string_view seed) { settings.seed = cli::parseCount(seed); }},
@@ -40,7 +44,7 @@ ExitStatus fuzz(cli::Arguments arguments) {
         {"-cpu", "MODEL", "run our side as another CPU than the oracle's",
          [&](std::string_view name) { settings.model = name; }},
         {"--survey", "",
-         "say of each form whether it is implemented and tested; for a64, of the words on stdin",
+         "say of each form whether it is implemented and tested; for Arm, of the words on stdin",
          [&](std::string_view) { wantsSurvey = true; }},
         {"--help", "", "print this help", [&](std::string_view) { wantsHelp = true; }, "-h"},
     };
@@ -49,8 +53,8 @@ ExitStatus fuzz(cli::Arguments arguments) {
         cli::printHelp("glassbox-fuzz --isa NAME [FLAGS]", flags);
         return ExitStatus::Success;
     }
-    if (hasStrays || (settings.isa != "x86-64" && settings.isa != "x86-32" && settings.isa != "a64")) {
-        throw emu::InputError("expected only flags, and --isa x86-64, x86-32 or a64 among them");
+    if (hasStrays || std::ranges::count(kIsas, settings.isa) == 0) {
+        throw emu::InputError("expected only flags, and --isa x86-64, x86-32, a64, a32 or t32 among them");
     }
     if (!emu::hostSupportsJit()) {
         throw emu::InputError("the fuzzer needs an x86-64-v3 host");
@@ -62,7 +66,7 @@ ExitStatus fuzz(cli::Arguments arguments) {
             fmt::print("form {} {:d} {:d}\n", form.label, form.isImplemented, form.isTested);
         }
     } else {
-        (settings.isa == "a64" ? fuzzA64 : fuzzX86)(settings, ledger);
+        (settings.isa.starts_with("x86") ? fuzzX86 : fuzzArm)(settings, ledger);
     }
     fmt::print("{} instructions, {} faults, {} page crossings, {} mismatches\n", ledger.instructions,
                ledger.faults, ledger.pageCrossings, ledger.mismatches());

@@ -25,7 +25,7 @@ class Differential(unittest.TestCase):
         return self.run_program(BUILD / "glassbox-fuzz", "--out", self.cases, *flags)
 
     def test_every_form_agrees_with_the_oracle(self) -> None:
-        for isa in ("x86-64", "x86-32", "a64"):
+        for isa in ("x86-64", "x86-32", "a64", "a32", "t32"):
             with self.subTest(isa=isa):
                 result = self.fuzz("--isa", isa)
                 self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
@@ -33,8 +33,12 @@ class Differential(unittest.TestCase):
                 self.assertTrue(instructions > 40_000 and faults > 1000 and crossings > 500, result.stdout)
 
     def test_a_mismatch_becomes_a_small_case_with_the_oracles_result(self) -> None:
-        # Without these features LZCNT runs as BSR, and the atomics are undefined.
-        for isa, model, name in (("x86-32", "max,-abm", "lzcnt"), ("a64", "cortex-a53", "swp")):
+        # Without these features LZCNT runs as BSR, and the others are undefined.
+        for isa, model, name in (
+            ("x86-32", "max,-abm", "lzcnt"),
+            ("a64", "cortex-a53", "swp"),
+            ("t32", "cortex-a7", "crc32"),
+        ):
             with self.subTest(isa=isa):
                 self.assertEqual(self.fuzz("--isa", isa, "-cpu", model, "--only", name).returncode, 1)
                 (case,) = map(json.loads, self.cases.read_text().splitlines())

@@ -34,7 +34,8 @@ void clearExclusive(Translator& t, Fields<kFormat> /*f*/) {
 template <const Encoding& kHintFormat, const Encoding& kFormat>
 constexpr std::array kRows{
     row<kHintFormat, hint<kHintFormat>>("hint"),
-    row<kFormat, clearExclusive<kFormat>>("clrex", "op=0001 option=1111"),
+    row<kFormat, clearExclusive<kFormat>>(
+        "clrex", &kFormat == &kBarrier ? "op=0001 option=1111" : "op=0010 option=1111"),
     row<kFormat, barrier<kFormat>>("dsb/dmb", "op=010x"),
     row<kFormat, barrier<kFormat>>("isb", "op=0110"),
 };

@@ -1,22 +1,19 @@
 #pragma once
 
-#include <random>
-
-#include "cpu/arm/a64/row.h"
-#include "cpu/arm/syndrome.h"
-#include "tests/differential/a64/machine.h"
+#include "tests/differential/arm/isa.h"
+#include "tests/differential/arm/subject.h"
 
 namespace glassbox::test::fuzz {
 
 // Draws instructions and states, leaning towards the edges.
 class Generator {
 public:
-    Generator(u64 seed, std::string_view model);
+    Generator(const Isa& isa, u64 seed, std::string_view model);
 
-    u64 below(u64 limit) { return random_() % limit; }
-    u32 wordOf(const arm::a64::Row& row);
+    Random& random() { return random_; }
+    u32 wordOf(const Form& form);
     // Most accesses are aimed at the data, and some of them at the ends of its pages.
-    Case caseFor(std::vector<u32> code);
+    Case caseFor(Code code);
     // Finds how far the case runs: out of its code, or through the instruction that raises an exception.
     void measure(Case& c);
     bool isUndefined(u32 word);
@@ -29,10 +26,12 @@ private:
     u64 floating(unsigned bits);
     arm::VectorRegister vector();
     Snapshot state();
-    bool raised(arm::ExceptionClass kind) const;
-    void aimAtData(Case& c);
+    u64 below(u64 limit) { return random_.below(limit); }
+    bool walk(Case& c);
+    bool aimAtData(Case& c);
 
-    std::mt19937_64 random_;
+    const Isa& isa_;
+    Random random_;
     Subject scout_;
     std::array<u8, kDataBytes> data_{};
     std::vector<u64> integers_ = std::vector<u64>(kPoolSize);

@@ -1,4 +1,4 @@
-#include "tests/differential/a64/generator.h"
+#include "tests/differential/arm/generator.h"
 
 #include <algorithm>
 
@@ -6,8 +6,28 @@ namespace glassbox::test::fuzz {
 
 using arm::ExceptionClass;
 
-Generator::Generator(u64 seed, std::string_view model)
-    : random_(seed), scout_(model, emu::Engine::Interpreter) {
+namespace {
+
+bool isMisalignment(const emu::ExceptionRecord& abort) {
+    return (abort.code & 0x3f) == arm::fault::kAlignment;
+}
+
+bool abortsAtEndOfData(const Subject& subject) {
+    const std::optional<emu::ExceptionRecord>& exception = subject.exception();
+    return subject.raised(ExceptionClass::DataAbort) && exception && exception->address == kData + kDataBytes;
+}
+
+// Whether the oracle may have memory there. QEMU has the page of Linux's helpers.
+bool isOracles(InstructionSet set, u64 address) {
+    constexpr u64 kHelpers = 0xffff'0000;
+    return address - kPrivate < kPrivateBytes ||
+           (set != InstructionSet::A64 && address - kHelpers < kCodeBytes);
+}
+
+}  // namespace
+
+Generator::Generator(const Isa& isa, u64 seed, std::string_view model)
+    : isa_(isa), random_(seed), scout_(model, isa.set, emu::Engine::Interpreter) {
     std::ranges::generate(integers_, [this] { return general(); });
     std::ranges::generate(vectors_, [this] { return vector(); });
     for (u8& byte : data_) {
@@ -15,22 +35,10 @@ Generator::Generator(u64 seed, std::string_view model)
     }
 }
 
-u32 Generator::wordOf(const arm::a64::Row& row) {
-    constexpr u32 kHighRegisterBits = 0b11100 << 16 | 0b11100 << 5 | 0b11100;
-    constexpr u32 kHighOffsetBits = 0x03ffff00;
+u32 Generator::wordOf(const Form& form) {
     for (;;) {
-        u32 free = random_();
-        switch (below(8)) {
-            case 0: free &= ~kHighOffsetBits; break;      // Nearby branches and literals.
-            case 1: free |= 31 << (5 * below(3)); break;  // ZR or SP.
-            case 2: free = (free & ~(31 << 16)) | (below(2) * 31) << 16; break;
-            case 3:
-            case 4:
-            case 5: free &= ~kHighRegisterBits; break;  // Shared registers.
-            default: break;
-        }
-        const u32 word = row.pattern.bits | (free & ~row.pattern.mask);
-        if (row.pattern.matches(word)) {
+        const u32 word = form.pattern.bits | (isa_.drawFields(random_) & ~form.pattern.mask);
+        if (form.pattern.matches(word) && (isa_.set == InstructionSet::A64 || !isa_.dependsOnSystem(word))) {
             return word;
         }
     }
@@ -85,7 +93,7 @@ arm::VectorRegister Generator::vector() {
 }
 
 Snapshot Generator::state() {
-    Snapshot snapshot{.nzcv = below(16) << arm::pstate::kNzcvShift, .data = data_};
+    Snapshot snapshot{.data = data_};
     snapshot.fpcr = below(2) * below(32) << arm::kFpcrControlShift;
     snapshot.fpcr |= scout_.cpu().model().hasHalves && below(3) == 0 ? 1 << arm::kFpcrFz16Bit : 0;
     snapshot.fpsr = below(8) == 0 ? random_() & (arm::fpsr::kFlags | 1 << arm::fpsr::kQcBit) : 0;
@@ -100,65 +108,84 @@ Snapshot Generator::state() {
     if (below(8) == 0) {
         std::fill(snapshot.data.begin(), snapshot.data.end(), 0);
     }
+    isa_.adaptState(snapshot, random_);
     return snapshot;
 }
 
-bool Generator::raised(ExceptionClass kind) const {
-    const arm::State& after = scout_.cpu().state();
-    return after.el != 0 && arm::classOf(after.esr) == kind;
+// Steps through the code, for as long as it has instructions. Returns false at one that cannot be compared.
+bool Generator::walk(Case& c) {
+    scout_.load(c);
+    const arm::ArmCpu& cpu = scout_.cpu();
+    for (c.steps = 0; c.steps < c.code.size(); ++c.steps) {
+        const std::optional<u32> word = c.wordAt(cpu.pc());
+        if (word && (cpu.state().thumb != (c.set == InstructionSet::T32) || !isa_.isComparable(*word, cpu))) {
+            return false;
+        }
+        if (!word || !scout_.step()) {
+            break;
+        }
+    }
+    return true;
 }
 
 void Generator::measure(Case& c) {
-    scout_.load(c);
-    c.steps = 0;
-    while (c.steps < c.code.size() && c.holds(scout_.cpu().pc()) && scout_.step()) {
-        ++c.steps;
-    }
-    // The oracle checks little alignment, and a case file has RAM where we have none.
-    const arm::State& after = scout_.cpu().state();
-    const bool isComparableAbort = raised(ExceptionClass::DataAbort) &&
-                                   (after.esr & 0x3f) != arm::fault::kAlignment &&
-                                   (after.far < kCode || after.far >= kData);
-    const bool endsInException = raised(ExceptionClass::Unknown) || isComparableAbort;
+    const bool isComparable = walk(c);
+    const bool isA64 = c.set == InstructionSet::A64;
+    const std::optional<emu::ExceptionRecord>& exception = scout_.exception();
+    // Unicorn checks little alignment, and a case file has RAM where we have none.
+    const bool isComparableAbort =
+        scout_.raised(ExceptionClass::DataAbort) && !(isA64 && isMisalignment(*exception)) &&
+        exception->address - kCode >= kData - kCode && !isOracles(c.set, exception->address);
+    const bool endsInException = scout_.raised(ExceptionClass::Unknown) || isComparableAbort;
     const u64 pc = scout_.cpu().pc();
+    const bool isMisaligned = !isA64 && !scout_.cpu().state().thumb && pc % 4 != 0;
+    const bool hasLeft = !exception && pc - kCode >= c.bytes().size() && pc - kData >= kDataBytes &&
+                         !isOracles(c.set, pc) && !isMisaligned;
     c.steps += endsInException ? 1 : 0;
-    c.endsItself = endsInException || (after.el == 0 && !c.holds(pc) && pc - kData >= kDataBytes);
+    c.endsItself = endsInException || hasLeft;
+    if (!isComparable || !(isA64 || c.endsItself)) {  // QEMU cannot be told to count steps.
+        c.steps = 0;
+    }
 }
 
 // Moves the base register of the instruction that has just aborted, by as much as its address was off.
-void Generator::aimAtData(Case& c) {
-    const arm::State& aborted = scout_.cpu().state();
-    const u32 word = c.code.at((aborted.elr - kCode) / 4);
-    const bool mustAlign = (aborted.esr & 0x3f) == arm::fault::kAlignment || below(2) == 0;
+bool Generator::aimAtData(Case& c) {
+    const emu::ExceptionRecord abort = scout_.exception().value_or(emu::ExceptionRecord{});
+    const std::optional<unsigned> base = isa_.baseRegister(c.wordAt(abort.from.pc).value_or(0));
+    if (!base) {
+        return false;
+    }
+    const auto move = [&](Case& moved, u64 distance) {
+        moved.initial.x[*base] = scout_.cpu().state().wrapped(moved.initial.x[*base] + distance);
+    };
+    const u64 alignment = isMisalignment(abort) || below(2) == 0 ? 4 << below(4) : 1;
     const u64 distance = below(2) == 0 ? below(8) : below(80);
-    const u64 target = (kData + kDataBytes / 2 - distance) & (mustAlign ? ~u64{15} : ~u64{0});
-    c.initial.x[bitField(word, 5, 5)] += target - aborted.far;
+    const u64 target = (kData + kDataBytes / 2 - distance) & -alignment;
+    move(c, target - abort.address);
     // The same access, a page higher, shows by its abort that it crosses.
     Case higher = c;
-    higher.initial.x[bitField(word, 5, 5)] += kDataBytes / 2;
+    move(higher, kDataBytes / 2);
     measure(higher);
-    const bool crosses = raised(ExceptionClass::DataAbort) && aborted.far == kData + kDataBytes &&
-                         target < kData + kDataBytes / 2;
+    const bool crosses = abortsAtEndOfData(scout_) && target < kData + kDataBytes / 2;
     higher.crossesPage = c.crossesPage |= crosses;
     if (crosses && below(3) == 0) {
         c = higher;
     }
+    return true;
 }
 
-Case Generator::caseFor(std::vector<u32> code) {
-    Case c{std::move(code), state()};
+Case Generator::caseFor(Code code) {
+    Case c{isa_.set, std::move(code), state()};
     measure(c);
     const auto wantsAim = [&] {
-        return raised(ExceptionClass::DataAbort) && scout_.cpu().state().far != kData + kDataBytes &&
-               below(16) != 0;
+        return scout_.raised(ExceptionClass::DataAbort) && !abortsAtEndOfData(scout_) && below(16) != 0;
     };
-    for (unsigned tries = 0; tries < 2 * c.code.size() && wantsAim(); ++tries) {
-        aimAtData(c);
+    for (unsigned tries = 0; tries < 2 * c.code.size() + 1 && wantsAim() && aimAtData(c); ++tries) {
         measure(c);
     }
     return c;
 }
 
-bool Generator::isUndefined(u32 word) { return scout_.run({{word}, {}, 1}).undefined; }
+bool Generator::isUndefined(u32 word) { return scout_.run({isa_.set, {word}, {}, 1}).undefined; }
 
 }  // namespace glassbox::test::fuzz
