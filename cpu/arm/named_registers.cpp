@@ -117,7 +117,8 @@ List listNamedRegisters(const Model& model, const SystemRegisters& systemRegiste
     List list;
     model.hasAarch64 ? addAarch64(list) : addPrivilegedAarch32(list);
     addAarch32(list);
-    for (const SystemRegister& each : model.hasAarch64 ? systemRegisters.inAarch64() : systemRegisters.inAarch32()) {
+    for (const SystemRegister& each :
+         model.hasAarch64 ? systemRegisters.inAarch64() : systemRegisters.inAarch32()) {
         if (each.name.empty()) {
             continue;
         }

@@ -83,7 +83,7 @@ void addDevices(emu::Machine& machine, arm::ArmCpu& cpu, const BoardConfig& conf
 void addFlash(emu::Machine& machine, u64 ramOffset) {
     for (const Window& bank : kFlashBanks) {
         machine.makeDevice<CfiFlash>(bank.base == 0 ? "flash0" : "flash1", machine.bus(), bank.base,
-                                     ramOffset + bank.base);
+                                     ramOffset + bank.base, [&machine] { machine.endSlice(); });
     }
 }
 

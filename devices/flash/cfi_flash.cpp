@@ -33,8 +33,12 @@ u8 entryOf(std::span<const u8> table, u64 index) { return littleEndian(table, in
 
 }  // namespace
 
-CfiFlash::CfiFlash(emu::Bus& bus, u64 base, u64 ramOffset)
-    : bus_(bus), base_(base), ramOffset_(ramOffset), array_(bus.addWindow(emu::Bus::Layer::Over)) {
+CfiFlash::CfiFlash(emu::Bus& bus, u64 base, u64 ramOffset, std::function<void()> afterWork)
+    : bus_(bus),
+      base_(base),
+      ramOffset_(ramOffset),
+      array_(bus.addWindow(emu::Bus::Layer::Over)),
+      afterWork_(std::move(afterWork)) {
     bus.mapDevice(base, kBytes, *this);
 }
 
@@ -77,6 +81,7 @@ u64 CfiFlash::peek(u64 offset, unsigned bytes) {
 // The chips are taken to get the same command.
 void CfiFlash::write(u64 offset, unsigned bytes, u64 value) {
     const u8 command = value;
+    afterWork_();
     switch (phase_) {
         case Phase::ProgramData: program(offset, Bytes{}.le(bytes, value)); return finish(true);
         case Phase::EraseConfirm:

@@ -12,7 +12,8 @@ public:
     static constexpr u64 kBlockBytes = 256 << 10;
     static constexpr unsigned kWidth = 4;
 
-    CfiFlash(emu::Bus& bus, u64 base, u64 ramOffset);
+    // `afterWork` comes with each write, which may take the host far longer than a step.
+    CfiFlash(emu::Bus& bus, u64 base, u64 ramOffset, std::function<void()> afterWork);
 
     u64 read(u64 offset, unsigned bytes) override { return peek(offset, bytes); }
     void write(u64 offset, unsigned bytes, u64 value) override;
@@ -47,6 +48,7 @@ private:
     emu::Bus& bus_;
     const u64 base_, ramOffset_;
     const emu::Bus::WindowId array_;
+    const std::function<void()> afterWork_;
 
     Phase phase_ = Phase::Array;
     u8 errors_ = 0;

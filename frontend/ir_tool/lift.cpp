@@ -40,12 +40,13 @@ ExitStatus liftCommand(Arguments arguments) {
     std::string_view isa;
     std::optional<PassList> passes;
     bool showsHost = false;
-    const std::vector<std::string_view> words = readCommandLine(
-        arguments, "lift --isa NAME [FLAGS] HEX...",
-        {{"--isa", "NAME", "a64, a32, t32, x86-64, x86-32 or x86-16", [&](std::string_view name) { isa = name; }},
-         passesFlag(passes),
-         {"--host", "", "optimise, and show the JIT's code in comments",
-          [&](std::string_view) { showsHost = true; }}});
+    const std::vector<std::string_view> words =
+        readCommandLine(arguments, "lift --isa NAME [FLAGS] HEX...",
+                        {{"--isa", "NAME", "a64, a32, t32, x86-64, x86-32 or x86-16",
+                          [&](std::string_view name) { isa = name; }},
+                         passesFlag(passes),
+                         {"--host", "", "optimise, and show the JIT's code in comments",
+                          [&](std::string_view) { showsHost = true; }}});
     if (words.empty()) {
         return ExitStatus::Success;
     }

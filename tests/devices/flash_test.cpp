@@ -21,7 +21,7 @@ struct Flash {
 
     emu::Ram ram{CfiFlash::kBytes};
     emu::Bus bus{ram};
-    CfiFlash bank{bus, 0, 0};
+    CfiFlash bank{bus, 0, 0, [] {}};
 };
 
 TEST_CASE_METHOD(Flash, "flash is memory to read only while it shows its array") {

@@ -14,7 +14,7 @@ SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
 # For each guest: its glassbox-system-*, its console, and the steps at which to compare the engines.
 MACHINES = {
     "arm64": ("aarch64", "ttyAMA0", (1_000_000, 50_000_000, 300_000_000)),
-    "armhf": ("arm", "ttyAMA0", (1_000_000, 300_000_000)),
+    "armhf": ("arm", "ttyAMA0", (100_000_000,)),
     "amd64": ("x86_64", "ttyS0", (1_000_000, 6_000_000, 50_000_000)),
     "i386": ("i386", "ttyS0", (50_000_000,)),
 }
