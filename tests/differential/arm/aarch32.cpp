@@ -40,8 +40,8 @@ bool misleadsQemu(u32 armWord, const arm::ArmCpu& cpu) {
            (kAlignedTo32.where("").matches(armWord) && cpu.state().x[bitField(armWord, 16, 4)] % 32 == 16);
 }
 
-// Words that we take for undefined, and QEMU runs. It emulates the FPA and enables SWP, as Linux once did.
-// The rest are UNPREDICTABLE, for a bit that should be zero or one.
+// Words that we take for undefined, and QEMU runs. It emulates the FPA, as Linux once did. The rest are
+// UNPREDICTABLE, for a bit that should be zero or one.
 constexpr std::array kArmStrays{
     Encoding{"xxxx 11xx xxxxxxxx xxxx 0001 xxxxxxxx"}.where(""),     // FPA
     Encoding{"xxxx 11xx xxxxxxxx xxxx 0010 xxxxxxxx"}.where(""),     // FPA

@@ -25,6 +25,7 @@ Subject::Subject(std::string_view model, InstructionSet set, emu::Engine engine)
         exception_ = record;
         executor_.requestStop();
     });
+    cpu_.state().sctlr |= cpu_.model().isArmv8 ? 0 : arm::sctlr::kSw;  // QEMU has SWP enabled.
     resetState_ = cpu_.state();
 }
 
