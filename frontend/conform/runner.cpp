@@ -138,7 +138,7 @@ std::optional<std::string> Runner::runToEndOfCode() {
         executor.requestStop();
     });
     const Outcome outcome = advance(kMaxSteps);
-    cpu.exceptions().listen({});
+    cpu.exceptions().dropLastListener();
 
     const std::string wanted = test_->exception ? fmt::format("exception {:#x}", *test_->exception) : "none";
     if (exception_) {

@@ -135,7 +135,7 @@ class Conform(ConformTest):
         # it eq; vldreq s0, [r1], which is not aligned.
         initial = {"regs": {"r1": "0x20002", "apsr": "0x40000000"}}
         final = {"regs": {"r15": "0x10002", "cpsr": "0x40000830"}, "exception": "0x24"}
-        self.assert_counts(self.conform(case("08bf 91ed000a", initial, final, isa="t32")), 0, passed=1)
+        self.assert_counts(self.conform(case("08bf 91ed000a", initial, final, isa="t32") * 2), 0, passed=2)
 
     def test_other_instruction_sets_are_not_selected(self) -> None:
         both = case() + case("00bf", {}, {}, isa="t32")
