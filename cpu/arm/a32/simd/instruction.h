@@ -100,12 +100,12 @@ void translateInstruction(Translator& t, u32 word) {
 
 // As row(), for a function that takes an Instruction, and its Fields only if it has a use for them.
 template <const Encoding& kFormat, Forms kForms, auto... kMeaning>
-consteval Row simd(std::string_view name, std::string_view conditions = "") {
+constexpr Row simd(std::string_view name, std::string_view conditions = "") {
     return {name, kFormat.where(conditions),
             translateInstruction<Unit::AdvancedSimd, kFormat, kForms, kMeaning...>};
 }
 template <const Encoding& kFormat, Forms kForms, auto... kMeaning>
-consteval Row vfp(std::string_view name, std::string_view conditions = "") {
+constexpr Row vfp(std::string_view name, std::string_view conditions = "") {
     return {name, kFormat.where(conditions), translateInstruction<Unit::Vfp, kFormat, kForms, kMeaning...>};
 }
 

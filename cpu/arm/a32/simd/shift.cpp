@@ -70,7 +70,7 @@ void toFixed(Instruction& s, Fields<kFixedPoint> f) {
 
 // Where L:imm6 gives no size, the word is a move.
 template <const Encoding& kFormat, Forms kForms, auto... kMeaning>
-consteval Row shift(std::string_view name, std::string_view conditions = "") {
+constexpr Row shift(std::string_view name, std::string_view conditions = "") {
     Row entry = simd<kFormat, kForms, kMeaning...>(name, conditions);
     entry.pattern.exceptMask = kShift.find("l").mask | kShift.where("imm6!=000xxx").exceptMask;
     return entry;
