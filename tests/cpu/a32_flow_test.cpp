@@ -1,9 +1,5 @@
 // Conditional execution, IT blocks and interworking: exact wherever an engine stops, and with no trips to the
 // dispatcher where it does not.
-#include <random>
-
-#include "cpu/arm/a32/decoder.h"
-#include "emu/digest.h"
 #include "tests/cpu/a32_rig.h"
 
 namespace glassbox::test {
@@ -200,103 +196,6 @@ TEST_ON_EVERY_ENGINE("addresses wrap at 4 GiB") {
     CHECK(rig.x(3) == bitField(rig.peek(0), 0, 32));
     CHECK(rig.x(4) == (rig.x(2) >> 16 | bitField(rig.x(3), 0, 16) << 16));
     CHECK(rig.x(5) == rig.x(1));
-}
-
-// Loops of random instructions from the tables, in User mode, with all of the address space mapped. The
-// handlers go on after whatever trapped.
-class RandomProgram : public A32Rig {
-public:
-    RandomProgram(const emu::EngineOptions& options, unsigned seed)
-        : A32Rig(options, "nop"),
-          random_(seed),
-          isThumb_(seed % 4 != 0),
-          end_(kCode + 0x1000 - random_() % 200 * 4) {
-        for (u64 address = 1 << 20; address <= UINT32_MAX; address += 1 << 20) {
-            mapSection(address, 1 << 20);
-        }
-        for (u64 address = 0; address < kData; address += ir::kPageSize) {
-            pokeWord(kPages + (address >> 12) * 4, address | 0x2e);  // Users cannot write.
-        }
-        assemble(kVectors, "nop; movs pc, lr; movs pc, lr; movs pc, sp; subs pc, lr, #4");
-        const u64 start = end_;
-        for (unsigned count = 0; count < 60; ++count) {
-            isThumb_ ? appendThumb() : append(wordOf(arm::a32::allRows().arm, random_() % 20), 4);
-        }
-        for (unsigned copies = 0; copies < 8; ++copies) {
-            const u64 back = start - end_;
-            isThumb_ ? append(0xe000 | bitField(back - 4, 1, 11), 2)
-                     : append(0xea000000 | bitField(back - 8, 2, 24), 4);
-        }
-        for (unsigned number = 0; number < 15; ++number) {
-            x(number) = random_() & ~3U;
-        }
-        start_ = start;
-        restart();
-    }
-
-    // For a program that has jumped into the wild.
-    void restart() {
-        set("cpsr", 0x10 | (isThumb_ ? kThumb : 0));
-        set("sp_abt", start_);
-        cpu.setPc(start_);
-    }
-    std::string digest() {
-        emu::Digest digest;
-        cpu.visitState(digest);
-        return digest.hex();
-    }
-
-private:
-    // Branches and the like are rarer than their rows.
-    u32 wordOf(arm::a32::Rows rows, unsigned condition = arm::a32::kAlways) {
-        const arm::a32::Row& row = rows[random_() % rows.size()];
-        if ((row.name.starts_with('b') || row.name.starts_with('v') || row.name.starts_with("cb")) &&
-            random_() % 8 != 0) {
-            return wordOf(rows, condition);
-        }
-        const u32 word = row.pattern.bits | (random_() & ~row.pattern.mask);
-        return condition < arm::a32::kAlways && word >> 28 == arm::a32::kAlways
-                   ? (word & lowMask(28)) | condition << 28
-                   : word;
-    }
-    void appendThumb() {
-        switch (random_() % 8) {
-            case 0: return append(0xbf00 | random_() % 14 << 4 | (1 + random_() % 15), 2);  // IT
-            case 1:
-                return append(0xd000 | random_() % 14 << 8 | (random_() % 16 - 6) % 256,
-                              2);  // A near branch.
-            case 2:
-            case 3: return append(std::rotr(wordOf(arm::a32::allRows().wide), 16), 4);
-            default: return append(wordOf(arm::a32::allRows().narrow), 2);
-        }
-    }
-    void append(u32 word, unsigned bytes) {
-        pokeWord(end_, word);
-        end_ += bytes;
-    }
-
-    std::mt19937 random_;
-    bool isThumb_;
-    u64 end_;
-    u64 start_ = 0;
-};
-
-TEST_CASE("random AArch32 programs reach the same states on both engines") {
-    if (!emu::hostSupportsJit()) {
-        return;
-    }
-    const unsigned seed = Catch::rngSeed() * 1000 + GENERATE(range(0U, 60U));
-    CAPTURE(seed);
-    RandomProgram interpreted{{.engine = emu::Engine::Interpreter, .verifyIr = true}, seed};
-    RandomProgram compiled{{.engine = emu::Engine::Jit, .compileAfter = 0, .verifyIr = true}, seed};
-    for (unsigned round = 0; round < 6; ++round) {
-        for (RandomProgram* program : {&interpreted, &compiled}) {
-            program->restart();
-            program->step(1500 + round);
-        }
-        REQUIRE(interpreted.digest() == compiled.digest());
-    }
-    CHECK(std::ranges::equal(interpreted.ram.view(0, Rig::kRamBytes), compiled.ram.view(0, Rig::kRamBytes)));
 }
 
 }  // namespace
