@@ -17,6 +17,8 @@ public:
     virtual bool read(u64 offset, std::span<u8> into) = 0;
     virtual bool write(u64 offset, std::span<const u8> bytes) = 0;
     virtual bool flush() = 0;
+    // The first offset from this one on that may hold anything but zeros, or size().
+    virtual u64 nextData(u64 offset) { return offset; }
 };
 
 }  // namespace glassbox::emu

@@ -12,16 +12,16 @@ std::string Reason::text() const {
 
 void ExceptionHistory::note(ExceptionRecord record, u64 step) {
     record.step = record.lastStep = step;
-    record.followsReturn = std::exchange(hasReturned_, false);
-    ExceptionRecord& latest = records_[(count_ - 1) % kCapacity];
-    if (count_ != 0 && latest.from == record.from && latest.code == record.code &&
+    record.followsReturn = std::exchange(log_.returnsAtLatest, log_.returns) != log_.returns;
+    ExceptionRecord& latest = log_.records[(log_.count - 1) % kCapacity];
+    if (log_.count != 0 && latest.from == record.from && latest.code == record.code &&
         latest.detail == record.detail && latest.kind == record.kind && latest.handler == record.handler) {
         ++latest.repeats;
         latest.period = step - std::exchange(latest.lastStep, step);
     } else {
-        records_[count_++ % kCapacity] = record;
+        log_.records[log_.count++ % kCapacity] = record;
     }
-    ++total_;
+    ++log_.total;
     for (const auto& listener : listeners_) {
         listener(record);
     }

@@ -53,23 +53,31 @@ class ExceptionHistory {
 public:
     static constexpr unsigned kCapacity = 64;
 
+    // All that is remembered.
+    struct Log {
+        std::array<ExceptionRecord, kCapacity> records;
+        u64 count = 0;
+        u64 total = 0;
+        u64 returns = 0;
+        u64 returnsAtLatest = 0;
+    };
+
     void listen(std::function<void(const ExceptionRecord&)> listener) {
         listeners_.push_back(std::move(listener));
     }
     void dropLastListener() { listeners_.pop_back(); }
     void note(ExceptionRecord record, u64 step);
-    void noteReturn() { hasReturned_ = true; }
+    void noteReturn() { ++log_.returns; }
 
-    u64 total() const { return total_; }  // With the repeats.
-    unsigned size() const { return count_ < kCapacity ? count_ : kCapacity; }
+    Log& log() { return log_; }
+    u64 total() const { return log_.total; }  // With the repeats.
+    u64 returns() const { return log_.returns; }
+    unsigned size() const { return log_.count < kCapacity ? log_.count : kCapacity; }
     // Age 0 is the latest.
-    const ExceptionRecord& at(unsigned age) const { return records_[(count_ - 1 - age) % kCapacity]; }
+    const ExceptionRecord& at(unsigned age) const { return log_.records[(log_.count - 1 - age) % kCapacity]; }
 
 private:
-    std::array<ExceptionRecord, kCapacity> records_;
-    u64 count_ = 0;
-    u64 total_ = 0;
-    bool hasReturned_ = false;
+    Log log_;
     std::vector<std::function<void(const ExceptionRecord&)>> listeners_;
 };
 

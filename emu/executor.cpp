@@ -17,6 +17,14 @@ void Executor::requestStop() { dispatcher_->requestStop(); }
 
 void Executor::dropCaches() { dispatcher_->dropCaches(); }
 
+void Executor::forgetPosition() { dispatcher_->forgetPosition(); }
+
+void Executor::revokeWrites(std::span<const u32> frames) {
+    for (const PageFrame frame : frames) {
+        dispatcher_->tlb_.revokeWrites(frame);
+    }
+}
+
 const ExecutionStats& Executor::stats() const { return dispatcher_->stats_; }
 
 const EngineOptions& Executor::options() const { return dispatcher_->options_; }
@@ -52,6 +60,8 @@ std::vector<WatchHit> Executor::takeWatchHits() { return dispatcher_->memory_.wa
 void Executor::passBreakpoint(const Cpu& cpu) { dispatcher_->passed_ = {cpu.steps(), cpu.pc()}; }
 
 void Executor::setStepsByOp(bool byOp) { dispatcher_->stepsByOp_ = byOp; }
+
+bool Executor::stepsByOp() const { return dispatcher_->stepsByOp_; }
 
 const ir::Stepper* Executor::stepper() const { return dispatcher_->stepper_.get(); }
 

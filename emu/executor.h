@@ -54,6 +54,10 @@ public:
     void requestStop();
     // Forgets all translated code and address translations, which no guest can tell.
     void dropCaches();
+    // The machine's state has been replaced. Translated code stays, since RAM tells of its own changes.
+    void forgetPosition();
+    // Makes the next store to each of these frames tell the RAM. See Ram::trackWrites().
+    void revokeWrites(std::span<const u32> frames);
 
     const ExecutionStats& stats() const;
     const EngineOptions& options() const;
@@ -76,6 +80,7 @@ public:
     void passBreakpoint(const Cpu& cpu);
     // While this is set, run() takes at most one IR op. Afterwards it first finishes the instruction.
     void setStepsByOp(bool byOp);
+    bool stepsByOp() const;
     // Null between instructions.
     const ir::Stepper* stepper() const;
     // Told of each block as it is first lifted, with its virtual address.

@@ -19,6 +19,12 @@ void InputQueue::pushNumber(Channel channel, u64 number) {
     push(channel, std::bit_cast<NumberBytes>(number));
 }
 
+void InputQueue::pushPacket(Channel channel, std::span<const u8> bytes) {
+    std::vector<u8> packet{static_cast<u8>(bytes.size()), static_cast<u8>(bytes.size() >> 8)};
+    packet.insert(packet.end(), bytes.begin(), bytes.end());
+    push(channel, packet);
+}
+
 void InputQueue::onArrival(Channel channel, std::function<void()> listener) {
     lane(channel).listener = std::move(listener);
 }
@@ -37,9 +43,33 @@ u64 InputQueue::takeNumber(Channel channel) {
     return std::bit_cast<u64>(bytes);
 }
 
+std::vector<u8> InputQueue::takePacket(Channel channel) {
+    const std::vector<u8> length = take(channel, 2);
+    return take(channel, length.size() == 2 ? length[0] | length[1] << 8 : 0);
+}
+
 void InputQueue::putBack(Channel channel, std::span<const u8> bytes) {
     std::deque<u8>& queued = lane(channel).bytes;
     queued.insert(queued.begin(), bytes.begin(), bytes.end());
+}
+
+// Only the channels that hold something, so that adding one changes no file.
+void InputQueue::visitState(StateVisitor& v) {
+    std::vector<u8> channels;
+    for (u8 channel = 0; channel < kChannelCount; ++channel) {
+        if (v.isLoading()) {
+            lanes_[channel].bytes.clear();
+        } else if (!lanes_[channel].bytes.empty()) {
+            channels.push_back(channel);
+        }
+    }
+    v("channels", channels);
+    for (const u8 channel : channels) {
+        std::deque<u8>& queued = lanes_[channel % kChannelCount].bytes;
+        std::vector<u8> bytes(queued.begin(), queued.end());
+        v(std::to_string(channel), bytes);
+        queued.assign(bytes.begin(), bytes.end());
+    }
 }
 
 }  // namespace glassbox::emu

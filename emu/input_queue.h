@@ -6,33 +6,54 @@
 #include <span>
 #include <vector>
 
-#include "ir/integers.h"
+#include "emu/state_visitor.h"
 
 namespace glassbox::emu {
 
+// Recordings hold these numbers, so a new one goes at the end.
 enum class Channel : u8 {
     Serial,
     Keyboard,  // Scan codes of set 2.
     Mouse,     // Four bytes an event: the buttons, then signed movements right, up and of the wheel.
     Date,      // Seconds since 1970, as 8 little-endian bytes.
     Entropy,
+    Pointer,  // Six bytes an event: the buttons, the wheel, then x and y from 0 to 0x7fff, little-endian.
+    VirtioConsole,
+    Network,  // Ethernet frames, as packets. Each further network has the next channel.
 };
+inline constexpr unsigned kMostNetworks = 4;
+inline constexpr unsigned kChannelCount = static_cast<unsigned>(Channel::Network) + kMostNetworks;
 
 // The one way into a machine. Bytes are pushed between two steps, and wait until a device takes them, so a
-// run is a function of the pushes and of the virtual times at which they came.
+// run is a function of the pushes, of the virtual times at which they came, and of the replies to ask().
 class InputQueue {
 public:
+    using Question = std::function<std::vector<u8>()>;
+
     // For the outside.
     void push(Channel channel, std::span<const u8> bytes);
     void pushNumber(Channel channel, u64 number);
+    // Of up to 65,535 bytes.
+    void pushPacket(Channel channel, std::span<const u8> bytes);
     std::size_t waiting(Channel channel) const { return lane(channel).bytes.size(); }
+    // Puts something that keeps the replies between the devices and the host.
+    void setGoBetween(std::function<std::vector<u8>(const Question&)> goBetween) {
+        goBetween_ = std::move(goBetween);
+    }
 
     // For the device that serves a channel.
     void onArrival(Channel channel, std::function<void()> listener);
     std::vector<u8> take(Channel channel, std::size_t atMost);
     u64 takeNumber(Channel channel);
+    std::vector<u8> takePacket(Channel channel);
     // Returns bytes that were taken but never used to the head of the channel.
     void putBack(Channel channel, std::span<const u8> bytes);
+    // For any device: has the host do something now, and gives its reply. When a run is gone through again,
+    // the same reply comes and `question` is not called. So it must leave the machine alone, and the caller
+    // must survive any reply, an empty one too.
+    std::vector<u8> ask(const Question& question) { return goBetween_ ? goBetween_(question) : question(); }
+
+    void visitState(StateVisitor& v);
 
 private:
     struct Lane {
@@ -42,7 +63,8 @@ private:
     Lane& lane(Channel channel) { return lanes_[static_cast<unsigned>(channel)]; }
     const Lane& lane(Channel channel) const { return lanes_[static_cast<unsigned>(channel)]; }
 
-    std::array<Lane, static_cast<unsigned>(Channel::Entropy) + 1> lanes_;
+    std::array<Lane, kChannelCount> lanes_;
+    std::function<std::vector<u8>(const Question&)> goBetween_;
 };
 
 }  // namespace glassbox::emu

@@ -24,8 +24,18 @@ Device& Machine::adopt(std::string name, std::unique_ptr<Device> device) {
     return *devices_.back().device;
 }
 
+void Outside::boot(Machine& machine) {
+    supplyBoot(machine.inputs());
+    machine.boot();
+}
+
+Moment Machine::moment() const {
+    return executor_.stepper() != nullptr ? begun_ : Moment{steps(), clock_.now()};
+}
+
 void Machine::boot() {
-    ending_.reset();
+    clock_.fireDueTimers();
+    ending_ = fate_ = std::nullopt;
     stepsAtBoot_ = steps();
     for (const NamedDevice& entry : devices_) {
         entry.device->reset();
@@ -43,22 +53,39 @@ Machine::Ending Machine::run(Outside& outside, u64 stepLimit) {
     return *ending;
 }
 
-// Nothing from outside, and no timer, comes into the middle of an instruction.
+// Nothing from outside, and no timer, comes into the middle of an instruction. At one moment timers come
+// before input, wherever the run was cut, or a replay could not repeat their order.
 std::optional<Machine::Ending> Machine::advance(Outside& outside, u64 stepLimit) {
-    if (executor_.stepper() != nullptr) {
-        const Executor::Outcome outcome = executor_.run(*cpu_, 0);
-        if (outcome == Executor::Outcome::OpDone) {
-            return Ending::OpDone;
-        }
-        noteOutcome(outcome);
-    } else {
+    if (executor_.stepper() == nullptr) {
+        clock_.fireDueTimers();
         outside.exchange(inputs_);
         if (outside.wantsToQuit()) {
             return std::exchange(ending_, std::nullopt).value_or(Ending::Quit);
         }
     }
+    if (executor_.stepper() != nullptr) {
+        const Executor::Outcome outcome = execute(0);
+        if (outcome == Executor::Outcome::OpDone) {
+            return Ending::OpDone;
+        }
+        noteOutcome(outcome);
+    }
     runSlice(outside, stepLimit);
     return std::exchange(ending_, std::nullopt);
+}
+
+Executor::Outcome Machine::execute(u64 steps) {
+    begun_ = moment();
+    ++begun_.ops;
+    return executor_.run(*cpu_, steps);
+}
+
+bool Machine::takeOp() {
+    const bool wasByOp = executor_.stepsByOp();
+    executor_.setStepsByOp(true);
+    const Executor::Outcome outcome = execute(executor_.stepper() != nullptr ? 0 : 1);
+    executor_.setStepsByOp(wasByOp);
+    return outcome == Executor::Outcome::OpDone;
 }
 
 void Machine::noteOutcome(Executor::Outcome outcome) {
@@ -71,8 +98,17 @@ void Machine::noteOutcome(Executor::Outcome outcome) {
 }
 
 void Machine::end(Ending ending) {
-    ending_ = ending;
+    if (ending <= Ending::Reset) {
+        fate_ = ending;
+    }
+    ending_ = ending == Ending::Breakpoint ? ending_.value_or(ending) : ending;
     executor_.requestStop();
+}
+
+void Machine::dismiss(u8 status) {
+    const std::optional<Ending> fate = fate_;
+    exit(status);
+    fate_ = fate;
 }
 
 void Machine::exit(u8 status) {
@@ -92,7 +128,7 @@ void Machine::endSlice() {
 }
 
 void Machine::runSlice(Outside& outside, u64 stepLimit) {
-    sliceEnd_ = std::min(stepLimit, steps() + kSliceSteps);
+    sliceEnd_ = std::min({stepLimit, steps() + kSliceSteps, outside.nextExchange()});
     while (!ending_) {
         // Timers fire before the limit is looked at, so that the state at a step does not depend on whether
         // the executor reported the deadline or the end of its steps.
@@ -103,7 +139,7 @@ void Machine::runSlice(Outside& outside, u64 stepLimit) {
         if (steps() >= sliceEnd_) {
             return;
         }
-        const Executor::Outcome outcome = executor_.run(*cpu_, sliceEnd_ - steps());
+        const Executor::Outcome outcome = execute(sliceEnd_ - steps());
         noteOutcome(outcome);
         if (outcome == Executor::Outcome::Idle && !ending_ && steps() < stepLimit) {
             return idle(outside, stepLimit);
@@ -121,7 +157,25 @@ void Machine::idle(Outside& outside, u64 stepLimit) {
 }
 
 void Machine::visitState(StateVisitor& v) {
-    v("clock", clock_)("ram", ram_)("cpu", *cpu_);
+    v("clock", clock_)("ram", ram_);
+    visitParts(v);
+}
+
+void Machine::visitAllButRam(StateVisitor& v) {
+    v("clock", clock_);
+    visitParts(v);
+    v("inputs", inputs_)("stepsAtBoot", stepsAtBoot_)("fate", fate_);
+    if (fate_) {
+        v("exitStatus", exitStatus_)("crashCause", crashCause_);
+    }
+    if (v.isLoading()) {
+        ending_ = fate_;
+        executor_.forgetPosition();
+    }
+}
+
+void Machine::visitParts(StateVisitor& v) {
+    v("cpu", *cpu_);
     for (const NamedDevice& entry : devices_) {
         v(entry.name, *entry.device);
     }

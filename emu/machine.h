@@ -7,6 +7,7 @@
 #include "emu/device.h"
 #include "emu/display.h"
 #include "emu/executor.h"
+#include "emu/moment.h"
 #include "emu/outside.h"
 
 namespace glassbox::emu {
@@ -16,6 +17,7 @@ class Machine {
 public:
     static constexpr u64 kNoStepLimit = std::numeric_limits<u64>::max();
 
+    // The first four are the guest's own doing, and snapshots hold their numbers.
     enum class Ending : u8 {
         PowerOff,
         Exit,   // The guest chose an exitStatus().
@@ -26,7 +28,8 @@ public:
         Quit,
         Breakpoint,
         ExceptionLoop,
-        OpDone,  // See Executor::setStepsByOp().
+        OpDone,    // See Executor::setStepsByOp().
+        Departed,  // A replay no longer goes as it was recorded.
     };
     struct NamedDevice {
         std::string name;
@@ -41,6 +44,7 @@ public:
     Executor& executor() { return executor_; }
     Cpu& cpu() { return *cpu_; }
     u64 steps() const { return cpu_->steps(); }
+    Moment moment() const;
     u64 stepsAtBoot() const { return stepsAtBoot_; }
     GuestLog& guestLog() { return guestLog_; }
     std::span<const NamedDevice> devices() const { return devices_; }
@@ -72,16 +76,25 @@ public:
     Ending run(Outside& outside, u64 stepLimit = kNoStepLimit);
     // A short part of run(): a million steps at most, or one wait of an idle guest.
     std::optional<Ending> advance(Outside& outside, u64 stepLimit);
+    // Takes one IR op of the next instruction, with nothing from outside. Returns whether any are left.
+    bool takeOp();
     // For devices: run() returns after the current instruction.
     void end(Ending ending);
     void exit(u8 status);
     void crash(std::string cause);
+    // Ends the run like exit(), but from outside: a snapshot of the machine goes on.
+    void dismiss(u8 status);
     // For a device that has done much work in one step: the outside gets its turn after this instruction.
     void endSlice();
 
+    // What a digest covers.
     void visitState(StateVisitor& v);
+    // What a snapshot holds beside RAM: the rest of that, input that waits, and how the guest has ended.
+    void visitAllButRam(StateVisitor& v);
 
 private:
+    void visitParts(StateVisitor& v);
+    Executor::Outcome execute(u64 steps);
     Device& adopt(std::string name, std::unique_ptr<Device> device);
     void noteOutcome(Executor::Outcome outcome);
     void runSlice(Outside& outside, u64 stepLimit);
@@ -99,6 +112,8 @@ private:
     GuestLog guestLog_;
     const Display* display_ = nullptr;
     std::optional<Ending> ending_;
+    std::optional<Ending> fate_;  // The guest's own ending, until the next boot.
+    Moment begun_;                // Within an instruction that goes op by op.
     u64 sliceEnd_ = 0;
     u8 exitStatus_ = 0;
     u64 stepsAtBoot_ = 0;

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <limits>
+
 #include "emu/clock.h"
 #include "emu/input_queue.h"
 
 namespace glassbox::emu {
+
+class Machine;
 
 // The world around a machine. It affects the guest only through the queue and the length of an idle wait.
 class Outside {
@@ -12,8 +16,12 @@ public:
 
     // Before each boot: supplies entropy and, the first time, the date.
     virtual void supplyBoot(InputQueue&) {}
+    // Supplies the machine, and boots it.
+    virtual void boot(Machine& machine);
     // Passes on the guest's output, and pushes what has arrived. It does not wait for input.
     virtual void exchange(InputQueue& inputs) = 0;
+    // For an outside that knows what is to come: the count of steps at which it needs its next exchange.
+    virtual u64 nextExchange() const { return std::numeric_limits<u64>::max(); }
     // Waits while the guest idles. Returns `deadline`, or the earlier time at which there is input to
     // exchange.
     virtual Nanoseconds idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds deadline) = 0;

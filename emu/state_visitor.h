@@ -1,7 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
-#include <string_view>
+#include <string>
 #include <type_traits>
 #include <vector>
 
@@ -11,6 +12,7 @@ namespace glassbox::emu {
 
 // The one way in which CPUs and devices show their state. A visitor may read or overwrite each field, so
 // the same visitState() hashes, saves and loads. Fields hold architectural values, never cached ones.
+// Their names and sizes are part of the file format: see docs/time-travel.md.
 class StateVisitor {
 public:
     virtual ~StateVisitor() = default;
@@ -18,8 +20,13 @@ public:
     virtual void bytes(std::string_view name, std::span<u8> field) = 0;
     virtual void enter(std::string_view group) = 0;
     virtual void leave() = 0;
+    // Whether it overwrites the fields, so that whatever follows from them must be worked out again.
+    virtual bool isLoading() const { return false; }
+    // The length of a list. A loader refuses one that is longer than its data could fill.
+    virtual void length(u64& count) { (*this)("size", count); }
 
-    // A field is an object with a visitState(), or an integer, an enum or an array of them.
+    // A field is an object with a visitState(), an integer, an enum or an array of them, or one of those
+    // below.
     template <typename Field>
     StateVisitor& operator()(std::string_view name, Field& field) {
         if constexpr (requires { field.visitState(*this); }) {
@@ -32,12 +39,39 @@ public:
         }
         return *this;
     }
-    StateVisitor& operator()(std::string_view name, std::vector<u8>& field) {
-        u64 size = field.size();
+    StateVisitor& operator()(std::string_view name, std::string& field) { return list(name, field); }
+    template <typename Element>
+    StateVisitor& operator()(std::string_view name, std::vector<Element>& field) {
+        return list(name, field);
+    }
+    template <typename Value>
+    StateVisitor& operator()(std::string_view name, std::optional<Value>& field) {
+        u8 isPresent = field.has_value();
         enter(name);
-        (*this)("size", size);
-        field.resize(size);
-        bytes("contents", field);
+        (*this)("isPresent", isPresent);
+        if (isPresent == 0) {
+            field.reset();
+        } else {
+            (*this)("value", field ? *field : field.emplace());
+        }
+        leave();
+        return *this;
+    }
+
+private:
+    template <typename List>
+    StateVisitor& list(std::string_view name, List& field) {
+        u64 count = field.size();
+        enter(name);
+        length(count);
+        field.resize(count);
+        if constexpr (std::is_integral_v<typename List::value_type>) {
+            bytes("contents", {reinterpret_cast<u8*>(field.data()), count * sizeof(field[0])});
+        } else {
+            for (u64 index = 0; index < count; ++index) {
+                (*this)(std::to_string(index), field[index]);
+            }
+        }
         leave();
         return *this;
     }

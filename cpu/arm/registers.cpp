@@ -58,7 +58,7 @@ void ArmCpu::visitState(emu::StateVisitor& v) {
                                                                            state_.bankedSpsrs);
     }
     v("physical_timer", physicalTimer_)("virtual_timer", virtualTimer_);
-    ++epoch_;
+    epoch_ += v.isLoading() ? 1 : 0;
 }
 
 }  // namespace glassbox::arm

@@ -12,8 +12,8 @@ namespace glassbox::devices {
 
 DeviceTree::DeviceTree() { check(fdt_create_empty_tree(blob_.data(), kMaxBytes)); }
 
-DeviceTree::DeviceTree(const std::string& path) : label_("dtb " + emu::quote(path)) {
-    const emu::File file("dtb", path);
+DeviceTree::DeviceTree(emu::Media& media, const std::string& path) : label_("dtb " + emu::quote(path)) {
+    const emu::File file = media.openFile("dtb", path);
     const u64 size = file.size();
     if (size > kMaxBytes) {
         fail(fmt::format("larger than the limit of {} MiB", kMaxBytes >> 20));

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/integers.h"
+#include "emu/host/media.h"
 
 namespace glassbox::devices {
 
@@ -35,7 +35,7 @@ public:
 
     DeviceTree();
     // Reads a .dtb file.
-    explicit DeviceTree(const std::string& path);
+    DeviceTree(emu::Media& media, const std::string& path);
 
     // Makes the node if need be; its parent must exist. The result is good until another node is edited.
     Node node(const std::string& path);

@@ -35,7 +35,8 @@ void LoadArea::failToFit(const emu::File& file, u64 top) const {
                           static_cast<double>(ram.size()) / (1 << 20), ((top - base - 1) >> 20) + 1));
 }
 
-KernelFile::KernelFile(const std::string& path) : file_("kernel", path), unpacker_(file_), head_(kHeadBytes) {
+KernelFile::KernelFile(emu::Media& media, const std::string& path)
+    : file_(media.openFile("kernel", path)), unpacker_(file_), head_(kHeadBytes) {
     if (file_.size() == 0) {
         file_.fail("empty file");
     }

@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "emu/host/file.h"
+#include "emu/host/media.h"
 #include "emu/ram.h"
 
 namespace glassbox::devices {
@@ -47,7 +47,7 @@ public:
     enum class Format : u8 { Elf, LinuxImage, FlatMultiboot, RawCode };
     static constexpr std::size_t kHeadBytes = kMultiboot2.searchedBytes;
 
-    explicit KernelFile(const std::string& path);
+    KernelFile(emu::Media& media, const std::string& path);
 
     const emu::File& file() const { return file_; }
     Format format() const { return format_; }

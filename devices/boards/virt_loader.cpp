@@ -22,8 +22,8 @@ u64 usualPlaceAfter(u64 end, const LoadArea& area) {
 }
 
 // Returns the end of the initrd.
-u64 loadInitrd(const std::string& path, u64 kernelEnd, const LoadArea& area, DeviceTree& tree) {
-    const emu::File file("initrd", path);
+u64 loadInitrd(const BoardConfig& config, u64 kernelEnd, const LoadArea& area, DeviceTree& tree) {
+    const emu::File file = config.media->openFile("initrd", config.initrd);
     const u64 size = file.size();
     const u64 sizeWithTree = roundToPage(size) + DeviceTree::kMaxBytes;
     const u64 usual = usualPlaceAfter(kernelEnd, area);
@@ -46,7 +46,7 @@ std::vector<u8> finishTree(DeviceTree tree, const std::string& dumpPath) {
 
 // Firmware starts at the bottom of flash, and finds the tree at the bottom of RAM.
 BootAddresses loadFirmware(const BoardConfig& config, DeviceTree tree, emu::Ram& ram) {
-    const emu::File file("firmware", config.bios);
+    const emu::File file = config.media->openFile("firmware", config.bios);
     if (!config.kernel.empty()) {
         throw emu::InputError("the virt machine takes -bios or -kernel, not both");
     }
@@ -79,9 +79,9 @@ LoadedKernel loadKernel(KernelFile& kernel, const arm::Model& model, const LoadA
 
 bool hasAarch32Guest(const BoardConfig& config) {
     if (config.bios.empty()) {
-        return !config.kernel.empty() && KernelFile(config.kernel).architecture() == kAArch32;
+        return !config.kernel.empty() && KernelFile(*config.media, config.kernel).architecture() == kAArch32;
     }
-    const emu::File file("firmware", config.bios);
+    const emu::File file = config.media->openFile("firmware", config.bios);
     std::vector<u8> head(std::min<u64>(file.size(), KernelFile::kHeadBytes));
     file.readAt(0, head);
     return startsWithA32Code(head);
@@ -99,10 +99,10 @@ BootAddresses load(const BoardConfig& config, DeviceTree tree, emu::Ram& ram) {
         return {};
     }
     const LoadArea area{ram, kRamBase};
-    KernelFile kernel(config.kernel);
+    KernelFile kernel(*config.media, config.kernel);
     const bool isElf = kernel.format() == KernelFile::Format::Elf;
     const LoadedKernel loaded = loadKernel(kernel, *arm::findModel(config.cpu), area);
-    const u64 end = config.initrd.empty() ? loaded.end : loadInitrd(config.initrd, loaded.end, area, tree);
+    const u64 end = config.initrd.empty() ? loaded.end : loadInitrd(config, loaded.end, area, tree);
 
     const std::vector<u8> blob = finishTree(std::move(tree), config.dumpDtb);
     // Bare-metal programs written for QEMU look for the tree at the start of RAM, if they leave room there.

@@ -116,7 +116,7 @@ DeviceTree generate(const BoardConfig& config, emu::InputQueue& inputs) {
 }  // namespace
 
 DeviceTree describe(const BoardConfig& config, emu::InputQueue& inputs) {
-    DeviceTree tree = config.dtb.empty() ? generate(config, inputs) : DeviceTree(config.dtb);
+    DeviceTree tree = config.dtb.empty() ? generate(config, inputs) : DeviceTree(*config.media, config.dtb);
     tree.removeNodesWith("device_type", "memory");
     tree.node(pathOf("memory", kRamBase))
         .string("device_type", "memory")

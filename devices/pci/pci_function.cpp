@@ -9,7 +9,8 @@ namespace {
 constexpr unsigned kVendor = 0x00, kDevice = 0x02, kCommand = 0x04, kRevision = 0x08, kClass = 0x09;
 constexpr unsigned kLatencyTimer = 0x0d, kHeaderType = 0x0e, kFirstBar = 0x10, kSubsystem = 0x2c,
                    kRomBar = 0x30;
-constexpr unsigned kInterruptLine = 0x3c;
+constexpr unsigned kStatus = 0x06, kInterruptLine = 0x3c, kInterruptPin = 0x3d;
+constexpr u32 kInterruptDisabled = 1 << 10, kInterruptPending = 1 << 3;  // PCI 2.3, 6.2.2 and 6.2.3
 constexpr u32 kDecodesPorts = 1 << 0, kDecodesMemory = 1 << 1, kBusMaster = 1 << 2, kReportsErrors = 1 << 8;
 constexpr u32 kPortBar = 1, kPrefetchable = 8, kRomEnabled = 1;
 // SeaBIOS looks for fw_cfg only on a board with this subsystem ID.
@@ -54,6 +55,18 @@ void PciFunction::addRom(u32 bytes, u64 ramOffset) {
     define(kRomBar, 4, 0, -bytes | kRomEnabled);
 }
 
+void PciFunction::addInterruptPin(unsigned pin) {
+    define(kInterruptPin, 1, pin, 0);
+    define(kCommand, 2, 0, littleEndian(writable_, kCommand, 2) | kInterruptDisabled);
+}
+
+unsigned PciFunction::interruptPin() const { return initial_[kInterruptPin]; }
+
+void PciFunction::setInterrupt(bool level) {
+    config_[kStatus] = (config_[kStatus] & ~kInterruptPending) | (level ? kInterruptPending : 0);
+    interrupt_.set(level && (config(kCommand, 2) & kInterruptDisabled) == 0);
+}
+
 u32 PciFunction::config(unsigned offset, unsigned bytes) const {
     return littleEndian(config_, offset, bytes);
 }
@@ -64,16 +77,20 @@ void PciFunction::write(u64 offset, unsigned bytes, u64 value) {
     const u64 writable = littleEndian(writable_, offset, bytes);
     storeLittleEndian(config_, offset, bytes, (config(offset, bytes) & ~writable) | (value & writable));
     decode();
+    setInterrupt((config_[kStatus] & kInterruptPending) != 0);
 }
 
 void PciFunction::reset() {
     config_ = initial_;
     decode();
+    setInterrupt(false);
 }
 
 void PciFunction::visitState(emu::StateVisitor& v) {
     v("config", config_);
-    decode();
+    if (v.isLoading()) {
+        decode();
+    }
 }
 
 void PciFunction::decode() {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "emu/device.h"
+#include "emu/irq_line.h"
 
 namespace glassbox::devices {
 
@@ -18,6 +19,10 @@ public:
 
     // On a PC, a BAR of zero counts as not assigned. Other boards have room there.
     void allowBaseZero() { allowsBaseZero_ = true; }
+    // From 1 for INTA# to 4, or 0 if it has none.
+    unsigned interruptPin() const;
+    // The line is its own, and may be given one level several times. The board combines those that it shares.
+    void connectInterrupt(emu::IrqLine line) { interrupt_ = std::move(line); }
 
     u64 read(u64 offset, unsigned bytes) final { return peek(offset, bytes); }
     u64 peek(u64 offset, unsigned bytes) final { return config(offset, bytes); }
@@ -34,6 +39,9 @@ protected:
     void addMemoryBar(unsigned index, u32 bytes, u64 ramOffset);
     void addMemoryBar(unsigned index, u32 bytes, emu::BusTarget& target);
     void addRom(u32 bytes, u64 ramOffset);
+    void addInterruptPin(unsigned pin = 1);
+
+    void setInterrupt(bool level);
 
     u32 config(unsigned offset, unsigned bytes) const;
     bool isBusMaster() const;
@@ -63,6 +71,7 @@ private:
     Space config_{}, initial_{}, writable_{};
     std::vector<PortBar> portBars_;
     std::vector<MemoryBar> memoryBars_;
+    emu::IrqLine interrupt_;
     bool allowsBaseZero_ = false;
 };
 

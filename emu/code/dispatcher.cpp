@@ -46,6 +46,15 @@ void Executor::Dispatcher::dropCaches() {
     }
 }
 
+void Executor::Dispatcher::forgetPosition() {
+    memory_.forgetPosition();
+    stepper_.reset();
+    passed_.reset();
+    stepOfSelfException_.reset();
+    stopRequested_ = false;
+    branches_ = {};
+}
+
 void Executor::Dispatcher::recycle() {
     ++stats_.cacheRecycles;
     dropCaches();

@@ -19,6 +19,7 @@ public:
     void requestStop();
 
     void dropCaches();
+    void forgetPosition();
 
 private:
     friend class Executor;

@@ -26,10 +26,13 @@ int openFlags(File::Mode mode) {
 std::string quote(std::string_view text) { return fmt::format("{:?}", text); }
 
 File::File(std::string_view role, const std::string& path, Mode mode)
-    : label_(fmt::format("{} {}", role, quote(path))),
-      descriptor_(open(path.c_str(), O_CLOEXEC | openFlags(mode), 0666)) {
+    : File(role, path, open(path.c_str(), O_CLOEXEC | openFlags(mode), 0666)) {}
+
+File::File(std::string_view role, const std::string& path, int descriptor) : descriptor_(descriptor) {
+    const int error = errno;
+    label_ = fmt::format("{} {}", role, quote(path));
     if (descriptor_ < 0) {
-        throw InputError(fmt::format("could not open {}: {}", label_, std::strerror(errno)));
+        throw InputError(fmt::format("could not open {}: {}", label_, std::strerror(error)));
     }
 }
 

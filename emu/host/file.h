@@ -21,6 +21,8 @@ public:
 
     // `role` is what the file is to the user, such as "kernel".
     File(std::string_view role, const std::string& path, Mode mode = Mode::Read);
+    // Takes over a descriptor that stands for that file.
+    File(std::string_view role, const std::string& path, int descriptor);
     File(const File&) = delete;
     File& operator=(const File&) = delete;
     ~File();

@@ -26,4 +26,9 @@ bool RawDisk::write(u64 offset, std::span<const u8> bytes) {
 
 bool RawDisk::flush() { return isReadOnly_ || fdatasync(file_.descriptor()) == 0; }
 
+u64 RawDisk::nextData(u64 offset) {
+    const off_t found = lseek(file_.descriptor(), offset, SEEK_DATA);
+    return found >= 0 ? found : (errno == ENXIO ? size_ : offset);
+}
+
 }  // namespace glassbox::emu

@@ -17,6 +17,7 @@ public:
     bool read(u64 offset, std::span<u8> into) override;
     bool write(u64 offset, std::span<const u8> bytes) override;
     bool flush() override;
+    u64 nextData(u64 offset) override;
 
 private:
     File file_;

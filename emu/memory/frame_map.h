@@ -3,15 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "ir/host_memory.h"
-#include "ir/tlb_table.h"
+#include "emu/ram.h"
 
 namespace glassbox::emu {
-
-// A page of RAM, by number.
-using PageFrame = u32;
-
-constexpr PageFrame frameAt(u64 ramOffset) { return ramOffset >> ir::kPageShift; }
 
 // A record for each of the few frames that need one, found in constant time.
 template <typename Record>

@@ -31,6 +31,12 @@ void GuestMemory::dropTranslations() {
     spaces_.reset();
 }
 
+void GuestMemory::forgetPosition() {
+    dropTranslations();
+    watchpoints_.takeHits();
+    passedStep_.reset();
+}
+
 void GuestMemory::attach(Cpu& cpu) {
     const AddressSpaces wanted = cpu.addressSpaces();
     if (&cpu != cpu_ || bus_.generation() != busGeneration_ || (spaces_ && spaces_->epoch != wanted.epoch)) {
@@ -64,7 +70,10 @@ void GuestMemory::setDescriptorBits(const PageWalk& walk) {
                 code_.noteWrite(frame, offset, offset + 1);
                 refillDisturbedTlb_ = cpu_->context().stopRequested = true;
             }
-            host[byte] |= missing;
+            if (missing != 0) {
+                bus_.ram().noteWrite(frame);
+                host[byte] |= missing;
+            }
         }
     }
 }
@@ -137,6 +146,9 @@ std::optional<MemoryFault> GuestMemory::walkAndRefill(const ir::Access& access, 
         const Tlb::SpaceId space = access.mode.otherPrivilege != 0 ? other_ : current_;
         const PageFrame frame = frameAt(*piece.ramOffset);
         refillDisturbedTlb_ |= !pageTables_.noteWalk(space, piece.address, walk);
+        if (access.needsWrite()) {
+            bus_.ram().noteWrite(frame);
+        }
         const auto writable = isWatched(frame) ? Tlb::Rights::WatchedWrite : Tlb::Rights::Write;
         tlb_.addData(space, piece.address, frame,
                      mapping.writable && isPlainRam && !watchesWrites ? writable : Tlb::Rights::Read,
@@ -151,8 +163,12 @@ std::optional<MemoryFault> GuestMemory::resolve(const ir::Access& access, Piece&
     const u64 page = piece.address & ~kPageOffsetMask;
     if (access.mode.usesDataTlb() && page == (access.needsWrite() ? entry.writablePage : entry.readPage)) {
         piece.ramOffset = piece.address + entry.hostOffset - reinterpret_cast<u64>(bus_.ram().unwatched());
+        if (!access.needsWrite() || entry.writePage == page) {
+            return std::nullopt;
+        }
         // A frame that is no longer watched earns its fast entry back.
-        if (!access.needsWrite() || entry.writePage == page || isWatched(frameAt(*piece.ramOffset))) {
+        bus_.ram().noteWrite(frameAt(*piece.ramOffset));
+        if (isWatched(frameAt(*piece.ramOffset))) {
             return std::nullopt;
         }
     }
@@ -243,6 +259,7 @@ void GuestMemory::transfer(const Piece& piece, bool isStore, u8* data) {
             return;
         }
         cpu_->context().stopRequested |= disturbing;
+        bus_.ram().noteWrite(frameAt(*piece.ramOffset));
         beforeWrite(*piece.ramOffset, piece.bytes);
     }
     std::memcpy(host, data, piece.bytes);

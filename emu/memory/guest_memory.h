@@ -26,6 +26,7 @@ public:
     // Points the CPU's context at the tables for its present address spaces.
     void attach(Cpu& cpu);
     void dropTranslations();
+    void forgetPosition();
 
     bool access(const ir::Access& access, void* data) override { return perform(access, data, false); }
     bool accessQuietly(const ir::Access& access, void* data) override { return perform(access, data, true); }
@@ -65,7 +66,9 @@ private:
     void transfer(const Piece& piece, bool isStore, u8* data);
     void transferToDevice(const Piece& piece, bool isStore, u8* data);
 
-    bool isWatched(PageFrame frame) const { return pageTables_.watches(frame) || code_.watches(frame); }
+    bool isWatched(PageFrame frame) const {
+        return pageTables_.watches(frame) || code_.watches(frame) || bus_.ram().awaitsFirstWrite(frame);
+    }
     bool disturbs(u64 ramOffset, unsigned bytes) const;
     bool changes(const Piece& piece, const u8* data) const;
     void beforeWrite(u64 offset, u64 bytes) override;
@@ -84,7 +87,7 @@ private:
     bool refillDisturbedTlb_ = false;
 
     Watchpoints watchpoints_;
-    u64 passedStep_ = 0;  // An instruction that was abandoned goes through when it is tried again.
+    std::optional<u64> passedStep_;  // An instruction that was abandoned goes through when it is tried again.
     bool isAbandoned_ = false;
 };
 

@@ -12,8 +12,8 @@ namespace {
 std::string titleOf(const RunOptions& options) {
     const devices::BoardConfig& config = options.config;
     std::string path = config.kernel;
-    for (const std::optional<devices::DriveConfig>& drive : config.drives) {
-        path = path.empty() && drive ? drive->path : path;
+    for (const devices::DriveConfig& drive : config.drives) {
+        path = path.empty() ? drive.disk.path : path;
     }
     path = path.empty() ? config.bios : path;
     return path.empty() ? std::string(options.board->name) : std::filesystem::path(path).filename().string();

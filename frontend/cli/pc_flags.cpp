@@ -17,15 +17,17 @@ void DriveList::add(std::string_view properties) {
     std::optional<u64> index;
     for (const Property& property : parseProperties(properties, "")) {
         if (property.key == "file") {
-            drive.path = property.value;
+            drive.disk.path = property.value;
         } else if (property.key == "index") {
             index = parseCount(property.value);
         } else if (property.key == "media") {
             drive.isCdrom = property.choose("cdrom", "disk");
         } else if (property.key == "readonly" || property.key == "read-only") {
-            drive.isReadOnly = property.choose("on", "off");
+            drive.disk.isReadOnly = property.choose("on", "off");
         } else if (property.text() == "format=raw") {
-            drive.isKnownRaw = true;
+            drive.disk.format = emu::DiskSpec::Format::Raw;
+        } else if (property.key == "snapshot") {
+            drive.disk.isSnapshot = property.choose("on", "off");
         } else if (property.text() != "if=ide" && property.key != "id") {
             property.refuse();
         }
@@ -34,7 +36,7 @@ void DriveList::add(std::string_view properties) {
 }
 
 void DriveList::add(std::optional<u64> index, const DriveConfig& drive) {
-    if (drive.path.empty() && !drive.isCdrom) {
+    if (drive.disk.path.empty() && !drive.isCdrom) {
         throw InputError("a disk needs a file");
     }
     if (!index) {
@@ -46,8 +48,8 @@ void DriveList::add(std::optional<u64> index, const DriveConfig& drive) {
     }
 }
 
-devices::Drives DriveList::finish() const {
-    devices::Drives drives = placed_;
+std::vector<DriveConfig> DriveList::finish(bool areSnapshots) const {
+    auto drives = placed_;
     for (const DriveConfig& drive : unplaced_) {
         auto* const vacancy = std::ranges::find(drives, false, &std::optional<DriveConfig>::has_value);
         if (vacancy == drives.end()) {
@@ -55,7 +57,16 @@ devices::Drives DriveList::finish() const {
         }
         *vacancy = drive;
     }
-    return drives;
+    std::vector<DriveConfig> list;
+    for (u32 index = 0; index < drives.size(); ++index) {
+        if (const std::optional<DriveConfig>& drive = drives[index]) {
+            list.push_back(*drive);
+            list.back().index = index;
+            list.back().disk.isReadOnly |= drive->isCdrom;
+            list.back().disk.isSnapshot |= areSnapshots;
+        }
+    }
+    return list;
 }
 
 void setBootOrder(devices::BoardConfig& config, std::string_view properties) {

@@ -10,10 +10,10 @@ class DriveList {
 public:
     void add(std::string_view properties);
     void add(std::optional<u64> index, const devices::DriveConfig& drive);
-    devices::Drives finish() const;
+    std::vector<devices::DriveConfig> finish(bool areSnapshots) const;
 
 private:
-    devices::Drives placed_;
+    std::array<std::optional<devices::DriveConfig>, 4> placed_;
     std::vector<devices::DriveConfig> unplaced_;
 };
 

@@ -54,9 +54,8 @@ bool asksForList(Value value) { return value == "help" || value == "?"; }
 
 void setMachine(Request& request, Value text) {
     // Properties that say what is true anyway.
-    constexpr std::array<Value, 9> kDefaults{"smm=off",       "hpet=on",    "acpi=on",
-                                             "gic-version=2", "secure=off", "virtualization=off",
-                                             "accel=tcg",     "usb=off",    "mte=off"};
+    constexpr std::array<Value, 8> kDefaults{"smm=off",   "hpet=on", "acpi=on", "secure=off", "virtualization=off",
+                                             "accel=tcg", "usb=off", "mte=off"};
     for (const Property& property : parseProperties(text, "type")) {
         if (property.key == "type" && asksForList(property.value)) {
             request.query = Request::Query::Boards;
@@ -68,6 +67,8 @@ void setMachine(Request& request, Value text) {
         } else if (property.key == "dumpdtb") {
             request.config.dumpDtb = property.value;
             request.demands.emplace_back("virt", "dumpdtb");
+        } else if (property.key == "gic-version") {
+            request.config.gicVersion = property.value == "max" || property.choose("3", "2") ? 3 : 2;
         } else if (property.key == "highmem") {
             request.config.hasHighMemory = property.choose("on", "off");
             request.demands.emplace_back("virt", "highmem");
@@ -95,6 +96,25 @@ void setMemory(Request& request, Value text) {
         }
         request.config.ramBytes = (parseSize(property.value) + kRoundingMask) & ~kRoundingMask;
     }
+}
+
+// The guest sees each CPU as a socket of its own, whatever the topology.
+void setCpuCount(Request& request, Value text) {
+    std::optional<u64> count;
+    u64 product = 1;
+    for (const Property& property : parseProperties(text, "cpus")) {
+        if (property.key == "cpus") {
+            count = parseCount(property.value);
+        } else if (property.key == "sockets" || property.key == "cores" || property.key == "threads") {
+            product *= std::min<u64>(parseCount(property.value), devices::kMostCpus + 1);
+        } else if (property.key != "maxcpus") {
+            property.refuse();
+        }
+    }
+    if (count.value_or(product) == 0 || count.value_or(product) > devices::kMostCpus) {
+        throw InputError(fmt::format("a machine has from 1 to {} CPUs", devices::kMostCpus));
+    }
+    request.config.cpuCount = count.value_or(product);
 }
 
 emu::StreamSpec parseStream(Value text) {
@@ -156,7 +176,7 @@ void requireValue(Value value, Value supported) {
 
 std::vector<Flag> pcFlags(Request& r) {
     const auto disk = [&r](unsigned index) {
-        return [&r, index](Value path) { r.drives.add(index, {std::string(path)}); };
+        return [&r, index](Value path) { r.drives.add(index, {{std::string(path)}}); };
     };
     return {
         {"-drive", "file=PATH,...", "a raw IDE image; also format=raw, if=ide, index=, media= and readonly=",
@@ -167,7 +187,7 @@ std::vector<Flag> pcFlags(Request& r) {
         {"-hdd", "FILE", "a hard disk as drive 3", disk(3)},
         {"-cdrom", "FILE", "a CD image as drive 2",
          [&r](Value path) {
-             r.drives.add(2, {std::string(path), true});
+             r.drives.add(2, {.disk = {std::string(path)}, .isCdrom = true});
          }},
         {"-boot", "ORDER", "c for the hard disk and d for the CD-ROM; also order= and menu=",
          [&r](Value value) { setBootOrder(r.config, value); }},
@@ -222,7 +242,7 @@ std::vector<Flag> flagTable(Request& r) {
          "-machine"},
         {"-cpu", "NAME", "the CPU model, or help; on x86 also NAME,+FEATURE,-FEATURE", with(setCpu)},
         {"-m", "SIZE", "RAM, such as 512 (MiB) or 1G; 128 by default", with(setMemory)},
-        {"-smp", "1", "one CPU", only("1")},
+        {"-smp", "COUNT", "how many CPUs, up to 8; also cpus=, cores=, sockets= and threads=", with(setCpuCount)},
         {"-kernel", "FILE", "Linux, a Multiboot or PVH kernel, or an Arm ELF executable",
          store(r.config.kernel)},
         {"-initrd", "FILE", "the initial RAM disk, or a list of Multiboot modules", store(r.config.initrd)},
@@ -245,6 +265,7 @@ std::vector<Flag> flagTable(Request& r) {
         {"-chardev", "KIND,id=NAME", "where a device's output goes, or help", with(addChardev)},
         {"-global", "DEVICE.KEY=VALUE", "virtio-mmio.force-legacy=on or off",
          [&r](Value value) { r.devices.setGlobal(value); }},
+        {"-snapshot", "", "keep the guest's writes out of the disk images", assign(r.usesSnapshots, true)},
         {"-monitor", "none", "no monitor", only("none")},
         {"-nic", "none", "no network", only("none"), "-net"},
         {"-no-reboot", "", "exit when the guest asks for a reset", assign(r.reboots, false)},
@@ -325,7 +346,7 @@ const Board* inferBoard(const devices::BoardConfig& config, Value system) {
     if (config.kernel.empty()) {
         return &devices::boards().front();
     }
-    const devices::KernelFile kernel(config.kernel);
+    const devices::KernelFile kernel(*config.media, config.kernel);
     const Board* found = findBoard([&](const Board& board) {
         return std::ranges::count(board.architectures, kernel.architecture()) != 0;
     });
@@ -363,7 +384,7 @@ void complete(Request& request, Value system) {
         }
     }
     completeCpu(config, *request.board, system);
-    config.drives = request.drives.finish();
+    config.drives = request.drives.finish(request.usesSnapshots);
     request.devices.finish(request);
     config.hasVga = request.hasVga.value_or(request.hasDefaults);
     if (!request.screenshot.empty() && !isImageName(request.screenshot)) {
@@ -406,7 +427,7 @@ std::optional<RunOptions> parseRunOptions(Arguments arguments, std::string_view 
     }
     for (const Value image : parseFlags(arguments, flags)) {  // As in QEMU, it stands for -hda.
         request.demands.emplace_back("pc", "the argument " + quote(image));
-        request.drives.add(0, {std::string(image)});
+        request.drives.add(0, {{std::string(image)}});
     }
     if (request.query != Request::Query::None) {
         answer(request, system, flags);

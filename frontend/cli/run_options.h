@@ -30,6 +30,7 @@ struct RunOptions {
     bool showsScreen = false;
     bool stopsAtMagicBreakpoints = false;
     bool reboots = true;
+    bool usesSnapshots = false;
     bool startsPaused = false;
     bool printsDigest = false;
     bool printsStats = false;

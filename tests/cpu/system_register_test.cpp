@@ -168,6 +168,7 @@ struct Tape final : emu::StateVisitor {
     }
     void enter(std::string_view /*group*/) override {}
     void leave() override {}
+    bool isLoading() const override { return loading; }
 
     std::vector<u8> contents;
     std::size_t position = 0;

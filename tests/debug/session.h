@@ -30,7 +30,7 @@ public:
         return {"pc",
                 {.cpu = "qemu64",
                  .engine = {engine, 2},
-                 .drives = {devices::DriveConfig{ROM_FOLDER "sectors/tour.img", false, true}},
+                 .drives = {{{.path = ROM_FOLDER "sectors/tour.img", .isReadOnly = true}}},
                  .hasVga = false},
                 ROM_FOLDER "sectors/tour.elf"};
     }

@@ -1,16 +1,13 @@
 #pragma once
 
 #include "devices/boards/board.h"
-#include "emu/host/raw_disk.h"
 
 namespace glassbox::devices::pc {
 
 inline constexpr u16 kBootSignature = 0xaa55;
 
-struct Medium {
-    unsigned index;
-    bool isCdrom;
-    std::shared_ptr<emu::RawDisk> disk;  // Null in an empty CD-ROM drive.
+struct Medium : DriveConfig {
+    std::shared_ptr<emu::Disk> contents;  // Null in an empty CD-ROM drive.
 };
 using BootMedia = std::vector<Medium>;
 

@@ -46,7 +46,7 @@ std::string findBios(const BoardConfig& config) {
 
 Bytes readBios(const BoardConfig& config) {
     constexpr u64 kUnit = 64 << 10, kMostBytes = 16 << 20;
-    const emu::File file("BIOS", findBios(config));
+    const emu::File file = config.media->openFile("BIOS", config.bios, [&] { return findBios(config); });
     if (file.size() == 0 || file.size() % kUnit != 0 || file.size() > kMostBytes) {
         file.fail(fmt::format(
             "truncated, or not a BIOS: it has {} bytes, and not a multiple of 64 KiB up to 16 MiB",
@@ -56,7 +56,9 @@ Bytes readBios(const BoardConfig& config) {
 }
 
 Bytes readVgaBios(const BoardConfig& config) {
-    const emu::File file("VGA BIOS", findPackaged("vgabios-stdvga.bin", config));
+    const std::string name = "vgabios-stdvga.bin";
+    const emu::File file =
+        config.media->openFile("VGA BIOS", name, [&] { return findPackaged(name, config); });
     if (file.size() > vga::PciCard::kRomBytes) {
         file.fail("larger than the limit of 64 KiB");
     }
@@ -88,7 +90,7 @@ void describeInCmos(std::span<u8> cells, const BoardConfig& config, const BootMe
     store(0x3d, 1, bootDevice(1) << 4 | bootDevice(0));
     store(0x38, 1, bootDevice(2) << 4);
     for (const Medium& medium : media) {  // INT 13h needs LBA translation past 1024 cylinders.
-        if (!medium.isCdrom && AtaDisk::defaultGeometry(medium.disk->size()).cylinders > 1024) {
+        if (!medium.isCdrom && AtaDisk::defaultGeometry(medium.contents->size()).cylinders > 1024) {
             cells[0x39] |= 1 << 2 * medium.index;
         }
     }

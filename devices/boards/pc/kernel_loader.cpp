@@ -70,30 +70,43 @@ KernelLoader::KernelLoader(BoardConfig config, emu::Machine& machine, FwCfg& fwC
 }
 
 void KernelLoader::reset() {
-    KernelFile kernel(config_.kernel);
+    seed_ = inputs_.take(emu::Channel::Entropy, kSeedBytes);
+    makePlan();
+    isLoading_.set(true);
+}
+
+void KernelLoader::makePlan() {
+    KernelFile kernel(*config_.media, config_.kernel);
     kernel.requireArchitecture(kX86);
     if (kernel.rest().isCompressed()) {
         kernel.file().fail("a gzipped file; unpack it first");
     }
     BootPlan& plan = plan_.emplace(lowRamBytes(config_.ramBytes));
     if (kernel.format() == KernelFile::Format::LinuxImage) {
-        planLinux(plan, kernel, config_, inputs_.take(emu::Channel::Entropy, kSeedBytes));
+        planLinux(plan, kernel, config_, seed_);
     } else if (!planMultiboot1(plan, kernel, config_) && !planMultiboot2(plan, kernel, config_) &&
                !planPvh(plan, kernel, config_)) {
         kernel.file().fail(
             "not a kernel: it has no PVH note, and no Multiboot header in its first 8 KiB (32 KiB for "
             "Multiboot 2)");
     }
-    fwCfg_.add(romKey_, optionRom(plan.scratchSegment()));
-    isLoading_.set(true);
+    entrySegment_ = plan.scratchSegment();
+    fwCfg_.add(romKey_, optionRom(entrySegment_));
 }
 
 void KernelLoader::visitState(emu::StateVisitor& v) {
     bool isWaiting = plan_.has_value();
-    v("isWaiting", isWaiting);
+    const std::vector<u8> plannedSeed = seed_;
+    v("isWaiting", isWaiting)("seed", seed_)("entrySegment", entrySegment_);
+    if (!v.isLoading()) {
+        return;
+    }
     if (!isWaiting) {
         plan_.reset();
+    } else if (!plan_ || seed_ != plannedSeed) {
+        makePlan();
     }
+    fwCfg_.add(romKey_, optionRom(entrySegment_));
 }
 
 BiosReport KernelLoader::readReport(u64 mapEnd) const {

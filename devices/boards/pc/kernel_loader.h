@@ -19,6 +19,7 @@ public:
     void visitState(emu::StateVisitor& v) override;
 
 private:
+    void makePlan();
     BiosReport readReport(u64 mapEnd) const;
 
     BoardConfig config_;
@@ -27,6 +28,8 @@ private:
     emu::IrqLine isLoading_;
     FwCfg& fwCfg_;
     FwCfg::Key romKey_;
+    std::vector<u8> seed_;
+    u16 entrySegment_ = 0;
     std::optional<BootPlan> plan_;
 };
 

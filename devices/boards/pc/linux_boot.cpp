@@ -69,7 +69,7 @@ void planLinux(BootPlan& plan, const KernelFile& kernel, const BoardConfig& conf
     set(kHeapEnd, kCommandLine - kSetup - kSectorBytes);
     set(kCommandLineAddress, kCommandLine);
     if (!config.initrd.empty()) {
-        const emu::File initrd("initrd", config.initrd);
+        const emu::File initrd = config.media->openFile("initrd", config.initrd);
         set(kInitrdAddress, plan.loadHigh(initrd, end, get(kInitrdLimit) + 1));
         set(kInitrdBytes, initrd.size());
     }

@@ -46,10 +46,11 @@ u32 loadKernel(BootPlan& plan, KernelFile& kernel, const std::optional<FlatLayou
     return loaded.entry;
 }
 
-std::vector<Module> loadModules(BootPlan& plan, std::string_view list) {
+std::vector<Module> loadModules(BootPlan& plan, const BoardConfig& config) {
+    const std::string& list = config.initrd;
     std::vector<Module> modules;
     for (const std::string& item : list.empty() ? std::vector<std::string>{} : emu::splitAtCommas(list)) {
-        const emu::File file("module", item.substr(0, item.find(' ')));
+        const emu::File file = config.media->openFile("module", item.substr(0, item.find(' ')));
         const u64 start = roundUp(plan.claimedEnd(), ir::kPageSize);
         file.readAt(0, plan.claim(file, start, file.size()));
         modules.push_back({start, start + file.size(), item});

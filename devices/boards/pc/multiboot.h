@@ -24,7 +24,7 @@ struct Module {
 u32 loadKernel(BootPlan& plan, KernelFile& kernel, const std::optional<FlatLayout>& layout,
                std::optional<u64> entry);
 // From QEMU's "FILE ARGUMENTS,FILE ARGUMENTS", in which ",," stands for a comma.
-std::vector<Module> loadModules(BootPlan& plan, std::string_view list);
+std::vector<Module> loadModules(BootPlan& plan, const BoardConfig& config);
 // The KiB of RAM at 0 and at 1 MiB.
 Bytes memorySizes(const BiosReport& report);
 // The screen is left in text mode, whatever the kernel prefers.

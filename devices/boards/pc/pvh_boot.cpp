@@ -33,7 +33,7 @@ bool planPvh(BootPlan& plan, KernelFile& kernel, const BoardConfig& config) {
     plan.claimSegments(kernel.file(), loaded);
     Bytes modules;
     if (!config.initrd.empty()) {
-        const emu::File initrd("initrd", config.initrd);
+        const emu::File initrd = config.media->openFile("initrd", config.initrd);
         modules.le(8, plan.loadHigh(initrd, plan.claimedEnd(), k4GiB))
             .le(8, initrd.size())
             .align(kModuleBytes);

@@ -1,0 +1,113 @@
+#pragma once
+
+#include "emu/char_sink.h"
+#include "emu/executor.h"
+#include "emu/host/media.h"
+#include "emu/network.h"
+
+// What the user asks of a board. Snapshots and recordings hold what visitState() shows, which must be all
+// that the guest could tell. A field that an older file lacks keeps its default.
+namespace glassbox::devices {
+
+struct DriveConfig {
+    // With Device, a DeviceConfig names it by its id.
+    enum class Bus : u8 { Ide, Floppy, Flash, Device };
+
+    emu::DiskSpec disk;  // Its path is empty in a drive with no medium.
+    Bus bus = Bus::Ide;
+    u32 index = 0;  // On its bus. On q35, Ide counts the ports of the AHCI controller.
+    bool isCdrom = false;
+    std::string id;
+
+    std::string_view role() const { return isCdrom ? "CD image" : "disk image"; }
+    void visitState(emu::StateVisitor& v) {
+        v("disk", disk)("bus", bus)("index", index)("isCdrom", isCdrom)("id", id);
+    }
+};
+
+struct PortRange {
+    u32 first, count;
+
+    void visitState(emu::StateVisitor& v) { v("first", first)("count", count); }
+};
+
+struct VirtioSerialConfig {
+    bool isLegacy = true;
+    bool isTestDevice = false;  // Its port leads to the testdev chardev instead of `output`.
+    emu::CharSink* output = nullptr;
+
+    void visitState(emu::StateVisitor& v) { v("isLegacy", isLegacy)("isTestDevice", isTestDevice); }
+};
+
+struct SemihostingConfig {
+    bool servesUserSpace = false;
+    std::string commandLine;
+    emu::CharSink *console = nullptr, *output = nullptr, *errors = nullptr;
+
+    void visitState(emu::StateVisitor& v) { v("servesUserSpace", servesUserSpace)("commandLine", commandLine); }
+};
+
+struct NetworkConfig {
+    std::string id;  // By which a card names it.
+    emu::NetworkLink link;
+
+    void visitState(emu::StateVisitor& v) { v("id", id); }
+};
+
+inline constexpr std::string_view kBootLetters = "acdn";  // Floppy, hard disk, CD-ROM and network.
+inline constexpr unsigned kMostCpus = 8;
+
+// An empty string was not given.
+struct BoardConfig {
+    // A change that a guest of an older file could tell, such as a device that is always there, raises this
+    // and leaves the older revisions as they were.
+    static constexpr u32 kLatestRevision = 1;
+
+    std::string cpu;
+    u32 cpuCount = 1;
+    u64 ramBytes = 128 << 20;
+    std::string kernel;
+    std::string initrd;
+    std::string commandLine;
+    std::string bios;
+    emu::EngineOptions engine;
+    std::shared_ptr<emu::Media> media = std::make_shared<emu::Media>();
+    std::vector<DriveConfig> drives;
+    std::vector<NetworkConfig> networks;
+    bool hasPciTestDevice = false;
+    u32 revision = kLatestRevision;
+
+    // virt
+    bool hasHighMemory = true;  // Without it, everything lies below 4 GiB.
+    u32 gicVersion = 2;
+    std::string dtb;
+    std::string dumpDtb;  // Each boot writes its device tree to this file.
+    std::optional<VirtioSerialConfig> virtioSerial;
+    std::optional<SemihostingConfig> semihosting;
+
+    // pc
+    std::vector<std::string> firmwareFolders;
+    std::string bootOrder = "cad";
+    bool hasBootMenu = false;
+    bool hasVga = true;
+    bool hasSerialConsole = false;  // The firmware copies its screen to the serial port.
+    emu::CharSink* debugConsole = nullptr;
+    u16 debugConsolePort = 0xe9;
+    std::optional<PortRange> debugExit;
+    bool hasPcTestDevice = false;
+
+    void visitState(emu::StateVisitor& v) {
+        v("revision", revision)("cpu", cpu)("cpuCount", cpuCount)("ramBytes", ramBytes);
+        v("kernel", kernel)("initrd", initrd)("commandLine", commandLine)("bios", bios);
+        v("drives", drives)("networks", networks)("hasPciTestDevice", hasPciTestDevice);
+
+        v("hasHighMemory", hasHighMemory)("gicVersion", gicVersion)("dtb", dtb);
+        v("virtioSerial", virtioSerial)("semihosting", semihosting);
+
+        v("bootOrder", bootOrder)("hasBootMenu", hasBootMenu)("hasVga", hasVga);
+        v("hasSerialConsole", hasSerialConsole)("debugConsolePort", debugConsolePort);
+        v("debugExit", debugExit)("hasPcTestDevice", hasPcTestDevice);
+    }
+};
+
+}  // namespace glassbox::devices

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "devices/boards/board.h"
+#include "devices/pci/pci_function.h"
+
+namespace glassbox::devices {
+
+// Where a board takes the devices that the user adds.
+class Sockets {
+public:
+    struct PciAddress {
+        unsigned slot, function;
+    };
+    struct MmioSlot {
+        u64 base, bytes;
+        emu::IrqLine irq;
+    };
+
+    virtual ~Sockets() = default;
+
+    // Plugs it in and connects its interrupt pin. With no address it takes the first free slot. Throws
+    // InputError if there is no room.
+    virtual PciAddress plug(PciFunction& function, std::optional<PciAddress> address) = 0;
+    // The next virtio-mmio transport, in QEMU's order. Throws InputError if the board has none left.
+    virtual MmioSlot takeMmioSlot() = 0;
+};
+
+// Makes those devices. Each board calls it once, after making its own.
+void plugDevices(emu::Machine& machine, const BoardConfig& config, Sockets& sockets);
+
+}  // namespace glassbox::devices

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "emu/disk.h"
+#include "emu/state_visitor.h"
+
+namespace glassbox::emu {
+
+struct DiskSpec {
+    enum class Format : u8 { Unstated, Raw };
+
+    std::string path;
+    Format format = Format::Unstated;
+    bool isReadOnly = false;
+    bool isSnapshot = false;  // The guest may write, but that never reaches the file. Media sees to it.
+
+    void visitState(StateVisitor& v) {
+        v("path", path)("format", format)("isReadOnly", isReadOnly)("isSnapshot", isSnapshot);
+    }
+};
+
+// Throws InputError. Boards go through Media instead.
+std::unique_ptr<Disk> openDiskImage(std::string_view role, const DiskSpec& spec);
+
+}  // namespace glassbox::emu

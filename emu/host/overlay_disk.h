@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "emu/disk.h"
+#include "emu/host/file.h"
+
+namespace glassbox::emu {
+
+// A disk whose writes go to a temporary file, and leave what lies beneath as it is.
+class OverlayDisk final : public Disk {
+public:
+    static constexpr u64 kBlockBytes = 4096;
+
+    explicit OverlayDisk(std::shared_ptr<Disk> base);
+
+    // Whether the block at this offset has been written.
+    bool holds(u64 offset) const {
+        return offset / kBlockBytes < isWritten_.size() && isWritten_[offset / kBlockBytes];
+    }
+    u64 endOfWrites() const { return isWritten_.size() * kBlockBytes; }
+
+    u64 size() const override { return base_->size(); }
+    bool isReadOnly() const override { return false; }
+    bool read(u64 offset, std::span<u8> into) override;
+    bool write(u64 offset, std::span<const u8> bytes) override;
+    bool flush() override { return true; }
+
+private:
+    bool store(u64 offset, std::span<const u8> bytes);
+    bool copyUp(u64 edge);
+
+    std::shared_ptr<Disk> base_;
+    File file_;
+    std::vector<bool> isWritten_;
+};
+
+}  // namespace glassbox::emu
