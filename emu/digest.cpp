@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include "emu/machine.h"
+
 namespace glassbox::emu {
 
 Digest::Digest() : hash_(XXH3_createState(), [](XXH3_state_t* state) { XXH3_freeState(state); }) {
@@ -31,6 +33,12 @@ void Digest::leave() { add(nullptr, 0); }
 std::string Digest::hex() const {
     const XXH128_hash_t value = XXH3_128bits_digest(hash_.get());
     return fmt::format("{:016x}{:016x}", value.high64, value.low64);
+}
+
+std::string digestOf(Machine& machine) {
+    Digest digest;
+    machine.visitState(digest);
+    return digest.hex();
 }
 
 }  // namespace glassbox::emu

@@ -27,4 +27,7 @@ private:
     std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> hash_;
 };
 
+class Machine;
+std::string digestOf(Machine& machine);
+
 }  // namespace glassbox::emu

@@ -71,6 +71,9 @@ std::optional<Machine::Ending> Machine::advance(Outside& outside, u64 stepLimit)
         noteOutcome(outcome);
     }
     runSlice(outside, stepLimit);
+    if (executor_.stepper() == nullptr) {
+        clock_.fireDueTimers();
+    }
     return std::exchange(ending_, std::nullopt);
 }
 

@@ -29,6 +29,7 @@ public:
         Breakpoint,
         ExceptionLoop,
         OpDone,    // See Executor::setStepsByOp().
+        Replayed,  // A recording is at its end.
         Departed,  // A replay no longer goes as it was recorded.
     };
     struct NamedDevice {
@@ -50,6 +51,8 @@ public:
     std::span<const NamedDevice> devices() const { return devices_; }
     // Null if the board has no screen.
     const Display* display() const { return display_; }
+    // How the guest has ended, if it has since the last boot.
+    std::optional<Ending> fate() const { return fate_; }
     u8 exitStatus() const { return exitStatus_; }
     const std::string& crashCause() const { return crashCause_; }
 
@@ -112,7 +115,7 @@ private:
     GuestLog guestLog_;
     const Display* display_ = nullptr;
     std::optional<Ending> ending_;
-    std::optional<Ending> fate_;  // The guest's own ending, until the next boot.
+    std::optional<Ending> fate_;
     Moment begun_;                // Within an instruction that goes op by op.
     u64 sliceEnd_ = 0;
     u8 exitStatus_ = 0;

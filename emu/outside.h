@@ -20,6 +20,8 @@ public:
     virtual void boot(Machine& machine);
     // Passes on the guest's output, and pushes what has arrived. It does not wait for input.
     virtual void exchange(InputQueue& inputs) = 0;
+    // The same while the machine is paused, when the input may be kept back.
+    virtual void attend(InputQueue& inputs) { exchange(inputs); }
     // For an outside that knows what is to come: the count of steps at which it needs its next exchange.
     virtual u64 nextExchange() const { return std::numeric_limits<u64>::max(); }
     // Waits while the guest idles. Returns `deadline`, or the earlier time at which there is input to
@@ -27,6 +29,8 @@ public:
     virtual Nanoseconds idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds deadline) = 0;
     virtual bool hasInputEnded() const = 0;
     virtual bool wantsToQuit() const = 0;
+    // After Machine::Ending::Departed: where and how.
+    virtual std::string departure() const { return {}; }
 };
 
 }  // namespace glassbox::emu

@@ -14,6 +14,12 @@ std::span<u8> Ram::modify(u64 offset, u64 bytes) {
     return revert(offset, bytes);
 }
 
+std::span<u8> Ram::clear() {
+    const std::span<u8> all = modify(0, size());
+    memory_.clear();
+    return all;
+}
+
 std::span<u8> Ram::revert(u64 offset, u64 bytes) {
     if (watcher_ != nullptr) {
         watcher_->beforeWrite(offset, bytes);

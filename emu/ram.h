@@ -33,6 +33,8 @@ public:
     std::span<u8> modify(u64 offset, u64 bytes);
     // The same, for putting back what was there before. It does not count as a write.
     std::span<u8> revert(u64 offset, u64 bytes);
+    // Zeroes all of it, and gives it for modifying.
+    std::span<u8> clear();
 
     // For the watcher's own use: writes through this pointer are not reported.
     u8* unwatched() const { return memory_.data(); }

@@ -1,4 +1,4 @@
-// Debugger: running and stepping. Its breakpoints are in debugger_breakpoints.cpp.
+// Debugger: running and stepping. The rest is in debugger_breakpoints.cpp and debugger_reverse.cpp.
 
 #include "emu/debug/debugger.h"
 
@@ -37,6 +37,9 @@ std::string endingText(const Machine& machine, Ending ending) {
 Debugger::Debugger(Machine& machine, Outside& outside, Symbols& symbols, const Options& options)
     : machine_(machine), outside_(outside), symbols_(symbols), options_(options) {
     machine_.cpu().exceptions().listen([this](const ExceptionRecord& record) { noteException(record); });
+    if (options_.history != nullptr) {
+        traveller_.emplace(machine_, *options_.history);
+    }
     rememberRegisters();
 }
 
@@ -74,12 +77,13 @@ void Debugger::stepOut() { start({Goal::Kind::Out}); }
 
 void Debugger::start(Goal goal) {
     const bool isShutDown = stop_.cause == Cause::Crashed && stop_.ending == Ending::Crash;
-    if (stop_.cause == Cause::Ended || (isShutDown && !options_.reboots)) {
+    const bool isOver = stop_.cause == Cause::Ended || (isShutDown && !options_.reboots);
+    if (isOver && !(isInPast() && machine_.fate())) {
         return halt(
             {.cause = Cause::Ended, .text = endingText(machine_, stop_.ending), .ending = stop_.ending});
     }
     if (isShutDown) {
-        boot();
+        outside_.boot(machine_);
     }
     rememberRegisters();
     stop_ = {};
@@ -94,6 +98,20 @@ void Debugger::start(Goal goal) {
 }
 
 void Debugger::halt(Stop stop) {
+    if (goal_ && goal_->kind == Goal::Kind::Travel) {
+        traveller_->cancel();
+        machine_.bus().ram().onModify({});
+        machine_.executor().takeWatchHits();
+        interruptedPc_.reset();
+        caught_.clear();
+        stepsAtBoundary_ = machine_.moment().steps;
+    }
+    if (const auto hit = stop.breakpoint ? breakpoints_.find(*stop.breakpoint) : breakpoints_.end(); hit != breakpoints_.end()) {
+        ++hit->second.hits;
+    }
+    if (stop.cause == Cause::Breakpoint && history() != nullptr) {
+        history()->landmarks().breakpoints.insert(machine_.moment().steps);
+    }
     goal_.reset();
     stop_ = std::move(stop);
     ++revision_;
@@ -112,14 +130,18 @@ void Debugger::finishInstruction() {
     }
 }
 
-void Debugger::boot() {
-    outside_.supplyBoot(machine_.inputs());
-    machine_.boot();
-}
-
+// What went before cannot be run again with other files.
 void Debugger::reset() {
+    pause();
     finishInstruction();
-    boot();
+    const bool hasNewFiles = options_.reloadFiles();
+    if (options_.journal != nullptr) {
+        options_.journal->startNewFuture();
+    }
+    outside_.boot(machine_);
+    if (hasNewFiles && history() != nullptr) {
+        history()->begin(machine_);
+    }
     rememberRegisters();
     halt({});
 }
@@ -167,6 +189,10 @@ void Debugger::checkArrival(Goal& goal) {
 }
 
 void Debugger::advance() {
+    if (goal_ && goal_->kind == Goal::Kind::Travel) {
+        ++revision_;
+        return traveller_->advance() ? void() : react(Ending::Departed, *goal_);
+    }
     for (unsigned count = 0; goal_ && count < kStepsPerAdvance; ++count) {
         ++revision_;
         const u64 before = machine_.steps();
@@ -203,7 +229,11 @@ void Debugger::react(Ending ending, Goal& goal) {
     } else if (ending == Ending::OpDone) {
         halt({Cause::Stepped});
     } else if (ending == Ending::Reset && options_.reboots) {
-        boot();
+        outside_.boot(machine_);
+    } else if (ending == Ending::Replayed) {
+        halt({.cause = Cause::EndOfRecording, .text = "The recording ends here.", .ending = ending});
+    } else if (ending == Ending::Departed) {
+        halt({.cause = Cause::Departed, .text = outside_.departure(), .ending = ending});
     } else if (ending == Ending::StepLimit && machine_.steps() < options_.stepLimit) {
         afterStep(goal);
     } else if (ending == Ending::Halted && goal.lastStep != Machine::kNoStepLimit) {
@@ -217,25 +247,43 @@ u64 Debugger::evaluate(std::string_view expression) const {
     return Expression{expression, machine_, symbols_}.evaluate();
 }
 
+void Debugger::noteEdit(Journal::Entry entry) {
+    if (options_.journal != nullptr) {
+        options_.journal->note(std::move(entry));
+    }
+    ++revision_;
+}
+
 MemoryView Debugger::memory(MemoryView::Space space) const { return {machine_.bus(), inspector(), space}; }
 
 void Debugger::writeMemory(MemoryView::Space space, u64 address, std::span<const u8> bytes) {
+    std::vector<u8> old(bytes.size());
+    memory(space).read(address, old);
     if (!memory(space).write(address, bytes)) {
         throw InputError(fmt::format("the {} bytes at {:#x} are not all in RAM", bytes.size(), address));
     }
-    ++revision_;
+    if (!std::ranges::equal(old, bytes)) {
+        using Kind = Journal::Entry::Kind;
+        noteEdit({space == MemoryView::Space::Virtual ? Kind::SetVirtual : Kind::SetPhysical, address,
+                  {bytes.begin(), bytes.end()}});
+    }
 }
 
 void Debugger::writeRegister(unsigned index, const ir::Bits& value) {
     Cpu& cpu = machine_.cpu();
     const ir::Bits old = cpu.readRegister(index);
     const CodeLocation location = inspector().location();
-    cpu.writeRegister(index, value.truncated(cpu.registers()[index].bits));
+    const ir::Bits wanted = value.truncated(cpu.registers()[index].bits);
+    if (wanted == old) {
+        return;
+    }
+    cpu.writeRegister(index, wanted);
     if (machine_.executor().stepper() != nullptr && inspector().location() != location) {
         cpu.writeRegister(index, old);
         throw InputError("the address and the mode cannot change in the middle of an instruction");
     }
-    ++revision_;
+    const auto* bytes = reinterpret_cast<const u8*>(wanted.words.data());
+    noteEdit({Journal::Entry::Kind::SetRegister, 0, {bytes, bytes + sizeof wanted.words}, cpu.registers()[index].name});
 }
 
 std::vector<IrLine> Debugger::currentIr() const {

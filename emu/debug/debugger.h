@@ -6,7 +6,7 @@
 #include "emu/debug/expression.h"
 #include "emu/debug/memory_view.h"
 #include "emu/debug/symbols.h"
-#include "emu/machine.h"
+#include "emu/time/traveller.h"
 
 namespace glassbox::emu {
 
@@ -31,6 +31,10 @@ public:
     struct Options {
         bool reboots = true;
         u64 stepLimit = Machine::kNoStepLimit;
+        Journal* journal = nullptr;  // If that is what the Outside is.
+        History* history = nullptr;  // It needs the journal.
+        // At a reset: takes up any changes to the guest's files, and says whether there were some.
+        std::function<bool()> reloadFiles = [] { return false; };
     };
     struct Stop {
         enum class Cause : u8 {
@@ -38,7 +42,11 @@ public:
             Stepped,
             Breakpoint,
             Crashed,  // The text is the crash report.
-            Ended,    // Only a reset lets it go on.
+            Ended,    // Only a reset lets it go on, or going back.
+            Found,  // The end of a search for a write, which the text describes.
+            StartOfHistory,
+            EndOfRecording,
+            Departed,
         };
         Cause cause = Cause::Paused;
         std::string text;
@@ -81,6 +89,24 @@ public:
     // Changes whenever the machine may have, so that views need not be made again before.
     u64 revision() const { return revision_; }
 
+    // Going back. These throw InputError if there is no history. A write to a register or to memory, or a
+    // reset, starts a new future, and what had come after it is lost.
+    History* history() const { return options_.history; }
+    bool isInPast() const { return options_.journal != nullptr && options_.journal->isPast(); }
+    void stepOpBack();
+    void stepInstructionBack();
+    // To before the call or the interrupt that has just returned, or else by one instruction.
+    void stepOverBack();
+    // To the latest breakpoint. For a watchpoint, that is before the access.
+    void runBack();
+    // These two stop before the instruction, and at no breakpoint. Devices' writes count too.
+    void goToLastWrite(MemoryView::Space space, u64 address, u64 bytes);
+    void goToLastChange(unsigned registerIndex);
+    // The name of a register, or an expression for an address and perhaps, after a comma, one for a length.
+    void goToLastWrite(std::string_view what);
+    // Either way, but not past the present.
+    void goTo(u64 step);
+
     // Breakpoints.
     BreakpointId add(const Breakpoint& breakpoint);
     void change(BreakpointId id, const Breakpoint& breakpoint);
@@ -104,7 +130,7 @@ public:
 
 private:
     struct Goal {
-        enum class Kind : u8 { Run, Op, Instruction, Over, Out };
+        enum class Kind : u8 { Run, Op, Instruction, Over, Out, Travel };
         Kind kind;
         u64 lastStep = Machine::kNoStepLimit;
         // Where to stop, with a stack no deeper than this.
@@ -117,13 +143,25 @@ private:
 
     void start(Goal goal);
     void halt(Stop stop);
-    void boot();
     void rememberRegisters();
     void beginStep(Goal& goal);
     void afterStep(Goal& goal);
     void checkArrival(Goal& goal);
     void sample(u64 steps);
     void react(Machine::Ending ending, Goal& goal);
+
+    void noteEdit(Journal::Entry entry);
+
+    // These are in debugger_reverse.cpp.
+    Traveller& setOut();
+    void arrive(Stop stop);
+    void arriveAt(u64 step, const Stop& stop);
+    void arriveAtFind(std::optional<u64> step);
+    void arriveAtWrite(std::optional<u64> step, u64 origin);
+    void takeOps(u64 count);
+    Traveller::Quarry breakpointQuarry(u64 origin);
+    Traveller::Quarry changeQuarry(unsigned registerIndex, u64 first, u64 stride);
+    void searchForCaller(u64 origin);
 
     void installBreakpoints();
     bool catches(const Breakpoint& breakpoint, const ExceptionRecord& record) const;
@@ -142,6 +180,10 @@ private:
     u64 stepsAtBoundary_ = 0;  // The machine's own count includes an instruction that has only begun.
     std::vector<ir::Bits> previousValues_;
     std::map<u64, HotRegion> samples_;
+
+    std::optional<Traveller> traveller_;
+    Stop find_;                           // The latest of a search.
+    std::optional<u64> interruptedPc_;    // A search is for an exception from there.
 
     BreakpointId nextId_ = 1;
     std::map<BreakpointId, Breakpoint> breakpoints_;

@@ -84,7 +84,11 @@ bool Debugger::catches(const Breakpoint& breakpoint, const ExceptionRecord& reco
 }
 
 void Debugger::noteException(const ExceptionRecord& record) {
-    if (std::ranges::any_of(breakpoints_, [&](const auto& entry) { return catches(entry.second, record); })) {
+    if (history() != nullptr) {
+        history()->landmarks().noteException(record);
+    }
+    if (record.from.pc == interruptedPc_ ||
+        std::ranges::any_of(breakpoints_, [&](const auto& entry) { return catches(entry.second, record); })) {
         caught_.push_back(record);
         machine_.end(Machine::Ending::Breakpoint);
     }
@@ -101,7 +105,6 @@ std::optional<Stop> Debugger::trigger(BreakpointId id, const std::function<std::
     } catch (const InputError& error) {
         trouble = fmt::format("; its condition fails: {}", error.what());
     }
-    ++breakpoints_.at(id).hits;
     return Stop{Stop::Cause::Breakpoint, fmt::format("Breakpoint {}: {}{}", id, describe(), trouble), id};
 }
 

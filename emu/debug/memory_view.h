@@ -26,8 +26,9 @@ public:
     // The first match in RAM that starts within `bytes` bytes from `address`. A gigabyte takes about 0.1 s.
     std::optional<u64> find(std::span<const u8> pattern, u64 address, u64 bytes) const;
 
-private:
     std::optional<u64> physical(u64 address) const;
+
+private:
     std::optional<u64> ramOffset(u64 address) const;
 
     Bus& bus_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <charconv>
 #include <sstream>
@@ -70,9 +72,9 @@ void Symbols::load(const std::string& path) {
     isElf(*file) ? add(std::make_unique<ElfFile>(std::move(file))) : add(readMap(*file));
 }
 
-void Symbols::loadIfElf(const std::string& path) {
-    if (isElf(File{"symbol file", path})) {
-        load(path);
+void Symbols::loadIfElf(const std::string& path, const File& file) {
+    if (isElf(file)) {
+        add(std::make_unique<ElfFile>(std::make_unique<File>("symbol file", path, dup(file.descriptor()))));
     }
 }
 

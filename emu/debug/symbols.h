@@ -10,6 +10,8 @@
 
 namespace glassbox::emu {
 
+class File;
+
 struct SourceLine {
     std::string file;
     unsigned line;
@@ -41,7 +43,7 @@ public:
     // Adds an ELF file or a System.map. Throws InputError, and has then added nothing.
     void load(const std::string& path);
     // The same, but a file that is not ELF is passed over.
-    void loadIfElf(const std::string& path);
+    void loadIfElf(const std::string& path, const File& file);
     // An ELF file that is in memory.
     void load(const std::string& name, std::vector<u8> image);
 

@@ -95,13 +95,9 @@ private:
 }  // namespace
 
 void CharStream::flush() {
-    if (output_.empty()) {
-        return;
+    if (!output_.empty()) {
+        send(std::exchange(output_, {}));
     }
-    if (listener_) {
-        listener_(output_);
-    }
-    send(std::exchange(output_, {}));
 }
 
 std::unique_ptr<CharStream> openStream(std::string_view role, const StreamSpec& spec) {

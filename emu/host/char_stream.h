@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -18,8 +17,6 @@ public:
     void put(u8 byte) final { output_.push_back(byte); }
     // Writes out what was put. Waits while the destination is full, and throws InputError if it fails.
     void flush();
-    // The listener gets a copy of all that is flushed.
-    void listen(std::function<void(std::span<const u8>)> listener) { listener_ = std::move(listener); }
 
     // The descriptor to wait on, or kNoInput once input has ended.
     virtual int inputDescriptor() const { return kNoInput; }
@@ -31,7 +28,6 @@ private:
     virtual void send(const std::vector<u8>&) {}
 
     std::vector<u8> output_;
-    std::function<void(std::span<const u8>)> listener_;
 };
 
 struct StreamSpec {

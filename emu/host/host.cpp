@@ -20,8 +20,7 @@ constexpr std::size_t kMostUnreadInput = 1 << 20;
 Nanoseconds hostNow() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
 // poll() ignores a negative descriptor.
-bool awaitInput(int first, int second, Nanoseconds patience) {
-    std::array<pollfd, 2> inputs{{{first, POLLIN}, {second, POLLIN}}};
+bool awaitInput(std::vector<pollfd> inputs, Nanoseconds patience) {
     const std::chrono::seconds unit{1};
     const timespec timeout{patience / unit, (patience % unit).count()};
     return ppoll(inputs.data(), inputs.size(), &timeout, nullptr) > 0;
@@ -32,10 +31,16 @@ bool awaitInput(int first, int second, Nanoseconds patience) {
 Host::Host(CharStream& serial, std::optional<u64> seed, Referee& referee)
     : serial_(serial), referee_(referee), seeded_(seed) {}
 
-void Host::attach(Mailbox& mailbox) {
+void Host::attach(Mailbox& mailbox, std::function<void()> showOutput) {
     mailbox_ = &mailbox;
-    if (mailbox.hasTerminal()) {
-        serial_.listen([&mailbox](std::span<const u8> bytes) { mailbox.addOutput(bytes); });
+    showOutput_ = std::move(showOutput);
+}
+
+void Host::visitState(StateVisitor& v) {
+    constexpr u64 kMostDraws = 1 << 28;
+    v("hasSentDate", hasSentDate_)("seededDraws", seededDraws_);
+    if (v.isLoading() && seeded_) {
+        seeded_->discard(seededDraws_ % kMostDraws);
     }
 }
 
@@ -43,10 +48,12 @@ void Host::flush() {
     for (CharStream* stream : outputs_) {
         stream->flush();
     }
+    showOutput_();
 }
 
 u64 Host::drawEntropy() {
     if (seeded_) {
+        ++seededDraws_;
         return (*seeded_)();
     }
     u64 value = 0;
@@ -72,20 +79,24 @@ int Host::serialDescriptor(const InputQueue& inputs) const {
 }
 
 bool Host::hasInputEnded() const {
-    return serial_.inputDescriptor() == CharStream::kNoInput && !(mailbox_ && mailbox_->hasTerminal());
+    return serial_.inputDescriptor() == CharStream::kNoInput && !(mailbox_ && mailbox_->hasTerminal()) &&
+           std::ranges::none_of(peers_, &Peer::mayBringInput);
 }
 
 bool Host::wantsToQuit() const {
     return serial_.wantsToQuit() || (mailbox_ && mailbox_->isClosed()) ||
-           referee_.verdict() == Referee::Verdict::TimeOut;
+           referee_.verdict() == Referee::Verdict::TimeOut || std::ranges::any_of(peers_, &Peer::wantsToQuit);
 }
 
 void Host::exchange(InputQueue& inputs) {
     flush();
     referee_.poll();
     const int serial = serialDescriptor(inputs);
-    if (serial != CharStream::kNoInput && awaitInput(serial, CharStream::kNoInput, Nanoseconds{0})) {
+    if (serial != CharStream::kNoInput && awaitInput({{serial, POLLIN}}, Nanoseconds{0})) {
         inputs.push(Channel::Serial, serial_.receive());
+    }
+    for (Peer* peer : peers_) {
+        peer->exchange(inputs);
     }
     if (mailbox_) {
         mailbox_->deliver(inputs);
@@ -97,12 +108,17 @@ Nanoseconds Host::idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds de
     if (referee_.judgeUnfinishedLines()) {
         return now;
     }
-    deadline = now + std::min({deadline - now, patience_, referee_.timeLeft()});
-    pacer_.beginIdle(now, hostNow());
     const int bell = mailbox_ ? mailbox_->descriptor() : CharStream::kNoInput;
+    std::vector<pollfd> descriptors{{serialDescriptor(inputs), POLLIN}, {bell, POLLIN}};
+    Nanoseconds patience = std::min({deadline - now, patience_, referee_.timeLeft()});
+    for (Peer* peer : peers_) {
+        patience = std::min(patience, peer->prepareToWait(inputs, descriptors));
+    }
+    deadline = now + patience;
+    pacer_.beginIdle(now, hostNow());
     Nanoseconds reached = pacer_.virtualTime(hostNow());
     for (bool hasInput = false; !hasInput && reached < deadline; reached = pacer_.virtualTime(hostNow())) {
-        hasInput = awaitInput(serialDescriptor(inputs), bell, deadline - reached);
+        hasInput = awaitInput(descriptors, deadline - reached);
     }
     pacer_.endIdle(hostNow());
     return std::min(reached, deadline);

@@ -61,22 +61,31 @@ void Mailbox::deliver(InputQueue& inputs) {
     }
 }
 
-void Mailbox::addOutput(std::span<const u8> bytes) {
+void Mailbox::addOutput(std::span<const u8> bytes, bool isOld) {
     const std::lock_guard lock(mutex_);
     output_.insert(output_.end(), bytes.begin(), bytes.end());
+    oldBytes_ = isOld ? output_.size() : oldBytes_;
 }
 
-std::vector<u8> Mailbox::takeOutput(std::size_t atMost) {
+void Mailbox::restartOutput() {
     const std::lock_guard lock(mutex_);
-    const auto end = output_.begin() + std::min(atMost, output_.size());
-    std::vector<u8> taken(output_.begin(), end);
+    output_.clear();
+    oldBytes_ = 0;
+    restarts_ = true;
+}
+
+Mailbox::Output Mailbox::takeOutput(std::size_t atMost) {
+    const std::lock_guard lock(mutex_);
+    const auto end = output_.begin() + std::min(atMost, oldBytes_ != 0 ? oldBytes_ : output_.size());
+    Output taken{{output_.begin(), end}, oldBytes_ != 0, std::exchange(restarts_, false)};
+    oldBytes_ -= std::min(oldBytes_, taken.bytes.size());
     output_.erase(output_.begin(), end);
     return taken;
 }
 
 std::size_t Mailbox::unreadOutput() const {
     const std::lock_guard lock(mutex_);
-    return output_.size();
+    return output_.size() + (restarts_ ? 1 : 0);
 }
 
 }  // namespace glassbox::emu

@@ -13,6 +13,12 @@ public:
     // It runs on the machine's thread, between two steps.
     using Errand = std::function<void(InputQueue& inputs)>;
 
+    struct Output {
+        std::vector<u8> bytes;
+        bool isOld = false;     // The guest is not waiting for the terminal's answers to them.
+        bool restarts = false;  // The terminal must forget all that came before.
+    };
+
     // A window with a terminal shares the serial line.
     explicit Mailbox(bool hasTerminal);
     Mailbox(const Mailbox&) = delete;
@@ -26,7 +32,8 @@ public:
     void setUrgent(bool isUrgent);
     // Ends the run.
     void close();
-    std::vector<u8> takeOutput(std::size_t atMost);
+    Output takeOutput(std::size_t atMost);
+    // A restart counts as one byte.
     std::size_t unreadOutput() const;
 
     // For the machine.
@@ -35,7 +42,8 @@ public:
     // It is readable while there is a reason to end an idle wait.
     int descriptor() const { return bell_; }
     void deliver(InputQueue& inputs);
-    void addOutput(std::span<const u8> bytes);
+    void addOutput(std::span<const u8> bytes, bool isOld = false);
+    void restartOutput();
 
 private:
     void updateBell();
@@ -45,6 +53,8 @@ private:
     mutable std::mutex mutex_;
     std::vector<Errand> errands_;
     std::deque<u8> output_;
+    std::size_t oldBytes_ = 0;  // At the front of the output.
+    bool restarts_ = false;
     bool isUrgent_ = false;
     bool isRinging_ = false;
     std::atomic<bool> isClosed_ = false;

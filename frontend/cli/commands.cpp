@@ -79,6 +79,10 @@ ExitStatus runProgram(const std::vector<std::string_view>& arguments) {
 
 void printVersion() { fmt::print("glassbox {}\n", GLASSBOX_VERSION); }
 
+void printDigest(std::uint64_t steps, std::string_view digest) {
+    fmt::print(stderr, "digest: steps={} state={}\n", steps, digest);
+}
+
 // Unlike fmt::print, fputs does not throw when there is nowhere left to complain to.
 void printNotice(std::string_view message) {
     std::fputs(fmt::format("glassbox: {}\n", message).c_str(), stderr);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,7 @@ enum class ExitStatus : int {
     BadInput = 2,
     GuestCrashed = 4,
     GuestFailed = 6,
+    Departed = 8,
     InternalError = 70,
     TimedOut = 124,
 };
@@ -29,6 +31,7 @@ ExitStatus conformCommand(Arguments arguments);
 ExitStatus irCommand(Arguments arguments);
 
 void printVersion();
+void printDigest(std::uint64_t steps, std::string_view digest);
 // One line on standard error.
 void printNotice(std::string_view message);
 inline constexpr std::string_view kNoJitNotice = "the JIT needs an x86-64-v3 host; using the interpreter";

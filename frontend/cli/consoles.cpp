@@ -4,8 +4,8 @@ namespace glassbox::cli {
 
 using Kind = emu::StreamSpec::Kind;
 
-Consoles::Consoles(RunOptions& options, emu::CharStream& serial, emu::Host& host, emu::Referee& referee)
-    : host_(host), referee_(referee), standardOutput_(options.serial.isStdio() ? &serial : nullptr) {
+Consoles::Consoles(RunOptions& options, emu::CharStream& serial, emu::Host& host, Watch watch)
+    : host_(host), watch_(std::move(watch)), standardOutput_(options.serial.isStdio() ? &serial : nullptr) {
     devices::BoardConfig& config = options.config;
     if (options.debugConsole) {
         config.debugConsole = open("debugcon file", *options.debugConsole);
@@ -28,7 +28,7 @@ emu::CharSink* Consoles::open(std::string_view role, const emu::StreamSpec& spec
         stream = streams_.emplace_back(emu::openStream(role, spec)).get();
         host_.addOutput(*stream);
     }
-    return &referee_.watch(*stream);
+    return &watch_(*stream);
 }
 
 }  // namespace glassbox::cli

@@ -9,14 +9,17 @@ namespace glassbox::cli {
 // so keep their order.
 class Consoles {
 public:
-    // Puts them into the options' BoardConfig, each watched by the referee. Throws InputError.
-    Consoles(RunOptions& options, emu::CharStream& serial, emu::Host& host, emu::Referee& referee);
+    // Gives what the machine is to write to in place of a stream.
+    using Watch = std::function<emu::CharSink&(emu::CharSink&)>;
+
+    // Puts them into the options' BoardConfig. Throws InputError.
+    Consoles(RunOptions& options, emu::CharStream& serial, emu::Host& host, Watch watch);
 
 private:
     emu::CharSink* open(std::string_view role, const emu::StreamSpec& spec);
 
     emu::Host& host_;
-    emu::Referee& referee_;
+    Watch watch_;
     emu::CharStream* standardOutput_;
     emu::CharStream* standardError_ = nullptr;
     std::vector<std::unique_ptr<emu::CharStream>> streams_;

@@ -35,13 +35,14 @@ ExitStatus debugCommand(Arguments arguments) {
         return ExitStatus::Success;
     }
     const RunOptions& options = session.options();
-    session.host().attach(mailbox);
-    emu::Debugger debugger(session.machine(), session.host(), session.symbols(),
-                           {.reboots = options.reboots, .stepLimit = options.stepLimit});
+    Archivist& archivist = session.archivist();
+    session.host().attach(mailbox, [&] { archivist.showConsole(mailbox); });
+    emu::Debugger debugger(session.machine(), archivist.outside(), session.symbols(), archivist.debuggerOptions());
     debugger.setStopsAtMagicBreakpoints(options.stopsAtMagicBreakpoints);
     gui::DebuggerSetup setup{.title = titleOf(options),
                              .mailbox = &mailbox,
                              .flushOutput = [&session] { session.host().flush(); },
+                             .save = [&archivist](const std::string& path) { archivist.save(path); },
                              .stopsAtMagicBreakpoints = options.stopsAtMagicBreakpoints,
                              .warning = session.symbolWarning()};
     if (demo) {
@@ -51,8 +52,9 @@ ExitStatus debugCommand(Arguments arguments) {
     }
     gui::showDebugger(debugger, setup);
 
+    debugger.pause();
     debugger.finishInstruction();
-    return session.conclude(debugger.isRunning() ? emu::Machine::Ending::Quit : debugger.lastStop().ending);
+    return session.conclude(debugger.lastStop().ending);
 }
 
 }  // namespace glassbox::cli

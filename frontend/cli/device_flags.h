@@ -15,6 +15,7 @@ public:
     void setGlobal(std::string_view assignment);
     void configureSemihosting(std::string_view properties);
     // For options whose board and kernel are known.
+    bool hasChardevs() const { return !chardevs_.empty(); }
     void finish(RunOptions& options) const;
 
     // What `-device help` and `-chardev help` print. With no board, it lists the devices of all.

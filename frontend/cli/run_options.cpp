@@ -8,6 +8,7 @@
 #include "devices/boards/kernel_file.h"
 #include "frontend/cli/device_flags.h"
 #include "frontend/cli/pc_flags.h"
+#include "frontend/cli/saved_options.h"
 #include "frontend/cli/screenshot.h"
 #include "frontend/cli/trace_flags.h"
 
@@ -24,7 +25,6 @@ using Value = std::string_view;
 struct Request : RunOptions {
     enum class Query : u8 { None, Help, Version, Boards, Cpus, Devices, Chardevs };
     Query query = Query::None;
-    Face face = Face::Plain;
     bool hasSerial = false;
     bool hasNoGraphic = false;
     bool hasNoDisplay = false;
@@ -231,6 +231,9 @@ std::vector<Flag> flagTable(Request& r) {
         return [&r, set](Value value) { set(r, value); };
     };
     const auto store = [](std::string& field) { return [&field](Value value) { field = value; }; };
+    const auto path = [](std::string& field) {
+        return [&field](Value value) { field = value.empty() ? throw InputError("expected a path") : value; };
+    };
     const auto assign = [](auto& field, auto constant) {
         return [&field, constant](Value) { field = constant; };
     };
@@ -287,13 +290,19 @@ std::vector<Flag> flagTable(Request& r) {
          [&r](Value value) { r.rules.failOn.emplace_back(value); }},
         {"--timeout", "SECONDS", "exit with status 124 after this much real time",
          [&r](Value value) { r.rules.timeLimit = parseDuration(value); }},
+        {"--save", "FILE", "write a snapshot of the machine when the run stops", path(r.savePath)},
+        {"--restore", "FILE", "go on from a snapshot", path(r.restorePath)},
+        {"--record", "FILE", "write down the run with all its input", path(r.recordPath)},
+        {"--replay", "FILE", "run a recording again", path(r.replayPath)},
+        {"--history", "SIZE", "memory for going back under a debugger; 1G by default, 0 for none",
+         [&r](Value value) { r.historyBytes = value == "0" ? 0 : parseSize(value); }},
         {"--digest", "", "print a hash of the machine's state at exit", assign(r.printsDigest, true)},
         {"--stats", "", "print where the time went, and the engines' counters, at exit",
          assign(r.printsStats, true)},
         {"-perfmap", "", "name generated code for perf, in /tmp/perf-PID.map", assign(r.writesPerfMap, true)},
         {"--passes", "LIST", "run only these of forward, fold and dce; or none", with(setPasses)},
         {"--symbols", "FILE", "names and source lines, from an ELF file or a System.map",
-         [&r](Value path) { r.symbolFiles.emplace_back(path); }},
+         [&r](Value name) { r.symbolFiles.emplace_back(name); }},
         {"--magic-breakpoints", "", "under a debugger, stop at each xchg bx, bx",
          assign(r.stopsAtMagicBreakpoints, true)},
         {"--verify-ir", "", "check the IR after lifting and after every pass",
@@ -373,20 +382,51 @@ void completeCpu(devices::BoardConfig& config, const Board& board, Value system)
     }
 }
 
+// Output goes where it went before, unless the flags say otherwise.
+void adoptSaved(Request& request, const RunOptions& saved) {
+    requireSameMachine(request, saved, *request.source);
+    const emu::EngineOptions engine = request.config.engine;
+    request.config = saved.config;
+    request.config.engine = engine;
+    for (devices::DriveConfig& drive : request.config.drives) {
+        drive.disk.isSnapshot |= request.usesSnapshots;
+    }
+    request.seed = request.seed ? request.seed : saved.seed;
+    request.reboots &= saved.reboots;
+    request.hasNoDisplay |= !saved.showsScreen;
+    request.debugConsole = request.debugConsole ? request.debugConsole : saved.debugConsole;
+    if (!request.devices.hasChardevs()) {
+        request.virtioConsole = saved.virtioConsole;
+        request.semihostingConsole = saved.semihostingConsole;
+    }
+    const bool wasShown = saved.serial.kind != emu::StreamSpec::Kind::Null;
+    if (wasShown && !request.hasSerial && !request.hasNoGraphic && request.face == Face::Plain) {
+        request.serial = saved.serial;
+        request.hasSerial = true;
+    }
+}
+
 void complete(Request& request, Value system) {
     devices::BoardConfig& config = request.config;
+    request.source = openSource(request);
+    const std::optional<RunOptions> saved = request.source ? std::optional{loadOptions(*request.source)} : std::nullopt;
     if (request.board == nullptr) {
-        request.board = inferBoard(config, system);
+        request.board = saved ? saved->board : inferBoard(config, system);
     }
     for (const auto& [board, what] : request.demands) {
         if (board != request.board->name) {
             throw InputError(fmt::format("the {} machine does not take {}", request.board->name, what));
         }
     }
-    completeCpu(config, *request.board, system);
+    if (!saved) {
+        completeCpu(config, *request.board, system);
+    }
     config.drives = request.drives.finish(request.usesSnapshots);
     request.devices.finish(request);
     config.hasVga = request.hasVga.value_or(request.hasDefaults);
+    if (saved) {
+        adoptSaved(request, *saved);
+    }
     if (!request.screenshot.empty() && !isImageName(request.screenshot)) {
         throw InputError("--screenshot: the name must end in .png or .ppm");
     }
@@ -410,8 +450,10 @@ void complete(Request& request, Value system) {
     // The plain window has no serial console, so the terminal stands in for the one in QEMU's.
     const bool isTerminalTaken =
         request.hasSerial || (request.debugConsole && request.debugConsole->usesStdout());
-    config.hasSerialConsole = request.hasNoGraphic || (!request.hasNoDisplay && !isTerminalTaken);
-    if (config.hasSerialConsole && request.hasDefaults && !request.hasSerial && request.face == Face::Plain) {
+    if (!saved) {
+        config.hasSerialConsole = request.hasNoGraphic || (!request.hasNoDisplay && !isTerminalTaken);
+    }
+    if ((config.hasSerialConsole || request.hasNoGraphic) && request.hasDefaults && !request.hasSerial && request.face == Face::Plain) {
         request.serial = {emu::StreamSpec::Kind::StdioWithEscapes};
     }
 }

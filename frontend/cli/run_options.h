@@ -4,6 +4,7 @@
 #include "emu/debug/trace_log.h"
 #include "emu/host/char_stream.h"
 #include "emu/host/referee.h"
+#include "emu/saved/archive.h"
 #include "frontend/cli/commands.h"
 #include "frontend/gdb/socket.h"
 
@@ -13,6 +14,7 @@ namespace glassbox::cli {
 enum class Face : u8 { Plain, Debugger };
 
 struct RunOptions {
+    Face face = Face::Plain;
     const devices::Board* board = nullptr;
     devices::BoardConfig config;
     emu::StreamSpec serial;
@@ -27,6 +29,9 @@ struct RunOptions {
     std::optional<gdb::Endpoint> gdb;
     std::optional<u64> seed;
     u64 stepLimit = emu::Machine::kNoStepLimit;
+    std::string savePath, restorePath, recordPath, replayPath;
+    std::shared_ptr<const emu::ArchiveReader> source;  // What is restored or replayed.
+    u64 historyBytes = u64{1} << 30;
     bool showsScreen = false;
     bool stopsAtMagicBreakpoints = false;
     bool reboots = true;
@@ -35,6 +40,8 @@ struct RunOptions {
     bool printsDigest = false;
     bool printsStats = false;
     bool writesPerfMap = false;
+
+    bool isReplay() const { return !replayPath.empty(); }
 };
 
 // Empty if the arguments only asked for help, which has then been printed. Throws InputError.

@@ -17,12 +17,6 @@ namespace {
 using Ending = emu::Machine::Ending;
 using Verdict = emu::Referee::Verdict;
 
-void printDigest(emu::Machine& machine) {
-    emu::Digest digest;
-    machine.visitState(digest);
-    fmt::print(stderr, "digest: steps={} state={}\n", machine.steps(), digest.hex());
-}
-
 ExitStatus statusOf(Verdict verdict) {
     switch (verdict) {
         case Verdict::Pass: return ExitStatus::Success;
@@ -36,6 +30,7 @@ ExitStatus reportEnding(const emu::Machine& machine, Ending ending) {
         case Ending::Exit: return static_cast<ExitStatus>(machine.exitStatus());
         case Ending::Crash:
         case Ending::ExceptionLoop: return ExitStatus::GuestCrashed;
+        case Ending::Departed: return ExitStatus::Departed;
         case Ending::Halted: printNotice("the guest has halted for good, short of --stop-after"); break;
         default: break;
     }
@@ -48,9 +43,12 @@ Session::Session(RunOptions options)
     : options_(std::move(options)),
       serial_(emu::openStream("serial file", options_.serial)),
       referee_(options_.rules,
-               [this](Verdict verdict) { machine_->exit(static_cast<u8>(statusOf(verdict))); }),
+               [this](Verdict verdict) { machine_->dismiss(static_cast<u8>(statusOf(verdict))); }),
       host_(*serial_, options_.seed, referee_),
-      consoles_(options_, *serial_, host_, referee_) {
+      archivist_(options_, host_),
+      consoles_(options_, *serial_, host_, [this](emu::CharSink& output) -> emu::CharSink& {
+          return archivist_.watch(referee_.watch(output));
+      }) {
     emu::Engine& engine = options_.config.engine.engine;
     const bool lacksJit = engine == emu::Engine::Jit && !emu::hostSupportsJit();
     if (lacksJit) {
@@ -62,7 +60,7 @@ Session::Session(RunOptions options)
     if (!options_.screenshot.empty()) {
         screenshot_.emplace("screenshot", options_.screenshot, emu::File::Mode::Create);
     }
-    machine_ = options_.board->build(options_.config, referee_.watch(*serial_));
+    machine_ = options_.board->build(options_.config, archivist_.watchConsole(referee_.watch(*serial_)));
     if (options_.writesPerfMap) {
         writePerfMap(*machine_, symbols());
     }
@@ -73,27 +71,25 @@ Session::Session(RunOptions options)
     if (options_.gdb) {
         gdbListener_.emplace(*options_.gdb);
     }
-    boot();
+    archivist_.start(*machine_);
+    if (options_.face == Face::Plain && !(options_.savePath + options_.recordPath).empty()) {
+        host_.addPeer(interruption_.emplace());
+    }
     if (lacksJit && !isOnlyADump()) {
         printNotice(kNoJitNotice);  // Only now, so that bad input still gets one line.
     }
 }
 
 emu::Symbols& Session::symbols() {
+    const devices::BoardConfig& config = options_.config;
     try {
-        if (!std::exchange(hasKernelSymbols_, true) && !options_.config.kernel.empty()) {
-            symbols_.loadIfElf(options_.config.kernel);
+        if (!std::exchange(hasKernelSymbols_, true) && !config.kernel.empty()) {
+            symbols_.loadIfElf(config.kernel, config.media->openFile("kernel", config.kernel));
         }
     } catch (const emu::InputError& error) {
         symbolWarning_ = error.what();
     }
     return symbols_;
-}
-
-void Session::boot() {
-    host_.flush();
-    host_.supplyBoot(machine_->inputs());
-    machine_->boot();
 }
 
 void Session::startTrace() {
@@ -123,12 +119,17 @@ Ending Session::run() {
     if (gdbListener_) {
         return runUnderGdb(*gdbListener_);
     }
-    for (;; boot()) {
-        const Ending ending = machine_->run(host_, options_.stepLimit);
+    emu::Outside& outside = archivist_.outside();
+    for (;; outside.boot(*machine_)) {
+        const Ending ending = machine_->run(outside, options_.stepLimit);
         const bool hasCrashed = ending == Ending::Crash || ending == Ending::ExceptionLoop;
-        if (hasCrashed ? !reportCrash(ending) : ending != Ending::Reset || !options_.reboots) {
+        const bool reboots = hasCrashed ? reportCrash(ending) : ending == Ending::Reset && options_.reboots;
+        // A run under a debugger may have gone on from there.
+        const bool isFollowed = archivist_.isPast() && (hasCrashed || ending == machine_->fate());
+        if (!reboots && !isFollowed) {
             return ending;
         }
+        host_.flush();
     }
 }
 
@@ -136,15 +137,15 @@ Ending Session::runUnderGdb(const gdb::Listener& listener) {
     printNotice(fmt::format("{} gdb on {}", options_.startsPaused ? "waiting for" : "listening for",
                             listener.name()));
     host_.setPatience(gdb::kPatience);
-    emu::Debugger debugger{*machine_, host_, symbols(), {options_.reboots, options_.stepLimit}};
+    emu::Debugger debugger{*machine_, archivist_.outside(), symbols(), archivist_.debuggerOptions()};
     debugger.setStopsAtMagicBreakpoints(options_.stopsAtMagicBreakpoints);
-    return gdb::serve(listener, debugger, host_,
+    return gdb::serve(listener, debugger, archivist_.outside(),
                       {options_.startsPaused, [this](Ending ending) { return reportCrash(ending); }});
 }
 
 // The last line is whole only if the guest itself ended the run.
 ExitStatus Session::reportVerdict(Ending ending) {
-    const bool wasCutShort = ending == Ending::StepLimit || ending == Ending::Quit;
+    const bool wasCutShort = ending == Ending::StepLimit || ending == Ending::Quit || ending == Ending::Replayed;
     const ExitStatus status = reportEnding(*machine_, ending);
     wasCutShort ? void(referee_.judgeUnfinishedLines()) : referee_.finishLines();
     if (const std::optional<Verdict> verdict = referee_.verdict()) {
@@ -165,15 +166,18 @@ ExitStatus Session::conclude(Ending ending) {
     if (serial_->wantsToQuit()) {
         printNotice("terminated by Ctrl-A x");
     }
-    const ExitStatus status = reportVerdict(ending);
+    if (ending == Ending::Departed) {
+        printNotice(archivist_.outside().departure());
+    }
+    const ExitStatus status = archivist_.conclude(reportVerdict(ending));
     if (screenshot_) {
         screenshot_->write(encodeImage(machine_->display()->render(), options_.screenshot));
     }
     if (profile_) {
         profile_->print();
     }
-    if (options_.printsDigest) {
-        printDigest(*machine_);
+    if (options_.printsDigest && !archivist_.hasReplayedAll()) {
+        printDigest(machine_->steps(), emu::digestOf(*machine_));
     }
     return status;
 }

@@ -2,6 +2,8 @@
 
 #include "emu/debug/symbols.h"
 #include "emu/host/file.h"
+#include "emu/host/interruption.h"
+#include "frontend/cli/archivist.h"
 #include "frontend/cli/consoles.h"
 #include "frontend/cli/profile.h"
 
@@ -16,6 +18,7 @@ public:
     const RunOptions& options() const { return options_; }
     emu::Machine& machine() { return *machine_; }
     emu::Host& host() { return host_; }
+    Archivist& archivist() { return archivist_; }
     // Those of the -kernel file are read at the first call, since most runs need none.
     emu::Symbols& symbols();
     // Why they could not be read, if so.
@@ -33,13 +36,14 @@ private:
     emu::Machine::Ending runUnderGdb(const gdb::Listener& listener);
     // Returns whether the machine goes on.
     bool reportCrash(emu::Machine::Ending ending);
-    void boot();
     ExitStatus reportVerdict(emu::Machine::Ending ending);
 
     RunOptions options_;
     std::unique_ptr<emu::CharStream> serial_;
     emu::Referee referee_;
     emu::Host host_;
+    std::optional<emu::Interruption> interruption_;
+    Archivist archivist_;
     Consoles consoles_;
     std::optional<emu::File> screenshot_;
     std::optional<emu::File> traceFile_;

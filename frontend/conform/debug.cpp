@@ -43,8 +43,12 @@ void debugTest(const std::vector<FoundFile>& files, const RunOptions& options) {
     emu::Referee noRules{{}, nullptr};
     emu::Host host{noConsole, 0, noRules};
     emu::Symbols symbols;
-    emu::Debugger debugger{
-        runner.machine(), host, symbols, {.reboots = false, .stepLimit = Runner::kMaxSteps}};
+    constexpr u64 kHistoryBytes = 64 << 20;
+    emu::Journal journal{host};
+    emu::History history{journal, kHistoryBytes};
+    journal.attach(runner.machine());
+    history.begin(runner.machine());
+    emu::Debugger debugger{runner.machine(), journal, symbols, {false, Runner::kMaxSteps, &journal, &history}};
     if (test.ending == Test::Ending::EndOfCode) {
         debugger.add({.address = devices::BareBoard::kRamBase + test.code.size()});
     }

@@ -61,6 +61,37 @@ std::string stepOp(const Request& r) {
     return remark + (remark.empty() ? "" : "\n") + instructionIr(r);
 }
 
+std::string finishTrip(const Request& r) {
+    while (r.debugger.isRunning()) {
+        r.debugger.advance();
+    }
+    const std::string& remark = r.debugger.lastStop().text;
+    return fmt::format("{}{}Step {}: {}", remark, remark.empty() ? "" : "\n", r.machine.moment().steps,
+                       r.instructionAt(r.machine.cpu().pc()));
+}
+
+std::string stepOpBack(const Request& r) {
+    r.debugger.stepOpBack();
+    const std::string place = finishTrip(r);
+    return place + irText(r.debugger.currentIr());
+}
+
+std::string goToStep(const Request& r) {
+    if (!r.argument.empty()) {
+        r.debugger.goTo(r.debugger.evaluate(r.argument));
+    }
+    const emu::History* history = r.debugger.history();
+    const std::string place = finishTrip(r);
+    return history == nullptr ? place
+                              : place + fmt::format("History runs from step {} to {}.\n", history->firstStep(),
+                                                    history->journal().present().steps);
+}
+
+std::string lastWrite(const Request& r) {
+    r.debugger.goToLastWrite(r.argument);
+    return finishTrip(r);
+}
+
 std::string regionIr(const Request& r) {
     std::string text;
     for (const emu::RegionView::Stage& stage : emu::viewRegion(r.machine, r.address()).stages) {
@@ -156,6 +187,9 @@ constexpr std::array kCommands{
     Command{"disassemble", "[ADDRESS]", "code, in the CPU's present mode", disassemble},
     Command{"ir", "[ADDRESS]", "the IR of one instruction", instructionIr},
     Command{"step-op", "", "run one IR op, and show the values so far", stepOp},
+    Command{"step-op-back", "", "go back by one IR op", stepOpBack},
+    Command{"step", "[NUMBER]", "go to that step of the run, and say how far history reaches", goToStep},
+    Command{"last-write", "WHAT", "go back to the last write of a register, or of ADDRESS[,BYTES]", lastWrite},
     Command{"region", "[ADDRESS]", "the IR of a region, after each pass", regionIr},
     Command{"host", "[ADDRESS]", "the JIT's code for that region", hostCode},
     Command{"walk", "[ADDRESS]", "the page walk",

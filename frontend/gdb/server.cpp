@@ -47,13 +47,14 @@ private:
     // The terminal still works while the machine is paused.
     void rest() {
         if (debugger_.machine().executor().stepper() == nullptr) {
-            outside_.exchange(debugger_.machine().inputs());
+            outside_.attend(debugger_.machine().inputs());
         }
         ending_ = outside_.wantsToQuit() ? std::optional{Ending::Quit} : std::nullopt;
     }
 
     void noteEnding() {
-        if (debugger_.lastStop().cause == Cause::Ended) {
+        const Cause cause = debugger_.lastStop().cause;
+        if (cause == Cause::Ended || (!stub_ && (cause == Cause::EndOfRecording || cause == Cause::Departed))) {
             ending_ = debugger_.lastStop().ending;
         }
     }

@@ -74,7 +74,8 @@ void Stub::receive(std::string_view bytes) {
 void Stub::reportStop() {
     if (awaitsStop_ && !debugger_.isRunning()) {
         awaitsStop_ = false;
-        print(debugger_.lastStop().cause == Cause::Crashed ? debugger_.lastStop().text : "");
+        const emu::Debugger::Stop& stop = debugger_.lastStop();
+        print(stop.cause == Cause::Crashed ? stop.text : (stop.cause == Cause::Departed ? stop.text + "\n" : ""));
         send(stopReply());
     }
 }
@@ -91,6 +92,9 @@ std::string Stub::stopReply() const {
     const unsigned signal =
         stop.cause == Cause::Crashed ? kFaultSignal : (wasInterrupted_ ? kInterruptSignal : kTrapSignal);
     std::string reply = fmt::format("T{:02x}thread:1;", signal);
+    if (stop.cause == Cause::StartOfHistory || stop.cause == Cause::EndOfRecording) {
+        reply += stop.cause == Cause::StartOfHistory ? "replaylog:begin;" : "replaylog:end;";
+    }
     for (const auto& [point, id] : points_) {
         if (id == stop.breakpoint && stop.access) {
             reply += fmt::format("{}:{:x};", kStopReasons.at(point.type),
@@ -102,8 +106,12 @@ std::string Stub::stopReply() const {
     return reply;
 }
 
-Stub::Reply Stub::resume(bool steps) {
-    steps ? debugger_.stepInstruction() : debugger_.run();
+Stub::Reply Stub::resume(bool steps, bool isBackwards) {
+    if (isBackwards) {
+        steps ? debugger_.stepInstructionBack() : debugger_.runBack();
+    } else {
+        steps ? debugger_.stepInstruction() : debugger_.run();
+    }
     awaitsStop_ = true;
     wasInterrupted_ = false;
     return std::nullopt;
@@ -130,6 +138,7 @@ Stub::Reply Stub::answer(Fields packet) {
         case 'z': return changePoint(packet, command == 'Z');
         case 'c':
         case 's': return packet.empty() ? resume(command == 's') : kInvalid;  // gdb sets the pc itself.
+        case 'b': return text == "bs" || text == "bc" ? resume(text == "bs", true) : kUnsupported;
         case 'C':
         case 'S': return resume(command == 'S');  // A machine has no use for the signal.
         case 'H': return kOk;
@@ -150,8 +159,8 @@ Stub::Reply Stub::answerQuery(Fields& packet) {
     if (packet.take("Supported")) {
         takesStopReasons_ = packet.rest().find("swbreak+") != std::string_view::npos;
         return fmt::format(
-            "PacketSize={:x};qXfer:features:read+;QStartNoAckMode+;swbreak+;hwbreak+;vContSupported+",
-            kMaxPacketBytes);
+            "PacketSize={:x};qXfer:features:read+;QStartNoAckMode+;swbreak+;hwbreak+;vContSupported+{}",
+            kMaxPacketBytes, debugger_.history() != nullptr ? ";ReverseStep+;ReverseContinue+" : "");
     }
     if (packet.take("Xfer:features:read:")) {
         return readDescription(packet);

@@ -36,7 +36,7 @@ private:
     Reply answer(Fields packet);
     Reply answerQuery(Fields& packet);
     Reply answerVerbose(Fields& packet);
-    Reply resume(bool steps);
+    Reply resume(bool steps, bool isBackwards = false);
     std::string stopReply() const;
     std::string readRegisters() const;
     void writeRegisters(std::span<const u8> bytes);

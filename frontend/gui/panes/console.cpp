@@ -13,10 +13,7 @@ using Place = Terminal::Place;
 // The serial line's terminal.
 class ConsolePane final : public Pane {
 public:
-    explicit ConsolePane(emu::Mailbox& mailbox)
-        : mailbox_(mailbox), terminal_([&mailbox](std::string_view bytes) {
-              mailbox.post(emu::Channel::Serial, {bytes.begin(), bytes.end()});
-          }) {}
+    explicit ConsolePane(emu::Mailbox& mailbox) : mailbox_(mailbox) {}
 
     // However much the guest prints, the window gets its turn.
     bool poll(bool isVisible) override {
@@ -25,18 +22,18 @@ public:
         const bool hasOutput = mailbox_.unreadOutput() != 0;
         for (const u64 end = SDL_GetTicks64() + kMostMilliseconds;
              mailbox_.unreadOutput() != 0 && SDL_GetTicks64() < end;) {
-            terminal_.write(mailbox_.takeOutput(kChunkBytes));
+            read(mailbox_.takeOutput(kChunkBytes));
         }
         return hasOutput && isVisible;
     }
 
     std::string text() const override {
-        i64 end = terminal_.endLine();
-        while (end > terminal_.firstLine() && terminal_.row(end - 1).empty()) {
+        i64 end = terminal_->endLine();
+        while (end > terminal_->firstLine() && terminal_->row(end - 1).empty()) {
             --end;
         }
-        return anchor_ != reach_ ? terminal_.text(std::min(anchor_, reach_), std::max(anchor_, reach_))
-                                 : terminal_.text({terminal_.firstLine(), 0}, {end, 0});
+        return anchor_ != reach_ ? terminal_->text(std::min(anchor_, reach_), std::max(anchor_, reach_))
+                                 : terminal_->text({terminal_->firstLine(), 0}, {end, 0});
     }
 
     bool isGuestInput() const override { return true; }
@@ -45,10 +42,10 @@ public:
         const Key key = event.type == SDL_KEYDOWN ? Key::of(event.key.keysym) : Key{};
         if (key == ctrlShift('v')) {
             const std::unique_ptr<char, decltype(&SDL_free)> text(SDL_GetClipboardText(), SDL_free);
-            terminal_.paste(text.get());
+            terminal_->paste(text.get());
         } else if (key.modifiers == Key::kShift && (key.code == SDLK_PAGEUP || key.code == SDLK_PAGEDOWN)) {
             scroll(key.code == SDLK_PAGEUP ? -rows_ : rows_);
-        } else if (terminal_.type(event)) {
+        } else if (terminal_->type(event)) {
             heldTop_.reset();
             anchor_ = reach_;
         }
@@ -62,7 +59,8 @@ public:
         }
         const ImVec2 origin{corner.x + std::round(size.x / 2), corner.y + std::round(size.x / 4)};
         rows_ = std::max(1.0F, (room.y - size.x / 4) / size.y);
-        terminal_.resize(rows_, room.x / size.x - 1);
+        columns_ = room.x / size.x - 1;
+        terminal_->resize(rows_, columns_);
         ImGui::InvisibleButton("terminal", room);
         followMouse(origin);
 
@@ -71,7 +69,7 @@ public:
         for (int row = 0; row < rows_; ++row) {
             paintRow(top() + row, {origin.x, origin.y + row * size.y});
         }
-        if (const Place cursor = terminal_.cursor(); terminal_.isCursorVisible() && cursor.line >= top()) {
+        if (const Place cursor = terminal_->cursor(); terminal_->isCursorVisible() && cursor.line >= top()) {
             const ImVec2 at{origin.x + cursor.column * size.x, origin.y + (cursor.line - top()) * size.y};
             list.AddRect(at, {at.x + size.x, at.y + size.y}, ink::kDim);
             list.AddRectFilled(at, {at.x + size.x, at.y + size.y}, isFocused ? rgb(0xffffff, 0x90) : 0);
@@ -79,12 +77,32 @@ public:
     }
 
 private:
+    std::unique_ptr<Terminal> makeTerminal() {
+        return std::make_unique<Terminal>([this](std::string_view bytes) {
+            if (!isMuted_) {
+                mailbox_.post(emu::Channel::Serial, {bytes.begin(), bytes.end()});
+            }
+        });
+    }
+
+    void read(const emu::Mailbox::Output& output) {
+        if (output.restarts) {
+            terminal_ = makeTerminal();
+            terminal_->resize(rows_, columns_);
+            heldTop_.reset();
+            anchor_ = reach_ = {};
+        }
+        isMuted_ = output.isOld;
+        terminal_->write(output.bytes);
+        isMuted_ = false;
+    }
+
     // A pane that is lower than the terminal shows the part with the cursor.
-    i64 liveTop() const { return std::max(terminal_.topLine(), terminal_.cursor().line + 1 - rows_); }
-    i64 top() const { return heldTop_ ? std::max(*heldTop_, terminal_.firstLine()) : liveTop(); }
+    i64 liveTop() const { return std::max(terminal_->topLine(), terminal_->cursor().line + 1 - rows_); }
+    i64 top() const { return heldTop_ ? std::max(*heldTop_, terminal_->firstLine()) : liveTop(); }
 
     void scroll(int lines) {
-        const i64 wanted = std::clamp(top() + lines, terminal_.firstLine(), terminal_.endLine() - rows_);
+        const i64 wanted = std::clamp(top() + lines, terminal_->firstLine(), terminal_->endLine() - rows_);
         const bool reachesCursor = lines > 0 && top() < liveTop() && wanted >= liveTop();
         heldTop_ = reachesCursor || wanted == liveTop() ? std::nullopt : std::optional(wanted);
     }
@@ -107,7 +125,7 @@ private:
         ImDrawList& list = *ImGui::GetWindowDrawList();
         const ImVec2 size = cell();
         Place place{line, 0};
-        for (const Terminal::Cell& letter : terminal_.row(line)) {
+        for (const Terminal::Cell& letter : terminal_->row(line)) {
             const ImVec2 end{at.x + size.x, at.y + size.y};
             if (place >= std::min(anchor_, reach_) && place < std::max(anchor_, reach_)) {
                 list.AddRectFilled(at, end, paper::kSelected);
@@ -126,8 +144,9 @@ private:
     }
 
     emu::Mailbox& mailbox_;
-    Terminal terminal_;
-    int rows_ = Terminal::kLeastRows;
+    bool isMuted_ = false;
+    std::unique_ptr<Terminal> terminal_ = makeTerminal();
+    int rows_ = Terminal::kLeastRows, columns_ = Terminal::kLeastColumns;
     std::optional<i64> heldTop_;  // While the user looks at the history.
     Place anchor_{}, reach_{};    // The ends of the selection.
 };

@@ -79,6 +79,9 @@ void ListPane::drawMenu() {
              [&] { bench_.control([&](emu::Debugger& debugger) { debugger.runTo(address); }); });
         ImGui::Separator();
     }
+    if (bench_.timeline().exists() && hasWrites()) {
+        item("Go to its last write", [&] { goToLastWrite(); });
+    }
     item("Copy the line", [&] { SDL_SetClipboardText(chosen_.text().c_str()); });
     item("Copy the pane's text", [&] { SDL_SetClipboardText(text().c_str()); });
     ImGui::EndPopup();

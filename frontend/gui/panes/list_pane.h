@@ -16,6 +16,8 @@ public:
 
 protected:
     virtual Lines list(emu::Debugger& debugger) = 0;
+    // Whether goToLastWrite() means anything here.
+    virtual bool hasWrites() const { return false; }
     virtual void drawControls(Key /*key*/) {}
     virtual void enterText(char /*letter*/) {}
     virtual std::optional<u64> addressOf(const Line& line) { return line.address; }

@@ -40,6 +40,12 @@ public:
         isPlaced_ = true;
     }
 
+    bool hasWrites() const override { return true; }
+    bool goToLastWrite() override {
+        bench_.control([this](emu::Debugger& debugger) { debugger.goToLastWrite(space_, cursor_, 1); });
+        return true;
+    }
+
 private:
     static constexpr u64 kSearchedBytes = u64{1} << 32;
     static constexpr unsigned kRowsOfValues = 2;
@@ -115,7 +121,9 @@ private:
     }
 
     void write(const std::vector<u8>& bytes) {
-        bench_.change([&](emu::Debugger& debugger) { debugger.writeMemory(space_, cursor_, bytes); });
+        bench_.edit([space = space_, address = cursor_, bytes](emu::Debugger& debugger) {
+            debugger.writeMemory(space, address, bytes);
+        });
     }
 
     void askForPattern() {

@@ -21,6 +21,17 @@ class RegistersPane final : public ListPane {
 public:
     using ListPane::ListPane;
 
+    bool hasWrites() const override { return true; }
+    bool goToLastWrite() override {
+        const Line* line = listing_.selection();
+        if (line == nullptr || !line->item || items_[*line->item].kind == Item::Kind::Group) {
+            return false;
+        }
+        const unsigned index = items_[*line->item].view.index;
+        bench_.control([index](emu::Debugger& debugger) { debugger.goToLastChange(index); });
+        return true;
+    }
+
 private:
     // What a line stands for.
     struct Item {
@@ -177,7 +188,7 @@ private:
         if (value.truncated(bits) != value) {
             throw emu::InputError(fmt::format("the value does not fit in {} bits", bits));
         }
-        bench_.change([&](emu::Debugger& debugger) {
+        bench_.edit([=](emu::Debugger& debugger) {
             ir::Bits whole = debugger.machine().cpu().readRegister(view.index);
             for (unsigned bit = 0; bit < bits; ++bit) {
                 whole.setLane(1, low + bit, value.lane(1, bit));

@@ -10,7 +10,7 @@ namespace {
 
 using Cause = emu::Debugger::Stop::Cause;
 
-constexpr std::array kMenuNames{"File", "Run", "Breakpoints", "Go", "View", "Panes", "Help"};
+constexpr std::array kMenuNames{"File", "Run", "Time", "Breakpoints", "Go", "View", "Panes", "Help"};
 
 struct State {
     std::string_view name;
@@ -53,6 +53,18 @@ bool drawButton(const Command& command) {
     return isPressed;
 }
 
+void drawButtons(Workbench& bench, Command::Menu menu) {
+    for (const Command& command : bench.commands()) {
+        if (command.button.empty() || command.menu != menu) {
+            continue;
+        }
+        if (drawButton(command)) {
+            bench.perform(command);
+        }
+        ImGui::SameLine();
+    }
+}
+
 }  // namespace
 
 void drawMenuBar(Workbench& bench) {
@@ -76,16 +88,14 @@ void drawMenuBar(Workbench& bench) {
 }
 
 void drawToolbar(Workbench& bench) {
-    for (const Command& command : bench.commands()) {
-        if (command.button.empty()) {
-            continue;
-        }
-        if (drawButton(command)) {
-            bench.perform(command);
-        }
-        ImGui::SameLine();
-    }
+    drawButtons(bench, Command::Menu::Run);
     ImGui::NewLine();
+    if (bench.timeline().exists()) {
+        drawButtons(bench, Command::Menu::Time);
+        if (const std::optional<u64> step = bench.timeline().draw(bench.status().isRunning)) {
+            bench.attempt([&] { bench.control([&](emu::Debugger& debugger) { debugger.goTo(*step); }); });
+        }
+    }
 }
 
 void drawStatusBar(Workbench& bench) {
@@ -95,7 +105,7 @@ void drawStatusBar(Workbench& bench) {
     const std::string_view hint = bench.layout().focus().kind().keys;
     const std::string speed =
         status.stepsPerSecond ? fmt::format("{:.1f} M steps/s   ", *status.stepsPerSecond / 1e6) : "";
-    const std::string figures = fmt::format("{}{}   step {}", speed, status.mode, countText(status.steps));
+    const std::string figures = fmt::format("{}{}   step {}{}", speed, status.mode, countText(status.steps), status.isInPast ? ", in the past" : "");
 
     label(state.colour, fmt::format("● {}", state.name));
     if (!status.isRunning && !news.isError) {

@@ -15,7 +15,12 @@ void addRunCommands(Workbench& bench) {
     };
     const auto isRunning = [&bench] { return bench.status().isRunning; };
     const auto canGo = [&bench] {
-        return !bench.status().isRunning && bench.status().stop.cause != Debugger::Stop::Cause::Ended;
+        const Workbench::Status& status = bench.status();
+        return !status.isRunning && (status.stop.cause != Debugger::Stop::Cause::Ended || status.isInPast);
+    };
+    const auto reset = [&bench] {
+        bench.edit([](Debugger& debugger) { debugger.reset(); });
+        bench.setCursor({bench.status().pc});
     };
     const auto runToCursor = [&bench](Debugger& debugger) { debugger.runTo(bench.cursor().address); };
     for (const Command& command : std::initializer_list<Command>{
@@ -31,7 +36,7 @@ void addRunCommands(Workbench& bench) {
              {Menu::Run, "Step over", {SDLK_F10}, control(&Debugger::stepOver), canGo, "↷ Over"},
              {Menu::Run, "Step out", {SDLK_F11, Key::kShift}, control(&Debugger::stepOut), canGo, "↑ Out"},
              {Menu::Run, "Run to the cursor", {SDLK_F4}, control(runToCursor), canGo, "⇥ To cursor"},
-             {Menu::Run, "Reset", ctrlShift(SDLK_F5), control(&Debugger::reset), [] { return true; },
+             {Menu::Run, "Reset", ctrlShift(SDLK_F5), reset, [] { return true; },
               "↺ Reset"},
          }) {
         bench.add(command);
@@ -89,6 +94,7 @@ void drawKeys(Workbench& bench) {
 
 void addCommands(Workbench& bench) {
     addRunCommands(bench);
+    addTimeCommands(bench);
     const auto copy = [&bench] { SDL_SetClipboardText(bench.pane(bench.layout().focus()).text().c_str()); };
     const auto goTo = [&bench] {
         const PaneId focus = bench.layout().focus();

@@ -6,5 +6,7 @@ namespace glassbox::gui {
 
 // The commands that belong to no one pane.
 void addCommands(Workbench& bench);
+// Those for going back and for saving. addCommands() calls it.
+void addTimeCommands(Workbench& bench);
 
 }  // namespace glassbox::gui

@@ -25,6 +25,10 @@ float fieldWidth() { return cell().x * 70; }
 void drawHint(const std::string& text) { drawWrapped(ink::kDim, text); }
 
 void Dialog::open(Form form) {
+    if (form_) {
+        next_ = std::move(form);
+        return;
+    }
     form_ = std::move(form);
     error_.clear();
     takesFocus_ = true;
@@ -90,8 +94,9 @@ void Dialog::draw(Key key) {
     }
     if (isCancelled || (isConfirmed && trySubmit())) {
         ImGui::CloseCurrentPopup();
-        form_.reset();
+        form_ = std::exchange(next_, std::nullopt);
         error_.clear();
+        takesFocus_ = true;
     }
     ImGui::EndPopup();
 }

@@ -19,6 +19,7 @@ public:
         std::function<void()> submit;  // With none, the form only informs.
     };
 
+    // An answer may open another, which follows its own.
     void open(Form form);
     // A form with one line of text.
     void ask(std::string title, std::string hint, std::string initial,
@@ -30,7 +31,7 @@ public:
 private:
     bool trySubmit();
 
-    std::optional<Form> form_;
+    std::optional<Form> form_, next_;
     std::string answer_, error_;
     bool takesFocus_ = false;
 };

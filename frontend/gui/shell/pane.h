@@ -22,6 +22,8 @@ public:
     // For the clipboard.
     virtual std::string text() const = 0;
     virtual void reveal(u64 /*address*/) {}
+    // Of the register or the memory that is selected. False if the pane has no such thing.
+    virtual bool goToLastWrite() { return false; }
 
     // For the panes that are the guest's own devices.
     // Takes in what the guest has sent, and says whether there was any.

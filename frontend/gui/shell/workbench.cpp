@@ -101,16 +101,29 @@ void Workbench::control(const Runner::Task& task) {
     });
 }
 
+void Workbench::edit(const Runner::Task& task) {
+    bool isInPast = false;
+    look([&](emu::Debugger& debugger) { isInPast = debugger.isInPast(); });
+    if (!isInPast) {
+        return change(task);
+    }
+    const auto explain = [](bool) {
+        drawHint("The machine is in its past. If you change it, all that came after this step is forgotten.");
+    };
+    dialog_.open({"Start a new future?", explain, [this, task] { change(task); }});
+}
+
 void Workbench::readStatus(emu::Debugger& debugger) {
     emu::Machine& machine = debugger.machine();
     const u64 now = SDL_GetTicks64();
     const Status old =
         std::exchange(status_, {debugger.isRunning(), debugger.lastStop(), machine.cpu().pc(),
                                 emu::placeText(machine, debugger.symbols(), debugger.inspector().location()),
-                                debugger.inspector().modeName(), machine.steps(), status_.stepsPerSecond});
+                                debugger.inspector().modeName(), machine.steps(), status_.stepsPerSecond, debugger.isInPast()});
+    timeline_.refresh(debugger);
     if (const u64 elapsed = now - std::exchange(statusTicks_, now);
         old.isRunning && elapsed >= kLivePeriodMilliseconds) {
-        status_.stepsPerSecond = (status_.steps - old.steps) * 1000.0 / elapsed;
+        status_.stepsPerSecond = std::abs(static_cast<double>(status_.steps) - old.steps) * 1000.0 / elapsed;
     }
     if (status_.isRunning || (!old.isRunning && old.pc == status_.pc)) {
         return;

@@ -5,12 +5,13 @@
 #include "frontend/gui/shell/layout.h"
 #include "frontend/gui/shell/line.h"
 #include "frontend/gui/shell/runner.h"
+#include "frontend/gui/shell/timeline.h"
 
 namespace glassbox::gui {
 
 // Something that the user can ask for, from a menu or by its key.
 struct Command {
-    enum class Menu : u8 { File, Run, Breakpoints, Go, View, Panes, Help };
+    enum class Menu : u8 { File, Run, Time, Breakpoints, Go, View, Panes, Help };
 
     Menu menu;
     std::string name;
@@ -31,6 +32,7 @@ public:
         std::string place, mode;
         u64 steps = 0;
         std::optional<double> stepsPerSecond;  // Once it has run for a while.
+        bool isInPast = false;
     };
     struct Message {
         std::string text;
@@ -52,6 +54,7 @@ public:
     Message message() const { return dialog_.error().empty() ? message_ : Message{dialog_.error(), true}; }
     void inform(std::string text) { message_ = {std::move(text)}; }
     Dialog& dialog() { return dialog_; }
+    Timeline& timeline() { return timeline_; }
     Layout& layout() { return layout_; }
     Pane& pane(PaneId id) { return *panes_[id.index]; }
 
@@ -66,6 +69,8 @@ public:
     void change(const Runner::Task& task);
     // For a task that sets the debugger going, or stops it.
     void control(const Runner::Task& task);
+    // For one that alters the machine. In the past it asks first, and may not do it at all.
+    void edit(const Runner::Task& task);
     u64 evaluate(const std::string& expression);
     void toggleBreakpoint(u64 address);
     void askForAddress(std::string title, PaneId pane);
@@ -96,6 +101,7 @@ private:
     Dialog dialog_;
     std::vector<Command> commands_;
     Status status_;
+    Timeline timeline_;
     Message message_;
     Cursor cursor_;
     u64 cursorMoves_ = 0;

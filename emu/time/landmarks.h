@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "emu/exception_history.h"
+
+namespace glassbox::emu {
+
+// What a timeline shows of a run, by step.
+class Landmarks {
+public:
+    // The exceptions of one stretch of steps. There may be millions, so they are only counted.
+    struct Stretch {
+        std::array<u32, 3> counts{};  // By ExceptionRecord::Kind.
+        u64 lastFault = 0;            // The step before it.
+    };
+
+    // Each is counted once, however often the machine passes it.
+    void noteException(const ExceptionRecord& record);
+    void forgetAfter(u64 step);
+
+    // From step 0 on.
+    const std::vector<Stretch>& stretches() const { return stretches_; }
+    u64 stepsPerStretch() const { return stepsPerStretch_; }
+
+    std::set<u64> breakpoints;  // Where the machine has stopped at one.
+    std::map<u64, std::string> bookmarks;
+
+private:
+    std::vector<Stretch> stretches_;
+    u64 stepsPerStretch_ = 1;
+    u64 countedSteps_ = 0;
+};
+
+}  // namespace glassbox::emu

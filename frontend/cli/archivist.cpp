@@ -1,0 +1,149 @@
+#include "frontend/cli/archivist.h"
+
+#include <fmt/core.h>
+
+#include "emu/digest.h"
+#include "emu/saved/machine_state.h"
+#include "frontend/cli/saved_options.h"
+
+namespace glassbox::cli {
+
+namespace {
+constexpr std::string_view kNoImages = "a replay has only parts of its disks, so it cannot be saved";
+}  // namespace
+
+Archivist::Archivist(RunOptions& options, emu::Host& host)
+    : options_(options), host_(host), files_(options.source.get()) {
+    const bool isDebugged = options.gdb || options.face == Face::Debugger;
+    if (!options.savePath.empty()) {
+        snapshot_.emplace("snapshot", options.savePath);
+    }
+    if (!options.recordPath.empty()) {
+        recording_.emplace("recording", options.recordPath);
+    }
+    if (recording_ || options.isReplay() || (isDebugged && options.historyBytes != 0)) {
+        journal_.emplace(host);
+    }
+    if (isDebugged && options.historyBytes != 0) {
+        history_.emplace(*journal_, options.historyBytes);
+    }
+    if (journal_ || snapshot_ || options.source || options.face == Face::Debugger) {
+        options.config.media = std::shared_ptr<Media>(this, [](Media*) {});
+    }
+}
+
+emu::File Archivist::openFile(std::string_view role, const std::string& name, const Finder& find) {
+    return files_.open(role, name, find);
+}
+
+std::shared_ptr<emu::Disk> Archivist::openDisk(std::string_view role, const emu::DiskSpec& spec) {
+    std::string key = spec.path;
+    while (disks_.contains(key)) {
+        key += '+';
+    }
+    std::optional<emu::SavableDisk>& image = disks_[key];
+    std::shared_ptr<emu::Disk> disk;
+    if (options_.isReplay()) {
+        disk = snapshot_ ? throw emu::InputError(fmt::format("--save: {}", kNoImages)) : emu::replayDisk(*options_.source, key);
+    } else {
+        disk = (options_.source ? image.emplace(role, spec, *options_.source, key) : image.emplace(role, spec)).disk();
+    }
+    disk = recording_ ? emu::recordDisk(disk, *recording_, key) : disk;
+    disk = history_ ? history_->disks().watch(disk) : disk;
+    return journal_ ? journal_->watch(disk) : disk;
+}
+
+emu::CharSink& Archivist::watchConsole(emu::CharSink& console) {
+    return options_.face == Face::Debugger ? transcript().watch(watch(console)) : watch(console);
+}
+
+void Archivist::showConsole(emu::Mailbox& mailbox) { transcript().show(mailbox, isPast()); }
+
+void Archivist::start(emu::Machine& machine) {
+    const emu::ArchiveReader* source = options_.source.get();
+    const bool isRestored = source != nullptr && (!options_.isReplay() || source->find(emu::kStateRecord) != nullptr);
+    machine_ = &machine;
+    if (source != nullptr) {
+        source->decode(source->require("host"), [this](emu::StateVisitor& v) { host_.visitState(v); });
+    }
+    if (isRestored) {
+        emu::restoreMachine(*source, machine);
+    }
+    if (journal_) {
+        journal_->attach(machine);
+    }
+    if (recording_) {
+        recorder_.emplace(*recording_, *journal_, machine, history_.has_value());
+    }
+    if (options_.isReplay()) {
+        replay_.emplace(*source, *journal_, machine.moment());
+        journal_->playDue();
+    } else if (!isRestored) {
+        outside().boot(machine);
+    }
+    if (recording_) {
+        describeStart(*recording_, isRestored);
+        recording_->add(std::string(kRecordingRecord), emu::noFields);
+        recording_->publish(false);
+    }
+    if (history_) {
+        history_->begin(machine);
+    }
+}
+
+emu::Debugger::Options Archivist::debuggerOptions() {
+    return {.reboots = options_.reboots,
+            .stepLimit = options_.stepLimit,
+            .journal = journal_ ? &*journal_ : nullptr,
+            .history = history_ ? &*history_ : nullptr,
+            .reloadFiles = [this] { return !recording_ && !options_.source && files_.reload(); }};
+}
+
+void Archivist::describeStart(emu::ArchiveWriter& archive, bool holdsState) {
+    saveOptions(archive, options_);
+    archive.add("host", emu::noFields, emu::encodeFields([this](emu::StateVisitor& v) { host_.visitState(v); }));
+    files_.save(archive);
+    if (holdsState) {
+        emu::saveMachine(archive, *machine_);
+    }
+}
+
+void Archivist::writeSnapshot(emu::ArchiveWriter& archive) {
+    for (const auto& [key, image] : disks_) {
+        image ? image->save(archive, key) : throw emu::InputError(std::string(kNoImages));
+    }
+    describeStart(archive, true);
+    archive.add(std::string(kSnapshotRecord), emu::noFields);
+    archive.publish(true);
+}
+
+void Archivist::save(const std::string& path) {
+    emu::ArchiveWriter archive("snapshot", path);
+    writeSnapshot(archive);
+}
+
+ExitStatus Archivist::concludeReplay(ExitStatus status) {
+    const std::string digest = emu::digestOf(*machine_);
+    printDigest(machine_->steps(), digest);
+    if (const std::optional<std::string> difference = replay_->compare(*machine_, digest)) {
+        printNotice(*difference);
+        return ExitStatus::Departed;
+    }
+    if (!replay_->exitStatus()) {
+        printNotice(fmt::format("the recording was cut short, and ends at step {}", machine_->steps()));
+    }
+    return status == ExitStatus::Success ? static_cast<ExitStatus>(replay_->exitStatus().value_or(0)) : status;
+}
+
+ExitStatus Archivist::conclude(ExitStatus status) {
+    status = hasReplayedAll() ? concludeReplay(status) : status;
+    if (recorder_) {
+        recorder_->finish(static_cast<u8>(status));
+    }
+    if (snapshot_) {
+        writeSnapshot(*snapshot_);
+    }
+    return status;
+}
+
+}  // namespace glassbox::cli

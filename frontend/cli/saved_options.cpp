@@ -1,0 +1,129 @@
+#include "frontend/cli/saved_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace glassbox::cli {
+
+namespace {
+
+using Kind = emu::StreamSpec::Kind;
+
+// A later run must not overwrite the files of this one, so their output goes to the terminal.
+constexpr std::array<std::pair<Kind, std::string_view>, 5> kStreamNames{{{Kind::Stdout, "stdout"},
+                                                                          {Kind::Null, "null"},
+                                                                          {Kind::Stdio, "stdio"},
+                                                                          {Kind::StdioWithEscapes, "mon:stdio"},
+                                                                          {Kind::Stderr, "stderr"}}};
+
+void visitStream(emu::StateVisitor& v, std::string_view field, emu::StreamSpec& stream) {
+    const auto rowFor = [](const auto& value, auto column) {
+        const auto* found = std::ranges::find(kStreamNames, value, column);
+        return found != kStreamNames.end() ? *found : kStreamNames[0];
+    };
+    using Row = decltype(kStreamNames)::value_type;
+    std::string name{rowFor(stream.kind, &Row::first).second};
+    v(field, name);
+    stream = {rowFor(name, &Row::second).first};
+}
+
+void visitOptions(emu::StateVisitor& v, RunOptions& options, std::string& board) {
+    bool hasDebugConsole = options.debugConsole.has_value();
+    v("board", board)("config", options.config)("hasDebugConsole", hasDebugConsole);
+    v("seed", options.seed)("reboots", options.reboots)("showsScreen", options.showsScreen);
+    visitStream(v, "serial", options.serial);
+    visitStream(v, "virtioConsole", options.virtioConsole);
+    visitStream(v, "semihostingConsole", options.semihostingConsole);
+    if (hasDebugConsole) {
+        visitStream(v, "debugConsole", options.debugConsole ? *options.debugConsole : options.debugConsole.emplace());
+    }
+}
+
+void checkMachine(const RunOptions& options, const std::string& board) {
+    const devices::BoardConfig& config = options.config;
+    if (options.board == nullptr || config.revision > devices::BoardConfig::kLatestRevision) {
+        throw emu::InputError(fmt::format("its {} machine is from a newer Glassbox", emu::quote(board)));
+    }
+    if (std::ranges::count(options.board->cpuNames(), config.cpu.substr(0, config.cpu.find(','))) == 0) {
+        throw emu::InputError(fmt::format("its CPU {} is from a newer Glassbox", emu::quote(config.cpu)));
+    }
+    options.board->checkCpu(config.cpu);
+    if (config.ramBytes == 0 || config.ramBytes > options.board->maxRamBytes || config.ramBytes % ir::kPageSize != 0 ||
+        config.cpuCount - 1 >= devices::kMostCpus || config.networks.size() > emu::kMostNetworks) {
+        throw emu::InputError("its machine has a size that is not possible");
+    }
+}
+
+}  // namespace
+
+std::shared_ptr<const emu::ArchiveReader> openSource(const RunOptions& options) {
+    const bool isReplay = options.isReplay();
+    if (isReplay && !(options.restorePath + options.recordPath).empty()) {
+        throw emu::InputError("--replay does not go with --restore or --record");
+    }
+    if (!options.savePath.empty() && options.savePath == (isReplay ? options.replayPath : options.recordPath)) {
+        throw emu::InputError("--save would overwrite the recording");
+    }
+    if (!isReplay && options.restorePath.empty()) {
+        return nullptr;
+    }
+    const std::string_view wanted = isReplay ? kRecordingRecord : kSnapshotRecord;
+    auto archive = std::make_shared<emu::ArchiveReader>(wanted, isReplay ? options.replayPath : options.restorePath);
+    if (archive->find(isReplay ? kSnapshotRecord : kRecordingRecord) != nullptr) {
+        archive->fail(isReplay ? "it is a snapshot; give it to --restore" : "it is a recording; give it to --replay");
+    }
+    if (archive->find(wanted) == nullptr) {
+        archive->fail("truncated");
+    }
+    return archive;
+}
+
+void saveOptions(emu::ArchiveWriter& archive, RunOptions options) {
+    std::string board{options.board->name};
+    archive.add("machine", emu::noFields, emu::encodeFields([&](emu::StateVisitor& v) { visitOptions(v, options, board); }));
+}
+
+RunOptions loadOptions(const emu::ArchiveReader& archive) {
+    RunOptions options;
+    std::string board;
+    const auto visit = [&](emu::StateVisitor& v) {
+        visitOptions(v, options, board);
+        const auto found = std::ranges::find(devices::boards(), board, &devices::Board::name);
+        options.board = found == devices::boards().end() ? nullptr : &*found;
+        checkMachine(options, board);
+    };
+    archive.decode(archive.require("machine"), visit, emu::IfAbsent::Keep);
+    return options;
+}
+
+void requireSameMachine(RunOptions given, RunOptions saved, const emu::ArchiveReader& archive) {
+    const auto refuse = [&](std::string_view what) {
+        archive.fail(fmt::format("it holds another machine than the flags describe ({} differs); leave them out", what));
+    };
+    if (given.board != saved.board || (given.debugConsole && !saved.debugConsole)) {
+        refuse(given.board != saved.board ? "-M" : "-debugcon");
+    }
+    if (saved.config.cpu.starts_with(given.config.cpu + ",")) {
+        given.config.cpu = saved.config.cpu;
+    }
+    const auto encode = [](devices::BoardConfig config) {
+        for (devices::DriveConfig& drive : config.drives) {
+            drive.disk.isSnapshot = false;
+        }
+        return emu::encodeFields([&](emu::StateVisitor& v) { config.visitState(v); });
+    };
+    const std::vector<u8> asked = encode(given.config), held = encode(saved.config), usual = encode({});
+    std::vector<emu::Field> allowed = emu::splitFields(held);
+    std::ranges::copy(emu::splitFields(usual), std::back_inserter(allowed));
+    for (const emu::Field& field : emu::splitFields(asked)) {
+        const auto isSame = [&](const emu::Field& other) {
+            return other.name == field.name && std::ranges::equal(other.value, field.value);
+        };
+        if (std::ranges::none_of(allowed, isSame)) {
+            refuse(field.name.substr(0, field.name.find('/')));
+        }
+    }
+}
+
+}  // namespace glassbox::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "frontend/cli/run_options.h"
+
+// The part of the options that a snapshot or a recording holds.
+namespace glassbox::cli {
+
+// The record after which a file holds all that is needed to start.
+inline constexpr std::string_view kSnapshotRecord = "snapshot", kRecordingRecord = "recording";
+
+// That of --restore or --replay, if either is given. Throws InputError, also if it is of the other kind.
+std::shared_ptr<const emu::ArchiveReader> openSource(const RunOptions& options);
+
+void saveOptions(emu::ArchiveWriter& archive, RunOptions options);
+// These throw InputError.
+RunOptions loadOptions(const emu::ArchiveReader& archive);
+// Flags may repeat what the file says of the machine, but not change it.
+void requireSameMachine(RunOptions given, RunOptions saved, const emu::ArchiveReader& archive);
+
+}  // namespace glassbox::cli
