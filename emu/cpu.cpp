@@ -10,4 +10,15 @@ std::optional<unsigned> Cpu::findRegister(std::string_view name) const {
     return found == all.end() ? std::nullopt : std::optional<unsigned>{found - all.begin()};
 }
 
+bool Cpu::mustOfferTurn() const {
+    return turnEnd_ == kNever ? !std::ranges::all_of(siblings_, &Cpu::isIdle) : clock_.now() >= turnEnd_;
+}
+
+bool Cpu::yieldTurn() {
+    if (turnEnd_ != kNever) {
+        turnEnd_ = Nanoseconds{0};
+    }
+    return turnEnd_ != kNever;
+}
+
 }  // namespace glassbox::emu

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "emu/clock.h"
 #include "emu/exception_history.h"
@@ -52,7 +53,18 @@ public:
     Clock& clock() const { return clock_; }
     u64 pc() const { return context_.pc & ~pcTag_; }
     void setPc(u64 address) { context_.pc = address; }
-    u64 steps() const { return steps_; }
+    u64 steps() const { return steps_; }  // Its own.
+
+    // Turns; see Scheduler. Only a timer, input, a device access or an instruction that leaves may wake a CPU.
+    unsigned index() const { return index_; }
+    bool hasSiblings() const { return !siblings_.empty(); }
+    Nanoseconds turnEnd() const { return turnEnd_; }
+    // Its time is up, or it had the machine to itself and another CPU has woken.
+    bool mustOfferTurn() const;
+    // For helpers. Returns whether another CPU wants the turn, in which case the instruction must leave.
+    bool yieldTurn();
+    // Another CPU has run since this one did, and may have stored anywhere.
+    virtual void loseTurn() {}
 
     // Translation. mode() sums up all the state that lift() may depend on.
     virtual const ir::StateLayout& layout() const = 0;
@@ -118,8 +130,13 @@ protected:
     void limitToOneStep() { grantSteps(1); }
 
 private:
+    friend class Scheduler;
+
     ir::Context context_;
     Clock& clock_;
+    unsigned index_ = 0;
+    std::vector<const Cpu*> siblings_;
+    Nanoseconds turnEnd_ = kNever;
     u64 pcTag_ = 0;
     u64 steps_ = 0;
     i64 settledBudget_ = 0;

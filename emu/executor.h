@@ -37,7 +37,7 @@ class Executor {
 public:
     enum class Outcome : u8 {
         StepsDone,
-        Deadline,  // A timer is due: the caller fires it.
+        Deadline,  // A timer is due, which the caller fires, or another CPU may want the turn.
         Idle,
         Breakpoint,     // Or a watchpoint.
         Stopped,        // By requestStop().

@@ -1,6 +1,22 @@
 #include "emu/lifter.h"
 
+#include "emu/cpu.h"
+
 namespace glassbox::emu {
+
+namespace {
+
+u64 yield(ir::Context& context, u64, u64, u64) { return Cpu::running(context).yieldTurn() ? 1 : 0; }
+
+constexpr ir::Helper kYield{"yield", yield, {}, {}, false};
+
+}  // namespace
+
+void Lifter::yieldTurn() {
+    if (hasSiblings_) {
+        leaveIf(icmp(ir::Predicate::Ne, callHelper(kYield), 0));
+    }
+}
 
 void Lifter::leaveForDestination(unsigned length) {
     if (flow_.kind == FlowKind::Trap) {

@@ -29,7 +29,11 @@ public:
         std::size_t insts, blocks, edges;
     };
 
-    Lifter(ir::Region& region, u32 mode) : Builder(region), mode_(mode), nextMode_(mode) {}
+    Lifter(ir::Region& region, u32 mode, bool hasSiblings = false)
+        : Builder(region), mode_(mode), nextMode_(mode), hasSiblings_(hasSiblings) {}
+
+    // Whether the machine has other CPUs.
+    bool hasSiblings() const { return hasSiblings_; }
 
     u32 mode() const { return mode_; }
     // For a change of mode that is known now and soon undone, as in Arm's IT blocks. The instruction must put
@@ -56,6 +60,8 @@ public:
     // the instruction may change the mode, address translation or time, or unmask a pending interrupt.
     void leave(ir::Value target = {}) { flow_ = {Flow::Kind::Leave, 0, target}; }
     void leaveIf(ir::Value condition) { flow_ = {Flow::Kind::LeaveIf, 0, {}, condition}; }
+    // For a hint that the CPU spins: if another is awake, it gets the turn after this instruction.
+    void yieldTurn();
     // Abandons the instruction; Cpu::trap() gets the code and the detail.
     void trap(u64 code, ir::Value detail = {}) { flow_ = {Flow::Kind::Trap, 0, detail, {}, code}; }
     // Turns the flow that has been named into a leave for the same place. `length` is the instruction's.
@@ -104,6 +110,7 @@ public:
 private:
     u32 mode_;
     u32 nextMode_;
+    bool hasSiblings_;
     std::span<const u8> code_;
     i32 offset_ = 0;  // From the region's page.
     i32 tag_ = 0;

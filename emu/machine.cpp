@@ -37,6 +37,7 @@ void Machine::boot() {
     clock_.fireDueTimers();
     ending_ = fate_ = std::nullopt;
     stepsAtBoot_ = steps();
+    scheduler_.reset();
     for (const NamedDevice& entry : devices_) {
         entry.device->reset();
     }
@@ -80,7 +81,17 @@ std::optional<Machine::Ending> Machine::advance(Outside& outside, u64 stepLimit)
 Executor::Outcome Machine::execute(u64 steps) {
     begun_ = moment();
     ++begun_.ops;
-    return executor_.run(*cpu_, steps);
+    if (executor_.stepper() == nullptr) {
+        scheduler_.offerTurn();
+    } else {
+        scheduler_.resumeTurn();
+    }
+    const u64 before = cpu().steps();
+    const Executor::Outcome outcome = executor_.run(cpu(), steps);
+    if (cpu().steps() != before || begun_.ops > 1 || executor_.stepper() != nullptr) {
+        scheduler_.acceptTurn();
+    }
+    return outcome;
 }
 
 bool Machine::takeOp() {
@@ -144,7 +155,8 @@ void Machine::runSlice(Outside& outside, u64 stepLimit) {
         }
         const Executor::Outcome outcome = execute(sliceEnd_ - steps());
         noteOutcome(outcome);
-        if (outcome == Executor::Outcome::Idle && !ending_ && steps() < stepLimit) {
+        if (outcome == Executor::Outcome::Idle && !ending_ && steps() < stepLimit &&
+            scheduler_.areAllIdle()) {
             return idle(outside, stepLimit);
         }
     }
@@ -178,7 +190,7 @@ void Machine::visitAllButRam(StateVisitor& v) {
 }
 
 void Machine::visitParts(StateVisitor& v) {
-    v("cpu", *cpu_);
+    scheduler_.visitState(v);
     for (const NamedDevice& entry : devices_) {
         v(entry.name, *entry.device);
     }

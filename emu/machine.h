@@ -9,10 +9,11 @@
 #include "emu/executor.h"
 #include "emu/moment.h"
 #include "emu/outside.h"
+#include "emu/scheduler.h"
 
 namespace glassbox::emu {
 
-// A whole computer. A board fills it with a CPU and devices, and lays out its bus.
+// A whole computer. A board fills it with CPUs and devices, and lays out its bus.
 class Machine {
 public:
     static constexpr u64 kNoStepLimit = std::numeric_limits<u64>::max();
@@ -43,8 +44,14 @@ public:
     Bus& bus() { return bus_; }
     InputQueue& inputs() { return inputs_; }
     Executor& executor() { return executor_; }
-    Cpu& cpu() { return *cpu_; }
-    u64 steps() const { return cpu_->steps(); }
+    // The one whose turn it is. Once a run has ended, the one that it ended on.
+    Cpu& cpu() { return scheduler_.current(); }
+    std::span<const std::unique_ptr<Cpu>> cpus() const { return scheduler_.cpus(); }
+    // The one that takes the next step, unless a timer or input comes first.
+    Cpu& nextCpu() { return scheduler_.next(); }
+    // For debuggers: cpu() is this one until the machine runs again. It changes nobody's turn.
+    void focusOn(unsigned cpu) { scheduler_.focusOn(cpu); }
+    u64 steps() const { return scheduler_.steps(); }  // Of all CPUs.
     Moment moment() const;
     u64 stepsAtBoot() const { return stepsAtBoot_; }
     GuestLog& guestLog() { return guestLog_; }
@@ -56,10 +63,11 @@ public:
     u8 exitStatus() const { return exitStatus_; }
     const std::string& crashCause() const { return crashCause_; }
 
+    // Adds a CPU. All are of one model.
     template <typename Model, typename... Arguments>
     Model& makeCpu(Arguments&&... arguments) {
-        cpu_ = std::make_unique<Model>(std::forward<Arguments>(arguments)...);
-        return static_cast<Model&>(*cpu_);
+        scheduler_.add(std::make_unique<Model>(std::forward<Arguments>(arguments)...));
+        return static_cast<Model&>(*cpus().back());
     }
     template <typename Model, typename... Arguments>
     Model& makeDevice(const std::string& name, Arguments&&... arguments) {
@@ -67,9 +75,9 @@ public:
             adopt(name, std::make_unique<Model>(std::forward<Arguments>(arguments)...)));
     }
     void setDisplay(const Display& display) { display_ = &display; }
-    // For a board whose timers never stop: says when none of them can wake the idle CPU.
+    // For a board whose timers never stop: says when none of them can wake the idle CPUs.
     void setDeafnessTest(std::function<bool()> isDeaf) { isDeaf_ = std::move(isDeaf); }
-    // What the board does at each boot once the devices are reset: it resets the CPU and loads the guest.
+    // What the board does at each boot once the devices are reset: it resets the CPUs and loads the guest.
     void onBoot(std::function<void()> start) { start_ = std::move(start); }
 
     // Power-on, or a reset. Time, the count of steps and RAM carry on. A board that needs the date or entropy
@@ -107,7 +115,7 @@ private:
     Ram ram_;
     Bus bus_{ram_};
     InputQueue inputs_;
-    std::unique_ptr<Cpu> cpu_;
+    Scheduler scheduler_{clock_};
     std::vector<NamedDevice> devices_;
     Executor executor_;
     std::function<void()> start_;

@@ -70,11 +70,12 @@ struct Mapping {
     bool transient = false;
 };
 
-// Names all that a table of translations depends on, apart from descriptors in memory.
+// Names all that a table of translations depends on, apart from descriptors in memory. CPUs with the same key
+// share a table.
 struct AddressSpaceKey {
     u64 root = 0;
     u64 traits = 0;               // The privilege, and whatever else the CPU wants.
-    std::array<u64, 4> cached{};  // Descriptors that the architecture keeps in registers.
+    std::array<u64, 4> cached{};  // Descriptors and rules that the architecture keeps in registers.
 
     bool operator==(const AddressSpaceKey&) const = default;
 };
@@ -83,10 +84,8 @@ struct AddressSpaceKey {
 struct AddressSpaces {
     AddressSpaceKey current;
     AddressSpaceKey other;  // For AccessMode::otherPrivilege.
-    // Any change of this value drops the transient mappings.
+    // Any change of this value, or of CPU, drops the transient mappings.
     u64 transientEpoch = 0;
-    // Any change of this value drops every mapping.
-    u64 epoch = 0;
 };
 
 }  // namespace glassbox::emu

@@ -79,7 +79,7 @@ void ArmCpu::reset(u64 entry, u64 x0) {
     setPc(entry - (state_.thumb ? 1 : 0));
     fickleDomains_ = 0;
     activity_ = Activity::Running;
-    ++epoch_;
+    ++transientEpoch_;
 }
 
 void ArmCpu::resetToFlatUserMode(u64 entry, u64 tableAddress, InstructionSet set) {

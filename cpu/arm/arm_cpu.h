@@ -69,6 +69,7 @@ public:
     void deliverException() override;
     bool takeInterrupt() override;
     bool isIdle() const override { return activity_ != Activity::Running; }
+    void loseTurn() override { state_.exclusiveHeld = false; }
 
     // See listNamedRegisters().
     std::span<const emu::RegisterInfo> registers() const override { return registers_; }
@@ -98,6 +99,7 @@ private:
     enum class Activity : u8 { Off, Running, Waiting };
 
     void setLine(u64 line, bool level);
+    std::array<u64, 4> translationRules() const;
     bool isTransient(u64 address, const Translation& found, bool asEl0) const;
     void skipInstruction();
     emu::ExceptionRecord startRecord(emu::ExceptionRecord::Kind kind, u32 code) const;
@@ -129,7 +131,6 @@ private:
     std::optional<unsigned> pendingAddressRegister_;  // Overrides the address, once registers are exact.
 
     u64 transientEpoch_ = 0;
-    u64 epoch_ = 0;
     u32 fickleDomains_ = 0;               // Each at its lower bit in DACR. See noteDomainChange().
     mutable bool dependsOnDacr_ = false;  // Some transient mapping does.
 };

@@ -17,7 +17,8 @@ u64 abandon(ArmCpu& cpu, u32 esr, u64 address = 0) {
 
 bool trapsWait(const State& state, u64 noTrapBit) { return state.el == 0 && (state.sctlr & noTrapBit) == 0; }
 
-// A wait for an event may end at any time, and ours ends at once.
+// A wait for an event may end at any time, and ours ends with the next turn. So SEV need not tell
+// other CPUs.
 u64 waitForEvent(Context& context, u64 esr, u64, u64) {
     ArmCpu& cpu = ArmCpu::running(context);
     if (std::exchange(cpu.state().eventRegistered, false)) {
@@ -27,6 +28,7 @@ u64 waitForEvent(Context& context, u64 esr, u64, u64) {
         return abandon(cpu, esr);
     }
     cpu.clock().advance(emu::kSpinTime);
+    cpu.yieldTurn();
     return 0;
 }
 

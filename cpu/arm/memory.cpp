@@ -29,13 +29,21 @@ bool kernelUsesTtbr1(const State& state) { return !state.el1IsAarch32 || usesTtb
 emu::AddressSpaces ArmCpu::addressSpaces() const {
     enum : u64 { User, Kernel, User32, KernelAsUser32 };
     const u64 lower = tableBase(state_.ttbr0);
+    const std::array<u64, 4> rules = translationRules();
     if (state_.el == 0) {
-        const emu::AddressSpaceKey user{lower, state_.aarch32 ? User32 | state_.dacr << 32 : User};
-        return {user, user, transientEpoch_, epoch_};
+        const emu::AddressSpaceKey user{lower, state_.aarch32 ? User32 | state_.dacr << 32 : User, rules};
+        return {user, user, transientEpoch_};
     }
-    const emu::AddressSpaceKey kernel{kernelUsesTtbr1(state_) ? tableBase(state_.ttbr1) : lower, Kernel};
-    const emu::AddressSpaceKey other{state_.aarch32 ? 0 : lower, state_.aarch32 ? KernelAsUser32 : User};
-    return {kernel, other, transientEpoch_, epoch_};
+    const emu::AddressSpaceKey kernel{kernelUsesTtbr1(state_) ? tableBase(state_.ttbr1) : lower, Kernel, rules};
+    const emu::AddressSpaceKey other{state_.aarch32 ? 0 : lower, state_.aarch32 ? KernelAsUser32 : User, rules};
+    return {kernel, other, transientEpoch_};
+}
+
+// All that lasting translations depend on, apart from the roots of the tables.
+std::array<u64, 4> ArmCpu::translationRules() const {
+    using namespace sctlr;
+    return {state_.tcr, state_.mair, state_.sctlr & (kM | kWxn | kUwxn | kEe | kTre | kAfe),
+            u64{fickleDomains_} << 32 | (state_.dacr & ~(3 * fickleDomains_))};
 }
 
 // Whether the mapping depends on more than its address space's key.
@@ -50,20 +58,17 @@ bool ArmCpu::isTransient(u64 address, const Translation& found, bool asEl0) cons
     return usesTtbr1(state_, address) != (!asEl0 && kernelUsesTtbr1(state_));
 }
 
-// Linux shuts itself out of user memory through DACR, and opens it again for each copy. So DACR is no part
-// of the kernel's key. Instead, once a domain has lost rights, the kernel's mappings in it are transient.
+// Linux shuts itself out of user memory through DACR, and opens it again for each copy. So once a domain
+// has lost rights, it is no part of the kernel's key, and the kernel's mappings in it are transient.
 bool ArmCpu::noteDomainChange(u32 oldDacr) {
     constexpr u32 kClients = 0x55555555;
     const u32 lostBits = oldDacr & ~state_.dacr;
     const u32 lessened = (lostBits | lostBits >> 1) & oldDacr & kClients;
-    if ((lessened & ~fickleDomains_) != 0) {
-        fickleDomains_ |= lessened;
-        ++epoch_;
-        return true;
-    }
+    const bool changesKey = ((oldDacr ^ state_.dacr) & ~(3 * fickleDomains_)) != 0;
+    fickleDomains_ |= lessened;
     const bool drops = lessened != 0 && std::exchange(dependsOnDacr_, false);
     transientEpoch_ += drops ? 1 : 0;
-    return drops;
+    return drops || changesKey;
 }
 
 emu::Mapping ArmCpu::walk(u64 pointer, emu::Intent intent, bool unprivileged, emu::PageWalk& tables) const {

@@ -5,12 +5,6 @@
 namespace glassbox::arm {
 namespace {
 
-// All that cached translations depend on, apart from the roots of the tables.
-std::array<u64, 3> translationRules(const State& state) {
-    using namespace sctlr;
-    return {state.tcr, state.mair, state.sctlr & (kM | kWxn | kUwxn | kEe | kTre | kAfe)};
-}
-
 std::array<u64, 2> translationRoots(const State& state) {
     return {tableBase(state.ttbr0), tableBase(state.ttbr1)};
 }
@@ -24,13 +18,12 @@ void ArmCpu::writeRegister(unsigned index, const ir::Bits& value) {
 }
 
 bool ArmCpu::writeSystemRegister(const SystemRegister& target, u64 value) {
-    const auto rules = translationRules(state_);
+    const auto rules = translationRules();
     const auto roots = translationRoots(state_);
     const u32 dacr = state_.dacr;
     target.write(*this, value);
-    const bool newRules = rules != translationRules(state_);
+    const bool newRules = dacr == state_.dacr && rules != translationRules();
     const bool newRoots = roots != translationRoots(state_);
-    epoch_ += newRules ? 1 : 0;
     transientEpoch_ += newRoots ? 1 : 0;
     const bool newDomains = noteDomainChange(dacr);
     fickleDomains_ = newRules ? 0 : fickleDomains_;
@@ -58,7 +51,7 @@ void ArmCpu::visitState(emu::StateVisitor& v) {
                                                                            state_.bankedSpsrs);
     }
     v("physical_timer", physicalTimer_)("virtual_timer", virtualTimer_);
-    epoch_ += v.isLoading() ? 1 : 0;
+    transientEpoch_ += v.isLoading() ? 1 : 0;
 }
 
 }  // namespace glassbox::arm

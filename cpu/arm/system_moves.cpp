@@ -101,7 +101,7 @@ void translateHint(BaseTranslator& t, unsigned hint, u32 lengthBit) {
     enum : unsigned { Yield = 1, Wfe, Wfi, Sev, Sevl };
     const u32 trap = (syndrome(ExceptionClass::Wait, iss::kAlwaysCondition) & ~kWideInstruction) | lengthBit;
     switch (hint) {
-        case Yield: return void(t.delay(emu::kSpinTime.count()));
+        case Yield: t.delay(emu::kSpinTime.count()); return t.flow().yieldTurn();
         case Wfe: return callAndLeave(t, helper::kWaitForEvent, trap | 1);
         case Wfi: return callAndLeave(t, helper::kWaitForInterrupt, trap);
         case Sev:

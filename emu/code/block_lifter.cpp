@@ -13,7 +13,8 @@ constexpr i64 kFarthestTarget = 1 << 28;
 constexpr unsigned kLongestModeChange = 4;
 }  // namespace
 
-BlockLifter::BlockLifter(const Cpu& cpu, u32 mode, ir::Region& region) : lifter(region, mode), cpu_(cpu) {
+BlockLifter::BlockLifter(const Cpu& cpu, u32 mode, ir::Region& region)
+    : lifter(region, mode, cpu.hasSiblings()), cpu_(cpu) {
     region.reset(cpu.layout());
 }
 

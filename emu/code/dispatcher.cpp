@@ -70,7 +70,8 @@ std::optional<Outcome> Executor::Dispatcher::reasonToReturn(u64 lastStep) {
     if (cpu_->steps() >= lastStep) {
         return Outcome::StepsDone;
     }
-    if (cpu_->clock().now() >= cpu_->clock().nextDeadline()) {
+    if (cpu_->clock().now() >= cpu_->clock().nextDeadline() ||
+        (cpu_->hasSiblings() && cpu_->mustOfferTurn())) {
         return Outcome::Deadline;
     }
     return cpu_->isIdle() ? std::optional{Outcome::Idle} : std::nullopt;
@@ -100,7 +101,8 @@ Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
         settle();
     }
     while (!outcome && !(outcome = reasonToReturn(lastStep))) {
-        const u64 untilDeadline = (cpu.clock().nextDeadline() - cpu.clock().now()).count();
+        const Nanoseconds deadline = std::min(cpu.clock().nextDeadline(), cpu.turnEnd());
+        const u64 untilDeadline = (deadline - cpu.clock().now()).count();
         cpu.grantSteps(static_cast<i64>(std::min({lastStep - cpu.steps(), untilDeadline, kLongestGrant})));
         context.stopRequested = false;
         if (cpu.takeInterrupt()) {
@@ -217,7 +219,8 @@ std::optional<Outcome> Executor::Dispatcher::deliverException() {
         return isInExceptionLoop(*cpu_, bus_) ? std::optional{Outcome::ExceptionLoop} : std::nullopt;
     }
     // The first time, entering the handler may have changed the mode enough to get past the instruction.
-    const bool repeats = std::exchange(stepOfSelfException_, cpu_->steps()) == cpu_->steps() - 1;
+    const bool repeats = std::exchange(stepOfSelfException_, std::pair{cpu_->index(), cpu_->steps()}) ==
+                         std::pair{cpu_->index(), cpu_->steps() - 1};
     return repeats ? std::optional{Outcome::ExceptionLoop} : std::nullopt;
 }
 

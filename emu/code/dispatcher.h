@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tuple>
 #include <unordered_map>
 
 #include "emu/code/breakpoints.h"
@@ -74,10 +75,11 @@ private:
     bool isFull_ = false;
     i64 stepsToProfile_ = 0;  // The interpreter takes these although they have been compiled.
     bool stopRequested_ = false;
-    std::optional<u64> stepOfSelfException_;
+    std::optional<std::pair<unsigned, u64>> stepOfSelfException_;  // With its CPU.
 
     Breakpoints breakpoints_;
-    std::optional<std::pair<u64, u64>> passed_;  // The step and the address that no breakpoint stops.
+    // The CPU, the step and the address that no breakpoint stops.
+    std::optional<std::tuple<unsigned, u64, u64>> passed_;
     bool stepsByOp_ = false;
     std::unique_ptr<ir::Stepper> stepper_;
     std::function<void(u64, const ir::Region&)> liftListener_;

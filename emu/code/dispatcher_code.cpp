@@ -135,7 +135,7 @@ BasicBlock& Executor::Dispatcher::findBlock(CodePage& page, u16 offset) {
 
 bool Executor::Dispatcher::stopsAtBreakpoint(const CodePage& page) {
     cpu_->settleSteps();
-    const std::pair here{cpu_->steps(), cpu_->pc()};
+    const std::tuple here{cpu_->index(), cpu_->steps(), cpu_->pc()};
     return breakpoints_.stopsAt(page, cpu_->pc()) && std::exchange(passed_, here) != here;
 }
 

@@ -39,12 +39,15 @@ void GuestMemory::forgetPosition() {
 
 void GuestMemory::attach(Cpu& cpu) {
     const AddressSpaces wanted = cpu.addressSpaces();
-    if (&cpu != cpu_ || bus_.generation() != busGeneration_ || (spaces_ && spaces_->epoch != wanted.epoch)) {
+    if (bus_.generation() != busGeneration_) {
         dropTranslations();
-        cpu_ = &cpu;
         busGeneration_ = bus_.generation();
     }
-    if (spaces_ && spaces_->transientEpoch != wanted.transientEpoch) {
+    if (&cpu != cpu_) {
+        cpu_ = &cpu;
+        passedStep_.reset();
+        tlb_.dropTransient();
+    } else if (spaces_ && spaces_->transientEpoch != wanted.transientEpoch) {
         tlb_.dropTransient();
     }
     if (!spaces_ || spaces_->other != wanted.other || spaces_->current != wanted.current) {

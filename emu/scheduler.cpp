@@ -1,0 +1,89 @@
+#include "emu/scheduler.h"
+
+#include <algorithm>
+
+namespace glassbox::emu {
+
+namespace {
+
+// Between 2^16 and 2^17 ns: long against the steps that are interpreted before each deadline, and short against
+// a timer tick. Were all turns equal, a loop might hold its lock at the end of every one.
+Nanoseconds lengthOfTurnAt(Nanoseconds start) {
+    constexpr unsigned kShortestLog2 = 16;
+    constexpr u64 kGoldenRatio = 0x9e37'79b9'7f4a'7c15;
+    return Nanoseconds{(1 << kShortestLog2) + (start.count() * kGoldenRatio >> (64 - kShortestLog2))};
+}
+
+}  // namespace
+
+void Scheduler::add(std::unique_ptr<Cpu> cpu) {
+    cpu->index_ = cpus_.size();
+    for (const std::unique_ptr<Cpu>& other : cpus_) {
+        other->siblings_.push_back(cpu.get());
+        cpu->siblings_.push_back(other.get());
+    }
+    cpus_.push_back(std::move(cpu));
+    focusOn(0);
+}
+
+u64 Scheduler::steps() const {
+    u64 sum = 0;
+    for (const std::unique_ptr<Cpu>& cpu : cpus_) {
+        sum += cpu->steps();
+    }
+    return sum;
+}
+
+bool Scheduler::areAllIdle() const { return std::ranges::all_of(cpus_, &Cpu::isIdle); }
+
+std::optional<u32> Scheduler::awakeAfter(u32 index) const {
+    for (u32 distance = 1; distance < cpus_.size(); ++distance) {
+        const u32 candidate = (index + distance) % cpus_.size();
+        if (!cpus_[candidate]->isIdle()) {
+            return candidate;
+        }
+    }
+    return std::nullopt;
+}
+
+Scheduler::Turn Scheduler::nextTurn() const {
+    const bool isOver = clock_.now() >= turn_.end || cpus_[turn_.cpu]->isIdle();
+    if (!isOver && turn_.end != kNever) {
+        return turn_;
+    }
+    const u32 cpu = isOver ? awakeAfter(turn_.cpu).value_or(turn_.cpu) : turn_.cpu;
+    return {cpu, awakeAfter(cpu) ? clock_.now() + lengthOfTurnAt(clock_.now()) : kNever};
+}
+
+void Scheduler::offerTurn() {
+    const Turn offer = nextTurn();
+    focusOn(offer.cpu);
+    current_->turnEnd_ = offer.end;
+}
+
+void Scheduler::acceptTurn() {
+    if (turn_.cpu != current_->index()) {
+        cpus_[turn_.cpu]->loseTurn();
+    }
+    turn_ = {current_->index(), current_->turnEnd_};
+}
+
+void Scheduler::reset() {
+    turn_ = {};
+    current_ = cpus_.empty() ? nullptr : cpus_.front().get();
+}
+
+void Scheduler::visitState(StateVisitor& v) {
+    for (const std::unique_ptr<Cpu>& cpu : cpus_) {
+        v(cpu->index() == 0 ? "cpu" : "cpu" + std::to_string(cpu->index()), *cpu);
+    }
+    if (cpus_.size() > 1) {
+        v("turnCpu", turn_.cpu)("turnEnd", turn_.end);
+    }
+    if (v.isLoading()) {
+        turn_.cpu %= cpus_.size();
+        focusOn(turn_.cpu);
+    }
+}
+
+}  // namespace glassbox::emu
