@@ -55,7 +55,8 @@ public:
     void setPc(u64 address) { context_.pc = address; }
     u64 steps() const { return steps_; }  // Its own.
 
-    // Turns; see Scheduler. Only a timer, input, a device access or an instruction that leaves may wake a CPU.
+    // Turns; see Scheduler. Only a timer, input, a device access or an instruction that leaves may wake a
+    // CPU.
     unsigned index() const { return index_; }
     bool hasSiblings() const { return !siblings_.empty(); }
     Nanoseconds turnEnd() const { return turnEnd_; }

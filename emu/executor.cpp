@@ -57,9 +57,7 @@ void Executor::setWatchpoints(std::vector<Watchpoint> watchpoints) {
 
 std::vector<WatchHit> Executor::takeWatchHits() { return dispatcher_->memory_.watchpoints().takeHits(); }
 
-void Executor::passBreakpoint(const Cpu& cpu) {
-    dispatcher_->passed_ = {cpu.index(), cpu.steps(), cpu.pc()};
-}
+void Executor::passBreakpoint(const Cpu& cpu) { dispatcher_->passed_ = {cpu.index(), cpu.steps(), cpu.pc()}; }
 
 void Executor::setStepsByOp(bool byOp) { dispatcher_->stepsByOp_ = byOp; }
 

@@ -124,7 +124,7 @@ private:
     const Display* display_ = nullptr;
     std::optional<Ending> ending_;
     std::optional<Ending> fate_;
-    Moment begun_;                // Within an instruction that goes op by op.
+    Moment begun_;  // Within an instruction that goes op by op.
     u64 sliceEnd_ = 0;
     u8 exitStatus_ = 0;
     u64 stepsAtBoot_ = 0;

@@ -6,8 +6,8 @@ namespace glassbox::emu {
 
 namespace {
 
-// Between 2^16 and 2^17 ns: long against the steps that are interpreted before each deadline, and short against
-// a timer tick. Were all turns equal, a loop might hold its lock at the end of every one.
+// Between 2^16 and 2^17 ns: long against the steps that are interpreted before each deadline, and short
+// against a timer tick. Were all turns equal, a loop might hold its lock at the end of every one.
 Nanoseconds lengthOfTurnAt(Nanoseconds start) {
     constexpr unsigned kShortestLog2 = 16;
     constexpr u64 kGoldenRatio = 0x9e37'79b9'7f4a'7c15;

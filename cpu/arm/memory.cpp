@@ -34,8 +34,10 @@ emu::AddressSpaces ArmCpu::addressSpaces() const {
         const emu::AddressSpaceKey user{lower, state_.aarch32 ? User32 | state_.dacr << 32 : User, rules};
         return {user, user, transientEpoch_};
     }
-    const emu::AddressSpaceKey kernel{kernelUsesTtbr1(state_) ? tableBase(state_.ttbr1) : lower, Kernel, rules};
-    const emu::AddressSpaceKey other{state_.aarch32 ? 0 : lower, state_.aarch32 ? KernelAsUser32 : User, rules};
+    const emu::AddressSpaceKey kernel{kernelUsesTtbr1(state_) ? tableBase(state_.ttbr1) : lower, Kernel,
+                                      rules};
+    const emu::AddressSpaceKey other{state_.aarch32 ? 0 : lower, state_.aarch32 ? KernelAsUser32 : User,
+                                     rules};
     return {kernel, other, transientEpoch_};
 }
 

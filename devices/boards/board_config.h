@@ -44,7 +44,9 @@ struct SemihostingConfig {
     std::string commandLine;
     emu::CharSink *console = nullptr, *output = nullptr, *errors = nullptr;
 
-    void visitState(emu::StateVisitor& v) { v("servesUserSpace", servesUserSpace)("commandLine", commandLine); }
+    void visitState(emu::StateVisitor& v) {
+        v("servesUserSpace", servesUserSpace)("commandLine", commandLine);
+    }
 };
 
 struct NetworkConfig {

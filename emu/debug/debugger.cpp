@@ -106,7 +106,8 @@ void Debugger::halt(Stop stop) {
         caught_.clear();
         stepsAtBoundary_ = machine_.moment().steps;
     }
-    if (const auto hit = stop.breakpoint ? breakpoints_.find(*stop.breakpoint) : breakpoints_.end(); hit != breakpoints_.end()) {
+    if (const auto hit = stop.breakpoint ? breakpoints_.find(*stop.breakpoint) : breakpoints_.end();
+        hit != breakpoints_.end()) {
         ++hit->second.hits;
     }
     if (stop.cause == Cause::Breakpoint && history() != nullptr) {
@@ -264,7 +265,8 @@ void Debugger::writeMemory(MemoryView::Space space, u64 address, std::span<const
     }
     if (!std::ranges::equal(old, bytes)) {
         using Kind = Journal::Entry::Kind;
-        noteEdit({space == MemoryView::Space::Virtual ? Kind::SetVirtual : Kind::SetPhysical, address,
+        noteEdit({space == MemoryView::Space::Virtual ? Kind::SetVirtual : Kind::SetPhysical,
+                  address,
                   {bytes.begin(), bytes.end()}});
     }
 }
@@ -283,7 +285,10 @@ void Debugger::writeRegister(unsigned index, const ir::Bits& value) {
         throw InputError("the address and the mode cannot change in the middle of an instruction");
     }
     const auto* bytes = reinterpret_cast<const u8*>(wanted.words.data());
-    noteEdit({Journal::Entry::Kind::SetRegister, 0, {bytes, bytes + sizeof wanted.words}, cpu.registers()[index].name});
+    noteEdit({Journal::Entry::Kind::SetRegister,
+              0,
+              {bytes, bytes + sizeof wanted.words},
+              cpu.registers()[index].name});
 }
 
 std::vector<IrLine> Debugger::currentIr() const {

@@ -43,7 +43,7 @@ public:
             Breakpoint,
             Crashed,  // The text is the crash report.
             Ended,    // Only a reset lets it go on, or going back.
-            Found,  // The end of a search for a write, which the text describes.
+            Found,    // The end of a search for a write, which the text describes.
             StartOfHistory,
             EndOfRecording,
             Departed,
@@ -182,8 +182,8 @@ private:
     std::map<u64, HotRegion> samples_;
 
     std::optional<Traveller> traveller_;
-    Stop find_;                           // The latest of a search.
-    std::optional<u64> interruptedPc_;    // A search is for an exception from there.
+    Stop find_;                         // The latest of a search.
+    std::optional<u64> interruptedPc_;  // A search is for an exception from there.
 
     BreakpointId nextId_ = 1;
     std::map<BreakpointId, Breakpoint> breakpoints_;

@@ -117,7 +117,7 @@ void Debugger::stepInstructionBack() {
     Quarry quarry = breakpointQuarry(now.steps);
     quarry.first = watchIds_.empty() ? now.steps : now.steps - 1;
     traveller.search(quarry, now.steps, [this, now](std::optional<u64> found) {
-        found && find_.access ? arriveAtFind(found) : arriveAt(now.steps - 1, {Cause::Stepped});
+        found&& find_.access ? arriveAtFind(found) : arriveAt(now.steps - 1, {Cause::Stepped});
     });
 }
 
@@ -226,13 +226,16 @@ void Debugger::goToLastWrite(MemoryView::Space space, u64 address, u64 bytes) {
         if (!std::exchange(*byDevice, false) && hits.empty()) {
             return std::nullopt;
         }
-        find_ = {Cause::Found, hits.empty() ? fmt::format("A device or a loader writes to {:#x} next.", address)
-                                            : fmt::format("This step writes {:#x} over {:#x}.", hits.back().value, address)};
+        find_ = {Cause::Found,
+                 hits.empty()
+                     ? fmt::format("A device or a loader writes to {:#x} next.", address)
+                     : fmt::format("This step writes {:#x} over {:#x}.", hits.back().value, address)};
         return std::max<u64>(machine_.steps(), 1) - 1;
     };
     const Moment now = machine_.moment();
-    setOut().search({.frame = offset ? std::optional{frameAt(*offset)} : std::nullopt, .arm = arm, .examine = examine},
-                    now.steps, [this, now](std::optional<u64> found) { arriveAtWrite(found, now.steps); });
+    setOut().search(
+        {.frame = offset ? std::optional{frameAt(*offset)} : std::nullopt, .arm = arm, .examine = examine},
+        now.steps, [this, now](std::optional<u64> found) { arriveAtWrite(found, now.steps); });
 }
 
 void Debugger::goToLastWrite(std::string_view what) {
@@ -274,7 +277,8 @@ void Debugger::goToLastChange(unsigned registerIndex) {
               : conclude(found);
     };
     setOut();
-    find_ = {Cause::Found, fmt::format("This step changes {}.", machine_.cpu().registers()[registerIndex].name)};
+    find_ = {Cause::Found,
+             fmt::format("This step changes {}.", machine_.cpu().registers()[registerIndex].name)};
     traveller_->search(changeQuarry(registerIndex, near, 1), origin, [=, this](std::optional<u64> found) {
         found ? conclude(found) : traveller_->search(changeQuarry(registerIndex, 0, kStride), near, refine);
     });

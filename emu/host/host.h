@@ -22,7 +22,8 @@ public:
     void addOutput(CharStream& stream) { outputs_.push_back(&stream); }
     void addPeer(Peer& peer) { peers_.push_back(&peer); }
     // `showOutput` is called at each flush, to bring the window's terminal up to date.
-    void attach(Mailbox& mailbox, std::function<void()> showOutput = [] {});
+    void attach(
+        Mailbox& mailbox, std::function<void()> showOutput = [] {});
     void flush();
     // The longest that one idle() may take, for a caller that has other things to attend to.
     void setPatience(Nanoseconds patience) { patience_ = patience; }

@@ -52,11 +52,13 @@ std::vector<u8> makeRecord(std::string kind, const Visit& visit, std::span<const
     std::vector<u8> record(sizeof(RecordHead) + fields.size() + room);
     u8* body = record.data() + sizeof(RecordHead);
     u8* packed = std::ranges::copy(fields, body).out;
-    const std::size_t packedBytes = data.empty() ? 0 : ZSTD_compress(packed, room, data.data(), data.size(), kLevel);
+    const std::size_t packedBytes =
+        data.empty() ? 0 : ZSTD_compress(packed, room, data.data(), data.size(), kLevel);
     if (ZSTD_isError(packedBytes) != 0) {
         throw std::bad_alloc();  // With room for the worst case, nothing else can fail.
     }
-    RecordHead head{static_cast<u32>(fields.size()), static_cast<u32>(packedBytes), static_cast<u32>(data.size())};
+    RecordHead head{static_cast<u32>(fields.size()), static_cast<u32>(packedBytes),
+                    static_cast<u32>(data.size())};
     head.sizeCheck = head.expectedSizeCheck();
     head.check = XXH3_64bits(body, fields.size() + packedBytes);
     std::ranges::copy(bytesOf(head), record.begin());
@@ -67,10 +69,12 @@ std::vector<u8> makeRecord(std::string kind, const Visit& visit, std::span<const
 }  // namespace
 
 bool isAllZeros(std::span<const u8> bytes) {
-    return bytes.empty() || (bytes[0] == 0 && std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);
+    return bytes.empty() ||
+           (bytes[0] == 0 && std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);
 }
 
-ArchiveWriter::ArchiveWriter(std::string_view role, const std::string& path) : path_(path), draft_(role, path) {
+ArchiveWriter::ArchiveWriter(std::string_view role, const std::string& path)
+    : path_(path), draft_(role, path) {
     FileHead head;
     draft_.file().write(bytesOf(head));
 }
@@ -116,7 +120,8 @@ void ArchiveWriter::publish(bool syncs) {
     draft_.publish();
 }
 
-ArchiveReader::ArchiveReader(std::string_view role, const std::string& path) : path_(path), file_(role, path) {
+ArchiveReader::ArchiveReader(std::string_view role, const std::string& path)
+    : path_(path), file_(role, path) {
     checkHeader();
     findRecords();
     inParallel(records_.size(), [this](std::size_t index) {
@@ -158,7 +163,8 @@ void ArchiveReader::findRecords() {
         RecordHead head{};
         file_.readAt(position, bytesOf(head));
         const u64 stored = sizeof head + u64{head.fieldBytes} + head.packedBytes;
-        if (head.sizeCheck != head.expectedSizeCheck() || std::max<u64>(stored, head.dataBytes) > kMostRecordBytes) {
+        if (head.sizeCheck != head.expectedSizeCheck() ||
+            std::max<u64>(stored, head.dataBytes) > kMostRecordBytes) {
             fail(fmt::format("damaged: the sizes of the record at byte {} are wrong", position));
         }
         if (stored > size - position) {

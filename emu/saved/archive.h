@@ -19,7 +19,7 @@ public:
 
     void add(std::string kind, const Visit& fields, std::span<const u8> data = {});
     template <typename Fields>
-        requires requires(Fields fields, StateVisitor& v) { fields.visitState(v); }
+    requires requires(Fields fields, StateVisitor& v) { fields.visitState(v); }
     void add(std::string kind, Fields fields, std::span<const u8> data = {}) {
         add(std::move(kind), Visit{[&](StateVisitor& v) { fields.visitState(v); }}, data);
     }

@@ -52,7 +52,8 @@ private:
 
 class Reader final : public PathVisitor {
 public:
-    Reader(std::span<const u8> encoded, IfAbsent ifAbsent) : totalBytes_(encoded.size()), ifAbsent_(ifAbsent) {
+    Reader(std::span<const u8> encoded, IfAbsent ifAbsent)
+        : totalBytes_(encoded.size()), ifAbsent_(ifAbsent) {
         unread_ = splitFields(encoded);
         std::ranges::reverse(unread_);
     }

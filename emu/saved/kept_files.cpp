@@ -78,7 +78,8 @@ void KeptFiles::save(ArchiveWriter& archive) {
     }
     for (const auto& [key, copy] : copies_) {
         Key fields = key;
-        archive.addParts("file", [&](StateVisitor& v) { fields.visitState(v); }, copy.contents->contents(), false);
+        archive.addParts(
+            "file", [&](StateVisitor& v) { fields.visitState(v); }, copy.contents->contents(), false);
     }
 }
 

@@ -23,7 +23,9 @@ private:
     struct Key {
         std::string role, name;
 
-        bool operator<(const Key& other) const { return std::tie(role, name) < std::tie(other.role, other.name); }
+        bool operator<(const Key& other) const {
+            return std::tie(role, name) < std::tie(other.role, other.name);
+        }
         bool operator==(const Key&) const = default;
         void visitState(StateVisitor& v) { v("role", role)("name", name); }
     };

@@ -7,7 +7,8 @@ namespace glassbox::emu {
 void saveMachine(ArchiveWriter& archive, Machine& machine) {
     const Ram& ram = machine.bus().ram();
     archive.addParts("ram", noFields, ram.view(0, ram.size()), true);
-    archive.add(std::string(kStateRecord), noFields, encodeFields([&](StateVisitor& v) { machine.visitAllButRam(v); }));
+    archive.add(std::string(kStateRecord), noFields,
+                encodeFields([&](StateVisitor& v) { machine.visitAllButRam(v); }));
 }
 
 void restoreMachine(const ArchiveReader& archive, Machine& machine) {

@@ -69,7 +69,8 @@ private:
 
     ArchiveWriter& recording_;
     std::string key_;
-    std::map<u64, u64> known_;  // The ends of the ranges that a replay can do without the image, by their starts.
+    std::map<u64, u64>
+        known_;  // The ends of the ranges that a replay can do without the image, by their starts.
 };
 
 class RecordedImage final : public Disk {
@@ -110,7 +111,8 @@ private:
 
 }  // namespace
 
-std::shared_ptr<Disk> recordDisk(std::shared_ptr<Disk> disk, ArchiveWriter& recording, const std::string& key) {
+std::shared_ptr<Disk> recordDisk(std::shared_ptr<Disk> disk, ArchiveWriter& recording,
+                                 const std::string& key) {
     recording.add("disk", DiskFields{key, disk->size(), disk->isReadOnly()});
     return std::make_shared<RecordingDisk>(std::move(disk), recording, key);
 }

@@ -53,11 +53,14 @@ Recorder::Recorder(ArchiveWriter& archive, Journal& journal, Machine& machine, b
 
 void Recorder::noteEntry(const Entry& entry) {
     Entry fields{entry.kind, entry.number, {}, entry.name, entry.moment};
-    archive_.add(std::string(kEntryKinds.at(static_cast<unsigned>(entry.kind))),
-                 [&](StateVisitor& v) { visitFields(fields, v); }, entry.bytes);
+    archive_.add(
+        std::string(kEntryKinds.at(static_cast<unsigned>(entry.kind))),
+        [&](StateVisitor& v) { visitFields(fields, v); }, entry.bytes);
 }
 
-void Recorder::noteNewFuture() { archive_.add("rewind", RewindFields{journal_.cursor().inputs, journal_.cursor().replies}); }
+void Recorder::noteNewFuture() {
+    archive_.add("rewind", RewindFields{journal_.cursor().inputs, journal_.cursor().replies});
+}
 
 void Recorder::mark() {
     journal_.note({Entry::Kind::Mark, machine_.cpu().pc()});
@@ -67,7 +70,8 @@ void Recorder::mark() {
 }
 
 void Recorder::noteExchange() {
-    const bool isDue = journal_.cursor().outputs != markedOutputs_ || std::chrono::steady_clock::now() - markedAt_ >= kMarkPeriod;
+    const bool isDue = journal_.cursor().outputs != markedOutputs_ ||
+                       std::chrono::steady_clock::now() - markedAt_ >= kMarkPeriod;
     if (isDue && machine_.moment() != marked_ && machine_.moment().ops == 0 && !journal_.isPast()) {
         mark();
     }

@@ -27,8 +27,9 @@ fs::path folderOf(const std::string& path) { return fs::weakly_canonical(fs::abs
 
 // A snapshot may have been moved, with its image or without.
 std::string locate(const ImageFields& image, const std::string& givenPath, const fs::path& folder) {
-    for (const fs::path& path : {(folder / image.relativePath).lexically_normal(), fs::path(image.absolutePath),
-                                 fs::path(givenPath), folder / fs::path(givenPath).filename()}) {
+    for (const fs::path& path :
+         {(folder / image.relativePath).lexically_normal(), fs::path(image.absolutePath), fs::path(givenPath),
+          folder / fs::path(givenPath).filename()}) {
         if (std::error_code ignored; fs::exists(path, ignored)) {
             return path;
         }
@@ -57,11 +58,13 @@ SavableDisk::SavableDisk(std::string_view role, DiskSpec spec, const ArchiveRead
     spec.path = locate(image, spec.path, folderOf(snapshot.path()));
     open(spec);
     if (hashOfImage() != image.hash) {
-        snapshot.fail(fmt::format("the {} {} has changed since the snapshot was saved", role, quote(spec.path)));
+        snapshot.fail(
+            fmt::format("the {} {} has changed since the snapshot was saved", role, quote(spec.path)));
     }
     for (const auto& [offset, record] : blocksOf(snapshot, key)) {
         if (!overlay_ || offset >= image_->size() || !overlay_->write(offset, snapshot.data(*record))) {
-            snapshot.fail(fmt::format("its writes to the {} {} could not be restored", role, quote(spec.path)));
+            snapshot.fail(
+                fmt::format("its writes to the {} {} could not be restored", role, quote(spec.path)));
         }
     }
 }
@@ -100,7 +103,8 @@ void SavableDisk::save(ArchiveWriter& snapshot, const std::string& key) const {
         refuseDisk(role_, spec_, "could not be written");
     }
     const fs::path path = fs::weakly_canonical(fs::absolute(spec_.path));
-    snapshot.add("image", ImageFields{key, path, path.lexically_relative(folderOf(snapshot.path())), hashOfImage()});
+    snapshot.add("image",
+                 ImageFields{key, path, path.lexically_relative(folderOf(snapshot.path())), hashOfImage()});
     for (u64 offset = 0; overlay_ && offset < overlay_->endOfWrites();) {
         u64 length = 0;
         while (length < kArchivePartBytes && overlay_->holds(offset + length)) {

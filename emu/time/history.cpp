@@ -135,7 +135,8 @@ void History::restore(std::size_t index) {
 
 u64 History::endOfWrites(PageFrame frame, u64 end) const {
     std::size_t index = indexFor(end - 1) + 1;
-    for (; index != 0 && index < checkpoints_.size() && !PageStore::has(checkpoints_[index - 1].pages, frame); --index) {
+    for (; index != 0 && index < checkpoints_.size() && !PageStore::has(checkpoints_[index - 1].pages, frame);
+         --index) {
         end = checkpoints_[index - 1].steps;
     }
     return end;
@@ -143,7 +144,8 @@ u64 History::endOfWrites(PageFrame frame, u64 end) const {
 
 double History::spacingWithout(std::size_t index) const {
     const double distance = std::abs(static_cast<double>(checkpoints_[index].steps) - machine_->steps());
-    return index == base_ ? INFINITY : (checkpoints_[index + 1].steps - checkpoints_[index - 1].steps) / distance;
+    return index == base_ ? INFINITY
+                          : (checkpoints_[index + 1].steps - checkpoints_[index - 1].steps) / distance;
 }
 
 // Any but the base.
@@ -170,7 +172,8 @@ void History::thinByDistance() {
     }
 }
 
-// The future can be had again by running, so it goes first. Then gaps widen, and only then is the oldest lost.
+// The future can be had again by running, so it goes first. Then gaps widen, and only then is the oldest
+// lost.
 void History::keepToBudget() {
     while (bytes() > budget_) {
         if (base_ + 1 < checkpoints_.size()) {
@@ -178,7 +181,8 @@ void History::keepToBudget() {
         } else if (base_ != 0) {
             std::size_t leastMissed = 0;
             for (std::size_t index = 1; index < base_; ++index) {
-                if (spacingWithout(index) < (leastMissed == 0 ? kWidestSpacing : spacingWithout(leastMissed))) {
+                if (spacingWithout(index) <
+                    (leastMissed == 0 ? kWidestSpacing : spacingWithout(leastMissed))) {
                     leastMissed = index;
                 }
             }

@@ -91,8 +91,8 @@ void Journal::note(Entry entry) {
 
 void Journal::depart(std::string_view how) {
     const Moment now = machine_->moment();
-    departure_ = fmt::format("the replay departs from its recording at step {} (pc {:#x}, {} ns): {}", now.steps,
-                             machine_->cpu().pc(), now.time.count(), how);
+    departure_ = fmt::format("the replay departs from its recording at step {} (pc {:#x}, {} ns): {}",
+                             now.steps, machine_->cpu().pc(), now.time.count(), how);
     startNewFuture();
     machine_->end(Machine::Ending::Departed);
 }

@@ -97,7 +97,9 @@ private:
         std::deque<Entry> entries;
         u64 first = 0;
 
-        const Entry* at(u64 index) const { return index - first < entries.size() ? &entries[index - first] : nullptr; }
+        const Entry* at(u64 index) const {
+            return index - first < entries.size() ? &entries[index - first] : nullptr;
+        }
     };
 
     Moment nextStop() const;

@@ -9,7 +9,8 @@ using Kind = Journal::Entry::Kind;
 
 class Journal::Gate final : public CharSink, public FrameSink {
 public:
-    Gate(Journal& journal, CharSink* bytes, FrameSink* frames) : journal_(journal), bytes_(bytes), frames_(frames) {}
+    Gate(Journal& journal, CharSink* bytes, FrameSink* frames)
+        : journal_(journal), bytes_(bytes), frames_(frames) {}
 
     void put(u8 byte) override {
         if (journal_.isNewOutput()) {
@@ -31,7 +32,8 @@ private:
 // A disk's contents go back with the machine, so of its requests only the failures need keeping.
 class Journal::WatchedDisk final : public DiskFilter {
 public:
-    WatchedDisk(Journal& journal, std::shared_ptr<Disk> disk) : DiskFilter(std::move(disk)), journal_(journal) {}
+    WatchedDisk(Journal& journal, std::shared_ptr<Disk> disk)
+        : DiskFilter(std::move(disk)), journal_(journal) {}
 
     bool read(u64 offset, std::span<u8> into) override {
         return journal_.attempt([&] { return inner().read(offset, into); });
@@ -47,7 +49,9 @@ private:
     Journal& journal_;
 };
 
-CharSink& Journal::watch(CharSink& output) { return *gates_.emplace_back(std::make_shared<Gate>(*this, &output, nullptr)); }
+CharSink& Journal::watch(CharSink& output) {
+    return *gates_.emplace_back(std::make_shared<Gate>(*this, &output, nullptr));
+}
 
 FrameSink& Journal::watch(FrameSink& output) {
     return *gates_.emplace_back(std::make_shared<Gate>(*this, nullptr, &output));
@@ -84,7 +88,8 @@ bool Journal::attempt(const std::function<bool()>& request) {
         return request();
     }
     const u64 number = cursor_.diskRequests++;
-    if (const Entry* kept = replies_.at(cursor_.replies); kept != nullptr && kept->kind == Kind::Failure && kept->number == number) {
+    if (const Entry* kept = replies_.at(cursor_.replies);
+        kept != nullptr && kept->kind == Kind::Failure && kept->number == number) {
         ++cursor_.replies;
         return false;
     }

@@ -16,7 +16,9 @@ u8* PageStore::contents(u32 slot) const {
     return chunks_[(slot - 1) / kSlotsPerChunk].data() + (slot - 1) % kSlotsPerChunk * kPageSize;
 }
 
-std::span<const u8> PageStore::inRam(PageFrame frame) const { return ram_.view(frame * kPageSize, kPageSize); }
+std::span<const u8> PageStore::inRam(PageFrame frame) const {
+    return ram_.view(frame * kPageSize, kPageSize);
+}
 
 PageStore::Page PageStore::copy(PageFrame frame) {
     if (std::memcmp(inRam(frame).data(), kBlankPage.data(), kPageSize) == 0) {

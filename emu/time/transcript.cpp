@@ -42,7 +42,8 @@ void Transcript::show(Mailbox& mailbox, bool isPast) {
     }
     const auto showUpTo = [&](u64 last, bool isOld) {
         if (const u64 from = std::max(shown_, first_); from < last) {
-            mailbox.addOutput(std::vector(bytes_.begin() + (from - first_), bytes_.begin() + (last - first_)), isOld);
+            mailbox.addOutput(std::vector(bytes_.begin() + (from - first_), bytes_.begin() + (last - first_)),
+                              isOld);
         }
         shown_ = std::max(shown_, last);
     };

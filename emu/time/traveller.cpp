@@ -53,7 +53,8 @@ void Traveller::searchStretch(const Quarry& quarry, u64 end, u64 reach, const Th
     }
     const u64 first = std::max({floor, history_.stepOfCheckpointFor(end - 1), end - std::min(end, reach)});
     const auto conclude = [=, this] {
-        found_ ? then(found_) : searchStretch(quarry, first, std::min(reach * kReachGrowth, kLongestReach), then);
+        found_ ? then(found_)
+               : searchStretch(quarry, first, std::min(reach * kReachGrowth, kLongestReach), then);
     };
     seek(first, [=, this] {
         found_.reset();
@@ -72,7 +73,8 @@ bool Traveller::advance() {
     while (leg_ && std::chrono::steady_clock::now() < deadline) {
         journal.setDestination(leg_->end);
         const u64 steps = machine_.steps();
-        const std::optional<Ending> ending = machine_.advance(journal, steps + std::min(leg_->stride, leg_->end - steps));
+        const std::optional<Ending> ending =
+            machine_.advance(journal, steps + std::min(leg_->stride, leg_->end - steps));
         if (ending == Ending::Departed) {
             cancel();
             return false;

@@ -12,7 +12,7 @@ public:
     using ThenWith = std::function<void(std::optional<u64> found)>;
 
     struct Quarry {
-        u64 first = 0;  // The search goes no further back than this step.
+        u64 first = 0;                       // The search goes no further back than this step.
         u64 stride = Machine::kNoStepLimit;  // The machine stops at least this often.
         std::optional<PageFrame> frame;      // It is a write to this frame.
         // At the start of each stretch that is run, which has no breakpoints or watchpoints until then.

@@ -44,9 +44,12 @@ std::shared_ptr<emu::Disk> Archivist::openDisk(std::string_view role, const emu:
     std::optional<emu::SavableDisk>& image = disks_[key];
     std::shared_ptr<emu::Disk> disk;
     if (options_.isReplay()) {
-        disk = snapshot_ ? throw emu::InputError(fmt::format("--save: {}", kNoImages)) : emu::replayDisk(*options_.source, key);
+        disk = snapshot_ ? throw emu::InputError(fmt::format("--save: {}", kNoImages))
+                         : emu::replayDisk(*options_.source, key);
     } else {
-        disk = (options_.source ? image.emplace(role, spec, *options_.source, key) : image.emplace(role, spec)).disk();
+        disk =
+            (options_.source ? image.emplace(role, spec, *options_.source, key) : image.emplace(role, spec))
+                .disk();
     }
     disk = recording_ ? emu::recordDisk(disk, *recording_, key) : disk;
     disk = history_ ? history_->disks().watch(disk) : disk;
@@ -61,7 +64,8 @@ void Archivist::showConsole(emu::Mailbox& mailbox) { transcript().show(mailbox, 
 
 void Archivist::start(emu::Machine& machine) {
     const emu::ArchiveReader* source = options_.source.get();
-    const bool isRestored = source != nullptr && (!options_.isReplay() || source->find(emu::kStateRecord) != nullptr);
+    const bool isRestored =
+        source != nullptr && (!options_.isReplay() || source->find(emu::kStateRecord) != nullptr);
     machine_ = &machine;
     if (source != nullptr) {
         source->decode(source->require("host"), [this](emu::StateVisitor& v) { host_.visitState(v); });
@@ -101,7 +105,8 @@ emu::Debugger::Options Archivist::debuggerOptions() {
 
 void Archivist::describeStart(emu::ArchiveWriter& archive, bool holdsState) {
     saveOptions(archive, options_);
-    archive.add("host", emu::noFields, emu::encodeFields([this](emu::StateVisitor& v) { host_.visitState(v); }));
+    archive.add("host", emu::noFields,
+                emu::encodeFields([this](emu::StateVisitor& v) { host_.visitState(v); }));
     files_.save(archive);
     if (holdsState) {
         emu::saveMachine(archive, *machine_);
@@ -132,7 +137,8 @@ ExitStatus Archivist::concludeReplay(ExitStatus status) {
     if (!replay_->exitStatus()) {
         printNotice(fmt::format("the recording was cut short, and ends at step {}", machine_->steps()));
     }
-    return status == ExitStatus::Success ? static_cast<ExitStatus>(replay_->exitStatus().value_or(0)) : status;
+    return status == ExitStatus::Success ? static_cast<ExitStatus>(replay_->exitStatus().value_or(0))
+                                         : status;
 }
 
 ExitStatus Archivist::conclude(ExitStatus status) {

@@ -37,7 +37,8 @@ ExitStatus debugCommand(Arguments arguments) {
     const RunOptions& options = session.options();
     Archivist& archivist = session.archivist();
     session.host().attach(mailbox, [&] { archivist.showConsole(mailbox); });
-    emu::Debugger debugger(session.machine(), archivist.outside(), session.symbols(), archivist.debuggerOptions());
+    emu::Debugger debugger(session.machine(), archivist.outside(), session.symbols(),
+                           archivist.debuggerOptions());
     debugger.setStopsAtMagicBreakpoints(options.stopsAtMagicBreakpoints);
     gui::DebuggerSetup setup{.title = titleOf(options),
                              .mailbox = &mailbox,

@@ -54,8 +54,9 @@ bool asksForList(Value value) { return value == "help" || value == "?"; }
 
 void setMachine(Request& request, Value text) {
     // Properties that say what is true anyway.
-    constexpr std::array<Value, 8> kDefaults{"smm=off",   "hpet=on", "acpi=on", "secure=off", "virtualization=off",
-                                             "accel=tcg", "usb=off", "mte=off"};
+    constexpr std::array<Value, 8> kDefaults{
+        "smm=off",   "hpet=on", "acpi=on", "secure=off", "virtualization=off",
+        "accel=tcg", "usb=off", "mte=off"};
     for (const Property& property : parseProperties(text, "type")) {
         if (property.key == "type" && asksForList(property.value)) {
             request.query = Request::Query::Boards;
@@ -186,9 +187,7 @@ std::vector<Flag> pcFlags(Request& r) {
         {"-hdc", "FILE", "a hard disk as drive 2", disk(2)},
         {"-hdd", "FILE", "a hard disk as drive 3", disk(3)},
         {"-cdrom", "FILE", "a CD image as drive 2",
-         [&r](Value path) {
-             r.drives.add(2, {.disk = {std::string(path)}, .isCdrom = true});
-         }},
+         [&r](Value path) { r.drives.add(2, {.disk = {std::string(path)}, .isCdrom = true}); }},
         {"-boot", "ORDER", "c for the hard disk and d for the CD-ROM; also order= and menu=",
          [&r](Value value) { setBootOrder(r.config, value); }},
         {"-L", "FOLDER", "look for firmware here first",
@@ -245,7 +244,8 @@ std::vector<Flag> flagTable(Request& r) {
          "-machine"},
         {"-cpu", "NAME", "the CPU model, or help; on x86 also NAME,+FEATURE,-FEATURE", with(setCpu)},
         {"-m", "SIZE", "RAM, such as 512 (MiB) or 1G; 128 by default", with(setMemory)},
-        {"-smp", "COUNT", "how many CPUs, up to 8; also cpus=, cores=, sockets= and threads=", with(setCpuCount)},
+        {"-smp", "COUNT",
+         "how many CPUs, up to 8; also cpus=, cores=, sockets= and threads=", with(setCpuCount)},
         {"-kernel", "FILE", "Linux, a Multiboot or PVH kernel, or an Arm ELF executable",
          store(r.config.kernel)},
         {"-initrd", "FILE", "the initial RAM disk, or a list of Multiboot modules", store(r.config.initrd)},
@@ -409,7 +409,8 @@ void adoptSaved(Request& request, const RunOptions& saved) {
 void complete(Request& request, Value system) {
     devices::BoardConfig& config = request.config;
     request.source = openSource(request);
-    const std::optional<RunOptions> saved = request.source ? std::optional{loadOptions(*request.source)} : std::nullopt;
+    const std::optional<RunOptions> saved =
+        request.source ? std::optional{loadOptions(*request.source)} : std::nullopt;
     if (request.board == nullptr) {
         request.board = saved ? saved->board : inferBoard(config, system);
     }
@@ -453,7 +454,8 @@ void complete(Request& request, Value system) {
     if (!saved) {
         config.hasSerialConsole = request.hasNoGraphic || (!request.hasNoDisplay && !isTerminalTaken);
     }
-    if ((config.hasSerialConsole || request.hasNoGraphic) && request.hasDefaults && !request.hasSerial && request.face == Face::Plain) {
+    if ((config.hasSerialConsole || request.hasNoGraphic) && request.hasDefaults && !request.hasSerial &&
+        request.face == Face::Plain) {
         request.serial = {emu::StreamSpec::Kind::StdioWithEscapes};
     }
 }

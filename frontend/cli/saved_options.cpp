@@ -11,11 +11,12 @@ namespace {
 using Kind = emu::StreamSpec::Kind;
 
 // A later run must not overwrite the files of this one, so their output goes to the terminal.
-constexpr std::array<std::pair<Kind, std::string_view>, 5> kStreamNames{{{Kind::Stdout, "stdout"},
-                                                                          {Kind::Null, "null"},
-                                                                          {Kind::Stdio, "stdio"},
-                                                                          {Kind::StdioWithEscapes, "mon:stdio"},
-                                                                          {Kind::Stderr, "stderr"}}};
+constexpr std::array<std::pair<Kind, std::string_view>, 5> kStreamNames{
+    {{Kind::Stdout, "stdout"},
+     {Kind::Null, "null"},
+     {Kind::Stdio, "stdio"},
+     {Kind::StdioWithEscapes, "mon:stdio"},
+     {Kind::Stderr, "stderr"}}};
 
 void visitStream(emu::StateVisitor& v, std::string_view field, emu::StreamSpec& stream) {
     const auto rowFor = [](const auto& value, auto column) {
@@ -36,7 +37,8 @@ void visitOptions(emu::StateVisitor& v, RunOptions& options, std::string& board)
     visitStream(v, "virtioConsole", options.virtioConsole);
     visitStream(v, "semihostingConsole", options.semihostingConsole);
     if (hasDebugConsole) {
-        visitStream(v, "debugConsole", options.debugConsole ? *options.debugConsole : options.debugConsole.emplace());
+        visitStream(v, "debugConsole",
+                    options.debugConsole ? *options.debugConsole : options.debugConsole.emplace());
     }
 }
 
@@ -49,8 +51,9 @@ void checkMachine(const RunOptions& options, const std::string& board) {
         throw emu::InputError(fmt::format("its CPU {} is from a newer Glassbox", emu::quote(config.cpu)));
     }
     options.board->checkCpu(config.cpu);
-    if (config.ramBytes == 0 || config.ramBytes > options.board->maxRamBytes || config.ramBytes % ir::kPageSize != 0 ||
-        config.cpuCount - 1 >= devices::kMostCpus || config.networks.size() > emu::kMostNetworks) {
+    if (config.ramBytes == 0 || config.ramBytes > options.board->maxRamBytes ||
+        config.ramBytes % ir::kPageSize != 0 || config.cpuCount - 1 >= devices::kMostCpus ||
+        config.networks.size() > emu::kMostNetworks) {
         throw emu::InputError("its machine has a size that is not possible");
     }
 }
@@ -62,16 +65,19 @@ std::shared_ptr<const emu::ArchiveReader> openSource(const RunOptions& options) 
     if (isReplay && !(options.restorePath + options.recordPath).empty()) {
         throw emu::InputError("--replay does not go with --restore or --record");
     }
-    if (!options.savePath.empty() && options.savePath == (isReplay ? options.replayPath : options.recordPath)) {
+    if (!options.savePath.empty() &&
+        options.savePath == (isReplay ? options.replayPath : options.recordPath)) {
         throw emu::InputError("--save would overwrite the recording");
     }
     if (!isReplay && options.restorePath.empty()) {
         return nullptr;
     }
     const std::string_view wanted = isReplay ? kRecordingRecord : kSnapshotRecord;
-    auto archive = std::make_shared<emu::ArchiveReader>(wanted, isReplay ? options.replayPath : options.restorePath);
+    auto archive =
+        std::make_shared<emu::ArchiveReader>(wanted, isReplay ? options.replayPath : options.restorePath);
     if (archive->find(isReplay ? kSnapshotRecord : kRecordingRecord) != nullptr) {
-        archive->fail(isReplay ? "it is a snapshot; give it to --restore" : "it is a recording; give it to --replay");
+        archive->fail(isReplay ? "it is a snapshot; give it to --restore"
+                               : "it is a recording; give it to --replay");
     }
     if (archive->find(wanted) == nullptr) {
         archive->fail("truncated");
@@ -81,7 +87,8 @@ std::shared_ptr<const emu::ArchiveReader> openSource(const RunOptions& options) 
 
 void saveOptions(emu::ArchiveWriter& archive, RunOptions options) {
     std::string board{options.board->name};
-    archive.add("machine", emu::noFields, emu::encodeFields([&](emu::StateVisitor& v) { visitOptions(v, options, board); }));
+    archive.add("machine", emu::noFields,
+                emu::encodeFields([&](emu::StateVisitor& v) { visitOptions(v, options, board); }));
 }
 
 RunOptions loadOptions(const emu::ArchiveReader& archive) {
@@ -99,7 +106,8 @@ RunOptions loadOptions(const emu::ArchiveReader& archive) {
 
 void requireSameMachine(RunOptions given, RunOptions saved, const emu::ArchiveReader& archive) {
     const auto refuse = [&](std::string_view what) {
-        archive.fail(fmt::format("it holds another machine than the flags describe ({} differs); leave them out", what));
+        archive.fail(fmt::format(
+            "it holds another machine than the flags describe ({} differs); leave them out", what));
     };
     if (given.board != saved.board || (given.debugConsole && !saved.debugConsole)) {
         refuse(given.board != saved.board ? "-M" : "-debugcon");

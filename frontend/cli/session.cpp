@@ -145,7 +145,8 @@ Ending Session::runUnderGdb(const gdb::Listener& listener) {
 
 // The last line is whole only if the guest itself ended the run.
 ExitStatus Session::reportVerdict(Ending ending) {
-    const bool wasCutShort = ending == Ending::StepLimit || ending == Ending::Quit || ending == Ending::Replayed;
+    const bool wasCutShort =
+        ending == Ending::StepLimit || ending == Ending::Quit || ending == Ending::Replayed;
     const ExitStatus status = reportEnding(*machine_, ending);
     wasCutShort ? void(referee_.judgeUnfinishedLines()) : referee_.finishLines();
     if (const std::optional<Verdict> verdict = referee_.verdict()) {

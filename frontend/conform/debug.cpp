@@ -48,7 +48,8 @@ void debugTest(const std::vector<FoundFile>& files, const RunOptions& options) {
     emu::History history{journal, kHistoryBytes};
     journal.attach(runner.machine());
     history.begin(runner.machine());
-    emu::Debugger debugger{runner.machine(), journal, symbols, {false, Runner::kMaxSteps, &journal, &history}};
+    emu::Debugger debugger{
+        runner.machine(), journal, symbols, {false, Runner::kMaxSteps, &journal, &history}};
     if (test.ending == Test::Ending::EndOfCode) {
         debugger.add({.address = devices::BareBoard::kRamBase + test.code.size()});
     }

@@ -83,8 +83,8 @@ std::string goToStep(const Request& r) {
     const emu::History* history = r.debugger.history();
     const std::string place = finishTrip(r);
     return history == nullptr ? place
-                              : place + fmt::format("History runs from step {} to {}.\n", history->firstStep(),
-                                                    history->journal().present().steps);
+                              : place + fmt::format("History runs from step {} to {}.\n",
+                                                    history->firstStep(), history->journal().present().steps);
 }
 
 std::string lastWrite(const Request& r) {
@@ -189,7 +189,8 @@ constexpr std::array kCommands{
     Command{"step-op", "", "run one IR op, and show the values so far", stepOp},
     Command{"step-op-back", "", "go back by one IR op", stepOpBack},
     Command{"step", "[NUMBER]", "go to that step of the run, and say how far history reaches", goToStep},
-    Command{"last-write", "WHAT", "go back to the last write of a register, or of ADDRESS[,BYTES]", lastWrite},
+    Command{"last-write", "WHAT", "go back to the last write of a register, or of ADDRESS[,BYTES]",
+            lastWrite},
     Command{"region", "[ADDRESS]", "the IR of a region, after each pass", regionIr},
     Command{"host", "[ADDRESS]", "the JIT's code for that region", hostCode},
     Command{"walk", "[ADDRESS]", "the page walk",

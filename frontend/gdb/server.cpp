@@ -54,7 +54,8 @@ private:
 
     void noteEnding() {
         const Cause cause = debugger_.lastStop().cause;
-        if (cause == Cause::Ended || (!stub_ && (cause == Cause::EndOfRecording || cause == Cause::Departed))) {
+        if (cause == Cause::Ended ||
+            (!stub_ && (cause == Cause::EndOfRecording || cause == Cause::Departed))) {
             ending_ = debugger_.lastStop().ending;
         }
     }

@@ -75,7 +75,8 @@ void Stub::reportStop() {
     if (awaitsStop_ && !debugger_.isRunning()) {
         awaitsStop_ = false;
         const emu::Debugger::Stop& stop = debugger_.lastStop();
-        print(stop.cause == Cause::Crashed ? stop.text : (stop.cause == Cause::Departed ? stop.text + "\n" : ""));
+        print(stop.cause == Cause::Crashed ? stop.text
+                                           : (stop.cause == Cause::Departed ? stop.text + "\n" : ""));
         send(stopReply());
     }
 }

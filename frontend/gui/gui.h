@@ -26,9 +26,9 @@ struct DebuggerSetup {
     std::string title;  // What is being debugged.
     // Attached to the debugger's Outside. Without one, the guest has no screen or console, and must not idle.
     emu::Mailbox* mailbox = nullptr;
-    std::function<void()> flushOutput = [] {};   // Passes on what the guest has printed just before a stop.
+    std::function<void()> flushOutput = [] {};  // Passes on what the guest has printed just before a stop.
     std::function<void(const std::string& path)> save;  // Writes a snapshot, if the machine can have one.
-    std::map<std::string, std::string> sources;  // Texts that are in no file, by their names.
+    std::map<std::string, std::string> sources;         // Texts that are in no file, by their names.
     bool stopsAtMagicBreakpoints = false;
     std::string warning;  // Shown at the start.
 };

@@ -54,8 +54,8 @@ bool planMultiboot1(BootPlan& plan, KernelFile& kernel, const BoardConfig& confi
                           : loadKernel(plan, kernel, std::nullopt, std::nullopt);
     plan.enterInProtectedMode(
         entry, kLoaderMagic,
-        [modules = loadModules(plan, config), commandLine = config.kernel + " " + config.commandLine,
-         flags, base = plan.informationAddress()](const BiosReport& report) {
+        [modules = loadModules(plan, config), commandLine = config.kernel + " " + config.commandLine, flags,
+         base = plan.informationAddress()](const BiosReport& report) {
             return information(base, report, modules, commandLine, (flags & kWantsVideo) != 0);
         });
     return true;

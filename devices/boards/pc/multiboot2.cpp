@@ -73,8 +73,9 @@ bool planMultiboot2(BootPlan& plan, KernelFile& kernel, const BoardConfig& confi
     const u32 start = loadKernel(plan, kernel, layout, entry);
     plan.enterInProtectedMode(
         start, kLoaderMagic,
-        [modules = loadModules(plan, config), commandLine = config.commandLine](
-            const BiosReport& report) { return information(report, modules, commandLine); });
+        [modules = loadModules(plan, config), commandLine = config.commandLine](const BiosReport& report) {
+            return information(report, modules, commandLine);
+        });
     return true;
 }
 

@@ -139,9 +139,11 @@ public:
         for (const Medium& medium : media) {
             IdeChannel& channel = *channels.at(medium.index / 2);
             if (medium.isCdrom) {
-                channel.attach(medium.index % 2, std::make_unique<AtapiCdrom>(machine_.clock(), medium.contents));
+                channel.attach(medium.index % 2,
+                               std::make_unique<AtapiCdrom>(machine_.clock(), medium.contents));
             } else {
-                channel.attach(medium.index % 2, std::make_unique<AtaDisk>(machine_.clock(), medium.contents));
+                channel.attach(medium.index % 2,
+                               std::make_unique<AtaDisk>(machine_.clock(), medium.contents));
             }
         }
         pci_.plug(kPiixSlot, 1, machine_.makeDevice<PiixIde>("ide", bus_, *channels[0], *channels[1]));

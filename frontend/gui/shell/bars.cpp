@@ -105,7 +105,8 @@ void drawStatusBar(Workbench& bench) {
     const std::string_view hint = bench.layout().focus().kind().keys;
     const std::string speed =
         status.stepsPerSecond ? fmt::format("{:.1f} M steps/s   ", *status.stepsPerSecond / 1e6) : "";
-    const std::string figures = fmt::format("{}{}   step {}{}", speed, status.mode, countText(status.steps), status.isInPast ? ", in the past" : "");
+    const std::string figures = fmt::format("{}{}   step {}{}", speed, status.mode, countText(status.steps),
+                                            status.isInPast ? ", in the past" : "");
 
     label(state.colour, fmt::format("● {}", state.name));
     if (!status.isRunning && !news.isError) {

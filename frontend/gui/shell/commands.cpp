@@ -36,8 +36,7 @@ void addRunCommands(Workbench& bench) {
              {Menu::Run, "Step over", {SDLK_F10}, control(&Debugger::stepOver), canGo, "↷ Over"},
              {Menu::Run, "Step out", {SDLK_F11, Key::kShift}, control(&Debugger::stepOut), canGo, "↑ Out"},
              {Menu::Run, "Run to the cursor", {SDLK_F4}, control(runToCursor), canGo, "⇥ To cursor"},
-             {Menu::Run, "Reset", ctrlShift(SDLK_F5), reset, [] { return true; },
-              "↺ Reset"},
+             {Menu::Run, "Reset", ctrlShift(SDLK_F5), reset, [] { return true; }, "↺ Reset"},
          }) {
         bench.add(command);
     }

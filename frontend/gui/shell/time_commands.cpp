@@ -30,7 +30,8 @@ void goToBookmark(Debugger& debugger, bool isBackwards) {
     debugger.goTo(isBackwards ? std::prev(next)->first : next->first);
 }
 
-void askAndGo(Workbench& bench, std::string title, std::string hint, void (*go)(Debugger&, const std::string&)) {
+void askAndGo(Workbench& bench, std::string title, std::string hint,
+              void (*go)(Debugger&, const std::string&)) {
     bench.dialog().ask(std::move(title), std::move(hint), "", [&bench, go](const std::string& text) {
         bench.control([&](Debugger& debugger) { go(debugger, text); });
     });
@@ -49,13 +50,14 @@ void askForStep(Workbench& bench) {
 }
 
 void askForSnapshot(Workbench& bench) {
-    bench.dialog().ask("Save the machine", "The path of a snapshot, for --restore.", "", [&bench](const std::string& path) {
-        bench.change([&](Debugger& debugger) {
-            debugger.finishInstruction();
-            bench.setup().save(path);
-        });
-        bench.inform("Saved " + path);
-    });
+    bench.dialog().ask("Save the machine", "The path of a snapshot, for --restore.", "",
+                       [&bench](const std::string& path) {
+                           bench.change([&](Debugger& debugger) {
+                               debugger.finishInstruction();
+                               bench.setup().save(path);
+                           });
+                           bench.inform("Saved " + path);
+                       });
 }
 
 }  // namespace
@@ -79,16 +81,25 @@ void addTimeCommands(Workbench& bench) {
     for (const Command& command : std::initializer_list<Command>{
              {Menu::Time, "Run back", ctrl(SDLK_F5), control(&Debugger::runBack), isPaused, "◀"},
              {Menu::Time, "Back one IR op", ctrl(SDLK_F7), control(&Debugger::stepOpBack), isPaused, "⇡"},
-             {Menu::Time, "Back one instruction", ctrl(SDLK_F11), control(&Debugger::stepInstructionBack), isPaused, "↑"},
+             {Menu::Time, "Back one instruction", ctrl(SDLK_F11), control(&Debugger::stepInstructionBack),
+              isPaused, "↑"},
              {Menu::Time, "Back over", ctrl(SDLK_F10), control(&Debugger::stepOverBack), isPaused, "↶"},
              {Menu::Time, "Go to the last write…", {SDLK_F8}, lastWrite, isPaused, "Last write"},
              {Menu::Time, "Go to a step…", ctrl('j'), [&bench] { askForStep(bench); }, isPaused},
              {Menu::Time, "Go to the present", ctrl(SDLK_END),
               control([](Debugger& debugger) { debugger.goTo(emu::Machine::kNoStepLimit); }), isPaused},
-             {Menu::Time, "Bookmark this step…", ctrl(SDLK_F2), [&bench] { askForBookmark(bench); }, isPaused},
-             {Menu::Time, "Next bookmark", {SDLK_F2}, control([](Debugger& debugger) { goToBookmark(debugger, false); }), isPaused},
-             {Menu::Time, "Previous bookmark", {SDLK_F2, Key::kShift},
-              control([](Debugger& debugger) { goToBookmark(debugger, true); }), isPaused},
+             {Menu::Time, "Bookmark this step…", ctrl(SDLK_F2), [&bench] { askForBookmark(bench); },
+              isPaused},
+             {Menu::Time,
+              "Next bookmark",
+              {SDLK_F2},
+              control([](Debugger& debugger) { goToBookmark(debugger, false); }),
+              isPaused},
+             {Menu::Time,
+              "Previous bookmark",
+              {SDLK_F2, Key::kShift},
+              control([](Debugger& debugger) { goToBookmark(debugger, true); }),
+              isPaused},
          }) {
         bench.add(command);
     }

@@ -41,13 +41,15 @@ Timeline::Place Timeline::placeAt(float offset) const {
             return {marked, "bookmark " + name};
         }
     }
-    if (const auto found = std::ranges::find_if(landmarks_->breakpoints, isNear); found != landmarks_->breakpoints.end()) {
+    if (const auto found = std::ranges::find_if(landmarks_->breakpoints, isNear);
+        found != landmarks_->breakpoints.end()) {
         return {*found, "a breakpoint"};
     }
     std::optional<u64> fault;
     for (const emu::Landmarks::Stretch& stretch : landmarks_->stretches()) {
         const auto distance = [step](u64 other) { return std::max(step, other) - std::min(step, other); };
-        if (stretch.counts[0] != 0 && isNear(stretch.lastFault) && (!fault || distance(stretch.lastFault) < distance(*fault))) {
+        if (stretch.counts[0] != 0 && isNear(stretch.lastFault) &&
+            (!fault || distance(stretch.lastFault) < distance(*fault))) {
             fault = stretch.lastFault;
         }
     }
@@ -63,7 +65,8 @@ void Timeline::paintExceptions(float left, float top, float height) const {
         for (unsigned kind = 0; kind < kExceptionInks.size() && step >= first_; ++kind) {
             if (stretch.counts[kind] != 0 && std::exchange(painted[kind], x) != x) {
                 ImGui::GetWindowDrawList()->AddRectFilled({left + x, top + kind * lane},
-                                                          {left + x + 1, top + (kind + 1) * lane - 1}, kExceptionInks[kind]);
+                                                          {left + x + 1, top + (kind + 1) * lane - 1},
+                                                          kExceptionInks[kind]);
             }
         }
         step += landmarks_->stepsPerStretch();
@@ -78,7 +81,9 @@ std::optional<u64> Timeline::draw(bool isRunning) {
     ImGui::InvisibleButton("timeline", {width_ + 2 * radius, height});
     if (ImGui::IsItemHovered() || ImGui::IsItemActive()) {
         const Place place = placeAt(ImGui::GetIO().MousePos.x - left);
-        ImGui::SetTooltip("%s", fmt::format("step {}{}{}", countText(place.step), place.name.empty() ? "" : ": ", place.name).c_str());
+        ImGui::SetTooltip("%s", fmt::format("step {}{}{}", countText(place.step),
+                                            place.name.empty() ? "" : ": ", place.name)
+                                    .c_str());
         if (ImGui::IsItemActive() && std::exchange(wanted_, place.step) != place.step) {
             isWantSent_ = false;
         }
@@ -91,13 +96,15 @@ std::optional<u64> Timeline::draw(bool isRunning) {
     paintExceptions(left, corner.y + height / 2, height / 2);
     float painted = -1;
     for (const u64 step : landmarks_->breakpoints) {
-        if (const float x = std::floor(left + offsetOf(step)); step >= first_ && std::exchange(painted, x) != x) {
+        if (const float x = std::floor(left + offsetOf(step));
+            step >= first_ && std::exchange(painted, x) != x) {
             list.AddCircleFilled({x, corner.y + height / 4}, radius, ink::kError);
         }
     }
     for (const auto& [step, name] : landmarks_->bookmarks) {
         if (const float x = left + offsetOf(step); step >= first_) {
-            list.AddTriangleFilled({x - radius, corner.y}, {x + radius, corner.y}, {x, corner.y + height / 2}, ink::kValue);
+            list.AddTriangleFilled({x - radius, corner.y}, {x + radius, corner.y}, {x, corner.y + height / 2},
+                                   ink::kValue);
         }
     }
     list.AddRectFilled({here - 1, corner.y}, {here + 1, bottom}, ink::kCurrent);

@@ -119,7 +119,8 @@ void Workbench::readStatus(emu::Debugger& debugger) {
     const Status old =
         std::exchange(status_, {debugger.isRunning(), debugger.lastStop(), machine.cpu().pc(),
                                 emu::placeText(machine, debugger.symbols(), debugger.inspector().location()),
-                                debugger.inspector().modeName(), machine.steps(), status_.stepsPerSecond, debugger.isInPast()});
+                                debugger.inspector().modeName(), machine.steps(), status_.stepsPerSecond,
+                                debugger.isInPast()});
     timeline_.refresh(debugger);
     if (const u64 elapsed = now - std::exchange(statusTicks_, now);
         old.isRunning && elapsed >= kLivePeriodMilliseconds) {
