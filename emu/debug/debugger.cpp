@@ -250,6 +250,7 @@ u64 Debugger::evaluate(std::string_view expression) const {
 
 void Debugger::noteEdit(Journal::Entry entry) {
     if (options_.journal != nullptr) {
+        entry.cpu = machine_.cpu().index();
         options_.journal->note(std::move(entry));
     }
     ++revision_;

@@ -85,7 +85,9 @@ bool Debugger::catches(const Breakpoint& breakpoint, const ExceptionRecord& reco
 
 void Debugger::noteException(const ExceptionRecord& record) {
     if (history() != nullptr) {
-        history()->landmarks().noteException(record);
+        // An instruction that fails has been counted by now, but the delivery of an interrupt has not.
+        const bool isCounted = record.kind != ExceptionRecord::Kind::Interrupt && machine_.steps() != 0;
+        history()->landmarks().noteException(record.kind, machine_.steps() - (isCounted ? 1 : 0));
     }
     if (record.from.pc == interruptedPc_ ||
         std::ranges::any_of(breakpoints_, [&](const auto& entry) { return catches(entry.second, record); })) {

@@ -20,7 +20,7 @@ constexpr std::array<std::string_view, 8> kEntryKinds{"push",        "boot", "se
 
 void visitFields(Entry& entry, StateVisitor& v) {
     entry.moment.visitState(v);
-    v("number", entry.number);
+    v("cpu", entry.cpu)("number", entry.number);
     if (entry.kind == Entry::Kind::SetRegister) {
         v("name", entry.name);
     }
@@ -52,7 +52,7 @@ Recorder::Recorder(ArchiveWriter& archive, Journal& journal, Machine& machine, b
 }
 
 void Recorder::noteEntry(const Entry& entry) {
-    Entry fields{entry.kind, entry.number, {}, entry.name, entry.moment};
+    Entry fields{entry.kind, entry.number, {}, entry.name, entry.moment, entry.cpu};
     archive_.add(
         std::string(kEntryKinds.at(static_cast<unsigned>(entry.kind))),
         [&](StateVisitor& v) { visitFields(fields, v); }, entry.bytes);
@@ -63,7 +63,7 @@ void Recorder::noteNewFuture() {
 }
 
 void Recorder::mark() {
-    journal_.note({Entry::Kind::Mark, machine_.cpu().pc()});
+    journal_.note({.kind = Entry::Kind::Mark, .number = machine_.cpu().pc(), .cpu = machine_.cpu().index()});
     marked_ = machine_.moment();
     markedOutputs_ = journal_.cursor().outputs;
     markedAt_ = std::chrono::steady_clock::now();

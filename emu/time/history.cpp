@@ -37,7 +37,8 @@ void History::begin(Machine& machine) {
 }
 
 u64 History::bytes() const {
-    const u64 each = sizeof(Checkpoint) + checkpoints_.front().state.size();
+    const u64 each =
+        machine_->cpus().size() * sizeof(ExceptionHistory::Log) + checkpoints_.front().state.size();
     return store_->bytes() + checkpoints_.size() * each + disks_.bytes() + journal_.keptBytes();
 }
 
@@ -95,10 +96,10 @@ PageStore::Set History::takeWritten() {
 void History::addCheckpoint() {
     Checkpoint added{machine_->steps(),
                      encodeFields([this](StateVisitor& v) { machine_->visitAllButRam(v); }),
-                     machine_->cpu().exceptions().log(),
-                     journal_.cursor(),
-                     disks_.position(),
-                     transcript_.position()};
+                     journal_.cursor(), disks_.position(), transcript_.position()};
+    for (const std::unique_ptr<Cpu>& cpu : machine_->cpus()) {
+        added.exceptions.push_back(cpu->exceptions().log());
+    }
     if (!checkpoints_.empty()) {
         while (base_ + 1 < checkpoints_.size() && checkpoints_[base_ + 1].steps <= added.steps) {
             remove(base_ + 1);
@@ -129,7 +130,9 @@ void History::restore(std::size_t index) {
         store_->swap(checkpoints_[base_ > index ? --base_ : base_++].pages);
     }
     decodeFields(target.state, [this](StateVisitor& v) { machine_->visitAllButRam(v); });
-    machine_->cpu().exceptions().log() = target.exceptions;
+    for (const std::unique_ptr<Cpu>& cpu : machine_->cpus()) {
+        cpu->exceptions().log() = target.exceptions[cpu->index()];
+    }
     lastTaken_ = HostClock::now();
 }
 

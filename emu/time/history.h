@@ -40,9 +40,9 @@ private:
     struct Checkpoint {
         u64 steps;
         std::vector<u8> state;
-        ExceptionHistory::Log exceptions;
         Journal::Cursor cursor;
         u64 diskWrites, consoleBytes;
+        std::vector<ExceptionHistory::Log> exceptions;  // By CPU.
         // What was written between it and the next: as it was here if that lies behind the machine, and
         // otherwise as it will be there.
         PageStore::Set pages;

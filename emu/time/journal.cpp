@@ -98,7 +98,7 @@ void Journal::depart(std::string_view how) {
 }
 
 void Journal::carryOut(const Entry& entry) {
-    Cpu& cpu = machine_->cpu();
+    Cpu& cpu = *machine_->cpus()[entry.cpu % machine_->cpus().size()];
     if (entry.kind == Kind::Push) {
         machine_->inputs().push(static_cast<Channel>(entry.number % kChannelCount), entry.bytes);
     } else if (entry.kind == Kind::Boot) {

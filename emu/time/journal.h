@@ -32,6 +32,7 @@ public:
         std::vector<u8> bytes;
         std::string name;
         Moment moment;
+        u32 cpu = 0;  // Whose register, address or pc it is.
 
         bool isWithinStep() const { return kind >= Kind::Reply; }
     };

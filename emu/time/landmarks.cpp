@@ -8,12 +8,12 @@ namespace {
 constexpr u64 kMostStretches = 4096;
 }  // namespace
 
-void Landmarks::noteException(const ExceptionRecord& record) {
-    if (record.step < countedSteps_) {
+void Landmarks::noteException(ExceptionRecord::Kind kind, u64 step) {
+    if (step < countedSteps_) {
         return;
     }
-    countedSteps_ = record.step + 1;
-    while (record.step / stepsPerStretch_ >= kMostStretches) {
+    countedSteps_ = step + 1;
+    while (step / stepsPerStretch_ >= kMostStretches) {
         std::vector<Stretch> merged((stretches_.size() + 1) / 2);
         for (std::size_t index = 0; index < stretches_.size(); ++index) {
             Stretch& into = merged[index / 2];
@@ -23,16 +23,16 @@ void Landmarks::noteException(const ExceptionRecord& record) {
         stretches_ = std::move(merged);
         stepsPerStretch_ *= 2;
     }
-    stretches_.resize(record.step / stepsPerStretch_ + 1);
-    ++stretches_.back().counts.at(static_cast<unsigned>(record.kind));
-    if (record.kind == ExceptionRecord::Kind::Fault) {
-        stretches_.back().lastFault = record.step - 1;
+    stretches_.resize(step / stepsPerStretch_ + 1);
+    ++stretches_.back().counts.at(static_cast<unsigned>(kind));
+    if (kind == ExceptionRecord::Kind::Fault) {
+        stretches_.back().lastFault = step;
     }
 }
 
 void Landmarks::forgetAfter(u64 step) {
-    stretches_.resize(std::min<u64>(stretches_.size(), (step + 1) / stepsPerStretch_));
-    countedSteps_ = std::min(countedSteps_, step + 1);
+    stretches_.resize(std::min<u64>(stretches_.size(), step / stepsPerStretch_));
+    countedSteps_ = std::min(countedSteps_, step);
     breakpoints.erase(breakpoints.upper_bound(step), breakpoints.end());
     bookmarks.erase(bookmarks.upper_bound(step), bookmarks.end());
 }

@@ -16,8 +16,8 @@ public:
         u64 lastFault = 0;            // The step before it.
     };
 
-    // Each is counted once, however often the machine passes it.
-    void noteException(const ExceptionRecord& record);
+    // With the count of steps before it. Each is counted once, however often the machine passes it.
+    void noteException(ExceptionRecord::Kind kind, u64 step);
     void forgetAfter(u64 step);
 
     // From step 0 on.

@@ -28,7 +28,7 @@ Archivist::Archivist(RunOptions& options, emu::Host& host)
         history_.emplace(*journal_, options.historyBytes);
     }
     if (journal_ || snapshot_ || options.source || options.face == Face::Debugger) {
-        options.config.media = std::shared_ptr<Media>(this, [](Media*) {});
+        options.config.media = std::shared_ptr<Media>(static_cast<Media*>(this), [](Media*) {});
     }
 }
 

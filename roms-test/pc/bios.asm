@@ -1,5 +1,6 @@
 ; A BIOS that writes "r" to port 0xe9 at each reset, and then obeys a key from the serial port:
-; k resets through the keyboard controller, t by a triple fault, h halts, and any other is the exit code.
+; k resets through the keyboard controller, t by a triple fault, h halts, + adds one to the first byte of the
+; disk and writes that to port 0xe9, and any other is the exit code.
 bits 16
 start:
     mov al, 'r'
@@ -17,6 +18,8 @@ poll:
     je crash
     cmp al, 'h'
     je halt
+    cmp al, '+'
+    je count
     out 0xf4, al
 reset:
     mov al, 0xfe
@@ -27,6 +30,45 @@ crash:
 halt:
     hlt
 
+count:
+    mov bl, 0x20                        ; READ SECTORS
+    call command
+    rep insw
+    inc byte [0]
+    mov bl, 0x30                        ; WRITE SECTORS
+    call command
+    rep outsw
+    mov al, [0]
+    out 0xe9, al
+    mov dx, 0x3fd
+    jmp poll
+
+; Gives the disk the command in BL, for its first sector, and prepares to move that to or from address 0.
+command:
+    mov dx, 0x1f7
+    in al, dx
+    test al, 0x80
+    jnz command
+    mov dx, 0x1f2
+    mov si, first_sector
+.register:
+    cs outsb
+    inc dx
+    cmp dx, 0x1f7
+    jne .register
+    mov al, bl
+    out dx, al
+.busy:
+    in al, dx
+    test al, 0x80
+    jnz .busy
+    mov dx, 0x1f0
+    mov cx, 256
+    xor si, si
+    xor di, di
+    ret
+
+first_sector: db 1, 0, 0, 0, 0xe0
 no_table: times 6 db 0
     times 0xfff0 - ($ - $$) db 0
     jmp 0xf000:start

@@ -12,9 +12,18 @@ using Cause = emu::Debugger::Stop::Cause;
 // A board under the debugger, with no input, and a clock that skips idle time.
 class Session final : emu::Outside, emu::CharSink {
 public:
+    static constexpr u64 kHistoryBytes = 64 << 20;
+
     Session(std::string_view board, devices::BoardConfig config, u64 stepLimit = emu::Machine::kNoStepLimit)
-        : machine(build(board, std::move(config))),
-          debugger(*machine, *this, symbols, {.stepLimit = stepLimit}) {}
+        : history(journal, kHistoryBytes),
+          machine(build(board, std::move(config))),
+          debugger(*machine, journal, symbols,
+                   {.stepLimit = stepLimit, .journal = &journal, .history = &history}) {}
+
+    Session(std::string_view board, devices::BoardConfig config, const char* symbolFile)
+        : Session(board, std::move(config)) {
+        symbols.load(symbolFile);
+    }
 
     static Session armTour(emu::Engine engine) {
         return {"virt",
@@ -44,32 +53,10 @@ public:
         debugger.runTo(valueOf(expression));
         REQUIRE(wait().cause == Cause::Stepped);
     }
-    void runFreely(u64 steps) { machine->run(*this, steps); }
+    void runFreely(u64 steps) { machine->run(journal, steps); }
     u64 valueOf(std::string_view expression) const { return debugger.evaluate(expression); }
     std::string place() const { return symbols.nameOf(machine->cpu().pc()); }
-    std::string digest() const {
-        emu::Digest hash;
-        machine->visitState(hash);
-        return hash.hex();
-    }
-
-    std::unique_ptr<emu::Machine> machine;
-    emu::Symbols symbols;
-    emu::Debugger debugger;
-
-private:
-    Session(std::string_view board, devices::BoardConfig config, const char* symbolFile)
-        : Session(board, std::move(config)) {
-        symbols.load(symbolFile);
-    }
-
-    std::unique_ptr<emu::Machine> build(std::string_view board, devices::BoardConfig config) {
-        config.debugExit = devices::PortRange{0xf4, 1};
-        auto built = std::ranges::find(devices::boards(), board, &devices::Board::name)->build(config, *this);
-        supplyBoot(built->inputs());
-        built->boot();
-        return built;
-    }
+    std::string digest() const { return emu::digestOf(*machine); }
     const emu::Debugger::Stop& wait() {
         while (debugger.isRunning()) {
             debugger.advance();
@@ -77,7 +64,34 @@ private:
         return debugger.lastStop();
     }
 
-    void put(u8) override {}
+    // One that has not booted, and knows nothing of the debugger.
+    std::unique_ptr<emu::Machine> buildAnother(std::string_view board, devices::BoardConfig config) {
+        return buildFor(board, std::move(config), *this);
+    }
+    emu::Outside& outside() { return *this; }
+
+    std::string output;
+    emu::Journal journal{*this};
+    emu::History history;
+    std::unique_ptr<emu::Machine> machine;
+    emu::Symbols symbols;
+    emu::Debugger debugger;
+
+private:
+    static std::unique_ptr<emu::Machine> buildFor(std::string_view board, devices::BoardConfig config,
+                                                  emu::CharSink& serial) {
+        config.debugExit = devices::PortRange{0xf4, 1};
+        return std::ranges::find(devices::boards(), board, &devices::Board::name)->build(config, serial);
+    }
+    std::unique_ptr<emu::Machine> build(std::string_view board, devices::BoardConfig config) {
+        auto built = buildFor(board, std::move(config), journal.watch(static_cast<emu::CharSink&>(*this)));
+        journal.attach(*built);
+        journal.boot(*built);
+        history.begin(*built);
+        return built;
+    }
+
+    void put(u8 byte) override { output += static_cast<char>(byte); }
     void exchange(emu::InputQueue&) override {}
     emu::Nanoseconds idle(const emu::InputQueue&, emu::Nanoseconds, emu::Nanoseconds deadline) override {
         return deadline;

@@ -11,7 +11,8 @@ DEMO = rom("demo/demo.elf")
 SECTOR = rom("pc/sector.bin")
 # Places in the default layout.
 RUN_BUTTON = (40, 35)
-CODE_GUTTER_X, FIRST_ROW_Y, ROW_HEIGHT = 12, 84, 15
+TIMELINE_Y, TIMELINE_END_X = 60, 1270
+CODE_GUTTER_X, FIRST_ROW_Y, ROW_HEIGHT = 12, 109, 15
 FIRST_REGISTER = (1060, FIRST_ROW_Y + ROW_HEIGHT)
 
 
@@ -100,6 +101,60 @@ class Debugger(WindowTest):
         self.press("ctrl+d")
         self.await_title(r"^Ended.*powered off")
         self.close()
+
+    def test_going_back_to_a_corrupting_store(self) -> None:
+        self.open("debug", "-kernel", rom("overflow.elf"))
+        self.press("F5")
+        self.await_title(r"^Ended")
+        self.await_pane("console", r"^cleared\n *corrupt")
+
+        self.focus("memory")
+        self.answer("ctrl+g", "limit")
+        self.press("F8")
+        self.await_title(r"^Paused at \S+ <culprit>: This step writes 0x0")
+        self.assertEqual(self.evaluate("u32[limit]"), 100)
+        self.await_pane("console", r"\A\s*\Z")
+        self.answer("ctrl+F2", "the store")
+        self.press("ctrl+F11")
+        self.await_title(r"<culprit\+0x8>")
+        self.press("ctrl+F7")
+        self.await_pane("ir", r"icmp.* : i1 +[01]")
+
+        self.tool("xdotool", "mousemove", 700, TIMELINE_Y, "mousedown", 1)
+        self.await_title(r"<dawdle")
+        self.tool("xdotool", "mousemove", TIMELINE_END_X + 9, TIMELINE_Y, "mouseup", 1)
+        self.await_title(r"^Ended")
+        self.await_pane("console", r"^cleared\n *corrupt")
+        self.answer("ctrl+w", "limit")
+        self.press("ctrl+F5")
+        self.await_title(r"<culprit>: Breakpoint 1")
+        self.press("ctrl+F5")
+        self.await_title(r"<set_limit>: Breakpoint 1")
+        self.focus("breakpoints")
+        self.press("Down", "Delete", "F2")
+        self.await_title(r"^Paused at \S+ <culprit>")
+
+        # x1 is the second register. The first answer is no.
+        for reply, pointer in (("Escape", "limit"), ("Return", "0x40200000")):
+            self.focus("registers")
+            self.press("Home", "Down", "Down")
+            self.answer("Return", "0x40200000")
+            self.press(reply)
+            self.assertEqual(self.evaluate(f"x1 == {pointer}"), 1)
+        snapshot = self.folder / "mended"
+        self.answer("ctrl+s", str(snapshot))
+        self.await_title(r"Saved")
+        self.close()
+        self.assert_prints(glassbox("run", "--restore", snapshot), b"cleared\n")
+
+    def test_a_recording_opens_at_a_desk(self) -> None:
+        recording = self.folder / "failure"
+        glassbox("run", "-kernel", rom("echo.elf"), "--record", recording, "--fail-on", "boom", typed=b"boom\n")
+        self.open("debug", "--replay", recording)
+        self.press("F5")
+        self.await_title(r"The recording ends here")
+        self.await_pane("console", r"boom")
+        self.assertIn("digest: ", self.close(status=6))
 
     def test_memory_watchpoints_and_bad_input(self) -> None:
         self.open("debug", "-kernel", rom("busy.elf"))
