@@ -72,7 +72,7 @@ std::optional<Machine::Ending> Machine::advance(Outside& outside, u64 stepLimit)
         noteOutcome(outcome);
     }
     runSlice(outside, stepLimit);
-    if (executor_.stepper() == nullptr) {
+    if (ending_ && executor_.stepper() == nullptr) {
         clock_.fireDueTimers();
     }
     return std::exchange(ending_, std::nullopt);
