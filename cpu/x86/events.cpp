@@ -156,6 +156,10 @@ std::optional<Event> X86Cpu::nextEvent() {
 
 // It may be asked any number of times at one step, and then gives the same answer.
 bool X86Cpu::takeInterrupt() {
+    if (isSignalled()) [[unlikely]] {
+        takeSignal();
+        return true;
+    }
     const u64 now = steps();
     // 6.8.3: MOV SS puts off its data breakpoints, but has no single-step trap at all.
     const bool isInStackShadow = events_.stackShadowAt == now;
@@ -178,10 +182,11 @@ bool X86Cpu::takeInterrupt() {
 }
 
 bool X86Cpu::isIdle() const {
-    if (events_.activity != Activity::Halted) {
-        return events_.activity == Activity::ShutDown;
+    if (events_.activity == Activity::Running || isSignalled()) {
+        return false;
     }
-    return !isIntrDue() && !isNmiDue() && events_.singleStepAt != steps() && events_.debugTraps == 0;
+    return events_.activity != Activity::Halted ||
+           (!isIntrDue() && !isNmiDue() && events_.singleStepAt != steps() && events_.debugTraps == 0);
 }
 
 }  // namespace glassbox::x86

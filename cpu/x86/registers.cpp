@@ -122,6 +122,8 @@ void X86Cpu::visitState(emu::StateVisitor& v) {
     v("sti_shadow", state_.stiShadow)("sti_shadow_at", events_.stiShadowAt);
     v("stack_shadow_at", events_.stackShadowAt)("resume_flag_at", events_.resumeFlagAt);
     v("single_step_at", events_.singleStepAt)("debug_traps", events_.debugTraps);
+    v("init_pending", events_.initPending)("start_up_pending", events_.startUpPending);
+    v("start_up_page", events_.startUpPage);
 }
 
 }  // namespace glassbox::x86

@@ -75,6 +75,40 @@ void X86Cpu::reset() {
     setPc(linearCodeAddress(0xfff0));
 }
 
+void X86Cpu::signalInit() {
+    events_.initPending = true;
+    events_.startUpPending = false;
+}
+
+void X86Cpu::signalStartUp(u8 page) {
+    const bool isWaiting = events_.initPending || events_.activity == EventState::Activity::AwaitingStartUp;
+    if (isWaiting && !std::exchange(events_.startUpPending, true)) {
+        events_.startUpPage = page;
+    }
+}
+
+// The same table says what INIT leaves as it is.
+void X86Cpu::takeSignal() {
+    if (!events_.initPending) {
+        state_.segments[Cs] = Segment::make(events_.startUpPage << 8, events_.startUpPage << ir::kPageShift,
+                                            UINT16_MAX, attribute::kPlainData);
+        events_ = {.nmiLevel = events_.nmiLevel};
+        return setPc(linearCodeAddress(0));
+    }
+    const State old = state_;
+    const EventState signals = events_;
+    reset();
+    state_.cr0 &= old.cr0 | ~(cr0::kCd | cr0::kNw);
+    state_.simd = old.simd;
+    state_.xcr0 = old.xcr0;
+    state_.tscOffset = old.tscOffset;
+    state_.msrs = old.msrs;
+    awaitStartUp();
+    if (signals.startUpPending) {
+        signalStartUp(signals.startUpPage);
+    }
+}
+
 void X86Cpu::resetToFlatUserMode(u64 entry, u64 tableAddress) {
     constexpr unsigned kEntries = 512;
     constexpr u64 kOpenTable = 0x27;     // Present, writable, user and accessed.

@@ -21,7 +21,7 @@ struct Event;
 // count of steps at which it holds, so that nothing has to clear it.
 struct EventState {
     static constexpr u64 kNever = ~u64{0};
-    enum class Activity : u8 { Running, Halted, ShutDown };
+    enum class Activity : u8 { Running, Halted, ShutDown, AwaitingStartUp };
 
     u64 stiShadowAt = kNever;
     u64 stackShadowAt = kNever;  // After MOV SS, which holds off debug exceptions too.
@@ -32,6 +32,9 @@ struct EventState {
     bool nmiLevel = false;
     bool nmiPending = false;
     bool nmiBlocked = false;
+    bool initPending = false;
+    bool startUpPending = false;
+    u8 startUpPage = 0;
 };
 
 // An x86 processor. It is shut down until it is reset.
@@ -59,6 +62,11 @@ public:
     emu::Nanoseconds timeOfTimestamp(u64 value) const;
     // To the reset vector, in real mode.
     void reset();
+    // For any but the bootstrap processor: after a reset or an INIT it idles until a start-up message names
+    // the page to run from. Taking either signal is a step.
+    void awaitStartUp() { events_.activity = EventState::Activity::AwaitingStartUp; }
+    void signalInit();
+    void signalStartUp(u8 page);
     // Resets into what an operating system gives a program: 64-bit mode at CPL 3, every extension enabled,
     // and 512 GiB mapped one to one. It writes kFlatTableBytes of page tables to RAM at `tableAddress`.
     // There is no IDT, so any exception is a triple fault.
@@ -125,6 +133,8 @@ private:
     static std::vector<NamedRegister> nameRegisters();
     bool isNmiDue() const { return events_.nmiPending && !events_.nmiBlocked; }
     bool isIntrDue() const { return (state_.raisedLines & state_.systemFlags) != 0; }
+    bool isSignalled() const { return events_.initPending || events_.startUpPending; }
+    void takeSignal();
     std::optional<Event> nextEvent();
     Event eventOf(const Fault& fault);
     emu::ExceptionRecord recordOf(const Event& event) const;

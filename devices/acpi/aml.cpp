@@ -99,6 +99,7 @@ Bytes resources(const Terms& descriptors) {
 
 Bytes ports(u16 first, u8 count) { return Bytes{0x47, 1}.le(2, first).le(2, first).add({1, count}); }
 Bytes isaIrq(unsigned number) { return Bytes{0x22}.le(2, 1 << number); }
+Bytes isaDma(unsigned channel) { return Bytes{0x2a}.le(2, 1 << channel); }
 Bytes fixedMemory(u32 base, u32 bytes) { return Bytes{0x86, 9, 0, 1}.le(4, base).le(4, bytes); }
 
 Bytes window(Space space, u32 first, u32 last) {

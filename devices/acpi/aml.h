@@ -36,6 +36,7 @@ enum class Space : u8 { Memory, Ports, Buses };
 Bytes resources(const Terms& descriptors);
 Bytes ports(u16 first, u8 count);
 Bytes isaIrq(unsigned number);
+Bytes isaDma(unsigned channel);
 Bytes fixedMemory(u32 base, u32 bytes);
 // What a bridge passes on.
 Bytes window(Space space, u32 first, u32 last);

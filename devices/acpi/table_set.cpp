@@ -59,19 +59,28 @@ void AcpiTableSet::add(std::string_view signature, const Bytes& body, const Poin
     listed_.le(4, addUnlisted(signature, body, pointers));
 }
 
-void AcpiTableSet::publish(FwCfg& fwCfg) && {
+Bytes AcpiTableSet::finish() {
     constexpr u32 kChecksumField = 8, kRsdtField = 16;
     Pointers entries;
     for (u32 field = 0; field < listed_.size(); field += 4) {
         entries.push_back(field);
     }
-    const Bytes root =
+    Bytes root =
         Bytes{}.text("RSD PTR ").zeros(1).text(kOem).zeros(1).le(4, addUnlisted("RSDT", listed_, entries));
     link(kRootFile, kRsdtField);
     checksum(kRootFile, kChecksumField, 0, root.size());
-    fwCfg.addFile(kRootFile, root);
-    fwCfg.addFile(kTablesFile, std::move(tables_));
+    return root;
+}
+
+FwCfg::Key AcpiTableSet::publish(FwCfg& fwCfg) && {
+    fwCfg.addFile(kRootFile, finish());
     fwCfg.addFile("etc/table-loader", std::move(script_));
+    return fwCfg.addFile(kTablesFile, std::move(tables_));
+}
+
+void AcpiTableSet::republish(FwCfg& fwCfg, FwCfg::Key key) && {
+    finish();
+    fwCfg.add(key, std::move(tables_));
 }
 
 }  // namespace glassbox::devices

@@ -19,9 +19,14 @@ public:
     Offset addUnlisted(std::string_view signature, const Bytes& body, const Pointers& pointers = {});
     // Lists it in the RSDT.
     void add(std::string_view signature, const Bytes& body, const Pointers& pointers = {});
-    void publish(FwCfg& fwCfg) &&;
+    // Returns the key of the file that holds the tables.
+    FwCfg::Key publish(FwCfg& fwCfg) &&;
+    // In place of a set that was published with the same layout.
+    void republish(FwCfg& fwCfg, FwCfg::Key key) &&;
 
 private:
+    // Adds the RSDT, and returns the RSDP.
+    Bytes finish();
     void command(u32 code, std::string_view file, const Bytes& operands);
     void link(std::string_view file, u32 field);
     void checksum(std::string_view file, u32 field, u32 start, u32 bytes);

@@ -13,7 +13,6 @@ using Delivery = ApicMessage::Delivery;
 
 constexpr u64 kBootstrap = 1 << 8, kX2 = 1 << 10, kEnabled = 1 << 11;  // IA32_APIC_BASE
 constexpr u8 kFirstLegalVector = 16;
-enum class Shorthand : u8 { None, Self, All, Others };
 
 }  // namespace
 
@@ -31,8 +30,10 @@ u8 Apic::VectorSet::highest() const {
     return 0;
 }
 
-Apic::Apic(emu::Clock& clock, emu::Bus& bus, const Features& features, Wiring wiring)
+Apic::Apic(emu::Clock& clock, emu::Bus& bus, ApicBus& peers, const Features& features, Wiring wiring)
     : bus_(bus),
+      peers_(peers),
+      initialId_(peers.join(*this)),
       window_(bus.addWindow(emu::Bus::Layer::Over)),
       features_(features),
       wiring_(std::move(wiring)),
@@ -44,14 +45,14 @@ void Apic::connect(std::function<u8()> acknowledgeExternal, std::function<void(u
 }
 
 void Apic::reset() {
-    base_ = kDefaultBase | kBootstrap | (features_.isPresent ? kEnabled : 0);
-    resetRegisters();
+    base_ = kDefaultBase | (initialId_ == 0 ? kBootstrap : 0) | (features_.isPresent ? kEnabled : 0);
+    resetRegisters(initialId_);
     place();
     driveIntr();
 }
 
-void Apic::resetRegisters() {
-    state_ = {};
+void Apic::resetRegisters(u32 id) {
+    state_ = {.id = id};
     state_.lvt.fill(ApicMessage::kMasked);
     hasExternalMessage_ = false;
     timer_.reset();
@@ -63,8 +64,13 @@ void Apic::visitState(emu::StateVisitor& v) {
     place();
 }
 
+bool Apic::decodes(u64 address) const {
+    return isEnabled() && !isX2() && address >> ir::kPageShift == base_ >> ir::kPageShift;
+}
+
 void Apic::place() {
-    bus_.place(window_, {base_ & -ir::kPageSize, isEnabled() && !isX2() ? ir::kPageSize : 0, this});
+    const u64 page = base_ & -ir::kPageSize;
+    bus_.place(window_, {page, decodes(page) ? ir::kPageSize : 0, &peers_, page});
 }
 
 bool Apic::setBase(u64 value) {
@@ -77,7 +83,7 @@ bool Apic::setBase(u64 value) {
     }
     base_ = value;
     if (!isEnabled()) {
-        resetRegisters();
+        resetRegisters(initialId_);
     }
     place();
     driveIntr();
@@ -106,18 +112,12 @@ bool Apic::isAddressedBy(const ApicMessage& message, u32 broadcast) const {
         return true;
     }
     if (!message.isLogical()) {
-        return target == (isX2() ? kId : state_.id);
+        return target == (isX2() ? initialId_ : state_.id);
     }
     const bool isFlat = !isX2() && state_.format >> 28 == 0xf;
     const unsigned memberBits = isX2() ? 16 : isFlat ? 8 : 4;
     const u32 own = isX2() ? x2LogicalId() : state_.logicalId;
     return target >> memberBits == own >> memberBits && (target & own & lowMask(memberBits)) != 0;
-}
-
-void Apic::receive(const ApicMessage& message) {
-    if (isEnabled() && isAddressedBy(message, 0xff)) {
-        deliver(message);
-    }
 }
 
 void Apic::deliver(const ApicMessage& message) {
@@ -135,9 +135,12 @@ void Apic::deliver(const ApicMessage& message) {
             wiring_.nmi.set(true);
             wiring_.nmi.set(false);
             break;
-        case Delivery::Init: wiring_.init(); break;
+        case Delivery::Init:
+            resetRegisters(state_.id);
+            wiring_.init();
+            break;
         case Delivery::External: hasExternalMessage_ = true; break;
-        case Delivery::StartUp: break;  // A running processor ignores it.
+        case Delivery::StartUp: wiring_.startUp(message.vector()); break;
         default:
             log().unimplemented("an interrupt with delivery mode {}", static_cast<int>(message.delivery()));
     }
@@ -156,13 +159,10 @@ void Apic::send(const ApicMessage& command) {
     if (command.delivery() <= Delivery::LowestPriority && command.vector() < kFirstLegalVector) {
         noteError(kSentIllegalVector);
     }
-    const auto shorthand = static_cast<Shorthand>(bitField(command.bits, 18, 2));
-    const bool isForSelf = shorthand == Shorthand::None ? isAddressedBy(command, isX2() ? ~0U : 0xff)
-                                                        : shorthand != Shorthand::Others;
     const bool isInitDeassert =
         command.delivery() == Delivery::Init && (command.bits & (kAssert | kLevel)) == kLevel;
-    if (isForSelf && !isInitDeassert) {
-        deliver({command.bits & ~kLevel});
+    if (!isInitDeassert) {
+        peers_.send({command.bits & ~kLevel, command.destination}, this, isX2() ? ~0U : ApicBus::kBroadcast);
     }
 }
 

@@ -2,19 +2,18 @@
 
 #include <array>
 
+#include "devices/apic/apic_bus.h"
 #include "devices/apic/apic_timer.h"
-#include "devices/apic/message.h"
 #include "emu/device.h"
 #include "emu/irq_line.h"
 
 namespace glassbox::devices {
 
-// The bootstrap processor's local APIC, in xAPIC and x2APIC mode (Intel SDM volume 3, "Advanced Programmable
-// Interrupt Controller"). It places its own page on the bus.
+// A processor's local APIC, in xAPIC and x2APIC mode (Intel SDM volume 3, "Advanced Programmable Interrupt
+// Controller"). It places its own page on the bus. The one with ID 0 is the bootstrap processor's.
 class Apic final : public emu::Device {
 public:
     static constexpr u64 kDefaultBase = 0xfee0'0000;
-    static constexpr u32 kId = 0;
 
     struct Features {
         bool isPresent = true, hasX2 = true, hasTscDeadline = true;
@@ -23,18 +22,26 @@ public:
     struct Wiring {
         emu::IrqLine intr, nmi;
         std::function<void()> init;
+        std::function<void(u8 page)> startUp;
         ApicTimer::TimeOfTimestamp timeOfTimestamp;
     };
 
-    Apic(emu::Clock& clock, emu::Bus& bus, const Features& features, Wiring wiring);
+    Apic(emu::Clock& clock, emu::Bus& bus, ApicBus& peers, const Features& features, Wiring wiring);
 
     // For the board.
     void connect(std::function<u8()> acknowledgeExternal, std::function<void(u8 vector)> endLevelInterrupt);
     emu::IrqLine lint0Input();
-    void receive(const ApicMessage& message);
     bool canSendNmi() const;
 
+    // For the ApicBus.
+    bool decodes(u64 address) const;
+    bool isAddressedBy(const ApicMessage& message, u32 broadcast) const;
+    bool isSoftwareEnabled() const { return bitSet(state_.spurious, 8); }
+    u32 processorPriority() const;
+    void deliver(const ApicMessage& message);
+
     // For the CPU. Empty, or false, is a #GP. `index` is an MSR's number less 800h.
+    u32 initialId() const { return initialId_; }
     u8 acknowledge();
     u64 base() const { return base_; }
     bool setBase(u64 value);
@@ -66,7 +73,7 @@ private:
         u8 highest() const;  // 0 if it is empty.
     };
     struct State {
-        u32 id = kId, taskPriority = 0, logicalId = 0, format = ~0U, spurious = 0xff;
+        u32 id = 0, taskPriority = 0, logicalId = 0, format = ~0U, spurious = 0xff;
         u32 errors = 0, newErrors = 0;
         ApicMessage command{};
         VectorSet inService, levelTriggered, requested;
@@ -75,17 +82,13 @@ private:
 
     // apic.cpp
     bool isX2() const { return bitSet(base_, 10); }
-    bool isSoftwareEnabled() const { return bitSet(state_.spurious, 8); }
-    void resetRegisters();
+    void resetRegisters(u32 id);
     void place();
-    u32 x2LogicalId() const { return kId >> 4 << 16 | 1U << kId % 16; }
-    bool isAddressedBy(const ApicMessage& message, u32 broadcast) const;
-    void deliver(const ApicMessage& message);
+    u32 x2LogicalId() const { return initialId_ >> 4 << 16 | 1U << initialId_ % 16; }
     void raise(Lvt source);
     void send(const ApicMessage& command);
     void noteError(Error error);
     void endInterrupt();
-    u32 processorPriority() const;
     bool wantsExternal() const;
     bool wantsVector() const { return state_.requested.highest() >> 4 > processorPriority() >> 4; }
     void driveIntr() { wiring_.intr.set(wantsExternal() || wantsVector()); }
@@ -96,6 +99,8 @@ private:
     void store(u32 index, u32 value);
 
     emu::Bus& bus_;
+    ApicBus& peers_;
+    u32 initialId_;
     emu::Bus::WindowId window_;
     Features features_;
     Wiring wiring_;

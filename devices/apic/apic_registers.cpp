@@ -49,7 +49,7 @@ std::optional<u32> Apic::load(u32 index) const {
         return state_.lvt[index - kFirstLvt];
     }
     switch (index) {
-        case kIdIndex: return isX2() ? kId : state_.id << 24;
+        case kIdIndex: return isX2() ? initialId_ : state_.id << 24;
         case kVersion: return (kLvtCount - 1) << 16 | 0x14;
         case kTpr: return state_.taskPriority;
         case kPpr: return processorPriority();

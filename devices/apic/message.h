@@ -8,6 +8,7 @@ namespace glassbox::devices {
 // APIC's redirection table all lay it out alike (Intel SDM volume 3, "Interrupt Command Register").
 struct ApicMessage {
     enum class Delivery : u8 { Fixed, LowestPriority, Smi, Reserved, Nmi, Init, StartUp, External };
+    enum class Shorthand : u8 { None, Self, All, Others };
     static constexpr u32 kRemoteIrr = 1 << 14, kMasked = 1 << 16;
 
     u32 bits;
@@ -15,6 +16,7 @@ struct ApicMessage {
 
     u8 vector() const { return bits; }
     Delivery delivery() const { return static_cast<Delivery>(bitField(bits, 8, 3)); }
+    Shorthand shorthand() const { return static_cast<Shorthand>(bitField(bits, 18, 2)); }
     bool isLogical() const { return bitSet(bits, 11); }
     bool isLevelTriggered() const { return bitSet(bits, 15) && delivery() <= Delivery::LowestPriority; }
     bool isMasked() const { return (bits & kMasked) != 0; }

@@ -49,17 +49,27 @@ const System& fitVirtSystem(BoardConfig& config, const System* named) {
     return isNarrow ? narrow : wide;
 }
 
+constexpr Board pcBoard(std::string_view name, std::string_view aliasPrefix, std::string_view description,
+                        decltype(Board::build) build) {
+    return {name,
+            "pc",
+            aliasPrefix,
+            description,
+            {kX86},
+            kPcSystems,
+            pc::kMaxRamBytes,
+            [] { return namesOf(x86::models(), {"host"}); },
+            [](std::string_view text) { x86::parseModel(text); },
+            fitPcSystem,
+            build};
+}
+
 constexpr std::array kBoards{
-    Board{"pc",
-          "Standard PC (i440FX and PIIX), the default",
-          {kX86},
-          kPcSystems,
-          pc::kMaxRamBytes,
-          [] { return namesOf(x86::models(), {"host"}); },
-          [](std::string_view text) { x86::parseModel(text); },
-          fitPcSystem,
-          pc::build},
+    pcBoard("pc", "pc-i440fx-", "Standard PC (i440FX and PIIX), the default", pc::buildI440fx),
+    pcBoard("q35", "pc-q35-", "Standard PC (Q35 and ICH9), with AHCI", pc::buildQ35),
     Board{"virt",
+          "virt",
+          "virt-",
           "ARM Virtual Machine, with QEMU's memory map",
           {kAArch64, kAArch32},
           kVirtSystems,
@@ -71,6 +81,12 @@ constexpr std::array kBoards{
 };
 
 }  // namespace
+
+bool Board::isNamed(std::string_view text) const {
+    return text == name ||
+           (text.starts_with(aliasPrefix) && text.size() > aliasPrefix.size() &&
+            text.find_first_not_of("0123456789.", aliasPrefix.size()) == std::string_view::npos);
+}
 
 std::span<const Board> boards() { return kBoards; }
 

@@ -13,6 +13,8 @@ struct System {
 
 struct Board {
     std::string_view name;
+    std::string_view family;       // The boards of one take the same flags and CPUs.
+    std::string_view aliasPrefix;  // QEMU's names for versions of it are this and a number.
     std::string_view description;
     std::array<std::string_view, 2> architectures;  // Of the kernels that it takes.
     std::span<const System> systems;                // The first is the default.
@@ -24,6 +26,8 @@ struct Board {
     const System& (*fitSystem)(BoardConfig& config, const System* named);
     // Kernels are read at each Machine::boot(). Both it and this throw InputError for a bad file.
     std::unique_ptr<emu::Machine> (*build)(const BoardConfig& config, emu::CharSink& serial);
+
+    bool isNamed(std::string_view text) const;
 };
 
 // The first is the default.

@@ -89,8 +89,11 @@ void AcpiRegisters::driveLine() {
     sci_.set((control_ & kSciEnabled) != 0 && (status() & enabled_) != 0);
 }
 
-PiixPower::PiixPower(emu::Bus& bus, AcpiRegisters& block)
-    : PciFunction(bus, {0x8086, 0x7113, 0x06'80'00, 3}), block_(block), window_(bus.ports().add({})) {
+PiixPower::PiixPower(emu::Bus& bus, AcpiRegisters& block, OnAcpiMove onMove)
+    : PciFunction(bus, {0x8086, 0x7113, 0x06'80'00, 3}),
+      block_(block),
+      window_(bus.ports().add({})),
+      onMove_(std::move(onMove)) {
     define(kBase, 4, 1, 0xffc0);
     define(kDeviceActivityB, 4, kApmRaisesSmi, ~kApmRaisesSmi);
     define(kMiscellaneous, 1, 0, 1);
@@ -99,7 +102,9 @@ PiixPower::PiixPower(emu::Bus& bus, AcpiRegisters& block)
 
 void PiixPower::applyConfig() {
     const u32 count = config(kMiscellaneous, 1) != 0 ? AcpiRegisters::kPortCount : 0;
-    bus().ports().place(window_, {config(kBase, 4) & ~1U, count, &block_, 4});
+    const u16 port = config(kBase, 4) & ~1U;
+    bus().ports().place(window_, {port, count, &block_, 4});
+    onMove_(count != 0 ? port : 0);
 }
 
 }  // namespace glassbox::devices

@@ -36,16 +36,20 @@ private:
     u32 enabled_ = 0, control_ = 0, apmCommand_ = 0, apmStatus_ = 0;
 };
 
-// Function 3 of the PIIX4, which places those registers.
+// Is told the first port of those registers, or 0 while they are closed.
+using OnAcpiMove = std::function<void(u16 port)>;
+
+// Function 3 of the PIIX4, which places them.
 class PiixPower final : public PciFunction {
 public:
-    PiixPower(emu::Bus& bus, AcpiRegisters& block);
+    PiixPower(emu::Bus& bus, AcpiRegisters& block, OnAcpiMove onMove);
 
 private:
     void applyConfig() override;
 
     AcpiRegisters& block_;
     emu::Ports::WindowId window_;
+    OnAcpiMove onMove_;
 };
 
 }  // namespace glassbox::devices

@@ -11,6 +11,9 @@ constexpr u8 kIdle = Drive::kReady | Drive::kSeekComplete;
 constexpr u8 kDiagnosticPassed = 1, kSelectsDevice1 = 1 << 4;
 constexpr u8 kStandbyNow = 0xe0, kIdleNow = 0xe1, kStandby = 0xe2, kIdleLater = 0xe3, kCheckPowerMode = 0xe5,
              kSetFeatures = 0xef;
+// Transfer modes.
+constexpr u8 kFastestPio = 0x0c, kMultiwordDma = 0x20, kUltraDma = 0x40;
+constexpr u8 kMultiwordModes = 3, kUltraModes = 6;
 
 // Text has its first letter in the high byte of a word.
 void storeText(std::span<u16> words, std::string_view text) {
@@ -32,7 +35,7 @@ void Drive::connect(const emu::GuestLog& log, std::function<void()> changed) {
 
 void Drive::reset() {
     taskFile_ = {};
-    dmaMode_ = 2;
+    dmaMode_ = isSerial_ ? kUltraDma + kUltraModes - 1 : kMultiwordDma + kMultiwordModes - 1;
     softReset();
 }
 
@@ -101,15 +104,16 @@ bool Drive::executeCommon(u8 command) {
 }
 
 bool Drive::setFeature() {
-    constexpr u8 kTransferMode = 0x03, kFastestPio = 0x0c, kFirstDmaMode = 0x20;
+    constexpr u8 kTransferMode = 0x03;
     // The write cache, look-ahead and reverting to defaults, on and off. None changes what a guest sees.
     constexpr std::array<u8, 6> kSwitches{0x02, 0x82, 0xaa, 0x55, 0xcc, 0x66};
     const u8 feature = taskFile_[kFeatures], mode = taskFile_[kCount];
     if (feature != kTransferMode) {
         return std::ranges::count(kSwitches, feature) != 0;
     }
-    if (mode >= kFirstDmaMode && mode <= kFirstDmaMode + 2) {
-        dmaMode_ = mode - kFirstDmaMode;
+    if ((mode >= kMultiwordDma && mode < kMultiwordDma + kMultiwordModes) ||
+        (isSerial_ && mode >= kUltraDma && mode < kUltraDma + kUltraModes)) {
+        dmaMode_ = mode;
         return true;
     }
     return mode <= kFastestPio;
@@ -119,12 +123,19 @@ void Drive::sendIdentity(Identity words, std::string_view model) {
     storeText(std::span{words}.subspan(10, 10), bitSet(taskFile_[kDevice], 4) ? "GB1" : "GB0");
     storeText(std::span{words}.subspan(23, 4), "1.0");
     storeText(std::span{words}.subspan(27, 20), model);
-    words[49] = 0x0b00;                     // IORDY, LBA and DMA
-    words[53] |= 0b10;                      // Words 64 to 70 are valid.
-    words[63] = 0x100 << dmaMode_ | 0b111;  // Multiword DMA: the mode chosen, and those on offer.
-    words[64] = 0b11;                       // PIO modes 3 and 4
-    std::fill_n(&words[65], 4, 120);        // Cycle times, in nanoseconds.
-    words[80] = 0x0070;                     // ATA/ATAPI-4 to 6
+    words[49] = 0x0b00;  // IORDY, LBA and DMA
+    words[53] |= 0b10;   // Words 64 to 70 are valid.
+    words[63] = lowMask(kMultiwordModes);
+    words[64] = 0b11;                 // PIO modes 3 and 4
+    std::fill_n(&words[65], 4, 120);  // Cycle times, in nanoseconds.
+    words[80] = 0x0070;               // ATA/ATAPI-4 to 6
+    if (isSerial_) {
+        words[53] |= 0b100;  // So is word 88.
+        words[76] = 0b10;    // 1.5 Gbit/s
+        words[80] |= 0x80;   // ATA/ATAPI-7
+        words[88] = lowMask(kUltraModes);
+    }
+    words[dmaMode_ >= kUltraDma ? 88 : 63] |= 0x100 << dmaMode_ % 8;  // The mode chosen.
     Bytes bytes;
     for (const u16 word : words) {
         bytes.le(2, word);

@@ -48,6 +48,13 @@ public:
     void finishDataRead(unsigned bytes);
     void writeData(unsigned bytes, u32 value);
 
+    // For a SATA port, which moves whole blocks. Such a drive offers Ultra DMA too.
+    void useSerialLink() { isSerial_ = true; }
+    std::span<const u8> offeredBlock() const { return phase_ == Phase::In ? block_ : std::span<const u8>{}; }
+    u32 wantedBytes() const { return phase_ == Phase::Out ? block_.size() : 0; }
+    bool wantsPacket() const { return phase_ == Phase::Out && transfer_.kind == Kind::Packet; }
+    void abort() { finish(kAborted); }
+
     // For the bus master: how much is left to move, and a part of it, to or from `memory`.
     u64 dmaBytesLeft() const { return phase_ == Phase::Dma ? transfer_.bytes : 0; }
     bool dmaWritesMemory() const { return transfer_.kind != Kind::Write; }
@@ -115,6 +122,7 @@ private:
     Phase phase_ = Phase::Idle;
     u8 status_ = 0, error_ = 0, dmaMode_ = 0;
     bool wantsInterrupt_ = false;
+    bool isSerial_ = false;
 };
 
 }  // namespace glassbox::devices

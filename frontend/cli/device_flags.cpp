@@ -72,7 +72,7 @@ std::span<const DeviceList::Kind> DeviceList::kinds() {
 
 void DeviceList::printDevices(const devices::Board* board) {
     for (const Kind& kind : kinds()) {
-        if (board == nullptr || kind.board.empty() || kind.board == board->name) {
+        if (board == nullptr || kind.board.empty() || kind.board == board->family) {
             fmt::print("name \"{}\", desc \"{}\"\n", kind.name, kind.description);
         }
     }
@@ -180,7 +180,7 @@ const emu::StreamSpec& DeviceList::streamOf(const std::string& id) const {
 void DeviceList::finish(RunOptions& options) const {
     const std::string_view board = options.board->name;
     for (const Kind* kind : devices_) {
-        if (!kind->board.empty() && kind->board != board) {
+        if (!kind->board.empty() && kind->board != options.board->family) {
             throw InputError(fmt::format("the {} machine does not take -device {}", board, kind->name));
         }
     }

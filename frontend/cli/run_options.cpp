@@ -61,7 +61,7 @@ void setMachine(Request& request, Value text) {
         if (property.key == "type" && asksForList(property.value)) {
             request.query = Request::Query::Boards;
         } else if (property.key == "type") {
-            request.board = findBoard([&](const Board& board) { return board.name == property.value; });
+            request.board = findBoard([&](const Board& board) { return board.isNamed(property.value); });
             if (request.board == nullptr) {
                 throw InputError("no such machine is implemented; see -M help");
             }
@@ -333,7 +333,8 @@ void answer(const Request& request, Value system, std::span<const Flag> flags) {
         }
         if (query == Request::Query::Boards) {
             fmt::print("{:<12} {}\n", board.name, board.description);
-        } else if (query == Request::Query::Cpus && (request.board == nullptr || request.board == &board)) {
+        } else if (query == Request::Query::Cpus &&
+                   (request.board == nullptr ? board.name == board.family : request.board == &board)) {
             fmt::print("{}\n", fmt::join(board.cpuNames(), "\n"));
         }
     }
@@ -348,7 +349,9 @@ const Board* inferBoard(const devices::BoardConfig& config, Value system) {
                    ? found
                    : throw InputError(fmt::format("no {} machine is implemented", quote(system)));
     }
-    const auto knowsCpu = [&](const Board& board) { return hasCpu(board, config.cpu); };
+    const auto knowsCpu = [&](const Board& board) {
+        return board.name == board.family && hasCpu(board, config.cpu);
+    };
     if (std::ranges::count_if(devices::boards(), knowsCpu) == 1) {
         return findBoard(knowsCpu);
     }
@@ -415,7 +418,7 @@ void complete(Request& request, Value system) {
         request.board = saved ? saved->board : inferBoard(config, system);
     }
     for (const auto& [board, what] : request.demands) {
-        if (board != request.board->name) {
+        if (board != request.board->family) {
             throw InputError(fmt::format("the {} machine does not take {}", request.board->name, what));
         }
     }

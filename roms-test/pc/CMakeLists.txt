@@ -8,6 +8,8 @@ function(assemble output source)
 endfunction()
 
 assemble(sector.bin sector.asm)
+assemble(loader.bin loader.asm)
+assemble(cpus.bin cpus.asm)
 assemble(bios.bin bios.asm)
 assemble(noise.bin noise.asm)
 assemble(multiboot1.bin kernel.asm -DMULTIBOOT1 -DFLAT)

@@ -14,10 +14,12 @@ constexpr u32 kTpr = 0x80, kEoi = 0xb0, kSvr = 0xf0, kEsr = 0x280, kIcr = 0x300,
 constexpr u32 kToSelf = 1 << 18;
 
 struct ApicBench : BusBench {
-    Apic apic{clock, bus, {}, {.intr = irq.line(), .timeOfTimestamp = [](u64 tsc) {
-                                   return emu::Nanoseconds(tsc);
-                               }}};
-    IoApic ioApic{[this](const ApicMessage& message) { apic.receive(message); }};
+    unsigned runningCpu = 0;
+    ApicBus peers{[this] { return runningCpu; }};
+    Apic apic{clock, bus, peers, {}, {.intr = irq.line(), .timeOfTimestamp = [](u64 tsc) {
+                                          return emu::Nanoseconds(tsc);
+                                      }}};
+    IoApic ioApic{[this](const ApicMessage& message) { peers.send(message); }};
 
     ApicBench() {
         apic.connect([] { return 0x08; }, [this](u8 vector) { ioApic.endOfInterrupt(vector); });
@@ -125,6 +127,74 @@ TEST_CASE_METHOD(ApicBench, "an I/O APIC repeats a level at EOI, and loses an ed
     ioApic.line(1).set(false);
     ioApic.line(1).set(true);
     CHECK(apic.acknowledge() == 0x31);
+}
+
+struct TwoApics : ApicBench {
+    Probe otherIrq;
+    std::vector<int> signals;  // A start-up's page, or -1 for INIT.
+    Apic other{clock,
+               bus,
+               peers,
+               {},
+               {.intr = otherIrq.line(),
+                .init = [this] { signals.push_back(-1); },
+                .startUp = [this](u8 page) { signals.push_back(page); }}};
+
+    TwoApics() {
+        other.reset();
+        other.write(kSvr, 4, 0x1ff);
+    }
+    // Says who got it: bit 0 for the first, and bit 1 for the other.
+    int send(u32 destination, u32 command) {
+        set(kIcr + 0x10, destination << 24);
+        set(kIcr, command);
+        const int receivers = (irq.level ? 1 : 0) | (otherIrq.level ? 2 : 0);
+        for (Apic* each : {&apic, &other}) {
+            each->acknowledge();
+            each->write(kEoi, 4, 0);
+        }
+        return receivers;
+    }
+};
+
+TEST_CASE_METHOD(TwoApics, "each CPU finds its own APIC at the one address") {
+    const emu::Bus::DeviceHit id = bus.deviceAt(0xfee0'0020, 4).value();
+    CHECK(id.target->read(id.offset, 4) == 0);
+    runningCpu = 1;
+    CHECK(id.target->read(id.offset, 4) == 1 << 24);
+    CHECK(other.base() == 0xfee0'0800);
+    other.setBase(0xfee0'0c00);
+    CHECK(id.target->read(id.offset, 4) == 0xffff'ffff);
+    CHECK(other.readX2(0x0d) == 2);
+}
+
+TEST_CASE_METHOD(TwoApics, "an IPI goes by ID, by logical ID, by shorthand or to the lowest priority") {
+    constexpr u32 kLogical = 1 << 11, kLowest = 1 << 8;
+    CHECK(send(1, 0x40) == 2);
+    CHECK(send(2, 0x40) == 0);
+    CHECK(send(0xff, 0x40) == 3);
+    CHECK(send(0, 2 << 18 | 0x40) == 3);
+    CHECK(send(0, 3 << 18 | 0x40) == 2);
+    set(0xd0, 0x1100'0000);
+    other.write(0xd0, 4, 0x2100'0000);
+    CHECK(send(0x20, kLogical | 0x40) == 2);
+    CHECK(send(0x01, kLogical | 0x40) == 3);
+    set(kTpr, 0x20);
+    CHECK(send(0x01, kLogical | kLowest | 0x40) == 2);
+    other.write(kTpr, 4, 0x30);
+    CHECK(send(0x01, kLogical | kLowest | 0x40) == 1);
+    set(0xe0, 0);  // Clusters
+    other.write(0xe0, 4, 0);
+    CHECK(send(0x21, kLogical | 0x40) == 2);
+}
+
+TEST_CASE_METHOD(TwoApics, "INIT resets an APIC but for its ID, and its de-assertion does nothing") {
+    other.write(0x20, 4, 5 << 24);
+    send(5, 0xc500);
+    send(5, 0x8500);
+    send(5, 0x0699);
+    CHECK(signals == std::vector{-1, 0x99});
+    CHECK(other.read(kSvr, 4) == 0xff);
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "devices/ahci/ahci.h"
 #include "devices/ide/ata_disk.h"
 #include "devices/ide/atapi_cdrom.h"
 #include "devices/ide/ide_channel.h"
@@ -10,29 +11,6 @@ namespace {
 using namespace devices;
 
 constexpr u64 kStatus = 7, kControl = IdeChannel::kControlOffset, kMaster = IdeChannel::kBusMasterOffset;
-
-// Each byte starts as the number of its 512-byte sector.
-struct MemoryDisk final : emu::Disk {
-    Bytes contents;
-    bool isProtected = false;
-
-    MemoryDisk() {
-        for (unsigned sector = 0; sector < 256; ++sector) {
-            contents.text("", 512, sector);
-        }
-    }
-    u64 size() const override { return contents.size(); }
-    bool isReadOnly() const override { return isProtected; }
-    bool read(u64 offset, std::span<u8> into) override {
-        std::copy_n(&contents.at(offset), into.size(), into.begin());
-        return true;
-    }
-    bool write(u64 offset, std::span<const u8> bytes) override {
-        std::ranges::copy(bytes, &contents.at(offset));
-        return true;
-    }
-    bool flush() override { return true; }
-};
 
 template <typename Model>
 struct IdeBench : BusBench {
@@ -169,6 +147,91 @@ TEST_CASE_METHOD(CdBench, "a CD-ROM reads by PIO and by DMA, and explains a fail
     packet({0x03, 0, 0, 0, 18});
     const Bytes sense = receive(18);
     CHECK(Bytes{sense[2], sense[12]} == Bytes{0x05, 0x21});
+}
+
+template <typename Model>
+struct AhciBench : BusBench {
+    static constexpr u64 kIs = 0x110, kCmd = 0x118, kTfd = 0x120, kSig = 0x124, kCi = 0x138;
+    static constexpr u64 kList = 0x1000, kReceived = 0x2000, kTable = 0x3000;
+
+    std::shared_ptr<MemoryDisk> disk = std::make_shared<MemoryDisk>();
+    AhciPort port{clock, bus}, empty{clock, bus};
+    Ahci ahci{{&port, &empty, &empty, &empty, &empty, &empty}};
+
+    AhciBench() {
+        port.attach(std::make_unique<Model>(clock, disk));
+        ahci.connect(irq.line(), [] { return true; });
+        port.reset();
+        empty.reset();
+        ahci.write(0x04, 4, 2);
+        ahci.write(0x100, 8, kList);
+        ahci.write(0x108, 8, kReceived);
+        ahci.write(0x114, 4, ~0U);
+        ahci.write(kCmd, 4, 0x11);
+    }
+    // In slot 3. Each region is an address and a length.
+    void issue(u16 flags, Bytes fis, const Bytes& packet, const std::vector<std::pair<u64, u32>>& regions) {
+        fis.align(0x40).add(packet).align(0x80);
+        for (const auto& [address, length] : regions) {
+            fis.le(8, address).zeros(4).le(4, length - 1);
+        }
+        bus.copyToGuest(kTable, fis);
+        bus.copyToGuest(kList + 96, Bytes{}.le(2, flags | 5).le(2, regions.size()).zeros(4).le(8, kTable));
+        ahci.write(kIs, 4, ~0U);
+        ahci.write(kCi, 4, 1 << 3);
+        for (int turn = 0; turn < 8; ++turn) {
+            wait(Drive::kAccessTime);
+        }
+    }
+    static Bytes request(u8 command, u8 sector = 0, u8 count = 0) {
+        return {0x27, 0x80, command, 0, sector, 0, 0, 0x40, 0, 0, 0, 0, count};
+    }
+    u64 movedBytes() const { return littleEndian(bytesAt(kList + 100, 4), 0, 4); }
+};
+
+TEST_CASE_METHOD(AhciBench<AtaDisk>, "AHCI scatters and gathers sectors, by DMA and by PIO") {
+    CHECK(ahci.read(kSig, 4) == 0x101);
+    CHECK(ahci.read(0x128, 4) == 0x113);
+    CHECK(ahci.read(0x1a8, 4) == 0);
+    const bool isDma = GENERATE(false, true);
+    issue(0, request(isDma ? 0x25 : 0x24, 7, 2), {}, {{0x4000, 510}, {0x5000, 600}});
+    CHECK(bytesAt(0x5000, 4) == Bytes{7, 7, 8, 8});
+    CHECK(movedBytes() == 1024);
+    CHECK(ahci.read(kCi, 4) == 0);
+    CHECK(ahci.read(kIs, 4) == (isDma ? 1 : 2));
+    CHECK(bytesAt(kReceived + (isDma ? 0x40 : 0x20), 3) ==
+          (isDma ? Bytes{0x34, 0x40, 0x50} : Bytes{0x5f, 0x60, 0x58}));
+    CHECK(ahci.read(0x08, 4) == 1);
+    CHECK(irq.level);
+    ahci.write(kIs, 4, ~0U);
+    CHECK_FALSE(irq.level);
+
+    issue(0x40, request(isDma ? 0x35 : 0x34, 1, 1), {}, {{0x5002, 2}, {0x4000, 510}});
+    CHECK(littleEndian(disk->contents, 511, 4) == 0x0708'0800);
+    CHECK((ahci.read(kIs, 4) & 1) == 1);
+}
+
+TEST_CASE_METHOD(AhciBench<AtaDisk>, "after an error an AHCI port does nothing until it is restarted") {
+    issue(0, request(0x25, 255, 2), {}, {{0x4000, 1024}});
+    CHECK(ahci.read(kIs, 4) == 0x4000'0001);
+    CHECK(ahci.read(kTfd, 4) == 0x1051);
+    issue(0, request(0x25, 1, 2), {}, {{0x4000, 512}});
+    CHECK(ahci.read(kCi, 4) == 1 << 3);
+    CHECK(ahci.read(kIs, 4) == 0);
+    ahci.write(kCmd, 4, 0x10);
+    CHECK(ahci.read(kCi, 4) == 0);
+    ahci.write(kCmd, 4, 0x11);
+    issue(0, request(0x25, 1, 2), {}, {{0x4000, 512}});
+    CHECK(bitSet(ahci.read(kIs, 4), 24));  // Overflow
+    CHECK(bytesAt(0x41ff, 2) == Bytes{1, 0});
+}
+
+TEST_CASE_METHOD(AhciBench<AtapiCdrom>, "AHCI hands a packet to a CD-ROM drive") {
+    CHECK(ahci.read(kSig, 4) == 0xeb14'0101);
+    issue(0x20, request(0xa0), {0x28, 0, 0, 0, 0, 2, 0, 0, 1}, {{0x4000, 4096}});
+    CHECK(movedBytes() == 2048);
+    CHECK(bytesAt(0x47ff, 2) == Bytes{11, 0});
+    CHECK(ahci.read(kTfd, 4) == 0x50);
 }
 
 }  // namespace

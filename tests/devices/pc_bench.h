@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "devices/bytes.h"
+#include "emu/disk.h"
 #include "tests/devices/bench.h"
 
 namespace glassbox::test {
@@ -24,6 +25,29 @@ struct BusBench : Bench {
 
     emu::Ram ram;
     emu::Bus bus{ram};
+};
+
+// Each byte starts as the number of its 512-byte sector.
+struct MemoryDisk final : emu::Disk {
+    Bytes contents;
+    bool isProtected = false;
+
+    explicit MemoryDisk(unsigned sectors = 256) {
+        for (unsigned sector = 0; sector < sectors; ++sector) {
+            contents.text("", 512, sector);
+        }
+    }
+    u64 size() const override { return contents.size(); }
+    bool isReadOnly() const override { return isProtected; }
+    bool read(u64 offset, std::span<u8> into) override {
+        std::copy_n(&contents.at(offset), into.size(), into.begin());
+        return true;
+    }
+    bool write(u64 offset, std::span<const u8> bytes) override {
+        std::ranges::copy(bytes, &contents.at(offset));
+        return true;
+    }
+    bool flush() override { return true; }
 };
 
 inline void writeBytes(emu::BusTarget& device, u64 offset, std::initializer_list<u8> bytes) {

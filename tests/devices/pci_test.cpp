@@ -1,5 +1,5 @@
-#include "devices/chipset/i440fx.h"
-#include "devices/chipset/piix_isa.h"
+#include "devices/chipset/host_bridge.h"
+#include "devices/chipset/ich9_lpc.h"
 #include "devices/chipset/system_control.h"
 #include "devices/paravirtual/fw_cfg.h"
 #include "devices/paravirtual/test_devices.h"
@@ -81,18 +81,71 @@ TEST_CASE("the PAM sends reads and writes to ROM or to RAM apart") {
 
 TEST_CASE("PIIX steers a shared PCI interrupt onto an ISA line") {
     BusBench bench;
-    std::array<emu::IrqLine, 16> lines;
+    IsaBridge::Outputs lines;
     lines[11] = bench.irq.line();
     PiixIsa bridge(bench.bus, lines);
     bridge.reset();
-    bridge.pciLine(3, 0).set(true);
-    bridge.pciLine(2, 1).set(true);
+    bridge.pciLine(3, 0, 0).set(true);
+    bridge.pciLine(2, 0, 1).set(true);
     CHECK_FALSE(bench.irq.level);
     bridge.write(0x62, 1, 11);
-    bridge.pciLine(3, 0).set(false);
+    bridge.pciLine(3, 0, 0).set(false);
     CHECK(bench.irq.level);
-    bridge.pciLine(2, 1).set(false);
+    bridge.pciLine(2, 5, 1).set(true);
+    bridge.pciLine(2, 0, 1).set(false);
+    CHECK(bench.irq.level);
+    bridge.pciLine(2, 5, 1).set(false);
     CHECK_FALSE(bench.irq.level);
+}
+
+TEST_CASE("the ICH9 sends a PIRQ to the I/O APIC as well, and RCBA reroutes its own devices") {
+    BusBench bench;
+    Probe pin16, pin19;
+    IsaBridge::Outputs lines;
+    lines[10] = bench.irq.line();
+    lines[16] = pin16.line();
+    lines[19] = pin19.line();
+    u16 acpiPort = 1;
+    Ich9Registers own;
+    Ich9Lpc lpc(bench.bus, lines, own, [&](u16 port) { acpiPort = port; });
+    AcpiRegisters block(bench.clock, lpc.sciLine(), {});
+    lpc.connect(block);
+    own.reset();
+    lpc.reset();
+    lpc.write(0x60, 1, 10);
+    lpc.pciLine(31, 2, 0).set(true);
+    CHECK((bench.irq.level && pin16.level && !pin19.level));
+    lpc.write(0xf0, 4, 0xfed1'c001);
+    const emu::Bus::DeviceHit d31ir = bench.bus.deviceAt(0xfed1'f140, 2, true).value();
+    CHECK(d31ir.target->read(d31ir.offset, 2) == 0x3210);
+    d31ir.target->write(d31ir.offset, 2, 0x3213);
+    CHECK((!bench.irq.level && !pin16.level && pin19.level));
+
+    lpc.write(0x40, 4, 0x400);
+    CHECK(acpiPort == 0);
+    lpc.write(0x44, 1, 0x80);
+    CHECK(acpiPort == 0x400);
+    bench.wait(1s);
+    CHECK(bench.bus.ports().read(0x408, 4) == 3'579'545);
+}
+
+TEST_CASE("the MCH shows the configuration space where PCIEXBAR says") {
+    BusBench bench;
+    PciHost host;
+    u64 length = 1;
+    Mch mch(bench.bus, host.configSpace(), [&](u64, u64 bytes) { length = bytes; });
+    host.plug(1, 2, mch);
+    mch.reset();
+    CHECK_FALSE(bench.bus.deviceAt(0xe000'0000, 4));
+    mch.write(0x60, 4, 0xb400'0005);
+    CHECK(length == 64 << 20);
+    const auto read = [&](u64 address) {
+        const emu::Bus::DeviceHit hit = bench.bus.deviceAt(address, 4).value();
+        return hit.target->read(hit.offset, 4);
+    };
+    CHECK(read(0xb400'a000) == 0x29c0'8086);
+    CHECK(read(0xb400'a100) == 0xffff'ffff);
+    CHECK(read(0xb410'a000) == 0xffff'ffff);  // Bus 1
 }
 
 TEST_CASE("ports split wide accesses, and read as all ones where nothing answers") {

@@ -30,7 +30,7 @@ class Usage(ProgramTest):
             ("-m 256G", "at most 255G"),
             ("-m 99999999999999999999T", "at most 255G"),
             ("-m 1G,slots=2", '"slots" is not supported'),
-            ("-M q35", '"q35": no such machine'),
+            ("-M isapc", '"isapc": no such machine'),
             ("-M virt,gic-version=3", '"gic-version=3" is not supported'),
             ("-cpu cortex-m3", '"cortex-m3": no such CPU'),
             ("-cpu max,sve=on", "properties are not supported"),

@@ -1,4 +1,4 @@
-"""The pc board under Debian's SeaBIOS, with small guests of our own."""
+"""The pc and q35 boards under Debian's SeaBIOS, with small guests of our own."""
 
 import struct
 
@@ -99,6 +99,14 @@ class Firmware(ProgramTest):
         log = self.folder / "log"
         result = pc("-L", self.folder, "-serial", "stdio", "-debugcon", f"file:{log}", *EXIT, typed=b"\0")
         self.assertEqual((result.returncode, log.read_bytes()), (1, b"r"))
+
+
+class Boards(ProgramTest):
+    def test_other_cpus_start_alike_on_both_engines(self) -> None:
+        flags = ("-cpu", "max", "-smp", 4, "-debugcon", "stdio", "-seed", 1, "--digest", *EXIT, "-snapshot")
+        runs = [pc(rom("pc/cpus.bin"), *flags, "--engine", engine) for engine in ENGINES]
+        self.assertEqual((runs[0].returncode, bytes(sorted(runs[0].stdout))), (7, b"123"), runs[0].stderr)
+        self.assertEqual((runs[0].stdout, runs[0].stderr), (runs[1].stdout, runs[1].stderr))
 
 
 class Kernels(ProgramTest):

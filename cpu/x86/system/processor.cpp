@@ -76,7 +76,10 @@ void randomNumber(Translator& t) {
     t.setFlags(flags);
 }
 
-void pause(Translator& t) { spin(t); }
+void pause(Translator& t) {
+    spin(t);
+    t.flow().yieldTurn();
+}
 
 void halt(Translator& t) {
     if (t.requireKernel()) {

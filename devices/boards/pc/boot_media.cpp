@@ -9,6 +9,8 @@ namespace glassbox::devices::pc {
 
 namespace {
 
+using Bus = DriveConfig::Bus;
+
 constexpr u64 kCdSector = AtapiCdrom::kSectorBytes;
 // ISO 9660 and El Torito
 constexpr u64 kPrimaryDescriptor = 16 * kCdSector, kBootRecord = 17 * kCdSector;
@@ -41,8 +43,10 @@ void checkImage(const Medium& medium) {
     }
 }
 
+char bootLetter(const Medium& medium) { return medium.bus == Bus::Floppy ? 'a' : medium.isCdrom ? 'd' : 'c'; }
+
 std::optional<std::string> whyNotBootable(const Medium& medium, std::string_view order) {
-    if (order.find(medium.isCdrom ? 'd' : 'c') == std::string_view::npos) {
+    if (order.find(bootLetter(medium)) == std::string_view::npos) {
         return fmt::format("-boot {} leaves its drive out", order);
     }
     if (medium.isCdrom) {
@@ -63,12 +67,12 @@ std::optional<std::string> whyNotBootable(const Medium& medium, std::string_view
                          : "its first sector does not end in the signature 55 AA";
 }
 
-// The BIOS tries the first hard disk, and every disc.
+// The BIOS tries the first floppy, the first hard disk, and every disc.
 void requireBootable(const BootMedia& media, std::string_view order) {
     std::vector<Medium> tried;
-    for (const char letter : std::string(order) + "cd") {
-        for (const Medium& medium : media) {
-            if (medium.contents && letter == (medium.isCdrom ? 'd' : 'c')) {
+    for (const char letter : std::string(order) + "cad") {
+        for (const Medium& medium : letter == 'a' ? media.floppies : media.ide) {
+            if (medium.contents && letter == bootLetter(medium)) {
                 tried.push_back(medium);
                 if (!medium.isCdrom) {
                     break;
@@ -83,11 +87,17 @@ void requireBootable(const BootMedia& media, std::string_view order) {
     }
 }
 
-}  // namespace
-
-BootMedia openMedia(const BoardConfig& config) {
-    BootMedia media;
+std::vector<Medium> openDrives(const BoardConfig& config, const Chipset& chipset, Bus bus, unsigned count) {
+    std::vector<Medium> media;
     for (const DriveConfig& drive : config.drives) {
+        if (drive.bus != bus) {
+            continue;
+        }
+        if (drive.index >= count) {
+            emu::refuseDisk(
+                drive.role(), drive.disk,
+                fmt::format("on the {} machine its index is 0 to {}", chipset.boardName, count - 1));
+        }
         const bool isEmpty = drive.disk.path.empty();
         media.push_back({drive, isEmpty ? nullptr : config.media->openDisk(drive.role(), drive.disk)});
         if (!isEmpty && !config.media->isSaved()) {
@@ -95,7 +105,18 @@ BootMedia openMedia(const BoardConfig& config) {
         }
     }
     std::ranges::sort(media, {}, &Medium::index);
-    if (config.kernel.empty() && config.bios.empty() && !config.hasBootMenu && !config.media->isSaved()) {
+    return media;
+}
+
+}  // namespace
+
+BootMedia openMedia(const BoardConfig& config, const Chipset& chipset) {
+    BootMedia media{openDrives(config, chipset, Bus::Ide, chipset.ideDriveCount),
+                    openDrives(config, chipset, Bus::Floppy, 2), openDrives(config, chipset, Bus::Flash, 2)};
+    const bool hasOtherWays = !config.kernel.empty() || !config.bios.empty() || !media.flash.empty() ||
+                              config.hasBootMenu ||
+                              std::ranges::count(config.drives, Bus::Device, &DriveConfig::bus) != 0;
+    if (!hasOtherWays && !config.media->isSaved()) {
         requireBootable(media, config.bootOrder);
     }
     return media;

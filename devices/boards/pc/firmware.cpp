@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "devices/boards/pc/acpi_tables.h"
-#include "devices/boards/pc/pc.h"
+#include "devices/flash/boot_block_flash.h"
+#include "devices/floppy/diskette.h"
 #include "devices/ide/ata_disk.h"
 #include "devices/vga/vga.h"
 
@@ -42,9 +42,40 @@ std::string findBios(const BoardConfig& config) {
                : search(config.bios, config.firmwareFolders).value_or(config.bios);
 }
 
+Bytes readFlash(std::span<const Medium> flash) {
+    constexpr u64 kMostBytes = 8 << 20;
+    if (flash.front().index != 0) {
+        throw emu::InputError("-drive if=pflash: unit 1 needs unit 0, which holds the firmware");
+    }
+    Bytes bios;
+    for (const Medium& unit : flash) {
+        const u64 size = unit.contents ? unit.contents->size() : 0;
+        if (size == 0 || size % BootBlockFlash::kBlockBytes != 0 || bios.size() + size > kMostBytes) {
+            emu::refuseDisk(
+                "flash image", unit.disk,
+                fmt::format("it has {} bytes, and not a multiple of 4 KiB up to 8 MiB in all", size));
+        }
+        bios.insert(bios.begin(), size, 0);
+        if (!unit.contents->read(0, std::span{bios}.first(size))) {
+            emu::refuseDisk("flash image", unit.disk, "unreadable");
+        }
+    }
+    return bios;
+}
+
+bool hasText(std::span<const u8> contents, u64 offset, std::string_view text) {
+    return Bytes{}.le(text.size(), littleEndian(contents, offset, text.size())) == Bytes{}.text(text);
+}
+
 }  // namespace
 
-Bytes readBios(const BoardConfig& config) {
+// It begins with a firmware volume (UEFI Platform Initialization, volume 3).
+bool isUefi(std::span<const u8> bios) { return hasText(bios, 40, "_FVH"); }
+
+Bytes readBios(const BoardConfig& config, std::span<const Medium> flash) {
+    if (!flash.empty()) {
+        return readFlash(flash);
+    }
     constexpr u64 kUnit = 64 << 10, kMostBytes = 16 << 20;
     const emu::File file = config.media->openFile("BIOS", config.bios, [&] { return findBios(config); });
     if (file.size() == 0 || file.size() % kUnit != 0 || file.size() > kMostBytes) {
@@ -72,45 +103,72 @@ Bytes readVgaBios(const BoardConfig& config) {
     return rom;
 }
 
-void describeInCmos(std::span<u8> cells, const BoardConfig& config, const BootMedia& media) {
+void describeInCmos(std::span<u8> cells, const BoardConfig& config, u64 low, const BootMedia& media) {
     const auto store = [&](unsigned cell, unsigned bytes, u64 value) {
         storeLittleEndian(cells, cell, bytes, std::min(value, lowMask(8 * bytes)));
     };
-    const u64 low = lowRamBytes(config.ramBytes);
-    store(0x14, 1, 0x06);  // There is an FPU and a mouse.
+    constexpr u8 kFpuAndMouse = 0x06, kHasFloppy = 0x01;
+    store(0x14, 1, kFpuAndMouse);
+    for (const Medium& medium : media.floppies) {
+        cells[0x10] |= static_cast<u8>(Diskette{medium.contents}.format().drive)
+                       << (medium.index == 0 ? 4 : 0);
+        cells[0x14] |= kHasFloppy | medium.index << 6;
+    }
     store(0x15, 2, 640);
     store(0x17, 2, (low - kHighMemory) >> 10);
     store(0x30, 2, (low - kHighMemory) >> 10);
     store(0x34, 2, (low - std::min<u64>(low, 16 << 20)) >> 16);
     store(0x5b, 3, (config.ramBytes - low) >> 16);
+    store(0x5f, 1, config.cpuCount - 1);
 
     const auto bootDevice = [&](unsigned rank) {
         return rank < config.bootOrder.size() ? kBootLetters.find(config.bootOrder[rank]) + 1 : 0;
     };
     store(0x3d, 1, bootDevice(1) << 4 | bootDevice(0));
     store(0x38, 1, bootDevice(2) << 4);
-    for (const Medium& medium : media) {  // INT 13h needs LBA translation past 1024 cylinders.
-        if (!medium.isCdrom && AtaDisk::defaultGeometry(medium.contents->size()).cylinders > 1024) {
+    for (const Medium& medium : media.ide) {  // INT 13h needs LBA translation past 1024 cylinders.
+        if (medium.index < 4 && !medium.isCdrom &&
+            AtaDisk::defaultGeometry(medium.contents->size()).cylinders > 1024) {
             cells[0x39] |= 1 << 2 * medium.index;
         }
     }
 }
 
-void describeInFwCfg(FwCfg& fwCfg, const BoardConfig& config) {
+void describeInFwCfg(FwCfg& fwCfg, const BoardConfig& config, u64 low) {
     using Key = FwCfg::Key;
+    constexpr Key kTimerIsRerouted{0x8002};  // For the MP table.
     fwCfg.add(Key::RamSize, Bytes{}.le(8, config.ramBytes));
     fwCfg.add(Key::NoGraphic, Bytes{}.le(2, config.hasSerialConsole ? 1 : 0));
     fwCfg.add(Key::BootMenu, Bytes{}.le(2, config.hasBootMenu ? 1 : 0));
-    fwCfg.add(Key::CpuCount, Bytes{}.le(2, 1));
-    fwCfg.add(Key::MaxCpus, Bytes{}.le(2, 1));
+    fwCfg.add(Key::CpuCount, Bytes{}.le(2, config.cpuCount));
+    fwCfg.add(Key::MaxCpus, Bytes{}.le(2, config.cpuCount));
+    fwCfg.add(kTimerIsRerouted, Bytes{}.le(4, 1));
 
-    const u64 low = lowRamBytes(config.ramBytes);
     Bytes map = Bytes{}.le(8, 0).le(8, low).le(4, kUsableRam);
     if (config.ramBytes > low) {
         map.le(8, k4GiB).le(8, config.ramBytes - low).le(4, kUsableRam);
     }
     fwCfg.addFile("etc/e820", map);
-    describeInAcpi(config.ramBytes).publish(fwCfg);
+}
+
+void offerKernel(FwCfg& fwCfg, const BoardConfig& config) {
+    const auto offer = [&](u16 sizeKey, u16 dataKey, std::span<const u8> contents) {
+        fwCfg.add(FwCfg::Key{sizeKey}, Bytes{}.le(4, contents.size()));
+        fwCfg.add(FwCfg::Key{dataKey}, Bytes(contents.begin(), contents.end()));
+    };
+    const emu::File file = config.media->openFile("kernel", config.kernel);
+    const std::vector<u8> kernel = file.contents();
+    const bool isLinux = hasText(kernel, 0x202, "HdrS");
+    if (!isLinux && !hasText(kernel, 0, "MZ")) {
+        file.fail("UEFI firmware takes only a bzImage or an EFI program");
+    }
+    const u64 setupBytes = isLinux ? std::min<u64>((kernel[0x1f1] + 1) * 512, kernel.size()) : 0;
+    offer(0x17, 0x18, std::span{kernel}.first(setupBytes));
+    offer(0x08, 0x11, std::span{kernel}.subspan(setupBytes));
+    offer(0x14, 0x15, Bytes{}.text(config.commandLine).zeros(1));
+    if (!config.initrd.empty()) {
+        offer(0x0b, 0x12, config.media->openFile("initrd", config.initrd).contents());
+    }
 }
 
 }  // namespace glassbox::devices::pc

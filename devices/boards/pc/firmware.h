@@ -6,11 +6,15 @@
 namespace glassbox::devices::pc {
 
 // Each is looked for in the folders of -L, then where Debian has it. They throw InputError.
-Bytes readBios(const BoardConfig& config);
+// If there is flash, the BIOS is what that holds: unit 0 at the end, and unit 1 before it.
+Bytes readBios(const BoardConfig& config, std::span<const Medium> flash);
 Bytes readVgaBios(const BoardConfig& config);
+bool isUefi(std::span<const u8> bios);
 
-// What firmware written for QEMU expects to be told.
-void describeInCmos(std::span<u8> cells, const BoardConfig& config, const BootMedia& media);
-void describeInFwCfg(FwCfg& fwCfg, const BoardConfig& config);
+// What firmware written for QEMU expects to be told. `low` is how much RAM lies below 4 GiB.
+void describeInCmos(std::span<u8> cells, const BoardConfig& config, u64 low, const BootMedia& media);
+void describeInFwCfg(FwCfg& fwCfg, const BoardConfig& config, u64 low);
+// -kernel, for UEFI firmware, which loads it by itself. Throws InputError.
+void offerKernel(FwCfg& fwCfg, const BoardConfig& config);
 
 }  // namespace glassbox::devices::pc

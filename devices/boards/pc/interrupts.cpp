@@ -1,6 +1,9 @@
 #include "devices/boards/pc/interrupts.h"
 
+#include <algorithm>
+
 #include "devices/apic/apic.h"
+#include "devices/apic/io_apic.h"
 #include "devices/boards/pc/pc.h"
 #include "devices/pic/pic.h"
 #include "ir/tlb_table.h"
@@ -32,42 +35,53 @@ public:
     u8 taskPriority() const override { return apic_.taskPriority(); }
     void setTaskPriority(u8 priority) override { apic_.setTaskPriority(priority); }
     bool isGloballyEnabled() const override { return apic_.isEnabled(); }
-    u32 initialId() const override { return Apic::kId; }
+    u32 initialId() const override { return apic_.initialId(); }
     void timestampMoved() override { apic_.timer().setTscDeadline(apic_.timer().tscDeadline()); }
 
 private:
     Apic& apic_;
 };
 
-emu::IrqLine both(const emu::IrqLine& first, const emu::IrqLine& second) {
-    return emu::IrqLine{[first, second](bool level) {
-        first.set(level);
-        second.set(level);
-    }};
-}
-
-Apic& addApic(emu::Machine& machine, x86::X86Cpu& cpu) {
+Apic& addApic(emu::Machine& machine, ApicBus& peers, x86::X86Cpu& cpu) {
     const x86::Model& model = cpu.model();
     const Apic::Features features{model.has(x86::Feature::Apic), model.has(x86::Feature::X2Apic),
                                   model.has(x86::Feature::TscDeadline), model.physicalAddressBits()};
+    const bool isBootstrap = cpu.index() == 0;
     const Apic::Wiring wiring{
         .intr = cpu.intrInput(),
         .nmi = cpu.nmiInput(),
-        .init = [&machine] { machine.end(emu::Machine::Ending::Reset); },
+        .init = [&,
+                 isBootstrap] { isBootstrap ? machine.end(emu::Machine::Ending::Reset) : cpu.signalInit(); },
+        .startUp = [&cpu](u8 page) { cpu.signalStartUp(page); },
         .timeOfTimestamp = [&cpu](u64 timestamp) { return cpu.timeOfTimestamp(timestamp); },
     };
-    auto& apic = machine.makeDevice<Apic>("apic", machine.clock(), machine.bus(), features, wiring);
-    cpu.connect(machine.makeDevice<ApicLink>("apic-link", apic));
+    const std::string name = isBootstrap ? "apic" : fmt::format("apic{}", cpu.index());
+    auto& apic = machine.makeDevice<Apic>(name, machine.clock(), machine.bus(), peers, features, wiring);
+    cpu.connect(machine.makeDevice<ApicLink>(name + "-link", apic));
     return apic;
 }
 
 }  // namespace
 
-InterruptControllers addInterruptControllers(emu::Machine& machine, x86::X86Cpu& cpu) {
-    Apic& apic = addApic(machine, cpu);
+emu::IrqLine fanOut(std::vector<emu::IrqLine> lines) {
+    return emu::IrqLine{[lines = std::move(lines)](bool level) {
+        for (const emu::IrqLine& line : lines) {
+            line.set(level);
+        }
+    }};
+}
+
+IsaBridge::Outputs addInterruptControllers(emu::Machine& machine, const Cpus& cpus) {
+    auto& peers = machine.makeDevice<ApicBus>("apic-bus", [&machine] { return machine.cpu().index(); });
+    std::vector<Apic*> apics;
+    std::vector<emu::IrqLine> picOutputs;
+    for (x86::X86Cpu* cpu : cpus) {
+        picOutputs.push_back(apics.emplace_back(&addApic(machine, peers, *cpu))->lint0Input());
+    }
     auto& ioApic =
-        machine.makeDevice<IoApic>("ioapic", [&apic](const ApicMessage& message) { apic.receive(message); });
+        machine.makeDevice<IoApic>("ioapic", [&peers](const ApicMessage& message) { peers.send(message); });
     machine.bus().mapDevice(kIoApicBase, ir::kPageSize, ioApic);
+    picOutputs.push_back(ioApic.line(0));
 
     const auto addPic = [&](const std::string& name, u32 port, u32 elcrPort, u8 levelCapable,
                             const emu::IrqLine& output) -> Pic& {
@@ -76,22 +90,29 @@ InterruptControllers addInterruptControllers(emu::Machine& machine, x86::X86Cpu&
         machine.bus().ports().add({elcrPort, 1, &pic, 1, Pic::kElcrOffset});
         return pic;
     };
-    Pic& master = addPic("pic0", 0x20, 0x4d0, 0xf8, both(apic.lint0Input(), ioApic.line(0)));
+    Pic& master = addPic("pic0", 0x20, 0x4d0, 0xf8, fanOut(picOutputs));
     Pic& slave = addPic("pic1", 0xa0, 0x4d1, 0xde, master.line(Pic::kCascadeLine));
     master.setSlave(slave);
-    apic.connect([&master] { return master.acknowledge(); },
-                 [&ioApic](u8 vector) { ioApic.endOfInterrupt(vector); });
-    machine.setDeafnessTest(
-        [&] { return (cpu.flags() & x86::rflags::kIf) == 0 && !apic.canSendNmi() && !ioApic.canSendNmi(); });
+    for (Apic* apic : apics) {
+        apic->connect([&master] { return master.acknowledge(); },
+                      [&ioApic](u8 vector) { ioApic.endOfInterrupt(vector); });
+    }
+    machine.setDeafnessTest([cpus, apics, &ioApic] {
+        const auto listens = [](const x86::X86Cpu* cpu) { return (cpu->flags() & x86::rflags::kIf) != 0; };
+        return std::ranges::none_of(cpus, listens) && std::ranges::none_of(apics, &Apic::canSendNmi) &&
+               !ioApic.canSendNmi();
+    });
 
-    std::array<emu::IrqLine, PiixIsa::kIrqCount> lines;
+    IsaBridge::Outputs lines;
     for (unsigned irq = 0; irq < lines.size(); ++irq) {
-        if (irq != Pic::kCascadeLine) {
+        if (irq >= IsaBridge::kIrqCount) {
+            lines[irq] = ioApic.line(irq);
+        } else if (irq != Pic::kCascadeLine) {
             lines[irq] =
-                both((irq < 8 ? master : slave).line(irq % 8), ioApic.line(irq == 0 ? kTimerPin : irq));
+                fanOut({(irq < 8 ? master : slave).line(irq % 8), ioApic.line(irq == 0 ? kTimerPin : irq)});
         }
     }
-    return {ioApic, machine.makeDevice<PiixIsa>("piix3", machine.bus(), lines)};
+    return lines;
 }
 
 }  // namespace glassbox::devices::pc

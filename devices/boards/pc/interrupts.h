@@ -1,18 +1,17 @@
 #pragma once
 
 #include "cpu/x86/x86_cpu.h"
-#include "devices/apic/io_apic.h"
-#include "devices/chipset/piix_isa.h"
+#include "devices/chipset/isa_bridge.h"
 #include "emu/machine.h"
 
 namespace glassbox::devices::pc {
 
-struct InterruptControllers {
-    IoApic& ioApic;
-    PiixIsa& bridge;  // Its ISA lines reach both the 8259s and the I/O APIC.
-};
+using Cpus = std::vector<x86::X86Cpu*>;
 
-// Adds the local APIC, the I/O APIC, the two 8259s and the ISA bridge, wired to each other and to the CPU.
-InterruptControllers addInterruptControllers(emu::Machine& machine, x86::X86Cpu& cpu);
+// Adds the local APICs, the I/O APIC and the two 8259s, wired to each other and to the CPUs. Of the lines
+// that it returns, ISA's reach both the 8259s and the I/O APIC.
+IsaBridge::Outputs addInterruptControllers(emu::Machine& machine, const Cpus& cpus);
+
+emu::IrqLine fanOut(std::vector<emu::IrqLine> lines);
 
 }  // namespace glassbox::devices::pc

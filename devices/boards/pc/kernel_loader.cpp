@@ -58,8 +58,10 @@ Bytes optionRom(u16 entrySegment) {
 
 }  // namespace
 
-KernelLoader::KernelLoader(BoardConfig config, emu::Machine& machine, FwCfg& fwCfg, emu::IrqLine isLoading)
+KernelLoader::KernelLoader(BoardConfig config, u64 lowRamBytes, emu::Machine& machine, FwCfg& fwCfg,
+                           emu::IrqLine isLoading)
     : config_(std::move(config)),
+      lowRamBytes_(lowRamBytes),
       bus_(machine.bus()),
       inputs_(machine.inputs()),
       isLoading_(std::move(isLoading)),
@@ -81,7 +83,7 @@ void KernelLoader::makePlan() {
     if (kernel.rest().isCompressed()) {
         kernel.file().fail("a gzipped file; unpack it first");
     }
-    BootPlan& plan = plan_.emplace(lowRamBytes(config_.ramBytes));
+    BootPlan& plan = plan_.emplace(lowRamBytes_);
     if (kernel.format() == KernelFile::Format::LinuxImage) {
         planLinux(plan, kernel, config_, seed_);
     } else if (!planMultiboot1(plan, kernel, config_) && !planMultiboot2(plan, kernel, config_) &&

@@ -11,7 +11,8 @@ namespace glassbox::devices::pc {
 class KernelLoader final : public emu::Device {
 public:
     // `isLoading` is high from a reset until the kernel is in place.
-    KernelLoader(BoardConfig config, emu::Machine& machine, FwCfg& fwCfg, emu::IrqLine isLoading);
+    KernelLoader(BoardConfig config, u64 lowRamBytes, emu::Machine& machine, FwCfg& fwCfg,
+                 emu::IrqLine isLoading);
 
     // Reads the files, and throws InputError for them.
     void reset() override;
@@ -23,6 +24,7 @@ private:
     BiosReport readReport(u64 mapEnd) const;
 
     BoardConfig config_;
+    u64 lowRamBytes_;
     emu::Bus& bus_;
     emu::InputQueue& inputs_;
     emu::IrqLine isLoading_;

@@ -1,18 +1,14 @@
 #include "devices/boards/pc/pc.h"
 
-#include "devices/boards/pc/boot_media.h"
+#include "devices/ahci/ahci.h"
 #include "devices/boards/pc/firmware.h"
-#include "devices/boards/pc/interrupts.h"
 #include "devices/boards/pc/kernel_loader.h"
-#include "devices/boards/pci_test_device.h"
-#include "devices/chipset/i440fx.h"
-#include "devices/chipset/piix_power.h"
+#include "devices/boards/pc/storage.h"
+#include "devices/chipset/ich9_lpc.h"
 #include "devices/chipset/system_control.h"
-#include "devices/ide/ata_disk.h"
-#include "devices/ide/atapi_cdrom.h"
-#include "devices/ide/piix_ide.h"
+#include "devices/flash/boot_block_flash.h"
 #include "devices/paravirtual/debug_ports.h"
-#include "devices/pci/pci_host.h"
+#include "devices/paravirtual/test_devices.h"
 #include "devices/ps2/i8042.h"
 #include "devices/serial/uart_16550.h"
 #include "devices/timers/cmos_rtc.h"
@@ -25,7 +21,11 @@ namespace glassbox::devices::pc {
 
 namespace {
 
-using Ending = emu::Machine::Ending;
+constexpr Chipset kI440fx{
+    "pc", false, 0xe000'0000, 0xc000'0000, PiixIsa::kSlot, PiixIsa::kPirqCount, PiixIsa::pirqOf, 4};
+constexpr Chipset kQ35{
+    "q35",           true, 0xb000'0000, 0x8000'0000, Ich9Lpc::kSlot, Ich9Lpc::kPirqCount, Ich9Lpc::pirqOf,
+    Ahci::kPortCount};
 
 // The machine's RAM holds the guest's, then video memory, the VGA's ROM and the BIOS.
 struct RamLayout {
@@ -40,19 +40,10 @@ struct RamLayout {
 
 class Builder {
 public:
-    Builder(emu::Machine& machine, const BoardConfig& config, const RamLayout& layout)
-        : machine_(machine),
-          bus_(machine.bus()),
-          config_(config),
-          layout_(layout),
-          cpu_(machine.makeCpu<x86::X86Cpu>(x86::parseModel(config.cpu), machine.clock(), bus_)),
-          interrupts_(addInterruptControllers(machine, cpu_)),
-          pci_(machine.makeDevice<PciHost>("pci")) {}
+    Builder(Mainboard& board, const BoardConfig& config, const RamLayout& layout)
+        : board_(board), machine_(board.machine), bus_(machine_.bus()), config_(config), layout_(layout) {}
 
-    x86::X86Cpu& cpu() const { return cpu_; }
-
-    void mapMemory(const Bytes& bios) {
-        const u64 low = lowRamBytes(config_.ramBytes);
+    void mapMemory(u64 low, const Bytes& bios, std::span<const Medium> flash) {
         bus_.enableOpenBus();
         bus_.mapRam(0, vga::Aperture::kBase);
         bus_.mapRam(kHighMemory, low - kHighMemory, kHighMemory);
@@ -63,19 +54,30 @@ public:
                 bus_.addWindow(emu::Bus::Layer::Main),
                 {.base = top - bytes, .bytes = bytes, .offset = layout_.end - bytes, .takesWrites = false});
         };
-        showBiosBelow(k4GiB, bios.size());
         showBiosBelow(kHighMemory, std::min<u64>(bios.size(), 128 << 10));
-        pci_.plug(0, 0, machine_.makeDevice<I440fx>("i440fx", bus_));
-        pci_.plug(kPiixSlot, 0, interrupts_.bridge);
+        if (flash.empty()) {
+            showBiosBelow(k4GiB, bios.size());
+        }
+        u64 depth = 0;
+        for (const Medium& unit : flash) {
+            depth += unit.contents->size();
+            machine_.makeDevice<BootBlockFlash>(fmt::format("flash{}", unit.index), bus_, k4GiB - depth,
+                                                layout_.end - depth, unit.contents);
+        }
     }
 
     void addSystemControl() {
-        const auto reset = [&machine = machine_] { machine.end(Ending::Reset); };
-        auto& control = machine_.makeDevice<SystemControl>("control", cpu_.a20Input(), reset);
+        const auto reset = [&machine = machine_] { machine.end(emu::Machine::Ending::Reset); };
+        std::vector<emu::IrqLine> gates;
+        for (x86::X86Cpu* cpu : board_.cpus) {
+            gates.push_back(cpu->a20Input());
+        }
+        auto& control = machine_.makeDevice<SystemControl>("control", fanOut(gates), reset);
         ports({0x80, 1, &control, 1, SystemControl::kPostCodeOffset});
         ports({0x92, 1, &control, 1, SystemControl::kPort92Offset});
         ports({0xcf9, 1, &control, 1, SystemControl::kResetControlOffset});
-        ports({kPciPort, PciHost::kPortCount, &pci_, 4});
+        ports({kPciPort, PciHost::kPortCount, &board_.pci, 4});
+        ports({kFwCfgPort, FwCfg::kPortCount, &board_.fwCfg, 4});
         auto& keyboard = machine_.makeDevice<I8042>(
             "i8042", machine_.inputs(),
             I8042::Wiring{irq(kKeyboardIrq), irq(kMouseIrq), control.a20Input(), reset});
@@ -86,7 +88,7 @@ public:
     CmosRtc& addTimers() {
         Hpet::Wiring wiring{irq(0), irq(kRtcIrq)};
         for (unsigned route = 0; route < Hpet::kRouteCount; ++route) {
-            wiring.routes[route] = interrupts_.ioApic.line(Hpet::kFirstRoute + route);
+            wiring.routes[route] = irq(Hpet::kFirstRoute + route);
         }
         auto& hpet = machine_.makeDevice<Hpet>("hpet", machine_.clock(), wiring);
         bus_.mapDevice(kHpetBase, Hpet::kBytes, hpet);
@@ -114,129 +116,94 @@ public:
         return uart;
     }
 
-    FwCfg& addFwCfg() {
-        auto& fwCfg = machine_.makeDevice<FwCfg>("fw_cfg", bus_);
-        ports({kFwCfgPort, FwCfg::kPortCount, &fwCfg, 4});
-        return fwCfg;
-    }
-
     void addVga(const Bytes& rom) {
         using vga::Aperture, vga::Vga;
         fill(layout_.videoRom, rom);
         auto& card = machine_.makeDevice<Vga>("vga", machine_.clock(), bus_.ram(), layout_.video);
         ports({Vga::kFirstPort, Vga::kPortCount, &card});
         ports({Vga::kVbePort, 1, &card, 2, Vga::kVbeOffset});
-        ports({Vga::kVbePort + 1, 1, &card, 2, Vga::kVbeOffset + 2});
+        for (const u32 dataPort : {Vga::kVbePort + 1, Vga::kVbePort + 2}) {
+            ports({dataPort, 1, &card, 2, Vga::kVbeOffset + 2});
+        }
         bus_.mapDevice(Aperture::kBase, Aperture::kBytes,
                        machine_.makeDevice<Aperture>("vga-memory", card.state(), bus_.ram(), layout_.video));
-        pci_.plug(kVgaSlot, 0,
-                  machine_.makeDevice<vga::PciCard>("vga-pci", bus_, layout_.video, layout_.videoRom));
+        board_.plug(machine_.makeDevice<vga::PciCard>("vga-pci", bus_, layout_.video, layout_.videoRom),
+                    std::nullopt);
         machine_.setDisplay(card);
     }
 
-    void addIde(const BootMedia& media) {
-        std::array channels{&addIdeChannel("ide0", 0x1f0, 14), &addIdeChannel("ide1", 0x170, 15)};
-        for (const Medium& medium : media) {
-            IdeChannel& channel = *channels.at(medium.index / 2);
-            if (medium.isCdrom) {
-                channel.attach(medium.index % 2,
-                               std::make_unique<AtapiCdrom>(machine_.clock(), medium.contents));
-            } else {
-                channel.attach(medium.index % 2,
-                               std::make_unique<AtaDisk>(machine_.clock(), medium.contents));
-            }
+    void addTestDevice() {
+        std::array<emu::IrqLine, PcTestPorts::kLineCount> lines;
+        for (unsigned line = 0; line < lines.size(); ++line) {
+            lines[line] = irq(line);
         }
-        pci_.plug(kPiixSlot, 1, machine_.makeDevice<PiixIde>("ide", bus_, *channels[0], *channels[1]));
-    }
-
-    void addPowerManagement() {
-        auto& block = machine_.makeDevice<AcpiRegisters>(
-            "acpi", machine_.clock(), irq(kSciIrq), [&machine = machine_] { machine.end(Ending::PowerOff); });
-        ports({kApmPort, 2, &block, 1, AcpiRegisters::kApmOffset});
-        pci_.plug(kPiixSlot, 3, machine_.makeDevice<PiixPower>("power", bus_, block));
-    }
-
-    void addTestDevices() {
-        if (config_.hasPcTestDevice) {
-            std::array<emu::IrqLine, PcTestPorts::kLineCount> lines;
-            for (unsigned line = 0; line < lines.size(); ++line) {
-                lines[line] = line < PiixIsa::kIrqCount ? irq(line) : interrupts_.ioApic.line(line);
-            }
-            auto& device = machine_.makeDevice<PcTestPorts>("pc-testdev", lines);
-            ports({PcTestPorts::kFirstPort, PcTestPorts::kPortCount, &device, 4});
-            ports(
-                {PcTestPorts::kFirstLinePort, PcTestPorts::kLineCount, &device, 1, PcTestPorts::kLineOffset});
-            bus_.mapDevice(PcTestMemory::kBase, PcTestMemory::kBytes,
-                           machine_.makeDevice<PcTestMemory>("pc-testdev-memory"));
-        }
-        if (config_.hasPciTestDevice) {
-            pci_.plug(config_.hasVga ? kVgaSlot + 1 : kVgaSlot, 0, makePciTestDevice(machine_));
-        }
+        auto& device = machine_.makeDevice<PcTestPorts>("pc-testdev", lines);
+        ports({PcTestPorts::kFirstPort, PcTestPorts::kPortCount, &device, 4});
+        ports({PcTestPorts::kFirstLinePort, PcTestPorts::kLineCount, &device, 1, PcTestPorts::kLineOffset});
+        bus_.mapDevice(PcTestMemory::kBase, PcTestMemory::kBytes,
+                       machine_.makeDevice<PcTestMemory>("pc-testdev-memory"));
     }
 
 private:
-    void ports(const emu::Ports::Window& window) { bus_.ports().add(window); }
-    emu::IrqLine irq(unsigned number) const { return interrupts_.bridge.isaLine(number); }
+    void ports(const emu::Ports::Window& window) { board_.ports(window); }
+    emu::IrqLine irq(unsigned number) const { return board_.irq(number); }
     void fill(u64 ramOffset, const Bytes& contents) {
         std::ranges::copy(contents, bus_.ram().modify(ramOffset, contents.size()).begin());
     }
 
-    IdeChannel& addIdeChannel(const std::string& name, u32 base, unsigned line) {
-        auto& channel = machine_.makeDevice<IdeChannel>(name, machine_.clock(), bus_, irq(line));
-        ports({base, 1, &channel, 4});
-        ports({base, IdeChannel::kControlOffset, &channel});
-        ports({base + 0x206, 1, &channel, 1, IdeChannel::kControlOffset});
-        return channel;
-    }
-
+    Mainboard& board_;
     emu::Machine& machine_;
     emu::Bus& bus_;
     const BoardConfig& config_;
     RamLayout layout_;
-    x86::X86Cpu& cpu_;
-    InterruptControllers interrupts_;
-    PciHost& pci_;
 };
+
+std::unique_ptr<emu::Machine> build(const Chipset& chipset, const BoardConfig& config,
+                                    emu::CharSink& serial) {
+    if (config.ramBytes < kMinRamBytes) {
+        throw emu::InputError(
+            fmt::format("-m: the {} machine needs at least {}M", chipset.boardName, kMinRamBytes >> 20));
+    }
+    const BootMedia media = openMedia(config, chipset);
+    const Bytes bios = readBios(config, media.flash);
+    const RamLayout layout(config.ramBytes, bios.size());
+    const u64 low = chipset.lowRamBytes(config.ramBytes);
+    auto machine = std::make_unique<emu::Machine>(layout.end, config.engine);
+
+    Mainboard board(*machine, config, chipset);
+    Builder builder(board, config, layout);
+    builder.mapMemory(low, bios, media.flash);
+    builder.addSystemControl();
+    describeInCmos(builder.addTimers().ram(), config, low, media);
+    describeInFwCfg(board.fwCfg, config, low);
+    Uart16550& uart = builder.addConsoles(serial);
+    if (config.hasVga) {
+        builder.addVga(readVgaBios(config));
+    }
+    addStorage(board, media);
+    if (config.hasPcTestDevice) {
+        builder.addTestDevice();
+    }
+    plugDevices(*machine, config, board);
+    if (!config.kernel.empty() && isUefi(bios)) {
+        offerKernel(board.fwCfg, config);
+    } else if (!config.kernel.empty()) {
+        // What is typed ahead is meant for the kernel, so the BIOS must not take it for keystrokes.
+        machine->makeDevice<KernelLoader>(
+            "loader", config, low, *machine, board.fwCfg,
+            emu::IrqLine{[&uart](bool isLoading) { uart.holdInput(isLoading); }});
+    }
+    return machine;
+}
 
 }  // namespace
 
-std::unique_ptr<emu::Machine> build(const BoardConfig& config, emu::CharSink& serial) {
-    if (config.ramBytes < kMinRamBytes) {
-        throw emu::InputError(fmt::format("-m: the pc machine needs at least {}M", kMinRamBytes >> 20));
-    }
-    const BootMedia media = openMedia(config);
-    const Bytes bios = readBios(config);
-    const RamLayout layout(config.ramBytes, bios.size());
-    auto owner = std::make_unique<emu::Machine>(layout.end, config.engine);
-    emu::Machine& machine = *owner;
+std::unique_ptr<emu::Machine> buildI440fx(const BoardConfig& config, emu::CharSink& serial) {
+    return build(kI440fx, config, serial);
+}
 
-    Builder board(machine, config, layout);
-    board.mapMemory(bios);
-    board.addSystemControl();
-    describeInCmos(board.addTimers().ram(), config, media);
-    Uart16550& uart = board.addConsoles(serial);
-    FwCfg& fwCfg = board.addFwCfg();
-    describeInFwCfg(fwCfg, config);
-    if (config.hasVga) {
-        board.addVga(readVgaBios(config));
-    }
-    board.addIde(media);
-    board.addPowerManagement();
-    board.addTestDevices();
-    if (!config.kernel.empty()) {
-        // What is typed ahead is meant for the kernel, so the BIOS must not take it for keystrokes.
-        machine.makeDevice<KernelLoader>(
-            "loader", config, machine, fwCfg,
-            emu::IrqLine{[&uart](bool isLoading) { uart.holdInput(isLoading); }});
-    }
-
-    x86::X86Cpu& cpu = board.cpu();
-    cpu.onTripleFault([&machine] { machine.crash("a triple fault"); });
-    machine.onBoot([&machine, &cpu] {
-        cpu.seedRandomNumbers(machine.inputs().takeNumber(emu::Channel::Entropy));
-        cpu.reset();
-    });
-    return owner;
+std::unique_ptr<emu::Machine> buildQ35(const BoardConfig& config, emu::CharSink& serial) {
+    return build(kQ35, config, serial);
 }
 
 }  // namespace glassbox::devices::pc

@@ -2,7 +2,7 @@
 
 #include "devices/boards/board.h"
 
-// QEMU's `pc` board, as far as its devices exist here.
+// QEMU's `pc` and `q35` boards, as far as their devices exist here.
 namespace glassbox::devices::pc {
 
 inline constexpr u64 kMinRamBytes = 2 << 20, kMaxRamBytes = u64{60} << 30;  // All within 36 address bits.
@@ -11,15 +11,25 @@ inline constexpr u32 kUsableRam = 1;  // A type of E820 region.
 inline constexpr u32 kIoApicBase = 0xfec0'0000, kHpetBase = 0xfed0'0000;
 
 inline constexpr u16 kKeyboardPort = 0x60, kRtcPort = 0x70, kApmPort = 0xb2, kSerialPort = 0x3f8;
-inline constexpr u16 kFwCfgPort = 0x510, kPciPort = 0xcf8;
-inline constexpr u16 kAcpiPort = 0x600;  // Where firmware that loads our tables puts the block.
-inline constexpr unsigned kKeyboardIrq = 1, kSerialIrq = 4, kRtcIrq = 8, kSciIrq = 9, kMouseIrq = 12;
+inline constexpr u16 kFwCfgPort = 0x510, kPciPort = 0xcf8, kFloppyPort = 0x3f0;
+inline constexpr unsigned kKeyboardIrq = 1, kSerialIrq = 4, kFloppyIrq = 6, kRtcIrq = 8, kSciIrq = 9,
+                          kMouseIrq = 12;
 inline constexpr unsigned kTimerPin = 2;  // IRQ 0's input of the I/O APIC.
-inline constexpr unsigned kPiixSlot = 1, kVgaSlot = 2;
 
-// The part of RAM that lies below 4 GiB. The rest starts there.
-constexpr u64 lowRamBytes(u64 ramBytes) { return ramBytes >= 0xe000'0000 ? 0xc000'0000 : ramBytes; }
+// What tells the two boards apart.
+struct Chipset {
+    std::string_view boardName;
+    bool isExpress;
+    u64 splitFrom, splitAt;  // From so much RAM on, only so much of it lies below 4 GiB.
+    unsigned bridgeSlot, pirqCount;
+    unsigned (*pirqOf)(unsigned slot, unsigned pin);
+    unsigned ideDriveCount;
 
-std::unique_ptr<emu::Machine> build(const BoardConfig& config, emu::CharSink& serial);
+    // The part of RAM that lies below 4 GiB. The rest starts there.
+    u64 lowRamBytes(u64 ramBytes) const { return ramBytes >= splitFrom ? splitAt : ramBytes; }
+};
+
+std::unique_ptr<emu::Machine> buildI440fx(const BoardConfig& config, emu::CharSink& serial);
+std::unique_ptr<emu::Machine> buildQ35(const BoardConfig& config, emu::CharSink& serial);
 
 }  // namespace glassbox::devices::pc

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "devices/apic/message.h"
+#include "emu/device.h"
+
+namespace glassbox::devices {
+
+class Apic;
+
+// What the local APICs share: the way that messages take to them, and the memory bus, on which each CPU must
+// find its own. As a bus target it takes physical addresses.
+class ApicBus final : public emu::Device {
+public:
+    static constexpr u32 kBroadcast = 0xff;  // As a destination, except from an x2APIC.
+
+    explicit ApicBus(std::function<unsigned()> runningCpu) : runningCpu_(std::move(runningCpu)) {}
+
+    // Returns its ID, which is its CPU's index.
+    u32 join(Apic& apic);
+    // The sender is null for an I/O APIC.
+    void send(const ApicMessage& message, const Apic* sender = nullptr, u32 broadcast = kBroadcast) const;
+
+    u64 read(u64 address, unsigned bytes) override;
+    u64 peek(u64 address, unsigned bytes) override;
+    void write(u64 address, unsigned bytes, u64 value) override;
+
+private:
+    // Null if only other CPUs have their APIC there.
+    Apic* apicAt(u64 address) const;
+
+    std::function<unsigned()> runningCpu_;
+    std::vector<Apic*> apics_;
+};
+
+}  // namespace glassbox::devices

@@ -1,0 +1,104 @@
+#include "devices/boards/pc/mainboard.h"
+
+#include "devices/boards/pc/acpi_tables.h"
+#include "devices/chipset/host_bridge.h"
+#include "devices/chipset/ich9_lpc.h"
+
+namespace glassbox::devices::pc {
+
+namespace {
+
+Cpus addCpus(emu::Machine& machine, const BoardConfig& config) {
+    const x86::Model model = x86::parseModel(config.cpu);
+    Cpus cpus;
+    while (cpus.size() < config.cpuCount) {
+        cpus.push_back(&machine.makeCpu<x86::X86Cpu>(model, machine.clock(), machine.bus()));
+        cpus.back()->onTripleFault([&machine] { machine.crash("a triple fault"); });
+    }
+    machine.onBoot([&machine, cpus] {
+        const u64 entropy = machine.inputs().takeNumber(emu::Channel::Entropy);
+        for (x86::X86Cpu* cpu : cpus) {
+            cpu->seedRandomNumbers(entropy + cpu->index());
+            cpu->reset();
+            if (cpu->index() != 0) {
+                cpu->awaitStartUp();
+            }
+        }
+    });
+    return cpus;
+}
+
+}  // namespace
+
+Mainboard::Mainboard(emu::Machine& owner, const BoardConfig& config, const Chipset& model)
+    : machine(owner),
+      chipset(model),
+      cpus(addCpus(owner, config)),
+      pci(owner.makeDevice<PciHost>("pci")),
+      fwCfg(owner.makeDevice<FwCfg>("fw_cfg", owner.bus())),
+      lines_(addInterruptControllers(owner, cpus)) {
+    const auto tables = std::make_shared<AcpiPublisher>(fwCfg, config, chipset);
+    chipset.isExpress ? addQ35(tables) : addI440fx(tables);
+}
+
+void Mainboard::addI440fx(const std::shared_ptr<AcpiPublisher>& tables) {
+    emu::Bus& bus = machine.bus();
+    bridge_ = &machine.makeDevice<PiixIsa>("piix3", bus, lines_);
+    pci.plug(0, 0, machine.makeDevice<I440fx>("i440fx", bus));
+    pci.plug(PiixIsa::kSlot, 0, *bridge_);
+    AcpiRegisters& block = addAcpiRegisters(irq(kSciIrq));
+    pci.plug(PiixIsa::kSlot, 3, machine.makeDevice<PiixPower>("power", bus, block, [tables](u16 port) {
+        tables->movePorts(port);
+    }));
+}
+
+void Mainboard::addQ35(const std::shared_ptr<AcpiPublisher>& tables) {
+    emu::Bus& bus = machine.bus();
+    auto& own = machine.makeDevice<Ich9Registers>("ich9");
+    auto& lpc =
+        machine.makeDevice<Ich9Lpc>("lpc", bus, lines_, own, [tables](u16 port) { tables->movePorts(port); });
+    lpc.connect(addAcpiRegisters(lpc.sciLine()));
+    bridge_ = &lpc;
+    pci.plug(Ich9Lpc::kSlot, 0, lpc);
+    const auto onMove = [tables](u64 base, u64 bytes) { tables->moveConfigSpace(base, bytes); };
+    pci.plug(0, 0, machine.makeDevice<Mch>("mch", bus, pci.configSpace(), onMove));
+}
+
+AcpiRegisters& Mainboard::addAcpiRegisters(emu::IrqLine sci) {
+    auto& block =
+        machine.makeDevice<AcpiRegisters>("acpi", machine.clock(), std::move(sci),
+                                          [&owner = machine] { owner.end(emu::Machine::Ending::PowerOff); });
+    ports({kApmPort, 2, &block, 1, AcpiRegisters::kApmOffset});
+    return block;
+}
+
+emu::IrqLine Mainboard::irq(unsigned number) const {
+    return number < IsaBridge::kIrqCount ? bridge_->isaLine(number) : lines_.at(number);
+}
+
+Sockets::PciAddress Mainboard::plug(PciFunction& function, std::optional<PciAddress> address) {
+    for (unsigned slot = 0; slot < PciHost::kSlotCount && !address; ++slot) {
+        if (pci.isEmpty(slot)) {
+            address = PciAddress{slot, 0};
+        }
+    }
+    if (!address) {
+        throw emu::InputError("-device: every PCI slot is taken");
+    }
+    const auto [slot, number] = *address;
+    if (!pci.isFree(slot, number)) {
+        throw emu::InputError(fmt::format("-device: the PCI address {:02x}.{} is not free", slot, number));
+    }
+    pci.plug(slot, number, function);
+    if (const unsigned pin = function.interruptPin(); pin != 0) {
+        function.connectInterrupt(bridge_->pciLine(slot, number, pin - 1));
+    }
+    return *address;
+}
+
+Sockets::MmioSlot Mainboard::takeMmioSlot() {
+    throw emu::InputError(
+        fmt::format("-device: the {} machine has no virtio-mmio; use the -pci device", chipset.boardName));
+}
+
+}  // namespace glassbox::devices::pc

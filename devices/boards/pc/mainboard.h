@@ -1,0 +1,42 @@
+#pragma once
+
+#include "devices/boards/pc/interrupts.h"
+#include "devices/boards/pc/pc.h"
+#include "devices/boards/sockets.h"
+#include "devices/chipset/piix_power.h"
+#include "devices/paravirtual/fw_cfg.h"
+#include "devices/pci/pci_host.h"
+
+namespace glassbox::devices::pc {
+
+class AcpiPublisher;
+
+// The CPUs, their interrupt controllers and the chipset: what every other device is attached to. It lasts
+// only while the machine is built.
+class Mainboard final : public Sockets {
+public:
+    Mainboard(emu::Machine& owner, const BoardConfig& config, const Chipset& model);
+
+    void ports(const emu::Ports::Window& window) const { machine.bus().ports().add(window); }
+    // ISA's lines, and then the I/O APIC's other pins.
+    emu::IrqLine irq(unsigned number) const;
+
+    PciAddress plug(PciFunction& function, std::optional<PciAddress> address) override;
+    MmioSlot takeMmioSlot() override;
+
+    emu::Machine& machine;
+    const Chipset& chipset;
+    const Cpus cpus;
+    PciHost& pci;
+    FwCfg& fwCfg;
+
+private:
+    void addI440fx(const std::shared_ptr<AcpiPublisher>& tables);
+    void addQ35(const std::shared_ptr<AcpiPublisher>& tables);
+    AcpiRegisters& addAcpiRegisters(emu::IrqLine sci);
+
+    IsaBridge::Outputs lines_;
+    IsaBridge* bridge_ = nullptr;
+};
+
+}  // namespace glassbox::devices::pc

@@ -1,0 +1,82 @@
+#include "devices/boards/pc/storage.h"
+
+#include "devices/ahci/ahci.h"
+#include "devices/floppy/fdc.h"
+#include "devices/ide/ata_disk.h"
+#include "devices/ide/atapi_cdrom.h"
+#include "devices/ide/piix_ide.h"
+
+namespace glassbox::devices::pc {
+
+namespace {
+
+std::unique_ptr<Drive> makeDrive(emu::Clock& clock, const Medium& medium) {
+    if (medium.isCdrom) {
+        return std::make_unique<AtapiCdrom>(clock, medium.contents);
+    }
+    return std::make_unique<AtaDisk>(clock, medium.contents);
+}
+
+IdeChannel& addIdeChannel(Mainboard& board, const std::string& name, u32 base, unsigned irq) {
+    emu::Machine& machine = board.machine;
+    auto& channel = machine.makeDevice<IdeChannel>(name, machine.clock(), machine.bus(), board.irq(irq));
+    board.ports({base, 1, &channel, 4});
+    board.ports({base, IdeChannel::kControlOffset, &channel});
+    board.ports({base + 0x206, 1, &channel, 1, IdeChannel::kControlOffset});
+    return channel;
+}
+
+void addIde(Mainboard& board, std::span<const Medium> media) {
+    emu::Machine& machine = board.machine;
+    const std::array channels{&addIdeChannel(board, "ide0", 0x1f0, 14),
+                              &addIdeChannel(board, "ide1", 0x170, 15)};
+    for (const Medium& medium : media) {
+        channels.at(medium.index / 2)->attach(medium.index % 2, makeDrive(machine.clock(), medium));
+    }
+    board.pci.plug(board.chipset.bridgeSlot, 1,
+                   machine.makeDevice<PiixIde>("ide", machine.bus(), *channels[0], *channels[1]));
+}
+
+void addAhci(Mainboard& board, std::span<const Medium> media) {
+    emu::Machine& machine = board.machine;
+    Ahci::Ports ports{};
+    for (unsigned index = 0; index < ports.size(); ++index) {
+        ports[index] =
+            &machine.makeDevice<AhciPort>(fmt::format("sata{}", index), machine.clock(), machine.bus());
+    }
+    for (const Medium& medium : media) {
+        ports.at(medium.index)->attach(makeDrive(machine.clock(), medium));
+    }
+    auto& controller = machine.makeDevice<Ahci>("ahci", ports);
+    board.plug(machine.makeDevice<Ich9Sata>("ahci-pci", machine.bus(), controller),
+               Sockets::PciAddress{board.chipset.bridgeSlot, 2});
+}
+
+IsaDma& addDma(Mainboard& board, const std::string& name, IsaDma::Width width, u32 base, u32 pagePort) {
+    auto& dma = board.machine.makeDevice<IsaDma>(name, board.machine.bus(), width);
+    board.ports({base, IsaDma::kRegisterCount * (width == IsaDma::Width::Word ? 2 : 1), &dma});
+    board.ports({pagePort, IsaDma::kPageCount, &dma, 1, IsaDma::kPageOffset});
+    return dma;
+}
+
+void addFloppy(Mainboard& board, IsaDma& dma, std::span<const Medium> media) {
+    auto& fdc = board.machine.makeDevice<Fdc>("floppy", board.machine.clock(), dma, board.irq(kFloppyIrq));
+    board.ports({kFloppyPort + Fdc::kDigitalOutput, 4, &fdc, 1, Fdc::kDigitalOutput});
+    board.ports({kFloppyPort + Fdc::kDigitalInput, 1, &fdc, 1, Fdc::kDigitalInput});
+    for (const Medium& medium : media) {
+        fdc.attach(medium.index, Diskette{medium.contents});
+    }
+}
+
+}  // namespace
+
+void addStorage(Mainboard& board, const BootMedia& media) {
+    board.chipset.isExpress ? addAhci(board, media.ide) : addIde(board, media.ide);
+    IsaDma& dma = addDma(board, "dma0", IsaDma::Width::Byte, 0x00, 0x80);
+    addDma(board, "dma1", IsaDma::Width::Word, 0xc0, 0x88);
+    if (!media.floppies.empty()) {
+        addFloppy(board, dma, media.floppies);
+    }
+}
+
+}  // namespace glassbox::devices::pc

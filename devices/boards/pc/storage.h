@@ -1,0 +1,11 @@
+#pragma once
+
+#include "devices/boards/pc/boot_media.h"
+#include "devices/boards/pc/mainboard.h"
+
+namespace glassbox::devices::pc {
+
+// Adds the IDE or AHCI controller, the DMA controllers, and a floppy controller if there is a drive for it.
+void addStorage(Mainboard& board, const BootMedia& media);
+
+}  // namespace glassbox::devices::pc
