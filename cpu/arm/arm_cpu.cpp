@@ -34,7 +34,7 @@ ArmCpu::ArmCpu(const Model& model, emu::Clock& clock, emu::Bus& bus, u64 affinit
       systemRegisters_(model, layout_),
       namedRegisters_(listNamedRegisters(model, systemRegisters_)),
       inspector_(std::make_unique<ArmInspector>(*this, bus)),
-      state_(*new (context().state.data()) State{}),
+      state_(*new (context().state.data()) State{.el1IsAarch32 = !model.hasAarch64}),
       physicalTimer_(clock),
       virtualTimer_(clock) {}
 

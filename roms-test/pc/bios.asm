@@ -38,6 +38,7 @@ count:
     mov bl, 0x30                        ; WRITE SECTORS
     call command
     rep outsw
+    call wait_for_disk
     mov al, [0]
     out 0xe9, al
     mov dx, 0x3fd
@@ -45,10 +46,7 @@ count:
 
 ; Gives the disk the command in BL, for its first sector, and prepares to move that to or from address 0.
 command:
-    mov dx, 0x1f7
-    in al, dx
-    test al, 0x80
-    jnz command
+    call wait_for_disk
     mov dx, 0x1f2
     mov si, first_sector
 .register:
@@ -58,14 +56,18 @@ command:
     jne .register
     mov al, bl
     out dx, al
-.busy:
-    in al, dx
-    test al, 0x80
-    jnz .busy
+    call wait_for_disk
     mov dx, 0x1f0
     mov cx, 256
     xor si, si
     xor di, di
+    ret
+
+wait_for_disk:
+    mov dx, 0x1f7
+    in al, dx
+    test al, 0x80
+    jnz wait_for_disk
     ret
 
 first_sector: db 1, 0, 0, 0, 0xe0

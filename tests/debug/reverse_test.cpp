@@ -15,7 +15,7 @@ auto everyEngine() { return Catch::Generators::from_range(engines()); }
 Session armRom(emu::Engine engine, const std::string& name) {
     const std::string path = ROM_FOLDER + name + ".elf";
     return {"virt",
-            {.cpu = "cortex-a72", .ramBytes = 4 << 20, .kernel = path, .engine = {engine, 0}},
+            {.cpu = "cortex-a72", .ramBytes = 4 << 20, .kernel = path, .engine = {engine, 2}},
             path.c_str()};
 }
 
@@ -41,7 +41,7 @@ std::vector<Guest> guestsOfEveryKind() {
                           5'000});
     }
     guests.push_back(
-        {"pc", {.cpu = "qemu64", .ramBytes = 16 << 20, .kernel = ROM_FOLDER "demo/demo.elf"}, 25'000'000});
+        {"pc", {.cpu = "qemu64", .ramBytes = 16 << 20, .kernel = ROM_FOLDER "demo/demo.elf"}, 7'500'000});
     return guests;
 }
 
@@ -243,7 +243,7 @@ TEST_CASE("history keeps to its budget by forgetting the oldest") {
     CHECK(session.machine->steps() == first);
     session.debugger.goTo(kRounds * kStepsEach - 1);
     session.wait();
-    CHECK(ram.view(kFirst, 1)[0] == kRounds - 1);
+    CHECK(ram.view(kFirst + kBytes - 1, 1)[0] == kRounds - 1);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 from gdb_harness import GdbTest
-from harness import BUILD, ENGINES, Result, execute
+from harness import BUILD, ENGINES, Result, execute, glassbox
 
 GUESTS = Path(os.environ.get("GUESTS", BUILD.parent / "guests"))
 SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
@@ -56,6 +56,31 @@ class Debian(GdbTest):
                 result = boot_debian(guest, typed=b"md5sum; poweroff -f\n" + text + b"\x04")
                 self.assertEqual(result.returncode, 0)
                 self.assertIn(hashlib.md5(text).hexdigest().encode(), result.stdout)
+
+    def test_a_restored_boot_equals_an_unbroken_one(self) -> None:
+        snapshot = self.folder / "snapshot"
+        for guest, steps in (("arm64", 500_000_000), ("armhf", 300_000_000), ("amd64", 60_000_000)):
+            with self.subTest(guest=guest):
+                end = ("--stop-after", steps + 20_000_000, "--digest")
+                whole = boot_debian(guest, "-seed", 1, *end)
+                first = boot_debian(guest, "-seed", 1, "--stop-after", steps, "--save", snapshot)
+                rest = glassbox("run", "--restore", snapshot, "--engine", "interpreter", *end)
+                self.assertEqual((first.stdout + rest.stdout, rest.stderr), (whole.stdout, whole.stderr))
+
+    def test_a_run_with_input_and_disk_writes_replays(self) -> None:
+        recording, image = self.folder / "recording", self.folder / "disk.img"
+        execute("cp", "--sparse=always", GUESTS / "amd64/disk.img", image)
+        script = (
+            b"modprobe -a ata_piix sd_mod crc32c_generic ext4; until [ -e /dev/sda ]; do usleep 9000; done\n"
+            b"mount /dev/sda /mnt; cp /mnt/usr/bin/sqlite3 /mnt/copy; umount /mnt\n"
+            b"mount /dev/sda /mnt; md5sum /mnt/copy; poweroff -f\n"
+        )
+        first = boot_debian("amd64", "-hda", image, "--record", recording, "--digest", typed=script)
+        wanted = hashlib.md5((GUESTS / "amd64/root/usr/bin/sqlite3").read_bytes()).hexdigest()
+        self.assertIn(wanted.encode(), first.stdout)
+        image.unlink()
+        again = glassbox("run", "--replay", recording)
+        self.assertEqual((again.returncode, again.stdout, again.stderr), (0, first.stdout, first.stderr))
 
     def test_gdb_breaks_on_a_kernel_function_by_name(self) -> None:
         for guest, tools, argument in (("arm64", "aarch64-linux-gnu-", "$x0"), ("amd64", "", "$rdi")):

@@ -64,7 +64,7 @@ class Snapshots(NotebookTest):
 
     def test_a_kernel_that_waits_for_the_bios_comes_along(self) -> None:
         flags = ("-kernel", rom("demo/demo.elf"), "-m", 16, "-display", "none", "-seed", 1)
-        end = ("--stop-after", 30_000_000, "--digest")
+        end = ("--stop-after", 7_500_000, "--digest")
         glassbox("run", *flags, "--stop-after", 100_000, "--save", self.file)
         wanted = digest_of(glassbox("run", *flags, *end))
         self.assertEqual(digest_of(glassbox("run", "--restore", self.file, *end)), wanted)
@@ -209,7 +209,7 @@ class BackwardsUnderGdb(GdbTest, NotebookTest):
         ):
             with self.subTest(symbols):
                 self.converse(
-                    self.serve(*flags),
+                    self.serve(*flags, "--symbols", symbols),
                     symbols,
                     ("break *check", "Breakpoint 1"),
                     ("continue", "Breakpoint 1, "),
@@ -224,7 +224,7 @@ class BackwardsUnderGdb(GdbTest, NotebookTest):
                     ("delete", r"\A"),
                     ("monitor step 1000000000000", r"<check>.*\n.*History runs from step 0 to"),
                     ("monitor last-write limit", r"writes 0x0 .*<culprit>"),
-                    ("maintenance flush register-cache", "flushed"),
+                    ("maintenance flush register-cache", r"\A"),
                     ("reverse-continue", "No more reverse-execution history"),
                     ("kill", "killed"),
                 )

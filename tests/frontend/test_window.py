@@ -120,7 +120,7 @@ class Debugger(WindowTest):
         self.press("ctrl+F7")
         self.await_pane("ir", r"icmp.* : i1 +[01]")
 
-        self.tool("xdotool", "mousemove", 700, TIMELINE_Y, "mousedown", 1)
+        self.tool("xdotool", "mousemove", 800, TIMELINE_Y, "mousedown", 1)
         self.await_title(r"<dawdle")
         self.tool("xdotool", "mousemove", TIMELINE_END_X + 9, TIMELINE_Y, "mouseup", 1)
         self.await_title(r"^Ended")

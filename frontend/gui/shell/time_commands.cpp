@@ -79,11 +79,11 @@ void addTimeCommands(Workbench& bench) {
     };
     const auto isPaused = [&bench] { return !bench.status().isRunning; };
     for (const Command& command : std::initializer_list<Command>{
-             {Menu::Time, "Run back", ctrl(SDLK_F5), control(&Debugger::runBack), isPaused, "◀"},
-             {Menu::Time, "Back one IR op", ctrl(SDLK_F7), control(&Debugger::stepOpBack), isPaused, "⇡"},
+             {Menu::Time, "Run back", ctrl(SDLK_F5), control(&Debugger::runBack), isPaused, "◀ Back"},
+             {Menu::Time, "Back one IR op", ctrl(SDLK_F7), control(&Debugger::stepOpBack), isPaused, "⇡ Op"},
              {Menu::Time, "Back one instruction", ctrl(SDLK_F11), control(&Debugger::stepInstructionBack),
-              isPaused, "↑"},
-             {Menu::Time, "Back over", ctrl(SDLK_F10), control(&Debugger::stepOverBack), isPaused, "↶"},
+              isPaused, "↑ Step"},
+             {Menu::Time, "Back over", ctrl(SDLK_F10), control(&Debugger::stepOverBack), isPaused, "↶ Over"},
              {Menu::Time, "Go to the last write…", {SDLK_F8}, lastWrite, isPaused, "Last write"},
              {Menu::Time, "Go to a step…", ctrl('j'), [&bench] { askForStep(bench); }, isPaused},
              {Menu::Time, "Go to the present", ctrl(SDLK_END),

@@ -79,12 +79,13 @@ std::optional<u64> Timeline::draw(bool isRunning) {
     const float left = corner.x + radius, bottom = corner.y + height;
     width_ = std::max(ImGui::GetContentRegionAvail().x - 2 * radius, 1.0F);
     ImGui::InvisibleButton("timeline", {width_ + 2 * radius, height});
-    if (ImGui::IsItemHovered() || ImGui::IsItemActive()) {
+    const bool isHeld = ImGui::IsItemActive() || ImGui::IsItemDeactivated();
+    if (ImGui::IsItemHovered() || isHeld) {
         const Place place = placeAt(ImGui::GetIO().MousePos.x - left);
         ImGui::SetTooltip("%s", fmt::format("step {}{}{}", countText(place.step),
                                             place.name.empty() ? "" : ": ", place.name)
                                     .c_str());
-        if (ImGui::IsItemActive() && std::exchange(wanted_, place.step) != place.step) {
+        if (isHeld && std::exchange(wanted_, place.step) != place.step) {
             isWantSent_ = false;
         }
     }
