@@ -122,8 +122,9 @@ class Debugger(WindowTest):
 
         self.tool("xdotool", "mousemove", 800, TIMELINE_Y, "mousedown", 1)
         self.await_title(r"<dawdle")
-        self.tool("xdotool", "mousemove", TIMELINE_END_X + 9, TIMELINE_Y, "mouseup", 1)
+        self.tool("xdotool", "mousemove", TIMELINE_END_X + 9, TIMELINE_Y)
         self.await_title(r"^Ended")
+        self.tool("xdotool", "mouseup", 1)
         self.await_pane("console", r"^cleared\n *corrupt")
         self.answer("ctrl+w", "limit")
         self.press("ctrl+F5")
