@@ -27,9 +27,11 @@ poll:
     out 0xf4, al
 
 other:
-    pause
-    lock bts word [mutex], 0
-    jc other
+    mov al, 1
+    xchg al, [mutex]
+    test al, al
+    jnz other
+    pause  ; The others get their turns while the lock is held.
     mov eax, 1
     cpuid
     shr ebx, 24
@@ -39,7 +41,7 @@ other:
     mov byte [mutex], 0
     hlt
 
-mutex: dw 0
+mutex: db 0
 count: db 0
     times 510 - ($ - $$) db 0
     dw 0xaa55

@@ -104,7 +104,7 @@ class Firmware(ProgramTest):
 class Boards(ProgramTest):
     def test_other_cpus_start_alike_on_both_engines(self) -> None:
         flags = ("-cpu", "max", "-smp", 4, "-debugcon", "stdio", "-seed", 1, "--digest", *EXIT, "-snapshot")
-        runs = [pc(rom("pc/cpus.bin"), *flags, "--engine", engine) for engine in ENGINES]
+        runs = [pc(rom("pc/cpus.bin"), *flags, "--verify-ir", "--engine", engine) for engine in ENGINES]
         self.assertEqual((runs[0].returncode, bytes(sorted(runs[0].stdout))), (7, b"123"), runs[0].stderr)
         self.assertEqual((runs[0].stdout, runs[0].stderr), (runs[1].stdout, runs[1].stderr))
 

@@ -1,5 +1,6 @@
 // Moves, conversions and hints.
 
+#include "cpu/x86/system/helper.h"
 #include "cpu/x86/system/special_moves.h"
 #include "cpu/x86/tables.h"
 
@@ -39,11 +40,23 @@ void spreadSign(Translator& t) {
 
 void loadAddress(Translator& t) { t.write(0, t.resize(t.sizeOf(0), t.address(1).offset)); }
 
+void giveUpTurn(X86Cpu& cpu) { cpu.yieldTurn(); }
+
+constexpr ir::Helper kGiveUpTurn{"give_up_turn", asHelper<giveUpTurn>, {}, {}, false};
+
 void exchange(Translator& t) {
     const unsigned first = t.isMemory(1) ? 1 : 0;
-    const Value a = t.readForUpdate(first);
-    t.write(first, t.read(1 - first));
+    const Value a = t.readForUpdate(first), b = t.read(1 - first);
+    t.write(first, b);
     t.write(1 - first, a);
+    // One that changes nothing has found a lock taken, and simple kernels spin on that with no PAUSE.
+    if (t.isMemory(first) && t.flow().hasSiblings()) {
+        const Value isSpinning = t.icmp(ir::Predicate::Eq, a, b);
+        const u32 skip = t.flow().skipUnless(isSpinning);
+        t.invoke(kGiveUpTurn);
+        t.flow().endSkip(skip);
+        t.flow().leaveIf(isSpinning);
+    }
 }
 
 // A 16-bit operand becomes 0.
