@@ -37,6 +37,8 @@ struct RegisterInfo {
 // A guest processor: its state, its translator and its system architecture. It knows nothing of engines.
 class Cpu {
 public:
+    static constexpr unsigned kMostInAMachine = 8;
+
     explicit Cpu(Clock& clock) : clock_(clock) { context_.owner = this; }
     Cpu(const Cpu&) = delete;
     Cpu& operator=(const Cpu&) = delete;

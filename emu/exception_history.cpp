@@ -11,6 +11,7 @@ std::string Reason::text() const {
 }
 
 void ExceptionHistory::note(ExceptionRecord record, u64 step) {
+    step += stepsOfOtherCpus_;
     record.step = record.lastStep = step;
     record.followsReturn = std::exchange(log_.returnsAtLatest, log_.returns) != log_.returns;
     ExceptionRecord& latest = log_.records[(log_.count - 1) % kCapacity];

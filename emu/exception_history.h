@@ -66,7 +66,10 @@ public:
         listeners_.push_back(std::move(listener));
     }
     void dropLastListener() { listeners_.pop_back(); }
+    // `step` is the CPU's own count. Records have the machine's.
     void note(ExceptionRecord record, u64 step);
+    u64 stepsOfOtherCpus() const { return stepsOfOtherCpus_; }
+    void setStepsOfOtherCpus(u64 steps) { stepsOfOtherCpus_ = steps; }
     void noteReturn() { ++log_.returns; }
 
     Log& log() { return log_; }
@@ -78,6 +81,7 @@ public:
 
 private:
     Log log_;
+    u64 stepsOfOtherCpus_ = 0;
     std::vector<std::function<void(const ExceptionRecord&)>> listeners_;
 };
 

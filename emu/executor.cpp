@@ -57,7 +57,7 @@ void Executor::setWatchpoints(std::vector<Watchpoint> watchpoints) {
 
 std::vector<WatchHit> Executor::takeWatchHits() { return dispatcher_->memory_.watchpoints().takeHits(); }
 
-void Executor::passBreakpoint(const Cpu& cpu) { dispatcher_->passed_ = {cpu.index(), cpu.steps(), cpu.pc()}; }
+void Executor::passBreakpoint(const Cpu& cpu) { dispatcher_->passed_[cpu.index()] = {cpu.steps(), cpu.pc()}; }
 
 void Executor::setStepsByOp(bool byOp) { dispatcher_->stepsByOp_ = byOp; }
 
@@ -71,7 +71,7 @@ void Executor::onLift(std::function<void(u64, const ir::Region&)> listener) {
 
 void Executor::onCompile(CompileListener listener) { dispatcher_->compileListener_ = std::move(listener); }
 
-const BranchHistory& Executor::branches() const { return dispatcher_->branches_; }
+const BranchHistory& Executor::branches(const Cpu& cpu) const { return dispatcher_->branches_[cpu.index()]; }
 
 CodePage* Executor::findCodePage(u64 ramOffset, u32 mode) const {
     return dispatcher_->code_.find(frameAt(ramOffset), mode);

@@ -85,7 +85,7 @@ public:
     const ir::Stepper* stepper() const;
     // Told of each block as it is first lifted, with its virtual address.
     void onLift(std::function<void(u64 address, const ir::Region& block)> listener);
-    const BranchHistory& branches() const;
+    const BranchHistory& branches(const Cpu& cpu) const;
     // What has been translated from this place in RAM, if anything.
     CodePage* findCodePage(u64 ramOffset, u32 mode) const;
 

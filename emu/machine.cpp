@@ -153,6 +153,10 @@ void Machine::runSlice(Outside& outside, u64 stepLimit) {
         if (steps() >= sliceEnd_) {
             return;
         }
+        if (awaited_ != nullptr && awaited_ == &nextCpu() && !awaited_->isIdle()) {
+            ending_ = ending_.value_or(Ending::StepLimit);
+            return;
+        }
         const Executor::Outcome outcome = execute(sliceEnd_ - steps());
         noteOutcome(outcome);
         if (outcome == Executor::Outcome::Idle && !ending_ && steps() < stepLimit &&

@@ -51,6 +51,8 @@ public:
     Cpu& nextCpu() { return scheduler_.next(); }
     // For debuggers: cpu() is this one until the machine runs again. It changes nobody's turn.
     void focusOn(unsigned cpu) { scheduler_.focusOn(cpu); }
+    // Likewise: while one is named, a run ends with StepLimit just before any step of it.
+    void awaitTurnOf(const Cpu* cpu) { awaited_ = cpu; }
     u64 steps() const { return scheduler_.steps(); }  // Of all CPUs.
     Moment moment() const;
     u64 stepsAtBoot() const { return stepsAtBoot_; }
@@ -125,6 +127,7 @@ private:
     std::optional<Ending> ending_;
     std::optional<Ending> fate_;
     Moment begun_;  // Within an instruction that goes op by op.
+    const Cpu* awaited_ = nullptr;
     u64 sliceEnd_ = 0;
     u8 exitStatus_ = 0;
     u64 stepsAtBoot_ = 0;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "emu/input_error.h"
+
 namespace glassbox::emu {
 
 namespace {
@@ -17,6 +19,9 @@ Nanoseconds lengthOfTurnAt(Nanoseconds start) {
 }  // namespace
 
 void Scheduler::add(std::unique_ptr<Cpu> cpu) {
+    if (cpus_.size() == Cpu::kMostInAMachine) {
+        throw InputError("too many CPUs");
+    }
     cpu->index_ = cpus_.size();
     for (const std::unique_ptr<Cpu>& other : cpus_) {
         other->siblings_.push_back(cpu.get());
@@ -59,6 +64,7 @@ void Scheduler::offerTurn() {
     const Turn offer = nextTurn();
     focusOn(offer.cpu);
     current_->turnEnd_ = offer.end;
+    current_->exceptions().setStepsOfOtherCpus(steps() - current_->steps());
 }
 
 void Scheduler::acceptTurn() {

@@ -49,7 +49,7 @@ void Executor::Dispatcher::dropCaches() {
 void Executor::Dispatcher::forgetPosition() {
     memory_.forgetPosition();
     stepper_.reset();
-    passed_.reset();
+    passed_ = {};
     stepOfSelfException_.reset();
     stopRequested_ = false;
     branches_ = {};

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <tuple>
 #include <unordered_map>
 
 #include "emu/code/breakpoints.h"
@@ -78,12 +77,12 @@ private:
     std::optional<std::pair<unsigned, u64>> stepOfSelfException_;  // With its CPU.
 
     Breakpoints breakpoints_;
-    // The CPU, the step and the address that no breakpoint stops.
-    std::optional<std::tuple<unsigned, u64, u64>> passed_;
+    // For each CPU, the step and the address that no breakpoint stops.
+    std::array<std::optional<std::pair<u64, u64>>, Cpu::kMostInAMachine> passed_;
     bool stepsByOp_ = false;
     std::unique_ptr<ir::Stepper> stepper_;
     std::function<void(u64, const ir::Region&)> liftListener_;
-    BranchHistory branches_;
+    std::array<BranchHistory, Cpu::kMostInAMachine> branches_;
 };
 
 }  // namespace glassbox::emu

@@ -135,8 +135,8 @@ BasicBlock& Executor::Dispatcher::findBlock(CodePage& page, u16 offset) {
 
 bool Executor::Dispatcher::stopsAtBreakpoint(const CodePage& page) {
     cpu_->settleSteps();
-    const std::tuple here{cpu_->index(), cpu_->steps(), cpu_->pc()};
-    return breakpoints_.stopsAt(page, cpu_->pc()) && std::exchange(passed_, here) != here;
+    const std::pair here{cpu_->steps(), cpu_->pc()};
+    return breakpoints_.stopsAt(page, cpu_->pc()) && std::exchange(passed_[cpu_->index()], here) != here;
 }
 
 // Empty at a breakpoint.
@@ -183,7 +183,7 @@ Stop Executor::Dispatcher::runGenerated(u32 code, i64 reserve) {
     const i64 countdown = context.stepCountdown();
     const Stop stop = jit_->run(context, code, reserve);
     if (countdown != context.stepCountdown()) {
-        branches_.note(from, cpu_->pc(), countdown - context.stepCountdown());
+        branches_[cpu_->index()].note(from, cpu_->pc(), countdown - context.stepCountdown());
     }
     if (countdown - context.stepCountdown() >= jit_->stepsPerSample() && stop == Stop::Jumped) {
         noteSample();
@@ -247,7 +247,7 @@ Stop Executor::Dispatcher::interpret(BasicBlock& block) {
         ++block.timesWentOn;
     } else {
         ++block.timesJumped;
-        branches_.note(mode_.untagged(codePage + block.lastInstruction), cpu_->pc());
+        branches_[cpu_->index()].note(mode_.untagged(codePage + block.lastInstruction), cpu_->pc());
     }
     return stop;
 }

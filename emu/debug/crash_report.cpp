@@ -89,6 +89,10 @@ std::string addressText(const Symbols& symbols, u64 address) {
 
 }  // namespace
 
+std::string cpuText(Machine& machine) {
+    return machine.cpu().hasSiblings() ? fmt::format(" on CPU {}", machine.cpu().index()) : "";
+}
+
 std::string placeText(Machine& machine, const Symbols& symbols, const CodeLocation& location) {
     const std::string name = symbols.nameOf(location.pc);
     return machine.cpu().inspector().locationText(location) + (name.empty() ? "" : " <" + name + ">");
@@ -136,8 +140,9 @@ std::string crashReport(Machine& machine, const Symbols& symbols) {
         return "the guest crashed: a jump leads to itself\n";
     }
     std::string report = fmt::format(
-        "the guest crashed: {}\nIt ended in {}, at step {}.\n", exceptionText(machine, symbols, *first),
-        chain.back().wasDelivered ? "an endless loop of exceptions" : machine.crashCause(), machine.steps());
+        "the guest crashed: {}\nIt ended in {}{}, at step {}.\n", exceptionText(machine, symbols, *first),
+        chain.back().wasDelivered ? "an endless loop of exceptions" : machine.crashCause(), cpuText(machine),
+        machine.steps());
     report += chainTable(machine, symbols, chain).text();
     std::vector<std::string> culprits;
     for (const ExceptionRecord& record : chain) {
@@ -149,7 +154,7 @@ std::string crashReport(Machine& machine, const Symbols& symbols) {
     }
     return report + instructionTable(machine, symbols, first->from).text() +
            registerTable(machine.cpu()).text() +
-           branchTable(machine.executor().branches(), symbols, kBranchesShown).text();
+           branchTable(machine.executor().branches(machine.cpu()), symbols, kBranchesShown).text();
 }
 
 }  // namespace glassbox::emu

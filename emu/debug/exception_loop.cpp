@@ -19,7 +19,8 @@ bool isInExceptionLoop(const Cpu& cpu, Bus& bus) {
         return false;
     }
     const ExceptionRecord& fault = cpu.exceptions().at(0);
-    if (fault.repeats == 0 || fault.repeats % kRepeats != 0 || fault.lastStep != cpu.steps() ||
+    if (fault.repeats == 0 || fault.repeats % kRepeats != 0 ||
+        fault.lastStep != cpu.steps() + cpu.exceptions().stepsOfOtherCpus() ||
         fault.kind != ExceptionRecord::Kind::Fault || !fault.wasMasked || fault.period > kLongestLap) {
         return false;
     }

@@ -154,9 +154,10 @@ private:
     }
 
     Node load(Node address, std::optional<unsigned> bytes) const {
-        return [&bus = machine_.bus(), &inspector = cpu_.inspector(), address = std::move(address), bytes] {
+        return [&machine = machine_, address = std::move(address), bytes] {
             const u64 at = address();
-            const std::optional<u64> word = MemoryView{bus, inspector}.readWord(
+            const Inspector& inspector = machine.cpu().inspector();
+            const std::optional<u64> word = MemoryView{machine.bus(), inspector}.readWord(
                 at, bytes ? *bytes : inspector.callConvention().wordBytes);
             return word ? *word : throw InputError(fmt::format("{:#x} is not mapped", at));
         };
@@ -201,8 +202,8 @@ private:
         if (Node base = registerNamed(fmt::format("{}_base", segment))) {
             return base;
         }
-        return [&inspector = cpu_.inspector(), selector = valueOf(segment, 16)] {
-            const std::optional<u64> base = inspector.segmentBase(selector());
+        return [&machine = machine_, selector = valueOf(segment, 16)] {
+            const std::optional<u64> base = machine.cpu().inspector().segmentBase(selector());
             return base ? *base : throw InputError(fmt::format("there is no segment {:#x}", selector()));
         };
     }
@@ -230,13 +231,15 @@ private:
     }
 
     Node part(unsigned index, unsigned low, unsigned bits) const {
-        return [&cpu = cpu_, index, low, bits] { return bitField(cpu.readRegister(index).low(), low, bits); };
+        return [&machine = machine_, index, low, bits] {
+            return bitField(machine.cpu().readRegister(index).low(), low, bits);
+        };
     }
 
     Node registerNamed(std::string_view name) const {
         name.remove_prefix(name.starts_with('$') ? 1 : 0);
         if (sameLetters(name, "pc")) {
-            return [&cpu = cpu_] { return cpu.pc(); };
+            return [&machine = machine_] { return machine.cpu().pc(); };
         }
         // They come first, as `sp` is another register while a 64-bit Arm CPU runs 32-bit code.
         for (const RegisterAlias& alias : cpu_.inspector().registerAliases()) {

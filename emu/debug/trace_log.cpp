@@ -56,12 +56,16 @@ void startTrace(Machine& machine, const Symbols& symbols, const TraceOptions& op
         });
     }
     if (options.exceptions) {
-        machine.cpu().exceptions().listen([=, &machine, &symbols](const ExceptionRecord& record) {
+        const auto note = [=, &machine, &symbols](const ExceptionRecord& record) {
             if (isWanted(options, record.from.pc)) {
-                write(fmt::format("step {}: {}{}\n", record.step, exceptionText(machine, symbols, record),
+                write(fmt::format("step {}{}: {}{}\n", record.step, cpuText(machine),
+                                  exceptionText(machine, symbols, record),
                                   record.wasDelivered ? "" : " (not delivered)"));
             }
-        });
+        };
+        for (const std::unique_ptr<Cpu>& cpu : machine.cpus()) {
+            cpu->exceptions().listen(note);
+        }
     }
     if (options.guestErrors || options.unimplemented) {
         machine.guestLog().listen([=](GuestLog::Topic topic, std::string_view message) {

@@ -24,6 +24,8 @@ std::vector<StackFrame> callStack(Machine& machine, const Symbols& symbols);
 // Its registers or, for a device that has no table of them, its state.
 Table deviceTable(std::string name, Device& device);
 
+// " on CPU 1", or nothing in a machine with one.
+std::string cpuText(Machine& machine);
 // "0008:00007c31 <main+0x12>"
 std::string placeText(Machine& machine, const Symbols& symbols, const CodeLocation& location);
 // The place, and then its instruction.

@@ -200,7 +200,7 @@ constexpr std::array kCommands{
     Command{"stack", "", "the call stack", stack},
     Command{"branches", "", "the last branches",
             [](const Request& r) {
-                return emu::branchTable(r.machine.executor().branches(), r.debugger.symbols(),
+                return emu::branchTable(r.machine.executor().branches(r.machine.cpu()), r.debugger.symbols(),
                                         emu::BranchHistory::kCapacity)
                     .text();
             }},

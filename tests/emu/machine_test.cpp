@@ -12,9 +12,10 @@ namespace {
 using namespace std::chrono_literals;
 using Ending = Machine::Ending;
 
-constexpr u32 kAddOne = 0x91000421;     // add x1, x1, #1
-constexpr u32 kBackOne = 0x17ffffff;    // b .-4
-constexpr u32 kWait = 0xd503207f;       // wfi
+constexpr u32 kAddOne = 0x91000421;   // add x1, x1, #1
+constexpr u32 kBackOne = 0x17ffffff;  // b .-4
+constexpr u32 kWait = 0xd503207f;     // wfi
+constexpr u32 kYield = 0xd503203f, kWaitForEvent = 0xd503205f;
 constexpr u32 kStoreToX0 = 0xb9000001;  // str w1, [x0]
 
 // A world that never waits, and has input at most once.
@@ -61,12 +62,19 @@ struct Rig {
     arm::ArmCpu& cpu = machine.makeCpu<arm::ArmCpu>(arm::models()[0], machine.clock(), machine.bus());
     Switch& device = machine.makeDevice<Switch>("switch", machine);
 
-    Rig(Engine engine, const std::vector<u32>& program)
+    std::vector<arm::ArmCpu*> others;
+
+    // There is another CPU for each of `otherEntries`.
+    Rig(Engine engine, const std::vector<u32>& program, const std::vector<u64>& otherEntries = {})
         : machine(kRamBytes, {.engine = engine, .compileAfter = 0}) {
         machine.bus().mapRam(0, kRamBytes);
         machine.bus().mapDevice(kSwitchAddress, 0x1000, device);
         machine.onBoot([this] { cpu.reset(0, kSwitchAddress); });
         std::memcpy(machine.bus().ram().modify(0, kRamBytes).data(), program.data(), 4 * program.size());
+        for (const u64 entry : otherEntries) {
+            others.push_back(&machine.makeCpu<arm::ArmCpu>(arm::models()[0], machine.clock(), machine.bus()));
+            others.back()->reset(entry, kSwitchAddress);
+        }
         machine.boot();
     }
     Ending run(u64 stepLimit) { return machine.run(outside, stepLimit); }
@@ -130,6 +138,64 @@ TEST_CASE("a guest that never idles can still be told to quit") {
     rig.outside.quitAtExchange = 2;
     CHECK(rig.run(Machine::kNoStepLimit) == Ending::Quit);
     CHECK(rig.machine.steps() < 2'000'000);
+}
+
+// Adds one to the word at x5 with a load-exclusive and a store-exclusive, and counts its successes in x3.
+const std::vector<u32> kAtomicCounter{0xd2900005, 0xc85f7ca1, kAddOne,   0xc8027ca1,
+                                      0x35ffffa2, 0x91000463, 0x17fffffb};
+constexpr u64 kCounterAddress = 0x8000;
+
+TEST_CASE("busy CPUs get like shares of the steps, and lose no exclusive update") {
+    Rig rig(GENERATE(everyEngine()), kAtomicCounter, {0, 0, 0});
+    rig.run(8'000'000);
+    u64 successes = rig.cpu.state().x[3], counter = 0;
+    for (const arm::ArmCpu* other : rig.others) {
+        CHECK(other->steps() == Approx(2'000'000).epsilon(0.15));
+        successes += other->state().x[3];
+    }
+    std::memcpy(&counter, rig.machine.bus().ram().view(kCounterAddress, 8).data(), 8);
+    CHECK(counter - successes <= 4);  // Each may have stored, and not yet counted.
+    CHECK(rig.machine.steps() == 8'000'000);
+    CHECK(rig.machine.clock().now() == 8ms);
+}
+
+TEST_CASE("turns do not depend on the engine, on breakpoints or on how the run is cut up") {
+    const std::vector<u32> program{kAddOne, kBackOne, kYield, kBackOne, kWait, kAddOne, kBackOne};
+    Rig whole(Engine::Interpreter, program, {8, 16});
+    Rig pieces(GENERATE(everyEngine()), program, {8, 16});
+    Timer wakeWhole(whole.machine.clock(), [&] { whole.others[1]->irqInput().set(true); });
+    Timer wakePieces(pieces.machine.clock(), [&] { pieces.others[1]->irqInput().set(true); });
+    wakeWhole.fireAt(400us);
+    wakePieces.fireAt(400us);
+    whole.run(1'000'000);
+
+    pieces.machine.executor().addBreakpoint(12);
+    unsigned hits = 0;
+    for (u64 limit = 0; limit <= 1'000'000; limit += 625) {
+        for (; pieces.run(limit) == Ending::Breakpoint; ++hits) {
+            CHECK(pieces.machine.cpu().index() == 1);
+            pieces.machine.focusOn(0);
+        }
+    }
+    CHECK(hits == whole.others[0]->steps() / 2);
+    CHECK(whole.others[1]->state().x[1] != 0);
+    CHECK(whole.digest() == pieces.digest());
+}
+
+TEST_CASE("a CPU that spins or idles leaves the steps to the other") {
+    Rig rig(GENERATE(everyEngine()), {kAddOne, kBackOne, GENERATE(kYield, kWaitForEvent, kWait), kBackOne},
+            {8});
+    rig.run(1'000'000);
+    CHECK(rig.others[0]->steps() != 0);
+    CHECK(rig.others[0]->steps() < 40);
+}
+
+TEST_CASE("time passes without steps only when every CPU idles") {
+    Rig rig(GENERATE(everyEngine()), {kWait, kAddOne, kAddOne, kWait}, {4});
+    Timer timer(rig.machine.clock(), [&] { CHECK(rig.machine.steps() == 4); });
+    timer.fireAt(5s);
+    CHECK(rig.run(1000) == Ending::Halted);
+    CHECK(rig.machine.clock().now() == 5s);
 }
 
 TEST_CASE("the digest covers every part of a machine, and changes none") {

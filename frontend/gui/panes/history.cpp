@@ -51,7 +51,7 @@ Lines listStack(emu::Debugger& debugger, unsigned /*columns*/) {
 }
 
 Lines listBranches(emu::Debugger& debugger, unsigned columns) {
-    const emu::BranchHistory& history = debugger.machine().executor().branches();
+    const emu::BranchHistory& history = debugger.machine().executor().branches(debugger.machine().cpu());
     emu::Table table{.columns = {"from", "to", "(the latest first)"}};
     for (unsigned age = 0; age < history.size(); ++age) {
         const emu::BranchHistory::Branch& branch = history.at(age);
