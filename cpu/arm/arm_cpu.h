@@ -37,6 +37,9 @@ public:
     emu::IrqLine fiqInput();
     GenericTimer& physicalTimer() { return physicalTimer_; }
     GenericTimer& virtualTimer() { return virtualTimer_; }
+    // For a model with GIC registers. Each is 8 bytes wide, at 8 * (8 * CRm + op2) by its AArch64 encoding.
+    void connectGic(emu::BusTarget& registers) { gic_ = &registers; }
+    emu::BusTarget& gic() const { return *gic_; }
     // Without one, HVC is undefined.
     void onHypervisorCall(HypervisorCall handler) { hypervisorCall_ = std::move(handler); }
     // Without one, HLT is undefined.
@@ -93,7 +96,8 @@ public:
     // Each returns false if there is nobody to call.
     bool callHypervisor();
     bool callSemihosting();
-    void sleep() { activity_ = Activity::Waiting; }
+    // Until an interrupt, unless one is there already.
+    void sleep() { activity_ = state_.raisedLines == 0 ? Activity::Waiting : activity_; }
 
 private:
     enum class Activity : u8 { Off, Running, Waiting };
@@ -109,7 +113,7 @@ private:
     void enterAarch32Handler(Vector vector);
     void finishModeChange();
 
-    const Model& model_;
+    const Model model_;
     emu::Bus& bus_;
     const u64 affinity_;
     const ir::StateLayout layout_;
@@ -117,6 +121,7 @@ private:
     const std::vector<NamedRegister> namedRegisters_;
     const std::vector<emu::RegisterInfo> registers_{namedRegisters_.begin(), namedRegisters_.end()};
     const std::unique_ptr<const emu::Inspector> inspector_;
+    emu::BusTarget* gic_ = nullptr;
     HypervisorCall hypervisorCall_;
     std::array<SemihostingCall, 2> semihostingCalls_;  // By exception level.
 

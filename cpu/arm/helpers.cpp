@@ -111,6 +111,10 @@ u64 readSystemRegister(Context& context, u64 id, u64, u64) {
     return cpu.systemRegisters().find(id)->read(cpu);
 }
 
+u64 acknowledge(Context& context, u64 offset, u64, u64) {
+    return ArmCpu::running(context).gic().read(offset, 8);
+}
+
 u64 writeSystemRegister(Context& context, u64 id, u64 value, u64) {
     ArmCpu& cpu = ArmCpu::running(context);
     return cpu.writeSystemRegister(*cpu.systemRegisters().find(id), value) ? 1 : 0;
@@ -183,6 +187,7 @@ const ir::Helper kRestoreCpsr{.name = "restore_cpsr", .function = restoreCpsr, .
 const ir::Helper kWriteDacr{"write_dacr", writeDacr, {slot::Dacr}, {slot::Dacr}, false};
 const ir::Helper kSelectStackPointer{"spsel", selectStackPointer, kControls, kControls, false};
 const ir::Helper kReadSystemRegister{"mrs", readSystemRegister, kControls, kNone, false};
+const ir::Helper kAcknowledge{"acknowledge", acknowledge, {slot::RaisedLines}, {slot::RaisedLines}, false};
 const ir::Helper kWriteSystemRegister{"msr", writeSystemRegister, kControls, kControls, false};
 const ir::Helper kCheckMaintenance{"check_maintenance", checkMaintenance, kTranslationControls, kNone};
 const ir::Helper kTranslateAddress{"at", translateAddress, kTranslationControls, kNone};

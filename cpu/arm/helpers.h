@@ -14,6 +14,7 @@ extern const ir::Helper kRestoreCpsr;          // (address, CPSR); likewise.
 extern const ir::Helper kWriteDacr;           // (value); returns nonzero if a cached translation is outdated.
 extern const ir::Helper kSelectStackPointer;  // (SP_EL1?)
 extern const ir::Helper kReadSystemRegister;  // (id)
+extern const ir::Helper kAcknowledge;         // (the offset of a GIC register)
 extern const ir::Helper kWriteSystemRegister;  // (id, value); returns nonzero if address translation changed.
 extern const ir::Helper kCheckMaintenance;     // (address, needs write permission?)
 extern const ir::Helper kTranslateAddress;     // (address, for a write?, as EL0?)

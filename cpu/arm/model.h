@@ -16,11 +16,12 @@ struct Model {
     u32 cacheType;                  // CTR_EL0
     std::array<u32, 3> cacheSizes;  // CCSIDR_EL1 for the L1 data, L1 instruction and L2 caches.
     unsigned physicalAddressBits;
-    bool hasAarch64;  // Without it, EL1 is in AArch32.
-    bool isArmv8;     // With CRC32 and the crypto extension.
-    bool isCortex;    // Has the Cortex-A IMPLEMENTATION DEFINED registers.
-    bool hasAtomics;  // FEAT_LSE
-    bool hasHalves;   // FEAT_FP16
+    bool hasAarch64;               // Without it, EL1 is in AArch32.
+    bool isArmv8;                  // With CRC32 and the crypto extension.
+    bool isCortex;                 // Has the Cortex-A IMPLEMENTATION DEFINED registers.
+    bool hasAtomics;               // FEAT_LSE
+    bool hasHalves;                // FEAT_FP16
+    bool hasGicRegisters = false;  // A board with a GICv3 sets it.
 
     // The bits of FPCR, and so of FPSCR's controls, that can be set.
     u32 fpcrBits() const { return 0x1f << kFpcrControlShift | (hasHalves ? 1 << kFpcrFz16Bit : 0); }

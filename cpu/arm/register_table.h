@@ -85,5 +85,7 @@ private:
 void addAarch64Registers(RegisterTable& table, const Model& model);
 // It comes second. The AArch64 registers hold the state even in a model that cannot name them.
 void addCoprocessorRegisters(RegisterTable& table, const Model& model);
+// Adds them for both states.
+void addGicRegisters(RegisterTable& table);
 
 }  // namespace glassbox::arm

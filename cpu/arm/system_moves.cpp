@@ -62,6 +62,9 @@ Value readSystemRegister(BaseTranslator& t, const SystemRegister& source) {
     if (source.effect == Effect::Counter) {
         return readCounter(t);
     }
+    if (source.effect == Effect::Acknowledge) {
+        return t.callHelper(helper::kAcknowledge, t.constant(I64, sysreg::gicOffsetOf(source.id)));
+    }
     if (source.constant) {
         return t.constant(I64, *source.constant);
     }

@@ -14,14 +14,15 @@ void addFeatures(Table& table, const Model& model) {
     constexpr u64 kAarch64WithAarch32AtEl0 = 0x12;
     constexpr u64 kNoSpeculation = u64{0x11} << 56;  // CSV2 and CSV3. A Cortex model keeps its chip's zeros.
     constexpr u64 kHalves = 0x11 << 16;              // In both FP and AdvSIMD.
+    constexpr u64 kGicv3 = 1 << 24;
     constexpr u64 kCryptoAndCrc = 0x11120;
     constexpr u64 kAtomics = 2 << 20;
     constexpr u64 kDebugV8 = 6;
     constexpr u64 kWideAsids = 2 << 4;
     const u64 addressRange = model.physicalAddressBits == 40 ? 2 : (model.physicalAddressBits == 44 ? 4 : 5);
-    table.constant(
-        "id_aa64pfr0_el1", id(3, 0, 0, 4, 0),
-        kAarch64WithAarch32AtEl0 | (model.hasHalves ? kHalves : 0) | (model.isCortex ? 0 : kNoSpeculation));
+    table.constant("id_aa64pfr0_el1", id(3, 0, 0, 4, 0),
+                   kAarch64WithAarch32AtEl0 | (model.hasHalves ? kHalves : 0) |
+                       (model.hasGicRegisters ? kGicv3 : 0) | (model.isCortex ? 0 : kNoSpeculation));
     table.constant(
         "id_aa64dfr0_el1", id(3, 0, 0, 5, 0),
         (kContextBreakpoints - 1) << 28 | (kWatchpoints - 1) << 20 | (kBreakpoints - 1) << 12 | kDebugV8);
@@ -33,7 +34,7 @@ void addFeatures(Table& table, const Model& model) {
 void addAarch32Features(Table& table, const Model& model) {
     const auto byVersion = [&](u32 armv7, u32 armv8) { return model.isArmv8 ? armv8 : armv7; };
     table.constant("id_pfr0_el1",  id(3, 0, 0, 1, 0), 0x00000131);
-    table.constant("id_pfr1_el1",  id(3, 0, 0, 1, 1), model.hasAarch64 ? 0x00010000 : 0x00010001);
+    table.constant("id_pfr1_el1",  id(3, 0, 0, 1, 1), (model.hasAarch64 ? 0x00010000 : 0x00010001) | (model.hasGicRegisters ? 1 << 28 : 0));
     table.constant("id_dfr0_el1",  id(3, 0, 0, 1, 2), byVersion(0x00000005, 0x00000006));
     table.constant("id_mmfr0_el1", id(3, 0, 0, 1, 4), 0x10101105);
     table.constant("id_mmfr1_el1", id(3, 0, 0, 1, 5), 0x40000000);

@@ -33,9 +33,13 @@ void SystemRegister::write(ArmCpu& cpu, u64 value) const {
 SystemRegisters::SystemRegisters(const Model& model, const ir::StateLayout& layout) {
     RegisterTable table{registers_};
     addAarch64Registers(table, model);
-    aarch64Count_ = registers_.size();
     addCoprocessorRegisters(table, model);
+    if (model.hasGicRegisters) {
+        addGicRegisters(table);
+    }
     std::ranges::sort(registers_, {}, &SystemRegister::id);
+    aarch64Count_ =
+        std::ranges::count_if(registers_, [](const SystemRegister& each) { return each.id >> 16 == 0; });
     for (SystemRegister& each : registers_) {
         const auto slot =
             std::ranges::find_if(layout.slots, [&](const ir::Slot& s) { return s.offset == each.offset; });

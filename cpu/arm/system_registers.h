@@ -31,6 +31,8 @@ constexpr u32 cp15(unsigned opc1, unsigned crn, unsigned crm, unsigned opc2) {
     return coprocessor(15, opc1, crn, crm, opc2);
 }
 constexpr unsigned bitsOf(u32 id) { return id >> 16 == 1 ? 32 : 64; }
+// See ArmCpu::connectGic().
+constexpr u64 gicOffsetOf(u32 id) { return 8 * bitField(id, 0, 7); }
 
 // Those that MRS and MSR treat specially.
 inline constexpr u16 kSpEl0 = id(3, 0, 4, 1, 0);
@@ -66,8 +68,9 @@ struct SystemRegister {
         Mode,
         Translation,
         Domains,
-        Timer,    // Reading it is taken for polling.
-        Counter,  // It is read inline.
+        Timer,        // Reading it is taken for polling.
+        Counter,      // It is read inline.
+        Acknowledge,  // Reading it tells the GIC, which may lower a line.
     };
 
     std::string name;  // Empty for a second way to reach another.

@@ -57,7 +57,7 @@ struct NetworkConfig {
 };
 
 inline constexpr std::string_view kBootLetters = "acdn";  // Floppy, hard disk, CD-ROM and network.
-inline constexpr unsigned kMostCpus = 8;
+inline constexpr unsigned kMostCpus = emu::Cpu::kMostInAMachine;
 
 // An empty string was not given.
 struct BoardConfig {
@@ -77,6 +77,7 @@ struct BoardConfig {
     std::vector<DriveConfig> drives;
     std::vector<NetworkConfig> networks;
     bool hasPciTestDevice = false;
+    bool hasRamfb = false;
     u32 revision = kLatestRevision;
 
     // virt
@@ -101,7 +102,7 @@ struct BoardConfig {
     void visitState(emu::StateVisitor& v) {
         v("revision", revision)("cpu", cpu)("cpuCount", cpuCount)("ramBytes", ramBytes);
         v("kernel", kernel)("initrd", initrd)("commandLine", commandLine)("bios", bios);
-        v("drives", drives)("networks", networks)("hasPciTestDevice", hasPciTestDevice);
+        v("drives", drives)("networks", networks)("hasPciTestDevice", hasPciTestDevice)("hasRamfb", hasRamfb);
 
         v("hasHighMemory", hasHighMemory)("gicVersion", gicVersion)("dtb", dtb);
         v("virtioSerial", virtioSerial)("semihosting", semihosting);

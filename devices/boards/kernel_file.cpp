@@ -32,7 +32,7 @@ constexpr u64 kMaxImageBytes = 256 << 20;
 
 void LoadArea::failToFit(const emu::File& file, u64 top) const {
     file.fail(fmt::format("does not fit in {:g} MiB of RAM; it needs -m {} or more",
-                          static_cast<double>(ram.size()) / (1 << 20), ((top - base - 1) >> 20) + 1));
+                          static_cast<double>(size) / (1 << 20), ((top - base - 1) >> 20) + 1));
 }
 
 KernelFile::KernelFile(emu::Media& media, const std::string& path)

@@ -12,8 +12,9 @@ namespace glassbox::devices {
 struct LoadArea {
     emu::Ram& ram;
     u64 base;
+    u64 size = ram.size();
 
-    u64 end() const { return base + ram.size(); }
+    u64 end() const { return base + size; }
     bool holds(u64 address, u64 bytes) const {
         return address >= base && address <= end() && bytes <= end() - address;
     }

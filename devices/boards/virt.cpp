@@ -1,49 +1,31 @@
 #include "devices/boards/virt.h"
 
 #include "cpu/arm/arm_cpu.h"
-#include "devices/boards/pci_test_device.h"
 #include "devices/flash/cfi_flash.h"
-#include "devices/gic/cpu_interface.h"
-#include "devices/gic/distributor.h"
-#include "devices/pci/ecam_host.h"
+#include "devices/gic/gic.h"
 #include "devices/primecell/pl011.h"
 #include "devices/primecell/pl031.h"
 #include "devices/psci/psci.h"
 #include "devices/semihosting/semihosting.h"
-#include "devices/virtio/console.h"
-#include "devices/virtio/mmio_transport.h"
 #include "emu/input_error.h"
 
 namespace glassbox::devices::virt {
 
 namespace {
 
-void map(emu::Machine& machine, Window window, emu::Device& device) {
-    machine.bus().mapDevice(window.base, window.bytes, device);
-}
+using Cpus = std::vector<arm::ArmCpu*>;
 
-void addPci(emu::Machine& machine, Window configSpace) {
-    auto& host = machine.makeDevice<EcamHost>("pci", machine.bus());
-    map(machine, configSpace, host);
-    map(machine, kPciPorts, machine.makeDevice<PortWindow>("pci-ports", machine.bus().ports()));
-    host.plug(1, makePciTestDevice(machine));
-}
-
-void addVirtioSerial(emu::Machine& machine, const VirtioSerialConfig& config, const emu::IrqLine& irq) {
-    using virtio::MmioTransport;
-    emu::CharSink* output = config.output;
-    if (config.isTestDevice) {
-        output = &machine.makeDevice<ExitChardev>("testdev", [&machine](u8 status) { machine.exit(status); });
+Cpus addCpus(emu::Machine& machine, const BoardConfig& config) {
+    arm::Model model = *arm::findModel(config.cpu);
+    model.hasGicRegisters = config.gicVersion == 3;
+    Cpus cpus;
+    while (cpus.size() < config.cpuCount) {
+        cpus.push_back(&machine.makeCpu<arm::ArmCpu>(model, machine.clock(), machine.bus(), cpus.size()));
     }
-    map(machine, kVirtio,
-        machine.makeDevice<MmioTransport>(
-            "virtio-serial", machine.bus(),
-            config.isLegacy ? MmioTransport::Version::Legacy : MmioTransport::Version::Modern,
-            std::make_unique<virtio::Console>(*output),
-            MmioTransport::Wiring{irq, [&machine] { machine.endSlice(); }}));
+    return cpus;
 }
 
-void addSemihosting(emu::Machine& machine, arm::ArmCpu& cpu, const SemihostingConfig& config, Pl031& rtc) {
+void addSemihosting(emu::Machine& machine, const Cpus& cpus, const SemihostingConfig& config, Pl031& rtc) {
     const Semihosting::Wiring wiring{
         .console = *config.console,
         .output = *config.output,
@@ -53,59 +35,50 @@ void addSemihosting(emu::Machine& machine, arm::ArmCpu& cpu, const SemihostingCo
         .exit = [&machine](u8 status) { machine.exit(status); },
         .afterWork = [&machine] { machine.endSlice(); },
     };
-    auto& host = machine.makeDevice<Semihosting>("semihosting", machine.clock(),
-                                                 emu::MemoryView{machine.bus(), cpu.inspector()}, wiring);
-    cpu.onSemihostingCall(std::bind_front(&Semihosting::call, &host), config.servesUserSpace);
+    const auto memory = [&machine] { return emu::MemoryView{machine.bus(), machine.cpu().inspector()}; };
+    auto& host = machine.makeDevice<Semihosting>("semihosting", machine.clock(), memory, wiring);
+    for (arm::ArmCpu* cpu : cpus) {
+        cpu->onSemihostingCall(std::bind_front(&Semihosting::call, &host), config.servesUserSpace);
+    }
 }
 
-void addDevices(emu::Machine& machine, arm::ArmCpu& cpu, const BoardConfig& config, emu::CharSink& serial) {
-    Gic& gic = machine.makeDevice<Gic>("gic", 1);
-    map(machine, kGicDistributor, machine.makeDevice<GicDistributor>("gicd", gic, 0));
-    map(machine, kGicCpuInterface,
-        machine.makeDevice<GicCpuInterface>("gicc", gic, 0, cpu.irqInput(), cpu.fiqInput()));
+void addDevices(emu::Machine& machine, const Cpus& cpus, const BoardConfig& config, emu::CharSink& serial) {
+    Gic& gic = addGic(machine, config, cpus);
     map(machine, kUart,
         machine.makeDevice<Pl011>("uart", machine.clock(), machine.inputs(), serial, gic.line(kUartIrq)));
     auto& rtc = machine.makeDevice<Pl031>("rtc", machine.clock(), machine.inputs(), gic.line(kRtcIrq));
     map(machine, kRtc, rtc);
-    cpu.virtualTimer().connect(gic.line(kVirtualTimerIrq));
-    cpu.physicalTimer().connect(gic.line(kPhysicalTimerIrq));
-    if (config.hasPciTestDevice) {
-        addPci(machine, pciConfigOf(config));
-    }
-    if (config.virtioSerial) {
-        addVirtioSerial(machine, *config.virtioSerial, gic.line(kVirtioIrq));
-    }
     if (config.semihosting) {
-        addSemihosting(machine, cpu, *config.semihosting, rtc);
+        addSemihosting(machine, cpus, *config.semihosting, rtc);
     }
+    addFirmwareDevices(machine, config);
+    addSockets(machine, config, gic);
 }
 
-void addFlash(emu::Machine& machine, u64 ramOffset) {
-    for (const Window& bank : kFlashBanks) {
-        machine.makeDevice<CfiFlash>(bank.base == 0 ? "flash0" : "flash1", machine.bus(), bank.base,
-                                     ramOffset + bank.base, [&machine] { machine.endSlice(); });
-    }
-}
-
-void addFirmware(emu::Machine& machine, arm::ArmCpu& cpu) {
+void addPsci(emu::Machine& machine, const Cpus& cpus) {
+    const auto caller = [&machine, cpus] { return cpus[machine.cpu().index()]; };
     const Psci psci{
-        .cpuAffinity = cpu.affinity(),
-        .suspendCpu =
-            [&cpu] {
-                if (cpu.state().raisedLines == 0) {
-                    cpu.sleep();
-                }
-            },
-        .switchCpuOff = [&] { cpu.powerOff(); },
-        .switchSystemOff = [&] { machine.end(emu::Machine::Ending::PowerOff); },
-        .resetSystem = [&] { machine.end(emu::Machine::Ending::Reset); },
-        .has64BitCalls = cpu.model().hasAarch64,
+        .cpuCount = static_cast<unsigned>(cpus.size()),
+        .isOn = [cpus](unsigned cpu) { return cpus[cpu]->isOn(); },
+        .switchCpuOn = [cpus](unsigned cpu, u64 entry, u64 context) { cpus[cpu]->reset(entry, context); },
+        .suspendCpu = [caller] { caller()->sleep(); },
+        .switchCpuOff = [caller] { caller()->powerOff(); },
+        .switchSystemOff = [&machine] { machine.end(emu::Machine::Ending::PowerOff); },
+        .resetSystem = [&machine] { machine.end(emu::Machine::Ending::Reset); },
+        .has64BitCalls = cpus.front()->model().hasAarch64,
     };
-    cpu.onHypervisorCall([psci](std::span<u64, 4> registers) { registers[0] = psci.call(registers); });
+    for (arm::ArmCpu* cpu : cpus) {
+        cpu->onHypervisorCall([psci](std::span<u64, 4> registers) { registers[0] = psci.call(registers); });
+    }
 }
 
 // A 32-bit kernel gets its tree in r2, and in r1 the machine number that says so.
-void start(arm::ArmCpu& cpu, const BootAddresses& addresses) {
+void start(const Cpus& cpus, const BootAddresses& addresses) {
+    for (arm::ArmCpu* other : std::span{cpus}.subspan(1)) {
+        other->reset(0);
+        other->powerOff();
+    }
+    arm::ArmCpu& cpu = *cpus.front();
     const bool isWide = cpu.model().hasAarch64;
     cpu.reset(addresses.entry, isWide ? addresses.deviceTree : 0);
     if (!isWide) {
@@ -116,23 +89,26 @@ void start(arm::ArmCpu& cpu, const BootAddresses& addresses) {
 
 }  // namespace
 
+// As in QEMU, 32-bit firmware is not expected to reach past 4 GiB.
+Window pciConfigOf(const BoardConfig& config) {
+    const bool isHigh =
+        config.hasHighMemory && (arm::findModel(config.cpu)->hasAarch64 || !hasFirmware(config));
+    return isHigh ? Window{0x40'1000'0000, 0x1000'0000} : Window{0x3f00'0000, 0x100'0000};
+}
+
 std::unique_ptr<emu::Machine> build(const BoardConfig& config, emu::CharSink& serial) {
     if (!config.hasHighMemory && kRamBase + config.ramBytes > u64{1} << 32) {
         throw emu::InputError("-m: with highmem=off the virt machine takes at most 3G");
     }
-    const u64 flashBytes = config.bios.empty() ? 0 : kFlashBanks.size() * CfiFlash::kBytes;
+    const u64 flashBytes = hasFlash(config) ? kFlashBanks.size() * CfiFlash::kBytes : 0;
     auto owner = std::make_unique<emu::Machine>(config.ramBytes + flashBytes, config.engine);
     emu::Machine& machine = *owner;
     machine.bus().mapRam(kRamBase, config.ramBytes);
-    auto& cpu = machine.makeCpu<arm::ArmCpu>(*arm::findModel(config.cpu), machine.clock(), machine.bus());
-    addDevices(machine, cpu, config, serial);
-    addFirmware(machine, cpu);
-    if (flashBytes != 0) {
-        addFlash(machine, config.ramBytes);
-    }
-    machine.onBoot([&machine, &cpu, config] {
-        const BootAddresses addresses = load(config, describe(config, machine.inputs()), machine.bus().ram());
-        start(cpu, addresses);
+    const Cpus cpus = addCpus(machine, config);
+    addDevices(machine, cpus, config, serial);
+    addPsci(machine, cpus);
+    machine.onBoot([&machine, cpus, config] {
+        start(cpus, load(config, describe(config, machine.inputs()), machine.bus().ram()));
     });
     return owner;
 }

@@ -3,6 +3,13 @@
 #include "devices/boards/board.h"
 #include "devices/boards/device_tree.h"
 
+namespace glassbox::arm {
+class ArmCpu;
+}
+namespace glassbox::devices {
+class Gic;
+}
+
 // QEMU's `virt` board, as far as its devices exist here.
 namespace glassbox::devices::virt {
 
@@ -14,23 +21,40 @@ struct Window {
 inline constexpr std::array kFlashBanks{Window{0, 0x400'0000}, Window{0x400'0000, 0x400'0000}};
 inline constexpr Window kGicDistributor{0x0800'0000, 0x1'0000};
 inline constexpr Window kGicCpuInterface{0x0801'0000, 0x1'0000};
+inline constexpr Window kGicRedistributors{0x080a'0000, 0xf6'0000};
 inline constexpr Window kUart{0x0900'0000, 0x1000};
 inline constexpr Window kRtc{0x0901'0000, 0x1000};
-inline constexpr Window kVirtio{0x0a00'3e00, 0x200};  // The last of 32, which QEMU fills first.
+inline constexpr Window kFwCfg{0x0902'0000, 0x18};
+inline constexpr unsigned kVirtioSlots = 32;
+constexpr Window virtioSlot(unsigned index) { return {0x0a00'0000 + u64{index} * 0x200, 0x200}; }
 inline constexpr Window kPciMemory{0x1000'0000, 0x2eff'0000};
 inline constexpr Window kPciPorts{0x3eff'0000, 0x1'0000};
-constexpr Window pciConfigOf(const BoardConfig& config) {
-    return config.hasHighMemory ? Window{0x40'1000'0000, 0x1000'0000} : Window{0x3f00'0000, 0x100'0000};
-}
+inline constexpr Window kPciHighMemory{0x80'0000'0000, 0x80'0000'0000};
+Window pciConfigOf(const BoardConfig& config);
 inline constexpr u64 kRamBase = 0x4000'0000;
 inline constexpr u64 kMaxRamBytes = u64{255} << 30;
 
 // GIC interrupt IDs. The CPUs have no EL2 or EL3, but the timer's binding lists all four.
 inline constexpr unsigned kHypervisorTimerIrq = 26, kVirtualTimerIrq = 27;
 inline constexpr unsigned kSecureTimerIrq = 29, kPhysicalTimerIrq = 30;
-inline constexpr unsigned kUartIrq = 33, kRtcIrq = 34, kVirtioIrq = 79;
+inline constexpr unsigned kUartIrq = 33, kRtcIrq = 34, kFirstPciIrq = 35, kFirstVirtioIrq = 48;
 
 std::unique_ptr<emu::Machine> build(const BoardConfig& config, emu::CharSink& serial);
+
+inline void map(emu::Machine& machine, Window window, emu::Device& device) {
+    machine.bus().mapDevice(window.base, window.bytes, device);
+}
+
+// The parts of build(), each in a file of its own.
+Gic& addGic(emu::Machine& machine, const BoardConfig& config, std::span<arm::ArmCpu* const> cpus);
+// PCI, virtio-mmio, and what the user plugs into them.
+void addSockets(emu::Machine& machine, const BoardConfig& config, Gic& gic);
+// Flash, fw_cfg and ramfb.
+void addFirmwareDevices(emu::Machine& machine, const BoardConfig& config);
+
+// The board has flash only if the user puts something there. What is in its first bank is firmware.
+bool hasFlash(const BoardConfig& config);
+bool hasFirmware(const BoardConfig& config);
 
 // Whether the kernel or the firmware is 32-bit code.
 bool hasAarch32Guest(const BoardConfig& config);

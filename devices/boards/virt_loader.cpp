@@ -18,7 +18,7 @@ constexpr u64 roundToPage(u64 address) { return (address + lowMask(16)) & ~lowMa
 
 // Where QEMU puts what follows the kernel: well clear of any memory that it uses without saying so.
 u64 usualPlaceAfter(u64 end, const LoadArea& area) {
-    return roundToPage(std::max(end, area.base + std::min<u64>(area.ram.size() / 2, 128 << 20)));
+    return roundToPage(std::max(end, area.base + std::min<u64>(area.size / 2, 128 << 20)));
 }
 
 // Returns the end of the initrd.
@@ -44,20 +44,23 @@ std::vector<u8> finishTree(DeviceTree tree, const std::string& dumpPath) {
     return blob;
 }
 
-// Firmware starts at the bottom of flash, and finds the tree at the bottom of RAM.
-BootAddresses loadFirmware(const BoardConfig& config, DeviceTree tree, emu::Ram& ram) {
+void loadBios(const BoardConfig& config, emu::Ram& ram) {
     const emu::File file = config.media->openFile("firmware", config.bios);
-    if (!config.kernel.empty()) {
-        throw emu::InputError("the virt machine takes -bios or -kernel, not both");
-    }
     if (file.size() == 0 || file.size() > kFlashBanks[0].bytes) {
         file.fail(file.size() == 0 ? "empty file" : "larger than the 64 MiB of flash");
+    }
+    file.readAt(0, ram.modify(config.ramBytes, file.size()));
+}
+
+// Firmware starts at the bottom of flash, and finds the tree at the bottom of RAM.
+BootAddresses loadFirmware(const BoardConfig& config, DeviceTree tree, emu::Ram& ram) {
+    if (!config.bios.empty()) {
+        loadBios(config, ram);
     }
     const std::vector<u8> blob = finishTree(std::move(tree), config.dumpDtb);
     if (blob.size() > config.ramBytes) {
         throw emu::InputError("-m: too little RAM for the device tree");
     }
-    file.readAt(0, ram.modify(config.ramBytes, file.size()));
     std::ranges::copy(blob, ram.modify(0, blob.size()).begin());
     return {kFlashBanks[0].base, kRamBase};
 }
@@ -79,7 +82,8 @@ LoadedKernel loadKernel(KernelFile& kernel, const arm::Model& model, const LoadA
 
 bool hasAarch32Guest(const BoardConfig& config) {
     if (config.bios.empty()) {
-        return !config.kernel.empty() && KernelFile(*config.media, config.kernel).architecture() == kAArch32;
+        return !hasFirmware(config) && !config.kernel.empty() &&
+               KernelFile(*config.media, config.kernel).architecture() == kAArch32;
     }
     const emu::File file = config.media->openFile("firmware", config.bios);
     std::vector<u8> head(std::min<u64>(file.size(), KernelFile::kHeadBytes));
@@ -88,7 +92,7 @@ bool hasAarch32Guest(const BoardConfig& config) {
 }
 
 BootAddresses load(const BoardConfig& config, DeviceTree tree, emu::Ram& ram) {
-    if (!config.bios.empty()) {
+    if (hasFirmware(config)) {
         return loadFirmware(config, std::move(tree), ram);
     }
     if (config.kernel.empty()) {
@@ -98,7 +102,7 @@ BootAddresses load(const BoardConfig& config, DeviceTree tree, emu::Ram& ram) {
         finishTree(std::move(tree), config.dumpDtb);
         return {};
     }
-    const LoadArea area{ram, kRamBase};
+    const LoadArea area{ram, kRamBase, config.ramBytes};
     KernelFile kernel(*config.media, config.kernel);
     const bool isElf = kernel.format() == KernelFile::Format::Elf;
     const LoadedKernel loaded = loadKernel(kernel, *arm::findModel(config.cpu), area);

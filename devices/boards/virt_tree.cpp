@@ -1,9 +1,13 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cpu/arm/model.h"
 #include "devices/boards/virt.h"
 #include "devices/flash/cfi_flash.h"
 #include "devices/gic/gic.h"
+#include "devices/pci/ecam_host.h"
+#include "devices/psci/psci.h"
 
 namespace glassbox::devices::virt {
 
@@ -13,40 +17,125 @@ constexpr u32 kClockHandle = 0x8000, kGicHandle = 0x8002;
 
 std::string pathOf(std::string_view name, u64 base) { return fmt::format("/{}@{:x}", name, base); }
 
-// Linux's binding "arm,gic": the kind, the number within the kind, and flags.
-std::vector<u32> interrupts(std::initializer_list<unsigned> ids) {
-    constexpr u32 kSpi = 0, kPpi = 1, kLevelHigh = 4, kToCpu0 = 1 << 8;
+// Linux's bindings "arm,gic" and "arm,gic-v3": the kind, the number within the kind, and flags.
+constexpr u32 kSpi = 0, kPpi = 1, kRisingEdge = 1, kLevelHigh = 4;
+
+std::vector<u32> spi(unsigned id, u32 trigger = kLevelHigh) { return {kSpi, id - Gic::kFirstSpi, trigger}; }
+
+void append(std::vector<u32>& cells, const std::vector<u32>& more) {
+    std::ranges::copy(more, std::back_inserter(cells));
+}
+
+std::vector<u32> halves(u64 value) { return {static_cast<u32>(value >> 32), static_cast<u32>(value)}; }
+
+DeviceTree::Node addDevice(DeviceTree& tree, std::string_view name, Window window) {
+    return tree.node(pathOf(name, window.base)).ranges({{window.base, window.bytes}});
+}
+
+DeviceTree::Node addPrimeCell(DeviceTree& tree, const std::string& part, Window window, unsigned irq) {
+    return addDevice(tree, part, window)
+        .strings("compatible", {"arm," + part, "arm,primecell"})
+        .cells("interrupts", spi(irq));
+}
+
+std::vector<u32> pciRanges(const BoardConfig& config) {
+    constexpr u32 kPortSpace = 1 << 24, kMemorySpace = 2 << 24, kWideMemorySpace = 3 << 24;
     std::vector<u32> cells;
-    for (const unsigned id : ids) {
-        const bool isSpi = id >= Gic::kFirstSpi;
-        cells.push_back(isSpi ? kSpi : kPpi);
-        cells.push_back(id - (isSpi ? Gic::kFirstSpi : Gic::kFirstPpi));
-        cells.push_back(isSpi ? kLevelHigh : kLevelHigh | kToCpu0);
+    const auto add = [&](u32 space, Window window) {
+        cells.push_back(space);
+        for (const u64 value : {space == kPortSpace ? 0 : window.base, window.base, window.bytes}) {
+            append(cells, halves(value));
+        }
+    };
+    add(kPortSpace, kPciPorts);
+    add(kMemorySpace, kPciMemory);
+    if (config.hasHighMemory) {
+        add(kWideMemorySpace, kPciHighMemory);
     }
     return cells;
 }
 
-DeviceTree::Node addPrimeCell(DeviceTree& tree, const std::string& part, Window window, unsigned irq) {
-    return tree.node(pathOf(part, window.base))
-        .strings("compatible", {"arm," + part, "arm,primecell"})
-        .ranges({{window.base, window.bytes}})
-        .cells("interrupts", interrupts({irq}));
-}
-
-// Linux's binding "host-generic-pci". No function has an interrupt pin, so there is no map of them.
-void addPci(DeviceTree& tree, Window configSpace) {
-    constexpr u32 kPortSpace = 1 << 24, kMemorySpace = 2 << 24;
-    constexpr u32 kPorts = kPciPorts.base, kMemory = kPciMemory.base;
-    tree.node(pathOf("pcie", kMemory))
+// Linux's binding "host-generic-pci". The map of interrupts repeats after four slots.
+void addPci(DeviceTree& tree, const BoardConfig& config) {
+    constexpr u32 kSlotShift = 11;
+    std::vector<u32> map;
+    for (u32 slot = 0; slot < EcamHost::kLines; ++slot) {
+        for (u32 pin = 1; pin <= EcamHost::kLines; ++pin) {
+            append(map, {slot << kSlotShift, 0, 0, pin, kGicHandle, 0, 0});
+            append(map, spi(kFirstPciIrq + EcamHost::lineOf(slot, pin)));
+        }
+    }
+    const Window configSpace = pciConfigOf(config);
+    tree.node(pathOf("pcie", kPciMemory.base))
         .string("compatible", "pci-host-ecam-generic")
         .string("device_type", "pci")
         .ranges({{configSpace.base, configSpace.bytes}})
         .cells("#address-cells", {3})
         .cells("#size-cells", {2})
+        .cells("linux,pci-domain", {0})
         .cells("bus-range", {0, static_cast<u32>(configSpace.bytes >> 20) - 1})
-        .cells("ranges", {kPortSpace, 0, 0, 0, kPorts, 0, kPciPorts.bytes,  //
-                          kMemorySpace, 0, kMemory, 0, kMemory, 0, kPciMemory.bytes})
+        .cells("ranges", pciRanges(config))
+        .cells("#interrupt-cells", {1})
+        .cells("interrupt-map", map)
+        .cells("interrupt-map-mask", {(EcamHost::kLines - 1) << kSlotShift, 0, 0, 7})
         .flag("dma-coherent");
+}
+
+// A new node goes before its siblings, so here and below, lists are made from their ends.
+void addCpus(DeviceTree& tree, const BoardConfig& config) {
+    tree.node("/cpus").cells("#address-cells", {1}).cells("#size-cells", {0});
+    for (u32 index = config.cpuCount; index-- > 0;) {
+        DeviceTree::Node cpu = tree.node(fmt::format("/cpus/cpu@{}", index));
+        cpu.string("device_type", "cpu").string("compatible", arm::findModel(config.cpu)->compatible);
+        cpu.cells("reg", {index});
+        if (config.cpuCount > 1) {
+            cpu.string("enable-method", "psci");
+        }
+    }
+}
+
+void addVirtioSlots(DeviceTree& tree) {
+    for (unsigned index = kVirtioSlots; index-- > 0;) {
+        addDevice(tree, "virtio_mmio", virtioSlot(index))
+            .string("compatible", "virtio,mmio")
+            .cells("interrupts", spi(kFirstVirtioIrq + index, kRisingEdge))
+            .flag("dma-coherent");
+    }
+}
+
+void addTimer(DeviceTree& tree, const BoardConfig& config) {
+    const u32 flags = kLevelHigh | (config.gicVersion == 2 ? lowMask(config.cpuCount) << 8 : 0);
+    std::vector<u32> cells;
+    for (const unsigned id : {kSecureTimerIrq, kPhysicalTimerIrq, kVirtualTimerIrq, kHypervisorTimerIrq}) {
+        append(cells, {kPpi, id - Gic::kFirstPpi, flags});
+    }
+    DeviceTree::Node timer = tree.node("/timer");
+    (arm::findModel(config.cpu)->isArmv8 ? timer.strings("compatible", {"arm,armv8-timer", "arm,armv7-timer"})
+                                         : timer.string("compatible", "arm,armv7-timer"))
+        .flag("always-on")
+        .cells("interrupts", cells);
+}
+
+void addInterruptController(DeviceTree& tree, bool isV3) {
+    const Window forCpus = isV3 ? kGicRedistributors : kGicCpuInterface;
+    tree.node(pathOf("intc", kGicDistributor.base))
+        .string("compatible", isV3 ? "arm,gic-v3" : "arm,cortex-a15-gic")
+        .flag("interrupt-controller")
+        .cells("#interrupt-cells", {3})
+        .cells("#address-cells", {2})
+        .cells("#size-cells", {2})
+        .ranges({{kGicDistributor.base, kGicDistributor.bytes}, {forCpus.base, forCpus.bytes}})
+        .cells("phandle", {kGicHandle});
+}
+
+void addPsci(DeviceTree& tree, const BoardConfig& config) {
+    const u32 width = arm::findModel(config.cpu)->hasAarch64 ? Psci::kUses64Bits : 0;
+    tree.node("/psci")
+        .strings("compatible", {"arm,psci-1.0", "arm,psci-0.2", "arm,psci"})
+        .string("method", "hvc")
+        .cells("cpu_suspend", {Psci::kCpuSuspend | width})
+        .cells("cpu_off", {Psci::kCpuOff})
+        .cells("cpu_on", {Psci::kCpuOn | width});
 }
 
 DeviceTree generate(const BoardConfig& config, emu::InputQueue& inputs) {
@@ -67,49 +156,25 @@ DeviceTree generate(const BoardConfig& config, emu::InputQueue& inputs) {
         .cells("clock-frequency", {24'000'000})
         .string("clock-output-names", "clk24mhz")
         .cells("phandle", {kClockHandle});
-    const arm::Model& model = *arm::findModel(config.cpu);
-    DeviceTree::Node timer = tree.node("/timer");
-    (model.isArmv8 ? timer.strings("compatible", {"arm,armv8-timer", "arm,armv7-timer"})
-                   : timer.string("compatible", "arm,armv7-timer"))
-        .flag("always-on")
-        .cells("interrupts",
-               interrupts({kSecureTimerIrq, kPhysicalTimerIrq, kVirtualTimerIrq, kHypervisorTimerIrq}));
-    tree.node("/cpus").cells("#address-cells", {1}).cells("#size-cells", {0});
-    tree.node("/cpus/cpu@0")
-        .string("device_type", "cpu")
-        .string("compatible", model.compatible)
-        .cells("reg", {0});
-    tree.node(pathOf("intc", kGicDistributor.base))
-        .string("compatible", "arm,cortex-a15-gic")
-        .flag("interrupt-controller")
-        .cells("#interrupt-cells", {3})
-        .cells("#address-cells", {2})
-        .ranges(
-            {{kGicDistributor.base, kGicDistributor.bytes}, {kGicCpuInterface.base, kGicCpuInterface.bytes}})
-        .cells("phandle", {kGicHandle});
+    addTimer(tree, config);
+    addCpus(tree, config);
+    addInterruptController(tree, config.gicVersion == 3);
     addPrimeCell(tree, "pl011", kUart, kUartIrq)
         .cells("clocks", {kClockHandle, kClockHandle})
         .strings("clock-names", {"uartclk", "apb_pclk"});
     addPrimeCell(tree, "pl031", kRtc, kRtcIrq)
         .cells("clocks", {kClockHandle})
         .string("clock-names", "apb_pclk");
-    if (!config.bios.empty()) {
+    if (hasFlash(config)) {
         const auto& [first, second] = kFlashBanks;
         tree.node(pathOf("flash", first.base))
             .string("compatible", "cfi-flash")
             .ranges({{first.base, first.bytes}, {second.base, second.bytes}})
             .cells("bank-width", {CfiFlash::kWidth});
     }
-    if (config.hasPciTestDevice) {
-        addPci(tree, pciConfigOf(config));
-    }
-    if (config.virtioSerial) {
-        tree.node(pathOf("virtio_mmio", kVirtio.base))
-            .string("compatible", "virtio,mmio")
-            .ranges({{kVirtio.base, kVirtio.bytes}})
-            .cells("interrupts", interrupts({kVirtioIrq}))
-            .flag("dma-coherent");
-    }
+    addPci(tree, config);
+    addVirtioSlots(tree);
+    addDevice(tree, "fw-cfg", kFwCfg).string("compatible", "qemu,fw-cfg-mmio").flag("dma-coherent");
     return tree;
 }
 
@@ -121,7 +186,7 @@ DeviceTree describe(const BoardConfig& config, emu::InputQueue& inputs) {
     tree.node(pathOf("memory", kRamBase))
         .string("device_type", "memory")
         .ranges({{kRamBase, config.ramBytes}});
-    tree.node("/psci").strings("compatible", {"arm,psci-1.0", "arm,psci-0.2"}).string("method", "hvc");
+    addPsci(tree, config);
     if (!config.commandLine.empty()) {
         tree.node("/chosen").string("bootargs", config.commandLine);
     }

@@ -3,6 +3,7 @@
 #include "devices/flash/cfi_flash.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "devices/bytes.h"
 
@@ -11,7 +12,8 @@ namespace glassbox::devices {
 namespace {
 
 constexpr u8 kConfirm = 0xd0, kLock = 0x01;
-constexpr u8 kReady = 0x80, kBadSequence = 0x30;
+constexpr u8 kReady = 0x80, kEraseFailed = 0x20, kProgramFailed = 0x10;
+constexpr u8 kBadSequence = kEraseFailed | kProgramFailed;
 
 // Of one chip, from word 0x10.
 constexpr unsigned kFirstQueryWord = 0x10;
@@ -33,12 +35,14 @@ u8 entryOf(std::span<const u8> table, u64 index) { return littleEndian(table, in
 
 }  // namespace
 
-CfiFlash::CfiFlash(emu::Bus& bus, u64 base, u64 ramOffset, std::function<void()> afterWork)
+CfiFlash::CfiFlash(emu::Bus& bus, u64 base, u64 ramOffset, std::function<void()> afterWork,
+                   std::shared_ptr<emu::Disk> disk)
     : bus_(bus),
       base_(base),
       ramOffset_(ramOffset),
       array_(bus.addWindow(emu::Bus::Layer::Over)),
-      afterWork_(std::move(afterWork)) {
+      afterWork_(std::move(afterWork)),
+      disk_(std::move(disk)) {
     bus.mapDevice(base, kBytes, *this);
 }
 
@@ -47,6 +51,22 @@ void CfiFlash::reset() {
     writesLeft_ = bufferOffset_ = 0;
     buffer_.clear();
     enter(Phase::Array);
+    if (disk_) {
+        load();
+    }
+}
+
+// Most of an image is zeros, which need take no host memory.
+void CfiFlash::load() {
+    std::vector<u8> block(kBlockBytes);
+    for (u64 offset = 0; offset < kBytes; offset += kBlockBytes) {
+        if (!disk_->read(offset, block)) {
+            log().error("the block at {:#x} cannot be read from its image", offset);
+        } else if (std::memcmp(block.data(), bus_.ram().view(ramOffset_ + offset, kBlockBytes).data(),
+                               kBlockBytes) != 0) {
+            std::ranges::copy(block, bus_.ram().modify(ramOffset_ + offset, kBlockBytes).begin());
+        }
+    }
 }
 
 void CfiFlash::visitState(emu::StateVisitor& v) {
@@ -86,8 +106,7 @@ void CfiFlash::write(u64 offset, unsigned bytes, u64 value) {
         case Phase::ProgramData: program(offset, Bytes{}.le(bytes, value)); return finish(true);
         case Phase::EraseConfirm:
             if (command == kConfirm) {
-                std::ranges::fill(bus_.ram().modify(ramOffset_ + offset - offset % kBlockBytes, kBlockBytes),
-                                  0xff);
+                store(offset - offset % kBlockBytes, std::vector<u8>(kBlockBytes, 0xff), kEraseFailed);
             }
             return finish(command == kConfirm);
         case Phase::LockConfirm: return finish(command == kConfirm || command == kLock);
@@ -135,8 +154,18 @@ void CfiFlash::fillBuffer(u64 offset, unsigned bytes, u64 value) {
 
 // Programming only clears bits.
 void CfiFlash::program(u64 offset, std::span<const u8> bytes) {
-    const std::span<u8> cells = bus_.ram().modify(ramOffset_ + offset, bytes.size());
-    std::ranges::transform(cells, bytes, cells.begin(), std::bit_and{});
+    std::vector<u8> cells(bytes.size());
+    std::ranges::transform(bus_.ram().view(ramOffset_ + offset, bytes.size()), bytes, cells.begin(),
+                           std::bit_and{});
+    store(offset, cells, kProgramFailed);
+}
+
+void CfiFlash::store(u64 offset, std::span<const u8> cells, u8 failure) {
+    if (disk_ && (disk_->isReadOnly() || !disk_->write(offset, cells))) {
+        errors_ |= failure;
+    } else {
+        std::ranges::copy(cells, bus_.ram().modify(ramOffset_ + offset, cells.size()).begin());
+    }
 }
 
 void CfiFlash::finish(bool isWellFormed) {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <memory>
+
 #include "emu/device.h"
+#include "emu/disk.h"
 
 namespace glassbox::devices {
 
@@ -13,7 +16,9 @@ public:
     static constexpr unsigned kWidth = 4;
 
     // `afterWork` comes with each write, which may take the host far longer than a step.
-    CfiFlash(emu::Bus& bus, u64 base, u64 ramOffset, std::function<void()> afterWork);
+    // A `disk`, of kBytes, gives the contents at each reset and takes every change.
+    CfiFlash(emu::Bus& bus, u64 base, u64 ramOffset, std::function<void()> afterWork,
+             std::shared_ptr<emu::Disk> disk = nullptr);
 
     u64 read(u64 offset, unsigned bytes) override { return peek(offset, bytes); }
     void write(u64 offset, unsigned bytes, u64 value) override;
@@ -42,6 +47,8 @@ private:
     void obey(u8 command);
     void fillBuffer(u64 offset, unsigned bytes, u64 value);
     void program(u64 offset, std::span<const u8> bytes);
+    void store(u64 offset, std::span<const u8> cells, u8 failure);
+    void load();
     void finish(bool isWellFormed);
     void enter(Phase phase);
 
@@ -49,6 +56,7 @@ private:
     const u64 base_, ramOffset_;
     const emu::Bus::WindowId array_;
     const std::function<void()> afterWork_;
+    const std::shared_ptr<emu::Disk> disk_;
 
     Phase phase_ = Phase::Array;
     u8 errors_ = 0;

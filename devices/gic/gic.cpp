@@ -15,7 +15,7 @@ void assign(u32& word, unsigned id, bool value) { word = value ? word | bitOf(id
 // Levels belong to the devices that drive them.
 void Gic::reset() {
     for (Bank& bank : banks_) {
-        bank.block = {.enabled = kSgiBits, .edgeTriggered = kSgiBits, .level = bank.block.level};
+        bank.block = {.enabled = isV3() ? 0 : kSgiBits, .edgeTriggered = kSgiBits, .level = bank.block.level};
         bank.sgiSources = {};
     }
     for (Block& spis : shared_) {
@@ -26,8 +26,8 @@ void Gic::reset() {
 }
 
 void Gic::visitState(emu::StateVisitor& v) {
-    for (Bank& bank : banks_) {
-        v("bank", bank);
+    for (unsigned cpu = 0; cpu < cpus(); ++cpu) {
+        v(cpu == 0 ? "bank" : "bank" + std::to_string(cpu), banks_[cpu]);
     }
     v("shared", shared_)("enabledGroups", enabledGroups_);
 }
@@ -48,24 +48,27 @@ void Gic::setSgiSources(unsigned cpu, unsigned id, u8 sources) {
     assign(bank.block.latched, id, bank.sgiSources[id] != 0);
 }
 
-std::optional<Gic::Pending> Gic::highestPending(unsigned cpu) {
+std::optional<Gic::Pending> Gic::highestPending(unsigned cpu, u32 groups) {
+    groups &= enabledGroups_;
     std::optional<Pending> best;
     for (unsigned index = 0; index < kBlocks; ++index) {
         const Block& interrupts = block(cpu, index);
         for (u32 rest = interrupts.pending() & interrupts.enabled & ~interrupts.active; rest != 0;
              rest &= rest - 1) {
             const unsigned bit = std::countr_zero(rest);
-            const bool isTarget = index == 0 || cpus() == 1 || bitSet(interrupts.targets[bit], cpu);
-            if (isTarget && (!best || interrupts.priorities[bit] < best->priority)) {
-                best = {index * 32 + bit, bitSet(interrupts.inGroup1, bit), interrupts.priorities[bit], 0};
+            const unsigned group = bitField(interrupts.inGroup1, bit, 1);
+            const bool isTarget = index == 0 || bitSet(interrupts.targets[bit], cpu);
+            const bool competes = isV3() ? isTarget && bitSet(groups, group) : isTarget || cpus() == 1;
+            if (competes && (!best || interrupts.priorities[bit] < best->priority)) {
+                best = {index * 32 + bit, group, interrupts.priorities[bit], 0};
             }
         }
     }
-    // An interrupt of a disabled group holds back those of lower priority in the other group too.
-    if (!best || !bitSet(enabledGroups_, best->group)) {
+    // In a GICv2, an interrupt of a disabled group holds back those of lower priority in the other group too.
+    if (!best || !bitSet(groups, best->group)) {
         return std::nullopt;
     }
-    if (best->id < kSgis) {
+    if (best->id < kSgis && !isV3()) {
         best->sourceCpu = std::countr_zero(sgiSources(cpu, best->id));
     }
     return best;

@@ -9,10 +9,12 @@
 
 namespace glassbox::devices {
 
-// The interrupts of a GICv2 without the Security Extensions (Arm IHI 0048B). Each CPU reaches them through a
-// GicDistributor and a GicCpuInterface of its own, which is how registers are banked.
+// The interrupts of a GICv2 (Arm IHI 0048B) or a GICv3 (IHI 0069) with one security state. In a GICv2, each
+// CPU reaches them through a GicDistributor and a GicCpuInterface of its own, which is how registers are
+// banked. In a GICv3 it has a GicRedistributor and GicSystemRegisters, and shares a GicAffinityDistributor.
 class Gic final : public emu::Device {
 public:
+    enum class Version : u8 { V2 = 2, V3 };
     static constexpr unsigned kSgis = 16;
     static constexpr unsigned kFirstPpi = kSgis;
     static constexpr unsigned kFirstSpi = 32;
@@ -35,11 +37,11 @@ public:
         unsigned id;
         unsigned group;
         u8 priority;
-        unsigned sourceCpu;  // Of an SGI; otherwise 0.
+        unsigned sourceCpu;  // Of a GICv2's SGI; otherwise 0.
     };
 
     // From 1 to 8 CPUs.
-    explicit Gic(unsigned cpus) : banks_(cpus) {}
+    explicit Gic(unsigned cpus, Version version = Version::V2) : version_(version), banks_(cpus) {}
 
     void reset() override;
     void visitState(emu::StateVisitor& v) override;
@@ -47,6 +49,7 @@ public:
     // The input of an SPI, or of one CPU's PPI.
     emu::IrqLine line(unsigned id, unsigned cpu = 0);
 
+    bool isV3() const { return version_ == Version::V3; }
     unsigned cpus() const { return banks_.size(); }
     Block& block(unsigned cpu, unsigned index) { return index == 0 ? banks_[cpu].block : shared_[index - 1]; }
     u32 enabledGroups() const { return enabledGroups_; }
@@ -55,8 +58,8 @@ public:
     u8 sgiSources(unsigned cpu, unsigned id) const { return banks_[cpu].sgiSources[id]; }
     void setSgiSources(unsigned cpu, unsigned id, u8 sources);
 
-    // What the distributor forwards to a CPU interface.
-    std::optional<Pending> highestPending(unsigned cpu);
+    // What is forwarded to a CPU interface that has these groups enabled.
+    std::optional<Pending> highestPending(unsigned cpu, u32 groups);
     void activate(unsigned cpu, const Pending& interrupt);
     void deactivate(unsigned cpu, unsigned id);
 
@@ -75,6 +78,7 @@ private:
         void visitState(emu::StateVisitor& v) { v("block", block)("sgiSources", sgiSources); }
     };
 
+    const Version version_;
     std::vector<Bank> banks_;
     std::array<Block, kBlocks - 1> shared_;
     u32 enabledGroups_ = 0;

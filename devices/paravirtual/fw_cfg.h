@@ -7,11 +7,12 @@
 
 namespace glassbox::devices {
 
-// The firmware configuration device, as QEMU's docs/specs/fw_cfg.rst defines it for x86: read-only items
-// behind a selector, read a byte at a time or by DMA.
+// The firmware configuration device, as QEMU's docs/specs/fw_cfg.rst defines it: items behind a
+// selector, read through a register or by DMA, and written by DMA alone.
 class FwCfg final : public emu::Device {
 public:
     static constexpr u32 kPortCount = 12;
+    enum class Form : u8 { Ports, Memory };
     static constexpr std::size_t kNameBytes = 56;
     enum class Key : u16 {
         Signature,
@@ -19,16 +20,24 @@ public:
         RamSize = 3,
         NoGraphic,
         CpuCount,
+        KernelSize = 0x08,
+        InitrdSize = 0x0b,
         BootMenu = 0x0e,
         MaxCpus,
+        KernelData = 0x11,
+        InitrdData,
+        CommandLineSize = 0x14,
+        CommandLineData,
         Directory = 0x19
     };
 
-    explicit FwCfg(emu::Bus& bus);
+    explicit FwCfg(emu::Bus& bus, Form form = Form::Ports);
 
     // Before the guest starts. A file may be replaced, by its key, with one of the same size.
     void add(Key key, Bytes contents) { items_[static_cast<u16>(key)] = std::move(contents); }
     Key addFile(std::string_view name, Bytes contents);
+    // The contents are another device's state.
+    void addWritableFile(std::string_view name, std::span<u8> contents);
 
     u64 read(u64 offset, unsigned bytes) override;
     u64 peek(u64 offset, unsigned bytes) override;
@@ -39,13 +48,23 @@ public:
     }
 
 private:
+    struct Offsets {
+        u64 selector, data, dma;
+    };
+
+    u16 addToDirectory(std::string_view name, u64 bytes);
     void select(u16 key);
     std::span<const u8> unread() const;
     void skip(u64 bytes) { position_ += std::min<u64>(bytes, unread().size()); }
     void runDma(u64 descriptor);
+    bool readInto(u64 address, u64 length);
+    bool writeFrom(u64 address, u64 length);
 
     emu::Bus& bus_;
+    const Form form_;
+    const Offsets offsets_;
     std::map<u16, Bytes> items_;
+    std::map<u16, std::span<u8>> writableFiles_;
     u32 fileCount_ = 0;
     u32 selected_ = 0, position_ = 0, dmaHigh_ = 0;
 };

@@ -7,10 +7,15 @@
 
 namespace glassbox::devices {
 
-// The Power State Coordination Interface 1.0 (Arm DEN 0022), for a machine with one CPU.
+// The Power State Coordination Interface 1.0 (Arm DEN 0022). A CPU's affinity is its index.
 struct Psci {
-    u64 cpuAffinity = 0;
-    std::function<void()> suspendCpu;  // Until an interrupt.
+    static constexpr u32 kCpuSuspend = 0x8400'0001, kCpuOff = 0x8400'0002, kCpuOn = 0x8400'0003;
+    static constexpr u32 kUses64Bits = 1 << 30;
+
+    unsigned cpuCount = 1;
+    std::function<bool(unsigned cpu)> isOn;
+    std::function<void(unsigned cpu, u64 entry, u64 context)> switchCpuOn;
+    std::function<void()> suspendCpu;  // The caller, until an interrupt.
     std::function<void()> switchCpuOff;
     std::function<void()> switchSystemOff;
     std::function<void()> resetSystem;

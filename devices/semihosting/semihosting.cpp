@@ -64,7 +64,7 @@ u64 Semihosting::call(u32 operation, u64 parameter, unsigned fieldBytes) {
         log().error("call {:#x} fails with errno {}", operation, errorNumber_);
         // These two count the bytes that are left over.
         const bool isTransfer = operation == Write || operation == Read;
-        return isTransfer ? memory_.readWord(parameter + 2 * fieldBytes_, fieldBytes_).value_or(-1) : -1;
+        return isTransfer ? memory_().readWord(parameter + 2 * fieldBytes_, fieldBytes_).value_or(-1) : -1;
     }
 }
 
@@ -116,14 +116,14 @@ u64 Semihosting::field(u64 block, unsigned index) const {
 
 std::vector<u8> Semihosting::load(u64 address, u64 bytes) const {
     std::vector<u8> contents(bytes);
-    if (memory_.read(address, contents) != bytes) {
+    if (memory_().read(address, contents) != bytes) {
         throw Failure::BadAddress;
     }
     return contents;
 }
 
 void Semihosting::store(u64 address, std::span<const u8> bytes) const {
-    if (!memory_.write(address, bytes)) {
+    if (!memory_().write(address, bytes)) {
         throw Failure::BadAddress;
     }
 }

@@ -24,8 +24,8 @@ public:
         std::function<void()> afterWork;  // A call may take the host far longer than a step.
     };
 
-    Semihosting(const emu::Clock& clock, const emu::MemoryView& memory, Wiring wiring)
-        : clock_(clock), memory_(memory), wiring_(std::move(wiring)) {}
+    Semihosting(const emu::Clock& clock, std::function<emu::MemoryView()> memory, Wiring wiring)
+        : clock_(clock), memory_(std::move(memory)), wiring_(std::move(wiring)) {}
 
     // Takes w0, x1 and the size of the caller's registers, and returns the new x0.
     u64 call(u32 operation, u64 parameter, unsigned fieldBytes);
@@ -51,7 +51,7 @@ private:
     void giveCommandLine(u64 block) const;
 
     const emu::Clock& clock_;
-    emu::MemoryView memory_;
+    std::function<emu::MemoryView()> memory_;  // As the calling CPU sees it.
     Wiring wiring_;
     u64 fieldBytes_ = 0;  // Of the call in progress.
     u64 errorNumber_ = 0, featurePosition_ = 0;

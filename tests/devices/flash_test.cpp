@@ -11,7 +11,11 @@ using devices::CfiFlash;
 struct Flash {
     static constexpr u64 kBlock = CfiFlash::kBlockBytes;
 
-    Flash() { bank.reset(); }
+    explicit Flash(std::shared_ptr<emu::Disk> disk = nullptr)
+        : bank(
+              bus, 0, 0, [] {}, std::move(disk)) {
+        bank.reset();
+    }
     void send(u64 offset, std::initializer_list<u32> words) {
         for (const u32 word : words) {
             bank.write(offset, 4, word);
@@ -21,7 +25,7 @@ struct Flash {
 
     emu::Ram ram{CfiFlash::kBytes};
     emu::Bus bus{ram};
-    CfiFlash bank{bus, 0, 0, [] {}};
+    CfiFlash bank;
 };
 
 TEST_CASE_METHOD(Flash, "flash is memory to read only while it shows its array") {
@@ -63,6 +67,41 @@ TEST_CASE_METHOD(Flash, "a broken sequence changes nothing, and sets the error b
     CHECK(word(0) == 0x00800080);
     send(0, {0x00ff00ff});
     CHECK(word(0) == 0);
+}
+
+// Its first block is kept, and the rest is zeros.
+struct FlashImage final : emu::Disk {
+    std::vector<u8> block = std::vector<u8>(Flash::kBlock, 0x77);
+    bool isLocked = false;
+
+    u64 size() const override { return CfiFlash::kBytes; }
+    bool isReadOnly() const override { return isLocked; }
+    bool read(u64 offset, std::span<u8> into) override {
+        std::memset(into.data(), 0, into.size());
+        std::memcpy(into.data(), block.data(), offset == 0 ? into.size() : 0);
+        return true;
+    }
+    bool write(u64 offset, std::span<const u8> bytes) override {
+        std::ranges::copy(bytes, &block.at(offset));
+        return true;
+    }
+    bool flush() override { return true; }
+};
+
+TEST_CASE("flash starts as its image, and changes it unless it is read-only") {
+    const auto image = std::make_shared<FlashImage>();
+    Flash flash{image};
+    CHECK(flash.word(4) == 0x77777777);
+    flash.send(4, {0x00400040, 0xffffff0f});
+    CHECK(image->block[4] == 0x07);
+    flash.send(4, {0x00200020, 0x00d000d0});
+    CHECK(image->block.back() == 0xff);
+
+    image->isLocked = true;
+    flash.send(4, {0x00400040, 0});
+    CHECK(flash.word(0) == 0x00900090);
+    flash.send(0, {0x00ff00ff});
+    CHECK(flash.word(4) == 0xffffffff);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "devices/chipset/ich9_lpc.h"
 #include "devices/chipset/system_control.h"
 #include "devices/paravirtual/fw_cfg.h"
+#include "devices/paravirtual/ramfb.h"
 #include "devices/paravirtual/test_devices.h"
 #include "devices/pci/ecam_host.h"
 #include "devices/pci/pci_host.h"
@@ -48,7 +49,7 @@ TEST_CASE("behind ECAM a function has 4 KiB, and its ports may start at zero") {
     PciTestDevice device(bench.bus, memory, ports);
     host.reset();
     device.reset();
-    host.plug(1, device);
+    host.plug(1, 0, device);
     CHECK(host.read(0x0a, 2) == 0x0600);  // A host bridge.
     CHECK(host.read(kSlot1, 4) == 0x0005'1b36);
     CHECK(host.read(kSlot1 + 0x1000, 4) == 0xffff'ffff);     // Function 1
@@ -58,6 +59,55 @@ TEST_CASE("behind ECAM a function has 4 KiB, and its ports may start at zero") {
     PortWindow window(bench.bus.ports());
     window.write(0, 1, 2);
     CHECK(window.read(1, 1) == 4);  // The width of test 2.
+}
+
+TEST_CASE("behind ECAM, pins rotate with the slot, and a shared line falls with the last of them") {
+    struct Card final : PciFunction {
+        Card(emu::Bus& bus, unsigned pin) : PciFunction(bus, {1, 2, 3}) {
+            addInterruptPin(pin);
+            reset();
+        }
+        using PciFunction::setInterrupt;
+    };
+    BusBench bench;
+    std::array<Probe, 4> lines;
+    EcamHost host(bench.bus, {lines[0].line(), lines[1].line(), lines[2].line(), lines[3].line()});
+    Card first(bench.bus, 1), second(bench.bus, 2);
+    host.plug(2, 0, first);
+    host.plug(5, 3, second);
+    CHECK(host.read(5 << 15 | 3 << 12, 4) == 0x2'0001);
+    first.setInterrupt(true);
+    second.setInterrupt(true);
+    first.setInterrupt(false);
+    CHECK((lines[2].level && !lines[0].level && !lines[1].level && !lines[3].level));
+    second.setInterrupt(false);
+    CHECK(!lines[2].level);
+}
+
+TEST_CASE("fw_cfg in memory is big-endian, and a write to etc/ramfb shows RAM on the screen") {
+    constexpr u64 kDescriptor = 0x100, kSettings = 0x200, kPixels = 0x1000;
+    BusBench bench;
+    FwCfg fwCfg(bench.bus, FwCfg::Form::Memory);
+    const Ramfb ramfb(bench.bus, fwCfg);
+    fwCfg.write(8, 2, 0x1900);
+    CHECK(fwCfg.read(0, 8) == 0x1c00'0000'0100'0000);  // One file, of 28 bytes.
+    const auto writeItem = [&](u16 key, const Bytes& contents) {
+        bench.bus.copyToGuest(kSettings, contents);
+        bench.bus.copyToGuest(kDescriptor,
+                              Bytes{}.be(2, key).be(2, 0x18).be(4, contents.size()).be(8, kSettings));
+        fwCfg.write(16, 8, reversedBytes(kDescriptor, 8));
+        return bigEndian(bench.bus.ram().view(kDescriptor, 4), 0, 4);
+    };
+    const auto settings = [](u64 address, u32 stride) {
+        return Bytes{}.be(8, address).text("42RX").be(4, 0).be(4, 1).be(4, 2).be(4, stride);
+    };
+    bench.bus.copyToGuest(kPixels, Bytes{}.le(8, 0xff11'2233).le(8, 0x44'5566));
+    CHECK(writeItem(0x20, settings(kPixels, 8)) == 0);
+    CHECK(ramfb.render().pixels == std::vector<u32>{0x11'2233, 0x44'5566});
+    CHECK(writeItem(0x20, settings(kPixels, 8).zeros(1)) == 1);
+    CHECK(writeItem(0x19, Bytes(1)) == 1);
+    CHECK(writeItem(0x20, settings(kPixels, ~0U)) == 0);  // Its second row is not in RAM.
+    CHECK(std::ranges::max(ramfb.render().pixels) == 0);
 }
 
 TEST_CASE("the PAM sends reads and writes to ROM or to RAM apart") {

@@ -49,4 +49,4 @@ class Loading(ProgramTest):
     def test_bad_firmware(self) -> None:
         for contents, cause in ((b"", "empty"), (bytes((64 << 20) + 1), "64 MiB of flash")):
             self.assert_refused(glassbox("run", "-M", "virt", "-bios", self.save("rom", contents)), cause)
-        self.assert_refused(boot(HELLO, "-bios", HELLO), "-bios or -kernel, not both")
+        self.assert_refused(boot(self.save("kernel", b""), "-bios", HELLO), "kernel .*empty")

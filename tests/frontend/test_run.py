@@ -103,6 +103,22 @@ class DeviceTree(ProgramTest):
         ):
             self.assertEqual(self.get(tree, node, name), value, (node, name))
 
+    def test_it_has_qemus_gicv3_cpus_and_buses(self) -> None:
+        tree = self.dump("-M", "gic-version=3", "-smp", 3)
+        for node, name, value in (
+            ("/intc@8000000", "reg", "0 8000000 0 10000 0 80a0000 0 f60000"),
+            ("/timer", "interrupts", "1 d 4 1 e 4 1 b 4 1 a 4"),
+            ("/cpus/cpu@2", "reg", "2"),
+            ("/psci", "cpu_on", "c4000003"),
+            ("/fw-cfg@9020000", "reg", "0 9020000 0 18"),
+            ("/virtio_mmio@a003e00", "interrupts", "0 2f 1"),
+            ("/pcie@10000000", "reg", "40 10000000 0 10000000"),
+            ("/pcie@10000000", "interrupt-map-mask", "1800 0 0 7"),
+        ):
+            self.assertEqual(self.get(tree, node, name), value, (node, name))
+        self.assertTrue(self.get(tree, "/pcie", "ranges").endswith("3000000 80 0 80 0 80 0"))
+        self.assertTrue(self.get(tree, "/pcie", "interrupt-map").endswith("1800 0 0 4 8002 0 0 0 5 4"))
+
     def test_a_seed_fixes_the_entropy(self) -> None:
         for name, words in (("kaslr-seed", 2), ("rng-seed", 8)):
             seeds = [

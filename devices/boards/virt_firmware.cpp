@@ -1,0 +1,113 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "devices/boards/virt.h"
+#include "devices/flash/cfi_flash.h"
+#include "devices/paravirtual/fw_cfg.h"
+#include "devices/paravirtual/ramfb.h"
+
+namespace glassbox::devices::virt {
+
+namespace {
+
+constexpr std::string_view kFlashRole = "flash image";
+constexpr u64 kMostKernelBytes = 256 << 20;
+
+const DriveConfig* driveOfBank(const BoardConfig& config, unsigned bank) {
+    const auto found = std::ranges::find_if(config.drives, [&](const DriveConfig& drive) {
+        return drive.bus == DriveConfig::Bus::Flash && drive.index == bank;
+    });
+    return found == config.drives.end() ? nullptr : &*found;
+}
+
+std::shared_ptr<emu::Disk> openBank(const BoardConfig& config, unsigned bank) {
+    const DriveConfig* drive = driveOfBank(config, bank);
+    if (drive == nullptr) {
+        return nullptr;
+    }
+    if (bank == 0 && !config.bios.empty()) {
+        throw emu::InputError("the first bank of flash takes -bios or -drive if=pflash, not both");
+    }
+    std::shared_ptr<emu::Disk> disk = config.media->openDisk(kFlashRole, drive->disk);
+    if (disk->size() != CfiFlash::kBytes) {
+        emu::refuseDisk(kFlashRole, drive->disk,
+                        fmt::format("it has {} bytes, and a bank of flash has 64 MiB", disk->size()));
+    }
+    return disk;
+}
+
+void addFlash(emu::Machine& machine, const BoardConfig& config) {
+    for (unsigned bank = 0; bank < kFlashBanks.size(); ++bank) {
+        const u64 base = kFlashBanks[bank].base;
+        machine.makeDevice<CfiFlash>(
+            fmt::format("flash{}", bank), machine.bus(), base, config.ramBytes + base,
+            [&machine] { machine.endSlice(); }, openBank(config, bank));
+    }
+}
+
+// The firmware decides what it makes of the file, but it does not expect gzip.
+Bytes readKernel(const BoardConfig& config) {
+    constexpr u64 kChunkBytes = 1 << 20;
+    const emu::File file = config.media->openFile("kernel", config.kernel);
+    emu::Unpacker unpacker{file};
+    Bytes kernel;
+    for (u64 got = kChunkBytes; got == kChunkBytes;) {
+        if (kernel.size() > kMostKernelBytes) {
+            file.fail(fmt::format("larger than the limit of {} MiB", kMostKernelBytes >> 20));
+        }
+        kernel.resize(kernel.size() + kChunkBytes);
+        got = unpacker.read(std::span{kernel}.last(kChunkBytes));
+        kernel.resize(kernel.size() - kChunkBytes + got);
+    }
+    if (kernel.empty()) {
+        file.fail("empty file");
+    }
+    return kernel;
+}
+
+Bytes readInitrd(const BoardConfig& config) {
+    const emu::File file = config.media->openFile("initrd", config.initrd);
+    if (file.size() > std::min<u64>(config.ramBytes, UINT32_MAX)) {
+        file.fail("larger than the guest's RAM, or than 4 GiB");
+    }
+    Bytes initrd(file.size());
+    file.readAt(0, initrd);
+    return initrd;
+}
+
+void offerKernel(FwCfg& fwCfg, const BoardConfig& config) {
+    using Key = FwCfg::Key;
+    const auto offer = [&](Key sizeKey, Key dataKey, Bytes contents) {
+        fwCfg.add(sizeKey, Bytes{}.le(4, contents.size()));
+        fwCfg.add(dataKey, std::move(contents));
+    };
+    offer(Key::KernelSize, Key::KernelData, readKernel(config));
+    offer(Key::InitrdSize, Key::InitrdData, config.initrd.empty() ? Bytes{} : readInitrd(config));
+    offer(Key::CommandLineSize, Key::CommandLineData, Bytes{}.text(config.commandLine).zeros(1));
+}
+
+}  // namespace
+
+bool hasFirmware(const BoardConfig& config) {
+    return !config.bios.empty() || driveOfBank(config, 0) != nullptr;
+}
+
+bool hasFlash(const BoardConfig& config) { return hasFirmware(config) || driveOfBank(config, 1) != nullptr; }
+
+void addFirmwareDevices(emu::Machine& machine, const BoardConfig& config) {
+    if (hasFlash(config)) {
+        addFlash(machine, config);
+    }
+    auto& fwCfg = machine.makeDevice<FwCfg>("fw_cfg", machine.bus(), FwCfg::Form::Memory);
+    map(machine, kFwCfg, fwCfg);
+    fwCfg.add(FwCfg::Key::CpuCount, Bytes{}.le(2, config.cpuCount));
+    if (hasFirmware(config) && !config.kernel.empty()) {
+        offerKernel(fwCfg, config);
+    }
+    if (config.hasRamfb) {
+        machine.setDisplay(machine.makeDevice<Ramfb>("ramfb", machine.bus(), fwCfg));
+    }
+}
+
+}  // namespace glassbox::devices::virt

@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include <bitset>
+
+#include "devices/boards/sockets.h"
+#include "devices/boards/virt.h"
+#include "devices/gic/gic.h"
+#include "devices/paravirtual/test_devices.h"
+#include "devices/pci/ecam_host.h"
+#include "devices/virtio/console.h"
+#include "devices/virtio/mmio_transport.h"
+
+namespace glassbox::devices::virt {
+
+namespace {
+
+// What lies under the virtio-mmio transports. Virtio 1.1, 4.2.3.1.1: a driver passes over device ID 0.
+class EmptySlots final : public emu::Device {
+public:
+    std::span<const emu::Register> registers() const override {
+        static const std::array kRegisters{
+            emu::constant(0x0, "MagicValue", 0x7472'6976),
+            emu::constant(0x4, "Version", 1),
+            emu::constant(0x8, "DeviceID", 0),
+            emu::constant(0xc, "VendorID", 0x554d'4551),
+        };
+        return kRegisters;
+    }
+    u64 read(u64 offset, unsigned bytes) override { return peek(offset, bytes); }
+    u64 peek(u64 offset, unsigned bytes) override {
+        return Device::peek(offset % virtioSlot(0).bytes, bytes);
+    }
+};
+
+class VirtSockets final : public Sockets {
+public:
+    VirtSockets(EcamHost& host, Gic& gic) : host_(host), gic_(gic) {}
+
+    PciAddress plug(PciFunction& function, std::optional<PciAddress> address) override {
+        const PciAddress place = address ? *address : firstFreeSlot();
+        if (host_.isTaken(place.slot, place.function)) {
+            throw emu::InputError(
+                fmt::format("the PCI address {:02x}.{} is taken", place.slot, place.function));
+        }
+        host_.plug(place.slot, place.function, function);
+        return place;
+    }
+
+    MmioSlot takeMmioSlot() override { return takeMmioSlot(std::nullopt); }
+    // QEMU fills them from the top.
+    MmioSlot takeMmioSlot(std::optional<unsigned> wanted) {
+        if (isTaken_.all()) {
+            throw emu::InputError(fmt::format("all {} virtio-mmio slots are taken", kVirtioSlots));
+        }
+        unsigned index = wanted.value_or(kVirtioSlots - 1);
+        while (!wanted && isTaken_[index]) {
+            --index;
+        }
+        if (index >= kVirtioSlots || isTaken_[index]) {
+            throw emu::InputError(fmt::format("virtio-mmio-bus.{} {}", index,
+                                              index < kVirtioSlots ? "is taken" : "does not exist"));
+        }
+        isTaken_.set(index);
+        return {virtioSlot(index).base, virtioSlot(index).bytes, gic_.line(kFirstVirtioIrq + index)};
+    }
+
+private:
+    PciAddress firstFreeSlot() const {
+        for (unsigned slot = 0; slot < EcamHost::kSlots; ++slot) {
+            if (!host_.isTaken(slot, 0)) {
+                return {slot, 0};
+            }
+        }
+        throw emu::InputError("all PCI slots are taken");
+    }
+
+    EcamHost& host_;
+    Gic& gic_;
+    std::bitset<kVirtioSlots> isTaken_;
+};
+
+EcamHost& addPci(emu::Machine& machine, const BoardConfig& config, Gic& gic) {
+    emu::Bus& bus = machine.bus();
+    std::array<emu::IrqLine, EcamHost::kLines> lines;
+    for (unsigned line = 0; line < lines.size(); ++line) {
+        lines[line] = gic.line(kFirstPciIrq + line);
+    }
+    auto& host = machine.makeDevice<EcamHost>("pci", bus, lines);
+    map(machine, pciConfigOf(config), host);
+    map(machine, kPciPorts, machine.makeDevice<PortWindow>("pci-ports", bus.ports()));
+    auto& nothing = machine.makeDevice<MasterAbort>("pci-memory");
+    for (const Window& window : {kPciMemory, config.hasHighMemory ? kPciHighMemory : Window{}}) {
+        bus.place(bus.addWindow(emu::Bus::Layer::Under), {window.base, window.bytes, &nothing});
+    }
+    return host;
+}
+
+void addVirtioSerial(emu::Machine& machine, const VirtioSerialConfig& config, const Sockets::MmioSlot& slot) {
+    using virtio::MmioTransport;
+    emu::CharSink* output = config.output;
+    if (config.isTestDevice) {
+        output = &machine.makeDevice<ExitChardev>("testdev", [&machine](u8 status) { machine.exit(status); });
+    }
+    map(machine, {slot.base, slot.bytes},
+        machine.makeDevice<MmioTransport>(
+            "virtio-serial", machine.bus(),
+            config.isLegacy ? MmioTransport::Version::Legacy : MmioTransport::Version::Modern,
+            std::make_unique<virtio::Console>(*output),
+            MmioTransport::Wiring{slot.irq, [&machine] { machine.endSlice(); }}));
+}
+
+}  // namespace
+
+void addSockets(emu::Machine& machine, const BoardConfig& config, Gic& gic) {
+    map(machine, {virtioSlot(0).base, kVirtioSlots * virtioSlot(0).bytes},
+        machine.makeDevice<EmptySlots>("virtio-mmio-slots"));
+    VirtSockets sockets{addPci(machine, config, gic), gic};
+    plugDevices(machine, config, sockets);
+    if (config.virtioSerial) {
+        addVirtioSerial(machine, *config.virtioSerial, sockets.takeMmioSlot(std::nullopt));
+    }
+}
+
+}  // namespace glassbox::devices::virt
