@@ -36,7 +36,9 @@ std::string endingText(const Machine& machine, Ending ending) {
 
 Debugger::Debugger(Machine& machine, Outside& outside, Symbols& symbols, const Options& options)
     : machine_(machine), outside_(outside), symbols_(symbols), options_(options) {
-    machine_.cpu().exceptions().listen([this](const ExceptionRecord& record) { noteException(record); });
+    for (const std::unique_ptr<Cpu>& cpu : machine_.cpus()) {
+        cpu->exceptions().listen([this](const ExceptionRecord& record) { noteException(record); });
+    }
     if (options_.history != nullptr) {
         traveller_.emplace(machine_, *options_.history);
     }
@@ -44,7 +46,10 @@ Debugger::Debugger(Machine& machine, Outside& outside, Symbols& symbols, const O
 }
 
 Debugger::~Debugger() {
-    machine_.cpu().exceptions().dropLastListener();
+    for (const std::unique_ptr<Cpu>& cpu : machine_.cpus()) {
+        cpu->exceptions().dropLastListener();
+    }
+    machine_.awaitTurnOf(nullptr);
     Executor& executor = machine_.executor();
     executor.setStepsByOp(false);
     executor.clearBreakpoints();
@@ -54,11 +59,22 @@ Debugger::~Debugger() {
 const Inspector& Debugger::inspector() const { return machine_.cpu().inspector(); }
 
 void Debugger::rememberRegisters() {
-    const Cpu& cpu = machine_.cpu();
-    previousValues_.resize(cpu.registers().size());
-    for (unsigned index = 0; index < previousValues_.size(); ++index) {
-        previousValues_[index] = cpu.readRegister(index);
+    previousValues_.resize(machine_.cpus().size());
+    for (const std::unique_ptr<Cpu>& cpu : machine_.cpus()) {
+        std::vector<ir::Bits>& values = previousValues_[cpu->index()];
+        values.resize(cpu->registers().size());
+        for (unsigned index = 0; index < values.size(); ++index) {
+            values[index] = cpu->readRegister(index);
+        }
     }
+}
+
+void Debugger::focusOn(unsigned cpu) {
+    if (cpu >= machine_.cpus().size()) {
+        throw InputError(fmt::format("there is no CPU {}", cpu));
+    }
+    machine_.focusOn(cpu);
+    ++revision_;
 }
 
 void Debugger::run() { start({Goal::Kind::Run}); }
@@ -88,7 +104,9 @@ void Debugger::start(Goal goal) {
     rememberRegisters();
     stop_ = {};
     goal_ = std::move(goal);
-    machine_.executor().setStepsByOp(goal_->kind == Goal::Kind::Op);
+    goal_->cpu = &machine_.cpu();
+    machine_.awaitTurnOf(nullptr);
+    machine_.executor().setStepsByOp(false);
     if (machine_.executor().stepper() == nullptr) {
         machine_.executor().passBreakpoint(machine_.cpu());
         stepsAtBoundary_ = machine_.steps();
@@ -113,6 +131,7 @@ void Debugger::halt(Stop stop) {
     if (stop.cause == Cause::Breakpoint && history() != nullptr) {
         history()->landmarks().breakpoints.insert(machine_.moment().steps);
     }
+    machine_.awaitTurnOf(nullptr);
     goal_.reset();
     stop_ = std::move(stop);
     ++revision_;
@@ -149,7 +168,12 @@ void Debugger::reset() {
 
 void Debugger::beginStep(Goal& goal) {
     goal.destinations.clear();
-    goal.lastStep = stepsAtBoundary_ + 1;
+    machine_.focusOn(goal.cpu->index());
+    goal.awaitsTurn = machine_.executor().stepper() == nullptr && &machine_.nextCpu() != goal.cpu;
+    machine_.awaitTurnOf(goal.awaitsTurn ? goal.cpu : nullptr);
+    machine_.executor().setStepsByOp(goal.kind == Goal::Kind::Op && !goal.awaitsTurn);
+    // With any limit at all, the machine tells when it has halted.
+    goal.lastStep = goal.awaitsTurn ? Machine::kNoStepLimit - 1 : stepsAtBoundary_ + 1;
     if (goal.kind == Goal::Kind::Over || goal.kind == Goal::Kind::Out) {
         const Cpu& cpu = machine_.cpu();
         goal.origin = disassemble(machine_, inspector().location());
@@ -160,6 +184,9 @@ void Debugger::beginStep(Goal& goal) {
 }
 
 void Debugger::afterStep(Goal& goal) {
+    if (goal.awaitsTurn || &machine_.cpu() != goal.cpu) {
+        return beginStep(goal);
+    }
     if (goal.kind == Goal::Kind::Op || goal.kind == Goal::Kind::Instruction) {
         return halt({Cause::Stepped});
     }
@@ -182,7 +209,8 @@ void Debugger::afterStep(Goal& goal) {
 // A recursive call comes to the same address, with a deeper stack.
 void Debugger::checkArrival(Goal& goal) {
     const Cpu& cpu = machine_.cpu();
-    if (std::ranges::count(goal.destinations, cpu.pc()) == 0 || stackAddress(cpu) < goal.leastStackAddress) {
+    if ((goal.kind != Goal::Kind::Run && &cpu != goal.cpu) ||
+        std::ranges::count(goal.destinations, cpu.pc()) == 0 || stackAddress(cpu) < goal.leastStackAddress) {
         return;
     }
     const bool wasInterrupted = goal.kind == Goal::Kind::Over && cpu.pc() == goal.origin.guestAddress;

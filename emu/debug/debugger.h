@@ -53,6 +53,7 @@ public:
         std::optional<BreakpointId> breakpoint;
         std::optional<WatchHit> access;
         Machine::Ending ending = Machine::Ending::Quit;  // For Crashed and Ended.
+        std::optional<unsigned> cpu;                     // That met the breakpoint.
     };
     struct HotRegion {
         u64 address;
@@ -70,7 +71,10 @@ public:
     Symbols& symbols() const { return symbols_; }
     const Inspector& inspector() const;
 
-    // Control.
+    // The CPU that views show and steps are for. A stop chooses the one that it is about.
+    void focusOn(unsigned cpu);
+
+    // Control. Turns are the guest's own, so other CPUs may run before or during a step.
     void run();
     void runTo(u64 address);
     void stepOp();
@@ -122,7 +126,9 @@ public:
     // `index` is into Cpu::registers().
     void writeRegister(unsigned index, const ir::Bits& value);
     // What it held before the latest command that ran the machine.
-    const ir::Bits& previousValue(unsigned index) const { return previousValues_[index]; }
+    const ir::Bits& previousValue(unsigned index) const {
+        return previousValues_[machine_.cpu().index()][index];
+    }
     // The IR of the instruction at pc, with the values that stepOp() has computed.
     std::vector<IrLine> currentIr() const;
     // By a sample after each advance(), the hottest first.
@@ -139,6 +145,8 @@ private:
         // The instruction that is being stepped over, and the count of exceptions before it.
         GuestLine origin;
         u64 exceptions = 0;
+        const Cpu* cpu = nullptr;  // That had the focus.
+        bool awaitsTurn = false;
     };
 
     void start(Goal goal);
@@ -178,7 +186,7 @@ private:
     Stop stop_;
     u64 revision_ = 0;
     u64 stepsAtBoundary_ = 0;  // The machine's own count includes an instruction that has only begun.
-    std::vector<ir::Bits> previousValues_;
+    std::vector<std::vector<ir::Bits>> previousValues_;  // By CPU.
     std::map<u64, HotRegion> samples_;
 
     std::optional<Traveller> traveller_;

@@ -107,7 +107,10 @@ std::optional<Stop> Debugger::trigger(BreakpointId id, const std::function<std::
     } catch (const InputError& error) {
         trouble = fmt::format("; its condition fails: {}", error.what());
     }
-    return Stop{Stop::Cause::Breakpoint, fmt::format("Breakpoint {}: {}{}", id, describe(), trouble), id};
+    return Stop{.cause = Stop::Cause::Breakpoint,
+                .text = fmt::format("Breakpoint {}{}: {}{}", id, cpuText(machine_), describe(), trouble),
+                .breakpoint = id,
+                .cpu = machine_.cpu().index()};
 }
 
 std::optional<Stop> Debugger::findHit(Machine::Ending ending) {

@@ -43,7 +43,7 @@ Traveller& Debugger::setOut() {
     pause();
     rememberRegisters();
     stop_ = {};
-    goal_ = Goal{Goal::Kind::Travel};
+    goal_ = Goal{.kind = Goal::Kind::Travel, .cpu = &machine_.cpu()};
     return *traveller_;
 }
 
@@ -54,6 +54,9 @@ void Debugger::arrive(Stop stop) {
         react(*fate, *goal_);
     }
     if (goal_) {
+        if (machine_.executor().stepper() == nullptr) {
+            machine_.focusOn(stop.cpu.value_or(machine_.nextCpu().index()));
+        }
         halt(std::move(stop));
     }
 }
@@ -156,6 +159,10 @@ void Debugger::stepOverBack() {
     const u64 exceptions = cpu.exceptions().total(), returns = cpu.exceptions().returns();
     const std::vector<u64> calls = callsBefore(machine_, pc);
     setOut().seek(now.steps - 1, [=, this, &cpu] {
+        if (&machine_.nextCpu() != &cpu) {
+            return arrive({Cause::Stepped});
+        }
+        machine_.focusOn(cpu.index());
         const GuestLine last = disassemble(machine_, inspector().location());
         const Flow flow = cpu.exceptions().total() == exceptions ? last.instruction.flow : Flow::Next;
         const bool hasReturned = flow == Flow::Return && pc != last.guestAddress + last.instruction.length;
@@ -190,7 +197,7 @@ void Debugger::searchForCaller(u64 origin) {
                               std::ranges::count(goal_->destinations, cpu.pc()) != 0 &&
                               stackAddress(cpu) >= goal_->leastStackAddress;
         const std::optional<u64> hit = examineBreakpoints(ending);
-        if (hit || !(isInterrupted || isAtCall)) {
+        if (hit || &cpu != goal_->cpu || !(isInterrupted || isAtCall)) {
             return hit;
         }
         find_ = {Cause::Stepped};
@@ -260,7 +267,7 @@ Quarry Debugger::changeQuarry(unsigned registerIndex, u64 first, u64 stride) {
     using Sample = std::pair<u64, ir::Bits>;
     const auto sampled = std::make_shared<Sample>();
     const auto sample = [=, this] {
-        return std::exchange(*sampled, {machine_.steps(), machine_.cpu().readRegister(registerIndex)});
+        return std::exchange(*sampled, {machine_.steps(), goal_->cpu->readRegister(registerIndex)});
     };
     const auto examine = [=](Ending) {
         const Sample before = sample();

@@ -92,7 +92,7 @@ std::string Stub::stopReply() const {
     }
     const unsigned signal =
         stop.cause == Cause::Crashed ? kFaultSignal : (wasInterrupted_ ? kInterruptSignal : kTrapSignal);
-    std::string reply = fmt::format("T{:02x}thread:1;", signal);
+    std::string reply = fmt::format("T{:02x}thread:{:x};", signal, debugger_.machine().cpu().index() + 1);
     if (stop.cause == Cause::StartOfHistory || stop.cause == Cause::EndOfRecording) {
         reply += stop.cause == Cause::StartOfHistory ? "replaylog:begin;" : "replaylog:end;";
     }
@@ -142,8 +142,12 @@ Stub::Reply Stub::answer(Fields packet) {
         case 'b': return text == "bs" || text == "bc" ? resume(text == "bs", true) : kUnsupported;
         case 'C':
         case 'S': return resume(command == 'S');  // A machine has no use for the signal.
-        case 'H': return kOk;
-        case 'T': return packet.number() == 1 ? kOk : kInvalid;
+        case 'H':
+            if (packet.take("g")) {
+                focusOnThread(packet);
+            }
+            return kOk;
+        case 'T': cpuOfThread(packet.number()); return kOk;
         case 'D': state_ = State::Detached; return kOk;
         case 'k': state_ = State::Killed; return std::nullopt;
         case 'q': return answerQuery(packet);
@@ -156,6 +160,18 @@ Stub::Reply Stub::answer(Fields packet) {
 }
 
 // Each CPU is a thread, numbered from 1.
+const emu::Cpu& Stub::cpuOfThread(u64 thread) const {
+    const std::span cpus = debugger_.machine().cpus();
+    return thread - 1 < cpus.size() ? *cpus[thread - 1] : throw emu::InputError("there is no such thread");
+}
+
+// Thread -1 is all of them, and 0 is any.
+void Stub::focusOnThread(Fields& packet) {
+    if (const u64 thread = packet.take("-1") ? 0 : packet.number(); thread != 0) {
+        debugger_.focusOn(cpuOfThread(thread).index());
+    }
+}
+
 Stub::Reply Stub::answerQuery(Fields& packet) {
     if (packet.take("Supported")) {
         takesStopReasons_ = packet.rest().find("swbreak+") != std::string_view::npos;
@@ -170,21 +186,46 @@ Stub::Reply Stub::answerQuery(Fields& packet) {
         return runMonitor(packet);
     }
     if (packet.take("ThreadExtraInfo,")) {
-        return toHex("CPU 0, " + debugger_.inspector().modeName());
+        const emu::Cpu& cpu = cpuOfThread(packet.number());
+        return toHex(fmt::format("CPU {}, {}{}", cpu.index(), cpu.inspector().modeName(),
+                                 cpu.isIdle() ? ", idle" : ""));
     }
-    const std::map<std::string_view, const char*> fixed{
-        {"C", "QC1"}, {"fThreadInfo", "m1"}, {"sThreadInfo", "l"}, {"Attached", "1"}};
+    std::string threads = "m1";
+    for (std::size_t thread = 2; thread <= debugger_.machine().cpus().size(); ++thread) {
+        threads += fmt::format(",{:x}", thread);
+    }
+    const std::map<std::string_view, std::string> fixed{
+        {"C", fmt::format("QC{:x}", debugger_.machine().cpu().index() + 1)},
+        {"fThreadInfo", threads},
+        {"sThreadInfo", "l"},
+        {"Attached", "1"}};
     const auto found = fixed.find(packet.rest());
     return found == fixed.end() ? kUnsupported : found->second;
+}
+
+// CPUs cannot be held back, so of all the actions only a step counts.
+Stub::Reply Stub::resumeThreads(std::string_view actions) {
+    if (actions.empty() || std::string_view{"cCsS"}.find(actions[0]) == std::string_view::npos) {
+        return kInvalid;
+    }
+    const std::size_t step = actions.find_first_of("sS");
+    if (step == std::string_view::npos) {
+        return resume(false);
+    }
+    const std::string_view action = actions.substr(step, actions.find(';', step) - step);
+    if (const std::size_t colon = action.find(':'); colon != std::string_view::npos) {
+        Fields thread{action.substr(colon + 1)};
+        focusOnThread(thread);
+    }
+    return resume(true);
 }
 
 Stub::Reply Stub::answerVerbose(Fields& packet) {
     if (packet.take("Cont?")) {
         return "vCont;c;C;s;S";
     }
-    if (packet.take("Cont;")) {  // The first action is the one for the thread.
-        const bool steps = packet.take("s") || packet.take("S");
-        return steps || packet.take("c") || packet.take("C") ? resume(steps) : kInvalid;
+    if (packet.take("Cont;")) {
+        return resumeThreads(packet.rest());
     }
     if (packet.take("Kill")) {
         state_ = State::Killed;

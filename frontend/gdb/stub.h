@@ -37,6 +37,9 @@ private:
     Reply answerQuery(Fields& packet);
     Reply answerVerbose(Fields& packet);
     Reply resume(bool steps, bool isBackwards = false);
+    Reply resumeThreads(std::string_view actions);
+    const emu::Cpu& cpuOfThread(u64 thread) const;
+    void focusOnThread(Fields& packet);
     std::string stopReply() const;
     std::string readRegisters() const;
     void writeRegisters(std::span<const u8> bytes);
