@@ -8,12 +8,17 @@
 namespace glassbox::emu {
 
 struct DiskSpec {
-    enum class Format : u8 { Unstated, Raw };
+    enum class Format : u8 { Unstated, Raw, Qcow2 };
+    // When writes must be on the host's disk: at each flush, at once, or never.
+    enum class Cache : u8 { WriteBack, WriteThrough, Unsafe };
 
     std::string path;
     Format format = Format::Unstated;
     bool isReadOnly = false;
     bool isSnapshot = false;  // The guest may write, but that never reaches the file. Media sees to it.
+    // The guest cannot tell these.
+    Cache cache = Cache::WriteBack;
+    bool isLocked = true;
 
     void visitState(StateVisitor& v) {
         v("path", path)("format", format)("isReadOnly", isReadOnly)("isSnapshot", isSnapshot);

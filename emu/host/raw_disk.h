@@ -1,17 +1,20 @@
 #pragma once
 
-#include "emu/disk.h"
+#include "emu/host/disk_image.h"
 #include "emu/host/file.h"
 
 namespace glassbox::emu {
 
-// A file that holds a medium byte for byte.
-class RawDisk final : public Disk {
+// A file that holds a medium byte for byte. While it is open, no other program that locks images can write to
+// it, or use it at all if this one may write.
+class RawDisk : public Disk {
 public:
-    RawDisk(std::string_view role, const std::string& path, bool isReadOnly);
+    // It heeds all of the spec but the format.
+    RawDisk(std::string_view role, const DiskSpec& spec);
 
     const File& file() const { return file_; }
 
+    // When it was opened.
     u64 size() const override { return size_; }
     bool isReadOnly() const override { return isReadOnly_; }
     bool read(u64 offset, std::span<u8> into) override;
@@ -20,9 +23,12 @@ public:
     u64 nextData(u64 offset) override;
 
 private:
+    void lock() const;
+
+    bool isReadOnly_;
+    DiskSpec::Cache cache_;
     File file_;
     u64 size_;
-    bool isReadOnly_;
 };
 
 }  // namespace glassbox::emu

@@ -1,7 +1,9 @@
 """Runs the built program, as a user would."""
 
 import os
+import re
 import select
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -12,6 +14,7 @@ BUILD = Path(os.environ["GLASSBOX_BUILD"])
 GLASSBOX = BUILD / "glassbox"
 ENGINES = ("interpreter", "jit")
 PATIENCE = 300  # Seconds before a hang counts as a failure.
+OWN_IMAGES = tempfile.TemporaryDirectory()
 
 # A test that wants a window starts a display of its own.
 for variable in ("DISPLAY", "WAYLAND_DISPLAY"):
@@ -21,7 +24,12 @@ Result = subprocess.CompletedProcess[bytes]
 
 
 def rom(name: str) -> Path:
-    return BUILD / "roms-test" / name
+    """Disk images are copied, since one in use is locked and test files run side by side."""
+    path = BUILD / "roms-test" / name
+    if not re.fullmatch(r"pc/sector\.bin|sectors/.*\.img", name):
+        return path
+    copy = Path(OWN_IMAGES.name) / path.name
+    return copy if copy.exists() else Path(shutil.copy(path, copy))
 
 
 def patched(contents: bytes, offset: int, patch: bytes) -> bytes:

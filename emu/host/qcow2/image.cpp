@@ -1,0 +1,200 @@
+#include "emu/host/qcow2/image.h"
+
+#include <algorithm>
+#include <array>
+
+#include "emu/host/qcow2/check.h"
+
+namespace glassbox::emu::qcow2 {
+
+namespace {
+
+enum class Content : u8 { Inherited, Zeros, Plain, Compressed };
+
+Content contentOf(u64 entry) {
+    if ((entry & kCompressed) != 0) {
+        return Content::Compressed;
+    }
+    if ((entry & kReadsAsZeros) != 0) {
+        return Content::Zeros;
+    }
+    return (entry & kOffsetMask) != 0 ? Content::Plain : Content::Inherited;
+}
+
+bool isWritableInPlace(u64 entry) { return contentOf(entry) == Content::Plain && (entry & kCopied) != 0; }
+
+bool succeeds(auto work) {
+    try {
+        work();
+        return true;
+    } catch (const Failure&) {
+        return false;
+    }
+}
+
+}  // namespace
+
+Image::Image(std::unique_ptr<RawDisk> file, Header header, std::unique_ptr<Disk> backing)
+    : file_(std::move(file)), header_(std::move(header)), backing_(std::move(backing)) {
+    const bool isReadable = succeeds([&] {
+        checkTables(*file_, header_);
+        l1_ = readEntries(*file_, header_.l1Table.offset, header_.l1Table.bytes / kEntryBytes);
+        if (!isReadOnly()) {
+            refcounts_.emplace(*file_, header_);
+        }
+    });
+    if (!isReadable) {
+        file_->file().fail("unreadable");
+    }
+}
+
+void Image::forEachRun(u64 offset, u64 bytes, auto continues, auto visit) {
+    for (const u64 end = offset + bytes; offset < end;) {
+        const u64 index = offset / tableSpan(), stop = std::min(end, (index + 1) * tableSpan());
+        const u64 table = l1_[index] & kOffsetMask, first = offset >> header_.clusterBits;
+        const u64 count = header_.clustersFor(stop) - first;
+        const std::vector<u64> entries =
+            table == 0 ? std::vector<u64>(count)
+                       : readEntries(*file_, table + first % header_.entriesPerTable() * kEntryBytes, count);
+        for (u64 start = 0, next = 1; start < count; start = next++) {
+            while (next < count && continues(entries[next - 1], entries[next])) {
+                ++next;
+            }
+            const u64 length = std::min(stop, (first + next) << header_.clusterBits) - offset;
+            visit(Run{offset, length, std::span{entries}.subspan(start, next - start)});
+            offset += length;
+        }
+    }
+}
+
+bool Image::read(u64 offset, std::span<u8> into) {
+    return succeeds([&] { load(offset, into); });
+}
+
+void Image::load(u64 offset, std::span<u8> into) {
+    const u64 bytes = std::min<u64>(into.size(), size() - std::min(offset, size()));
+    std::ranges::fill(into.subspan(bytes), 0);
+    const auto continues = [this](u64 previous, u64 entry) {
+        const Content content = contentOf(entry);
+        return content == contentOf(previous) && content != Content::Compressed &&
+               (content != Content::Plain || follows(previous, entry));
+    };
+    forEachRun(offset, bytes, continues,
+               [&](const Run& run) { loadRun(run, into.subspan(run.offset - offset, run.bytes)); });
+}
+
+void Image::loadRun(const Run& run, std::span<u8> into) {
+    const u64 entry = run.entries[0], skipped = run.offset % header_.clusterBytes();
+    const Content content = contentOf(entry);
+    const Extent extent = header_.extentOf(entry);
+    if (content == Content::Plain) {
+        require(file_->read(extent.offset + skipped, into));
+    } else if (content == Content::Compressed) {
+        if (unpackedEntry_ != entry) {
+            std::vector<u8> packed(extent.bytes);
+            unpackedEntry_ = 0;
+            unpacked_.resize(header_.clusterBytes());
+            require(file_->read(extent.offset, packed));
+            decompress(header_, packed, unpacked_);
+            unpackedEntry_ = entry;
+        }
+        std::copy_n(unpacked_.begin() + skipped, into.size(), into.begin());
+    } else if (content == Content::Inherited && backing_) {
+        require(backing_->read(run.offset, into));
+    } else {
+        std::ranges::fill(into, 0);
+    }
+}
+
+bool Image::write(u64 offset, std::span<const u8> bytes) {
+    const u64 end = header_.clustersFor(size()) << header_.clusterBits;
+    return !isReadOnly() && offset <= end && bytes.size() <= end - offset &&
+           succeeds([&] { store(offset, bytes); });
+}
+
+void Image::store(u64 offset, std::span<const u8> bytes) {
+    if (header_.hasAutoclearBits) {  // They vouch for extensions, such as bitmaps, that we do not keep up.
+        writeEntries(*file_, Header::kAutoclearField, std::array<u64, 1>{});
+        require(file_->flush());
+        header_.hasAutoclearBits = false;
+    }
+    const auto continues = [this](u64 previous, u64 entry) {
+        return isWritableInPlace(entry) ? follows(previous, entry) : !isWritableInPlace(previous);
+    };
+    forEachRun(offset, bytes.size(), continues, [&](const Run& run) {
+        const std::span part = bytes.subspan(run.offset - offset, run.bytes);
+        if (const u64 entry = run.entries[0]; isWritableInPlace(entry)) {
+            require(file_->write((entry & kOffsetMask) + run.offset % header_.clusterBytes(), part));
+        } else {
+            storeAfresh(run, part);
+        }
+    });
+}
+
+void Image::storeAfresh(const Run& run, std::span<const u8> bytes) {
+    const u64 count = run.entries.size(), end = run.offset + run.bytes;
+    std::vector<u8> head(run.offset % header_.clusterBytes()), tail(-end % header_.clusterBytes());
+    load(run.offset - head.size(), head);
+    load(end, tail);
+
+    const u64 table = ownTable(run.offset / tableSpan()), place = refcounts_->findRoom(count);
+    u64 at = place;
+    for (const std::span<const u8> part : {std::span<const u8>{head}, bytes, std::span<const u8>{tail}}) {
+        require(part.empty() || file_->write(at, part));
+        at += part.size();
+    }
+    refcounts_->claim(place, count);
+    std::vector<u64> entries;
+    while (entries.size() < count) {
+        entries.push_back(kCopied | (place + (entries.size() << header_.clusterBits)));
+    }
+    writeEntries(*file_,
+                 table + (run.offset >> header_.clusterBits) % header_.entriesPerTable() * kEntryBytes,
+                 entries);
+    for (const u64 entry : run.entries) {
+        refcounts_->release(header_.extentOf(entry));
+    }
+}
+
+// A snapshot counts the clusters of a table that it shares, so a copy of the table adds no reference to them.
+u64 Image::ownTable(u64 index) {
+    const u64 old = l1_[index] & kOffsetMask, count = header_.entriesPerTable();
+    if (old != 0 && (l1_[index] & kCopied) != 0) {
+        return old;
+    }
+    const u64 place = refcounts_->findRoom(1), entry = kCopied | place;
+    writeEntries(*file_, place, old != 0 ? readEntries(*file_, old, count) : std::vector<u64>(count));
+    refcounts_->claim(place, 1);
+    writeEntries(*file_, header_.l1Table.offset + index * kEntryBytes, {&entry, 1});
+    l1_[index] = entry;
+    refcounts_->release(header_.extentOf(old));
+    return place;
+}
+
+// It looks at a few entries at a time, since the caller comes back after each piece of data.
+u64 Image::nextData(u64 offset) {
+    constexpr u64 kClustersAtOnce = 512;
+    u64 found = size();
+    const auto look = [&](const Run& run) {
+        const Content content = contentOf(run.entries[0]);
+        if (content == Content::Plain || content == Content::Compressed) {
+            found = std::min(found, run.offset);
+        } else if (content == Content::Inherited && backing_ && found > run.offset &&
+                   run.offset < backing_->size()) {
+            const u64 below = backing_->nextData(run.offset);
+            found = below < std::min(run.offset + run.bytes, backing_->size()) ? below : found;
+        }
+    };
+    const auto isAlike = [](u64 previous, u64 entry) { return contentOf(previous) == contentOf(entry); };
+    for (u64 bytes = 0; offset < found; offset += bytes) {
+        const bool hasTable = (l1_[offset / tableSpan()] & kOffsetMask) != 0;
+        bytes = std::min(size() - offset, hasTable ? kClustersAtOnce << header_.clusterBits
+                                                   : tableSpan() - offset % tableSpan());
+        if (!succeeds([&] { forEachRun(offset, bytes, isAlike, look); })) {
+            return offset;
+        }
+    }
+    return found;
+}
+
+}  // namespace glassbox::emu::qcow2

@@ -1,0 +1,129 @@
+#include "emu/host/qcow2/refcounts.h"
+
+#include <endian.h>
+
+#include <algorithm>
+#include <array>
+
+namespace glassbox::emu::qcow2 {
+
+// Counts narrower than a byte fill it from its low end, and wider ones are big-endian.
+u64 CountArray::get(u64 index) const {
+    if (bits_ < 8) {
+        return bitField(bytes_[index * bits_ / 8], index * bits_ % 8, bits_);
+    }
+    u64 count = 0;
+    for (const u8 byte : std::span{bytes_}.subspan(index * bits_ / 8, bits_ / 8)) {
+        count = count << 8 | byte;
+    }
+    return count;
+}
+
+void CountArray::set(u64 index, u64 count) {
+    if (bits_ < 8) {
+        bytes_[index * bits_ / 8] ^= (get(index) ^ count) << index * bits_ % 8;
+    }
+    for (unsigned byte = 0; byte < bits_ / 8; ++byte) {
+        bytes_[(index + 1) * bits_ / 8 - 1 - byte] = count >> 8 * byte;
+    }
+}
+
+Refcounts::Refcounts(RawDisk& file, const Header& header)
+    : file_(file),
+      header_(header),
+      tablePlace_(header.refcountTable),
+      table_(readEntries(file, tablePlace_.offset, tablePlace_.bytes / kEntryBytes)),
+      end_(header.clustersFor(file.size())) {
+    // Another program may have left clusters counted past the end of the file.
+    const u64 perBlock = countsPerBlock(header);
+    for (u64 index = end_ / perBlock; index < table_.size(); ++index) {
+        if (table_[index] != 0) {
+            CountArray counts{header, header.clusterBytes()};
+            require(file.read(table_[index], counts.bytes()));
+            for (u64 at = 0; at < perBlock; ++at) {
+                end_ = counts.get(at) != 0 ? std::max(end_, index * perBlock + at + 1) : end_;
+            }
+        }
+    }
+}
+
+u64 Refcounts::findRoom(u64 count) {
+    const u64 perBlock = countsPerBlock(header_);
+    for (u64 index = end_ / perBlock; index <= (end_ + count - 1) / perBlock;) {
+        if (index < table_.size() && table_[index] != 0) {
+            ++index;
+        } else {
+            index < table_.size() ? addBlock(index) : growTable(index + 1);
+            index = end_ / perBlock;
+        }
+    }
+    require(end_ + count <= kOffsetMask >> header_.clusterBits);
+    return end_ << header_.clusterBits;
+}
+
+void Refcounts::claim(u64 offset, u64 count) {
+    end_ = (offset >> header_.clusterBits) + count;
+    change(offset >> header_.clusterBits, count, 1);
+}
+
+void Refcounts::release(Extent extent) {
+    if (extent.bytes != 0) {
+        const u64 first = extent.offset >> header_.clusterBits;
+        change(first, header_.clustersFor(extent.offset + extent.bytes) - first, -1);
+    }
+}
+
+void Refcounts::change(u64 first, u64 count, int step) {
+    const u64 perBlock = countsPerBlock(header_), bits = header_.refcountBits;
+    while (count != 0) {
+        const u64 index = first / perBlock, start = first % perBlock,
+                  length = std::min(count, perBlock - start);
+        require(index < table_.size() && table_[index] != 0);
+        const u64 firstByte = start * bits / 8, skipped = start - firstByte * 8 / bits;
+        CountArray counts{header_, ((start + length) * bits + 7) / 8 - firstByte};
+        require(file_.read(table_[index] + firstByte, counts.bytes()));
+        for (u64 at = skipped; at < skipped + length; ++at) {
+            require(step > 0 || counts.get(at) != 0);
+            counts.set(at, counts.get(at) + step);
+        }
+        require(file_.write(table_[index] + firstByte, counts.bytes()));
+        first += length;
+        count -= length;
+    }
+}
+
+// The block goes into the next free cluster, which it counts itself if no earlier block does.
+void Refcounts::addBlock(u64 index) {
+    const u64 perBlock = countsPerBlock(header_), offset = end_ << header_.clusterBits;
+    const bool countsItself = end_ / perBlock == index;
+    CountArray counts{header_, header_.clusterBytes()};
+    counts.set(end_ % perBlock, countsItself ? 1 : 0);
+    require(file_.write(offset, counts.bytes()));
+    countsItself ? void(++end_) : claim(offset, 1);
+    if (index * kEntryBytes < tablePlace_.bytes) {
+        writeEntries(file_, tablePlace_.offset + index * kEntryBytes, {&offset, 1});
+    }
+    table_[index] = offset;
+}
+
+// The new table and the blocks that only it lists take effect together, when the header names it.
+void Refcounts::growTable(u64 leastEntries) {
+    const u64 clusters = header_.clustersFor(2 * leastEntries * kEntryBytes);
+    const Extent old = tablePlace_;
+    table_.resize(clusters * header_.entriesPerTable());
+    try {
+        const u64 offset = findRoom(clusters);
+        writeEntries(file_, offset, table_);
+        claim(offset, clusters);
+        const std::array<u64, 2> fields{htobe64(offset), htobe64(clusters << 32)};
+        require(file_.flush() &&
+                file_.write(Header::kRefcountTableField, {reinterpret_cast<const u8*>(fields.data()), 12}));
+        tablePlace_ = {offset, table_.size() * kEntryBytes};
+    } catch (const Failure&) {
+        table_.resize(old.bytes / kEntryBytes);
+        throw;
+    }
+    release(old);
+}
+
+}  // namespace glassbox::emu::qcow2

@@ -1,0 +1,212 @@
+// qemu-img and qemu-io make the images, and judge them afterwards.
+
+#include "emu/host/disk_image.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <catch2/catch.hpp>
+#include <csignal>
+#include <cstring>
+#include <random>
+
+#include "tests/scratch_folder.h"
+
+namespace glassbox::test {
+namespace {
+
+using Catch::Contains;
+using Format = emu::DiskSpec::Format;
+
+constexpr u64 kDiskBytes = 8 << 20;
+constexpr int kHasLeaks = 3;  // A status of qemu-img check.
+
+struct Images : ScratchFolder {
+    Images() {
+        run("qemu-img create -f raw base 5M && qemu-io -f raw base -c 'write -P 1 0 3M' && seq 200000 | dd "
+            "of=base conv=notrunc && "
+            "cp base flat && truncate -s 8M flat");
+    }
+    void run(const std::string& command) const {
+        const int status = shell(command);
+        INFO(command << "\n" << contents("output"));
+        REQUIRE(status == 0);
+    }
+    std::unique_ptr<emu::Disk> open(const std::string& name, bool isReadOnly = false,
+                                    Format format = Format::Unstated) const {
+        return emu::openDiskImage("disk", {root / name, format, isReadOnly});
+    }
+    std::vector<u8> flattened(const std::string& flags = "") const {
+        run("qemu-img convert -O raw " + flags + " disk flattened");
+        std::vector<u8> bytes(kDiskBytes);
+        std::ifstream{root / "flattened"}.read(reinterpret_cast<char*>(bytes.data()), kDiskBytes);
+        return bytes;
+    }
+    void patch(u64 offset, u64 value) const {
+        value = __builtin_bswap64(value);
+        std::fstream{root / "disk"}.seekp(offset).write(reinterpret_cast<const char*>(&value), sizeof value);
+    }
+    bool scribble(emu::Disk& disk, std::vector<u8>& model) {
+        const u64 bytes = 1 + random() % (random() % 4 == 0 ? 300'000 : 5000),
+                  offset = random() % (kDiskBytes - bytes);
+        std::memset(&model[offset], 1 + random() % 255, bytes);
+        return disk.write(offset, std::span{model}.subspan(offset, bytes));
+    }
+
+    std::mt19937_64 random{Catch::rngSeed()};
+};
+
+bool holds(emu::Disk& disk, const std::vector<u8>& model) {
+    std::vector<u8> seen(model.size(), 0xee);
+    return disk.read(0, seen) && seen == model;
+}
+
+constexpr std::array kRecipes{
+    "qemu-img create -f qcow2 disk 8M",
+    "qemu-img convert -c -O qcow2 -o compat=0.10 flat disk",
+    "qemu-img convert -c -O qcow2 -o compression_type=zstd,cluster_size=4k flat disk",
+    "qemu-img create -f qcow2 -o cluster_size=512,refcount_bits=64 -F raw -b base disk 8M",
+    "qemu-img create -f qcow2 -o cluster_size=1k,refcount_bits=1 disk 8M",
+    "qemu-img create -f qcow2 -o cluster_size=2M,preallocation=metadata disk 8M && qemu-io disk -c 'write -z "
+    "2M 2M'",
+    "qemu-img convert -O qcow2 base middle && qemu-img create -f qcow2 -F qcow2 -b middle disk 8M && "
+    "qemu-io disk -c 'write -z 1M 1M' -c 'write -P 5 64k 1k'",
+    "qemu-img convert -c -O qcow2 -o cluster_size=8k flat disk && qemu-io disk -c 'write 2M "
+    "1M' && "
+    "qemu-img snapshot -c old disk",
+};
+
+TEST_CASE_METHOD(Images, "a qcow2 image reads and writes as qemu-img says") {
+    const std::string recipe = GENERATE(from_range(kRecipes));
+    CAPTURE(recipe);
+    run(recipe);
+    const std::vector<u8> original = flattened();
+    std::vector<u8> model = original;
+    {
+        const auto disk = open("disk");
+        REQUIRE((disk->size() == kDiskBytes && holds(*disk, model)));
+        const std::vector<u8> zeros(kDiskBytes);
+        for (u64 offset = 0; offset < kDiskBytes; offset += 256 << 10) {
+            REQUIRE(std::memcmp(&model[offset], zeros.data(), disk->nextData(offset) - offset) == 0);
+        }
+        for (unsigned count = 0; count < 200; ++count) {
+            REQUIRE(scribble(*disk, model));
+        }
+        CHECK(holds(*disk, model));
+        CHECK(!disk->write(kDiskBytes, std::array<u8, 1>{}));
+    }
+    run("qemu-img check disk");
+    CHECK((flattened() == model));
+    if (recipe.find("snapshot") != std::string::npos) {
+        CHECK((flattened("-l old") == original));
+    }
+}
+
+TEST_CASE_METHOD(Images, "a kill during writes leaves at worst leaked clusters, and what was flushed") {
+    constexpr unsigned kKills = 50;
+    for (unsigned index = 0; index < kRecipes.size(); ++index) {
+        run(fmt::format("{} && mv disk fresh{}", kRecipes[index], index));
+    }
+    for (unsigned round = 0; round < kKills; ++round) {
+        run(fmt::format("cp fresh{} disk", round % kRecipes.size()));
+        auto disk = open("disk");
+        const std::vector<u8> mark{static_cast<u8>(round), 42};  // No scribble reaches the last byte.
+        REQUIRE((disk->write(kDiskBytes - 2, mark) && disk->flush()));
+        std::vector<u8> model(kDiskBytes);
+        const pid_t writer = fork();
+        REQUIRE(writer >= 0);
+        while (writer == 0) {
+            scribble(*disk, model);
+        }
+        usleep(random() % 5000);
+        kill(writer, SIGKILL);
+        waitpid(writer, nullptr, 0);
+        disk.reset();
+        const int status = shell("qemu-img check disk");
+        INFO(contents("output"));
+        REQUIRE((status == 0 || status == kHasLeaks));
+        std::array<u8, 1> last{};
+        CHECK((open("disk")->read(kDiskBytes - 1, last) && last[0] == 42));
+    }
+}
+
+TEST_CASE_METHOD(Images, "a full host disk fails a write and harms nothing") {
+    run(GENERATE(kRecipes[0], kRecipes[3]));
+    auto disk = open("disk");
+    std::vector<u8> model(kDiskBytes);
+    rlimit usual{};
+    getrlimit(RLIMIT_FSIZE, &usual);
+    std::signal(SIGXFSZ, SIG_IGN);
+    unsigned failures = 0;
+    for (rlimit small{400'000, usual.rlim_max}; small.rlim_cur < 4'000'000; small.rlim_cur += 9000) {
+        setrlimit(RLIMIT_FSIZE, &small);
+        failures += scribble(*disk, model) ? 0 : 1;
+    }
+    setrlimit(RLIMIT_FSIZE, &usual);
+    CHECK(failures > 10);
+    CHECK(disk->write(0, model));
+    disk.reset();
+    const int status = shell("qemu-img check disk");
+    CHECK((status == 0 || status == kHasLeaks));
+    CHECK((flattened() == model));
+}
+
+TEST_CASE_METHOD(Images, "an image is locked as QEMU locks it") {
+    run("qemu-img create -f qcow2 -F raw -b base disk 8M");
+    {
+        const auto writer = open("disk"), reader = open("base", true);
+        CHECK_THROWS_WITH(open("disk"), Contains("locked"));
+        CHECK_THROWS_WITH(open("disk", true), Contains("locked"));
+        CHECK_THROWS_WITH(open("base"), Contains("locked against writing"));
+        CHECK((shell("qemu-img check disk") != 0 && shell("qemu-io -f raw base -c 'write 0 1'") != 0));
+        run("qemu-img info base");
+    }
+    CHECK(open("base")->size() == 5 << 20);
+}
+
+TEST_CASE_METHOD(Images, "a raw image of no stated format takes no header of another") {
+    const std::array<u8, 4> magic{'Q', 'F', 'I', 0xfb};
+    CHECK(!open("base")->write(0, magic));
+    CHECK(open("base")->write(1, std::span{magic}.last(3)));
+    CHECK(!open("base")->write(0, std::span{magic}.first(1)));
+    CHECK(open("base", false, Format::Raw)->write(0, magic));
+    CHECK(open("base", true, Format::Raw)->size() == 5 << 20);
+}
+
+TEST_CASE_METHOD(Images, "a qcow2 image that cannot be used is refused by name") {
+    constexpr u64 kCopied = u64{1} << 63, kRefcounts = 0x2'0000, kL1 = 0x3'0000, kL2 = 0x4'0000;
+    run("qemu-img create -f qcow2 good 8M && qemu-io good -c 'write 0 128k'");
+    const std::vector<std::tuple<u64, u64, std::string>> patches{
+        {0, 0x514649fb'00000001, "version 1"},
+        {16, 8, "cluster size"},
+        {24, u64{1} << 60, "disk size"},
+        {32, 0x1'00000001, "encrypted"},
+        {8, ~u64{0}, "backing file's name"},
+        {40, 0x3'0008, "L1 table at 0x30008 is not aligned"},
+        {72, 1, "dirty"},
+        {72, 2, "corrupt"},
+        {72, 16, "extended L2"},
+        {72, 1 << 9, "unknown qcow2 feature 9"},
+        {kL1, kCopied | 1 << 30, "past the end"},
+        {kL2, kCopied | kL1, "overlaps"},
+        {kL2, kCopied | 0x5'0200, "malformed"},
+        {kRefcounts + 8, 0, "counted as free"},
+    };
+    for (const auto& [offset, value, cause] : patches) {
+        run("cp good disk");
+        patch(offset, value);
+        CHECK_THROWS_WITH(open("disk"), Contains(cause));
+    }
+    run("head -c 330000 good > disk");
+    CHECK_THROWS_WITH(open("disk"), Contains("truncated"));
+    run("cp good disk && qemu-img rebase -u -F qcow2 -b good disk");
+    run("qemu-img rebase -u -F qcow2 -b ./disk good");
+    CHECK_THROWS_WITH(open("disk"), Contains("closes a loop"));
+    run("rm good");
+    CHECK_THROWS_WITH(open("disk"), Contains("could not open backing file"));
+    CHECK_THROWS_WITH(open("base", false, Format::Qcow2), Contains("not a qcow2 image"));
+}
+
+}  // namespace
+}  // namespace glassbox::test
