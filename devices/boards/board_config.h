@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+
 #include "emu/char_sink.h"
 #include "emu/executor.h"
+#include "emu/host/folder_spec.h"
 #include "emu/host/media.h"
 #include "emu/network.h"
 
@@ -18,10 +21,39 @@ struct DriveConfig {
     u32 index = 0;  // On its bus. On q35, Ide counts the ports of the AHCI controller.
     bool isCdrom = false;
     std::string id;
+    std::optional<u32> bootIndex;  // The firmware tries the lowest first.
 
     std::string_view role() const { return isCdrom ? "CD image" : "disk image"; }
     void visitState(emu::StateVisitor& v) {
-        v("disk", disk)("bus", bus)("index", index)("isCdrom", isCdrom)("id", id);
+        v("disk", disk)("bus", bus)("index", index)("isCdrom", isCdrom)("id", id)("bootIndex", bootIndex);
+    }
+};
+
+struct PciAddress {
+    unsigned slot, function;
+
+    bool operator==(const PciAddress&) const = default;
+};
+
+// A device that the user adds, on PCI or on virtio-mmio.
+struct DeviceConfig {
+    // Snapshots hold these numbers, so a new one goes at the end.
+    enum class Kind : u8 { PciTest, Block, Network, Entropy, Console, Share, Keyboard, Mouse, Tablet };
+
+    Kind kind = Kind::PciTest;
+    bool isOnPci = true;
+    std::optional<PciAddress> pciAddress;
+    std::optional<u32> mmioSlot;
+    bool hasLegacy = true, hasModern = true;  // The interfaces of virtio. On virtio-mmio it has one.
+    std::string backend;                      // The id of its drive or its network, if it has one.
+    std::string label;                        // A disk's serial number, or a share's mount tag.
+    std::array<u8, 6> mac{};
+    emu::FolderSpec folder;
+
+    void visitState(emu::StateVisitor& v) {
+        v("kind", kind)("isOnPci", isOnPci)("pciAddress", pciAddress)("mmioSlot", mmioSlot);
+        v("hasLegacy", hasLegacy)("hasModern", hasModern)("backend", backend)("label", label);
+        v("mac", mac)("folder", folder);
     }
 };
 
@@ -31,12 +63,12 @@ struct PortRange {
     void visitState(emu::StateVisitor& v) { v("first", first)("count", count); }
 };
 
+// The far end of the virtio console.
 struct VirtioSerialConfig {
-    bool isLegacy = true;
     bool isTestDevice = false;  // Its port leads to the testdev chardev instead of `output`.
     emu::CharSink* output = nullptr;
 
-    void visitState(emu::StateVisitor& v) { v("isLegacy", isLegacy)("isTestDevice", isTestDevice); }
+    void visitState(emu::StateVisitor& v) { v("isTestDevice", isTestDevice); }
 };
 
 struct SemihostingConfig {
@@ -76,6 +108,8 @@ struct BoardConfig {
     std::shared_ptr<emu::Media> media = std::make_shared<emu::Media>();
     std::vector<DriveConfig> drives;
     std::vector<NetworkConfig> networks;
+    std::vector<DeviceConfig> devices;
+    std::optional<VirtioSerialConfig> virtioSerial;
     bool hasPciTestDevice = false;
     bool hasRamfb = false;
     u32 revision = kLatestRevision;
@@ -85,7 +119,6 @@ struct BoardConfig {
     u32 gicVersion = 2;
     std::string dtb;
     std::string dumpDtb;  // Each boot writes its device tree to this file.
-    std::optional<VirtioSerialConfig> virtioSerial;
     std::optional<SemihostingConfig> semihosting;
 
     // pc
@@ -99,10 +132,16 @@ struct BoardConfig {
     std::optional<PortRange> debugExit;
     bool hasPcTestDevice = false;
 
+    bool has(DeviceConfig::Kind kind) const {
+        return std::ranges::count(devices, kind, &DeviceConfig::kind) != 0;
+    }
+    unsigned mmioDeviceCount() const { return std::ranges::count(devices, false, &DeviceConfig::isOnPci); }
+
     void visitState(emu::StateVisitor& v) {
         v("revision", revision)("cpu", cpu)("cpuCount", cpuCount)("ramBytes", ramBytes);
         v("kernel", kernel)("initrd", initrd)("commandLine", commandLine)("bios", bios);
-        v("drives", drives)("networks", networks)("hasPciTestDevice", hasPciTestDevice)("hasRamfb", hasRamfb);
+        v("drives", drives)("networks", networks)("hasPciTestDevice", hasPciTestDevice);
+        v("devices", devices)("hasRamfb", hasRamfb);
 
         v("hasHighMemory", hasHighMemory)("gicVersion", gicVersion)("dtb", dtb);
         v("virtioSerial", virtioSerial)("semihosting", semihosting);

@@ -8,9 +8,7 @@ namespace glassbox::devices {
 // Where a board takes the devices that the user adds.
 class Sockets {
 public:
-    struct PciAddress {
-        unsigned slot, function;
-    };
+    using PciAddress = devices::PciAddress;
     struct MmioSlot {
         u64 base, bytes;
         emu::IrqLine irq;
@@ -21,11 +19,17 @@ public:
     // Plugs it in and connects its interrupt pin. With no address it takes the first free slot. Throws
     // InputError if there is no room.
     virtual PciAddress plug(PciFunction& function, std::optional<PciAddress> address) = 0;
-    // The next virtio-mmio transport, in QEMU's order. Throws InputError if the board has none left.
-    virtual MmioSlot takeMmioSlot() = 0;
+    // That virtio-mmio transport, or the next in QEMU's order. Throws InputError if it is not to be had.
+    virtual MmioSlot takeMmioSlot(std::optional<unsigned> index) = 0;
+};
+
+// A disk on PCI that has a place in the boot order.
+struct BootDisk {
+    PciAddress address;
+    u32 bootIndex;
 };
 
 // Makes those devices. Each board calls it once, after making its own.
-void plugDevices(emu::Machine& machine, const BoardConfig& config, Sockets& sockets);
+std::vector<BootDisk> plugDevices(emu::Machine& machine, const BoardConfig& config, Sockets& sockets);
 
 }  // namespace glassbox::devices

@@ -5,10 +5,7 @@
 #include "devices/boards/sockets.h"
 #include "devices/boards/virt.h"
 #include "devices/gic/gic.h"
-#include "devices/paravirtual/test_devices.h"
 #include "devices/pci/ecam_host.h"
-#include "devices/virtio/console.h"
-#include "devices/virtio/mmio_transport.h"
 
 namespace glassbox::devices::virt {
 
@@ -46,9 +43,8 @@ public:
         return place;
     }
 
-    MmioSlot takeMmioSlot() override { return takeMmioSlot(std::nullopt); }
     // QEMU fills them from the top.
-    MmioSlot takeMmioSlot(std::optional<unsigned> wanted) {
+    MmioSlot takeMmioSlot(std::optional<unsigned> wanted) override {
         if (isTaken_.all()) {
             throw emu::InputError(fmt::format("all {} virtio-mmio slots are taken", kVirtioSlots));
         }
@@ -95,20 +91,6 @@ EcamHost& addPci(emu::Machine& machine, const BoardConfig& config, Gic& gic) {
     return host;
 }
 
-void addVirtioSerial(emu::Machine& machine, const VirtioSerialConfig& config, const Sockets::MmioSlot& slot) {
-    using virtio::MmioTransport;
-    emu::CharSink* output = config.output;
-    if (config.isTestDevice) {
-        output = &machine.makeDevice<ExitChardev>("testdev", [&machine](u8 status) { machine.exit(status); });
-    }
-    map(machine, {slot.base, slot.bytes},
-        machine.makeDevice<MmioTransport>(
-            "virtio-serial", machine.bus(),
-            config.isLegacy ? MmioTransport::Version::Legacy : MmioTransport::Version::Modern,
-            std::make_unique<virtio::Console>(*output),
-            MmioTransport::Wiring{slot.irq, [&machine] { machine.endSlice(); }}));
-}
-
 }  // namespace
 
 void addSockets(emu::Machine& machine, const BoardConfig& config, Gic& gic) {
@@ -116,9 +98,6 @@ void addSockets(emu::Machine& machine, const BoardConfig& config, Gic& gic) {
         machine.makeDevice<EmptySlots>("virtio-mmio-slots"));
     VirtSockets sockets{addPci(machine, config, gic), gic};
     plugDevices(machine, config, sockets);
-    if (config.virtioSerial) {
-        addVirtioSerial(machine, *config.virtioSerial, sockets.takeMmioSlot(std::nullopt));
-    }
 }
 
 }  // namespace glassbox::devices::virt

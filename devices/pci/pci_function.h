@@ -24,9 +24,9 @@ public:
     // The line is its own, and may be given one level several times. The board combines those that it shares.
     void connectInterrupt(emu::IrqLine line) { interrupt_ = std::move(line); }
 
-    u64 read(u64 offset, unsigned bytes) final { return peek(offset, bytes); }
+    u64 read(u64 offset, unsigned bytes) override { return peek(offset, bytes); }
     u64 peek(u64 offset, unsigned bytes) final { return config(offset, bytes); }
-    void write(u64 offset, unsigned bytes, u64 value) final;
+    void write(u64 offset, unsigned bytes, u64 value) override;
     void reset() override;
     void visitState(emu::StateVisitor& v) override;
 

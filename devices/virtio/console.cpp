@@ -2,19 +2,32 @@
 
 namespace glassbox::devices::virtio {
 
-bool Console::serve(unsigned index, Queue& queue, emu::Bus& bus) {
-    constexpr unsigned kTransmitQueue = 1;
-    if (index != kTransmitQueue) {
-        return false;
+namespace {
+constexpr unsigned kReceiveQueue = 0;
+constexpr emu::Channel kChannel = emu::Channel::VirtioConsole;
+}  // namespace
+
+Console::Console(emu::Bus& bus, emu::InputQueue& inputs, emu::CharSink* output)
+    : Function(bus, Id::Console, 2), inputs_(inputs), output_(output) {
+    inputs.onArrival(kChannel, [this] { drain(kReceiveQueue); });
+}
+
+bool Console::isReadyFor(unsigned index) const {
+    return index != kReceiveQueue || inputs_.waiting(kChannel) != 0;
+}
+
+u32 Console::serve(unsigned index, const Chain& chain) {
+    if (index == kReceiveQueue) {
+        const std::vector<u8> bytes = inputs_.take(kChannel, chain.writable.size());
+        chain.writable.write(0, bytes);
+        return bytes.size();
     }
-    bool interrupts = false;
-    for (const Chain& chain : queue.takeAll(bus)) {
-        for (const u8 byte : chain.read(bus, kMostBytesPerRequest)) {
-            output_.put(byte);
+    for (const u8 byte : chain.readable.readAll(kMostBytesPerRequest)) {
+        if (output_ != nullptr) {
+            output_->put(byte);
         }
-        interrupts |= queue.giveBack(bus, chain, 0);
     }
-    return interrupts;
+    return 0;
 }
 
 }  // namespace glassbox::devices::virtio

@@ -2,22 +2,24 @@
 
 #include "devices/virtio/function.h"
 #include "emu/char_sink.h"
+#include "emu/input_queue.h"
 
 namespace glassbox::devices::virtio {
 
-// 5.3: a console with one port, on which nothing ever arrives.
+// 5.3: a console with one port.
 class Console final : public Function {
 public:
     static constexpr u64 kMostBytesPerRequest = 64 << 10;
 
-    explicit Console(emu::CharSink& output) : output_(output) {}
-
-    u32 id() const override { return 3; }
-    unsigned queueCount() const override { return 2; }
-    bool serve(unsigned index, Queue& queue, emu::Bus& bus) override;
+    // With no output, what the guest writes is dropped.
+    Console(emu::Bus& bus, emu::InputQueue& inputs, emu::CharSink* output);
 
 private:
-    emu::CharSink& output_;
+    bool isReadyFor(unsigned index) const override;
+    u32 serve(unsigned index, const Chain& chain) override;
+
+    emu::InputQueue& inputs_;
+    emu::CharSink* output_;
 };
 
 }  // namespace glassbox::devices::virtio

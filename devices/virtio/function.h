@@ -1,18 +1,72 @@
 #pragma once
 
 #include "devices/virtio/queue.h"
+#include "emu/device.h"
+#include "emu/irq_line.h"
 
 namespace glassbox::devices::virtio {
 
-// What a kind of device does with its queues, whatever the transport.
-class Function {
+// Chapter 2: what every device has, whatever its transport. Each kind adds what it does with requests.
+class Function : public emu::Device {
 public:
-    virtual ~Function() = default;
+    // Chapter 5
+    enum class Id : u8 { Network = 1, Block, Console, Entropy, Share = 9, Input = 18 };
+    static constexpr u64 kAnyLayout = 1 << 27, kIndirect = 1 << 28, kVersion1 = u64{1} << 32;
 
-    virtual u32 id() const = 0;  // Chapter 5 lists them.
-    virtual unsigned queueCount() const = 0;
-    // The driver has added requests to that queue. Returns whether to interrupt it, or throws DriverError.
-    virtual bool serve(unsigned index, Queue& queue, emu::Bus& bus) = 0;
+    // For the board. A device on PCI can be forbidden to reach RAM.
+    void connect(
+        emu::IrqLine irq, std::function<bool()> isBusMaster = [] { return true; });
+    // Serving a queue may take the host far longer than a step, or leave something for it to send.
+    void afterWork(std::function<void()> listener) { afterWork_ = std::move(listener); }
+
+    // For transports.
+    Id id() const { return id_; }
+    u64 offeredFeatures(bool isLegacy) const {
+        return features_ | kIndirect | (isLegacy ? kAnyLayout : kVersion1);
+    }
+    u64& driverFeatures() { return driverFeatures_; }
+    std::span<Queue> queues() { return queues_; }
+    u8 status() const { return status_; }
+    void setStatus(u8 status, bool isLegacy);
+    u32 interruptCauses() const { return interruptCauses_; }
+    void acknowledge(u32 causes);
+    void notify(u32 index);
+    virtual Bytes configuration() const { return {}; }
+    virtual void configure(u64 offset, u8 value);
+
+    void reset() override { restart(); }
+    void visitState(emu::StateVisitor& v) override;
+
+protected:
+    Function(emu::Bus& bus, Id id, unsigned queueCount, u64 features = 0)
+        : bus_(bus), id_(id), features_(features), queues_(queueCount) {}
+
+    bool hasAccepted(u64 feature) const { return (driverFeatures_ & feature) != 0; }
+    bool isRunning(unsigned index) const;
+    // Serves what waits in a queue, for as long as the device isReadyFor() it. Returns whether more waits.
+    bool drain(unsigned index);
+    // A reset by the driver or by the machine.
+    virtual void restart();
+
+private:
+    virtual void onNotify(unsigned index) { drain(index); }
+    virtual bool isReadyFor(unsigned /*index*/) const { return true; }
+    // Returns how many bytes it has written, or throws DriverError.
+    virtual u32 serve(unsigned index, const Chain& chain) = 0;
+
+    void interrupt(u32 causes);
+
+    emu::Bus& bus_;
+    const Id id_;
+    const u64 features_;
+    emu::IrqLine irq_;
+    std::function<bool()> isBusMaster_ = [] { return true; };
+    std::function<void()> afterWork_ = [] {};
+
+    std::vector<Queue> queues_;
+    u64 driverFeatures_ = 0;
+    u32 interruptCauses_ = 0;
+    u8 status_ = 0;
 };
 
 }  // namespace glassbox::devices::virtio

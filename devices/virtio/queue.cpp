@@ -6,8 +6,6 @@
 #include <array>
 #include <bit>
 
-#include "devices/bytes.h"
-
 namespace glassbox::devices::virtio {
 
 namespace {
@@ -23,97 +21,138 @@ void requireRam(const emu::Bus& bus, u64 address, u64 bytes, bool forWrite) {
     }
 }
 
-u64 load(const emu::Bus& bus, u64 address, unsigned bytes) {
-    std::array<u8, sizeof(u64)> field{};
-    requireRam(bus, address, bytes, false);
-    bus.copyFromGuest(address, std::span{field}.first(bytes));
-    return littleEndian(field, 0, bytes);
+template <std::size_t kBytes>
+std::array<u8, kBytes> load(const emu::Bus& bus, u64 address) {
+    std::array<u8, kBytes> fields{};
+    requireRam(bus, address, kBytes, false);
+    bus.copyFromGuest(address, fields);
+    return fields;
 }
 
-void store(emu::Bus& bus, u64 address, const Bytes& fields) {
-    requireRam(bus, address, fields.size(), true);
-    bus.copyToGuest(address, fields);
+u16 loadWord(const emu::Bus& bus, u64 address) { return littleEndian(load<2>(bus, address), 0, 2); }
+
+void store(emu::Bus& bus, u64 address, unsigned bytes, u64 value) {
+    std::array<u8, sizeof(u64)> field{};
+    storeLittleEndian(field, 0, bytes, value);
+    requireRam(bus, address, bytes, true);
+    bus.copyToGuest(address, std::span{field}.first(bytes));
+}
+
+struct DescriptorTable {
+    u64 address, count;
+};
+
+// 2.6.5
+void follow(const emu::Bus& bus, DescriptorTable table, u32 index, bool allowsIndirect, Chain& chain) {
+    for (u32 length = 0; length < table.count; ++length) {
+        if (index >= table.count) {
+            throw DriverError(fmt::format("there is no descriptor {} in a table of {}", index, table.count));
+        }
+        const auto fields = load<kDescriptorBytes>(bus, table.address + index * kDescriptorBytes);
+        const u64 address = littleEndian(fields, 0, 8), bytes = littleEndian(fields, 8, 4);
+        const u16 flags = littleEndian(fields, 12, 2);
+        if ((flags & kIsIndirect) != 0) {
+            if (!allowsIndirect) {
+                throw DriverError("an indirect descriptor is nested, or its feature was not accepted");
+            }
+            if (bytes == 0 || bytes % kDescriptorBytes != 0 ||
+                bytes / kDescriptorBytes > Queue::kMostIndirectEntries) {
+                throw DriverError(fmt::format("a table of indirect descriptors has {} bytes", bytes));
+            }
+            return follow(bus, {address, bytes / kDescriptorBytes}, 0, false, chain);
+        }
+        const bool isWritable = (flags & kIsWritable) != 0;
+        if (!isWritable && chain.writable.size() != 0) {
+            throw DriverError("a readable buffer follows a writable one");
+        }
+        requireRam(bus, address, bytes, isWritable);
+        (isWritable ? chain.writable : chain.readable).add(address, bytes);
+        if ((flags & kHasNext) == 0) {
+            return;
+        }
+        index = littleEndian(fields, 14, 2);
+    }
+    throw DriverError("a chain of descriptors loops");
 }
 
 }  // namespace
 
-std::vector<u8> Chain::read(const emu::Bus& bus, u64 mostBytes) const {
-    std::vector<u8> joined;
-    for (const Buffer& buffer : readable) {
-        if (buffer.bytes > mostBytes - joined.size()) {
-            throw DriverError(fmt::format("a request holds more than {} bytes", mostBytes));
-        }
-        joined.resize(joined.size() + buffer.bytes);
-        bus.copyFromGuest(buffer.address, std::span{joined}.last(buffer.bytes));
+void Buffers::add(u64 address, u32 bytes) {
+    pieces_.push_back({address, bytes});
+    size_ += bytes;
+}
+
+template <typename Byte>
+void Buffers::forEachPiece(u64 offset, std::span<Byte> bytes, auto visit) const {
+    if (offset > size_ || bytes.size() > size_ - offset) {
+        throw DriverError(fmt::format("buffers of {} bytes are too short for the request", size_));
     }
+    for (auto piece = pieces_.begin(); !bytes.empty(); ++piece) {
+        const u64 skipped = std::min(offset, piece->bytes);
+        const u64 length = std::min<u64>(piece->bytes - skipped, bytes.size());
+        visit(piece->address + skipped, bytes.first(length));
+        offset -= skipped;
+        bytes = bytes.subspan(length);
+    }
+}
+
+void Buffers::read(u64 offset, std::span<u8> into) const {
+    forEachPiece(offset, into,
+                 [this](u64 address, std::span<u8> part) { bus_.copyFromGuest(address, part); });
+}
+
+void Buffers::write(u64 offset, std::span<const u8> bytes) const {
+    forEachPiece(offset, bytes,
+                 [this](u64 address, std::span<const u8> part) { bus_.copyToGuest(address, part); });
+}
+
+Bytes Buffers::readAll(u64 mostBytes) const {
+    if (size_ > mostBytes) {
+        throw DriverError(fmt::format("a request holds more than {} bytes", mostBytes));
+    }
+    Bytes joined(size_);
+    read(0, joined);
     return joined;
 }
 
-void Queue::layOutLegacy(u64 address, u32 alignment) {
-    descriptors = address;
+void Queue::layOutLegacy(u32 number, u32 pageBytes) {
+    *this = {.size = size, .isReady = number != 0, .alignment = alignment, .pageNumber = number};
+    descriptors = u64{number} * pageBytes;
     availableRing = descriptors + size * kDescriptorBytes;
     usedRing = roundUp(availableRing + kRingEntries + size * kAvailableEntryBytes + kEventBytes,
                        std::max(alignment, 1U));
 }
 
-void Queue::checkSize() const {
+unsigned Queue::waiting(const emu::Bus& bus) const {
     if (!std::has_single_bit(size) || size > kMostEntries) {
         throw DriverError(fmt::format("the queue's size {} is no power of 2 up to {}", size, kMostEntries));
     }
-}
-
-std::vector<Chain> Queue::takeAll(const emu::Bus& bus) {
-    checkSize();
-    const u16 end = load(bus, availableRing + kRingIndex, 2);
-    if (const u16 count = end - nextAvailable; count > size) {
+    const u16 count = loadWord(bus, availableRing + kRingIndex) - nextAvailable;
+    if (count > size) {
         throw DriverError(fmt::format("{} requests are offered in a queue of {}", count, size));
     }
-    std::vector<Chain> chains;
-    for (; nextAvailable != end; ++nextAvailable) {
-        const u64 entry = availableRing + kRingEntries + nextAvailable % size * kAvailableEntryBytes;
-        chains.push_back(follow(bus, load(bus, entry, kAvailableEntryBytes)));
-    }
-    return chains;
+    return count;
 }
 
-// 2.6.5
-Chain Queue::follow(const emu::Bus& bus, u16 head) const {
-    Chain chain{head};
-    for (u32 index = head, length = 0; length < size; ++length) {
-        if (index >= size) {
-            throw DriverError(fmt::format("there is no descriptor {} in a queue of {}", index, size));
-        }
-        const u64 descriptor = descriptors + index * kDescriptorBytes;
-        const Chain::Buffer buffer{load(bus, descriptor, 8), static_cast<u32>(load(bus, descriptor + 8, 4))};
-        const u16 flags = load(bus, descriptor + 12, 2);
-        const bool isWritable = (flags & kIsWritable) != 0;
-        if ((flags & kIsIndirect) != 0) {
-            throw DriverError("indirect descriptors were not offered");
-        }
-        if (!isWritable && !chain.writable.empty()) {
-            throw DriverError("a readable buffer follows a writable one");
-        }
-        requireRam(bus, buffer.address, buffer.bytes, isWritable);
-        (isWritable ? chain.writable : chain.readable).push_back(buffer);
-        if ((flags & kHasNext) == 0) {
-            return chain;
-        }
-        index = load(bus, descriptor + 14, 2);
-    }
-    throw DriverError("a chain of descriptors loops");
+Chain Queue::take(emu::Bus& bus, bool allowsIndirect) {
+    const u16 head =
+        loadWord(bus, availableRing + kRingEntries + nextAvailable++ % size * kAvailableEntryBytes);
+    Chain chain{head, Buffers{bus}, Buffers{bus}};
+    follow(bus, {descriptors, size}, head, allowsIndirect, chain);
+    return chain;
 }
 
 bool Queue::giveBack(emu::Bus& bus, const Chain& chain, u32 bytesWritten) {
-    checkSize();
-    store(bus, usedRing + kRingEntries + nextUsed % size * kUsedEntryBytes,
-          Bytes{}.le(4, chain.head).le(4, bytesWritten));
-    store(bus, usedRing + kRingIndex, Bytes{}.le(2, ++nextUsed));
-    return (load(bus, availableRing, 2) & kWantsNoInterrupt) == 0;
+    store(bus, usedRing + kRingEntries + nextUsed % size * kUsedEntryBytes, kUsedEntryBytes,
+          u64{bytesWritten} << 32 | chain.head);
+    store(bus, usedRing + kRingIndex, 2, ++nextUsed);
+    return (loadWord(bus, availableRing) & kWantsNoInterrupt) == 0;
 }
 
 void Queue::visitState(emu::StateVisitor& v) {
     v("size", size)("isReady", isReady)("descriptors", descriptors)("availableRing", availableRing);
-    v("usedRing", usedRing)("nextAvailable", nextAvailable)("nextUsed", nextUsed);
+    v("usedRing", usedRing)("alignment", alignment)("pageNumber", pageNumber);
+    v("nextAvailable", nextAvailable)("nextUsed", nextUsed);
 }
 
 }  // namespace glassbox::devices::virtio

@@ -12,19 +12,9 @@ namespace glassbox::cli {
 
 using emu::InputError, emu::quote;
 using StreamKind = emu::StreamSpec::Kind;
-
-struct DeviceList::Kind {
-    std::string_view name;
-    std::string_view board;  // Empty if any takes it.
-    std::string_view description;
-    std::array<std::string_view, 2> properties;
-};
+using Role = DeviceModel::Role;
 
 namespace {
-
-constexpr std::string_view kDebugExit = "isa-debug-exit", kPcTest = "pc-testdev", kPciTest = "pci-testdev";
-constexpr std::string_view kDebugConsole = "isa-debugcon", kVirtioSerial = "virtio-serial-device",
-                           kVirtioConsole = "virtconsole";
 
 constexpr std::array<std::pair<std::string_view, StreamKind>, 4> kBackends{{{"file", StreamKind::File},
                                                                             {"null", StreamKind::Null},
@@ -45,37 +35,25 @@ void requireKeys(std::span<const Property> list, std::span<const std::string_vie
     }
 }
 
-devices::PortRange parsePorts(std::span<const Property> list, const char* usualFirst,
-                              const char* usualCount) {
-    constexpr u64 kPortCount = 0x1'0000;
-    const u64 first = parseCount(valueOf(list, "iobase").value_or(usualFirst));
-    const u64 count = parseCount(valueOf(list, "iosize").value_or(usualCount));
+devices::PortRange parsePorts(const PropertyList& list, u32 usualFirst, u32 usualCount) {
+    constexpr u32 kPortCount = 0x1'0000;
+    const u32 first = list.number("iobase").value_or(usualFirst),
+              count = list.number("iosize").value_or(usualCount);
     if (first >= kPortCount || count == 0 || count > kPortCount - first) {
         throw InputError("its ports must lie from 0 to 0xffff");
     }
-    return {static_cast<u32>(first), static_cast<u32>(count)};
+    return {first, count};
 }
 
 }  // namespace
 
-std::span<const DeviceList::Kind> DeviceList::kinds() {
-    static constexpr std::array kKinds{
-        Kind{kDebugExit, "pc", "a port that ends the run", {"iobase", "iosize"}},
-        Kind{kDebugConsole, "pc", "a port for output", {"iobase", "chardev"}},
-        Kind{kPcTest, "pc", "ports, memory and interrupt lines for test programs"},
-        Kind{kPciTest, "", "a PCI function that counts writes"},
-        Kind{kVirtioSerial, "virt", "a virtio console on virtio-mmio"},
-        Kind{kVirtioConsole, "virt", "its port, for output", {"chardev"}},
-    };
-    return kKinds;
-}
-
-void DeviceList::printDevices(const devices::Board* board) {
-    for (const Kind& kind : kinds()) {
-        if (board == nullptr || kind.board.empty() || kind.board == board->family) {
-            fmt::print("name \"{}\", desc \"{}\"\n", kind.name, kind.description);
-        }
+void DeviceList::printDevices(const devices::Board* board, std::string_view name) {
+    if (name.empty()) {
+        return printDeviceModels(board);
     }
+    const std::vector<std::string> keys =
+        splitAtSpaces(findDeviceModel(std::string(name)).properties + " id");
+    fmt::print("{} options:\n  {}\n", name, fmt::join(keys, "\n  "));
 }
 
 void DeviceList::printChardevs() {
@@ -84,32 +62,24 @@ void DeviceList::printChardevs() {
     }
 }
 
-bool DeviceList::has(std::string_view name) const {
-    return std::ranges::count(devices_, name, &Kind::name) != 0;
-}
-
 void DeviceList::addDevice(std::string_view properties) {
-    const std::vector<Property> list = parseProperties(properties, "driver");
-    const auto kind = std::ranges::find(kinds(), list[0].value, &Kind::name);
-    if (list[0].key != "driver" || kind == kinds().end()) {
-        throw InputError("no such device is implemented; see -device help");
-    }
-    requireKeys(std::span{list}.subspan(1), kind->properties);
-    if (kind->name == kDebugExit) {
-        debugExit_ = parsePorts(list, "0x501", "2");
-    } else if (kind->name == kDebugConsole) {
-        debugPort_ = parsePorts(list, "0xe9", "1").first;
-        debugChardev_ = valueOf(list, "chardev");
-        if (!debugChardev_) {
-            throw InputError("it needs chardev=");
-        }
-    } else if (kind->name == kVirtioConsole) {
-        consoleChardev_ = valueOf(list, "chardev");
-    }
-    if (has(kind->name)) {
+    const PropertyList list{properties, "driver"};
+    const DeviceModel model = findDeviceModel(list.text("driver").value_or(""));
+    list.allowOnly(model.properties + " id driver");
+    const auto identity = [](const DeviceModel& other) {
+        return std::pair{other.role == Role::Mmio ? Role::Pci : other.role, other.config.kind};
+    };
+    if (model.isSingle && std::ranges::any_of(devices_, [&](const DeviceRequest& other) {
+            return identity(other.model) == identity(model);
+        })) {
         throw InputError("there can be only one");
     }
-    devices_.push_back(&*kind);
+    devices_.push_back({std::string(properties), model, list});
+}
+
+void DeviceList::addBuiltIn(std::string_view properties) {
+    addDevice(properties);
+    std::rotate(devices_.begin() + builtInCount_++, devices_.end() - 1, devices_.end());
 }
 
 void DeviceList::addChardev(std::string_view properties) {
@@ -138,8 +108,7 @@ void DeviceList::setGlobal(std::string_view assignment) {
         throw InputError("expected DEVICE.PROPERTY=VALUE");
     }
     if (property.key == "virtio-mmio.force-legacy") {
-        const bool isWord = property.value == "true" || property.value == "false";
-        hasLegacyVirtio_ = isWord ? property.value == "true" : property.choose("on", "off");
+        backends_.setLegacyMmio(PropertyList{assignment}.isOn(property.key) == true);
     } else if (property.text() != "kvm-pit.lost_tick_policy=discard") {  // True of our timer anyway.
         property.refuse();
     }
@@ -172,45 +141,59 @@ const DeviceList::Chardev& DeviceList::chardev(const std::string& id) const {
 
 const emu::StreamSpec& DeviceList::streamOf(const std::string& id) const {
     if (chardev(id).isTestDevice) {
-        throw InputError(fmt::format("the testdev chardev {} can serve only {}", quote(id), kVirtioConsole));
+        throw InputError(fmt::format("the testdev chardev {} can serve only virtconsole", quote(id)));
     }
     return chardev(id).stream;
 }
 
-void DeviceList::finish(RunOptions& options) const {
-    const std::string_view board = options.board->name;
-    for (const Kind* kind : devices_) {
-        if (!kind->board.empty() && kind->board != options.board->family) {
-            throw InputError(fmt::format("the {} machine does not take -device {}", board, kind->name));
+void DeviceList::finish(RunOptions& options, DriveList& drives) const {
+    devices::BoardConfig& config = options.config;
+    for (const DeviceRequest& device : devices_) {
+        if (!device.model.suits(*options.board)) {
+            throw InputError(fmt::format("the {} machine does not take -device {}", options.board->name,
+                                         device.model.name));
+        }
+        try {
+            wire(device, options, drives);
+        } catch (const InputError& cause) {
+            throw InputError(fmt::format("-device {}: {}", quote(device.text), cause.what()));
         }
     }
-    options.config.debugExit = has(kDebugExit) ? std::optional{debugExit_} : std::nullopt;
-    options.config.hasPcTestDevice = has(kPcTest);
-    options.config.hasPciTestDevice = has(kPciTest);
-    if (debugChardev_) {
-        if (std::exchange(options.debugConsole, streamOf(*debugChardev_))) {
-            throw InputError("-debugcon and -device isa-debugcon: there can be only one");
-        }
-        options.config.debugConsolePort = debugPort_;
+    if (config.virtioSerial && !config.has(devices::DeviceConfig::Kind::Console)) {
+        throw InputError("-device virtconsole needs -device virtio-serial-device or virtio-serial-pci");
     }
-    if (consoleChardev_ && consoleChardev_ == semihostingChardev_) {
-        throw InputError(fmt::format("the chardev {} has two users", quote(*consoleChardev_)));
-    }
-    finishVirtio(options);
+    config.hasPciTestDevice = config.has(devices::DeviceConfig::Kind::PciTest);
+    drives.finish(*options.board, config, options.usesSnapshots);
     finishSemihosting(options);
 }
 
-void DeviceList::finishVirtio(RunOptions& options) const {
-    if (has(kVirtioSerial)) {
-        options.config.virtioSerial = devices::VirtioSerialConfig{.isLegacy = hasLegacyVirtio_};
-    } else if (has(kVirtioConsole)) {
-        throw InputError(fmt::format("-device {} needs -device {}", kVirtioConsole, kVirtioSerial));
+void DeviceList::wire(const DeviceRequest& device, RunOptions& options, DriveList& drives) const {
+    devices::BoardConfig& config = options.config;
+    const PropertyList& list = device.properties;
+    switch (device.model.role) {
+        case Role::Pci:
+        case Role::Mmio: return backends_.plug(device, drives, config);
+        case Role::IdeDisk:
+        case Role::IdeCdrom: return Backends::plugIde(device, drives);
+        case Role::DebugExit: config.debugExit = parsePorts(list, 0x501, 2); break;
+        case Role::PcTest: config.hasPcTestDevice = true; break;
+        case Role::Ramfb: config.hasRamfb = true; break;
+        case Role::ConsolePort: return wireConsolePort(list.text("chardev"), options);
+        case Role::DebugConsole:
+            config.debugConsolePort = parsePorts(list, config.debugConsolePort, 1).first;
+            if (std::exchange(options.debugConsole, streamOf(list.required("chardev")))) {
+                throw InputError("with -debugcon, there can be only one");
+            }
     }
-    if (consoleChardev_ && options.config.virtioSerial) {
-        const Chardev& target = chardev(*consoleChardev_);
-        options.config.virtioSerial->isTestDevice = target.isTestDevice;
-        options.virtioConsole = target.stream;
+}
+
+void DeviceList::wireConsolePort(const std::optional<std::string>& id, RunOptions& options) const {
+    if (id && id == semihostingChardev_) {
+        throw InputError(fmt::format("the chardev {} has two users", quote(*id)));
     }
+    const Chardev target = id ? chardev(*id) : Chardev{};
+    options.config.virtioSerial = devices::VirtioSerialConfig{.isTestDevice = target.isTestDevice};
+    options.virtioConsole = target.stream;
 }
 
 void DeviceList::finishSemihosting(RunOptions& options) const {

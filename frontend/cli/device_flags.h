@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "frontend/cli/backends.h"
 #include "frontend/cli/run_options.h"
 
 namespace glassbox::cli {
@@ -11,37 +12,36 @@ namespace glassbox::cli {
 class DeviceList {
 public:
     void addDevice(std::string_view properties);
+    // The same, for a device that comes with the board, and so takes the first free slot.
+    void addBuiltIn(std::string_view properties);
+    Backends& backends() { return backends_; }
     void addChardev(std::string_view properties);
     void setGlobal(std::string_view assignment);
     void configureSemihosting(std::string_view properties);
-    // For options whose board and kernel are known.
     bool hasChardevs() const { return !chardevs_.empty(); }
-    void finish(RunOptions& options) const;
+    // For options whose board, kernel and networks are known.
+    void finish(RunOptions& options, DriveList& drives) const;
 
-    // What `-device help` and `-chardev help` print. With no board, it lists the devices of all.
-    static void printDevices(const devices::Board* board);
+    // What `-device help` or `-device NAME,help` prints. With no board, it lists the devices of all.
+    static void printDevices(const devices::Board* board, std::string_view name);
     static void printChardevs();
 
 private:
-    struct Kind;
     struct Chardev {
         emu::StreamSpec stream;
         bool isTestDevice = false;
     };
 
-    static std::span<const Kind> kinds();
-    bool has(std::string_view name) const;
+    void wire(const DeviceRequest& device, RunOptions& options, DriveList& drives) const;
     const Chardev& chardev(const std::string& id) const;
     const emu::StreamSpec& streamOf(const std::string& id) const;
-    void finishVirtio(RunOptions& options) const;
+    void wireConsolePort(const std::optional<std::string>& id, RunOptions& options) const;
     void finishSemihosting(RunOptions& options) const;
 
-    std::vector<const Kind*> devices_;
+    std::vector<DeviceRequest> devices_;
+    unsigned builtInCount_ = 0;
+    Backends backends_;
     std::map<std::string, Chardev> chardevs_;
-    devices::PortRange debugExit_{};
-    u16 debugPort_ = 0;
-    std::optional<std::string> debugChardev_, consoleChardev_;
-    bool hasLegacyVirtio_ = true;
 
     bool hasSemihosting_ = false;
     bool servesUserSpace_ = false;

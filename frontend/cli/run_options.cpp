@@ -32,6 +32,7 @@ struct Request : RunOptions {
     std::optional<bool> hasVga;
     DriveList drives;
     DeviceList devices;
+    std::string queriedDevice;
     // What was given that only one machine takes: its name, and how a message calls the thing.
     std::vector<std::pair<Value, std::string>> demands;
 };
@@ -162,7 +163,12 @@ void setDisplay(Request& request, Value name) {
 }
 
 void addDevice(Request& request, Value text) {
-    asksForList(text) ? void(request.query = Request::Query::Devices) : request.devices.addDevice(text);
+    const std::size_t comma = text.rfind(',');
+    if (!asksForList(text.substr(comma + 1))) {
+        return request.devices.addDevice(text);
+    }
+    request.query = Request::Query::Devices;
+    request.queriedDevice = comma == Value::npos ? "" : text.substr(0, text.find(','));
 }
 
 void addChardev(Request& request, Value text) {
@@ -176,18 +182,7 @@ void requireValue(Value value, Value supported) {
 }
 
 std::vector<Flag> pcFlags(Request& r) {
-    const auto disk = [&r](unsigned index) {
-        return [&r, index](Value path) { r.drives.add(index, {{std::string(path)}}); };
-    };
     return {
-        {"-drive", "file=PATH,...", "a raw IDE image; also format=raw, if=ide, index=, media= and readonly=",
-         [&r](Value value) { r.drives.add(value); }},
-        {"-hda", "FILE", "a hard disk as drive 0", disk(0)},
-        {"-hdb", "FILE", "a hard disk as drive 1", disk(1)},
-        {"-hdc", "FILE", "a hard disk as drive 2", disk(2)},
-        {"-hdd", "FILE", "a hard disk as drive 3", disk(3)},
-        {"-cdrom", "FILE", "a CD image as drive 2",
-         [&r](Value path) { r.drives.add(2, {.disk = {std::string(path)}, .isCdrom = true}); }},
         {"-boot", "ORDER", "c for the hard disk and d for the CD-ROM; also order= and menu=",
          [&r](Value value) { setBootOrder(r.config, value); }},
         {"-L", "FOLDER", "look for firmware here first",
@@ -265,6 +260,12 @@ std::vector<Flag> flagTable(Request& r) {
         {"-nodefaults", "", "no display card or terminal unless one is asked for",
          assign(r.hasDefaults, false)},
         {"-device", "NAME,...", "add a device, or help", with(addDevice)},
+        {"-virtfs", "local,path=DIR,...", "share a folder over 9p; mount_tag=, security_model= and readonly=",
+         [&r](Value value) { r.devices.addDevice(r.devices.backends().addSharedFolder(value)); }},
+        {"-fsdev", "local,id=NAME,...", "the same, for a -device virtio-9p to name",
+         [&r](Value value) { r.devices.backends().addFolder(value); }},
+        {"-object", "rng-random,id=NAME", "for a -device virtio-rng to name",
+         [&r](Value value) { r.devices.backends().addObject(value); }},
         {"-chardev", "KIND,id=NAME", "where a device's output goes, or help", with(addChardev)},
         {"-global", "DEVICE.KEY=VALUE", "virtio-mmio.force-legacy=on or off",
          [&r](Value value) { r.devices.setGlobal(value); }},
@@ -310,6 +311,7 @@ std::vector<Flag> flagTable(Request& r) {
         {"--help", "", "print this help", assign(r.query, Request::Query::Help), "-h"},
         {"--version", "", "print the version", assign(r.query, Request::Query::Version)},
     };
+    std::ranges::copy(driveFlags(r.drives), std::back_inserter(table));
     addBoardFlags(table, r, "pc", pcFlags(r));
     addBoardFlags(table, r, "virt", virtFlags(r));
     return table;
@@ -323,7 +325,7 @@ void answer(const Request& request, Value system, std::span<const Flag> flags) {
     } else if (query == Request::Query::Version) {
         printVersion();
     } else if (query == Request::Query::Devices) {
-        DeviceList::printDevices(request.board);
+        DeviceList::printDevices(request.board, request.queriedDevice);
     } else if (query == Request::Query::Chardevs) {
         DeviceList::printChardevs();
     }
@@ -425,8 +427,7 @@ void complete(Request& request, Value system) {
     if (!saved) {
         completeCpu(config, *request.board, system);
     }
-    config.drives = request.drives.finish(request.usesSnapshots);
-    request.devices.finish(request);
+    request.devices.finish(request, request.drives);
     config.hasVga = request.hasVga.value_or(request.hasDefaults);
     if (saved) {
         adoptSaved(request, *saved);
@@ -473,8 +474,7 @@ std::optional<RunOptions> parseRunOptions(Arguments arguments, std::string_view 
         throw InputError("nothing to boot: give -kernel, -drive or -cdrom; see --help");
     }
     for (const Value image : parseFlags(arguments, flags)) {  // As in QEMU, it stands for -hda.
-        request.demands.emplace_back("pc", "the argument " + quote(image));
-        request.drives.add(0, {{std::string(image)}});
+        request.drives.add(image, {}, 0);
     }
     if (request.query != Request::Query::None) {
         answer(request, system, flags);

@@ -19,8 +19,8 @@ class Usage(ProgramTest):
     def test_bad_flags(self) -> None:
         for flags, cause in (
             ("-frobnicate", 'flag "-frobnicate"'),
-            ("-drive file=x", 'flag "-drive"'),
-            ("disk.img", 'argument "disk.img"'),
+            ("-boot c", 'flag "-boot"'),
+            ("disk.img", '"disk.img": No such file'),
             ("-m", "-m needs a value"),
             ("--digest=1", "takes no value"),
             *(

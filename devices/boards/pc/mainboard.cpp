@@ -96,7 +96,7 @@ Sockets::PciAddress Mainboard::plug(PciFunction& function, std::optional<PciAddr
     return *address;
 }
 
-Sockets::MmioSlot Mainboard::takeMmioSlot() {
+Sockets::MmioSlot Mainboard::takeMmioSlot(std::optional<unsigned> /*index*/) {
     throw emu::InputError(
         fmt::format("-device: the {} machine has no virtio-mmio; use the -pci device", chipset.boardName));
 }

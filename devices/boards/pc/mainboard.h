@@ -22,7 +22,7 @@ public:
     emu::IrqLine irq(unsigned number) const;
 
     PciAddress plug(PciFunction& function, std::optional<PciAddress> address) override;
-    MmioSlot takeMmioSlot() override;
+    MmioSlot takeMmioSlot(std::optional<unsigned> index) override;
 
     emu::Machine& machine;
     const Chipset& chipset;

@@ -1,0 +1,119 @@
+#include "devices/virtio/block.h"
+
+#include <algorithm>
+#include <array>
+
+namespace glassbox::devices::virtio {
+
+namespace {
+
+constexpr u64 kHasSegmentLimit = 1 << 2, kHasGeometry = 1 << 4, kIsReadOnly = 1 << 5, kHasBlockSize = 1 << 6,
+              kHasFlush = 1 << 9;
+constexpr u32 kRead = 0, kWrite = 1, kFlush = 4, kGetId = 8;
+constexpr u64 kHeaderBytes = 16;
+constexpr u64 kMostBytesPerRequest = 1 << 30;  // EDK2's driver goes that far.
+constexpr u64 kBytesPerAccess = 16 << 20;      // Past this, the rest of the queue waits for the next.
+constexpr u64 kScratchBytes = 256 << 10;
+
+}  // namespace
+
+Block::Block(emu::Bus& bus, emu::Clock& clock, std::shared_ptr<emu::Disk> disk, std::string serial)
+    : Function(bus, Id::Block, 1,
+               kHasSegmentLimit | kHasGeometry | kHasBlockSize | kHasFlush |
+                   (disk->isReadOnly() ? kIsReadOnly : 0)),
+      clock_(clock),
+      disk_(std::move(disk)),
+      serial_(std::move(serial)),
+      access_(clock, [this] { finishAccess(); }) {}
+
+// 5.2.4. A request's header and its status each take a descriptor.
+Bytes Block::configuration() const {
+    constexpr u64 kHeads = 16, kSectorsPerTrack = 63;
+    const u64 cylinders = std::clamp<u64>(sectorCount() / (kHeads * kSectorsPerTrack), 2, 16383);
+    Bytes fields;
+    fields.le(8, sectorCount()).le(4, 0).le(4, Queue::kMostEntries - 2);
+    return fields.le(2, cylinders).le(1, kHeads).le(1, kSectorsPerTrack).le(4, kSectorBytes);
+}
+
+void Block::visitState(emu::StateVisitor& v) {
+    Function::visitState(v);
+    v("access", access_);
+}
+
+void Block::restart() {
+    Function::restart();
+    access_.cancel();
+}
+
+void Block::onNotify(unsigned /*index*/) {
+    access_.fireAt(std::min(access_.deadline(), clock_.now() + kAccessTime));
+}
+
+void Block::finishAccess() {
+    bytesMoved_ = 0;
+    if (drain(0)) {
+        onNotify(0);
+    }
+}
+
+bool Block::isReadyFor(unsigned /*index*/) const { return bytesMoved_ < kBytesPerAccess; }
+
+// 5.2.6
+u32 Block::serve(unsigned /*index*/, const Chain& chain) {
+    if (chain.writable.size() == 0) {
+        throw DriverError("a request has no room for its status");
+    }
+    const Status status = execute(chain);
+    chain.writable.write(chain.writable.size() - 1, std::array{static_cast<u8>(status)});
+    return chain.writable.size();
+}
+
+Block::Status Block::execute(const Chain& chain) {
+    std::array<u8, kHeaderBytes> header{};
+    chain.readable.read(0, header);
+    const u64 sector = littleEndian(header, 8, 8), start = sector * kSectorBytes;
+    const u64 room = chain.writable.size() - 1;
+    const auto statusOf = [](bool succeeded) { return succeeded ? Status::Ok : Status::IoError; };
+    const auto fetch = [&](u64 done, std::span<u8> part) {
+        const bool succeeded = disk_->read(start + done, part);
+        if (succeeded) {
+            chain.writable.write(done, part);
+        }
+        return succeeded;
+    };
+    const auto store = [&](u64 done, std::span<u8> part) {
+        chain.readable.read(kHeaderBytes + done, part);
+        return disk_->write(start + done, part);
+    };
+    switch (littleEndian(header, 0, 4)) {
+        case kRead: return statusOf(transfer(sector, room, fetch));
+        case kWrite:  // 5.2.5.2: a driver that cannot flush gets no cache.
+            return statusOf(!disk_->isReadOnly() &&
+                            transfer(sector, chain.readable.size() - kHeaderBytes, store) &&
+                            (hasAccepted(kHasFlush) || disk_->flush()));
+        case kFlush: return statusOf(disk_->flush());
+        case kGetId:
+            chain.writable.write(0, Bytes{}.text(serial_, std::min(room, kSerialBytes)));
+            return Status::Ok;
+        default: return Status::Unsupported;
+    }
+}
+
+// Drivers cut a request into pages, and the host is far faster with large parts.
+bool Block::transfer(u64 sector, u64 bytes, const std::function<bool(u64, std::span<u8>)>& move) {
+    if (bytes % kSectorBytes != 0 || bytes > kMostBytesPerRequest || sector > sectorCount() ||
+        bytes / kSectorBytes > sectorCount() - sector) {
+        log().error("the disk has no {} bytes at sector {}", bytes, sector);
+        return false;
+    }
+    bytesMoved_ += bytes;
+    scratch_.resize(kScratchBytes);
+    for (u64 done = 0; done < bytes; done += kScratchBytes) {
+        if (!move(done, std::span{scratch_}.first(std::min(bytes - done, kScratchBytes)))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+}  // namespace glassbox::devices::virtio

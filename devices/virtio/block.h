@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "devices/virtio/function.h"
+#include "emu/clock.h"
+#include "emu/disk.h"
+
+namespace glassbox::devices::virtio {
+
+// 5.2: a disk. Requests stay in the queue until their time is up, so none is ever half done.
+class Block final : public Function {
+public:
+    static constexpr std::chrono::microseconds kAccessTime{10};
+    static constexpr u64 kSectorBytes = 512, kSerialBytes = 20;
+
+    Block(emu::Bus& bus, emu::Clock& clock, std::shared_ptr<emu::Disk> disk, std::string serial);
+
+    Bytes configuration() const override;
+    void visitState(emu::StateVisitor& v) override;
+
+private:
+    enum class Status : u8 { Ok, IoError, Unsupported };
+
+    void restart() override;
+    void onNotify(unsigned index) override;
+    bool isReadyFor(unsigned index) const override;
+    u32 serve(unsigned index, const Chain& chain) override;
+
+    u64 sectorCount() const { return roundUp(disk_->size(), kSectorBytes) / kSectorBytes; }
+    void finishAccess();
+    Status execute(const Chain& chain);
+    bool transfer(u64 sector, u64 bytes, const std::function<bool(u64 done, std::span<u8> part)>& move);
+
+    emu::Clock& clock_;
+    const std::shared_ptr<emu::Disk> disk_;
+    const std::string serial_;
+    emu::Timer access_;
+    // These last for one access.
+    u64 bytesMoved_ = 0;
+    std::vector<u8> scratch_;
+};
+
+}  // namespace glassbox::devices::virtio

@@ -1,0 +1,29 @@
+#include "devices/virtio/entropy.h"
+
+#include <algorithm>
+#include <random>
+
+namespace glassbox::devices::virtio {
+
+void Entropy::reset() {
+    Function::reset();
+    seed_ = inputs_.takeNumber(emu::Channel::Entropy);
+    requestCount_ = 0;
+}
+
+void Entropy::visitState(emu::StateVisitor& v) {
+    Function::visitState(v);
+    v("seed", seed_)("requestCount", requestCount_);
+}
+
+// The standard fixes this generator's output, so it is the same on every host.
+u32 Entropy::serve(unsigned /*index*/, const Chain& chain) {
+    constexpr u64 kOddStride = 0x9e37'79b9'7f4a'7c15;
+    std::mt19937_64 generator{seed_ + requestCount_++ * kOddStride};
+    std::vector<u8> bytes(std::min(chain.writable.size(), kMostBytesPerRequest));
+    std::ranges::generate(bytes, [&] { return static_cast<u8>(generator()); });
+    chain.writable.write(0, bytes);
+    return bytes.size();
+}
+
+}  // namespace glassbox::devices::virtio

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "devices/pci/pci_function.h"
+#include "devices/virtio/transport.h"
+
+namespace glassbox::devices::virtio {
+
+// 4.1: a device's configuration space. As in QEMU, BAR 0 is the legacy interface and BAR 4 the modern one.
+class PciCard final : public PciFunction {
+public:
+    // One of the two may be null.
+    PciCard(emu::Bus& bus, Function& function, Transport* legacy, Transport* modern);
+
+    u64 read(u64 offset, unsigned bytes) override;
+    void write(u64 offset, unsigned bytes, u64 value) override;
+
+private:
+    void addCapabilities();
+    // How many bytes of the BAR an access moves through the window of 4.1.4.7, if it touches that.
+    unsigned windowBytes(u64 offset, unsigned bytes) const;
+
+    Transport* modern_;
+};
+
+}  // namespace glassbox::devices::virtio

@@ -1,0 +1,195 @@
+#include "frontend/cli/backends.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "devices/virtio/share.h"
+
+namespace glassbox::cli {
+
+using devices::DeviceConfig;
+using emu::InputError, emu::quote;
+using Kind = DeviceConfig::Kind;
+
+namespace {
+
+constexpr std::string_view kFolderProperties = "fsdriver id path security_model readonly multidevs";
+
+void requireId(std::string_view flag, const std::string& id, std::span<const std::string> ids) {
+    if (std::ranges::count(ids, id) == 0) {
+        throw InputError(fmt::format("no {} has the id {}{}", flag, quote(id), suggestion(id, ids)));
+    }
+}
+
+// Whether the whole text fits the format, which ends in %n.
+bool scans(const std::string& text, const char* format, auto*... fields) {
+    int length = -1;
+    return std::sscanf(text.c_str(), format, fields..., &length) == sizeof...(fields) &&
+           length == std::ssize(text);
+}
+
+devices::PciAddress parsePciAddress(const std::string& text) {
+    devices::PciAddress address{};
+    if (!(scans(text, "%4x%n", &address.slot) ||
+          scans(text, "%4x.%3x%n", &address.slot, &address.function)) ||
+        address.slot > 31 || address.function > 7) {
+        throw InputError("expected addr=SLOT or addr=SLOT.FUNCTION, in hex up to 1f.7");
+    }
+    return address;
+}
+
+// The N of bus=PREFIX.N
+std::optional<u32> busNumber(const PropertyList& list, std::string_view prefix) {
+    const std::optional<std::string> name = list.text("bus");
+    u32 number = 0;
+    if (name && !(name->starts_with(prefix) && scans(name->substr(prefix.size()), ".%2u%n", &number))) {
+        throw InputError(fmt::format("there is no bus {}; expected bus={}.N", quote(*name), prefix));
+    }
+    return name ? std::optional{number} : std::nullopt;
+}
+
+void placeOnPci(const PropertyList& list, DeviceConfig& device) {
+    list.choice("bus", "pci.0 pcie.0");
+    list.isOn("multifunction");  // A slot is marked so whenever it has several.
+    if (!list.text("romfile").value_or("").empty()) {
+        throw InputError("option ROMs are not supported");
+    }
+    if (const std::optional<std::string> address = list.text("addr")) {
+        device.pciAddress = parsePciAddress(*address);
+    }
+    device.hasLegacy &= list.text("disable-legacy") == "auto" || list.isOn("disable-legacy") != true;
+    device.hasModern = list.isOn("disable-modern") != true;
+    if (!device.hasLegacy && !device.hasModern) {
+        throw InputError("it needs the legacy or the modern interface");
+    }
+}
+
+bool isCard(const DeviceConfig& device) { return device.kind == Kind::Network; }
+
+void connectCard(const PropertyList& list, const devices::BoardConfig& config, DeviceConfig& card) {
+    auto& [a, b, c, d, e, f] = card.mac = {0x52, 0x54, 0x00, 0x12, 0x34, 0x56};  // QEMU's
+    f += std::ranges::count_if(config.devices, isCard);
+    if (const std::optional<std::string> text = list.text("mac");
+        text && !scans(*text, "%2hhx%*1[:-]%2hhx%*1[:-]%2hhx%*1[:-]%2hhx%*1[:-]%2hhx%*1[:-]%2hhx%n", &a, &b,
+                       &c, &d, &e, &f)) {
+        throw InputError("expected an address such as mac=52:54:00:12:34:56");
+    }
+    if (const std::optional<std::string> id = list.text("netdev")) {
+        std::vector<std::string> ids;
+        std::ranges::transform(config.networks, std::back_inserter(ids), &devices::NetworkConfig::id);
+        requireId("-netdev", *id, ids);
+        if (std::ranges::any_of(config.devices,
+                                [&](const auto& other) { return isCard(other) && other.backend == id; })) {
+            throw InputError(fmt::format("the netdev {} has two cards", quote(*id)));
+        }
+        card.backend = *id;
+    }
+}
+
+DriveRequest& claimDrive(const PropertyList& list, DriveList& drives) {
+    DriveRequest& drive = drives.claim(list.required("drive"));
+    drive.bootIndex = list.text("bootindex") == "-1" ? std::nullopt : list.number("bootindex");
+    return drive;
+}
+
+std::string escapeCommas(std::string_view text) {
+    std::string escaped;
+    for (const char letter : text) {
+        escaped.append(letter == ',' ? 2 : 1, letter);
+    }
+    return escaped;
+}
+
+}  // namespace
+
+void Backends::addFolder(std::string_view properties) {
+    const PropertyList list{properties, "fsdriver"};
+    list.allowOnly(kFolderProperties);
+    addFolder(list, list.required("id"));
+}
+
+std::string Backends::addSharedFolder(std::string_view properties) {
+    const PropertyList list{properties, "fsdriver"};
+    list.allowOnly(fmt::format("{} mount_tag", kFolderProperties));
+    const std::string tag = list.required("mount_tag"), id = list.text("id").value_or(tag);
+    addFolder(list, id);
+    return fmt::format("virtio-9p-pci,fsdev={},mount_tag={}", escapeCommas(id), escapeCommas(tag));
+}
+
+void Backends::addFolder(const PropertyList& list, const std::string& id) {
+    using enum emu::FolderSpec::Security;
+    constexpr std::array kModels{None, Passthrough, Mapped, Mapped};
+    list.choice("fsdriver", "local");
+    list.choice("multidevs", "remap warn");
+    const emu::FolderSpec folder{
+        list.required("path"),
+        kModels[list.choice("security_model", "none passthrough mapped mapped-xattr").value_or(0)],
+        list.isOn("readonly").value_or(false)};
+    if (std::error_code error; !std::filesystem::is_directory(folder.path, error)) {
+        throw InputError(fmt::format("{}: {}", quote(folder.path), error ? error.message() : "not a folder"));
+    }
+    if (!folders_.emplace(id, folder).second) {
+        throw InputError("there is a folder with that id already");
+    }
+}
+
+// Whichever it names, the numbers follow from the machine's entropy.
+void Backends::addObject(std::string_view properties) {
+    const PropertyList list{properties, "qom-type"};
+    list.required("qom-type");
+    list.choice("qom-type", "rng-random rng-builtin");
+    list.allowOnly("qom-type id filename");
+    list.choice("filename", "/dev/urandom /dev/random");
+    entropySources_.push_back(list.required("id"));
+}
+
+void Backends::connect(const PropertyList& list, DriveList& drives, const devices::BoardConfig& config,
+                       DeviceConfig& device) const {
+    if (device.kind == Kind::Block) {
+        device.backend = claimDrive(list, drives).id;
+        device.label = list.text("serial").value_or("");
+    } else if (isCard(device)) {
+        connectCard(list, config, device);
+    } else if (const std::optional<std::string> source = list.text("rng")) {
+        requireId("-object", *source, entropySources_);
+    } else if (device.kind == Kind::Share) {
+        std::vector<std::string> ids;
+        std::ranges::transform(folders_, std::back_inserter(ids),
+                               [](const auto& entry) { return entry.first; });
+        requireId("-fsdev", list.required("fsdev"), ids);
+        device.folder = folders_.at(list.required("fsdev"));
+        device.label = list.required("mount_tag");
+        if (constexpr std::size_t kMost = devices::virtio::Share::kMostTagBytes;
+            device.label.size() > kMost) {
+            throw InputError(fmt::format("a mount tag has at most {} bytes", kMost));
+        }
+    }
+}
+
+void Backends::plug(const DeviceRequest& request, DriveList& drives, devices::BoardConfig& config) const {
+    DeviceConfig device = request.model.config;
+    if (device.isOnPci) {
+        placeOnPci(request.properties, device);
+    } else {
+        device.mmioSlot = busNumber(request.properties, "virtio-mmio-bus");
+        device.hasLegacy = hasLegacyMmio_;
+        device.hasModern = !hasLegacyMmio_;
+    }
+    connect(request.properties, drives, config, device);
+    config.devices.push_back(device);
+}
+
+void Backends::plugIde(const DeviceRequest& request, DriveList& drives) {
+    const PropertyList& list = request.properties;
+    const bool isCdrom = request.model.role == DeviceModel::Role::IdeCdrom;
+    DriveRequest& drive = isCdrom && !list.text("drive") ? drives.add("", {}, {}) : claimDrive(list, drives);
+    drive.interface = DriveRequest::Interface::Ide;
+    drive.isCdrom = isCdrom;
+    drive.place.reset();
+    drive.busNumber = busNumber(list, "ide");
+    drive.unit = list.number("unit");
+}
+
+}  // namespace glassbox::cli

@@ -1,0 +1,54 @@
+"""-drive, -device and -fsdev."""
+
+from harness import ProgramTest, boot, execute, glassbox, rom
+
+SECTOR = rom("pc/sector.bin")
+
+
+class Drives(ProgramTest):
+    def test_seabios_boots_from_each_kind_of_disk(self) -> None:
+        image = self.folder / "disk.qcow2"
+        execute("qemu-img", "convert", "-c", "-O", "qcow2", SECTOR, image)
+        unattached = f"-drive file={image},if=none,id=d -device"
+        for flags in (
+            f"-hda {image}",
+            f"-drive file={image},if=virtio,format=qcow2,cache=none",
+            f"{unattached} virtio-blk-pci,drive=d,disable-modern=on,addr=9.0",
+            f"{unattached} virtio-blk-pci-non-transitional,drive=d",
+            f"{unattached} ide-hd,drive=d,bus=ide.1",
+        ):
+            with self.subTest(flags=flags):
+                result = glassbox("run", "-nographic", *flags.split())
+                self.assertEqual(result.returncode, 0, result.stderr)
+                self.assertIn(b"boot sector", result.stdout)
+
+    def test_a_device_lists_its_properties(self) -> None:
+        self.assertIn(b"\n  mount_tag\n", glassbox("run", "-device", "virtio-9p-pci,help").stdout)
+
+    def test_bad_flags(self) -> None:
+        disk = self.save("disk", bytes(512))
+        unattached = f"-drive file={disk},if=none,id=d -device virtio-blk-device"
+        for flags, cause in (
+            ("-device virtio-bkl-pci", 'no such device.*did you mean "virtio-blk-pci"'),
+            ("-device virtio-blk-pci,drvie=d", '"drvie=d" is not supported; did you mean "drive"'),
+            ("-drive fiel=x", 'did you mean "file"'),
+            ("-drive file=x,format=vmdk", '"format=vmdk" is not supported'),
+            ("-drive file=x,if=ide", "virt machine takes no IDE drive"),
+            ("-drive file=x,index=1,unit=1", "index= cannot go with"),
+            ("-drive id=d -drive id=d", "that id already"),
+            ("-device virtio-blk-pci", "needs drive="),
+            (f"{unattached},drive=dd", 'no -drive has the id "dd"; did you mean "d"'),
+            (f"{unattached},drive=d -device virtio-blk,drive=d", 'the drive "d" is in use'),
+            (f"{unattached},drive=d,bus=pci.0", "no bus"),
+            (f"{unattached},drive=d -hda {disk}", "locked"),
+            ("-device virtio-rng,addr=20", "up to 1f.7"),
+            ("-device virtio-rng,disable-legacy,disable-modern", "legacy or the modern"),
+            ("-device virtio-rng -device virtio-rng-device", "only one"),
+            ("-device virtio-net,mac=1:2:3", "expected an address"),
+            ("-device virtio-net,netdev=n", 'no -netdev has the id "n"'),
+            ("-device virtio-9p,fsdev=f,mount_tag=t", 'no -fsdev has the id "f"'),
+            (f"-virtfs local,path={disk},mount_tag=t", "not a folder"),
+            ("-virtfs local,path=.,mount_tag=t,security_model=mapped-file", "not supported"),
+        ):
+            with self.subTest(flags=flags):
+                self.assert_refused(boot(rom("hello.elf"), *flags.split()), cause)
