@@ -19,8 +19,13 @@ enum class Channel : u8 {
     Entropy,
     Pointer,  // Six bytes an event: the buttons, the wheel, then x and y from 0 to 0x7fff, little-endian.
     VirtioConsole,
+    Serial2,
+    Serial3,
+    Serial4,
     Network,  // Ethernet frames, as packets. Each further network has the next channel.
 };
+inline constexpr std::array kSerialChannels{Channel::Serial, Channel::Serial2, Channel::Serial3,
+                                            Channel::Serial4};
 inline constexpr unsigned kMostNetworks = 4;
 inline constexpr unsigned kChannelCount = static_cast<unsigned>(Channel::Network) + kMostNetworks;
 

@@ -38,7 +38,7 @@ struct PciAddress {
 // A device that the user adds, on PCI or on virtio-mmio.
 struct DeviceConfig {
     // Snapshots hold these numbers, so a new one goes at the end.
-    enum class Kind : u8 { PciTest, Block, Network, Entropy, Console, Share, Keyboard, Mouse, Tablet };
+    enum class Kind : u8 { PciTest, Block, Network, Entropy, Console, Share, Keyboard, Mouse, Tablet, E1000 };
 
     Kind kind = Kind::PciTest;
     bool isOnPci = true;
@@ -50,6 +50,7 @@ struct DeviceConfig {
     std::array<u8, 6> mac{};
     emu::FolderSpec folder;
 
+    bool isCard() const { return kind == Kind::Network || kind == Kind::E1000; }
     void visitState(emu::StateVisitor& v) {
         v("kind", kind)("isOnPci", isOnPci)("pciAddress", pciAddress)("mmioSlot", mmioSlot);
         v("hasLegacy", hasLegacy)("hasModern", hasModern)("backend", backend)("label", label);
@@ -110,7 +111,6 @@ struct BoardConfig {
     std::vector<NetworkConfig> networks;
     std::vector<DeviceConfig> devices;
     std::optional<VirtioSerialConfig> virtioSerial;
-    bool hasPciTestDevice = false;
     bool hasRamfb = false;
     u32 revision = kLatestRevision;
 
@@ -126,6 +126,8 @@ struct BoardConfig {
     std::string bootOrder = "cad";
     bool hasBootMenu = false;
     bool hasVga = true;
+    u32 serialPortCount = 1;
+    std::vector<emu::CharSink*> furtherSerialPorts;
     bool hasSerialConsole = false;  // The firmware copies its screen to the serial port.
     emu::CharSink* debugConsole = nullptr;
     u16 debugConsolePort = 0xe9;
@@ -140,14 +142,15 @@ struct BoardConfig {
     void visitState(emu::StateVisitor& v) {
         v("revision", revision)("cpu", cpu)("cpuCount", cpuCount)("ramBytes", ramBytes);
         v("kernel", kernel)("initrd", initrd)("commandLine", commandLine)("bios", bios);
-        v("drives", drives)("networks", networks)("hasPciTestDevice", hasPciTestDevice);
+        v("drives", drives)("networks", networks);
         v("devices", devices)("hasRamfb", hasRamfb);
 
         v("hasHighMemory", hasHighMemory)("gicVersion", gicVersion)("dtb", dtb);
         v("virtioSerial", virtioSerial)("semihosting", semihosting);
 
         v("bootOrder", bootOrder)("hasBootMenu", hasBootMenu)("hasVga", hasVga);
-        v("hasSerialConsole", hasSerialConsole)("debugConsolePort", debugConsolePort);
+        v("serialPortCount", serialPortCount)("hasSerialConsole", hasSerialConsole)("debugConsolePort",
+                                                                                    debugConsolePort);
         v("debugExit", debugExit)("hasPcTestDevice", hasPcTestDevice);
     }
 };

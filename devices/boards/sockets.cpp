@@ -1,5 +1,6 @@
 #include "devices/boards/sockets.h"
 
+#include "devices/e1000/pci_card.h"
 #include "devices/paravirtual/test_devices.h"
 #include "devices/virtio/block.h"
 #include "devices/virtio/console.h"
@@ -39,6 +40,7 @@ private:
     }
 
     PciFunction& makePciTestDevice();
+    PciFunction& makeE1000(const DeviceConfig& device);
     virtio::Function& makeVirtio(const DeviceConfig& device);
     void addOnMmio(const DeviceConfig& device, virtio::Function& function);
     void addOnPci(const DeviceConfig& device, virtio::Function& function);
@@ -56,8 +58,8 @@ private:
 };
 
 void Plugger::add(const DeviceConfig& device) {
-    if (device.kind == Kind::PciTest) {
-        sockets_.plug(makePciTestDevice(), device.pciAddress);
+    if (device.kind == Kind::PciTest || device.kind == Kind::E1000) {
+        sockets_.plug(device.isCard() ? makeE1000(device) : makePciTestDevice(), device.pciAddress);
         return;
     }
     virtio::Function& function = makeVirtio(device);
@@ -70,6 +72,14 @@ PciFunction& Plugger::makePciTestDevice() {
     auto& memory = makePart<PciTestBar>("-memory");
     auto& ports = makePart<PciTestBar>("-ports");
     return makePart<PciTestDevice>("", bus_, memory, ports);
+}
+
+PciFunction& Plugger::makeE1000(const DeviceConfig& device) {
+    auto& controller =
+        make<e1000::Controller>("e1000-", bus_, machine_.clock(), machine_.inputs(), linkOf(device),
+                                device.mac, [&machine = machine_] { machine.endSlice(); });
+    return makePart<e1000::PciCard>("-pci", bus_, controller,
+                                    makePart<e1000::PortWindow>("-ports", controller));
 }
 
 virtio::Function& Plugger::makeVirtio(const DeviceConfig& device) {

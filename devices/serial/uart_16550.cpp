@@ -27,11 +27,15 @@ constexpr std::chrono::milliseconds kPauseAfterHold{200};
 
 }  // namespace
 
-Uart16550::Uart16550(emu::Clock& clock, emu::InputQueue& inputs, emu::CharSink& output, emu::IrqLine irq)
-    : clock_(clock), inputs_(inputs), output_(output), irq_(std::move(irq)), pause_(clock, [this] {
-          receive();
-      }) {
-    inputs.onArrival(emu::Channel::Serial, [this] { receive(); });
+Uart16550::Uart16550(emu::Clock& clock, emu::InputQueue& inputs, emu::CharSink& output, emu::IrqLine irq,
+                     emu::Channel channel)
+    : clock_(clock),
+      inputs_(inputs),
+      channel_(channel),
+      output_(output),
+      irq_(std::move(irq)),
+      pause_(clock, [this] { receive(); }) {
+    inputs.onArrival(channel_, [this] { receive(); });
 }
 
 std::span<const emu::Register> Uart16550::registers() const {
@@ -87,7 +91,9 @@ u32 Uart16550::cause() const {
     return (enabled_ & kOnModemStatus) != 0 && modemChanges_ != 0 ? kModemCause : kNoCause;
 }
 
-void Uart16550::driveLine() { irq_.set(cause() != kNoCause); }
+bool Uart16550::isInterrupting() const { return cause() != kNoCause; }
+
+void Uart16550::driveLine() { irq_.set(isInterrupting()); }
 
 u32 Uart16550::modemInputs() const {
     if (!isLoopedBack()) {
@@ -188,14 +194,14 @@ void Uart16550::clearModemChanges() {
 
 void Uart16550::receive() {
     if (pause_.deadline() == emu::kNever && received_.empty() && !isLoopedBack() && !isHeld_) {
-        received_ = inputs_.take(emu::Channel::Serial, depth());
+        received_ = inputs_.take(channel_, depth());
         driveLine();
     }
 }
 
 void Uart16550::restartLine() {
     if (!isLoopedBack()) {
-        inputs_.putBack(emu::Channel::Serial, std::exchange(received_, {}));
+        inputs_.putBack(channel_, std::exchange(received_, {}));
     }
     burst_ = 0;
     pause_.fireAt(clock_.now() + kPauseAfterSetUp);

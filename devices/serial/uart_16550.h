@@ -14,10 +14,12 @@ class Uart16550 final : public emu::Device {
 public:
     static constexpr u32 kPortCount = 8;
 
-    Uart16550(emu::Clock& clock, emu::InputQueue& inputs, emu::CharSink& output, emu::IrqLine irq);
+    Uart16550(emu::Clock& clock, emu::InputQueue& inputs, emu::CharSink& output, emu::IrqLine irq,
+              emu::Channel channel = emu::Channel::Serial);
 
     // While it is held, the other end sends nothing.
     void holdInput(bool isHeld);
+    bool isInterrupting() const;
 
     std::span<const emu::Register> registers() const override;
     void reset() override;
@@ -52,6 +54,7 @@ private:
 
     emu::Clock& clock_;
     emu::InputQueue& inputs_;
+    const emu::Channel channel_;
     emu::CharSink& output_;
     emu::IrqLine irq_;
     emu::Timer pause_;  // Nothing arrives while it runs.

@@ -64,7 +64,7 @@ Table instructionTable(Machine& machine, const Symbols& symbols, const CodeLocat
               source ? fmt::format("{:?}, line {}", source->file, source->line) : ""}}};
 }
 
-Table registerTable(const Cpu& cpu) {
+Table briefRegisterTable(const Cpu& cpu) {
     constexpr std::size_t kPerRow = 4;
     const std::vector<RegisterView> views = cpu.inspector().registerViews();
     Table table{"Registers, in " + cpu.inspector().modeName()};
@@ -153,7 +153,7 @@ std::string crashReport(Machine& machine, const Symbols& symbols) {
         }
     }
     return report + instructionTable(machine, symbols, first->from).text() +
-           registerTable(machine.cpu()).text() +
+           briefRegisterTable(machine.cpu()).text() +
            branchTable(machine.executor().branches(machine.cpu()), symbols, kBranchesShown).text();
 }
 

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include "emu/cpu.h"
+#include "emu/debug/value_text.h"
 #include "emu/debug/views.h"
 #include "emu/device.h"
 
@@ -36,6 +38,18 @@ private:
 };
 
 }  // namespace
+
+Table registerTable(const Cpu& cpu) {
+    Table table{cpu.inspector().modeName()};
+    for (const RegisterView& view : cpu.inspector().registerViews()) {
+        const ir::Bits value = cpu.readRegister(view.index);
+        if (view.format == RegisterView::Format::Integer) {
+            table.rows.push_back(
+                {view.name, hexDigits(value, view.bits), fieldsText(view.fields, value.low())});
+        }
+    }
+    return table;
+}
 
 Table deviceTable(std::string name, Device& device) {
     Table table{std::move(name), {"offset", "name", "value"}};

@@ -21,6 +21,8 @@ u64 stackAddress(const Cpu& cpu);
 // The innermost first.
 std::vector<StackFrame> callStack(Machine& machine, const Symbols& symbols);
 
+// The general and system registers, decoded.
+Table registerTable(const Cpu& cpu);
 // Its registers or, for a device that has no table of them, its state.
 Table deviceTable(std::string name, Device& device);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "emu/char_sink.h"
+#include "emu/host/socket.h"
 
 namespace glassbox::emu {
 
@@ -20,9 +21,12 @@ public:
 
     // The descriptor to wait on, or kNoInput once input has ended.
     virtual int inputDescriptor() const { return kNoInput; }
-    // The guest's share of what has arrived. Call it only when the descriptor is readable.
+    // What has arrived, which may be nothing. Call it only when the descriptor is readable.
     virtual std::vector<u8> receive() { return {}; }
-    virtual bool wantsToQuit() const { return false; }
+    // Where others find a terminal or a server.
+    virtual std::string address() const { return {}; }
+    // For a server: returns once somebody has called.
+    virtual void awaitCaller() {}
 
 private:
     virtual void send(const std::vector<u8>&) {}
@@ -34,19 +38,26 @@ struct StreamSpec {
     enum class Kind : u8 {
         Null,
         File,
-        Stdio,             // Ctrl-C ends the emulator.
-        StdioWithEscapes,  // Ctrl-C goes to the guest, and Ctrl-A starts a command to the emulator.
-        Stdout,            // Output only, as is the next.
+        Stdio,
+        Stdout,  // Output only, as is the next.
         Stderr,
+        Pty,
+        Client,
+        Server,
     };
     Kind kind = Kind::Null;
-    std::string path;
+    std::string path;  // Of a file.
+    bool appends = false;
+    bool takesSignalKeys = false;  // On stdio: Ctrl-C is a key like any other.
+    Endpoint endpoint;
+    bool isTelnet = false;
 
-    bool isStdio() const { return kind == Kind::Stdio || kind == Kind::StdioWithEscapes; }
-    bool usesStdout() const { return isStdio() || kind == Kind::Stdout; }
+    bool usesStdout() const { return kind == Kind::Stdio || kind == Kind::Stdout; }
 };
 
 // `role` names a file in messages.
 std::unique_ptr<CharStream> openStream(std::string_view role, const StreamSpec& spec);
+std::unique_ptr<CharStream> openPty();
+std::unique_ptr<CharStream> openSocketStream(const StreamSpec& spec);
 
 }  // namespace glassbox::emu

@@ -17,6 +17,7 @@ int openFlags(File::Mode mode) {
     switch (mode) {
         case File::Mode::Read: return O_RDONLY;
         case File::Mode::Update: return O_RDWR;
+        case File::Mode::Append: return O_WRONLY | O_CREAT | O_APPEND;
         default: return O_WRONLY | O_CREAT | O_TRUNC;
     }
 }

@@ -17,7 +17,7 @@ std::string quote(std::string_view text);
 // An open host file. Each failure is an InputError that begins with the file's role and path.
 class File {
 public:
-    enum class Mode : u8 { Read, Update, Create };
+    enum class Mode : u8 { Read, Update, Create, Append };
 
     // `role` is what the file is to the user, such as "kernel".
     File(std::string_view role, const std::string& path, Mode mode = Mode::Read);

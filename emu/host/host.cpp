@@ -26,10 +26,15 @@ bool awaitInput(std::vector<pollfd> inputs, Nanoseconds patience) {
     return ppoll(inputs.data(), inputs.size(), &timeout, nullptr) > 0;
 }
 
+int descriptorOf(const Host::Line& line, const InputQueue& inputs) {
+    const bool hasRoom = !line.channel || inputs.waiting(*line.channel) < kMostUnreadInput;
+    return hasRoom ? line.stream->inputDescriptor() : CharStream::kNoInput;
+}
+
 }  // namespace
 
-Host::Host(CharStream& serial, std::optional<u64> seed, Referee& referee)
-    : serial_(serial), referee_(referee), seeded_(seed) {}
+Host::Host(const Options& options, Referee& referee)
+    : options_(options), referee_(referee), seeded_(options.seed) {}
 
 void Host::attach(Mailbox& mailbox, std::function<void()> showOutput) {
     mailbox_ = &mailbox;
@@ -45,8 +50,8 @@ void Host::visitState(StateVisitor& v) {
 }
 
 void Host::flush() {
-    for (CharStream* stream : outputs_) {
-        stream->flush();
+    for (const Line& line : lines_) {
+        line.stream->flush();
     }
     showOutput_();
 }
@@ -63,9 +68,18 @@ u64 Host::drawEntropy() {
     return value;
 }
 
+i64 Host::date() const {
+    if (options_.date || seeded_) {
+        return options_.date.value_or(kSeededDate);
+    }
+    const std::time_t now = std::time(nullptr);
+    std::tm local{};
+    return now + (options_.usesLocalTime ? localtime_r(&now, &local)->tm_gmtoff : 0);
+}
+
 void Host::supplyBoot(InputQueue& inputs) {
     if (!hasSentDate_) {
-        inputs.pushNumber(Channel::Date, seeded_ ? kSeededDate : std::time(nullptr));
+        inputs.pushNumber(Channel::Date, date());
         hasSentDate_ = true;
     }
     while (inputs.waiting(Channel::Entropy) < kEntropyPerBoot) {
@@ -73,27 +87,34 @@ void Host::supplyBoot(InputQueue& inputs) {
     }
 }
 
-int Host::serialDescriptor(const InputQueue& inputs) const {
-    const bool hasRoom = inputs.waiting(Channel::Serial) < kMostUnreadInput;
-    return hasRoom ? serial_.inputDescriptor() : CharStream::kNoInput;
-}
-
 bool Host::hasInputEnded() const {
-    return serial_.inputDescriptor() == CharStream::kNoInput && !(mailbox_ && mailbox_->hasTerminal()) &&
+    const auto hasEnded = [](const Line& line) {
+        return !line.channel || line.stream->inputDescriptor() == CharStream::kNoInput;
+    };
+    return std::ranges::all_of(lines_, hasEnded) && !(mailbox_ && mailbox_->hasTerminal()) &&
            std::ranges::none_of(peers_, &Peer::mayBringInput);
 }
 
 bool Host::wantsToQuit() const {
-    return serial_.wantsToQuit() || (mailbox_ && mailbox_->isClosed()) ||
-           referee_.verdict() == Referee::Verdict::TimeOut || std::ranges::any_of(peers_, &Peer::wantsToQuit);
+    return (mailbox_ && mailbox_->isClosed()) || referee_.verdict() == Referee::Verdict::TimeOut ||
+           std::ranges::any_of(peers_, &Peer::wantsToQuit);
 }
 
 void Host::exchange(InputQueue& inputs) {
     flush();
     referee_.poll();
-    const int serial = serialDescriptor(inputs);
-    if (serial != CharStream::kNoInput && awaitInput({{serial, POLLIN}}, Nanoseconds{0})) {
-        inputs.push(Channel::Serial, serial_.receive());
+    for (const Line& line : lines_) {
+        const int descriptor = descriptorOf(line, inputs);
+        if (descriptor == CharStream::kNoInput || !awaitInput({{descriptor, POLLIN}}, Nanoseconds{0})) {
+            continue;
+        }
+        std::vector<u8> input = line.stream->receive();
+        if (line.filter) {
+            line.filter(input);
+        }
+        if (line.channel) {
+            inputs.push(*line.channel, input);
+        }
     }
     for (Peer* peer : peers_) {
         peer->exchange(inputs);
@@ -103,16 +124,33 @@ void Host::exchange(InputQueue& inputs) {
     }
 }
 
+std::vector<pollfd> Host::descriptorsToAwait(const InputQueue& inputs, Nanoseconds& patience) {
+    std::vector<pollfd> descriptors{{mailbox_ ? mailbox_->descriptor() : CharStream::kNoInput, POLLIN}};
+    for (const Line& line : lines_) {
+        descriptors.push_back({descriptorOf(line, inputs), POLLIN});
+    }
+    for (Peer* peer : peers_) {
+        patience = std::min(patience, peer->prepareToWait(inputs, descriptors));
+    }
+    return descriptors;
+}
+
+void Host::rest(const InputQueue& inputs, Nanoseconds patience) {
+    flush();
+    const std::vector<pollfd> descriptors = descriptorsToAwait(inputs, patience);
+    awaitInput(descriptors, patience);
+}
+
 Nanoseconds Host::idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds deadline) {
     flush();
     if (referee_.judgeUnfinishedLines()) {
         return now;
     }
-    const int bell = mailbox_ ? mailbox_->descriptor() : CharStream::kNoInput;
-    std::vector<pollfd> descriptors{{serialDescriptor(inputs), POLLIN}, {bell, POLLIN}};
+    const bool skips = !options_.sleeps && deadline != kNever;
     Nanoseconds patience = std::min({deadline - now, patience_, referee_.timeLeft()});
-    for (Peer* peer : peers_) {
-        patience = std::min(patience, peer->prepareToWait(inputs, descriptors));
+    const std::vector<pollfd> descriptors = descriptorsToAwait(inputs, patience);
+    if (skips) {
+        return patience == Nanoseconds{0} || awaitInput(descriptors, Nanoseconds{0}) ? now : deadline;
     }
     deadline = now + patience;
     pacer_.beginIdle(now, hostNow());

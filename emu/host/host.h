@@ -12,19 +12,32 @@
 
 namespace glassbox::emu {
 
-// The real world: a serial line, the host's clock and its entropy.
+// The real world: serial lines, the host's clock and its entropy.
 class Host final : public Outside {
 public:
-    // A seed fixes the entropy and the date.
-    Host(CharStream& serial, std::optional<u64> seed, Referee& referee);
+    struct Options {
+        std::optional<u64> seed;  // It fixes the entropy, and the date too.
+        std::optional<i64> date;  // In seconds since 1970.
+        bool usesLocalTime = false;
+        bool sleeps = true;  // Without it, an idle guest is at its next deadline at once.
+    };
+    struct Line {
+        CharStream* stream;
+        std::optional<Channel> channel;  // Where its input goes.
+        // Takes out what is meant for the emulator.
+        std::function<void(std::vector<u8>& input)> filter;
+    };
 
-    // Another stream to flush along with the serial line. It has no input.
-    void addOutput(CharStream& stream) { outputs_.push_back(&stream); }
+    Host(const Options& options, Referee& referee);
+
+    void addLine(Line line) { lines_.push_back(std::move(line)); }
     void addPeer(Peer& peer) { peers_.push_back(&peer); }
     // `showOutput` is called at each flush, to bring the window's terminal up to date.
     void attach(
         Mailbox& mailbox, std::function<void()> showOutput = [] {});
     void flush();
+    // For a machine that is paused: returns when there is something to exchange, or after so long.
+    void rest(const InputQueue& inputs, Nanoseconds patience);
     // The longest that one idle() may take, for a caller that has other things to attend to.
     void setPatience(Nanoseconds patience) { patience_ = patience; }
 
@@ -39,11 +52,12 @@ public:
 
 private:
     u64 drawEntropy();
-    int serialDescriptor(const InputQueue& inputs) const;
+    i64 date() const;
+    std::vector<pollfd> descriptorsToAwait(const InputQueue& inputs, Nanoseconds& patience);
 
-    CharStream& serial_;
+    const Options options_;
     Referee& referee_;
-    std::vector<CharStream*> outputs_{&serial_};
+    std::vector<Line> lines_;
     std::vector<Peer*> peers_;
     Mailbox* mailbox_ = nullptr;
     std::function<void()> showOutput_ = [] {};

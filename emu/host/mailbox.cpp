@@ -9,7 +9,8 @@
 
 namespace glassbox::emu {
 
-Mailbox::Mailbox(bool hasTerminal) : hasTerminal_(hasTerminal), bell_(eventfd(0, EFD_CLOEXEC)) {
+Mailbox::Mailbox(bool hasTerminal, bool hasTablet)
+    : hasTerminal_(hasTerminal), hasTablet_(hasTablet), bell_(eventfd(0, EFD_CLOEXEC)) {
     if (bell_ < 0) {
         throw std::system_error(errno, std::generic_category(), "eventfd");
     }

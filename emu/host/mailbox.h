@@ -19,13 +19,14 @@ public:
         bool restarts = false;  // The terminal must forget all that came before.
     };
 
-    // A window with a terminal shares the serial line.
-    explicit Mailbox(bool hasTerminal);
+    // A window with a terminal shares the serial line. A machine with a tablet gets places, not movements.
+    explicit Mailbox(bool hasTerminal, bool hasTablet = false);
     Mailbox(const Mailbox&) = delete;
     Mailbox& operator=(const Mailbox&) = delete;
     ~Mailbox();
 
     // For the window.
+    bool hasTablet() const { return hasTablet_; }
     void post(Errand errand);
     void post(Channel channel, std::vector<u8> bytes);
     // While it is set, an idle guest does not wait.
@@ -48,7 +49,7 @@ public:
 private:
     void updateBell();
 
-    const bool hasTerminal_;
+    const bool hasTerminal_, hasTablet_;
     const int bell_;
     mutable std::mutex mutex_;
     std::vector<Errand> errands_;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdio>
 #include <filesystem>
 
 #include "devices/virtio/share.h"
@@ -21,13 +20,6 @@ void requireId(std::string_view flag, const std::string& id, std::span<const std
     if (std::ranges::count(ids, id) == 0) {
         throw InputError(fmt::format("no {} has the id {}{}", flag, quote(id), suggestion(id, ids)));
     }
-}
-
-// Whether the whole text fits the format, which ends in %n.
-bool scans(const std::string& text, const char* format, auto*... fields) {
-    int length = -1;
-    return std::sscanf(text.c_str(), format, fields..., &length) == sizeof...(fields) &&
-           length == std::ssize(text);
 }
 
 devices::PciAddress parsePciAddress(const std::string& text) {
@@ -66,11 +58,9 @@ void placeOnPci(const PropertyList& list, DeviceConfig& device) {
     }
 }
 
-bool isCard(const DeviceConfig& device) { return device.kind == Kind::Network; }
-
 void connectCard(const PropertyList& list, const devices::BoardConfig& config, DeviceConfig& card) {
     auto& [a, b, c, d, e, f] = card.mac = {0x52, 0x54, 0x00, 0x12, 0x34, 0x56};  // QEMU's
-    f += std::ranges::count_if(config.devices, isCard);
+    f += std::ranges::count_if(config.devices, &DeviceConfig::isCard);
     if (const std::optional<std::string> text = list.text("mac");
         text && !scans(*text, "%2hhx%*1[:-]%2hhx%*1[:-]%2hhx%*1[:-]%2hhx%*1[:-]%2hhx%*1[:-]%2hhx%n", &a, &b,
                        &c, &d, &e, &f)) {
@@ -81,7 +71,7 @@ void connectCard(const PropertyList& list, const devices::BoardConfig& config, D
         std::ranges::transform(config.networks, std::back_inserter(ids), &devices::NetworkConfig::id);
         requireId("-netdev", *id, ids);
         if (std::ranges::any_of(config.devices,
-                                [&](const auto& other) { return isCard(other) && other.backend == id; })) {
+                                [&](const auto& other) { return other.isCard() && other.backend == id; })) {
             throw InputError(fmt::format("the netdev {} has two cards", quote(*id)));
         }
         card.backend = *id;
@@ -92,14 +82,6 @@ DriveRequest& claimDrive(const PropertyList& list, DriveList& drives) {
     DriveRequest& drive = drives.claim(list.required("drive"));
     drive.bootIndex = list.text("bootindex") == "-1" ? std::nullopt : list.number("bootindex");
     return drive;
-}
-
-std::string escapeCommas(std::string_view text) {
-    std::string escaped;
-    for (const char letter : text) {
-        escaped.append(letter == ',' ? 2 : 1, letter);
-    }
-    return escaped;
 }
 
 }  // namespace
@@ -150,7 +132,7 @@ void Backends::connect(const PropertyList& list, DriveList& drives, const device
     if (device.kind == Kind::Block) {
         device.backend = claimDrive(list, drives).id;
         device.label = list.text("serial").value_or("");
-    } else if (isCard(device)) {
+    } else if (device.isCard()) {
         connectCard(list, config, device);
     } else if (const std::optional<std::string> source = list.text("rng")) {
         requireId("-object", *source, entropySources_);

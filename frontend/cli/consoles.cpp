@@ -1,34 +1,84 @@
 #include "frontend/cli/consoles.h"
 
+#include <fmt/core.h>
+
+#include "frontend/cli/escape_keys.h"
+
 namespace glassbox::cli {
 
 using Kind = emu::StreamSpec::Kind;
 
-Consoles::Consoles(RunOptions& options, emu::CharStream& serial, emu::Host& host, Watch watch)
-    : host_(host), watch_(std::move(watch)), standardOutput_(options.serial.isStdio() ? &serial : nullptr) {
+Consoles::Consoles(RunOptions& options, emu::Host& host, Monitor& monitor, Watch watch)
+    : host_(host), monitor_(monitor) {
     devices::BoardConfig& config = options.config;
-    if (options.debugConsole) {
-        config.debugConsole = open("debugcon file", *options.debugConsole);
+    serial_ = &open({"serial0", emu::Channel::Serial}, options.serial);
+    for (const Chardev& chardev : options.furtherSerials) {
+        const std::size_t index = config.furtherSerialPorts.size() + 1;
+        config.furtherSerialPorts.push_back(
+            &watch(open({fmt::format("serial{}", index), emu::kSerialChannels.at(index)}, chardev)));
     }
     if (config.virtioSerial) {
-        config.virtioSerial->output = open("chardev file", options.virtioConsole);
+        config.virtioSerial->output =
+            &watch(open({"chardev", emu::Channel::VirtioConsole}, options.virtioConsole));
+    }
+    if (options.monitor) {
+        open({.label = "monitor", .isMonitor = true}, *options.monitor);
+    }
+    if (options.debugConsole) {
+        config.debugConsole = &watch(open({"debugcon"}, *options.debugConsole));
     }
     if (config.semihosting) {
-        config.semihosting->console = open("chardev file", options.semihostingConsole);
-        config.semihosting->output = open("", {Kind::Stdout});
-        config.semihosting->errors = open("", {Kind::Stderr});
+        config.semihosting->console = &watch(open({"chardev"}, options.semihostingConsole));
+        config.semihosting->output = &watch(open({}, {{Kind::Stdout}}));
+        config.semihosting->errors = &watch(open({}, {{Kind::Stderr}}));
     }
 }
 
-emu::CharSink* Consoles::open(std::string_view role, const emu::StreamSpec& spec) {
-    emu::CharStream* own = nullptr;
-    emu::CharStream*& stream =
-        spec.usesStdout() ? standardOutput_ : (spec.kind == Kind::Stderr ? standardError_ : own);
-    if (stream == nullptr) {
-        stream = streams_.emplace_back(emu::openStream(role, spec)).get();
-        host_.addOutput(*stream);
+emu::CharStream& Consoles::open(const User& user, Chardev chardev) {
+    emu::StreamSpec& spec = chardev.stream;
+    for (const Opened& other : opened_) {
+        const bool isShared = (!chardev.id.empty() && chardev.id == other.chardev.id) ||
+                              (chardev.isOnTerminal() && other.chardev.isOnTerminal()) ||
+                              (spec.kind == Kind::Stderr && other.chardev.stream.kind == Kind::Stderr);
+        if (isShared && user.isMonitor && !other.chardev.hasEscapes) {
+            throw emu::InputError(
+                fmt::format("the monitor and {} cannot both have that input; use -serial mon:stdio or mux=on",
+                            other.label));
+        }
+        if (isShared) {
+            return *other.stream;
+        }
     }
-    return &watch_(*stream);
+    if (spec.kind == Kind::Stdio && !user.channel && !user.isMonitor) {
+        spec.kind = Kind::Stdout;
+    }
+    const std::string role = user.label.substr(0, user.label.find_first_of("0123")) + " file";
+    emu::CharStream& stream = *opened_
+                                   .emplace_back(Opened{chardev.id.empty() ? user.label : chardev.id, chardev,
+                                                        emu::openStream(role, spec)})
+                                   .stream;
+    emu::Host::Line line{&stream, user.channel};
+    if (chardev.hasEscapes || user.isMonitor) {
+        line.filter = EscapeKeys{stream, monitor_, chardev.hasEscapes, user.isMonitor};
+    }
+    host_.addLine(std::move(line));
+    return stream;
+}
+
+void Consoles::announce() {
+    for (const Opened& each : opened_) {
+        if (each.chardev.stream.kind == Kind::Pty) {  // Scripts read this, in QEMU's words.
+            fmt::print("char device redirected to {} (label {})\n", each.stream->address(), each.label);
+            std::fflush(stdout);
+        } else if (each.chardev.awaitsCaller || each.chardev.stream.endpoint.port == "0") {
+            printNotice(fmt::format("{} {} on {}", each.label,
+                                    each.chardev.awaitsCaller ? "waits for a connection" : "listens",
+                                    each.stream->address()));
+        }
+        if (each.chardev.awaitsCaller) {
+            each.stream->awaitCaller();
+        }
+    }
 }
 
 }  // namespace glassbox::cli

@@ -1,28 +1,43 @@
 #pragma once
 
-#include "emu/host/host.h"
+#include "frontend/cli/monitor.h"
 #include "frontend/cli/run_options.h"
 
 namespace glassbox::cli {
 
-// Opens the guest's outputs other than the serial port. Those that go to one standard stream share it, and
-// so keep their order.
+// Opens the far ends of the guest's ports and of the monitor. Users of one -chardev or of one standard stream
+// share it, and so keep their order. Its input goes to the first that can take any.
 class Consoles {
 public:
     // Gives what the machine is to write to in place of a stream.
     using Watch = std::function<emu::CharSink&(emu::CharSink&)>;
 
     // Puts them into the options' BoardConfig. Throws InputError.
-    Consoles(RunOptions& options, emu::CharStream& serial, emu::Host& host, Watch watch);
+    Consoles(RunOptions& options, emu::Host& host, Monitor& monitor, Watch watch);
+
+    // The first serial port's, which is not watched.
+    emu::CharSink& serial() { return *serial_; }
+    // Says where the terminals and servers are, and waits for those callers that must be there at the start.
+    void announce();
 
 private:
-    emu::CharSink* open(std::string_view role, const emu::StreamSpec& spec);
+    struct Opened {
+        std::string label;
+        Chardev chardev;
+        std::unique_ptr<emu::CharStream> stream;
+    };
+    struct User {
+        std::string label;
+        std::optional<emu::Channel> channel;
+        bool isMonitor = false;
+    };
+
+    emu::CharStream& open(const User& user, Chardev chardev);
 
     emu::Host& host_;
-    Watch watch_;
-    emu::CharStream* standardOutput_;
-    emu::CharStream* standardError_ = nullptr;
-    std::vector<std::unique_ptr<emu::CharStream>> streams_;
+    Monitor& monitor_;
+    std::vector<Opened> opened_;
+    emu::CharStream* serial_ = nullptr;
 };
 
 }  // namespace glassbox::cli

@@ -10,6 +10,9 @@ namespace glassbox::cli {
 namespace {
 
 std::string titleOf(const RunOptions& options) {
+    if (!options.name.empty()) {
+        return options.name;
+    }
     const devices::BoardConfig& config = options.config;
     std::string path = config.kernel;
     for (const devices::DriveConfig& drive : config.drives) {
@@ -29,7 +32,7 @@ ExitStatus debugCommand(Arguments arguments) {
     if (!parsed) {
         return ExitStatus::Success;
     }
-    emu::Mailbox mailbox(true);
+    emu::Mailbox mailbox(true, parsed->hasTablet());
     Session session(std::move(*parsed));
     if (session.isOnlyADump()) {
         return ExitStatus::Success;

@@ -11,29 +11,9 @@
 namespace glassbox::cli {
 
 using emu::InputError, emu::quote;
-using StreamKind = emu::StreamSpec::Kind;
 using Role = DeviceModel::Role;
 
 namespace {
-
-constexpr std::array<std::pair<std::string_view, StreamKind>, 4> kBackends{{{"file", StreamKind::File},
-                                                                            {"null", StreamKind::Null},
-                                                                            {"stdio", StreamKind::Stdout},
-                                                                            {"testdev", StreamKind::Null}}};
-
-// The last that is given.
-std::optional<std::string> valueOf(std::span<const Property> list, std::string_view key) {
-    const auto found = std::ranges::find(list.rbegin(), list.rend(), key, &Property::key);
-    return found == list.rend() ? std::nullopt : std::optional{found->value};
-}
-
-void requireKeys(std::span<const Property> list, std::span<const std::string_view> keys) {
-    for (const Property& property : list) {
-        if (property.key != "id" && (property.key.empty() || std::ranges::count(keys, property.key) == 0)) {
-            property.refuse();
-        }
-    }
-}
 
 devices::PortRange parsePorts(const PropertyList& list, u32 usualFirst, u32 usualCount) {
     constexpr u32 kPortCount = 0x1'0000;
@@ -56,12 +36,6 @@ void DeviceList::printDevices(const devices::Board* board, std::string_view name
     fmt::print("{} options:\n  {}\n", name, fmt::join(keys, "\n  "));
 }
 
-void DeviceList::printChardevs() {
-    for (const auto& backend : kBackends) {
-        fmt::print("{}\n", backend.first);
-    }
-}
-
 void DeviceList::addDevice(std::string_view properties) {
     const PropertyList list{properties, "driver"};
     const DeviceModel model = findDeviceModel(list.text("driver").value_or(""));
@@ -80,26 +54,6 @@ void DeviceList::addDevice(std::string_view properties) {
 void DeviceList::addBuiltIn(std::string_view properties) {
     addDevice(properties);
     std::rotate(devices_.begin() + builtInCount_++, devices_.end() - 1, devices_.end());
-}
-
-void DeviceList::addChardev(std::string_view properties) {
-    constexpr std::array<std::string_view, 1> kFileKeys{"path"};
-    const std::vector<Property> list = parseProperties(properties, "backend");
-    const auto* backend = std::ranges::find_if(
-        kBackends, [&](const auto& row) { return list[0].key == "backend" && list[0].value == row.first; });
-    if (backend == kBackends.end()) {
-        throw InputError("no such backend is implemented; see -chardev help");
-    }
-    const bool isFile = backend->second == StreamKind::File;
-    requireKeys(std::span{list}.subspan(1), std::span{kFileKeys}.first(isFile ? 1 : 0));
-    const std::optional<std::string> id = valueOf(list, "id"), path = valueOf(list, "path");
-    if (!id || (isFile && !path)) {
-        throw InputError(id ? "it needs path=" : "it needs id=");
-    }
-    const Chardev added{{backend->second, path.value_or("")}, backend->first == "testdev"};
-    if (!chardevs_.emplace(*id, added).second) {
-        throw InputError("there is a chardev with that id already");
-    }
 }
 
 void DeviceList::setGlobal(std::string_view assignment) {
@@ -131,21 +85,6 @@ void DeviceList::configureSemihosting(std::string_view properties) {
     }
 }
 
-const DeviceList::Chardev& DeviceList::chardev(const std::string& id) const {
-    const auto found = chardevs_.find(id);
-    if (found == chardevs_.end()) {
-        throw InputError(fmt::format("no -chardev has the id {}", quote(id)));
-    }
-    return found->second;
-}
-
-const emu::StreamSpec& DeviceList::streamOf(const std::string& id) const {
-    if (chardev(id).isTestDevice) {
-        throw InputError(fmt::format("the testdev chardev {} can serve only virtconsole", quote(id)));
-    }
-    return chardev(id).stream;
-}
-
 void DeviceList::finish(RunOptions& options, DriveList& drives) const {
     devices::BoardConfig& config = options.config;
     for (const DeviceRequest& device : devices_) {
@@ -162,7 +101,6 @@ void DeviceList::finish(RunOptions& options, DriveList& drives) const {
     if (config.virtioSerial && !config.has(devices::DeviceConfig::Kind::Console)) {
         throw InputError("-device virtconsole needs -device virtio-serial-device or virtio-serial-pci");
     }
-    config.hasPciTestDevice = config.has(devices::DeviceConfig::Kind::PciTest);
     drives.finish(*options.board, config, options.usesSnapshots);
     finishSemihosting(options);
 }
@@ -181,19 +119,19 @@ void DeviceList::wire(const DeviceRequest& device, RunOptions& options, DriveLis
         case Role::ConsolePort: return wireConsolePort(list.text("chardev"), options);
         case Role::DebugConsole:
             config.debugConsolePort = parsePorts(list, config.debugConsolePort, 1).first;
-            if (std::exchange(options.debugConsole, streamOf(list.required("chardev")))) {
+            if (std::exchange(options.debugConsole, chardevs_.findStream(list.required("chardev")))) {
                 throw InputError("with -debugcon, there can be only one");
             }
     }
 }
 
 void DeviceList::wireConsolePort(const std::optional<std::string>& id, RunOptions& options) const {
-    if (id && id == semihostingChardev_) {
+    if (id && id == semihostingChardev_ && !chardevs_.find(*id).hasEscapes) {
         throw InputError(fmt::format("the chardev {} has two users", quote(*id)));
     }
-    const Chardev target = id ? chardev(*id) : Chardev{};
+    const Chardev target = id ? chardevs_.find(*id) : Chardev{};
     options.config.virtioSerial = devices::VirtioSerialConfig{.isTestDevice = target.isTestDevice};
-    options.virtioConsole = target.stream;
+    options.virtioConsole = target;
 }
 
 void DeviceList::finishSemihosting(RunOptions& options) const {
@@ -208,7 +146,7 @@ void DeviceList::finishSemihosting(RunOptions& options) const {
     }
     config.semihosting = devices::SemihostingConfig{servesUserSpace_, fmt::to_string(fmt::join(words, " "))};
     if (semihostingChardev_) {
-        options.semihostingConsole = streamOf(*semihostingChardev_);
+        options.semihostingConsole = chardevs_.findStream(*semihostingChardev_);
     }
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "frontend/cli/backends.h"
 #include "frontend/cli/run_options.h"
 
@@ -15,33 +13,24 @@ public:
     // The same, for a device that comes with the board, and so takes the first free slot.
     void addBuiltIn(std::string_view properties);
     Backends& backends() { return backends_; }
-    void addChardev(std::string_view properties);
+    ChardevList& chardevs() { return chardevs_; }
     void setGlobal(std::string_view assignment);
     void configureSemihosting(std::string_view properties);
-    bool hasChardevs() const { return !chardevs_.empty(); }
     // For options whose board, kernel and networks are known.
     void finish(RunOptions& options, DriveList& drives) const;
 
     // What `-device help` or `-device NAME,help` prints. With no board, it lists the devices of all.
     static void printDevices(const devices::Board* board, std::string_view name);
-    static void printChardevs();
 
 private:
-    struct Chardev {
-        emu::StreamSpec stream;
-        bool isTestDevice = false;
-    };
-
     void wire(const DeviceRequest& device, RunOptions& options, DriveList& drives) const;
-    const Chardev& chardev(const std::string& id) const;
-    const emu::StreamSpec& streamOf(const std::string& id) const;
     void wireConsolePort(const std::optional<std::string>& id, RunOptions& options) const;
     void finishSemihosting(RunOptions& options) const;
 
     std::vector<DeviceRequest> devices_;
     unsigned builtInCount_ = 0;
     Backends backends_;
-    std::map<std::string, Chardev> chardevs_;
+    ChardevList chardevs_;
 
     bool hasSemihosting_ = false;
     bool servesUserSpace_ = false;

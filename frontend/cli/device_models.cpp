@@ -61,6 +61,7 @@ bool DeviceModel::suits(const devices::Board& board) const {
 std::vector<DeviceModel> deviceModels() {
     const std::string pci{kPciProperties}, ide = "drive bus unit bootindex";
     std::vector<DeviceModel> models{
+        {"e1000", "", "Intel's 82540EM network card", Role::Pci, "netdev mac " + pci, false, {Kind::E1000}},
         {"ide-hd", "pc", "an IDE or SATA disk", Role::IdeDisk, ide, false},
         {"ide-cd", "pc", "an IDE or SATA CD-ROM drive", Role::IdeCdrom, ide, false},
         {"isa-debug-exit", "pc", "a port that ends the run", Role::DebugExit, "iobase iosize"},

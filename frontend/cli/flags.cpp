@@ -8,6 +8,7 @@
 
 #include "emu/host/comma_list.h"
 #include "emu/host/file.h"
+#include "frontend/cli/property_list.h"
 
 namespace glassbox::cli {
 
@@ -23,8 +24,11 @@ const Flag& findFlag(std::string_view spelling, std::span<const Flag> flags) {
         return name == withoutDashes(flag.name) || (!name.empty() && name == withoutDashes(flag.alias));
     });
     if (found == flags.end()) {
-        throw emu::InputError(
-            fmt::format("unknown or unsupported flag {}; see --help", emu::quote(spelling)));
+        std::vector<std::string> names;
+        std::ranges::transform(flags, std::back_inserter(names),
+                               [](const Flag& flag) { return std::string(flag.name); });
+        throw emu::InputError(fmt::format("unknown or unsupported flag {}; see --help{}",
+                                          emu::quote(spelling), suggestion(spelling, names)));
     }
     return *found;
 }
@@ -62,12 +66,13 @@ std::vector<std::string_view> parseFlags(Arguments arguments, std::span<const Fl
     return others;
 }
 
+// Makefiles look for a flag at the start of a line, where QEMU has it.
 void printHelp(std::string_view usage, std::span<const Flag> flags) {
     fmt::print("usage: {}\n\n", usage);
     for (const Flag& flag : flags) {
         const std::string form =
             fmt::format("{}{}{} {}", flag.name, flag.alias.empty() ? "" : ", ", flag.alias, flag.value);
-        fmt::print("  {:<24} {}\n", form, flag.help);
+        fmt::print("{:<26} {}\n", form, flag.help);
     }
 }
 

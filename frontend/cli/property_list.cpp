@@ -45,6 +45,14 @@ std::vector<std::string> splitAtSpaces(std::string_view words) {
     return {std::istream_iterator<std::string>{stream}, {}};
 }
 
+std::string escapeCommas(std::string_view text) {
+    std::string escaped;
+    for (const char letter : text) {
+        escaped.append(letter == ',' ? 2 : 1, letter);
+    }
+    return escaped;
+}
+
 PropertyList::PropertyList(std::string_view text, std::string_view impliedKey)
     : items_(parseProperties(text, "")) {
     if (items_[0].key.empty()) {
@@ -69,6 +77,16 @@ void PropertyList::allowOnly(std::string_view keys) const {
 std::optional<std::string> PropertyList::text(std::string_view key) const {
     const auto found = std::ranges::find(items_.rbegin(), items_.rend(), key, &Property::key);
     return found == items_.rend() ? std::nullopt : std::optional{found->value};
+}
+
+std::vector<std::string> PropertyList::all(std::string_view key) const {
+    std::vector<std::string> values;
+    for (const Property& item : items_) {
+        if (item.key == key) {
+            values.push_back(item.value);
+        }
+    }
+    return values;
 }
 
 std::string PropertyList::required(std::string_view key) const {

@@ -11,7 +11,9 @@ emu::Machine::Ending runShowingScreen(Session& session, emu::Mailbox& mailbox) {
     emu::Machine::Ending ending{};
     try {
         session.host().attach(mailbox);
-        gui::showScreen(*session.machine().display(), mailbox, [&] { ending = session.run(); });
+        const std::string& name = session.options().name;
+        gui::showScreen(name.empty() ? "Glassbox" : "Glassbox (" + name + ")", *session.machine().display(),
+                        mailbox, [&] { ending = session.run(); });
     } catch (const gui::NoWindow& cause) {
         printNotice(fmt::format("{}; running on without a window", cause.what()));
         ending = session.run();
@@ -26,7 +28,7 @@ ExitStatus runCommand(Arguments arguments, std::string_view system) {
     if (!options) {
         return ExitStatus::Success;
     }
-    emu::Mailbox mailbox(false);
+    emu::Mailbox mailbox(false, options->hasTablet());
     Session session(std::move(*options));
     if (session.isOnlyADump()) {
         return ExitStatus::Success;

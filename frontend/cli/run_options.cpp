@@ -7,9 +7,11 @@
 
 #include "devices/boards/kernel_file.h"
 #include "frontend/cli/device_flags.h"
+#include "frontend/cli/network_flags.h"
 #include "frontend/cli/pc_flags.h"
 #include "frontend/cli/saved_options.h"
 #include "frontend/cli/screenshot.h"
+#include "frontend/cli/time_flags.h"
 #include "frontend/cli/trace_flags.h"
 
 namespace glassbox::cli {
@@ -32,6 +34,7 @@ struct Request : RunOptions {
     std::optional<bool> hasVga;
     DriveList drives;
     DeviceList devices;
+    NetworkList networkList;
     std::string queriedDevice;
     // What was given that only one machine takes: its name, and how a message calls the thing.
     std::vector<std::pair<Value, std::string>> demands;
@@ -53,11 +56,18 @@ const devices::System* findSystem(const Board& board, Value name) {
 
 bool asksForList(Value value) { return value == "help" || value == "?"; }
 
+// The CPU is emulated, whichever is named.
+void setAccelerator(Request& request, Value text) {
+    const PropertyList list{text, "accel"};
+    list.allowOnly("accel thread tb-size kernel-irqchip");
+    list.choice("accel", "tcg kvm kvm:tcg tcg:kvm");
+    request.asksForKvm = list.text("accel") == "kvm";
+}
+
 void setMachine(Request& request, Value text) {
     // Properties that say what is true anyway.
-    constexpr std::array<Value, 8> kDefaults{
-        "smm=off",   "hpet=on", "acpi=on", "secure=off", "virtualization=off",
-        "accel=tcg", "usb=off", "mte=off"};
+    constexpr std::array<Value, 7> kDefaults{
+        "smm=off", "hpet=on", "acpi=on", "secure=off", "virtualization=off", "usb=off", "mte=off"};
     for (const Property& property : parseProperties(text, "type")) {
         if (property.key == "type" && asksForList(property.value)) {
             request.query = Request::Query::Boards;
@@ -71,6 +81,8 @@ void setMachine(Request& request, Value text) {
             request.demands.emplace_back("virt", "dumpdtb");
         } else if (property.key == "gic-version") {
             request.config.gicVersion = property.value == "max" || property.choose("3", "2") ? 3 : 2;
+        } else if (property.key == "accel") {
+            setAccelerator(request, property.value);
         } else if (property.key == "highmem") {
             request.config.hasHighMemory = property.choose("on", "off");
             request.demands.emplace_back("virt", "highmem");
@@ -119,26 +131,34 @@ void setCpuCount(Request& request, Value text) {
     request.config.cpuCount = count.value_or(product);
 }
 
-emu::StreamSpec parseStream(Value text) {
-    using Kind = emu::StreamSpec::Kind;
-    constexpr Value kFilePrefix = "file:";
-    if (text == "stdio" || text == "mon:stdio") {
-        return {text == "stdio" ? Kind::Stdio : Kind::StdioWithEscapes};
+void addSerial(Request& request, Value text) {
+    if (request.furtherSerials.size() + 1 == emu::kSerialChannels.size()) {
+        throw InputError("there are only four serial ports");
     }
-    if (text.starts_with(kFilePrefix)) {
-        return {Kind::File, std::string(text.substr(kFilePrefix.size()))};
+    if (!std::exchange(request.hasSerial, true)) {
+        request.serial = parseChardev(text);
+    } else if (text != "none") {
+        request.furtherSerials.push_back(parseChardev(text));
+        request.demands.emplace_back("pc", "a second -serial");
     }
-    if (text != "null" && text != "none") {
-        throw InputError("expected stdio, mon:stdio, file:PATH, null or none");
-    }
-    return {};
 }
 
-void setSerial(Request& request, Value text) {
-    if (std::exchange(request.hasSerial, true)) {
-        throw InputError("there is only one serial port");
-    }
-    request.serial = parseStream(text);
+void setMonitor(Request& request, Value text) {
+    request.monitor = parseChardev(text);
+    request.monitor->hasEscapes = false;
+}
+
+void setMonitorChardev(Request& request, Value text) {
+    const PropertyList list{text, "chardev"};
+    list.allowOnly("chardev mode id");
+    list.choice("mode", "readline");
+    request.monitor = Chardev{.id = list.required("chardev")};
+}
+
+void setName(Request& request, Value text) {
+    const PropertyList list{text, "guest"};
+    list.allowOnly("guest process debug-threads");
+    request.name = list.text("guest").value_or("");
 }
 
 void setEngine(Request& request, Value name) {
@@ -156,8 +176,8 @@ void setPasses(Request& request, Value list) {
 }
 
 void setDisplay(Request& request, Value name) {
-    if (name != "sdl" && name != "none") {
-        throw InputError("only none and sdl are supported");
+    if (name != "sdl" && name != "gtk" && name != "default" && name != "none") {
+        throw InputError("only none, sdl, gtk and default are supported");
     }
     request.hasNoDisplay = name == "none";
 }
@@ -172,7 +192,7 @@ void addDevice(Request& request, Value text) {
 }
 
 void addChardev(Request& request, Value text) {
-    asksForList(text) ? void(request.query = Request::Query::Chardevs) : request.devices.addChardev(text);
+    asksForList(text) ? void(request.query = Request::Query::Chardevs) : request.devices.chardevs().add(text);
 }
 
 void requireValue(Value value, Value supported) {
@@ -192,7 +212,7 @@ std::vector<Flag> pcFlags(Request& r) {
              r.hasVga = Property{"vga", std::string(value)}.choose("std", "none");
          }},
         {"-debugcon", "TARGET", "where port 0xe9 writes to; as for -serial",
-         [&r](Value value) { r.debugConsole = parseStream(value); }},
+         [&r](Value value) { r.debugConsole = parseChardev(value); }},
         {"--screenshot", "FILE.png", "save the screen at exit; FILE.ppm works too",
          [&r](Value path) { r.screenshot = path; }},
     };
@@ -249,15 +269,17 @@ std::vector<Flag> flagTable(Request& r) {
          store(r.config.bios)},
         {"-nographic", "", "put the serial port on this terminal; Ctrl-A x exits",
          assign(r.hasNoGraphic, true)},
-        {"-serial", "TARGET", "stdio, mon:stdio, file:PATH, null or none", with(setSerial)},
+        {"-serial", "TARGET",
+         "stdio, mon:stdio, file:PATH, pty, tcp:, telnet:, unix:, chardev:, null or none", with(addSerial)},
         {"-display", "sdl|none", "show the screen in a window (the default), or do not", with(setDisplay)},
         {"-vnc", "none", "no VNC server, and no window",
          [&r](Value value) {
              requireValue(value, "none");
              r.hasNoDisplay = true;
          }},
-        {"-accel", "tcg", "emulate the CPU", only("tcg")},
-        {"-nodefaults", "", "no display card or terminal unless one is asked for",
+        {"-accel", "tcg|kvm", "the CPU is emulated with either", with(setAccelerator)},
+        {"-enable-kvm", "", "accepted, with a notice", assign(r.asksForKvm, true)},
+        {"-nodefaults", "", "no display card, network or terminal unless one is asked for",
          assign(r.hasDefaults, false)},
         {"-device", "NAME,...", "add a device, or help", with(addDevice)},
         {"-virtfs", "local,path=DIR,...", "share a folder over 9p; mount_tag=, security_model= and readonly=",
@@ -270,8 +292,14 @@ std::vector<Flag> flagTable(Request& r) {
         {"-global", "DEVICE.KEY=VALUE", "virtio-mmio.force-legacy=on or off",
          [&r](Value value) { r.devices.setGlobal(value); }},
         {"-snapshot", "", "keep the guest's writes out of the disk images", assign(r.usesSnapshots, true)},
-        {"-monitor", "none", "no monitor", only("none")},
-        {"-nic", "none", "no network", only("none"), "-net"},
+        {"-monitor", "TARGET", "where the monitor is, other than behind Ctrl-A c; as for -serial",
+         with(setMonitor)},
+        {"-mon", "chardev=NAME", "the same, on a -chardev", with(setMonitorChardev)},
+        {"-parallel", "none", "no parallel port", only("none")},
+        {"-name", "NAME", "for the window's title", with(setName)},
+        {"-pidfile", "FILE", "write the process's id there", path(r.pidFile)},
+        {"-no-user-config", "", "read no file of settings, as is always so", [](Value) {}},
+        {"-no-shutdown", "", "pause, and do not exit, when the guest switches off", assign(r.staysOn, true)},
         {"-no-reboot", "", "exit when the guest asks for a reset", assign(r.reboots, false)},
         {"-d", "LOG,...", "in_asm, op, int, guest_errors or unimp",
          [&r](Value value) { chooseLogs(r.trace, value); }},
@@ -279,10 +307,9 @@ std::vector<Flag> flagTable(Request& r) {
         {"-dfilter", "RANGE,...", "log only this code: FIRST..LAST, FIRST+SIZE or LAST-SIZE",
          [&r](Value value) { filterLogs(r.trace, value); }},
         {"-gdb", "ADDRESS", "let gdb attach on tcp::PORT, tcp:ADDRESS:PORT or unix:PATH",
-         [&r](Value value) { r.gdb = gdb::Endpoint::parse(value); }},
-        {"-s", "", "short for -gdb tcp::1234", [&r](Value) { r.gdb = gdb::Endpoint::parse("tcp::1234"); }},
-        {"-S", "", "start paused, until gdb says to go on", assign(r.startsPaused, true)},
-        {"-seed", "N", "fix all entropy and the date", [&r](Value value) { r.seed = parseCount(value); }},
+         [&r](Value value) { r.gdb = parseGdbAddress(value); }},
+        {"-s", "", "short for -gdb tcp::1234", [&r](Value) { r.gdb = emu::Endpoint::parse("tcp::1234"); }},
+        {"-S", "", "start paused, until gdb or the monitor says to go on", assign(r.startsPaused, true)},
         {"--engine", "NAME", "jit (the default) or interpreter", with(setEngine)},
         {"--stop-after", "N", "exit after N steps", [&r](Value value) { r.stepLimit = parseCount(value); }},
         {"--pass-on", "REGEX", "exit with status 0 when the guest prints a line that matches",
@@ -311,7 +338,9 @@ std::vector<Flag> flagTable(Request& r) {
         {"--help", "", "print this help", assign(r.query, Request::Query::Help), "-h"},
         {"--version", "", "print the version", assign(r.query, Request::Query::Version)},
     };
-    std::ranges::copy(driveFlags(r.drives), std::back_inserter(table));
+    for (const std::vector<Flag>& more : {driveFlags(r.drives), r.networkList.flags(), timeFlags(r.host)}) {
+        table.insert(table.end(), more.begin(), more.end());
+    }
     addBoardFlags(table, r, "pc", pcFlags(r));
     addBoardFlags(table, r, "virt", virtFlags(r));
     return table;
@@ -327,7 +356,7 @@ void answer(const Request& request, Value system, std::span<const Flag> flags) {
     } else if (query == Request::Query::Devices) {
         DeviceList::printDevices(request.board, request.queriedDevice);
     } else if (query == Request::Query::Chardevs) {
-        DeviceList::printChardevs();
+        ChardevList::printBackends();
     }
     for (const Board& board : devices::boards()) {
         if (!system.empty() && findSystem(board, system) == nullptr) {
@@ -396,18 +425,56 @@ void adoptSaved(Request& request, const RunOptions& saved) {
     for (devices::DriveConfig& drive : request.config.drives) {
         drive.disk.isSnapshot |= request.usesSnapshots;
     }
-    request.seed = request.seed ? request.seed : saved.seed;
+    request.host.seed = request.host.seed ? request.host.seed : saved.host.seed;
+    request.furtherSerials.resize(saved.config.serialPortCount - 1);
+    if (request.networks.size() != saved.networks.size()) {
+        request.networks = saved.networks;
+    }
     request.reboots &= saved.reboots;
     request.hasNoDisplay |= !saved.showsScreen;
     request.debugConsole = request.debugConsole ? request.debugConsole : saved.debugConsole;
-    if (!request.devices.hasChardevs()) {
+    if (request.devices.chardevs().isEmpty()) {
         request.virtioConsole = saved.virtioConsole;
         request.semihostingConsole = saved.semihostingConsole;
     }
-    const bool wasShown = saved.serial.kind != emu::StreamSpec::Kind::Null;
-    if (wasShown && !request.hasSerial && !request.hasNoGraphic && request.face == Face::Plain) {
+    if (!saved.serial.isNull() && !request.hasSerial && !request.hasNoGraphic &&
+        request.face == Face::Plain) {
         request.serial = saved.serial;
         request.hasSerial = true;
+    }
+}
+
+void resolveChardevs(Request& request) {
+    const ChardevList& chardevs = request.devices.chardevs();
+    chardevs.resolve(request.serial);
+    for (Chardev& serial : request.furtherSerials) {
+        chardevs.resolve(serial);
+    }
+    for (std::optional<Chardev>* other : {&request.debugConsole, &request.monitor}) {
+        if (*other) {
+            chardevs.resolve(**other);
+        }
+    }
+}
+
+// The plain window has no serial console, so the terminal stands in for the one in QEMU's.
+void completeConsole(Request& request) {
+    const auto isOnTerminal = [](const std::optional<Chardev>& user) { return user && user->isOnTerminal(); };
+    const bool hasMonitorThere = isOnTerminal(request.monitor);
+    const bool isTerminalTaken = request.hasSerial || isOnTerminal(request.debugConsole) || hasMonitorThere;
+    bool& hasConsole = request.config.hasSerialConsole;
+    hasConsole =
+        request.source ? hasConsole : request.hasNoGraphic || (!request.hasNoDisplay && !isTerminalTaken);
+    if ((hasConsole || request.hasNoGraphic) && request.hasDefaults && !request.hasSerial &&
+        !hasMonitorThere && request.face == Face::Plain) {
+        request.serial = parseChardev("mon:stdio");
+    }
+    const bool hasMonitor = (request.monitor && !request.monitor->isNull()) || request.serial.hasEscapes;
+    if (request.face == Face::Plain && request.startsPaused && !request.gdb && !hasMonitor) {
+        throw InputError("-S needs -s, -gdb or a monitor, since nothing else can start the machine");
+    }
+    if (request.face == Face::Debugger && request.monitor && !request.monitor->isNull()) {
+        throw InputError("a monitor cannot share a machine with the debugger's window; use glassbox run");
     }
 }
 
@@ -427,7 +494,10 @@ void complete(Request& request, Value system) {
     if (!saved) {
         completeCpu(config, *request.board, system);
     }
+    request.networkList.finish(request, request.devices, request.hasDefaults && !saved);
     request.devices.finish(request, request.drives);
+    resolveChardevs(request);
+    config.serialPortCount = 1 + request.furtherSerials.size();
     config.hasVga = request.hasVga.value_or(request.hasDefaults);
     if (saved) {
         adoptSaved(request, *saved);
@@ -448,20 +518,8 @@ void complete(Request& request, Value system) {
     if (request.face == Face::Debugger && request.gdb) {
         throw InputError("gdb cannot share a machine with the debugger's window; use glassbox run");
     }
-    if (request.face == Face::Plain && request.startsPaused && !request.gdb) {
-        throw InputError("-S needs -s or -gdb, since nothing else can start the machine");
-    }
     request.showsScreen = !request.hasNoGraphic && !request.hasNoDisplay;
-    // The plain window has no serial console, so the terminal stands in for the one in QEMU's.
-    const bool isTerminalTaken =
-        request.hasSerial || (request.debugConsole && request.debugConsole->usesStdout());
-    if (!saved) {
-        config.hasSerialConsole = request.hasNoGraphic || (!request.hasNoDisplay && !isTerminalTaken);
-    }
-    if ((config.hasSerialConsole || request.hasNoGraphic) && request.hasDefaults && !request.hasSerial &&
-        request.face == Face::Plain) {
-        request.serial = {emu::StreamSpec::Kind::StdioWithEscapes};
-    }
+    completeConsole(request);
 }
 
 }  // namespace

@@ -2,11 +2,11 @@
 
 #include "devices/boards/board.h"
 #include "emu/debug/trace_log.h"
-#include "emu/host/char_stream.h"
-#include "emu/host/referee.h"
+#include "emu/host/host.h"
+#include "emu/host/network_spec.h"
 #include "emu/saved/archive.h"
+#include "frontend/cli/chardev_flags.h"
 #include "frontend/cli/commands.h"
-#include "frontend/gdb/socket.h"
 
 namespace glassbox::cli {
 
@@ -17,17 +17,20 @@ struct RunOptions {
     Face face = Face::Plain;
     const devices::Board* board = nullptr;
     devices::BoardConfig config;
-    emu::StreamSpec serial;
-    std::optional<emu::StreamSpec> debugConsole;
-    emu::StreamSpec virtioConsole;
-    emu::StreamSpec semihostingConsole{emu::StreamSpec::Kind::Stderr};
+    std::string name;
+    Chardev serial;
+    std::vector<Chardev> furtherSerials;
+    std::optional<Chardev> debugConsole, monitor;
+    Chardev virtioConsole;
+    Chardev semihostingConsole{{emu::StreamSpec::Kind::Stderr}};
+    std::vector<emu::NetworkSpec> networks;  // Those of the config, in their order.
     emu::Referee::Rules rules;
     std::string screenshot;
     std::vector<std::string> symbolFiles;
     emu::TraceOptions trace;
-    std::string traceFile;
-    std::optional<gdb::Endpoint> gdb;
-    std::optional<u64> seed;
+    std::string traceFile, pidFile;
+    std::optional<emu::Endpoint> gdb;
+    emu::Host::Options host;
     u64 stepLimit = emu::Machine::kNoStepLimit;
     std::string savePath, restorePath, recordPath, replayPath;
     std::shared_ptr<const emu::ArchiveReader> source;  // What is restored or replayed.
@@ -35,12 +38,15 @@ struct RunOptions {
     bool showsScreen = false;
     bool stopsAtMagicBreakpoints = false;
     bool reboots = true;
+    bool staysOn = false;  // -no-shutdown
+    bool asksForKvm = false;
     bool usesSnapshots = false;
     bool startsPaused = false;
     bool printsDigest = false;
     bool printsStats = false;
     bool writesPerfMap = false;
 
+    bool hasTablet() const { return config.has(devices::DeviceConfig::Kind::Tablet); }
     bool isReplay() const { return !replayPath.empty(); }
 };
 

@@ -4,35 +4,38 @@
 
 #include <algorithm>
 
+#include "frontend/cli/network_flags.h"
+
 namespace glassbox::cli {
 
 namespace {
 
 using Kind = emu::StreamSpec::Kind;
 
-// A later run must not overwrite the files of this one, so their output goes to the terminal.
-constexpr std::array<std::pair<Kind, std::string_view>, 5> kStreamNames{
-    {{Kind::Stdout, "stdout"},
-     {Kind::Null, "null"},
-     {Kind::Stdio, "stdio"},
-     {Kind::StdioWithEscapes, "mon:stdio"},
-     {Kind::Stderr, "stderr"}}};
+// A later run must not overwrite the files of this one, or take its sockets, so it uses the terminal.
+std::string nameOf(const Chardev& chardev) {
+    switch (chardev.stream.kind) {
+        case Kind::Null: return "null";
+        case Kind::Stderr: return "stderr";
+        case Kind::File:
+        case Kind::Stdout: return "stdout";
+        default: return chardev.hasEscapes ? "mon:stdio" : "stdio";
+    }
+}
 
-void visitStream(emu::StateVisitor& v, std::string_view field, emu::StreamSpec& stream) {
-    const auto rowFor = [](const auto& value, auto column) {
-        const auto* found = std::ranges::find(kStreamNames, value, column);
-        return found != kStreamNames.end() ? *found : kStreamNames[0];
-    };
-    using Row = decltype(kStreamNames)::value_type;
-    std::string name{rowFor(stream.kind, &Row::first).second};
+void visitStream(emu::StateVisitor& v, std::string_view field, Chardev& chardev) {
+    std::string name = nameOf(chardev);
     v(field, name);
-    stream = {rowFor(name, &Row::second).first};
+    chardev = name == "null" || name == "stdio" || name == "mon:stdio"
+                  ? parseChardev(name)
+                  : Chardev{{name == "stderr" ? Kind::Stderr : Kind::Stdout}};
 }
 
 void visitOptions(emu::StateVisitor& v, RunOptions& options, std::string& board) {
     bool hasDebugConsole = options.debugConsole.has_value();
     v("board", board)("config", options.config)("hasDebugConsole", hasDebugConsole);
-    v("seed", options.seed)("reboots", options.reboots)("showsScreen", options.showsScreen);
+    v("seed", options.host.seed)("networks", options.networks)("reboots", options.reboots)(
+        "showsScreen", options.showsScreen);
     visitStream(v, "serial", options.serial);
     visitStream(v, "virtioConsole", options.virtioConsole);
     visitStream(v, "semihostingConsole", options.semihostingConsole);
@@ -53,7 +56,8 @@ void checkMachine(const RunOptions& options, const std::string& board) {
     options.board->checkCpu(config.cpu);
     if (config.ramBytes == 0 || config.ramBytes > options.board->maxRamBytes ||
         config.ramBytes % ir::kPageSize != 0 || config.cpuCount - 1 >= devices::kMostCpus ||
-        config.networks.size() > emu::kMostNetworks) {
+        config.networks.size() > emu::kMostNetworks || config.networks.size() != options.networks.size() ||
+        config.serialPortCount - 1 >= emu::kSerialChannels.size()) {
         throw emu::InputError("its machine has a size that is not possible");
     }
 }
@@ -114,6 +118,11 @@ void requireSameMachine(RunOptions given, RunOptions saved, const emu::ArchiveRe
     }
     if (saved.config.cpu.starts_with(given.config.cpu + ",")) {
         given.config.cpu = saved.config.cpu;
+    }
+    if (std::erase_if(saved.config.networks,
+                      [](const auto& network) { return network.id == NetworkList::kDefaultId; }) != 0) {
+        std::erase_if(saved.config.devices,
+                      [](const auto& device) { return device.backend == NetworkList::kDefaultId; });
     }
     const auto encode = [](devices::BoardConfig config) {
         for (devices::DriveConfig& drive : config.drives) {

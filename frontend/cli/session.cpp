@@ -7,8 +7,8 @@
 
 #include "emu/debug/views.h"
 #include "emu/digest.h"
+#include "frontend/cli/drivers.h"
 #include "frontend/cli/screenshot.h"
-#include "frontend/gdb/server.h"
 
 namespace glassbox::cli {
 
@@ -41,12 +41,12 @@ ExitStatus reportEnding(const emu::Machine& machine, Ending ending) {
 
 Session::Session(RunOptions options)
     : options_(std::move(options)),
-      serial_(emu::openStream("serial file", options_.serial)),
       referee_(options_.rules,
                [this](Verdict verdict) { machine_->dismiss(static_cast<u8>(statusOf(verdict))); }),
-      host_(*serial_, options_.seed, referee_),
+      host_(options_.host, referee_),
+      monitor_(options_.face == Face::Plain),
       archivist_(options_, host_),
-      consoles_(options_, *serial_, host_, [this](emu::CharSink& output) -> emu::CharSink& {
+      consoles_(options_, host_, monitor_, [this](emu::CharSink& output) -> emu::CharSink& {
           return archivist_.watch(referee_.watch(output));
       }) {
     emu::Engine& engine = options_.config.engine.engine;
@@ -60,7 +60,10 @@ Session::Session(RunOptions options)
     if (!options_.screenshot.empty()) {
         screenshot_.emplace("screenshot", options_.screenshot, emu::File::Mode::Create);
     }
-    machine_ = options_.board->build(options_.config, archivist_.watchConsole(referee_.watch(*serial_)));
+    host_.addPeer(monitor_);
+    openNetworks();
+    machine_ =
+        options_.board->build(options_.config, archivist_.watchConsole(referee_.watch(consoles_.serial())));
     if (options_.writesPerfMap) {
         writePerfMap(*machine_, symbols());
     }
@@ -69,14 +72,40 @@ Session::Session(RunOptions options)
     }
     startTrace();
     if (options_.gdb) {
-        gdbListener_.emplace(*options_.gdb);
+        gdbListener_.emplace("gdb", *options_.gdb);
     }
     archivist_.start(*machine_);
     if (options_.face == Face::Plain && !(options_.savePath + options_.recordPath).empty()) {
         host_.addPeer(interruption_.emplace());
     }
-    if (lacksJit && !isOnlyADump()) {
-        printNotice(kNoJitNotice);  // Only now, so that bad input still gets one line.
+    if (!options_.pidFile.empty()) {
+        const std::string line = fmt::format("{}\n", getpid());
+        emu::File{"pid file", options_.pidFile, emu::File::Mode::Create}.write(
+            std::vector<u8>(line.begin(), line.end()));
+    }
+    if (isOnlyADump()) {
+        return;
+    }
+    // Only now, so that bad input still gets one line.
+    if (lacksJit) {
+        printNotice(kNoJitNotice);
+    }
+    if (options_.asksForKvm) {
+        printNotice("KVM is not used; the CPU is emulated");
+    }
+    consoles_.announce();
+}
+
+// A replay holds all that arrived, and must not talk to anyone again.
+void Session::openNetworks() {
+    for (unsigned index = 0; index < options_.networks.size(); ++index) {
+        emu::NetworkLink& link = options_.config.networks[index].link;
+        link.channel = static_cast<emu::Channel>(static_cast<unsigned>(emu::Channel::Network) + index);
+        if (!options_.isReplay()) {
+            emu::UserNetwork& network = networks_.emplace_back(options_.networks[index], link.channel);
+            host_.addPeer(network);
+            link.sink = &archivist_.watch<emu::FrameSink>(network);
+        }
     }
 }
 
@@ -115,33 +144,7 @@ bool Session::reportCrash(Ending ending) {
     return ending == Ending::Crash && options_.reboots;
 }
 
-Ending Session::run() {
-    if (gdbListener_) {
-        return runUnderGdb(*gdbListener_);
-    }
-    emu::Outside& outside = archivist_.outside();
-    for (;; outside.boot(*machine_)) {
-        const Ending ending = machine_->run(outside, options_.stepLimit);
-        const bool hasCrashed = ending == Ending::Crash || ending == Ending::ExceptionLoop;
-        const bool reboots = hasCrashed ? reportCrash(ending) : ending == Ending::Reset && options_.reboots;
-        // A run under a debugger may have gone on from there.
-        const bool isFollowed = archivist_.isPast() && (hasCrashed || ending == machine_->fate());
-        if (!reboots && !isFollowed) {
-            return ending;
-        }
-        host_.flush();
-    }
-}
-
-Ending Session::runUnderGdb(const gdb::Listener& listener) {
-    printNotice(fmt::format("{} gdb on {}", options_.startsPaused ? "waiting for" : "listening for",
-                            listener.name()));
-    host_.setPatience(gdb::kPatience);
-    emu::Debugger debugger{*machine_, archivist_.outside(), symbols(), archivist_.debuggerOptions()};
-    debugger.setStopsAtMagicBreakpoints(options_.stopsAtMagicBreakpoints);
-    return gdb::serve(listener, debugger, archivist_.outside(),
-                      {options_.startsPaused, [this](Ending ending) { return reportCrash(ending); }});
-}
+Ending Session::run() { return gdbListener_ ? runUnderGdb(*this, *gdbListener_) : runAlone(*this); }
 
 // The last line is whole only if the guest itself ended the run.
 ExitStatus Session::reportVerdict(Ending ending) {
@@ -164,8 +167,8 @@ ExitStatus Session::reportVerdict(Ending ending) {
 
 ExitStatus Session::conclude(Ending ending) {
     host_.flush();
-    if (serial_->wantsToQuit()) {
-        printNotice("terminated by Ctrl-A x");
+    if (const std::string farewell = monitor_.farewell().value_or(""); !farewell.empty()) {
+        printNotice(farewell);
     }
     if (ending == Ending::Departed) {
         printNotice(archivist_.outside().departure());

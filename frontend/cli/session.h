@@ -3,6 +3,7 @@
 #include "emu/debug/symbols.h"
 #include "emu/host/file.h"
 #include "emu/host/interruption.h"
+#include "emu/host/user_network.h"
 #include "frontend/cli/archivist.h"
 #include "frontend/cli/consoles.h"
 #include "frontend/cli/profile.h"
@@ -18,6 +19,7 @@ public:
     const RunOptions& options() const { return options_; }
     emu::Machine& machine() { return *machine_; }
     emu::Host& host() { return host_; }
+    Monitor& monitor() { return monitor_; }
     Archivist& archivist() { return archivist_; }
     // Those of the -kernel file are read at the first call, since most runs need none.
     emu::Symbols& symbols();
@@ -28,26 +30,27 @@ public:
 
     // Runs it to its end, through resets unless the flags forbid them.
     emu::Machine::Ending run();
+    // Returns whether the machine goes on.
+    bool reportCrash(emu::Machine::Ending ending);
     // Says how it ended, and writes what the flags ask for at exit.
     ExitStatus conclude(emu::Machine::Ending ending);
 
 private:
     void startTrace();
-    emu::Machine::Ending runUnderGdb(const gdb::Listener& listener);
-    // Returns whether the machine goes on.
-    bool reportCrash(emu::Machine::Ending ending);
+    void openNetworks();
     ExitStatus reportVerdict(emu::Machine::Ending ending);
 
     RunOptions options_;
-    std::unique_ptr<emu::CharStream> serial_;
     emu::Referee referee_;
     emu::Host host_;
+    Monitor monitor_;
+    std::list<emu::UserNetwork> networks_;
     std::optional<emu::Interruption> interruption_;
     Archivist archivist_;
     Consoles consoles_;
     std::optional<emu::File> screenshot_;
     std::optional<emu::File> traceFile_;
-    std::optional<gdb::Listener> gdbListener_;
+    std::optional<emu::Listener> gdbListener_;
     std::string lastCrash_;  // The first line of its report.
     emu::Symbols symbols_;
     bool hasKernelSymbols_ = false;

@@ -39,9 +39,8 @@ void debugTest(const std::vector<FoundFile>& files, const RunOptions& options) {
     Runner runner{test, options.engines.front()};
     runner.load(test);
 
-    emu::CharStream noConsole;
     emu::Referee noRules{{}, nullptr};
-    emu::Host host{noConsole, 0, noRules};
+    emu::Host host{{.seed = 0}, noRules};
     emu::Symbols symbols;
     constexpr u64 kHistoryBytes = 64 << 20;
     emu::Journal journal{host};

@@ -123,18 +123,6 @@ std::string tables(const Request& r) {
     return text.empty() ? "The CPU has no such table.\n" : text;
 }
 
-std::string registers(const Request& r) {
-    emu::Table table{r.debugger.inspector().modeName()};
-    for (const emu::RegisterView& view : r.debugger.inspector().registerViews()) {
-        const ir::Bits value = r.machine.cpu().readRegister(view.index);
-        if (view.format == emu::RegisterView::Format::Integer) {
-            table.rows.push_back(
-                {view.name, emu::hexDigits(value, view.bits), emu::fieldsText(view.fields, value.low())});
-        }
-    }
-    return table.text();
-}
-
 std::string stack(const Request& r) {
     emu::Table table{"Call stack"};
     for (const emu::StackFrame& frame : emu::callStack(r.machine, r.debugger.symbols())) {
@@ -196,7 +184,8 @@ constexpr std::array kCommands{
     Command{"walk", "[ADDRESS]", "the page walk",
             [](const Request& r) { return r.debugger.inspector().pageWalk(r.address()).text(); }},
     Command{"tables", "[NAME]", "the GDT, LDT, IDT and TSS, or the vector table", tables},
-    Command{"registers", "", "general and system registers, decoded", registers},
+    Command{"registers", "", "general and system registers, decoded",
+            [](const Request& r) { return emu::registerTable(r.machine.cpu()).text(); }},
     Command{"stack", "", "the call stack", stack},
     Command{"branches", "", "the last branches",
             [](const Request& r) {

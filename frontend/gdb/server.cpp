@@ -11,7 +11,7 @@ using Ending = emu::Machine::Ending;
 
 class Server {
 public:
-    Server(const Listener& listener, emu::Debugger& debugger, emu::Outside& outside,
+    Server(const emu::Listener& listener, emu::Debugger& debugger, emu::Outside& outside,
            const ServerOptions& options)
         : listener_(listener), debugger_(debugger), outside_(outside), options_(options) {}
 
@@ -21,6 +21,7 @@ public:
         }
         while (!ending_) {
             debugger_.isRunning() ? advance() : rest();
+            options_.attend();
             stub_ ? converse() : accept();
         }
         debugger_.finishInstruction();
@@ -36,7 +37,7 @@ private:
         debugger_.advance();
         if (!debugger_.isRunning() && debugger_.lastStop().cause == Cause::Crashed) {
             const bool goesOn = options_.onCrash(debugger_.lastStop().ending);
-            if (!stub_) {
+            if (!stub_ && (goesOn || !options_.staysOn)) {
                 goesOn ? debugger_.run() : void(ending_ = debugger_.lastStop().ending);
             }
         } else if (!stub_ && debugger_.lastStop().cause == Cause::Breakpoint) {
@@ -54,9 +55,11 @@ private:
 
     void noteEnding() {
         const Cause cause = debugger_.lastStop().cause;
-        if (cause == Cause::Ended ||
+        const Ending ending = debugger_.lastStop().ending;
+        const bool staysOn = options_.staysOn && (ending == Ending::PowerOff || ending == Ending::Reset);
+        if ((cause == Cause::Ended && !staysOn) ||
             (!stub_ && (cause == Cause::EndOfRecording || cause == Cause::Departed))) {
-            ending_ = debugger_.lastStop().ending;
+            ending_ = ending;
         }
     }
 
@@ -92,18 +95,18 @@ private:
         }
     }
 
-    const Listener& listener_;
+    const emu::Listener& listener_;
     emu::Debugger& debugger_;
     emu::Outside& outside_;
     const ServerOptions& options_;
-    std::unique_ptr<Socket> peer_;
+    std::unique_ptr<emu::Socket> peer_;
     std::optional<Stub> stub_;
     std::optional<Ending> ending_;
 };
 
 }  // namespace
 
-Ending serve(const Listener& listener, emu::Debugger& debugger, emu::Outside& outside,
+Ending serve(const emu::Listener& listener, emu::Debugger& debugger, emu::Outside& outside,
              const ServerOptions& options) {
     return Server{listener, debugger, outside, options}.run();
 }

@@ -31,8 +31,9 @@ void showDebugger(emu::Debugger& debugger, const DebuggerSetup& setup) {
     load().showDebugger(debugger, setup);
 }
 
-void showScreen(const emu::Display& display, emu::Mailbox& mailbox, const std::function<void()>& run) {
-    load().showScreen(display, mailbox, run);
+void showScreen(const std::string& title, const emu::Display& display, emu::Mailbox& mailbox,
+                const std::function<void()>& run) {
+    load().showScreen(title, display, mailbox, run);
 }
 
 }  // namespace glassbox::gui

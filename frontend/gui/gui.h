@@ -36,7 +36,8 @@ struct DebuggerSetup {
 // Returns when the user closes the window. Throws NoWindow.
 void showDebugger(emu::Debugger& debugger, const DebuggerSetup& setup);
 // Shows the screen while `run` runs the machine on another thread. Throws NoWindow, or what `run` throws.
-void showScreen(const emu::Display& display, emu::Mailbox& mailbox, const std::function<void()>& run);
+void showScreen(const std::string& title, const emu::Display& display, emu::Mailbox& mailbox,
+                const std::function<void()>& run);
 
 // What the module exports, as `glassboxWindows`.
 struct Windows {

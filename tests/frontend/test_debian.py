@@ -1,39 +1,17 @@
-"""Stock Debian. scripts/test builds the guests, and names their folder in $GUESTS."""
+"""Stock Debian on each architecture."""
 
 import hashlib
-import os
 import re
-import unittest
 from pathlib import Path
 
+from debian import GUESTS, MACHINES, boot_debian, guest_flags, needs_guests
 from gdb_harness import GdbTest
-from harness import BUILD, ENGINES, Result, execute, glassbox
+from harness import BUILD, ENGINES, execute, glassbox
 
-GUESTS = Path(os.environ.get("GUESTS", BUILD.parent / "guests"))
 SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
-# For each guest: its glassbox-system-*, its console, and the steps at which to compare the engines.
-MACHINES = {
-    "arm64": ("aarch64", "ttyAMA0", (1_000_000, 50_000_000, 300_000_000)),
-    "armhf": ("arm", "ttyAMA0", (100_000_000,)),
-    "amd64": ("x86_64", "ttyS0", (1_000_000, 6_000_000, 50_000_000)),
-    "i386": ("i386", "ttyS0", (50_000_000,)),
-}
 
 
-def guest_flags(guest: str) -> tuple[object, ...]:
-    files = ("-kernel", GUESTS / guest / "kernel", "-initrd", GUESTS / guest / "small.cpio")
-    return (*files, "-m", 512, "-append", f"console={MACHINES[guest][1]} nokaslr")
-
-
-def boot_debian(guest: str, *flags: object, typed: bytes = b"") -> Result:
-    program = BUILD / f"glassbox-system-{MACHINES[guest][0]}"
-    return execute(program, "-nographic", *guest_flags(guest), *flags, typed=typed)
-
-
-@unittest.skipUnless(
-    all((GUESTS / guest / "arch").exists() for guest in MACHINES),
-    "no Debian guests; scripts/test builds them",
-)
+@needs_guests
 class Debian(GdbTest):
     def test_the_boot_scenarios(self) -> None:
         result = execute(SCRIPTS / "boot", GUESTS, f"'{BUILD}/glassbox-system-{{}}'")

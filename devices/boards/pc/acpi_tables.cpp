@@ -63,7 +63,7 @@ AcpiTableSet describe(const AcpiFacts& facts) {
 
 AcpiPublisher::AcpiPublisher(FwCfg& fwCfg, const BoardConfig& config, const Chipset& chipset)
     : fwCfg_(fwCfg),
-      facts_{chipset, chipset.lowRamBytes(config.ramBytes), config.cpuCount,
+      facts_{chipset, chipset.lowRamBytes(config.ramBytes), config.cpuCount, config.serialPortCount,
              std::ranges::count(config.drives, DriveConfig::Bus::Floppy, &DriveConfig::bus) != 0},
       key_(describe(facts_).publish(fwCfg)) {}
 

@@ -19,6 +19,7 @@ struct AcpiFacts {
     const Chipset& chipset;
     u64 lowRamBytes;
     unsigned cpuCount;
+    unsigned serialPortCount;
     bool hasFloppy;
     Places places;
 };

@@ -37,8 +37,13 @@ Bytes isaBridge(const AcpiFacts& facts) {
             "KBD", "PNP0303",
             {ports(kKeyboardPort, 1), ports(kKeyboardPort + I8042::kCommandOffset, 1), isaIrq(kKeyboardIrq)}),
         fixedDevice("MOU", "PNP0F13", {isaIrq(kMouseIrq)}),
-        fixedDevice("COM1", "PNP0501", {ports(kSerialPort, Uart16550::kPortCount), isaIrq(kSerialIrq)}),
     };
+    for (unsigned index = 0; index < facts.serialPortCount; ++index) {
+        const auto [base, irq] = kSerialPorts.at(index);
+        body.push_back(device(fmt::format("COM{}", index + 1),
+                              {name("_HID", eisaId("PNP0501")), name("_UID", integer(index + 1)),
+                               name("_CRS", resources({ports(base, Uart16550::kPortCount), isaIrq(irq)}))}));
+    }
     if (facts.hasFloppy) {
         body.push_back(fixedDevice(
             "FDC0", "PNP0700",

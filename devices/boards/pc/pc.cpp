@@ -110,9 +110,25 @@ public:
             const auto exit = [&machine = machine_](u8 status) { machine.exit(status); };
             ports({range->first, range->count, &machine_.makeDevice<DebugExit>("debug-exit", exit), 4});
         }
-        auto& uart = machine_.makeDevice<Uart16550>("uart", machine_.clock(), machine_.inputs(), serial,
-                                                    irq(kSerialIrq));
-        ports({kSerialPort, Uart16550::kPortCount, &uart});
+        Uart16550& first = addUart(0, serial);
+        for (unsigned index = 1; index < config_.serialPortCount; ++index) {
+            addUart(index, *config_.furtherSerialPorts.at(index - 1));
+        }
+        return first;
+    }
+
+    // Two ports share each IRQ, which is high while either asks.
+    Uart16550& addUart(unsigned index, emu::CharSink& output) {
+        const auto [base, number] = kSerialPorts.at(index);
+        const auto drive = [line = irq(number), uarts = uarts_, index](bool level) {
+            const Uart16550* other = (*uarts)[index ^ 2];
+            line.set(level || (other != nullptr && other->isInterrupting()));
+        };
+        auto& uart = machine_.makeDevice<Uart16550>(index == 0 ? "uart" : fmt::format("uart{}", index + 1),
+                                                    machine_.clock(), machine_.inputs(), output,
+                                                    emu::IrqLine{drive}, emu::kSerialChannels.at(index));
+        ports({base, Uart16550::kPortCount, &uart});
+        (*uarts_)[index] = &uart;
         return uart;
     }
 
@@ -151,6 +167,9 @@ private:
         std::ranges::copy(contents, bus_.ram().modify(ramOffset, contents.size()).begin());
     }
 
+    using Uarts = std::array<const Uart16550*, kSerialPorts.size()>;
+
+    std::shared_ptr<Uarts> uarts_ = std::make_shared<Uarts>();
     Mainboard& board_;
     emu::Machine& machine_;
     emu::Bus& bus_;

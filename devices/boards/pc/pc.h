@@ -10,11 +10,16 @@ inline constexpr u64 kHighMemory = 1 << 20, k4GiB = u64{1} << 32;
 inline constexpr u32 kUsableRam = 1;  // A type of E820 region.
 inline constexpr u32 kIoApicBase = 0xfec0'0000, kHpetBase = 0xfed0'0000;
 
-inline constexpr u16 kKeyboardPort = 0x60, kRtcPort = 0x70, kApmPort = 0xb2, kSerialPort = 0x3f8;
+inline constexpr u16 kKeyboardPort = 0x60, kRtcPort = 0x70, kApmPort = 0xb2;
 inline constexpr u16 kFwCfgPort = 0x510, kPciPort = 0xcf8, kFloppyPort = 0x3f0;
-inline constexpr unsigned kKeyboardIrq = 1, kSerialIrq = 4, kFloppyIrq = 6, kRtcIrq = 8, kSciIrq = 9,
-                          kMouseIrq = 12;
+inline constexpr unsigned kKeyboardIrq = 1, kFloppyIrq = 6, kRtcIrq = 8, kSciIrq = 9, kMouseIrq = 12;
 inline constexpr unsigned kTimerPin = 2;  // IRQ 0's input of the I/O APIC.
+
+struct SerialPort {
+    u16 base;
+    unsigned irq;
+};
+inline constexpr std::array<SerialPort, 4> kSerialPorts{{{0x3f8, 4}, {0x2f8, 3}, {0x3e8, 4}, {0x2e8, 3}}};
 
 // What tells the two boards apart.
 struct Chipset {

@@ -3,52 +3,24 @@
 #include <algorithm>
 #include <utility>
 
+#include "emu/keys.h"
+
 namespace glassbox::gui {
 
 namespace {
 
-constexpr u8 kExtended = 0xe0, kReleased = 0xf0;
+// In the order of their scan codes.
+constexpr std::array kModifierBits{KMOD_LCTRL, KMOD_LSHIFT, KMOD_LALT, KMOD_LGUI,
+                                   KMOD_RCTRL, KMOD_RSHIFT, KMOD_RALT, KMOD_RGUI};
 
-// Scan codes of set 2 by USB usage, which is how SDL numbers keys. A high byte is a prefix.
-// clang-format off
-constexpr std::array<u16, SDL_SCANCODE_APPLICATION + 1 - SDL_SCANCODE_A> kKeys{
-    0x1c, 0x32, 0x21, 0x23, 0x24, 0x2b, 0x34, 0x33, 0x43, 0x3b, 0x42, 0x4b, 0x3a,  // A to M
-    0x31, 0x44, 0x4d, 0x15, 0x2d, 0x1b, 0x2c, 0x3c, 0x2a, 0x1d, 0x22, 0x35, 0x1a,  // N to Z
-    0x16, 0x1e, 0x26, 0x25, 0x2e, 0x36, 0x3d, 0x3e, 0x46, 0x45,                    // 1 to 0
-    0x5a, 0x76, 0x66, 0x0d, 0x29,                                                  // Enter to Space
-    0x4e, 0x55, 0x54, 0x5b, 0x5d, 0x5d, 0x4c, 0x52, 0x0e, 0x41, 0x49, 0x4a, 0x58,  // Minus to Caps Lock
-    0x05, 0x06, 0x04, 0x0c, 0x03, 0x0b, 0x83, 0x0a, 0x01, 0x09, 0x78, 0x07,        // F1 to F12
-    0xe07c, 0x7e, 0,                                                               // Print Screen to Pause
-    0xe070, 0xe06c, 0xe07d, 0xe071, 0xe069, 0xe07a,                                // Insert to Page Down
-    0xe074, 0xe06b, 0xe072, 0xe075,                                                // The arrows
-    0x77, 0xe04a, 0x7c, 0x7b, 0x79, 0xe05a,                                        // The keypad
-    0x69, 0x72, 0x7a, 0x6b, 0x73, 0x74, 0x6c, 0x75, 0x7d, 0x70, 0x71,
-    0x61, 0xe02f};                                                                 // The 102nd key, Menu
-// clang-format on
-constexpr std::array<u8, 8> kPause{0xe1, 0x14, 0x77, 0xe1, 0xf0, 0x14, 0xf0, 0x77};  // It has no release.
-
-struct Modifier {
-    SDL_Scancode key;
-    SDL_Keymod bit;
-    u16 code;
-};
-constexpr std::array<Modifier, 8> kModifiers{{
-    {SDL_SCANCODE_LCTRL, KMOD_LCTRL, 0x14},
-    {SDL_SCANCODE_LSHIFT, KMOD_LSHIFT, 0x12},
-    {SDL_SCANCODE_LALT, KMOD_LALT, 0x11},
-    {SDL_SCANCODE_LGUI, KMOD_LGUI, 0xe01f},
-    {SDL_SCANCODE_RCTRL, KMOD_RCTRL, 0xe014},
-    {SDL_SCANCODE_RSHIFT, KMOD_RSHIFT, 0x59},
-    {SDL_SCANCODE_RALT, KMOD_RALT, 0xe011},
-    {SDL_SCANCODE_RGUI, KMOD_RGUI, 0xe027},
-}};
-
-u16 codeOf(SDL_Scancode key) {
-    if (key >= SDL_SCANCODE_A && key <= SDL_SCANCODE_APPLICATION) {
-        return kKeys[key - SDL_SCANCODE_A];
+// SDL numbers keys by their USB usage.
+const emu::Key* keyAt(SDL_Scancode place) {
+    static_assert(emu::kKeys.size() == SDL_SCANCODE_APPLICATION + 1 - SDL_SCANCODE_A);
+    if (place >= SDL_SCANCODE_A && place <= SDL_SCANCODE_APPLICATION) {
+        return &emu::kKeys[place - SDL_SCANCODE_A];
     }
-    const auto* modifier = std::ranges::find(kModifiers, key, &Modifier::key);
-    return modifier != kModifiers.end() ? modifier->code : 0;
+    const bool isModifier = place >= SDL_SCANCODE_LCTRL && place <= SDL_SCANCODE_RGUI;
+    return isModifier ? &emu::kModifierKeys[place - SDL_SCANCODE_LCTRL] : nullptr;
 }
 
 u8 buttonBit(Uint8 button) {
@@ -63,9 +35,9 @@ u8 buttonBit(Uint8 button) {
 void GuestInput::take(const SDL_Event& event) {
     if (event.type == SDL_KEYDOWN || event.type == SDL_KEYUP) {
         sendKey(event.key.keysym.scancode, event.type == SDL_KEYDOWN);
-    } else if (!isGrabbed_) {
+    } else if (!isGrabbed_ && !hasTablet()) {
         return;
-    } else if (event.type == SDL_MOUSEMOTION) {
+    } else if (event.type == SDL_MOUSEMOTION && !hasTablet()) {
         sendMouse(event.motion.xrel, -event.motion.yrel, 0);
     } else if (event.type == SDL_MOUSEWHEEL) {
         sendMouse(0, 0, -event.wheel.y);
@@ -77,16 +49,17 @@ void GuestInput::take(const SDL_Event& event) {
 }
 
 void GuestInput::pressModifiers(Uint16 held) {
-    for (const Modifier& modifier : kModifiers) {
-        if ((held & modifier.bit) != 0 && !held_.contains(modifier.key)) {
-            sendKey(modifier.key, true);
+    for (unsigned index = 0; index < kModifierBits.size(); ++index) {
+        const auto place = static_cast<SDL_Scancode>(SDL_SCANCODE_LCTRL + index);
+        if ((held & kModifierBits[index]) != 0 && !held_.contains(place)) {
+            sendKey(place, true);
         }
     }
 }
 
 void GuestInput::grab() {
     isGrabbed_ = true;
-    SDL_SetRelativeMouseMode(SDL_TRUE);
+    SDL_SetRelativeMouseMode(hasTablet() ? SDL_FALSE : SDL_TRUE);
 }
 
 void GuestInput::release() {
@@ -102,24 +75,22 @@ void GuestInput::release() {
 }
 
 void GuestInput::sendKey(SDL_Scancode key, bool isDown) {
-    if (key == SDL_SCANCODE_PAUSE && isDown) {
-        mailbox_.post(emu::Channel::Keyboard, {kPause.begin(), kPause.end()});
-    }
-    const u16 code = codeOf(key);
-    if (code == 0 || (!isDown && held_.erase(key) == 0)) {
+    const emu::Key* found = keyAt(key);
+    if (found == nullptr || (!isDown && held_.erase(key) == 0)) {
         return;
-    }
-    std::vector<u8> bytes;
-    if (code >> 8 == kExtended) {
-        bytes.push_back(kExtended);
     }
     if (isDown) {
         held_.insert(key);
-    } else {
-        bytes.push_back(kReleased);
     }
-    bytes.push_back(code & 0xff);
-    mailbox_.post(emu::Channel::Keyboard, std::move(bytes));
+    mailbox_.post(emu::Channel::Keyboard, found->bytes(isDown));
+}
+
+void GuestInput::pointAt(float x, float y) {
+    const auto scaled = [](float part) { return static_cast<u16>(std::clamp(part, 0.0F, 1.0F) * INT16_MAX); };
+    const std::array place{scaled(x), scaled(y)};
+    if (std::exchange(place_, place) != place && hasTablet()) {
+        sendMouse(0, 0, 0);
+    }
 }
 
 void GuestInput::sendMouse(int right, int up, int wheel) {
@@ -128,6 +99,12 @@ void GuestInput::sendMouse(int right, int up, int wheel) {
         distance -= step;
         return static_cast<u8>(step);
     };
+    if (hasTablet()) {
+        const auto [x, y] = place_;
+        return mailbox_.post(emu::Channel::Pointer,
+                             {buttons_, takeStep(wheel), static_cast<u8>(x), static_cast<u8>(x >> 8),
+                              static_cast<u8>(y), static_cast<u8>(y >> 8)});
+    }
     do {
         mailbox_.post(emu::Channel::Mouse, {buttons_, takeStep(right), takeStep(up), takeStep(wheel)});
     } while (right != 0 || up != 0 || wheel != 0);

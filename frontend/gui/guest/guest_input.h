@@ -13,10 +13,13 @@ class GuestInput {
 public:
     explicit GuestInput(emu::Mailbox& mailbox) : mailbox_(mailbox) {}
 
-    // Keys go by their place on the keyboard, so the guest's own layout applies. The mouse needs a grab.
+    // Keys go by their place on the keyboard, so the guest's own layout applies. A mouse needs a grab.
     void take(const SDL_Event& event);
     // Presses the modifiers that are held, for a caller that has kept their own events back.
     void pressModifiers(Uint16 held);
+    // Says where the pointer is, in parts of the screen's width and height.
+    void pointAt(float x, float y);
+    bool hasTablet() const { return mailbox_.hasTablet(); }
     bool isGrabbed() const { return isGrabbed_; }
     void grab();
     // Ends a grab, and lets go of every key and button.
@@ -28,6 +31,7 @@ private:
 
     emu::Mailbox& mailbox_;
     std::set<SDL_Scancode> held_;
+    std::array<u16, 2> place_{};
     u8 buttons_ = 0;
     bool isGrabbed_ = false;
 };

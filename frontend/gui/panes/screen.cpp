@@ -49,6 +49,8 @@ public:
         list.AddImage(reinterpret_cast<ImTextureID>(std::uintptr_t{texture_}), at,
                       {at.x + size.x, at.y + size.y});
         if (input_.isGrabbed()) {
+            input_.pointAt((ImGui::GetMousePos().x - at.x) / size.x,
+                           (ImGui::GetMousePos().y - at.y) / size.y);
             list.AddRect(corner, {corner.x + room.x, corner.y + room.y}, paper::kAccent, 0, 0, cell().x / 3);
         }
     }
@@ -69,7 +71,9 @@ public:
             }
             input_.pressModifiers(symbol.mod);
         }
-        input_.take(event);
+        if (input_.isGrabbed() || event.type == SDL_KEYDOWN || event.type == SDL_KEYUP) {
+            input_.take(event);
+        }
     }
 
 private:

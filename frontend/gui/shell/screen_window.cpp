@@ -12,14 +12,13 @@ namespace glassbox::gui {
 namespace {
 
 constexpr Key kFullScreenKey{SDLK_f, Key::kCtrl | Key::kAlt};
-constexpr const char* kTitle = "Glassbox";
 constexpr int kTextWidth = 720, kTextHeight = 400;
 
 // The guest's screen, and nothing else.
 class ScreenWindow {
 public:
-    ScreenWindow(const emu::Display& display, emu::Mailbox& mailbox)
-        : mailbox_(mailbox), feed_(display, mailbox), input_(mailbox) {
+    ScreenWindow(std::string title, const emu::Display& display, emu::Mailbox& mailbox)
+        : title_(std::move(title)), mailbox_(mailbox), feed_(display, mailbox), input_(mailbox) {
         if (!renderer_) {
             Desktop::fail();
         }
@@ -45,11 +44,15 @@ private:
             setGrab(false);
         } else if (event.type == SDL_WINDOWEVENT) {
             present();
-        } else if (key == kGrabKey || (event.type == SDL_MOUSEBUTTONDOWN && !input_.isGrabbed())) {
+        } else if (key == kGrabKey ||
+                   (event.type == SDL_MOUSEBUTTONDOWN && !input_.isGrabbed() && !input_.hasTablet())) {
             setGrab(!input_.isGrabbed());
         } else if (key == kFullScreenKey) {
             const Uint32 flags = SDL_GetWindowFlags(desktop_.window());
             SDL_SetWindowFullscreen(desktop_.window(), ~flags & SDL_WINDOW_FULLSCREEN_DESKTOP);
+        } else if (event.type == SDL_MOUSEMOTION && input_.hasTablet() && size_.x != 0) {
+            input_.pointAt(static_cast<float>(event.motion.x) / size_.x,
+                           static_cast<float>(event.motion.y) / size_.y);
         } else {
             input_.take(event);
         }
@@ -57,7 +60,7 @@ private:
 
     void setGrab(bool grabs) {
         grabs ? input_.grab() : input_.release();
-        desktop_.setTitle(grabs ? kTitle + (" - " + kGrabKey.name()) + " frees the mouse" : kTitle);
+        desktop_.setTitle(grabs ? title_ + " - " + kGrabKey.name() + " frees the mouse" : title_);
     }
 
     void show(const emu::Frame& frame) {
@@ -83,8 +86,9 @@ private:
         SDL_RenderPresent(renderer_.get());
     }
 
+    const std::string title_;
     emu::Mailbox& mailbox_;
-    Desktop desktop_{kTitle, kTextWidth, kTextHeight, 0};
+    Desktop desktop_{title_.c_str(), kTextWidth, kTextHeight, 0};
     std::unique_ptr<SDL_Renderer, decltype(&SDL_DestroyRenderer)> renderer_{
         SDL_CreateRenderer(desktop_.window(), -1, 0), SDL_DestroyRenderer};
     std::unique_ptr<SDL_Texture, decltype(&SDL_DestroyTexture)> texture_{nullptr, SDL_DestroyTexture};
@@ -95,8 +99,9 @@ private:
 
 }  // namespace
 
-void runScreenWindow(const emu::Display& display, emu::Mailbox& mailbox, const std::function<void()>& run) {
-    ScreenWindow window(display, mailbox);
+void runScreenWindow(const std::string& title, const emu::Display& display, emu::Mailbox& mailbox,
+                     const std::function<void()>& run) {
+    ScreenWindow window(title, display, mailbox);
     SDL_StopTextInput();  // An input method would keep keys from the guest.
     std::future<void> machine = std::async(std::launch::async, run);
     try {

@@ -4,6 +4,7 @@
 
 namespace glassbox::gui {
 
-void runScreenWindow(const emu::Display& display, emu::Mailbox& mailbox, const std::function<void()>& run);
+void runScreenWindow(const std::string& title, const emu::Display& display, emu::Mailbox& mailbox,
+                     const std::function<void()>& run);
 
 }  // namespace glassbox::gui

@@ -5,9 +5,8 @@
 #include <optional>
 #include <string>
 
-namespace glassbox::gdb {
+namespace glassbox::emu {
 
-// Where to wait for gdb.
 struct Endpoint {
     std::string path;  // Of a Unix socket. With none, it is TCP.
     std::string host;
@@ -15,6 +14,8 @@ struct Endpoint {
 
     // QEMU's tcp:[HOST]:PORT or unix:PATH. With no host it is loopback. Throws InputError.
     static Endpoint parse(std::string_view text);
+    // As gdb's `target remote` takes it.
+    std::string name() const;
 };
 
 class Socket {
@@ -23,6 +24,9 @@ public:
     Socket(const Socket&) = delete;
     Socket& operator=(const Socket&) = delete;
     ~Socket();
+
+    // Throws InputError.
+    static std::unique_ptr<Socket> connect(const Endpoint& endpoint);
 
     int descriptor() const { return descriptor_; }
     bool awaitInput(std::chrono::milliseconds patience) const;
@@ -37,24 +41,20 @@ private:
 
 class Listener {
 public:
-    // Throws InputError.
-    explicit Listener(const Endpoint& endpoint);
+    // `caller` is who is awaited, for messages. Throws InputError.
+    Listener(std::string_view caller, const Endpoint& endpoint);
     Listener(const Listener&) = delete;
     Listener& operator=(const Listener&) = delete;
     ~Listener();
 
-    // As gdb's `target remote` takes it.
-    std::string name() const;
+    std::string name() const { return endpoint_.name(); }
+    int descriptor() const { return socket_->descriptor(); }
     // Null if nobody calls.
     std::unique_ptr<Socket> accept(std::chrono::milliseconds patience) const;
 
 private:
-    void bindUnix();
-    void bindTcp();
-    [[noreturn]] void fail(const char* cause) const;
-
     Endpoint endpoint_;
     std::unique_ptr<Socket> socket_;
 };
 
-}  // namespace glassbox::gdb
+}  // namespace glassbox::emu

@@ -1,0 +1,127 @@
+#pragma once
+
+#include "devices/e1000/eeprom.h"
+#include "devices/e1000/offload.h"
+#include "devices/e1000/phy.h"
+#include "emu/clock.h"
+#include "emu/device.h"
+#include "emu/irq_line.h"
+#include "emu/network.h"
+
+namespace glassbox::devices::e1000 {
+
+// Intel's 82540EM. Sections are those of the 8254x Software Developer's Manual. Interrupts are never delayed,
+// and a frame for which there is no descriptor waits in the channel.
+class Controller final : public emu::Device {
+public:
+    static constexpr u32 kBytes = 128 << 10;
+
+    // With no link, frames go nowhere. `afterSending` lets the far end answer.
+    Controller(emu::Bus& bus, emu::Clock& clock, emu::InputQueue& inputs,
+               std::optional<emu::NetworkLink> link, const Address& address,
+               std::function<void()> afterSending);
+
+    void connect(emu::IrqLine irq) { irq_ = std::move(irq); }
+    void allowDma(bool isAllowed);
+
+    std::span<const emu::Register> registers() const override;
+    u64 read(u64 offset, unsigned bytes) override;
+    void reset() override;
+    void visitState(emu::StateVisitor& v) override;
+
+private:
+    // Bits of ICR
+    enum Cause : u32 {
+        kSent = 1 << 0,
+        kNothingToSend = 1 << 1,
+        kLinkChanged = 1 << 2,
+        kFewDescriptors = 1 << 4,
+        kReceived = 1 << 7,
+        kPhyDone = 1 << 9,
+    };
+    // Where the counters of one direction are (13.7).
+    struct Counters {
+        u32 bySize, good, total, broadcast, multicast, goodOctets, totalOctets;
+    };
+    struct Ring {
+        u32 low, high, bytes, head, tail;
+
+        u32 size() const { return bytes / sizeof(Descriptor); }
+        // Those that belong to the card.
+        u32 pending() const { return head < size() ? (tail % size() + size() - head) % size() : 0; }
+        u64 headAddress() const { return (u64{high} << 32 | low) + head * sizeof(Descriptor); }
+        void advance() { head = (head + 1) % size(); }
+    };
+    // Everything that a reset clears.
+    struct State {
+        u32 control, eepromControl, eepromRead, phyAccess, vlanType, causes, enabled;
+        u32 receiveControl, transmitControl, receiveChecksums;
+        Ring receiveRing, transmitRing;
+        std::array<u32, 32> addresses, others;
+        std::array<u32, 128> multicastTable, vlanTable;
+        std::array<u32, 64> counters;
+        Descriptor checksumContext, segmentContext;
+        u32 firstCommand, firstOptions;  // Of the packet that is being gathered.
+        u32 heldTag, heldFrom;           // Of the frame that is being stored: its status, and how far it is.
+
+        void visitState(emu::StateVisitor& v);
+    };
+    static constexpr u32 kFirstCounter = 0x4000, kCrcBytes = 4, kTypeOffset = 12, kShortestFrame = 60;
+
+    // For the table: the field of the state to which the members lead, or an element of it.
+    template <auto... kPath>
+    u32 get() const {
+        return (state_.*....*kPath);
+    }
+    template <auto... kPath>
+    void set(u32 value) {
+        (state_.*....*kPath) = value;
+    }
+    template <auto kArray, unsigned kFirst = 0>
+    u32 getAt(unsigned index) const {
+        return (state_.*kArray)[kFirst + index];
+    }
+    template <auto kArray, unsigned kFirst = 0>
+    void setAt(unsigned index, u32 value) {
+        (state_.*kArray)[kFirst + index] = value;
+    }
+
+    void resetMac();
+    void setControl(u32 value);
+    u32 eepromControl() const;
+    void setEepromControl(u32 value);
+    void readEeprom(u32 value);
+    void accessPhy(u32 value);
+    void raise(u32 causes);
+    void lower(u32 causes);
+    void lowerAll() { lower(~u32{0}); }
+    void enable(u32 causes);
+    void disable(u32 causes);
+    void count(u32 offset, u32 amount = 1);
+    void countFrame(const Counters& counters, std::span<const u8> frame);
+
+    void transmit();
+    unsigned takeDescriptor(const Descriptor& descriptor);
+    unsigned finishPacket(const Descriptor& last);
+    void send(Bytes frame, const Descriptor& last);
+
+    void receive();
+    bool isWanted(std::span<const u8> frame) const;
+    void accept(Bytes frame);
+    void storeInDescriptor();
+
+    emu::Bus& bus_;
+    emu::Clock& clock_;
+    emu::InputQueue& inputs_;
+    const std::optional<emu::NetworkLink> link_;
+    const std::function<void()> afterSending_;
+    emu::IrqLine irq_;
+    bool mayUseDma_ = false;
+    Eeprom eeprom_;
+    Phy phy_;
+    State state_{};
+    std::vector<u8> gathered_, held_;
+    emu::Timer moreToSend_;
+};
+
+}  // namespace glassbox::devices::e1000

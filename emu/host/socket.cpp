@@ -1,0 +1,156 @@
+#include "emu/host/socket.h"
+
+#include <fmt/core.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <array>
+#include <charconv>
+#include <cstring>
+
+#include "emu/host/file.h"
+
+namespace glassbox::emu {
+
+namespace {
+
+void enable(const Socket& socket, int level, int option) {
+    const int on = 1;
+    setsockopt(socket.descriptor(), level, option, &on, sizeof on);
+}
+
+struct Address {
+    sockaddr_storage storage{};
+    socklen_t bytes = 0;
+
+    sockaddr* get() { return reinterpret_cast<sockaddr*>(&storage); }
+    std::unique_ptr<Socket> makeSocket() const {
+        return std::make_unique<Socket>(socket(storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    }
+};
+
+// These two throw InputError with the cause alone.
+Address resolve(const Endpoint& endpoint) {
+    Address address;
+    if (!endpoint.path.empty()) {
+        sockaddr_un local{.sun_family = AF_UNIX};
+        if (endpoint.path.size() >= sizeof local.sun_path) {
+            throw InputError("the path is too long for a socket");
+        }
+        endpoint.path.copy(local.sun_path, endpoint.path.size());
+        std::memcpy(&address.storage, &local, address.bytes = sizeof local);
+        return address;
+    }
+    const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (const int error = getaddrinfo(endpoint.host.c_str(), endpoint.port.c_str(), &hints, &found);
+        error != 0) {
+        throw InputError(gai_strerror(error));
+    }
+    std::memcpy(&address.storage, found->ai_addr, address.bytes = found->ai_addrlen);
+    freeaddrinfo(found);
+    return address;
+}
+
+void require(int result) {
+    if (result != 0) {
+        throw InputError(std::strerror(errno));
+    }
+}
+
+}  // namespace
+
+Endpoint Endpoint::parse(std::string_view text) {
+    const std::size_t start = text.find(':') + 1, colon = text.rfind(':');
+    if (text.starts_with("unix:") && start < text.size()) {
+        return {std::string(text.substr(start))};
+    }
+    u16 port = 0;
+    const char* const last = text.data() + text.size();
+    const auto [end, error] = std::from_chars(text.data() + (colon + 1), last, port);
+    if (!text.starts_with("tcp:") || colon < start || error != std::errc{} || end != last) {
+        throw InputError("expected tcp::PORT, tcp:ADDRESS:PORT or unix:PATH");
+    }
+    std::string host{text.substr(start, colon - start)};
+    std::erase_if(host, [](char letter) { return letter == '[' || letter == ']'; });
+    return {"", host.empty() ? "127.0.0.1" : host, std::to_string(port)};
+}
+
+std::string Endpoint::name() const {
+    const bool isIpv6 = host.find(':') != std::string::npos;
+    return path.empty() ? (isIpv6 ? "[" + host + "]" : host) + ":" + port : path;
+}
+
+Socket::~Socket() { close(descriptor_); }
+
+std::unique_ptr<Socket> Socket::connect(const Endpoint& endpoint) {
+    try {
+        Address address = resolve(endpoint);
+        std::unique_ptr<Socket> peer = address.makeSocket();
+        require(::connect(peer->descriptor(), address.get(), address.bytes));
+        enable(*peer, IPPROTO_TCP, TCP_NODELAY);
+        return peer;
+    } catch (const InputError& cause) {
+        throw InputError(fmt::format("cannot connect to {}: {}", quote(endpoint.name()), cause.what()));
+    }
+}
+
+bool Socket::awaitInput(std::chrono::milliseconds patience) const {
+    pollfd input{descriptor_, POLLIN};
+    return poll(&input, 1, static_cast<int>(patience.count())) > 0;
+}
+
+std::string Socket::receive() const {
+    std::array<char, 4096> buffer;
+    return {buffer.data(),
+            static_cast<std::size_t>(std::max<ssize_t>(read(descriptor_, buffer.data(), buffer.size()), 0))};
+}
+
+void Socket::send(std::string_view bytes) const {
+    writeAll(descriptor_, {reinterpret_cast<const u8*>(bytes.data()), bytes.size()});
+}
+
+Listener::Listener(std::string_view caller, const Endpoint& endpoint) : endpoint_(endpoint) {
+    try {
+        Address address = resolve(endpoint);
+        // A run that was killed leaves its socket behind. Any other file stays, and bind() refuses.
+        if (struct stat status{}; lstat(endpoint.path.c_str(), &status) == 0 && S_ISSOCK(status.st_mode)) {
+            unlink(endpoint.path.c_str());
+        }
+        socket_ = address.makeSocket();
+        enable(*socket_, SOL_SOCKET, SO_REUSEADDR);
+        require(bind(descriptor(), address.get(), address.bytes));
+        require(listen(descriptor(), 1));
+        if (endpoint.path.empty()) {  // Port 0 leaves the choice to the host.
+            std::array<char, NI_MAXSERV> port{};
+            getsockname(descriptor(), address.get(), &address.bytes);
+            getnameinfo(address.get(), address.bytes, nullptr, 0, port.data(), port.size(), NI_NUMERICSERV);
+            endpoint_.port = port.data();
+        }
+    } catch (const InputError& cause) {
+        throw InputError(fmt::format("cannot wait for {} on {}: {}", caller, quote(name()), cause.what()));
+    }
+}
+
+Listener::~Listener() {
+    if (!endpoint_.path.empty()) {
+        unlink(endpoint_.path.c_str());
+    }
+}
+
+std::unique_ptr<Socket> Listener::accept(std::chrono::milliseconds patience) const {
+    const int caller =
+        socket_->awaitInput(patience) ? accept4(descriptor(), nullptr, nullptr, SOCK_CLOEXEC) : -1;
+    if (caller < 0) {
+        return nullptr;
+    }
+    auto peer = std::make_unique<Socket>(caller);
+    enable(*peer, IPPROTO_TCP, TCP_NODELAY);
+    return peer;
+}
+
+}  // namespace glassbox::emu

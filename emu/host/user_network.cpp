@@ -1,0 +1,163 @@
+#include "emu/host/user_network.h"
+
+#include <fmt/core.h>
+#include <libslirp.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "emu/input_error.h"
+
+namespace glassbox::emu {
+
+namespace {
+
+// What a card has not taken. TCP keeps within the guest's window, so only other traffic is ever dropped.
+constexpr std::size_t kMostWaitingBytes = 256 << 10, kMostHeldFrames = 8192;
+constexpr std::size_t kShortestFrame = 60;
+
+constexpr std::array<std::pair<int, short>, 5> kEvents{{{SLIRP_POLL_IN, POLLIN},
+                                                        {SLIRP_POLL_OUT, POLLOUT},
+                                                        {SLIRP_POLL_PRI, POLLPRI},
+                                                        {SLIRP_POLL_ERR, POLLERR},
+                                                        {SLIRP_POLL_HUP, POLLHUP}}};
+
+int addSocket(int descriptor, int wanted, void* list) {
+    auto& sockets = *static_cast<std::vector<pollfd>*>(list);
+    pollfd& added = sockets.emplace_back(pollfd{descriptor});
+    for (const auto& [theirs, ours] : kEvents) {
+        added.events |= (wanted & theirs) != 0 ? ours : 0;
+    }
+    return static_cast<int>(sockets.size()) - 1;
+}
+
+int eventsOf(int index, void* list) {
+    int events = 0;
+    for (const auto& [theirs, ours] : kEvents) {
+        events |= (static_cast<std::vector<pollfd>*>(list)->at(index).revents & ours) != 0 ? theirs : 0;
+    }
+    return events;
+}
+
+Nanoseconds hostNow() { return std::chrono::steady_clock::now().time_since_epoch(); }
+in_addr toAddress(u32 number) { return {htonl(number)}; }
+
+in6_addr siteLocal(u8 last) {
+    in6_addr address{};
+    address.s6_addr[0] = 0xfe;
+    address.s6_addr[1] = 0xc0;
+    address.s6_addr[15] = last;
+    return address;
+}
+
+SlirpConfig configFor(const NetworkSpec& spec) {
+    const auto ifGiven = [](const std::string& text) { return text.empty() ? nullptr : text.c_str(); };
+    return {.version = 1,
+            .restricted = spec.isRestricted,
+            .in_enabled = spec.hasIpv4,
+            .vnetwork = toAddress(spec.network),
+            .vnetmask = toAddress(spec.mask),
+            .vhost = toAddress(spec.host),
+            .in6_enabled = spec.hasIpv6,
+            .vprefix_addr6 = siteLocal(0),
+            .vprefix_len = 64,
+            .vhost6 = siteLocal(2),
+            .vhostname = ifGiven(spec.hostName),
+            .tftp_path = ifGiven(spec.tftpFolder),
+            .bootfile = ifGiven(spec.bootFile),
+            .vdhcp_start = toAddress(spec.firstLease),
+            .vnameserver = toAddress(spec.nameServer),
+            .vnameserver6 = siteLocal(3),
+            .vdomainname = ifGiven(spec.domainName)};
+}
+
+}  // namespace
+
+const SlirpCb& UserNetwork::callbacks() {
+    static constexpr SlirpCb kCallbacks{
+        .send_packet = [](const void* data, std::size_t bytes, void* self) -> ssize_t {
+            auto& frames = static_cast<UserNetwork*>(self)->arrived_;
+            if (const auto* first = static_cast<const u8*>(data); frames.size() < kMostHeldFrames) {
+                frames.emplace_back(first, first + bytes).resize(std::max(bytes, kShortestFrame));
+            }
+            return static_cast<ssize_t>(bytes);
+        },
+        .guest_error = [](const char*, void*) {},
+        .clock_get_ns = [](void*) -> int64_t { return hostNow().count(); },
+        .timer_new = [](SlirpTimerCb ring, void* argument, void* self) -> void* {
+            return &static_cast<UserNetwork*>(self)->alarms_.emplace_back(Alarm{ring, argument});
+        },
+        .timer_free = [](void* alarm, void*) { static_cast<Alarm*>(alarm)->due = kNever; },
+        .timer_mod = [](void* alarm, int64_t due,
+                        void*) { static_cast<Alarm*>(alarm)->due = std::chrono::milliseconds{due}; },
+        .register_poll_fd = [](int, void*) {},
+        .unregister_poll_fd = [](int, void*) {},
+        .notify = [](void*) {},
+    };
+    return kCallbacks;
+}
+
+UserNetwork::UserNetwork(const NetworkSpec& spec, Channel channel)
+    : channel_(channel), slirp_(nullptr, slirp_cleanup) {
+    const SlirpConfig config = configFor(spec);
+    slirp_.reset(slirp_new(&config, &callbacks(), this));
+    if (!slirp_) {
+        throw InputError("libslirp does not take these settings for a network");
+    }
+    for (const NetworkSpec::Forward& rule : spec.forwards) {
+        forward(rule);
+    }
+}
+
+void UserNetwork::forward(const NetworkSpec::Forward& rule) {
+    const in_addr host = toAddress(rule.hostAddress);
+    if (slirp_add_hostfwd(slirp_.get(), rule.isUdp, host, rule.hostPort, toAddress(rule.guestAddress),
+                          rule.guestPort) != 0) {
+        const char* cause = std::strerror(errno);
+        std::array<char, INET_ADDRSTRLEN> text{};
+        throw InputError(fmt::format("hostfwd: cannot listen on {}:{}: {}",
+                                     inet_ntop(AF_INET, &host, text.data(), text.size()), rule.hostPort,
+                                     cause));
+    }
+}
+
+void UserNetwork::send(std::span<const u8> frame) {
+    slirp_input(slirp_.get(), frame.data(), static_cast<int>(frame.size()));
+}
+
+Nanoseconds UserNetwork::gatherSockets() {
+    uint32_t milliseconds = UINT32_MAX;
+    sockets_.clear();
+    slirp_pollfds_fill(slirp_.get(), &milliseconds, addSocket, &sockets_);
+    return std::chrono::milliseconds{milliseconds};
+}
+
+bool UserNetwork::canDeliver(const InputQueue& inputs) const {
+    return !arrived_.empty() && inputs.waiting(channel_) < kMostWaitingBytes;
+}
+
+// With no socket, libslirp's own time-outs would only cut up the guest's waits, which then do not repeat.
+Nanoseconds UserNetwork::prepareToWait(const InputQueue& inputs, std::vector<pollfd>& descriptors) {
+    const Nanoseconds patience = gatherSockets();
+    descriptors.insert(descriptors.end(), sockets_.begin(), sockets_.end());
+    return canDeliver(inputs) ? Nanoseconds{0} : (sockets_.empty() ? kNever : patience);
+}
+
+void UserNetwork::exchange(InputQueue& inputs) {
+    gatherSockets();
+    const bool hasFailed = !sockets_.empty() && poll(sockets_.data(), sockets_.size(), 0) < 0;
+    slirp_pollfds_poll(slirp_.get(), hasFailed, eventsOf, &sockets_);
+    for (Alarm& alarm : alarms_) {
+        if (alarm.due <= hostNow()) {
+            alarm.due = kNever;
+            alarm.ring(alarm.argument);
+        }
+    }
+    while (canDeliver(inputs)) {
+        const std::vector<u8> frame = std::move(arrived_.front());
+        arrived_.pop_front();
+        inputs.pushPacket(channel_, frame);
+    }
+}
+
+}  // namespace glassbox::emu

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <list>
+
+#include "emu/host/network_spec.h"
+#include "emu/host/peer.h"
+#include "emu/network.h"
+
+struct Slirp;
+struct SlirpCb;
+
+namespace glassbox::emu {
+
+// A router, made by libslirp, that turns the guest's packets into calls on the host's sockets. It lives in
+// the host's time, and is no part of the machine.
+class UserNetwork final : public Peer, public FrameSink {
+public:
+    // Throws InputError.
+    UserNetwork(const NetworkSpec& spec, Channel channel);
+    UserNetwork(const UserNetwork&) = delete;
+    UserNetwork& operator=(const UserNetwork&) = delete;
+
+    void send(std::span<const u8> frame) override;
+    Nanoseconds prepareToWait(const InputQueue& inputs, std::vector<pollfd>& descriptors) override;
+    void exchange(InputQueue& inputs) override;
+    bool mayBringInput() const override { return !arrived_.empty() || !sockets_.empty(); }
+
+private:
+    struct Alarm {
+        void (*ring)(void*);
+        void* argument;
+        Nanoseconds due = kNever;
+    };
+
+    static const SlirpCb& callbacks();
+    void forward(const NetworkSpec::Forward& rule);
+    // Returns how long libslirp can be left alone.
+    Nanoseconds gatherSockets();
+    bool canDeliver(const InputQueue& inputs) const;
+
+    const Channel channel_;
+    std::deque<std::vector<u8>> arrived_;
+    std::vector<pollfd> sockets_;
+    std::list<Alarm> alarms_;
+    std::unique_ptr<Slirp, void (*)(Slirp*)> slirp_;
+};
+
+}  // namespace glassbox::emu
