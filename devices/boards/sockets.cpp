@@ -24,7 +24,7 @@ public:
         : machine_(machine), bus_(machine.bus()), config_(config), sockets_(sockets) {}
 
     void add(const DeviceConfig& device);
-    const std::vector<BootDisk>& bootDisks() const { return bootDisks_; }
+    const BootOrder& bootOrder() const { return bootOrder_; }
 
 private:
     // Devices of a kind are numbered, and the parts of one share its name.
@@ -54,7 +54,7 @@ private:
     Sockets& sockets_;
     std::map<std::string_view, unsigned> counts_;
     std::string name_;
-    std::vector<BootDisk> bootDisks_;
+    BootOrder bootOrder_;
 };
 
 void Plugger::add(const DeviceConfig& device) {
@@ -109,6 +109,9 @@ void Plugger::addOnMmio(const DeviceConfig& device, virtio::Function& function) 
     function.connect(slot.irq);
     const Layout layout = device.hasLegacy ? Layout::LegacyMmio : Layout::Mmio;
     bus_.mapDevice(slot.base, slot.bytes, makePart<virtio::Transport>("-mmio", function, layout));
+    if (device.kind == Kind::Block) {
+        bootOrder_.add(driveOf(device).bootIndex, fmt::format("/virtio-mmio@{:016x}/disk@0,0", slot.base));
+    }
 }
 
 void Plugger::addOnPci(const DeviceConfig& device, virtio::Function& function) {
@@ -117,8 +120,10 @@ void Plugger::addOnPci(const DeviceConfig& device, virtio::Function& function) {
     auto* modern = device.hasModern ? &makePart<Transport>("-modern", function, Layout::Pci) : nullptr;
     const PciAddress address =
         sockets_.plug(makePart<virtio::PciCard>("-pci", bus_, function, legacy, modern), device.pciAddress);
-    if (const auto index = device.kind == Kind::Block ? driveOf(device).bootIndex : std::nullopt) {
-        bootDisks_.push_back({address, *index});
+    if (device.kind == Kind::Block) {
+        const std::string number = address.function != 0 ? fmt::format(",{}", address.function) : "";
+        bootOrder_.addOnPci(driveOf(device).bootIndex,
+                            fmt::format("scsi@{:x}{}/disk@0,0", address.slot, number));
     }
 }
 
@@ -143,7 +148,7 @@ emu::CharSink* Plugger::consoleOutput() {
 
 }  // namespace
 
-std::vector<BootDisk> plugDevices(emu::Machine& machine, const BoardConfig& config, Sockets& sockets) {
+BootOrder plugDevices(emu::Machine& machine, const BoardConfig& config, Sockets& sockets) {
     // Those that name their place come first, so that no other takes it.
     std::vector<DeviceConfig> devices = config.devices;
     std::ranges::stable_partition(
@@ -152,7 +157,7 @@ std::vector<BootDisk> plugDevices(emu::Machine& machine, const BoardConfig& conf
     for (const DeviceConfig& device : devices) {
         plugger.add(device);
     }
-    return plugger.bootDisks();
+    return plugger.bootOrder();
 }
 
 }  // namespace glassbox::devices

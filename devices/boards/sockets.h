@@ -1,6 +1,7 @@
 #pragma once
 
 #include "devices/boards/board.h"
+#include "devices/boards/boot_order.h"
 #include "devices/pci/pci_function.h"
 
 namespace glassbox::devices {
@@ -23,13 +24,7 @@ public:
     virtual MmioSlot takeMmioSlot(std::optional<unsigned> index) = 0;
 };
 
-// A disk on PCI that has a place in the boot order.
-struct BootDisk {
-    PciAddress address;
-    u32 bootIndex;
-};
-
-// Makes those devices. Each board calls it once, after making its own.
-std::vector<BootDisk> plugDevices(emu::Machine& machine, const BoardConfig& config, Sockets& sockets);
+// Makes those devices. Each board calls it once, after making its own. Returns the order of their disks.
+BootOrder plugDevices(emu::Machine& machine, const BoardConfig& config, Sockets& sockets);
 
 }  // namespace glassbox::devices

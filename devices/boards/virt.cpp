@@ -51,8 +51,7 @@ void addDevices(emu::Machine& machine, const Cpus& cpus, const BoardConfig& conf
     if (config.semihosting) {
         addSemihosting(machine, cpus, *config.semihosting, rtc);
     }
-    addFirmwareDevices(machine, config);
-    addSockets(machine, config, gic);
+    addFirmwareDevices(machine, config, addSockets(machine, config, gic));
 }
 
 void addPsci(emu::Machine& machine, const Cpus& cpus) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "devices/boards/board.h"
+#include "devices/boards/boot_order.h"
 #include "devices/boards/device_tree.h"
 
 namespace glassbox::arm {
@@ -48,9 +49,9 @@ inline void map(emu::Machine& machine, Window window, emu::Device& device) {
 // The parts of build(), each in a file of its own.
 Gic& addGic(emu::Machine& machine, const BoardConfig& config, std::span<arm::ArmCpu* const> cpus);
 // PCI, virtio-mmio, and what the user plugs into them.
-void addSockets(emu::Machine& machine, const BoardConfig& config, Gic& gic);
+BootOrder addSockets(emu::Machine& machine, const BoardConfig& config, Gic& gic);
 // Flash, fw_cfg and ramfb.
-void addFirmwareDevices(emu::Machine& machine, const BoardConfig& config);
+void addFirmwareDevices(emu::Machine& machine, const BoardConfig& config, const BootOrder& order);
 
 // The board has flash only if the user puts something there. What is in its first bank is firmware.
 bool hasFlash(const BoardConfig& config);

@@ -95,7 +95,7 @@ bool hasFirmware(const BoardConfig& config) {
 
 bool hasFlash(const BoardConfig& config) { return hasFirmware(config) || driveOfBank(config, 1) != nullptr; }
 
-void addFirmwareDevices(emu::Machine& machine, const BoardConfig& config) {
+void addFirmwareDevices(emu::Machine& machine, const BoardConfig& config, const BootOrder& order) {
     if (hasFlash(config)) {
         addFlash(machine, config);
     }
@@ -105,6 +105,7 @@ void addFirmwareDevices(emu::Machine& machine, const BoardConfig& config) {
     if (hasFirmware(config) && !config.kernel.empty()) {
         offerKernel(fwCfg, config);
     }
+    order.publish(fwCfg);
     if (config.hasRamfb) {
         machine.setDisplay(machine.makeDevice<Ramfb>("ramfb", machine.bus(), fwCfg));
     }

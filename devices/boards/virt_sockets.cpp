@@ -93,11 +93,11 @@ EcamHost& addPci(emu::Machine& machine, const BoardConfig& config, Gic& gic) {
 
 }  // namespace
 
-void addSockets(emu::Machine& machine, const BoardConfig& config, Gic& gic) {
+BootOrder addSockets(emu::Machine& machine, const BoardConfig& config, Gic& gic) {
     map(machine, {virtioSlot(0).base, kVirtioSlots * virtioSlot(0).bytes},
         machine.makeDevice<EmptySlots>("virtio-mmio-slots"));
     VirtSockets sockets{addPci(machine, config, gic), gic};
-    plugDevices(machine, config, sockets);
+    return plugDevices(machine, config, sockets);
 }
 
 }  // namespace glassbox::devices::virt

@@ -1,14 +1,33 @@
 """-drive, -device and -fsdev."""
 
+from pathlib import Path
+
 from harness import ProgramTest, boot, execute, glassbox, rom
 
 SECTOR = rom("pc/sector.bin")
 
 
 class Drives(ProgramTest):
+    def disk(self, name: str, words: bytes) -> Path:
+        """SeaBIOS reads nothing from a virtio disk that is smaller than a cylinder."""
+        return self.save(name, SECTOR.read_bytes().replace(b"boot sector", words).ljust(1 << 20, b"\0"))
+
+    def test_bootindex_decides(self) -> None:
+        first, second = self.disk("a", b"the earlier"), self.disk("b", b"the later  ")
+        drives = f"-drive file={first},if=none,id=a -drive file={second},if=none,id=b"
+        for board, winner in (
+            ("pc", "virtio-blk-pci,addr=1c"),
+            ("pc", "ide-hd,bus=ide.1,unit=1"),
+            ("q35", "ide-hd,bus=ide.3"),
+        ):
+            with self.subTest(board=board, winner=winner):
+                devices = f"-device ide-hd,drive=a,bootindex=2 -device {winner},drive=b,bootindex=1"
+                result = glassbox("run", "-nographic", *f"-M {board} {drives} {devices}".split())
+                self.assertIn(b"the later", result.stdout)
+
     def test_seabios_boots_from_each_kind_of_disk(self) -> None:
         image = self.folder / "disk.qcow2"
-        execute("qemu-img", "convert", "-c", "-O", "qcow2", SECTOR, image)
+        execute("qemu-img", "convert", "-c", "-O", "qcow2", self.disk("raw", b"boot sector"), image)
         unattached = f"-drive file={image},if=none,id=d -device"
         for flags in (
             f"-hda {image}",

@@ -181,7 +181,7 @@ class RawPackets(GdbTest):
     def test_bad_flags(self) -> None:
         taken = self.serve(*ARM)
         for flags, cause in (
-            (("-S",), "needs -s or -gdb"),
+            (("-S", "-serial", "stdio"), "needs -s, -gdb or a monitor"),
             (("-gdb", "1234"), "expected tcp::PORT"),
             (("-gdb", "tcp::65536"), "expected tcp::PORT"),
             (("-gdb", f"tcp:{taken}"), "Address already in use"),

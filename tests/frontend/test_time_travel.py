@@ -195,6 +195,9 @@ class FilesOfVersion1(ProgramTest):
     def test_snapshots(self) -> None:
         self.check("--restore", "virt-1.snapshot", b"more\x04", 0, b"more")
         self.check("--restore", "pc-1.snapshot", b"+k+\x05", 11, b"dre")
+        for name in ("virt-devices-1.snapshot", "q35-1.snapshot"):
+            result = glassbox("run", "--restore", KEPT / name, "--stop-after", 20, "--digest")
+            self.assertRegex(result.stderr, rb"\Adigest: steps=20 ")
 
     def test_recordings(self) -> None:
         self.check("--replay", "virt-1.recording", b"", 0, b"ready\nhello")

@@ -64,11 +64,11 @@ class Verdicts(ProgramTest):
             (("-device", "pci-testdev,membar=1G"), "membar=1G.* not supported"),
             (("-device", "virtconsole"), "needs -device virtio-serial-device"),
             (CONSOLE, 'no -chardev has the id "c"'),
-            (("-chardev", "socket,id=c"), "no such backend"),
+            (("-chardev", "udp,id=c"), "no such backend"),
             (("-chardev", "file,id=c"), "needs path="),
             (("-semihosting-config", "target=gdb"), "target=gdb.* not supported"),
             (("-global", "a.b=c"), "not supported"),
-            (("-accel", "kvm"), "only tcg"),
+            (("-accel", "hvf"), "accel=tcg"),
         ):
             self.assert_refused(boot(rom("hello.elf"), *flags), cause)
 

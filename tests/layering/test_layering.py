@@ -23,7 +23,7 @@ RESERVED = {
     "ir/interpreter/": ("ir/", "emu/"),
     "emu/executor.h": ("emu/", "devices/boards/", "frontend/"),
     "emu/machine.h": ("emu/", "devices/boards/", "frontend/"),
-    "emu/host/": ("emu/host/", "emu/debug/", "devices/boards/", "frontend/"),
+    "emu/host/": ("emu/host/", "emu/debug/", "emu/saved/", "emu/time/", "devices/boards/", "frontend/"),
     "devices/boards/": ("devices/boards/", "frontend/"),
 }
 

@@ -113,9 +113,10 @@ std::vector<Medium> openDrives(const BoardConfig& config, const Chipset& chipset
 BootMedia openMedia(const BoardConfig& config, const Chipset& chipset) {
     BootMedia media{openDrives(config, chipset, Bus::Ide, chipset.ideDriveCount),
                     openDrives(config, chipset, Bus::Floppy, 2), openDrives(config, chipset, Bus::Flash, 2)};
-    const bool hasOtherWays = !config.kernel.empty() || !config.bios.empty() || !media.flash.empty() ||
-                              config.hasBootMenu ||
-                              std::ranges::count(config.drives, Bus::Device, &DriveConfig::bus) != 0;
+    const bool hasOtherWays =
+        !config.kernel.empty() || !config.bios.empty() || !media.flash.empty() || config.hasBootMenu ||
+        std::ranges::any_of(media.ide, [](const Medium& each) { return each.bootIndex.has_value(); }) ||
+        std::ranges::count(config.drives, Bus::Device, &DriveConfig::bus) != 0;
     if (!hasOtherWays && !config.media->isSaved()) {
         requireBootable(media, config.bootOrder);
     }

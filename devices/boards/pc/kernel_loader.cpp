@@ -10,7 +10,6 @@ namespace glassbox::devices::pc {
 namespace {
 
 constexpr u16 kPort = kFwCfgPort + FwCfg::kPortCount;
-constexpr std::string_view kRomName = "genroms/kernel.bin";
 constexpr u8 kRegionBytes = 20;
 constexpr std::size_t kSeedBytes = 32;
 
@@ -68,7 +67,6 @@ KernelLoader::KernelLoader(BoardConfig config, u64 lowRamBytes, emu::Machine& ma
       fwCfg_(fwCfg),
       romKey_(fwCfg.addFile(kRomName, optionRom(0))) {
     bus_.ports().add({kPort, 1, this, 2});
-    fwCfg.addFile("bootorder", Bytes{}.text("/rom@").text(kRomName).zeros(1));
 }
 
 void KernelLoader::reset() {

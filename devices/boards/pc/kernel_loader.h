@@ -10,6 +10,8 @@ namespace glassbox::devices::pc {
 // device's port. At that the kernel appears in RAM, with some code that enters it.
 class KernelLoader final : public emu::Device {
 public:
+    static constexpr std::string_view kRomName = "genroms/kernel.bin";
+
     // `isLoading` is high from a reset until the kernel is in place.
     KernelLoader(BoardConfig config, u64 lowRamBytes, emu::Machine& machine, FwCfg& fwCfg,
                  emu::IrqLine isLoading);

@@ -203,7 +203,8 @@ std::unique_ptr<emu::Machine> build(const Chipset& chipset, const BoardConfig& c
     if (config.hasPcTestDevice) {
         builder.addTestDevice();
     }
-    plugDevices(*machine, config, board);
+    BootOrder order = plugDevices(*machine, config, board);
+    addToBootOrder(chipset, media, order);
     if (!config.kernel.empty() && isUefi(bios)) {
         offerKernel(board.fwCfg, config);
     } else if (!config.kernel.empty()) {
@@ -211,7 +212,9 @@ std::unique_ptr<emu::Machine> build(const Chipset& chipset, const BoardConfig& c
         machine->makeDevice<KernelLoader>(
             "loader", config, low, *machine, board.fwCfg,
             emu::IrqLine{[&uart](bool isLoading) { uart.holdInput(isLoading); }});
+        order.add(BootOrder::kBeforeAll, fmt::format("/rom@{}", KernelLoader::kRomName));
     }
+    order.publish(board.fwCfg);
     return machine;
 }
 

@@ -79,4 +79,14 @@ void addStorage(Mainboard& board, const BootMedia& media) {
     }
 }
 
+void addToBootOrder(const Chipset& chipset, const BootMedia& media, BootOrder& order) {
+    for (const Medium& drive : media.ide) {
+        order.addOnPci(drive.bootIndex, chipset.isExpress
+                                            ? fmt::format("pci8086,2922@{:x},2/drive@{}/disk@0",
+                                                          chipset.bridgeSlot, drive.index)
+                                            : fmt::format("ide@{:x},1/drive@{}/disk@{}", chipset.bridgeSlot,
+                                                          drive.index / 2, drive.index % 2));
+    }
+}
+
 }  // namespace glassbox::devices::pc
