@@ -66,6 +66,7 @@ public:
     bool mustOfferTurn() const;
     // For helpers. Returns whether another CPU wants the turn, in which case the instruction must leave.
     bool yieldTurn();
+    void noteDeviceAccess();
     // Another CPU has run since this one did, and may have stored anywhere.
     virtual void loseTurn() {}
 

@@ -151,8 +151,8 @@ emu::CharSink* Plugger::consoleOutput() {
 BootOrder plugDevices(emu::Machine& machine, const BoardConfig& config, Sockets& sockets) {
     // Those that name their place come first, so that no other takes it.
     std::vector<DeviceConfig> devices = config.devices;
-    std::ranges::stable_partition(
-        devices, [](const DeviceConfig& device) { return device.pciAddress || device.mmioSlot; });
+    std::stable_partition(devices.begin(), devices.end(),
+                          [](const DeviceConfig& device) { return device.pciAddress || device.mmioSlot; });
     Plugger plugger{machine, config, sockets};
     for (const DeviceConfig& device : devices) {
         plugger.add(device);

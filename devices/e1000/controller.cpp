@@ -2,6 +2,9 @@
 
 #include "devices/e1000/controller.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace glassbox::devices::e1000 {
 
 namespace {

@@ -155,7 +155,7 @@ void KeyboardInput::visitState(emu::StateVisitor& v) {
 // Pause is its prefix, then Ctrl, then Num Lock.
 void KeyboardInput::decode(std::span<const u8> unit) {
     const std::optional<u8> code = translator_.translate(unit[0]);
-    if (code && (code == kExtended || code == kPausePrefix)) {
+    if (code && (*code == kExtended || *code == kPausePrefix)) {
         prefix_ = *code;
         return;
     }

@@ -270,8 +270,7 @@ void GuestMemory::transfer(const Piece& piece, bool isStore, u8* data) {
 
 void GuestMemory::chargeDeviceAccess() {
     ++stats_.deviceAccesses;
-    cpu_->settleSteps();
-    cpu_->clock().advance(kDeviceAccessTime);
+    cpu_->noteDeviceAccess();
     cpu_->context().stopRequested = true;
 }
 

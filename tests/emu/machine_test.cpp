@@ -190,6 +190,16 @@ TEST_CASE("a CPU that spins or idles leaves the steps to the other") {
     CHECK(rig.others[0]->steps() < 40);
 }
 
+TEST_CASE("CPUs that poll a device take turns every few accesses") {
+    constexpr u32 kLoadFromX0 = 0xb9400002;  // ldr w2, [x0]
+    Rig rig(GENERATE(everyEngine()), {kLoadFromX0, kBackOne}, {0});
+    rig.others[0]->state().x[0] = Rig::kSwitchAddress;
+    for (const u64 steps : {20, 40, 60}) {
+        rig.run(steps);
+        CHECK(std::min(rig.cpu.steps(), rig.others[0]->steps()) >= steps / 5);
+    }
+}
+
 TEST_CASE("time passes without steps only when every CPU idles") {
     Rig rig(GENERATE(everyEngine()), {kWait, kAddOne, kAddOne, kWait}, {4});
     Timer timer(rig.machine.clock(), [&] { CHECK(rig.machine.steps() == 4); });

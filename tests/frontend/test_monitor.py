@@ -166,12 +166,12 @@ class OtherFlags(ProgramTest):
     def test_the_date(self) -> None:
         seeded = boot(rom("date.elf"), "-seed", 1).stdout
         self.assert_prints(boot(rom("date.elf"), "-rtc", "base=2024-01-01,clock=vm"), seeded)
-        self.assertNotEqual(boot(rom("date.elf"), "-seed", 1, "-rtc", "base=2024-01-01T00:00:01").stdout, seeded)
+        later = boot(rom("date.elf"), "-seed", 1, "-rtc", "base=2024-01-01T00:00:01")
+        self.assertNotEqual(later.stdout, seeded)
 
     def test_not_sleeping_changes_nothing_for_the_guest(self) -> None:
-        runs = [
-            boot(rom("timer.elf"), "-seed", 1, "--digest", *flags) for flags in ((), ("-icount", "0,sleep=off"))
-        ]
+        both = ((), ("-icount", "0,sleep=off"))
+        runs = [boot(rom("timer.elf"), "-seed", 1, "--digest", *flags) for flags in both]
         self.assertEqual(len({(run.returncode, run.stdout, run.stderr) for run in runs}), 1)
 
     def test_kvm_gets_a_notice(self) -> None:
@@ -181,9 +181,10 @@ class OtherFlags(ProgramTest):
             self.assertRegex(result.stderr, rb"\Aglassbox: KVM is not used[^\n]*\n\Z")
 
     def test_the_pid_file(self) -> None:
-        process = self.start(rom("hello.elf"), "-pidfile", str(self.folder / "pid"), stdin=DEVNULL, stdout=DEVNULL)
+        path = self.folder / "pid"
+        process = self.start(rom("hello.elf"), "-pidfile", str(path), stdin=DEVNULL, stdout=DEVNULL)
         process.wait(PATIENCE)
-        self.assertEqual((self.folder / "pid").read_text(), f"{process.pid}\n")
+        self.assertEqual(path.read_text(), f"{process.pid}\n")
 
     def test_makefiles_find_gdb_in_the_help(self) -> None:
         self.assertRegex(glassbox("run", "-help").stdout, rb"\n-gdb ")

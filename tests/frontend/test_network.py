@@ -8,7 +8,7 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from subprocess import PIPE
 
-from debian import GUESTS, boot_debian, needs_guests
+from debian import GUESTS, boot_debian, guest_flags, needs_guests
 from harness import PATIENCE, ProgramTest, boot, execute, glassbox, read_until, rom
 
 DATA = random.Random(1).randbytes(2_000_000)
@@ -59,9 +59,9 @@ class Network(ProgramTest):
             b"cat /sys/class/net/eth0/address; (sleep 1; echo $((6 * 7))!) & nc -l -p 7 -e rev; poweroff -f\n"
         ) % self.port
         nic = f"user,model=e1000,mac=02:00:00:00:00:2a,restrict=on,hostfwd=tcp::{port}-:7"
-        files = ("-initrd", str(GUESTS / "arm64/small.cpio"), "-m", "512", "-append", "console=ttyAMA0 quiet")
+        flags = ("-nographic", "-nic", nic, *map(str, guest_flags("arm64")))
         with self.save("script", script).open() as typed:
-            machine = self.start(GUESTS / "arm64/kernel", *files, "-nographic", "-nic", nic, stdin=typed, stdout=PIPE)
+            machine = self.start(GUESTS / "arm64/kernel", *flags, stdin=typed, stdout=PIPE)
         assert machine.stdout
         output = read_until(machine.stdout.fileno(), b"42!")
         self.assertRegex(output, rb"(?s)size=0\r.*02:00:00:00:00:2a")

@@ -18,7 +18,7 @@ FILE_HEAD_BYTES, RECORD_HEAD_BYTES = 16, 24
 
 
 def digest_of(result: Result) -> bytes:
-    return re.findall(rb"digest: .*", result.stderr)[0]
+    return bytes(re.findall(rb"digest: .*", result.stderr)[0])
 
 
 def record_ends(contents: bytes) -> list[int]:

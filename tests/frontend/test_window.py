@@ -150,7 +150,8 @@ class Debugger(WindowTest):
 
     def test_a_recording_opens_at_a_desk(self) -> None:
         recording = self.folder / "failure"
-        glassbox("run", "-kernel", rom("echo.elf"), "--record", recording, "--fail-on", "boom", typed=b"boom\n")
+        flags = ("-kernel", rom("echo.elf"), "--record", recording, "--fail-on", "boom")
+        glassbox("run", *flags, typed=b"boom\n")
         self.open("debug", "--replay", recording)
         self.press("F5")
         self.await_title(r"The recording ends here")
