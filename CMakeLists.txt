@@ -7,9 +7,13 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+set(GLASSBOX_SYSTEMS x86_64 i386 aarch64 arm)
+
 option(GLASSBOX_TESTS "Build the tests" ON)
+option(GLASSBOX_WINDOW "Build the windows, which need SDL2 and OpenGL" ON)
 option(GLASSBOX_WERROR "Treat warnings as errors" ON)
 
+add_compile_options(-fPIC -fno-semantic-interposition)  # For the shared library.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${GLASSBOX_WERROR}>:-Werror>)
 
 # GCC would use REP MOVS for the many short copies on slow paths, and that takes long to start.
@@ -29,6 +33,7 @@ if(MOLD)
     add_link_options(-fuse-ld=mold)
 endif()
 
+include(GNUInstallDirs)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 
@@ -61,6 +66,7 @@ add_subdirectory(cpu)
 add_subdirectory(devices)
 add_subdirectory(roms-test/demo)
 add_subdirectory(frontend)
+add_subdirectory(packaging)
 
 if(GLASSBOX_TESTS)
     enable_testing()

@@ -1,7 +1,7 @@
 find_package(nlohmann_json 3 REQUIRED)
 find_package(PNG REQUIRED)
 
-glassbox_layer(frontend "/frontend/gui/(guest|panes|shell)/")
+glassbox_layer(frontend "/frontend/gui/(guest|panes|shell)/" "/frontend/api/")
 target_link_libraries(glassbox_frontend PUBLIC glassbox_devices PRIVATE nlohmann_json::nlohmann_json PNG::PNG)
 set_source_files_properties(cli/commands.cpp PROPERTIES COMPILE_DEFINITIONS GLASSBOX_VERSION="${PROJECT_VERSION}")
 
@@ -21,14 +21,19 @@ set(demo ${PROJECT_SOURCE_DIR}/roms-test/demo)
 add_dependencies(glassbox_frontend demo_guest)
 glassbox_embed(glassbox_frontend
     ${PROJECT_BINARY_DIR}/roms-test/demo/demo.elf ${demo}/demo.c ${demo}/devices.c ${demo}/start.s)
-add_subdirectory(gui)
+if(GLASSBOX_WINDOW)
+    add_subdirectory(gui)
+else()
+    set_source_files_properties(gui/gui.cpp PROPERTIES COMPILE_DEFINITIONS GLASSBOX_NO_WINDOW)
+endif()
+add_subdirectory(api)
 
 add_executable(glassbox cli/main.cpp)
 target_link_libraries(glassbox PRIVATE glassbox_frontend)
 # The window's module uses parts of the emulator that the program itself does not.
 set_target_properties(glassbox PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     ENABLE_EXPORTS ON LINK_LIBRARY_OVERRIDE_glassbox_emu WHOLE_ARCHIVE)
-foreach(system x86_64 i386 aarch64 arm)
+foreach(system ${GLASSBOX_SYSTEMS})
     add_custom_command(TARGET glassbox POST_BUILD
         COMMAND ${CMAKE_COMMAND} -E create_symlink glassbox ${PROJECT_BINARY_DIR}/glassbox-system-${system})
 endforeach()

@@ -11,6 +11,7 @@ namespace {
 
 // Far from the program's RAM, so that a stray access faults.
 constexpr u64 kPageTables = 0x3fff'e000;
+constexpr u64 kFlatPageTables = BareBoard::kMostFlatBytes + (u64{1} << 30);
 constexpr u64 kTableBytes = 4 * ir::kPageSize;
 
 // Leaves only the program's RAM mapped, so that any other address gives a page fault as it would under an
@@ -29,40 +30,51 @@ void narrowX86Tables(emu::Bus& bus) {
 }
 
 // Returns what resets the CPU.
-std::function<void()> addX86(emu::Machine& machine, bool is64Bit) {
+std::function<void()> addX86(emu::Machine& machine, bool is64Bit, u64 entry, u64 tables) {
     using namespace x86;
     auto& cpu = machine.makeCpu<X86Cpu>(*findModel("max"), machine.clock(), machine.bus());
-    cpu.resetToFlatUserMode(BareBoard::kRamBase, kPageTables);
-    narrowX86Tables(machine.bus());
+    cpu.resetToFlatUserMode(entry, tables);
+    if (tables == kPageTables) {
+        narrowX86Tables(machine.bus());
+    }
     State state = cpu.state();
     if (!is64Bit) {
         state.segments[Cs].attributes ^= attribute::kLong | attribute::kBig;
         state.segments[Ds] = state.segments[Es] = state.segments[Ss];
     }
-    return [&cpu, state] {
+    return [&cpu, state, entry] {
         cpu.reset();
         const u64 tscOffset = cpu.state().tscOffset;
         cpu.state() = state;
         cpu.state().tscOffset = tscOffset;
         cpu.seedRandomNumbers(0);
-        cpu.setPc(BareBoard::kRamBase);
+        cpu.setPc(entry);
     };
 }
 
-std::function<void()> addArm(emu::Machine& machine, std::string_view isa) {
+std::function<void()> addArm(emu::Machine& machine, std::string_view isa, u64 entry, u64 tables) {
     using enum arm::InstructionSet;
     auto& cpu = machine.makeCpu<arm::ArmCpu>(*arm::findModel("max"), machine.clock(), machine.bus());
     const arm::InstructionSet set = isa == "a64" ? A64 : (isa == "a32" ? A32 : T32);
-    return [&cpu, set] { cpu.resetToFlatUserMode(BareBoard::kRamBase, kPageTables, set); };
+    return [&cpu, set, entry, tables] { cpu.resetToFlatUserMode(entry, tables, set); };
 }
 
 std::unique_ptr<emu::Machine> buildForRealMode(const BareBoard& board, const emu::EngineOptions& options) {
-    auto machine = std::make_unique<emu::Machine>(BareBoard::kRealModeRamBytes, options);
-    machine->bus().mapRam(0, BareBoard::kRealModeRamBytes);
+    const u64 ramBytes = board.flatBytes.value_or(BareBoard::kRealModeRamBytes);
+    auto machine = std::make_unique<emu::Machine>(ramBytes, options);
+    machine->bus().mapRam(0, ramBytes);
     auto& cpu = machine->makeCpu<x86::X86Cpu>(*x86::findModel("max"), machine->clock(), machine->bus());
     cpu.a20Input().set(!board.masksA20);
-    machine->onBoot([&cpu, load = board.load] {
+    if (board.flatBytes) {
+        cpu.onTripleFault([&owner = *machine] { owner.crash("a triple fault"); });
+    }
+    machine->onBoot([&cpu, load = board.load, isFlat = board.flatBytes.has_value()] {
         cpu.reset();
+        if (isFlat) {
+            cpu.state().segments[x86::Cs].selector = 0;
+            cpu.state().segments[x86::Cs].base = 0;
+            cpu.setPc(0);
+        }
         load();
     });
     return machine;
@@ -74,16 +86,18 @@ std::unique_ptr<emu::Machine> BareBoard::build(const emu::EngineOptions& options
     if (isa == "x86-16") {
         return buildForRealMode(*this, options);
     }
-    auto machine = std::make_unique<emu::Machine>(kRamBytes + kTableBytes, options);
+    const u64 base = flatBytes ? 0 : kRamBase, bytes = flatBytes.value_or(kRamBytes);
+    const u64 tables = flatBytes ? kFlatPageTables : kPageTables;
+    auto machine = std::make_unique<emu::Machine>(bytes + kTableBytes, options);
     emu::Bus& bus = machine->bus();
-    bus.mapRam(kRamBase, kRamBytes);
-    bus.mapRam(kPageTables, kTableBytes, kRamBytes);
-    machine->onBoot(
-        [reset = isa.starts_with("x86") ? addX86(*machine, isa == "x86-64") : addArm(*machine, isa),
-         then = load] {
-            reset();
-            then();
-        });
+    bus.mapRam(base, bytes);
+    bus.mapRam(tables, kTableBytes, bytes);
+    machine->onBoot([reset = isa.starts_with("x86") ? addX86(*machine, isa == "x86-64", base, tables)
+                                                    : addArm(*machine, isa, base, tables),
+                     then = load] {
+        reset();
+        then();
+    });
     return machine;
 }
 
@@ -91,6 +105,7 @@ u64 BareBoard::unwind(emu::Cpu& cpu, const emu::ExceptionRecord& exception) {
     cpu.setPc(exception.from.pc);
     auto* armCpu = dynamic_cast<arm::ArmCpu*>(&cpu);
     if (armCpu == nullptr) {
+        dynamic_cast<x86::X86Cpu&>(cpu).events().activity = x86::EventState::Activity::Running;
         return exception.code;
     }
     armCpu->state().setPstate(armCpu->state().spsr);

@@ -4,8 +4,10 @@
 
 namespace glassbox::devices {
 
-// A CPU with every feature and a little flat RAM, for tests of instructions. There are no devices.
+// A CPU with every feature and flat RAM, for tests of instructions and for the library. There are no devices.
 struct BareBoard {
+    static constexpr std::array<std::string_view, 6> kIsas{"a64", "a32", "t32", "x86-64", "x86-32", "x86-16"};
+    static constexpr u64 kMostFlatBytes = u64{32} << 30;
     // In user mode there is no other memory. The program starts at its base.
     static constexpr u64 kRamBase = 0x1'0000;
     static constexpr u64 kRamBytes = 0x2'0000;
@@ -17,6 +19,8 @@ struct BareBoard {
     bool masksA20 = false;
     // Each Machine::boot() resets the CPU and then calls this.
     std::function<void()> load;
+    // If given, RAM has this size and starts at 0, and every address is mapped.
+    std::optional<u64> flatBytes;
 
     std::unique_ptr<emu::Machine> build(const emu::EngineOptions& options) const;
     // Takes a user program's CPU back to the instruction that raised the exception. Returns its vector, or

@@ -45,4 +45,13 @@ std::string printWithHostCode(const ir::text::NamedRegion& named) {
     return cold.empty() ? text : text + "; out of line:\n" + cold;
 }
 
+std::string printRegions(const std::vector<ir::text::NamedRegion>& regions, bool showsHostCode) {
+    std::string text = ir::text::declarationsFor(regions);
+    for (const ir::text::NamedRegion& named : regions) {
+        text.append(text.empty() ? "" : "\n");
+        text += showsHostCode ? printWithHostCode(named) : ir::print(named.region, named.names);
+    }
+    return text;
+}
+
 }  // namespace glassbox::emu

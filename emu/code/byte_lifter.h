@@ -13,4 +13,7 @@ std::vector<ir::text::NamedRegion> liftBytes(const Cpu& cpu, std::span<const u8>
 // The region's text, with what the JIT makes of each op in comments below it. Cold code follows the region.
 std::string printWithHostCode(const ir::text::NamedRegion& named);
 
+// IR text that can be read back, with the declarations that the regions need.
+std::string printRegions(const std::vector<ir::text::NamedRegion>& regions, bool showsHostCode);
+
 }  // namespace glassbox::emu

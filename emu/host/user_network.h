@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <memory>
 
 #include "emu/host/network_spec.h"
 #include "emu/host/peer.h"

@@ -49,7 +49,7 @@ std::map<u64, const ArchiveReader::Record*> blocksOf(const ArchiveReader& archiv
 template <typename Fields>
 Fields findDisk(const ArchiveReader& archive, std::string_view kind, const std::string& key) {
     for (const ArchiveReader::Record* record : archive.all(kind)) {
-        if (const auto fields = archive.fieldsOf<Fields>(*record); fields.key == key) {
+        if (auto fields = archive.fieldsOf<Fields>(*record); fields.key == key) {
             return fields;
         }
     }

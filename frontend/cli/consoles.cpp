@@ -8,10 +8,11 @@ namespace glassbox::cli {
 
 using Kind = emu::StreamSpec::Kind;
 
-Consoles::Consoles(RunOptions& options, emu::Host& host, Monitor& monitor, Watch watch)
+Consoles::Consoles(RunOptions& options, emu::Host& host, Monitor& monitor, const Watch& watch)
     : host_(host), monitor_(monitor) {
     devices::BoardConfig& config = options.config;
-    serial_ = &open({"serial0", emu::Channel::Serial}, options.serial);
+    serial_ = options.ownSerial != nullptr ? options.ownSerial
+                                           : &open({"serial0", emu::Channel::Serial}, options.serial);
     for (const Chardev& chardev : options.furtherSerials) {
         const std::size_t index = config.furtherSerialPorts.size() + 1;
         config.furtherSerialPorts.push_back(

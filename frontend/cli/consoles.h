@@ -13,7 +13,7 @@ public:
     using Watch = std::function<emu::CharSink&(emu::CharSink&)>;
 
     // Puts them into the options' BoardConfig. Throws InputError.
-    Consoles(RunOptions& options, emu::Host& host, Monitor& monitor, Watch watch);
+    Consoles(RunOptions& options, emu::Host& host, Monitor& monitor, const Watch& watch);
 
     // The first serial port's, which is not watched.
     emu::CharSink& serial() { return *serial_; }
@@ -37,7 +37,7 @@ private:
     emu::Host& host_;
     Monitor& monitor_;
     std::vector<Opened> opened_;
-    emu::CharStream* serial_ = nullptr;
+    emu::CharSink* serial_ = nullptr;
 };
 
 }  // namespace glassbox::cli

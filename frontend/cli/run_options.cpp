@@ -346,6 +346,20 @@ std::vector<Flag> flagTable(Request& r) {
     return table;
 }
 
+// A library's user decides how the machine runs, and when it stops.
+void refuseFlagsOfRuns(std::vector<Flag>& table) {
+    const std::vector<std::string> names = splitAtSpaces(
+        "-gdb -s -S -monitor -mon -no-shutdown -no-reboot --stop-after --pass-on --fail-on --timeout --save "
+        "--record --replay --history --digest --stats --screenshot --magic-breakpoints");
+    for (Flag& flag : table) {
+        if (std::ranges::count(names, flag.name) != 0) {
+            flag.apply = [](Value) {
+                throw InputError("it is for a run of the program, and not for the library");
+            };
+        }
+    }
+}
+
 void answer(const Request& request, Value system, std::span<const Flag> flags) {
     const Request::Query query = request.query;
     if (query == Request::Query::Help) {
@@ -527,7 +541,10 @@ void complete(Request& request, Value system) {
 std::optional<RunOptions> parseRunOptions(Arguments arguments, std::string_view system, Face face) {
     Request request;
     request.face = face;
-    const std::vector<Flag> flags = flagTable(request);
+    std::vector<Flag> flags = flagTable(request);
+    if (face == Face::Library) {
+        refuseFlagsOfRuns(flags);
+    }
     if (arguments.empty()) {
         throw InputError("nothing to boot: give -kernel, -drive or -cdrom; see --help");
     }

@@ -11,7 +11,7 @@
 namespace glassbox::cli {
 
 // What the user sees of a run.
-enum class Face : u8 { Plain, Debugger };
+enum class Face : u8 { Plain, Debugger, Library };
 
 struct RunOptions {
     Face face = Face::Plain;
@@ -19,6 +19,7 @@ struct RunOptions {
     devices::BoardConfig config;
     std::string name;
     Chardev serial;
+    emu::CharSink* ownSerial = nullptr;  // A library's user takes its place.
     std::vector<Chardev> furtherSerials;
     std::optional<Chardev> debugConsole, monitor;
     Chardev virtioConsole;

@@ -14,6 +14,9 @@ bool isSet(const char* variable) {
 }
 
 const Windows& load() {
+#ifdef GLASSBOX_NO_WINDOW
+    throw NoWindow("this Glassbox was built without its windows");
+#endif
     if (!isSet("DISPLAY") && !isSet("WAYLAND_DISPLAY")) {
         throw NoWindow("no display: neither DISPLAY nor WAYLAND_DISPLAY is set");
     }

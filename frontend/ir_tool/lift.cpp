@@ -7,13 +7,12 @@
 #include "emu/code/byte_lifter.h"
 #include "emu/host/file.h"
 #include "frontend/ir_tool/ir_tool.h"
-#include "ir/printer.h"
 
 namespace glassbox::ir_tool {
 
 namespace {
 
-constexpr std::array<std::string_view, 6> kIsas{"a64", "a32", "t32", "x86-64", "x86-32", "x86-16"};
+constexpr const auto& kIsas = devices::BareBoard::kIsas;
 
 // Two digits a byte, in memory order, with any spaces between bytes.
 std::vector<u8> parseBytes(const std::vector<std::string_view>& words) {
@@ -62,12 +61,7 @@ ExitStatus liftCommand(Arguments arguments) {
     machine->boot();
     std::vector<ir::text::NamedRegion> regions = emu::liftBytes(machine->cpu(), parseBytes(words));
     optimise(regions, passes.value_or(showsHost ? allPasses() : PassList{}));
-    std::string text = ir::text::declarationsFor(regions);
-    for (const ir::text::NamedRegion& named : regions) {
-        text.append(text.empty() ? "" : "\n");
-        text += showsHost ? emu::printWithHostCode(named) : ir::print(named.region, named.names);
-    }
-    fmt::print("{}", text);
+    fmt::print("{}", emu::printRegions(regions, showsHost));
     return ExitStatus::Success;
 }
 

@@ -52,10 +52,10 @@ class WindowTest(ProgramTest):
         result = subprocess.run(words, env=self.environment, capture_output=True, timeout=PATIENCE)
         return result.stdout.decode(errors="replace")
 
-    def open(self, *arguments: object) -> None:
+    def open(self, *arguments: object, program: object = GLASSBOX) -> None:
         self.program = self.enterContext(
             subprocess.Popen(
-                [GLASSBOX, *map(str, arguments)],
+                [str(word) for word in (program, *arguments)],
                 env=self.environment,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,

@@ -1,0 +1,148 @@
+// Glassbox as a library. It is installed as <glassbox/glassbox.h>, and docs/library.md describes it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace glassbox {
+
+// Bad flags, a bad file, an unknown register, memory that is not there, or a call at the wrong time.
+class Error : public std::runtime_error {
+public:
+    using runtime_error::runtime_error;
+};
+
+enum class Isa { A64, A32, T32, X86_64, X86_32, X86_16 };
+enum class Engine { Jit, Interpreter };
+
+// Why a run has returned.
+struct Stop {
+    enum class Reason {
+        Steps,      // It has taken as many as it was allowed.
+        Address,    // It has come to the address given to runTo().
+        Requested,  // A callback has called stop().
+        Exception,  // A bare CPU has raised one that no hook has dealt with. The pc is at its instruction.
+        Idle,       // The guest waits, and only input could wake it.
+        PowerOff,
+        Reset,  // The guest asks for one. To grant it, call reset().
+        Exit,   // The guest has chosen an exit status.
+        Crash,  // A triple fault, or an endless loop of exceptions.
+    };
+
+    Reason reason = Reason::Steps;
+    int exitStatus = 0;
+    std::string text;  // Of an exception or a crash: what has happened, for people.
+};
+
+struct MemoryAccess {
+    std::uint64_t pc = 0, address = 0;
+    unsigned bytes = 0;
+    bool isWrite = false;
+    std::uint64_t value = 0;  // Its first eight bytes, little-endian.
+};
+
+struct Exception {
+    enum class Kind { Fault, Interrupt, SystemCall };
+
+    Kind kind = Kind::Fault;
+    std::uint64_t pc = 0;
+    std::uint64_t address = 0;  // Of the access that failed, if there was one.
+    std::string name;           // Such as "#GP(0x28)".
+};
+
+// A machine's state, in memory. Copies are cheap, and any thread may use them.
+class Snapshot {
+public:
+    struct Contents;
+
+private:
+    friend class Machine;
+    explicit Snapshot(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
+
+    std::shared_ptr<const Contents> contents_;
+};
+
+// One thread at a time may use a machine. Machines share nothing.
+class Machine {
+public:
+    enum class Hook : std::uint64_t {};
+    enum class Accesses { Reads, Writes, Both };
+    static constexpr std::uint64_t kNoLimit = UINT64_MAX;
+
+    // A CPU with every feature, in user mode (real mode for X86_16), and zeroed RAM from address 0.
+    static Machine bare(Isa isa, std::uint64_t ramBytes, Engine engine = Engine::Jit);
+    // A board, from the flags of `glassbox run`. The callback gets the output of its first serial port.
+    static Machine board(const std::vector<std::string>& flags,
+                         std::function<void(std::uint8_t)> onSerial = {});
+
+    Machine(Machine&&) noexcept;
+    Machine& operator=(Machine&&) noexcept;
+    ~Machine();
+
+    // Registers have the debugger's names, such as "x0", "eax" or "xmm1". Wide values are little-endian.
+    std::uint64_t pc() const;
+    void setPc(std::uint64_t address);
+    std::uint64_t get(std::string_view name) const;
+    void set(std::string_view name, std::uint64_t value);
+    std::vector<std::uint8_t> getWide(std::string_view name) const;
+    void setWide(std::string_view name, std::span<const std::uint8_t> value);
+
+    // These ignore permissions and call no hook. Writing reaches RAM and ROM only, and all of it or none.
+    void read(std::uint64_t address, std::span<std::uint8_t> into) const;
+    void write(std::uint64_t address, std::span<const std::uint8_t> bytes);
+    void readPhysical(std::uint64_t address, std::span<std::uint8_t> into) const;
+    void writePhysical(std::uint64_t address, std::span<const std::uint8_t> bytes);
+
+    // A step is an instruction, one iteration of a string instruction, or the delivery of an interrupt.
+    Stop run(std::uint64_t mostSteps = kNoLimit);
+    // Stops before the instruction at that address, unless it is the first.
+    Stop runTo(std::uint64_t address, std::uint64_t mostSteps = kNoLimit);
+    Stop step() { return run(1); }
+    // For callbacks: the run returns before the next instruction.
+    void stop();
+    void reset();
+    void sendSerial(std::string_view bytes);
+    std::uint64_t steps() const;
+    // A hash of the whole state, as --digest prints it.
+    std::string digest() const;
+
+    // Hooks are called between two steps, and may do anything but run the machine. Ranges include both ends.
+    // Before each instruction in the range. A range of one address slows no other code.
+    Hook onCode(std::uint64_t first, std::uint64_t last, std::function<void(std::uint64_t pc)> callback);
+    // After each instruction that has touched the range of virtual addresses.
+    Hook onMemory(std::uint64_t first, std::uint64_t last, Accesses accesses,
+                  std::function<void(const MemoryAccess&)> callback);
+    // On a board the guest's handler is about to run, whatever the answer. A bare CPU is back at the
+    // instruction, and goes on from its pc if the answer is true.
+    Hook onException(std::function<bool(const Exception&)> callback);
+    void remove(Hook hook);
+
+    // Puts a device over whole pages of physical memory. Its callbacks come within an instruction, so they
+    // may call only stop(). Accesses are of 1 to 8 bytes.
+    void addDevice(std::uint64_t address, std::uint64_t bytes,
+                   std::function<std::uint64_t(std::uint64_t offset, unsigned bytes)> onRead,
+                   std::function<void(std::uint64_t offset, unsigned bytes, std::uint64_t value)> onWrite);
+
+    // It holds no hook, and nothing of a device that was added. A board must have no disk that it can write.
+    Snapshot snapshot();
+    // Into any machine that was made with the same arguments. It costs as much as has changed.
+    void restore(const Snapshot& snapshot);
+
+    class Core;
+
+private:
+    explicit Machine(std::unique_ptr<Core> core);
+
+    std::unique_ptr<Core> core_;
+};
+
+// The IR of that code, as `glassbox ir lift` prints it.
+std::string lift(Isa isa, std::span<const std::uint8_t> code);
+
+}  // namespace glassbox

@@ -1,0 +1,75 @@
+#include "frontend/api/page_keeper.h"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "emu/saved/archive.h"
+
+namespace glassbox::api {
+
+using Pages = std::remove_const_t<PageKeeper::Copy::element_type>;
+
+PageKeeper::PageKeeper(emu::Machine& machine)
+    : machine_(machine),
+      ram_(machine.bus().ram()),
+      base_(std::make_shared<Pages>(emu::frameAt(ram_.size()))),
+      written_(base_->size()) {
+    std::iota(written_.begin(), written_.end(), 0);
+    ram_.trackWrites([this](emu::PageFrame frame) { written_.push_back(frame); });
+    machine.executor().dropCaches();
+    take();
+}
+
+PageKeeper::Copy PageKeeper::take() {
+    if (!written_.empty()) {
+        const auto pages = std::make_shared<Pages>(*base_);
+        for (const emu::PageFrame frame : written_) {
+            const std::span held = ram_.view(u64{frame} * ir::kPageSize, ir::kPageSize);
+            const auto page = emu::isAllZeros(held) ? nullptr : std::make_shared<Page>();
+            if (page) {
+                std::ranges::copy(held, page->begin());
+            }
+            (*pages)[frame] = page;
+        }
+        base_ = pages;
+        forgetWrites();
+    }
+    return base_;
+}
+
+void PageKeeper::putBack(const Copy& copy) {
+    for (const emu::PageFrame frame : written_) {
+        putBack(frame, (*copy)[frame].get());
+    }
+    for (emu::PageFrame frame = 0; copy != base_ && frame < copy->size(); ++frame) {
+        if ((*copy)[frame] != (*base_)[frame]) {
+            putBack(frame, (*copy)[frame].get());
+        }
+    }
+    base_ = copy;
+    forgetWrites();
+}
+
+// Only what differs is written, so that code which shares a page with data keeps its translation.
+void PageKeeper::putBack(emu::PageFrame frame, const Page* page) {
+    constexpr u64 kPartBytes = 64;
+    static constexpr Page kZeros{};
+    const u8* wanted = (page != nullptr ? *page : kZeros).data();
+    for (u64 offset = 0; offset < ir::kPageSize; offset += kPartBytes) {
+        const u64 place = u64{frame} * ir::kPageSize + offset;
+        if (std::memcmp(ram_.view(place, kPartBytes).data(), wanted + offset, kPartBytes) != 0) {
+            std::memcpy(ram_.revert(place, kPartBytes).data(), wanted + offset, kPartBytes);
+        }
+    }
+}
+
+void PageKeeper::forgetWrites() {
+    for (const emu::PageFrame frame : written_) {
+        ram_.markUnwritten(frame);
+    }
+    machine_.executor().revokeWrites(written_);
+    written_.clear();
+}
+
+}  // namespace glassbox::api
