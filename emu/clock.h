@@ -11,6 +11,8 @@ namespace glassbox::emu {
 using Nanoseconds = std::chrono::nanoseconds;
 
 inline constexpr Nanoseconds kNever = Nanoseconds::max();
+// After 146 years. An idle guest waits for nothing that is later, so that sums of times cannot overflow.
+inline constexpr Nanoseconds kEndOfTime = kNever / 2;
 // A step takes 1 ns. These come on top, so that polled delays pass in few steps.
 inline constexpr Nanoseconds kDeviceAccessTime{1000};
 inline constexpr Nanoseconds kSpinTime{50};  // A yield, or a read of a counter.
@@ -26,7 +28,10 @@ public:
     // Fires each timer whose deadline has come: earliest first, then in order of construction.
     void fireDueTimers();
 
-    void visitState(StateVisitor& v) { v("now", now_); }
+    void visitState(StateVisitor& v) {
+        v("now", now_);
+        v.require(now_ >= Nanoseconds{0} && now_ < kEndOfTime + kEndOfTime / 2);
+    }
 
 private:
     friend class Timer;
@@ -49,6 +54,7 @@ public:
     void fireAt(Nanoseconds deadline);
     void cancel() { fireAt(kNever); }
     Nanoseconds deadline() const { return deadline_; }
+    bool isSet() const { return deadline_ != kNever; }
 
     void visitState(StateVisitor& v);
 

@@ -34,6 +34,9 @@ Moment Machine::moment() const {
 }
 
 void Machine::boot() {
+    if (beforeReset_ && steps() != 0) {
+        beforeReset_();
+    }
     clock_.fireDueTimers();
     ending_ = fate_ = std::nullopt;
     stepsAtBoot_ = steps();
@@ -167,7 +170,7 @@ void Machine::runSlice(Outside& outside, u64 stepLimit) {
 }
 
 void Machine::idle(Outside& outside, u64 stepLimit) {
-    const Nanoseconds deadline = clock_.nextDeadline();
+    const Nanoseconds deadline = clock_.nextDeadline() < kEndOfTime ? clock_.nextDeadline() : kNever;
     if (stepLimit != kNoStepLimit && outside.hasInputEnded() && (deadline == kNever || isDeaf_())) {
         ending_ = Ending::Halted;
     } else if (deadline > clock_.now()) {

@@ -81,6 +81,8 @@ public:
     void setDeafnessTest(std::function<bool()> isDeaf) { isDeaf_ = std::move(isDeaf); }
     // What the board does at each boot once the devices are reset: it resets the CPUs and loads the guest.
     void onBoot(std::function<void()> start) { start_ = std::move(start); }
+    // For a log: told of each boot but the first, while the old state is there.
+    void beforeReset(std::function<void()> listener) { beforeReset_ = std::move(listener); }
 
     // Power-on, or a reset. Time, the count of steps and RAM carry on. A board that needs the date or entropy
     // expects them in the queue by now.
@@ -120,7 +122,7 @@ private:
     Scheduler scheduler_{clock_};
     std::vector<NamedDevice> devices_;
     Executor executor_;
-    std::function<void()> start_;
+    std::function<void()> start_, beforeReset_;
     std::function<bool()> isDeaf_ = [] { return false; };
     GuestLog guestLog_;
     const Display* display_ = nullptr;

@@ -25,6 +25,10 @@ public:
     // The length of a list. A loader refuses one that is longer than its data could fill.
     virtual void length(u64& count) { (*this)("size", count); }
 
+    // A loader refuses fields for which this does not hold. It is for what the code relies on to be safe, and
+    // must hold for all that a guest can bring about.
+    virtual void require(bool /*holds*/) {}
+
     // A field is an object with a visitState(), an integer, an enum or an array of them, or one of those
     // below.
     template <typename Field>
@@ -37,6 +41,12 @@ public:
             static_assert(std::has_unique_object_representations_v<Field> && !std::is_pointer_v<Field>);
             bytes(name, {reinterpret_cast<u8*>(&field), sizeof(Field)});
         }
+        return *this;
+    }
+    StateVisitor& operator()(std::string_view name, bool& field) {
+        u8 byte = field ? 1 : 0;
+        (*this)(name, byte);
+        field = byte != 0;
         return *this;
     }
     StateVisitor& operator()(std::string_view name, std::string& field) { return list(name, field); }

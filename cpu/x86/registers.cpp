@@ -105,6 +105,7 @@ void X86Cpu::visitState(emu::StateVisitor& v) {
     Cpu::visitState(v);
     u32 flags = state_.flags();
     v("gpr", state_.gpr)("rflags", flags)("cpl", state_.cpl);
+    v.require(state_.cpl <= 3);
     state_.setFlags(flags);
     for (unsigned id = 0; id < kSegmentCount; ++id) {
         visitSegment(v, kSegmentNames[id], state_.segments[id]);

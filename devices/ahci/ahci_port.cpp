@@ -81,6 +81,7 @@ void AhciPort::visitState(emu::StateVisitor& v) {
     if (drive_) {
         v("drive", *drive_);
     }
+    v.require(lastSlot_ < kSlotCount && progress_.slot <= kNoSlot && (drive_ || !timer_.isSet()));
 }
 
 u32 AhciPort::command() const {

@@ -19,6 +19,9 @@ void ApicTimer::reset() {
 void ApicTimer::visitState(emu::StateVisitor& v) {
     v("timer", timer_)("zeroAt", zeroAt_)("tscDeadline", tscDeadline_)("initialCount", initialCount_);
     v("divide", divide_)("mode", mode_);
+    v.require(zeroAt_.count() >= 0 &&
+              (zeroAt_ == emu::kNever || zeroAt_ - clock_.now() < std::chrono::hours{1}));
+    v.require(mode_ != Mode::Periodic || (zeroAt_ == emu::kNever ? !timer_.isSet() : initialCount_ != 0));
 }
 
 emu::Nanoseconds ApicTimer::tick() const {

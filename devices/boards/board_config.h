@@ -137,6 +137,11 @@ struct BoardConfig {
     bool has(DeviceConfig::Kind kind) const {
         return std::ranges::count(devices, kind, &DeviceConfig::kind) != 0;
     }
+    bool hasWritableDrive() const {
+        return std::ranges::any_of(drives, [](const DriveConfig& drive) {
+            return !drive.disk.isReadOnly && !drive.disk.path.empty();
+        });
+    }
     unsigned mmioDeviceCount() const { return std::ranges::count(devices, false, &DeviceConfig::isOnPci); }
 
     void visitState(emu::StateVisitor& v) {

@@ -73,6 +73,7 @@ void CfiFlash::visitState(emu::StateVisitor& v) {
     v("phase", phase_)("errors", errors_)("writesLeft", writesLeft_)("bufferOffset", bufferOffset_)("buffer",
                                                                                                     buffer_);
     enter(phase_);
+    v.require(bufferOffset_ <= kBytes && buffer_.size() <= kBytes - bufferOffset_);
 }
 
 void CfiFlash::enter(Phase phase) {

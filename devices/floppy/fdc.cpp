@@ -44,6 +44,7 @@ void Fdc::visitState(emu::StateVisitor& v) {
     v("configuration", configuration_)("precompensation", precompensation_)("perpendicular", perpendicular_);
     v("lastSector", lastSector_)("isLocked", isLocked_);
     v("job", job_)("place", place_)("sectorsDone", sectorsDone_);
+    v.require(phase_ != Phase::Polled || position_ < buffer_.size());
 }
 
 void Fdc::setOutput(u32 value) {

@@ -23,6 +23,7 @@ void GicPriorities::reset() {
 void GicPriorities::visitState(emu::StateVisitor& v) {
     v("control", control_)("priorityMask", priorityMask_)("binaryPoint", binaryPoint_);
     v("group1BinaryPoint", group1BinaryPoint_)("activePriorities", activePriorities_);
+    v.require(std::max(binaryPoint_, group1BinaryPoint_) < 8);
 }
 
 // 3.3.3: the part of a priority that counts for preemption.

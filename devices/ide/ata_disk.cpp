@@ -40,6 +40,7 @@ void AtaDisk::reset() {
 void AtaDisk::visitState(emu::StateVisitor& v) {
     Drive::visitState(v);
     v("geometry", geometry_)("multiple", multiple_);
+    v.require(multiple_ <= kMostMultiple);
 }
 
 bool AtaDisk::execute(u8 command) {

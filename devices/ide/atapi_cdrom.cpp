@@ -8,7 +8,7 @@ namespace {
 
 constexpr u8 kDeviceReset = 0x08, kReadSectors = 0x20, kPacket = 0xa0, kIdentifyPacketDevice = 0xa1;
 constexpr u8 kIsCommand = 1 << 0, kToHost = 1 << 1;  // The interrupt reason, in the count register.
-constexpr u32 kPacketBytes = 12, kMostBlockBytes = 0xfffe;
+constexpr u32 kMostBlockBytes = 0xfffe;
 constexpr u8 kRead12 = 0xa8;
 
 // Fills in a reply's first two bytes, which count the rest.
@@ -26,6 +26,7 @@ void AtapiCdrom::visitState(emu::StateVisitor& v) {
     Drive::visitState(v);
     v("blockBytes", blockBytes_)("sense", sense_)("isInPacket", isInPacket_)("isLocked", isLocked_)("isOpen",
                                                                                                     isOpen_);
+    v.require(blockBytes_ <= kMostBlockBytes);
 }
 
 void AtapiCdrom::showSignature() {

@@ -43,6 +43,21 @@ void Drive::visitState(emu::StateVisitor& v) {
     v("access", access_)("taskFile", taskFile_)("transfer", transfer_)("reply", reply_)("block", block_);
     v("position", position_)("phase", phase_)("status", status_)("error", error_)("dmaMode", dmaMode_);
     v("wantsInterrupt", wantsInterrupt_);
+    v.require(phase_ == Phase::Idle || isTransferSound());
+    v.require(!access_.isSet() || phase_ == Phase::Fetching || phase_ == Phase::Storing);
+}
+
+bool Drive::isTransferSound() const {
+    const auto& [offset, bytes, blockBytes, kind, padding] = transfer_;
+    if (kind == Kind::Packet) {
+        return phase_ == Phase::Out && block_.size() == kPacketBytes && position_ < kPacketBytes;
+    }
+    const bool hasData =
+        kind == Kind::Reply ? offset <= reply_.size() && bytes <= reply_.size() - offset : medium_ != nullptr;
+    const bool fitsPhase = kind == Kind::Write ? (phase_ == Phase::Out || phase_ == Phase::Storing) &&
+                                                     position_ < block_.size() && block_.size() <= bytes
+                                               : phase_ == Phase::In || phase_ == Phase::Fetching;
+    return kind < Kind::Packet && hasData && blockBytes <= UINT16_MAX && (fitsPhase || phase_ == Phase::Dma);
 }
 
 void Drive::softReset() {
@@ -228,6 +243,7 @@ void Drive::writeData(unsigned bytes, u32 value) {
         return;
     }
     if (transfer_.kind == Kind::Packet) {
+        enter(Phase::Idle);
         executePacket(std::exchange(block_, {}));
     } else {
         enter(Phase::Storing);

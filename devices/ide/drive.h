@@ -73,7 +73,7 @@ protected:
         std::array<u8, 3> padding{};
     };
     static constexpr u8 kAborted = 1 << 2, kSectorNotFound = 1 << 4;  // In the error register.
-    static constexpr u32 kIdentityBytes = 512;
+    static constexpr u32 kIdentityBytes = 512, kPacketBytes = 12;
     // Commands that both kinds of device know.
     static constexpr u8 kIdentifyDevice = 0xec, kFlushCache = 0xe7;
     using Identity = std::array<u16, kIdentityBytes / 2>;
@@ -101,6 +101,7 @@ private:
     // The data has all moved, or the medium has failed.
     virtual void conclude(bool succeeded, bool byProgrammedInput) = 0;
 
+    bool isTransferSound() const;
     bool executeCommon(u8 command);
     bool setFeature();
     bool fetch(std::span<u8> into);

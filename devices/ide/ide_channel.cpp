@@ -68,6 +68,7 @@ void IdeChannel::visitState(emu::StateVisitor& v) {
     v("dma", dma_)("unit", unit_)("control", control_)("dmaCommand", dmaCommand_)("dmaStatus", dmaStatus_);
     v("table", table_)("nextDescriptor", nextDescriptor_)("level", level_);
     forEachDrive([&](Drive& drive) { v(&drive == drives_[0].get() ? "drive0" : "drive1", drive); });
+    v.require(unit_ < drives_.size() && (!dma_.isSet() || selected() != nullptr));
 }
 
 // The cable moves whole words, even for an access of one byte.

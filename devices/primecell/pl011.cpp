@@ -73,6 +73,7 @@ void Pl011::visitState(emu::StateVisitor& v) {
     v("integerDivisor", integerDivisor_)("fractionDivisor", fractionDivisor_)("lineControl", lineControl_);
     v("control", control_)("levels", levels_)("enabled", enabled_)("status", status_)("dmaControl",
                                                                                       dmaControl_);
+    v.require(fifo_.count <= depth() && fifo_.burst <= kFifoBytes);
 }
 
 u32 Pl011::identification(unsigned index) const { return primeCellIdByte(0x00141011, index); }

@@ -72,6 +72,10 @@ void CmosRtc::reset() {
 void CmosRtc::visitState(emu::StateVisitor& v) {
     v("cells", cells_)("index", index_)("update", update_)("periodic", periodic_)("settledAt", settledAt_);
     v("nextSecond", nextSecond_);
+    v.require(index_ < cells_.size() && settledAt_ >= 0s && settledAt_ <= clock_.now());
+    v.require(update_.deadline() >= 0s &&
+              (!update_.isSet() || (update_.deadline() == nextSecond_ && nextSecond_ > clock_.now() - 1s &&
+                                    nextSecond_ <= clock_.now() + 1s)));
 }
 
 void CmosRtc::setDate(u64 secondsSince1970) {

@@ -41,6 +41,8 @@ void Pit::reset() {
 void Pit::visitState(emu::StateVisitor& v) {
     v("counter0", counters_[0])("counter1", counters_[1])("counter2", counters_[2]);
     v("edge", edge_)("edgeTick", edgeTick_)("port61", port61_);
+    v.require(!edge_.isSet() || edge_.deadline() == kInputClock.timeOf(edgeTick_));
+    v.require(!edge_.isSet() || edge_.deadline() > clock_.now() - std::chrono::seconds{1});
 }
 
 u64 Pit::now() const { return kInputClock.ticksAt(clock_.now()); }

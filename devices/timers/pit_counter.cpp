@@ -12,6 +12,7 @@ void PitCounter::visitState(emu::StateVisitor& v) {
     v("lowByte", lowByte_)("status", status_)("gate", gate_)("hasCount", hasCount_)("isLatched", isLatched_);
     v("isStatusLatched", isStatusLatched_)("readsHighByte", readsHighByte_)("writesHighByte",
                                                                             writesHighByte_);
+    v.require(current_.count - 1 <= UINT16_MAX && next_.count - 1 <= UINT16_MAX);
 }
 
 PitCounter::Mode PitCounter::mode() const {

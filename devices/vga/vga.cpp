@@ -93,6 +93,11 @@ void Vga::visitState(emu::StateVisitor& v) {
     v("sequencerIndex", sequencerIndex_)("graphicsIndex", graphicsIndex_)("crtcIndex", crtcIndex_);
     v("vbeIndex", vbeIndex_)("readPosition", readPosition_)("writePosition", writePosition_);
     v("expectsAttributeData", expectsAttributeData_)("isReadingPalette", isReadingPalette_);
+    v.require(std::max(readPosition_, writePosition_) < r_.palette.size() &&
+              r_.vbe[kMemoryBanks] == kMemoryBytes >> 16);
+    if (v.isLoading() && r_.isVbeOn()) {
+        fitVbeMode();
+    }
 }
 
 emu::Picture Vga::capture() const {

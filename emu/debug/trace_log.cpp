@@ -67,6 +67,14 @@ void startTrace(Machine& machine, const Symbols& symbols, const TraceOptions& op
             cpu->exceptions().listen(note);
         }
     }
+    if (options.resets) {
+        machine.beforeReset([=, &machine] {
+            for (const std::unique_ptr<Cpu>& cpu : machine.cpus()) {
+                write(fmt::format("CPU Reset (CPU {}) at step {}, in {}", cpu->index(), machine.steps(),
+                                  registerTable(*cpu).text()));
+            }
+        });
+    }
     if (options.guestErrors || options.unimplemented) {
         machine.guestLog().listen([=](GuestLog::Topic topic, std::string_view message) {
             // What is not implemented counts as an error too: it failed.

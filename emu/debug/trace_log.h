@@ -19,6 +19,7 @@ struct TraceOptions {
     bool instructions = false;
     bool ops = false;
     bool exceptions = false;
+    bool resets = false;
     bool guestErrors = false;
     bool unimplemented = false;
     std::vector<Range> ranges;  // Of code addresses. With none, everything is logged.

@@ -35,6 +35,12 @@ RawDisk::RawDisk(std::string_view role, const DiskSpec& spec)
     }
 }
 
+RawDisk::~RawDisk() {
+    if (isUnflushed_) {
+        RawDisk::flush();
+    }
+}
+
 // Each takes its own locks before it looks, so two that start together cannot both go on. A file system with
 // no locks is used without.
 void RawDisk::lock() const {
@@ -68,10 +74,12 @@ bool RawDisk::read(u64 offset, std::span<u8> into) {
 }
 
 bool RawDisk::write(u64 offset, std::span<const u8> bytes) {
+    isUnflushed_ = true;
     return pwrite(file_.descriptor(), bytes.data(), bytes.size(), offset) == std::ssize(bytes);
 }
 
 bool RawDisk::flush() {
+    isUnflushed_ = false;
     return isReadOnly_ || cache_ == DiskSpec::Cache::Unsafe || fdatasync(file_.descriptor()) == 0;
 }
 

@@ -11,6 +11,9 @@ class RawDisk : public Disk {
 public:
     // It heeds all of the spec but the format.
     RawDisk(std::string_view role, const DiskSpec& spec);
+    RawDisk(const RawDisk&) = delete;
+    RawDisk& operator=(const RawDisk&) = delete;
+    ~RawDisk() override;
 
     const File& file() const { return file_; }
 
@@ -29,6 +32,7 @@ private:
     DiskSpec::Cache cache_;
     File file_;
     u64 size_;
+    bool isUnflushed_ = false;
 };
 
 }  // namespace glassbox::emu

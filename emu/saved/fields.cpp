@@ -84,6 +84,12 @@ public:
         }
     }
 
+    void require(bool holds) override {
+        if (!holds) {
+            throw InputError(fmt::format("the state of {} is not possible", quote(pathOf(""))));
+        }
+    }
+
     void finish() const {
         if (!unread_.empty()) {
             throw InputError(fmt::format("the field {} is unknown; it may be from a newer Glassbox",

@@ -79,10 +79,7 @@ emu::Machine& Machine::Core::machine() {
 }
 
 api::PageKeeper& Machine::Core::pages() {
-    const auto isWritable = [](const devices::DriveConfig& drive) {
-        return !drive.disk.isReadOnly && !drive.disk.path.empty();
-    };
-    if (session_ && std::ranges::any_of(session_->options().config.drives, isWritable)) {
+    if (session_ && session_->options().config.hasWritableDrive()) {
         throw Error("a snapshot in memory cannot hold a disk; give it readonly=on");
     }
     return pages_ ? *pages_ : pages_.emplace(machine());

@@ -28,6 +28,7 @@ struct Request : RunOptions {
     enum class Query : u8 { None, Help, Version, Boards, Cpus, Devices, Chardevs };
     Query query = Query::None;
     bool hasSerial = false;
+    unsigned serialCount = 0;
     bool hasNoGraphic = false;
     bool hasNoDisplay = false;
     bool hasDefaults = true;
@@ -131,13 +132,18 @@ void setCpuCount(Request& request, Value text) {
     request.config.cpuCount = count.value_or(product);
 }
 
+// As in QEMU 7.2, "none" takes up no port.
 void addSerial(Request& request, Value text) {
-    if (request.furtherSerials.size() + 1 == emu::kSerialChannels.size()) {
+    request.hasSerial = true;
+    if (text == "none") {
+        return;
+    }
+    if (++request.serialCount > emu::kSerialChannels.size()) {
         throw InputError("there are only four serial ports");
     }
-    if (!std::exchange(request.hasSerial, true)) {
+    if (request.serialCount == 1) {
         request.serial = parseChardev(text);
-    } else if (text != "none") {
+    } else {
         request.furtherSerials.push_back(parseChardev(text));
         request.demands.emplace_back("pc", "a second -serial");
     }
@@ -295,13 +301,14 @@ std::vector<Flag> flagTable(Request& r) {
         {"-monitor", "TARGET", "where the monitor is, other than behind Ctrl-A c; as for -serial",
          with(setMonitor)},
         {"-mon", "chardev=NAME", "the same, on a -chardev", with(setMonitorChardev)},
+        {"-echr", "1", "the escape key is Ctrl-A", only("1")},
         {"-parallel", "none", "no parallel port", only("none")},
         {"-name", "NAME", "for the window's title", with(setName)},
         {"-pidfile", "FILE", "write the process's id there", path(r.pidFile)},
         {"-no-user-config", "", "read no file of settings, as is always so", [](Value) {}},
         {"-no-shutdown", "", "pause, and do not exit, when the guest switches off", assign(r.staysOn, true)},
         {"-no-reboot", "", "exit when the guest asks for a reset", assign(r.reboots, false)},
-        {"-d", "LOG,...", "in_asm, op, int, guest_errors or unimp",
+        {"-d", "LOG,...", "in_asm, op, int, cpu_reset, guest_errors or unimp",
          [&r](Value value) { chooseLogs(r.trace, value); }},
         {"-D", "FILE", "write those logs there instead of on standard error", store(r.traceFile)},
         {"-dfilter", "RANGE,...", "log only this code: FIRST..LAST, FIRST+SIZE or LAST-SIZE",

@@ -75,9 +75,6 @@ Session::Session(RunOptions options)
         gdbListener_.emplace("gdb", *options_.gdb);
     }
     archivist_.start(*machine_);
-    if (options_.face == Face::Plain && !(options_.savePath + options_.recordPath).empty()) {
-        host_.addPeer(interruption_.emplace());
-    }
     if (!options_.pidFile.empty()) {
         const std::string line = fmt::format("{}\n", getpid());
         emu::File{"pid file", options_.pidFile, emu::File::Mode::Create}.write(
@@ -94,6 +91,11 @@ Session::Session(RunOptions options)
         printNotice("KVM is not used; the CPU is emulated");
     }
     consoles_.announce();
+    const bool hasThingsToFinish =
+        options_.config.hasWritableDrive() || !(options_.savePath + options_.recordPath).empty();
+    if (options_.face == Face::Plain && hasThingsToFinish) {
+        host_.addPeer(interruption_.emplace());
+    }
 }
 
 // A replay holds all that arrived, and must not talk to anyone again.

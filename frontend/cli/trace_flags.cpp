@@ -13,11 +13,10 @@ namespace glassbox::cli {
 using emu::TraceOptions;
 
 void chooseLogs(TraceOptions& options, std::string_view names) {
-    const std::map<std::string, bool TraceOptions::*> logs{{"in_asm", &TraceOptions::instructions},
-                                                           {"op", &TraceOptions::ops},
-                                                           {"int", &TraceOptions::exceptions},
-                                                           {"guest_errors", &TraceOptions::guestErrors},
-                                                           {"unimp", &TraceOptions::unimplemented}};
+    const std::map<std::string, bool TraceOptions::*> logs{
+        {"in_asm", &TraceOptions::instructions},      {"op", &TraceOptions::ops},
+        {"int", &TraceOptions::exceptions},           {"cpu_reset", &TraceOptions::resets},
+        {"guest_errors", &TraceOptions::guestErrors}, {"unimp", &TraceOptions::unimplemented}};
     for (const std::string& name : emu::splitAtCommas(names)) {
         const auto found = logs.find(name);
         if (found == logs.end()) {

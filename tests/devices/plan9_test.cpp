@@ -156,7 +156,7 @@ TEST_CASE_METHOD(ShareBench, "9p answers cut requests, and survives any reply of
     attach();
     CHECK((send(kWalk, fid(0)) == EPROTO && send(kWrite, fid(0).le(8, 0).le(4, 99)) == EPROTO));
     CHECK((send(250, {}) == EOPNOTSUPP && server->answer({}, 64)[4] == kError));
-    const Bytes reply = GENERATE(Bytes{}, Bytes{0});
+    Bytes reply = GENERATE(Bytes{}, Bytes{0});
     inputs.setGoBetween([&](const auto&) { return reply; });
     CHECK(walk(1, {"sub"}) == (reply.empty() ? EIO : EPROTO));
 }

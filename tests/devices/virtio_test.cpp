@@ -1,5 +1,7 @@
 // Offsets and layouts are those of VIRTIO 1.1, and events those of Linux's input-event-codes.h.
 
+#include <map>
+
 #include "devices/virtio/block.h"
 #include "devices/virtio/console.h"
 #include "devices/virtio/entropy.h"
@@ -225,7 +227,7 @@ TEST_CASE("virtio's random numbers follow from the machine's entropy") {
         virtio::Entropy source{bench.bus, bench.inputs};
         bench.inputs.pushNumber(Channel::Entropy, seed);
         bench.start(source, 0);
-        const Bytes first = bench.exchange({}, 33);
+        Bytes first = bench.exchange({}, 33);
         CHECK((first.size() == 33 && bench.exchange({}, 33) != first));
         return first;
     };

@@ -2,6 +2,7 @@
 
 #include "emu/host/disk_image.h"
 
+#include <fmt/core.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -116,8 +117,10 @@ TEST_CASE_METHOD(Images, "a kill during writes leaves at worst leaked clusters, 
         std::vector<u8> model(kDiskBytes);
         const pid_t writer = fork();
         REQUIRE(writer >= 0);
-        while (writer == 0) {
-            scribble(*disk, model);
+        if (writer == 0) {
+            for (;;) {
+                scribble(*disk, model);
+            }
         }
         usleep(random() % 5000);
         kill(writer, SIGKILL);

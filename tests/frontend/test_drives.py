@@ -1,8 +1,11 @@
 """-drive, -device and -fsdev."""
 
+import os
 from pathlib import Path
+from signal import SIGINT, SIGTERM
+from subprocess import PIPE, Popen
 
-from harness import ProgramTest, boot, execute, glassbox, rom
+from harness import GLASSBOX, ProgramTest, boot, execute, glassbox, read_until, rom
 
 SECTOR = rom("pc/sector.bin")
 
@@ -40,6 +43,22 @@ class Drives(ProgramTest):
                 result = glassbox("run", "-nographic", *flags.split())
                 self.assertEqual(result.returncode, 0, result.stderr)
                 self.assertIn(b"boot sector", result.stdout)
+
+    def test_a_signal_flushes_what_was_written(self) -> None:
+        for number in (SIGINT, SIGTERM):
+            with self.subTest(number):
+                log, image = self.folder / "calls", rom("sectors/notebook.img")
+                disk, pid = self.save("disk", image.read_bytes().ljust(4096, b"\0")), self.folder / "pid"
+                flags = ("-hda", disk, "-display", "none", "-serial", "stdio", "-pidfile", pid)
+                command = ("strace", "-f", "-o", log, "-e", "pwrite64,fdatasync", GLASSBOX, "run", *flags)
+                with Popen([str(word) for word in command], stdin=PIPE, stdout=PIPE, bufsize=0) as machine:
+                    assert machine.stdin and machine.stdout
+                    read_until(machine.stdout.fileno(), b"\n")
+                    machine.stdin.write(b"z")
+                    read_until(machine.stdout.fileno(), b"z")
+                    os.kill(int(pid.read_text()), number)
+                order = rf"(?s)pwrite.*{number.name}.*fdatasync.*killed by {number.name}"
+                self.assertRegex(log.read_text(), order)
 
     def test_a_device_lists_its_properties(self) -> None:
         self.assertIn(b"\n  mount_tag\n", glassbox("run", "-device", "virtio-9p-pci,help").stdout)

@@ -101,7 +101,7 @@ class Monitor(Conversation):
     def test_keys_the_screen_and_a_second_port_are_recorded(self) -> None:
         sector, recording = self.folder / "relay.img", self.folder / "recording"
         execute("nasm", self.save("relay.asm", RELAY), "-o", sector)
-        first = ("-chardev", "stdio,id=c,mux=on,signal=off", "-serial", "chardev:c", "-mon", "chardev=c")
+        first = "-serial none -chardev stdio,id=c,mux=on,signal=off -serial chardev:c -mon chardev=c".split()
         self.launch(sector, *first, "-serial", "tcp::0,server=on", "--record", recording)
         second = self.call()
         self.say(b"", b">")
@@ -179,6 +179,11 @@ class OtherFlags(ProgramTest):
             result = boot(rom("hello.elf"), *flags.split(), "-name", "guest=a")
             self.assertEqual(result.returncode, 0)
             self.assertRegex(result.stderr, rb"\Aglassbox: KVM is not used[^\n]*\n\Z")
+
+    def test_resets_are_logged(self) -> None:
+        result = boot(rom("reset.elf"), "-d", "cpu_reset", "--stop-after", 10_000)
+        entry = rb"(?s)\ACPU Reset \(CPU 0\) at step \d+, in AArch64 EL1.*x0 +0*84000009"
+        self.assertRegex(result.stderr, entry)
 
     def test_the_pid_file(self) -> None:
         path = self.folder / "pid"

@@ -35,7 +35,8 @@ class Package(WindowTest):
 
     def test_the_examples_build_against_it(self) -> None:
         source = self.usr / "share/doc/glassbox/examples"
-        for command in (("-S", source, "-B", self.folder, f"-DCMAKE_PREFIX_PATH={self.usr}"), ("--build", self.folder)):
+        configure = ("-S", source, "-B", self.folder, f"-DCMAKE_PREFIX_PATH={self.usr}")
+        for command in (configure, ("--build", self.folder)):
             result = execute("cmake", *command)
             self.assertEqual(result.returncode, 0, result.stderr)
         self.assert_prints(execute(self.folder / "call_function"), b"gcd(1071, 462) = 21, in 20 steps\n")
@@ -52,7 +53,8 @@ class Package(WindowTest):
         ):
             script = '. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _glassbox; echo "${COMPREPLY[@]}"'
             completion = self.usr / "share/bash-completion/completions" / line.split()[0]
-            self.assert_prints(execute("bash", "-c", script, completion, *line.split()), f"{wanted}\n".encode())
+            result = execute("bash", "-c", script, completion, *line.split())
+            self.assert_prints(result, f"{wanted}\n".encode())
 
     def test_the_manual_page_has_no_faults(self) -> None:
         result = execute("groff", "-man", "-ww", "-Tascii", self.usr / "share/man/man1/glassbox-system-arm.1")

@@ -1,0 +1,90 @@
+#include "tests/hardening/target.h"
+
+#include <random>
+
+#include "frontend/cli/property_list.h"
+#include "frontend/cli/run_options.h"
+
+namespace glassbox::hardening {
+
+namespace {
+
+struct Nowhere final : emu::Outside, emu::CharSink, emu::FrameSink {
+    void put(u8) override {}
+    void send(std::span<const u8>) override {}
+    void exchange(emu::InputQueue&) override {}
+    emu::Nanoseconds idle(const emu::InputQueue&, emu::Nanoseconds, emu::Nanoseconds deadline) override {
+        return deadline;
+    }
+    bool hasInputEnded() const override { return true; }
+    bool wantsToQuit() const override { return false; }
+};
+
+Nowhere& theNowhere() {
+    static Nowhere one;
+    return one;
+}
+
+}  // namespace
+
+std::vector<Target> targets() {
+    std::vector<Target> all;
+    for (const std::span<const Target> some : {parserTargets(), machineTargets(), codeTargets()}) {
+        all.insert(all.end(), some.begin(), some.end());
+    }
+    return all;
+}
+
+bool attempt(const Target& target, std::span<const u8> input) {
+    const std::filesystem::path before = std::filesystem::current_path();
+    std::filesystem::current_path(scratch().root);
+    bool isTaken = true;
+    try {
+        Dice dice{input};
+        target.run(dice);
+    } catch (const emu::InputError&) {
+        isTaken = false;
+    }
+    std::filesystem::current_path(before);
+    return isTaken;
+}
+
+const test::ScratchFolder& scratch() {
+    static const test::ScratchFolder folder;
+    return folder;
+}
+
+void save(const std::string& name, std::span<const u8> contents) {
+    emu::File{"input", scratch().root / name, emu::File::Mode::Create}.write(contents);
+}
+
+Bytes load(const std::string& path) { return Bytes{}.add(emu::File{"seed", path}.contents()); }
+
+std::vector<Bytes> randomSeeds() {
+    std::mt19937 random;
+    std::vector<Bytes> seeds(32, Bytes(1024));
+    for (Bytes& seed : seeds) {
+        std::ranges::generate(seed, std::ref(random));
+    }
+    return seeds;
+}
+
+std::unique_ptr<emu::Machine> build(const std::string& flags) {
+    const std::vector<std::string> words = cli::splitAtSpaces(flags);
+    cli::RunOptions options =
+        cli::parseRunOptions(std::vector<std::string_view>(words.begin(), words.end()), {}, cli::Face::Plain)
+            .value();
+    auto channel = static_cast<unsigned>(emu::Channel::Network);
+    for (devices::NetworkConfig& network : options.config.networks) {
+        network.link = {&theNowhere(), static_cast<emu::Channel>(channel++)};
+    }
+    options.config.engine.compileAfter = 0;
+    options.config.engine.codeCacheBytes = 8 << 20;
+    std::unique_ptr<emu::Machine> machine = options.board->build(options.config, theNowhere());
+    machine->boot();
+    return machine;
+}
+
+emu::Outside& nowhere() { return theNowhere(); }
+
+}  // namespace glassbox::hardening
