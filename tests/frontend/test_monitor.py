@@ -182,8 +182,9 @@ class OtherFlags(ProgramTest):
 
     def test_resets_are_logged(self) -> None:
         result = boot(rom("reset.elf"), "-d", "cpu_reset", "--stop-after", 10_000)
-        entry = rb"(?s)\ACPU Reset \(CPU 0\) at step \d+, in AArch64 EL1.*x0 +0*84000009"
-        self.assertRegex(result.stderr, entry)
+        # The guest counts its boots in x2.
+        entry = rb"(?s)CPU Reset \(CPU 0\) at step \d+, in AArch64 EL1.*?x2 +0*(\d)\n"
+        self.assertEqual(re.findall(entry, result.stderr), [b"1", b"2"])
 
     def test_the_pid_file(self) -> None:
         path = self.folder / "pid"

@@ -11,6 +11,8 @@
 namespace glassbox::x86::test {
 namespace {
 
+constexpr u32 kUnderflowFlag = 0x10, kInexactFlag = 0x20;
+
 template <typename Word>
 void adopt(Word& host, Word ours, u64 bits) {
     host ^= (host ^ ours) & bits;
@@ -37,6 +39,10 @@ public:
         if (host_.rip == start_.rip && host_.exception != Exception::InvalidOpcode) {
             return afterFault();
         }
+        // Intel's CPUs do not look at a destination that an unmasked x87 exception spares, and AMD's do.
+        if (raisesUnmasked(host_) && isGeneralOrPageFault(ours_) && sample_.isOneOf({"fstp", "fbstp"})) {
+            host_ = ours_;
+        }
         allowForIntegers();
         allowForX87();
         allowForVectors();
@@ -50,11 +56,14 @@ private:
         }
     }
 
+    bool raisesUnmasked(const Snapshot& end) const {
+        return (end.vectors.status & ~start_.vectors.status & fsw::kSummaryAndBusy) != 0;
+    }
+
     // An instruction with many accesses may have made some of them.
     void afterFault() {
         // Bytes that a mask or an unmasked x87 exception spares may fault all the same.
-        const bool sparesBytes = sample_.isOneOf({"maskmovq", "maskmovdqu"}) ||
-                                 (ours_.vectors.status & ~start_.vectors.status & fsw::kSummaryAndBusy) != 0;
+        const bool sparesBytes = sample_.isOneOf({"maskmovq", "maskmovdqu"}) || raisesUnmasked(ours_);
         // AMD's CPUs raise #GP for an access across 4 GiB, and may find the end of an image unmapped before
         // they find a reserved bit in it.
         const bool isEitherFault = (isGeneralOrPageFault(host_) && isGeneralOrPageFault(ours_)) &&
@@ -76,6 +85,14 @@ private:
         if (sample_.isOneOf({"dpps", "dppd"})) {  // It may stop after any of its steps.
             adopt(host_.vectors.mxcsr, ours_.vectors.mxcsr, kAllExceptions);
         }
+        // Only Intel's CPUs call an unmasked underflow to half precision inexact too.
+        if (sample_.isOneOf({"cvtps2ph"}) && (host_.vectors.mxcsr & kUnderflowFlag) != 0 &&
+            (host_.vectors.mxcsr & kUnderflowFlag << mxcsr::kMaskShift) == 0) {
+            adopt(host_.vectors.mxcsr, ours_.vectors.mxcsr, kInexactFlag);
+        }
+        if (memory == sample_.operands.data() && isGeneralOrPageFault(ours_)) {
+            afterFaultingStore();
+        }
         if (isPiecemeal && host_.exception != Exception::X87Error) {
             host_.data = ours_.data;
             host_.vectors = ours_.vectors;
@@ -84,6 +101,24 @@ private:
         if (host_.exception == Exception::DivideError ||
             sample_.info.meta.category == ZYDIS_CATEGORY_STRINGOP) {
             adopt(host_.flags, ours_.flags, rflags::kStatus);
+        }
+    }
+
+    // Intel's CPUs have done the instruction's other work by then, and AMD's have not.
+    void afterFaultingStore() {
+        if (sample_.isOneOf({"cvtps2ph"})) {
+            adopt(host_.vectors.mxcsr, ours_.vectors.mxcsr, kAllExceptions);
+            host_.exception = host_.exception == Exception::SimdError ? ours_.exception : host_.exception;
+        }
+        constexpr u32 kTop = 7 << fsw::kTopShift;
+        const ZydisDecodedOperand& source = sample_.operands[1];
+        if (source.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            ZydisRegisterGetClass(source.reg.value) == ZYDIS_REGCLASS_MMX &&
+            (host_.vectors.status & kTop) == 0) {
+            host_.vectors.status |= start_.vectors.status & kTop;
+            auto& stack = host_.vectors.st;
+            std::rotate(stack.begin(), stack.begin() + ((start_.vectors.status & kTop) >> fsw::kTopShift),
+                        stack.end());
         }
     }
 
@@ -123,6 +158,14 @@ private:
             (host_.vectors.status & ours_.vectors.status & fsw::kC2) != 0) {
             host_.vectors = ours_.vectors;  // How far a partial reduction goes.
         }
+        // A denormal that comes through untouched underflows on AMD's CPUs, and not on Intel's.
+        const long double second = valueOf(start_.vectors.st[1]);
+        const bool isUntouched = (sample_.isOneOf({"fscale"}) && second == 0) ||
+                                 (sample_.isOneOf({"fprem", "fprem1"}) && std::isinf(second));
+        if (isUntouched && raisesUnmasked(ours_) && !raisesUnmasked(host_) &&
+            host_.vectors.st == start_.vectors.st) {
+            host_.vectors = ours_.vectors;
+        }
         if (sample_.isOneOf({"fsin", "fcos", "fsincos", "fptan", "fpatan", "f2xm1", "fyl2x", "fyl2xp1"})) {
             allowForTranscendentals();
         }
@@ -131,7 +174,6 @@ private:
     // Intel SDM vol. 1, 8.3.10: hardware is within 1.5 units in the last place. Rounding decides C1, and
     // underflow at its edge.
     void allowForTranscendentals() {
-        constexpr u32 kUnderflowFlag = 0x10;
         const u32 flagsDiffer = host_.vectors.status ^ ours_.vectors.status;
         const long double operand = std::fabs(valueOf(start_.vectors.st[0]));
         if ((sample_.isOneOf({"f2xm1"}) && operand > 1 && !std::isinf(operand)) ||
