@@ -168,7 +168,8 @@ TEST_CASE("snapshots go back and forth, and into other machines on other threads
         return own.digest();
     };
     std::future other = std::async(std::launch::async, finish, Machine::bare(Isa::X86_64, kRamBytes));
-    CHECK(finish(std::move(machine)) == atEnd);
+    const auto here = finish(std::move(machine));
+    CHECK(here == atEnd);
     CHECK(other.get() == atEnd);
     CHECK_THROWS_AS(Machine::bare(Isa::A64, kRamBytes).restore(middle), Error);
 }

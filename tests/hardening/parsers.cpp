@@ -188,17 +188,18 @@ void parseCommandLine(Dice& dice) {
 }
 
 std::vector<Bytes> commandLines() {
-    return texts(
-        {"-M\nq35,accel=tcg\n-cpu\nmax,+avx,-sse3,vendor=AuthenticAMD\n-m\n1.5G\n-smp\n2,cores=2\n-"
-         "boot\norder=dc",
-         "-drive\nfile=a,,b,if=none,id=d,format=qcow2\n-device\nide-hd,drive=d,bus=ide.1,bootindex=1\n-"
-         "fda\nf\n-cdrom\nc",
-         "-nic\nuser,model=virtio,mac=2:0:0:0:0:1,hostfwd=udp::1-:2,net=10.1.0.0\n-net\nnic\n-rtc\nbase=2006-"
-         "06-17",
-         "-M\nvirt\n-chardev\nsocket,id=c,port=1,server\n-serial\nmon:chardev:c\n-gdb\ntcp:[::1]:2\n-"
-         "semihosting-config\narg=a",
-         "-virtfs\nlocal,path=.,mount_tag=t\n-device\nvirtio-rng,addr=1f.7\n-d\nint\n-dfilter\n1+2\n--pass-"
-         "on=^a+\n--timeout=.5"});
+    std::vector<Bytes> lines = texts({
+        "-M q35,accel=tcg -cpu max,+avx,-sse3,vendor=AuthenticAMD -m 1.5G -smp 2,cores=2 -boot order=dc",
+        "-drive file=a,,b,if=none,id=d,format=qcow2 -device ide-hd,drive=d,bus=ide.1,bootindex=1 -fda f",
+        "-nic user,model=virtio,mac=2:0:0:0:0:1,hostfwd=udp::1-:2,net=10.1.0.0 -net nic -cdrom c",
+        "-M virt -chardev socket,id=c,port=1,server -serial mon:chardev:c -semihosting-config arg=a",
+        "-virtfs local,path=.,mount_tag=t -device virtio-rng,addr=1f.7 -rtc base=2006-06-17",
+        "-gdb tcp:[::1]:2 -d int -dfilter 1+2 --pass-on=^a+ --timeout=.5",
+    });
+    for (Bytes& line : lines) {
+        std::ranges::replace(line, ' ', '\n');
+    }
+    return lines;
 }
 
 constexpr std::array kTargets{
