@@ -22,8 +22,7 @@ constexpr u64 kMostBytesAtOnce = 4 << 20;
 u64 AhciPort::headerAddress() const { return (u64{listHigh_} << 32 | listLow_) + lastSlot_ * kHeaderBytes; }
 
 void AhciPort::schedule() {
-    if (issued_ != 0 && progress_.slot == kNoSlot && !hasFailed_ && hasLink() &&
-        timer_.deadline() == emu::kNever) {
+    if (issued_ != 0 && progress_.slot == kNoSlot && !hasFailed_ && hasLink() && !timer_.isSet()) {
         timer_.fireAt(clock_.now() + Drive::kAccessTime);
     }
 }

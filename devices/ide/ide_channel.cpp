@@ -194,7 +194,7 @@ void IdeChannel::update() {
     const Drive* drive = selected();
     const bool canMove =
         isMasteringAllowed_ && (dmaStatus_ & kActive) != 0 && drive != nullptr && drive->dmaBytesLeft() != 0;
-    if (canMove != (dma_.deadline() != emu::kNever)) {
+    if (canMove != dma_.isSet()) {
         dma_.fireAt(canMove ? clock_.now() + Drive::kAccessTime : emu::kNever);
     }
     const bool level = drive != nullptr && drive->wantsInterrupt() && (control_ & kInterruptsOff) == 0;

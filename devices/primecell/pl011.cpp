@@ -133,7 +133,7 @@ void Pl011::accept(u8 byte) {
 }
 
 void Pl011::receive() {
-    if (pause_.deadline() != emu::kNever || (control_ & kReceiveEnable) == 0 || isLoopedBack()) {
+    if (pause_.isSet() || (control_ & kReceiveEnable) == 0 || isLoopedBack()) {
         return;
     }
     for (const u8 byte : inputs_.take(emu::Channel::Serial, depth() - fifo_.count)) {

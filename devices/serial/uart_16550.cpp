@@ -193,7 +193,7 @@ void Uart16550::clearModemChanges() {
 }
 
 void Uart16550::receive() {
-    if (pause_.deadline() == emu::kNever && received_.empty() && !isLoopedBack() && !isHeld_) {
+    if (!pause_.isSet() && received_.empty() && !isLoopedBack() && !isHeld_) {
         received_ = inputs_.take(channel_, depth());
         driveLine();
     }
