@@ -5,11 +5,12 @@
 #include "devices/boards/board.h"
 #include "emu/digest.h"
 #include "tests/cpu/engines.h"
+#include "tests/quiet_outside.h"
 
 namespace glassbox::test {
 
 // Runs a guest program that holds its own checks, on a whole board.
-class RomRun final : emu::Outside, emu::CharSink {
+class RomRun final : QuietOutside, emu::CharSink {
 public:
     // `configure` gets the sink that fills `output`.
     RomRun(std::string_view board, emu::Engine engine,
@@ -35,12 +36,6 @@ public:
 
 private:
     void put(u8 byte) override { output += static_cast<char>(byte); }
-    void exchange(emu::InputQueue&) override {}
-    emu::Nanoseconds idle(const emu::InputQueue&, emu::Nanoseconds, emu::Nanoseconds deadline) override {
-        return deadline;
-    }
-    bool hasInputEnded() const override { return true; }
-    bool wantsToQuit() const override { return false; }
 };
 
 // Each engine must also leave the same machine.

@@ -4,13 +4,14 @@
 #include "emu/debug/debugger.h"
 #include "emu/digest.h"
 #include "tests/cpu/engines.h"
+#include "tests/quiet_outside.h"
 
 namespace glassbox::test {
 
 using Cause = emu::Debugger::Stop::Cause;
 
 // A board under the debugger, with no input, and a clock that skips idle time.
-class Session final : emu::Outside, emu::CharSink {
+class Session final : QuietOutside, emu::CharSink {
 public:
     static constexpr u64 kHistoryBytes = 64 << 20;
 
@@ -92,12 +93,6 @@ private:
     }
 
     void put(u8 byte) override { output += static_cast<char>(byte); }
-    void exchange(emu::InputQueue&) override {}
-    emu::Nanoseconds idle(const emu::InputQueue&, emu::Nanoseconds, emu::Nanoseconds deadline) override {
-        return deadline;
-    }
-    bool hasInputEnded() const override { return true; }
-    bool wantsToQuit() const override { return false; }
 };
 
 }  // namespace glassbox::test

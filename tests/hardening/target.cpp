@@ -4,20 +4,15 @@
 
 #include "frontend/cli/property_list.h"
 #include "frontend/cli/run_options.h"
+#include "tests/quiet_outside.h"
 
 namespace glassbox::hardening {
 
 namespace {
 
-struct Nowhere final : emu::Outside, emu::CharSink, emu::FrameSink {
+struct Nowhere final : test::QuietOutside, emu::CharSink, emu::FrameSink {
     void put(u8) override {}
     void send(std::span<const u8>) override {}
-    void exchange(emu::InputQueue&) override {}
-    emu::Nanoseconds idle(const emu::InputQueue&, emu::Nanoseconds, emu::Nanoseconds deadline) override {
-        return deadline;
-    }
-    bool hasInputEnded() const override { return true; }
-    bool wantsToQuit() const override { return false; }
 };
 
 Nowhere& theNowhere() {
