@@ -36,6 +36,8 @@ endif()
 include(GNUInstallDirs)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
+# For our guest programs, whatever builds the emulator: Clang's assembler lacks their syntax.
+find_program(GUEST_CC gcc REQUIRED)
 
 # Makes the target NAME of the headers that most files include, and any more that are given. Precompiling them
 # saves a third of the build.
