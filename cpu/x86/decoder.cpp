@@ -68,6 +68,33 @@ constexpr std::array kGates{
     Gate{ZYDIS_ISA_SET_XSAVEOPT, Feature::Xsaveopt},
 };
 
+struct MnemonicGate {
+    ZydisMnemonic mnemonic;
+    Feature feature;
+};
+
+// These need a feature that their ISA sets in Zydis, which are AVX, PPRO and PENTIUMMMX, do not imply.
+constexpr std::array kMnemonicGates{
+    MnemonicGate{ZYDIS_MNEMONIC_VPCLMULQDQ, Feature::Pclmulqdq},
+    MnemonicGate{ZYDIS_MNEMONIC_FCOMI, Feature::Cmov},
+    MnemonicGate{ZYDIS_MNEMONIC_FCOMIP, Feature::Cmov},
+    MnemonicGate{ZYDIS_MNEMONIC_FUCOMI, Feature::Cmov},
+    MnemonicGate{ZYDIS_MNEMONIC_FUCOMIP, Feature::Cmov},
+    MnemonicGate{ZYDIS_MNEMONIC_MASKMOVQ, Feature::Sse},
+    MnemonicGate{ZYDIS_MNEMONIC_MOVNTQ, Feature::Sse},
+    MnemonicGate{ZYDIS_MNEMONIC_PAVGB, Feature::Sse},
+    MnemonicGate{ZYDIS_MNEMONIC_PAVGW, Feature::Sse},
+    MnemonicGate{ZYDIS_MNEMONIC_PEXTRW, Feature::Sse},
+    MnemonicGate{ZYDIS_MNEMONIC_PINSRW, Feature::Sse},
+    MnemonicGate{ZYDIS_MNEMONIC_PMAXSW, Feature::Sse},
+    MnemonicGate{ZYDIS_MNEMONIC_PMAXUB, Feature::Sse},
+    MnemonicGate{ZYDIS_MNEMONIC_PMINSW, Feature::Sse},
+    MnemonicGate{ZYDIS_MNEMONIC_PMINUB, Feature::Sse},
+    MnemonicGate{ZYDIS_MNEMONIC_PMULHUW, Feature::Sse},
+    MnemonicGate{ZYDIS_MNEMONIC_PSADBW, Feature::Sse},
+    MnemonicGate{ZYDIS_MNEMONIC_PSHUFW, Feature::Sse},
+};
+
 struct Widths {
     ZydisMachineMode code;
     ZydisStackWidth stack;
@@ -138,8 +165,10 @@ Decoder::Decoder(const Model& model) : model_(model) {
             }
         }
     }
-    if (!model.has(Feature::Pclmulqdq)) {  // Zydis counts it as plain AVX.
-        rows_[ZYDIS_MNEMONIC_VPCLMULQDQ] = nullptr;
+    for (const MnemonicGate& gate : kMnemonicGates) {
+        if (!model.has(gate.feature)) {
+            rows_[gate.mnemonic] = nullptr;
+        }
     }
 }
 

@@ -20,6 +20,10 @@ struct Instruction {
     std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT_VISIBLE> operands;
 };
 
+inline bool repeats(const ZydisDecodedInstruction& info) {
+    return (info.attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) != 0;
+}
+
 struct Address {
     SegmentId segment;
     Value offset;  // As wide as the address size, at which it wraps.
@@ -114,7 +118,6 @@ public:
         trapIf(condition, trapCode(exception, cause));
     }
     void requireCanonical(Value address);
-    void undefined() { raise(Exception::InvalidOpcode); }
 
     // Each raises its fault and returns false, unless the condition holds.
     bool require(bool condition, Exception exception, Cause cause = Cause::Plain);

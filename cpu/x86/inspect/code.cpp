@@ -3,6 +3,8 @@
 #include <Zydis/Zydis.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cpu/x86/decoder.h"
 #include "cpu/x86/inspect/x86_inspector.h"
 
@@ -18,7 +20,6 @@ constexpr std::array kExceptionNames{"#DE", "#DB", "NMI", "#BP", "#OF", "#BR", "
 unsigned codeBits(Mode mode) { return mode.is64Bit ? 64 : (mode.bigCode ? 32 : 16); }
 
 Flow flowOf(const ZydisDecodedInstruction& info) {
-    constexpr auto kRepeats = ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE;
     switch (info.meta.category) {
         case ZYDIS_CATEGORY_UNCOND_BR: return Flow::Jump;
         case ZYDIS_CATEGORY_COND_BR: return Flow::Branch;
@@ -27,13 +28,20 @@ Flow flowOf(const ZydisDecodedInstruction& info) {
         case ZYDIS_CATEGORY_INTERRUPT: return info.mnemonic == ZYDIS_MNEMONIC_BOUND ? Flow::Next : Flow::Call;
         case ZYDIS_CATEGORY_RET:
         case ZYDIS_CATEGORY_SYSRET: return Flow::Return;
-        default: return (info.attributes & kRepeats) != 0 ? Flow::Repeat : Flow::Next;
+        default: return repeats(info) ? Flow::Repeat : Flow::Next;
     }
 }
 
-ZydisFormatter makeFormatter() {
+// Zydis leaves out the size of a lone memory operand, even where it could be any of several.
+bool needsSize(const ZydisDecodedInstruction& info) {
+    constexpr std::array kSized{ZYDIS_CATEGORY_BINARY, ZYDIS_CATEGORY_LOGICAL, ZYDIS_CATEGORY_X87_ALU};
+    return info.operand_count_visible == 1 && std::ranges::count(kSized, info.meta.category) != 0;
+}
+
+ZydisFormatter formatterFor(const ZydisDecodedInstruction& info) {
     ZydisFormatter formatter;
     ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_FORCE_SIZE, needsSize(info));
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
     for (const auto padding : {ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_FORMATTER_PROP_DISP_PADDING,
                                ZYDIS_FORMATTER_PROP_IMM_PADDING}) {
@@ -70,20 +78,24 @@ emu::Disassembly X86Inspector::disassemble(std::span<const u8> code,
                                            const emu::CodeLocation& location) const {
     ZydisDecodedInstruction info;
     std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
-    const ZydisDecoder& decoder = decoder_.zydis(std::bit_cast<Mode>(location.mode));
+    const auto mode = std::bit_cast<Mode>(location.mode);
+    const ZydisDecoder& decoder = decoder_.zydis(mode);
     if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.data(), code.size(), &info, operands.data()))) {
         return {1, code.empty() ? "??" : fmt::format("db {:#04x}", code[0])};
     }
-    const u64 ip = location.pc - location.segmentBase;
-    const ZydisFormatter formatter = makeFormatter();
+    emu::Disassembly result{.length = info.length, .flow = flowOf(info)};
+    u64 ip = location.pc - location.segmentBase;
+    if (info.raw.imm[0].is_relative) {
+        const u64 distance = info.length + info.raw.imm[0].value.s;
+        const u64 target = (ip + distance) & lowMask(info.operand_width);
+        result.target = (location.segmentBase + target) & lowMask(mode.is64Bit ? 64 : 32);
+        ip = target - distance;  // Zydis would not wrap the sum at 32 bits.
+    }
+    const ZydisFormatter formatter = formatterFor(info);
     std::array<char, 160> text{};
     ZydisFormatterFormatInstruction(&formatter, &info, operands.data(), info.operand_count_visible,
                                     text.data(), text.size(), ip, nullptr);
-    emu::Disassembly result{info.length, text.data(), flowOf(info)};
-    if (info.raw.imm[0].is_relative) {
-        const u64 target = ip + info.length + info.raw.imm[0].value.s;
-        result.target = location.segmentBase + (target & lowMask(info.operand_width));
-    }
+    result.text = text.data();
     return result;
 }
 

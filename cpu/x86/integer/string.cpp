@@ -8,14 +8,11 @@
 namespace glassbox::x86 {
 namespace {
 
-constexpr ZydisInstructionAttributes kRepeats =
-    ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE;
-
 // One iteration, which does nothing if a repeat count is 0.
 class Iteration {
 public:
     Iteration(Translator& t, Type element) : t_(t), element_(element) {
-        if ((t.info().attributes & kRepeats) != 0) {
+        if (repeats(t.info())) {
             count_ = t.gpr(Rcx, t.addressSize());
             active_ = t.isNonzero(count_);
         }
