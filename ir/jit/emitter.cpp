@@ -31,7 +31,10 @@ void Emitter::Errors::handleError(asmjit::Error error, const char* message, asmj
 
 Emitter::Emitter(std::size_t bytes) : memory_(bytes) {
     // Knowing its base address, asmjit resolves RIP-relative operands at once and records no relocations.
-    holder_.init(asmjit::Environment::host(), reinterpret_cast<u64>(memory_.executable()));
+    const auto base = reinterpret_cast<u64>(memory_.executable());
+    if (holder_.init(asmjit::Environment::host(), base) != asmjit::kErrorOk) {
+        throw std::bad_alloc{};
+    }
     holder_.setErrorHandler(&errors_);
     asmjit::CodeBuffer& buffer = holder_.textSection()->buffer();
     buffer._data = memory_.writable();

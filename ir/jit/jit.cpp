@@ -21,7 +21,7 @@ struct Jit::Parts {
 bool Jit::hostIsSupported() {
     const auto& host = asmjit::CpuInfo::host().features().x86();
     return host.hasAVX2() && host.hasBMI() && host.hasBMI2() && host.hasF16C() && host.hasFMA() &&
-           host.hasLZCNT() && host.hasMOVBE() && host.hasPOPCNT() && host.hasSSE4_2();
+           host.hasLAHFSAHF() && host.hasLZCNT() && host.hasMOVBE() && host.hasPOPCNT() && host.hasSSE4_2();
 }
 
 Jit::Jit(const StateLayout& layout, std::size_t codeBytes, Meter* meter)
