@@ -1,13 +1,12 @@
 #include "ir/interpreter/program_writer.h"
 
-#include "ir/tlb_table.h"
-
 #include <cstring>
 #include <stdexcept>
 #include <utility>
 
 #include "ir/float_stack.h"
 #include "ir/reference/evaluate.h"
+#include "ir/tlb_table.h"
 
 namespace glassbox::ir {
 
@@ -38,8 +37,6 @@ void ProgramWriter::startPendingInstruction() {
         emit({Action::Nop});
     }
 }
-
-void ProgramWriter::land(std::size_t jump) { steps_[jump].imm = static_cast<i32>(steps_.size() - jump); }
 
 u16 ProgramWriter::temporary(unsigned bytes) {
     const unsigned offset =
@@ -88,6 +85,8 @@ void ProgramWriter::vacate(unsigned begin, unsigned end, unsigned firstUseToKeep
         return isHit || facts.lastUse < position_.index;
     });
 }
+
+void ProgramWriter::vacateState(unsigned firstUseToKeep) { vacate(kStateBegin, kStateEnd, firstUseToKeep); }
 
 // Comes after the operands' places have been taken: a step reads them before it writes.
 u16 ProgramWriter::defineResult(unsigned bytesWritten) {
@@ -261,40 +260,19 @@ void ProgramWriter::writeCall(Action action, const Inst& inst) {
     setPlace(position_, {step.out});
 }
 
-// No value is in a slot by now, unless the edge is empty.
-void ProgramWriter::writeEdge(const Edge& edge, bool isLast) {
-    writeState(edge.writes);
-    std::vector<u16> staged;  // An argument may be one of the parameters being replaced.
-    for (const Value argument : region_->arguments(edge)) {
-        staged.push_back(temporary(typeOf(argument).bytes()));
-        copy(staged.back(), placeOf(argument), typeOf(argument));
+void ProgramWriter::writeMark(const Inst& inst) {
+    startPendingInstruction();
+    if (hasFarMarks_) {
+        emit({.action = Action::Page, .imm = inst.codeOffset() & ~i32{kPageOffsetMask}});
     }
-    Value parameter{region_->blocks[edge.target].begin};
-    for (const u16 offset : staged) {
-        copy(placeOf(parameter).offset, {offset}, typeOf(parameter));
-        ++parameter.index;
+    instructionOffset_ = inst.codeOffset() & kPageOffsetMask;
+    instructionIsPending_ = true;
+    if (inst.op == Op::Checkpoint && region_->defersState) {
+        emit({Action::Checkpoint});
     }
-    if (!isLast || edge.target != block_ + 1) {
-        jumps_.emplace_back(emit({Action::Jump}), edge.target);
+    if ((block_ == 0 || !hasLoops_) && latestUse_ <= position_.index) {
+        nextTemporary_ = firstReusableTemporary_;
     }
-}
-
-void ProgramWriter::writeBranch(const Inst& inst) {
-    const auto edges = region_->edgesOf(inst);
-    const auto isEmpty = [](const Edge& edge) { return edge.argumentCount == 0 && edge.writes.count == 0; };
-    const bool areEmpty = std::ranges::all_of(edges, isEmpty);
-    vacate(kStateBegin, kStateEnd, position_.index + (areEmpty ? 1 : 0));
-    if (inst.op == Op::Jump) {
-        return writeEdge(edges[0], true);
-    }
-    const std::size_t skip = emit({.action = Action::JumpUnless, .a = plain(inst.args[0])});
-    if (areEmpty && edges[1].target > block_) {
-        jumps_.emplace_back(skip, edges[1].target);
-        return writeEdge(edges[0], true);
-    }
-    writeEdge(edges[0], false);
-    land(skip);
-    writeEdge(edges[1], true);
 }
 
 void ProgramWriter::writeInstruction() {
@@ -313,20 +291,7 @@ void ProgramWriter::writeInstruction() {
         case Op::Const:
         case Op::CodeAddress: return writeConstant(inst);
         case Op::Mark:
-        case Op::Checkpoint:
-            startPendingInstruction();
-            if (hasFarMarks_) {
-                emit({.action = Action::Page, .imm = inst.codeOffset() & ~i32{kPageOffsetMask}});
-            }
-            instructionOffset_ = inst.codeOffset() & kPageOffsetMask;
-            instructionIsPending_ = true;
-            if (inst.op == Op::Checkpoint && region_->defersState) {
-                emit({Action::Checkpoint});
-            }
-            if ((block_ == 0 || !hasLoops_) && latestUse_ <= position_.index) {
-                nextTemporary_ = firstReusableTemporary_;
-            }
-            return;
+        case Op::Checkpoint: return writeMark(inst);
         case Op::Get:
             setPlace(position_, {slotOffset(inst.aux)});
             if (inst.aux == region_->layout->floatFlags) {  // It changes without a put.
@@ -359,90 +324,19 @@ void ProgramWriter::writeInstruction() {
         case Op::CopyAhead:
         case Op::FillAhead: writeCall(Action::RunAhead, inst); return emitPayload(&inst.op, sizeof inst.op);
         case Op::CallHelper:
-            vacate(kStateBegin, kStateEnd, position_.index + 1);
+            vacateState(position_.index + 1);
             writeCall(Action::Helper, inst);
             return emitPayload(&region_->helpers[inst.aux]->function, sizeof(Helper::function));
         case Op::Jump:
         case Op::Branch: return writeBranch(inst);
         case Op::Exit:
-        case Op::Call: {
-            const bool leaves = inst.op == Op::Exit && inst.exitKind() == ExitKind::Leave;
-            const Place target = placeOf(inst.args[0]);
-            emit({.action = Action::Exit,
-                  .b = target.offset,
-                  .aux = static_cast<u16>(leaves ? Stop::Left : Stop::Jumped),
-                  .imm = target.addend});
-            return;
-        }
+        case Op::Call: return writeExit(inst);
         case Op::Trap:
-        case Op::TrapIf: {
-            const bool isConditional = inst.op == Op::TrapIf;
-            const std::size_t skip =
-                isConditional ? emit({.action = Action::JumpUnless, .a = plain(inst.args[0])}) : 0;
-            const Place detail = placeOf(inst.operands().back());
-            emit({.action = Action::Trap,
-                  .a = plain(inst.args[isConditional ? 1 : 0]),
-                  .b = detail.offset,
-                  .imm = detail.addend});
-            return isConditional ? land(skip) : void();
-        }
+        case Op::TrapIf: return writeTrap(inst);
         default:
             if (!aliasOperand(inst) && !writeWordOp(inst)) {
                 writeEvaluation(inst);
             }
-    }
-}
-
-void ProgramWriter::findUses() {
-    // A result can go straight to its slot if nothing between it and the put could notice.
-    std::array<u16, kMaxSlots> lastTouched{};
-    u16 lastBarrier = 0;
-    for (u16 position = 1; position < region_->instCount(); ++position) {
-        const Inst& inst = region_->insts[position];
-        const OpInfo& row = info(inst.op);
-        const auto use = [&](Value value) { facts_[value.index].lastUse = position; };
-        const auto useMap = [&](StateMap map) {
-            std::ranges::for_each(region_->entries(map), use, &StateEntry::value);
-        };
-        if (const FlagRun run = inst.op == Op::Put && region_->layout->conditionFlags.has(inst.aux)
-                                    ? findFlagRun(position)
-                                    : FlagRun{};
-            run.length != 0) {
-            use(run.first);
-            use(run.second);
-            facts_[position].startsFlagRun = true;
-            flagRuns_.push_back(run);
-            for (unsigned left = run.length; left > 0; --left, ++position) {
-                lastTouched[region_->insts[position].aux] = position;
-            }
-            --position;
-            continue;
-        }
-        std::ranges::for_each(inst.operands(), use);
-        if (inst.op == Op::Put) {
-            const Inst& source = (*region_)[inst.args[0]];
-            for (const Value value :
-                 {inst.args[0], source.op == Op::ZExt && source.type.isWord() ? source.args[0] : Value{}}) {
-                if (value.index >= lastBarrier && value.index > lastTouched[inst.aux] &&
-                    inst.aux != region_->layout->floatFlags) {
-                    facts_[value.index].destination = inst.aux;
-                }
-            }
-        }
-        if (row.attribute == Attribute::Slot) {
-            lastTouched[inst.aux] = position;
-        } else if (row.has(kEffect) && !row.has(kRaises)) {
-            lastBarrier = position;
-            hasFarMarks_ |= inst.isMark() && static_cast<u32>(inst.codeOffset()) >= kPageSize;
-            if (row.has(kMapped)) {
-                useMap(inst.stateMap());
-            }
-            for (const Edge& edge : region_->edgesOf(inst)) {
-                hasLoops_ |= region_->blocks[edge.target].begin <= position;
-                useMap(edge.writes);
-                std::ranges::for_each(region_->arguments(edge), use);
-            }
-        }
     }
 }
 

@@ -31,29 +31,41 @@ private:
         FlagChoices choices;
     };
 
-    void findUses();
-    FlagRun findFlagRun(unsigned position) const;
-    void writeFlagRun(const FlagRun& run);
     void writeInstruction();
+    void writeMark(const Inst& inst);
     bool writeWordOp(const Inst& inst);
     bool aliasOperand(const Inst& inst);
     void writeConstant(const Inst& inst);
     void writeEvaluation(const Inst& inst);
+    void writeElementAccess(const Inst& inst);
+    void writeStackCommand(const Inst& inst);
+    void writeCall(Action action, const Inst& inst);
+    u16 writeLiteral(const Bits& bits, unsigned bytes);
+    void writeState(StateMap map);
+    void put(SlotId slot, Value value, unsigned firstUseToKeep);
+    void copy(u16 to, Place from, Type type);
+
+    // use_finder.cpp
+    void findUses();
+
+    // flag_writer.cpp
+    FlagRun findFlagRun(unsigned position) const;
+    void writeFlagRun(const FlagRun& run);
+
+    // access_writer.cpp
     void writeAccess(const Inst& inst);
     void writeAtomic(const Inst& inst);
     u16 writeEquality(Type type, u16 first, u16 second);
     u16 writeLinkTest(Value address);
     void writeLinkHeld(bool isHeld);
     Step accessStep(const Inst& inst, bool isLoad, Type type) const;
-    void writeElementAccess(const Inst& inst);
-    void writeStackCommand(const Inst& inst);
-    void writeCall(Action action, const Inst& inst);
-    u16 writeLiteral(const Bits& bits, unsigned bytes);
+
+    // branch_writer.cpp
     void writeBranch(const Inst& inst);
     void writeEdge(const Edge& edge, bool isLast);
-    void writeState(StateMap map);
-    void put(SlotId slot, Value value, unsigned firstUseToKeep);
-    void copy(u16 to, Place from, Type type);
+    void writeExit(const Inst& inst);
+    void writeTrap(const Inst& inst);
+    void land(std::size_t jump);
 
     Place placeOf(Value value) const { return facts_[value.index].place; }
     void setPlace(Value value, Place place);
@@ -61,13 +73,13 @@ private:
     u16 temporary(unsigned bytes);
     u16 defineResult(unsigned bytesWritten);
     void vacate(unsigned begin, unsigned end, unsigned firstUseToKeep);
+    void vacateState(unsigned firstUseToKeep);
     static u16 stateOffset(unsigned offset) { return offsetof(Context, state) + offset; }
     u16 slotOffset(SlotId slot) const { return stateOffset(region_->layout->slots[slot].offset); }
     Type typeOf(Value value) const { return (*region_)[value].type; }
 
     std::size_t emit(Step step);
     void emitPayload(const void* payload, std::size_t bytes);
-    void land(std::size_t jump);
     void startPendingInstruction();
 
     const Region* region_ = nullptr;
