@@ -5,7 +5,7 @@
 
 namespace glassbox::x86 {
 
-// Its parts are in code.cpp, registers.cpp and tables.cpp.
+// Its parts are in code.cpp, registers.cpp, pages.cpp and descriptors.cpp.
 class X86Inspector final : public emu::Inspector {
 public:
     X86Inspector(const X86Cpu& cpu, const Decoder& decoder) : cpu_(cpu), decoder_(decoder) {}

@@ -17,8 +17,7 @@ const Segment& markAccessed(X86Cpu& cpu, Descriptor& descriptor) {
 
 // The address of `bytes` bytes at the selector's place, if they lie within its table.
 std::optional<u64> locate(const State& state, u16 selector, unsigned bytes) {
-    const DescriptorTable table =
-        isLocal(selector) ? DescriptorTable{state.ldt.base, state.ldt.limit} : state.gdt;
+    const DescriptorTable table = gdtOrLdt(state, isLocal(selector));
     const u64 offset = selector & ~7U;
     if (isNull(selector) || offset + bytes - 1 > table.limit ||
         (isLocal(selector) && !state.ldt.isPresent())) {

@@ -31,6 +31,10 @@ constexpr bool isLocal(u16 selector) { return bitSet(selector, 2); }
 constexpr unsigned rplOf(u16 selector) { return selector & 3; }
 constexpr u32 errorCodeOf(u16 selector) { return selector & ~3U; }
 
+inline DescriptorTable gdtOrLdt(const State& state, bool isLdt) {
+    return isLdt ? DescriptorTable{state.ldt.base, state.ldt.limit} : state.gdt;
+}
+
 // An entry of a table. As a Segment it has the selector that named it.
 struct Descriptor : Segment {
     u64 address = 0;

@@ -1,11 +1,10 @@
-// X86Inspector: page tables and descriptor tables.
+// X86Inspector: descriptor tables and the TSS.
 
 #include <fmt/format.h>
 
 #include "cpu/x86/inspect/x86_inspector.h"
 #include "cpu/x86/system/descriptor.h"
 #include "emu/debug/memory_view.h"
-#include "emu/debug/value_text.h"
 
 namespace glassbox::x86 {
 namespace {
@@ -13,16 +12,6 @@ namespace {
 using emu::Table;
 using Cells = std::vector<std::string>;
 
-constexpr auto kEntryFields = std::to_array<emu::BitField>({{"P", 0},
-                                                            {"W", 1},
-                                                            {"U", 2},
-                                                            {"PWT", 3},
-                                                            {"PCD", 4},
-                                                            {"A", 5},
-                                                            {"D", 6},
-                                                            {"PS", 7},
-                                                            {"G", 8},
-                                                            {"NX", 63}});
 // By SystemType.
 constexpr std::array kSystemTypeNames{"reserved type",
                                       "16-bit TSS",
@@ -45,10 +34,6 @@ constexpr unsigned kMostDescriptors = 8192;
 
 std::string hex(u64 value) { return fmt::format("{:#x}", value); }
 
-const char* levelName(unsigned spanLog2) {
-    return spanLog2 >= 39 ? "PML4E" : (spanLog2 >= 30 ? "PDPTE" : (spanLog2 > 12 ? "PDE" : "PTE"));
-}
-
 std::string segmentText(const Descriptor& segment, bool isLongMode) {
     using namespace attribute;
     const char* size =
@@ -68,7 +53,7 @@ public:
 
     // Of selectors [first, end).
     Table descriptors(bool isLdt, unsigned first = 0, unsigned end = kMostDescriptors * 8) const {
-        const DescriptorTable table = isLdt ? DescriptorTable{state_.ldt.base, state_.ldt.limit} : state_.gdt;
+        const DescriptorTable table = gdtOrLdt(state_, isLdt);
         Table result = start(isLdt ? "LDT" : "GDT", table, "selector");
         for (unsigned offset = first; offset < end && offset + 7 <= table.limit; offset += 8) {
             const std::optional<Descriptor> found = read(table.base + offset);
@@ -182,64 +167,16 @@ private:
     emu::MemoryView memory_;
 };
 
-std::string walkConclusion(const State& state, u64 address, const emu::Mapping& mapping,
-                           std::optional<u64> lastEntry) {
-    constexpr unsigned kReservedFaultBit = 3;  // Intel SDM vol. 3, figure 4-12.
-    if (mapping.faultCode == 0) {
-        return fmt::format("{}{:#x} is at physical {:#x}.",
-                           (state.cr0 & cr0::kPg) == 0 ? "Paging is off: " : "", address, mapping.physical);
-    }
-    if (state.isLongMode() ? !isCanonical(address) : address > UINT32_MAX) {
-        return "The address does not exist in this mode.";
-    }
-    if (bitSet(mapping.faultCode, kReservedFaultBit)) {
-        return "The last entry has a reserved bit set.";
-    }
-    return lastEntry && !bitSet(*lastEntry, 0) ? "The last entry is not present."
-                                               : "The next table is not in RAM.";
-}
-
 }  // namespace
-
-std::optional<u64> X86Inspector::translate(u64 address) const {
-    emu::PageWalk tables{cpu_.bus()};
-    const emu::Mapping mapping = cpu_.walkFreely(address, tables);
-    return mapping.faultCode == 0 ? std::optional{mapping.physical} : std::nullopt;
-}
 
 std::optional<u64> X86Inspector::segmentBase(u16 selector) const {
     const State& state = cpu_.state();
     if (!state.usesDescriptors()) {
         return selector == state.segments[Cs].selector ? state.segments[Cs].base : u64{selector} << 4;
     }
-    const DescriptorTable table =
-        isLocal(selector) ? DescriptorTable{state.ldt.base, state.ldt.limit} : state.gdt;
+    const DescriptorTable table = gdtOrLdt(state, isLocal(selector));
     const std::optional<Descriptor> found = TableReader{cpu_, *this}.read(table.base + (selector & ~7U));
     return found && (selector | 7U) <= table.limit ? std::optional{found->base} : std::nullopt;
-}
-
-Table X86Inspector::pageWalk(u64 address) const {
-    const State& state = cpu_.state();
-    Table table{fmt::format("Page walk for {:#x}, from CR3 {:#x}", address, state.cr3),
-                {"level", "at", "entry", "flags"}};
-    u64 entry = 0;
-    const auto add = [&](const char* level, const std::string& place, unsigned bytes) {
-        table.rows.push_back(
-            {level, place, fmt::format("{:0{}x}", entry, 2 * bytes), emu::fieldsText(kEntryFields, entry)});
-    };
-    if ((state.cr0 & cr0::kPg) != 0 && (state.cr4 & cr4::kPae) != 0 && !state.isLongMode()) {
-        entry = state.pdptes[bitField(address, 30, 2)];
-        add("PDPTE", "in the CPU", 8);
-    }
-    emu::PageWalk walk{cpu_.bus()};
-    const emu::Mapping mapping = cpu_.walkFreely(address, walk);
-    for (const emu::PageWalk::Descriptor& each : walk.descriptors()) {
-        entry = walk.valueOf(each);
-        add(levelName(each.spanLog2), hex(each.physical), each.bytes);
-    }
-    table.note =
-        walkConclusion(state, address, mapping, table.rows.empty() ? std::nullopt : std::optional{entry});
-    return table;
 }
 
 std::vector<Table> X86Inspector::descriptorTables() const {
