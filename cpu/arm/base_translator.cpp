@@ -1,6 +1,7 @@
 #include "cpu/arm/base_translator.h"
 
 #include "cpu/arm/helpers.h"
+#include "ir/crc.h"
 
 namespace glassbox::arm {
 
@@ -97,7 +98,8 @@ Value BaseTranslator::addWithCarry(Value a, Value b, bool setsFlags) {
 }
 
 Value BaseTranslator::crc(Value accumulator, Value data, bool isCastagnoli) {
-    return emit(Op::Crc32, I32, {accumulator, data}, 0, isCastagnoli ? 0x82f63b78 : 0xedb88320);
+    return emit(Op::Crc32, I32, {accumulator, data}, 0,
+                isCastagnoli ? ir::kCastagnoliPolynomial : ir::kEthernetPolynomial);
 }
 
 // Arm ARM J1: ExclusiveMonitorsPass(). Alignment is checked even if the monitor fails.

@@ -113,7 +113,6 @@ void addComparators(Table& table, const std::string& stem, unsigned count, unsig
 }
 
 void addDebug(Table& table, const Model& model) {
-    constexpr El0Rule kChannelAccess{El0Rule::Kind::TrappedBy, slot::Mdscr, mdscr::kTdcc};
     constexpr u32 kHasDevid = 1 << 15;
     constexpr u32 kNoVectorCatch = 0x0010f010;  // And the OS double lock, and masks for watchpoints.
     const u32 identity = (kWatchpoints - 1) << 28 | (kBreakpoints - 1) << 24 | (kContextBreakpoints - 1) << 20 |

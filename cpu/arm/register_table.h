@@ -6,6 +6,9 @@
 
 namespace glassbox::arm {
 
+// For the registers of the debug communications channel.
+inline constexpr El0Rule kChannelAccess{El0Rule::Kind::TrappedBy, slot::Mdscr, mdscr::kTdcc};
+
 // Adds registers, and refines the latest one.
 class RegisterTable {
 public:

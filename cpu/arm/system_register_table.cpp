@@ -218,7 +218,6 @@ void addDebug(Table& table) {
 
 // No external debugger is ever attached, so its channel stays empty.
 void addExternalDebug(Table& table) {
-    constexpr El0Rule kChannelAccess{El0Rule::Kind::TrappedBy, slot::Mdscr, mdscr::kTdcc};
     constexpr u64 kClaimTags = 0xff;
     table.ignored("osdtrrx_el1", id(2, 0, 0, 0, 2));
     table.stored("mdccint_el1", id(2, 0, 0, 2, 0), offsetof(State, mdccint), 3 << 29);

@@ -1,3 +1,4 @@
+#include "ir/crc.h"
 #include "ir/jit/lowering.h"
 
 namespace glassbox::ir::jit {
@@ -6,8 +7,6 @@ using namespace asmjit::x86;
 using Id = asmjit::x86::Inst::Id;
 
 namespace {
-
-constexpr u32 kCastagnoliPolynomial = 0x82f63b78;
 
 // Scalar integer ops of at most 64 bits.
 class WordOp {

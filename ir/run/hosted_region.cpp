@@ -83,10 +83,7 @@ void HostedRegion::copyBlocks(const Region& original) {
         const unsigned firstOp = original.blocks[block].begin + original.parameterCount(block);
         u16 nextResult = returned_ + 1 + parameterCount_;
         for (unsigned index = original.blocks[block].begin; index < original.blocks[block].end; ++index) {
-            Inst inst = original.insts[index];
-            for (Value& operand : inst.operands()) {
-                operand = renaming[operand.index];
-            }
+            const Inst inst = original.insts[index].renamed(renaming);
             if (index == firstOp && needsCheckpoints && flow.isLoopHeader(block)) {
                 b.emit(Op::Checkpoint, Void, {});
             }

@@ -19,7 +19,6 @@ struct Operation {
     bool isArithmetic() const {
         return (alu >= Alu::Sub && alu <= Alu::Rsc) || alu == Alu::Cmp || alu == Alu::Cmn;
     }
-    bool returnsFromException() const { return setsFlags && rd == kPc && !isTest(); }
     bool wantsCarry() const { return setsFlags && !isArithmetic(); }
 };
 

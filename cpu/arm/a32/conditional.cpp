@@ -13,11 +13,6 @@ using emu::FlowKind;
 // More ops than this cost more to run in vain than a branch around them does.
 constexpr std::size_t kMostOpsToSelect = 32;
 
-// Arm ARM J1: ITAdvance().
-constexpr u8 advanced(u8 itState) {
-    return (itState & 0b111) == 0 ? 0 : (itState & 0b1110'0000) | (itState << 1 & 0b1'1111);
-}
-
 bool canRunInVain(const ir::Inst& inst) {
     if (inst.op == Op::Get || inst.op == Op::Put) {
         return inst.aux != slot::FloatFlags;
@@ -86,7 +81,7 @@ private:
     // What happens whether or not the condition holds.
     void retire() {
         if (t_.inItBlock()) {
-            t_.setItState(advanced(t_.mode().itState));
+            t_.setItState(advancedItState(t_.mode().itState));
         }
         if (t_.mode().stepsOnce) {
             t_.noteStep(row_ != nullptr && row_->name.starts_with("ldrex"));

@@ -1,11 +1,9 @@
 #include "cpu/arm/a32/shifter.h"
 
+#include "cpu/arm/system_moves.h"
+
 namespace glassbox::arm::a32 {
 namespace {
-
-Value bitOf(Translator& t, Value value, unsigned bit) {
-    return t.icmp(Predicate::Ne, t.bitAnd(value, u64{1} << bit), 0);
-}
 
 Value shifted(Translator& t, Value value, Shift shift, unsigned count) {
     switch (shift) {
@@ -41,11 +39,11 @@ Shifted shiftByImmediate(Translator& t, Value value, Shift shift, unsigned count
     }
     if (count == 0 && shift == Shift::Ror) {
         const Value top = t.shl(t.zext(I32, t.get(slot::C)), 31);
-        return {t.bitOr(t.lshr(value, 1), top), wantsCarry ? bitOf(t, value, 0) : Value{}};
+        return {t.bitOr(t.lshr(value, 1), top), wantsCarry ? testBit(t, value, 0) : Value{}};
     }
     count = count == 0 ? 32 : count;
     const unsigned lastOut = shift == Shift::Lsl ? 32 - count : count - 1;
-    return {shifted(t, value, shift, count), wantsCarry ? bitOf(t, value, lastOut) : Value{}};
+    return {shifted(t, value, shift, count), wantsCarry ? testBit(t, value, lastOut) : Value{}};
 }
 
 // The carry is the bit that a shift by one less leaves at the edge.
@@ -56,7 +54,7 @@ Shifted shiftByRegister(Translator& t, Value value, Shift shift, Value count, bo
         return {result};
     }
     const Value lastOut =
-        bitOf(t, shifted(t, value, shift, t.add(count, ~u64{0})), shift == Shift::Lsl ? 31 : 0);
+        testBit(t, shifted(t, value, shift, t.add(count, ~u64{0})), shift == Shift::Lsl ? 31 : 0);
     const Value isStill = t.icmp(Predicate::Eq, count, 0);
     return {result, t.select(isStill, t.get(slot::C), lastOut)};
 }

@@ -75,9 +75,8 @@ void Translator::returnFromException(Value target) {
 }
 
 void Translator::raise(ExceptionClass kind, u32 iss) {
-    const u32 lengthBit = syndrome(ExceptionClass::Unknown);
     const bool isShort = length_ == 2 && kind != ExceptionClass::Unknown;
-    flow().trap(syndrome(kind, iss) & ~(isShort ? lengthBit : 0));
+    flow().trap(syndrome(kind, iss) & ~(isShort ? kWideInstruction : 0));
 }
 
 void Translator::unpredictable() {

@@ -2,11 +2,10 @@
 
 #include "cpu/x86/integer/status.h"
 #include "cpu/x86/tables.h"
+#include "ir/crc.h"
 
 namespace glassbox::x86 {
 namespace {
-
-constexpr u32 kCastagnoliPolynomial = 0x82f63b78;
 
 enum class BitChange : u8 { None, Set, Clear, Flip };
 
@@ -124,7 +123,7 @@ void moveMaskedBits(Translator& t) {
 
 void accumulateCrc(Translator& t) {
     const Value data = t.read(1);
-    t.write(0, t.emit(Op::Crc32, I32, {t.read(0, I32), data}, 0, kCastagnoliPolynomial));
+    t.write(0, t.emit(Op::Crc32, I32, {t.read(0, I32), data}, 0, ir::kCastagnoliPolynomial));
 }
 
 constexpr std::array kRows{

@@ -39,7 +39,9 @@ bool checkEnabled(Translator& t, Unit unit) {
     return isEnabled;
 }
 
-bool isConditional(const Translator& t, u32 word) { return t.inItBlock() || word >> 28 < 0b1110; }
+bool isConditional(const Translator& t, u32 word) {
+    return t.inItBlock() || word >> kConditionShift < kAlways;
+}
 
 std::optional<Instruction> Instruction::begin(Translator& t, u32 word, const Format& format, Forms forms) {
     const unsigned size = laneSize(word, format, forms);
