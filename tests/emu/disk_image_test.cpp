@@ -155,6 +155,29 @@ TEST_CASE_METHOD(Images, "a full host disk fails a write and harms nothing") {
     CHECK((flattened() == model));
 }
 
+// "Host cluster management": a count of 2 or more forbids writing in place.
+TEST_CASE_METHOD(Images, "a qcow2 image that would write into its snapshot is refused") {
+    constexpr u64 kCopied = u64{1} << 63, kL1 = 0x3'0000, kL2 = 0x4'0000, kData = 0x5'0000;
+    run("qemu-img create -f qcow2 disk 8M && qemu-io disk -c 'write 0 64k' && qemu-img snapshot -c old disk");
+    SECTION("a table") { patch(kL1, kCopied | kL2); }
+    SECTION("data") { patch(kL2, kCopied | kData); }
+    CHECK_THROWS_WITH(open("disk"), Contains("shared but marked as private"));
+    CHECK_NOTHROW(open("disk", true));
+    run("qemu-img check -r all disk");
+    CHECK_NOTHROW(open("disk"));
+}
+
+// "Host cluster management": with these sizes a table of 8 MiB, the most that QEMU takes, reaches 32 GiB.
+TEST_CASE_METHOD(Images, "a qcow2 image's refcount table grows no larger than can be opened") {
+    const unsigned gibibytes = GENERATE(17, 32);
+    run(fmt::format(
+        "qemu-img create -f qcow2 -o cluster_size=512,refcount_bits=64 disk 8M && truncate -s {}G disk",
+        gibibytes));
+    CHECK(open("disk")->write(0, std::array<u8, 1>{1}) == (gibibytes < 32));
+    CHECK_NOTHROW(open("disk", true));
+    run("qemu-img info disk");
+}
+
 TEST_CASE_METHOD(Images, "an image is locked as QEMU locks it") {
     run("qemu-img create -f qcow2 -F raw -b base disk 8M");
     {

@@ -13,7 +13,11 @@ constexpr u64 kMostClusters = 1 << 30;
 class Checker {
 public:
     Checker(RawDisk& file, const Header& header)
-        : file_(file), header_(header), isUsed_(header.clustersFor(file.size())), isOwned_(isUsed_.size()) {}
+        : file_(file),
+          header_(header),
+          isUsed_(header.clustersFor(file.size())),
+          isOwned_(isUsed_.size()),
+          isCopied_(isUsed_.size()) {}
 
     void run();
 
@@ -24,12 +28,15 @@ private:
     void use(std::string_view what, Extent extent, bool isShared);
     void useTable(std::string_view what, Extent extent);
     std::vector<u64> readTable(std::string_view what, Extent extent);
+    void noteIfCopied(u64 entry);
     void checkData(u64 entry);
+    void checkCount(u64 cluster, u64 count) const;
     void checkCounts(std::span<const u64> blocks);
 
     RawDisk& file_;
     const Header& header_;
     std::vector<bool> isUsed_, isOwned_;  // By cluster. One that is owned has a single user.
+    std::vector<bool> isCopied_;          // Its entry lets it be written in place.
 };
 
 void Checker::use(std::string_view what, Extent extent, bool isShared) {
@@ -61,6 +68,12 @@ std::vector<u64> Checker::readTable(std::string_view what, Extent extent) {
     return readEntries(file_, extent.offset, extent.bytes / kEntryBytes);
 }
 
+void Checker::noteIfCopied(u64 entry) {
+    if ((entry & kCopied) != 0) {
+        isCopied_[(entry & kOffsetMask) >> header_.clusterBits] = true;
+    }
+}
+
 void Checker::checkData(u64 entry) {
     const Extent extent = header_.extentOf(entry);
     const u64 allowed = kCopied | kOffsetMask | (header_.version == 3 ? kReadsAsZeros : 0);
@@ -72,6 +85,16 @@ void Checker::checkData(u64 entry) {
     }
     if (extent.bytes != 0) {
         use("a cluster", extent, (entry & kCopied) == 0);
+        noteIfCopied(entry);
+    }
+}
+
+// With no snapshot, a count that is too high is only a leak.
+void Checker::checkCount(u64 cluster, u64 count) const {
+    if (count == 0 || (count > 1 && isCopied_[cluster] && header_.snapshotTable != 0)) {
+        fail("a cluster", cluster << header_.clusterBits,
+             fmt::format("is {}; repair it with qemu-img check -r all",
+                         count == 0 ? "in use but counted as free" : "shared but marked as private"));
     }
 }
 
@@ -83,9 +106,8 @@ void Checker::checkCounts(std::span<const u64> blocks) {
             require(file_.read(blocks[index], counts.bytes()));
         }
         for (u64 cluster = first; cluster < std::min<u64>(first + perBlock, isUsed_.size()); ++cluster) {
-            if (isUsed_[cluster] && counts.get(cluster - first) == 0) {
-                fail("a cluster", cluster << header_.clusterBits,
-                     "is in use but counted as free; repair it with qemu-img check -r all");
+            if (isUsed_[cluster]) {
+                checkCount(cluster, counts.get(cluster - first));
             }
         }
     }
@@ -108,6 +130,7 @@ void Checker::run() {
             for (const u64 data : readTable("an L2 table", {entry & ~kCopied, clusterBytes})) {
                 checkData(data);
             }
+            noteIfCopied(entry);
         }
     }
     if (!file_.isReadOnly()) {

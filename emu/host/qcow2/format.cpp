@@ -13,9 +13,27 @@ namespace glassbox::emu::qcow2 {
 
 namespace {
 
+// Where the header has its fields. Those that are written to are in Header.
+enum Field : u8 {
+    kVersion = 4,
+    kBackingNameOffset = 8,
+    kBackingNameBytes = 16,
+    kClusterBits = 20,
+    kSize = 24,
+    kCryptMethod = 32,
+    kL1Entries = 36,
+    kL1Offset = 40,
+    kRefcountTableClusters = 56,
+    kSnapshotCount = 60,
+    kSnapshotsOffset = 64,
+    kIncompatibleFeatures = 72,
+    kRefcountOrder = 96,
+    kHeaderBytes = 100,
+    kCompressionType = 104,
+};
 constexpr u64 kVersion2Bytes = 72, kVersion3Bytes = 104;
 constexpr u32 kLeastClusterBits = 9, kMostClusterBits = 21;
-constexpr u64 kMostL1Bytes = 32 << 20, kMostRefcountTableBytes = 8 << 20, kLongestName = 1023;  // As in QEMU.
+constexpr u64 kMostL1Bytes = 32 << 20, kLongestName = 1023;  // As in QEMU.
 constexpr u32 kBackingFormatExtension = 0xe279'2aca;
 constexpr u64 kIsDirty = 1 << 0, kIsCorrupt = 1 << 1, kHasCompressionType = 1 << 3;
 constexpr std::array<std::string_view, 5> kFeatureNames{"", "", "an external data file", "",
@@ -72,7 +90,8 @@ DiskSpec::Format readBackingFormat(const File& file, const Fields& fields, u64 a
 }
 
 void readBacking(const File& file, const Fields& fields, u64 headerBytes, Header& header) {
-    if (const u64 offset = fields.number(8, 8), length = fields.number(16, 4); offset != 0) {
+    if (const u64 offset = fields.number(kBackingNameOffset, 8); offset != 0) {
+        const u64 length = fields.number(kBackingNameBytes, 4);
         if (length > kLongestName || !fields.holds(offset, length)) {
             file.fail("damaged: its backing file's name lies outside the header");
         }
@@ -95,32 +114,32 @@ Header readHeader(RawDisk& image) {
     if (!fields.holds(0, kVersion2Bytes) || fields.text(0, kMagic.size()) != kMagic) {
         file.fail("truncated, or not a qcow2 image");
     }
-    Header header{.version = static_cast<u32>(fields.number(4, 4)),
-                  .clusterBits = static_cast<u32>(fields.number(20, 4))};
+    Header header{.version = static_cast<u32>(fields.number(kVersion, 4)),
+                  .clusterBits = static_cast<u32>(fields.number(kClusterBits, 4))};
     if (header.version != 2 && header.version != 3) {
         file.fail(fmt::format("qcow version {} is not supported", header.version));
     }
     expect(header.clusterBits >= kLeastClusterBits && header.clusterBits <= kMostClusterBits, "cluster size");
     fields.bytes.resize(header.clusterBytes());
     file.readAt(0, fields.bytes);
-    if (fields.number(32, 4) != 0) {
+    if (fields.number(kCryptMethod, 4) != 0) {
         file.fail("encrypted, which is not supported");
     }
-    header.size = fields.number(24, 8);
-    header.l1Table = {fields.number(40, 8), fields.number(36, 4) * kEntryBytes};
-    header.refcountTable = {fields.number(Header::kRefcountTableField, 8), fields.number(56, 4)
-                                                                               << header.clusterBits};
-    header.snapshotTable = fields.number(60, 4) != 0 ? fields.number(64, 8) : 0;
+    header.size = fields.number(kSize, 8);
+    header.l1Table = {fields.number(kL1Offset, 8), fields.number(kL1Entries, 4) * kEntryBytes};
+    header.refcountTable = {fields.number(Header::kRefcountTableField, 8),
+                            fields.number(kRefcountTableClusters, 4) * header.clusterBytes()};
+    header.snapshotTable = fields.number(kSnapshotCount, 4) != 0 ? fields.number(kSnapshotsOffset, 8) : 0;
     header.refcountBits = 16;
-    const u64 headerBytes = header.version == 2 ? kVersion2Bytes : fields.number(100, 4);
+    const u64 headerBytes = header.version == 2 ? kVersion2Bytes : fields.number(kHeaderBytes, 4);
     if (header.version == 3) {
-        checkFeatures(image, fields.number(72, 8));
+        checkFeatures(image, fields.number(kIncompatibleFeatures, 8));
         expect(headerBytes >= kVersion3Bytes && fields.holds(0, headerBytes), "length");
-        expect(fields.number(96, 4) <= 6, "refcount width");
-        header.refcountBits = 1 << fields.number(96, 4);
+        expect(fields.number(kRefcountOrder, 4) <= 6, "refcount width");
+        header.refcountBits = 1 << fields.number(kRefcountOrder, 4);
         header.hasAutoclearBits = fields.number(Header::kAutoclearField, 8) != 0;
-        const u64 compression = headerBytes > kVersion3Bytes ? fields.number(kVersion3Bytes, 1) : 0;
-        expect(compression == ((fields.number(72, 8) & kHasCompressionType) != 0 ? 1 : 0),
+        const u64 compression = headerBytes > kVersion3Bytes ? fields.number(kCompressionType, 1) : 0;
+        expect(compression == ((fields.number(kIncompatibleFeatures, 8) & kHasCompressionType) != 0 ? 1 : 0),
                "compression type");
         header.usesZstd = compression == 1;
     }

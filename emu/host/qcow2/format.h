@@ -11,6 +11,7 @@ inline constexpr u64 kEntryBytes = 8;
 // place.
 inline constexpr u64 kCopied = u64{1} << 63, kCompressed = u64{1} << 62, kReadsAsZeros = 1;
 inline constexpr u64 kOffsetMask = 0x00ff'ffff'ffff'fe00;
+inline constexpr u64 kMostRefcountTableBytes = 8 << 20;  // QEMU opens no image with more.
 
 struct Extent {
     u64 offset, bytes;

@@ -99,7 +99,11 @@ void Refcounts::addBlock(u64 index) {
     CountArray counts{header_, header_.clusterBytes()};
     counts.set(end_ % perBlock, countsItself ? 1 : 0);
     require(file_.write(offset, counts.bytes()));
-    countsItself ? void(++end_) : claim(offset, 1);
+    if (countsItself) {
+        ++end_;
+    } else {
+        claim(offset, 1);
+    }
     if (index * kEntryBytes < tablePlace_.bytes) {
         writeEntries(file_, tablePlace_.offset + index * kEntryBytes, {&offset, 1});
     }
@@ -108,16 +112,19 @@ void Refcounts::addBlock(u64 index) {
 
 // The new table and the blocks that only it lists take effect together, when the header names it.
 void Refcounts::growTable(u64 leastEntries) {
-    const u64 clusters = header_.clustersFor(2 * leastEntries * kEntryBytes);
+    require(leastEntries * kEntryBytes <= kMostRefcountTableBytes);
+    const u64 clusters =
+        header_.clustersFor(std::min(2 * leastEntries * kEntryBytes, kMostRefcountTableBytes));
     const Extent old = tablePlace_;
     table_.resize(clusters * header_.entriesPerTable());
     try {
         const u64 offset = findRoom(clusters);
         writeEntries(file_, offset, table_);
         claim(offset, clusters);
+        constexpr std::size_t kFieldBytes = sizeof(u64) + sizeof(u32);  // The offset, and then the clusters.
         const std::array<u64, 2> fields{htobe64(offset), htobe64(clusters << 32)};
-        require(file_.flush() &&
-                file_.write(Header::kRefcountTableField, {reinterpret_cast<const u8*>(fields.data()), 12}));
+        require(file_.flush() && file_.write(Header::kRefcountTableField,
+                                             {reinterpret_cast<const u8*>(fields.data()), kFieldBytes}));
         tablePlace_ = {offset, table_.size() * kEntryBytes};
     } catch (const Failure&) {
         table_.resize(old.bytes / kEntryBytes);
