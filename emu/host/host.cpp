@@ -17,8 +17,6 @@ constexpr std::time_t kSeededDate = 1'704'067'200;  // 2024-01-01 00:00 UTC
 // waits.
 constexpr std::size_t kMostUnreadInput = 1 << 20;
 
-Nanoseconds hostNow() { return std::chrono::steady_clock::now().time_since_epoch(); }
-
 // poll() ignores a negative descriptor.
 bool awaitInput(std::vector<pollfd> inputs, Nanoseconds patience) {
     const std::chrono::seconds unit{1};
@@ -153,12 +151,12 @@ Nanoseconds Host::idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds de
         return patience == Nanoseconds{0} || awaitInput(descriptors, Nanoseconds{0}) ? now : deadline;
     }
     deadline = now + patience;
-    pacer_.beginIdle(now, hostNow());
-    Nanoseconds reached = pacer_.virtualTime(hostNow());
-    for (bool hasInput = false; !hasInput && reached < deadline; reached = pacer_.virtualTime(hostNow())) {
+    pacer_.beginIdle(now, hostClock());
+    Nanoseconds reached = pacer_.virtualTime(hostClock());
+    for (bool hasInput = false; !hasInput && reached < deadline; reached = pacer_.virtualTime(hostClock())) {
         hasInput = awaitInput(descriptors, deadline - reached);
     }
-    pacer_.endIdle(hostNow());
+    pacer_.endIdle(hostClock());
     return std::min(reached, deadline);
 }
 

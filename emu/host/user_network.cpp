@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "emu/host/pacer.h"
 #include "emu/input_error.h"
 
 namespace glassbox::emu {
@@ -15,6 +16,8 @@ namespace {
 // What a card has not taken. TCP keeps within the guest's window, so only other traffic is ever dropped.
 constexpr std::size_t kMostWaitingBytes = 256 << 10, kMostHeldFrames = 8192;
 constexpr std::size_t kShortestFrame = 60;
+// What libslirp asks for while none of its time-outs runs.
+constexpr std::chrono::seconds kPatienceAtRest{1};
 
 constexpr std::array<std::pair<int, short>, 5> kEvents{{{SLIRP_POLL_IN, POLLIN},
                                                         {SLIRP_POLL_OUT, POLLOUT},
@@ -39,7 +42,6 @@ int eventsOf(int index, void* list) {
     return events;
 }
 
-Nanoseconds hostNow() { return std::chrono::steady_clock::now().time_since_epoch(); }
 in_addr toAddress(u32 number) { return {htonl(number)}; }
 
 in6_addr siteLocal(u8 last) {
@@ -83,7 +85,7 @@ const SlirpCb& UserNetwork::callbacks() {
             return static_cast<ssize_t>(bytes);
         },
         .guest_error = [](const char*, void*) {},
-        .clock_get_ns = [](void*) -> int64_t { return hostNow().count(); },
+        .clock_get_ns = [](void*) -> int64_t { return hostClock().count(); },
         .timer_new = [](SlirpTimerCb ring, void* argument, void* self) -> void* {
             return &static_cast<UserNetwork*>(self)->alarms_.emplace_back(Alarm{ring, argument});
         },
@@ -122,6 +124,7 @@ void UserNetwork::forward(const NetworkSpec::Forward& rule) {
 }
 
 void UserNetwork::send(std::span<const u8> frame) {
+    hasHeardGuest_ = true;
     slirp_input(slirp_.get(), frame.data(), static_cast<int>(frame.size()));
 }
 
@@ -136,11 +139,23 @@ bool UserNetwork::canDeliver(const InputQueue& inputs) const {
     return !arrived_.empty() && inputs.waiting(channel_) < kMostWaitingBytes;
 }
 
-// With no socket, libslirp's own time-outs would only cut up the guest's waits, which then do not repeat.
+// Alarms send router advertisements. A guest that leaves the network alone gets none, so that its run
+// repeats.
+Nanoseconds UserNetwork::timeUntil(const Alarm& alarm) const {
+    return hasHeardGuest_ && alarm.due != kNever ? std::max(alarm.due - hostClock(), Nanoseconds{0}) : kNever;
+}
+
+// At rest, libslirp's time-out would only cut up the guest's waits, which then do not repeat.
 Nanoseconds UserNetwork::prepareToWait(const InputQueue& inputs, std::vector<pollfd>& descriptors) {
-    const Nanoseconds patience = gatherSockets();
+    Nanoseconds patience = gatherSockets();
     descriptors.insert(descriptors.end(), sockets_.begin(), sockets_.end());
-    return canDeliver(inputs) ? Nanoseconds{0} : (sockets_.empty() ? kNever : patience);
+    if (sockets_.empty() && patience >= kPatienceAtRest) {
+        patience = kNever;
+    }
+    for (const Alarm& alarm : alarms_) {
+        patience = std::min(patience, timeUntil(alarm));
+    }
+    return canDeliver(inputs) ? Nanoseconds{0} : patience;
 }
 
 void UserNetwork::exchange(InputQueue& inputs) {
@@ -148,7 +163,7 @@ void UserNetwork::exchange(InputQueue& inputs) {
     const bool hasFailed = !sockets_.empty() && poll(sockets_.data(), sockets_.size(), 0) < 0;
     slirp_pollfds_poll(slirp_.get(), hasFailed, eventsOf, &sockets_);
     for (Alarm& alarm : alarms_) {
-        if (alarm.due <= hostNow()) {
+        if (timeUntil(alarm) == Nanoseconds{0}) {
             alarm.due = kNever;
             alarm.ring(alarm.argument);
         }

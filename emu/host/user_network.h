@@ -37,12 +37,14 @@ private:
     void forward(const NetworkSpec::Forward& rule);
     // Returns how long libslirp can be left alone.
     Nanoseconds gatherSockets();
+    Nanoseconds timeUntil(const Alarm& alarm) const;
     bool canDeliver(const InputQueue& inputs) const;
 
     const Channel channel_;
     std::deque<std::vector<u8>> arrived_;
     std::vector<pollfd> sockets_;
     std::list<Alarm> alarms_;
+    bool hasHeardGuest_ = false;
     std::unique_ptr<Slirp, void (*)(Slirp*)> slirp_;
 };
 
