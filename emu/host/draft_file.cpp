@@ -36,7 +36,7 @@ DraftFile::DraftFile(std::string_view role, const std::string& path)
 // open(2) gives this way to name such a file. It cannot replace one, as rename() does.
 void DraftFile::publish() const {
     const std::string self = fmt::format("/proc/self/fd/{}", file_.descriptor());
-    const std::string interim = fs::path(path_).replace_filename(fmt::format(".glassbox-{}", getpid()));
+    const std::string interim = fs::path(path_).replace_filename(fmt::format(".glassbox-{}", gettid()));
     if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, interim.c_str(), AT_SYMLINK_FOLLOW) != 0) {
         file_.fail(std::strerror(errno));
     }
