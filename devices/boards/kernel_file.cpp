@@ -26,7 +26,6 @@ constexpr std::array kSignatures{
 };
 
 constexpr std::size_t kSmallestHeader = 64;
-constexpr u64 kMaxImageBytes = 256 << 20;
 
 }  // namespace
 
@@ -52,12 +51,12 @@ u64 KernelFile::unpackTo(const LoadArea& area, u64 start, u64 memoryBytes, u64 f
         area.failToFit(file_, start + leastBytes);
     }
 
-    const std::span<u8> memory = area.at(start, std::min(area.end() - start, kMaxImageBytes));
+    const std::span<u8> memory = area.at(start, std::min(area.end() - start, kMostBytes));
     std::ranges::copy(head_, memory.begin());
     const u64 length = head_.size() + unpacker_.read(memory.subspan(head_.size()));
     if (std::array<u8, 1> excess{}; unpacker_.read(excess) != 0) {
-        file_.fail(length == kMaxImageBytes
-                       ? fmt::format("larger than the limit of {} MiB when unpacked", kMaxImageBytes >> 20)
+        file_.fail(length == kMostBytes
+                       ? fmt::format("larger than the limit of {} MiB when unpacked", kMostBytes >> 20)
                        : "does not fit in RAM when unpacked; raise -m");
     }
     if (length < fileBytes) {
@@ -122,9 +121,8 @@ void KernelFile::identify() {
     }
     if (!isKnown) {
         file_.fail(
-            "not a kernel: expected a Linux bzImage, zImage, Image or Image.gz, an ELF file, a Multiboot "
-            "header or "
-            "Arm code");
+            "not a kernel: expected a Linux bzImage, zImage, Image or Image.gz, an ELF file, "
+            "a Multiboot header or Arm code");
     }
     format_ = isElf ? Format::Elf : Format::LinuxImage;
     architecture_ = found == kSignatures.end() ? "another architecture" : found->architecture;

@@ -47,6 +47,7 @@ class KernelFile {
 public:
     enum class Format : u8 { Elf, LinuxImage, FlatMultiboot, RawCode };
     static constexpr std::size_t kHeadBytes = kMultiboot2.searchedBytes;
+    static constexpr u64 kMostBytes = 256 << 20;  // When unpacked.
 
     KernelFile(emu::Media& media, const std::string& path);
 

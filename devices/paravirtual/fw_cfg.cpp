@@ -22,6 +22,11 @@ FwCfg::FwCfg(emu::Bus& bus, Form form)
     add(Key::Directory, Bytes(4));
 }
 
+void FwCfg::addWithSize(Key sizeKey, Key dataKey, Bytes contents) {
+    add(sizeKey, Bytes{}.le(4, contents.size()));
+    add(dataKey, std::move(contents));
+}
+
 u16 FwCfg::addToDirectory(std::string_view name, u64 bytes) {
     const u16 key = kFirstFile + fileCount_++;
     Bytes& directory = items_[static_cast<u16>(Key::Directory)];

@@ -28,13 +28,16 @@ public:
         InitrdData,
         CommandLineSize = 0x14,
         CommandLineData,
-        Directory = 0x19
+        SetupSize = 0x17,
+        SetupData,
+        Directory,
     };
 
     explicit FwCfg(emu::Bus& bus, Form form = Form::Ports);
 
     // Before the guest starts. A file may be replaced, by its key, with one of the same size.
     void add(Key key, Bytes contents) { items_[static_cast<u16>(key)] = std::move(contents); }
+    void addWithSize(Key sizeKey, Key dataKey, Bytes contents);
     Key addFile(std::string_view name, Bytes contents);
     // The contents are another device's state.
     void addWritableFile(std::string_view name, std::span<u8> contents);

@@ -99,6 +99,9 @@ std::vector<Medium> openDrives(const BoardConfig& config, const Chipset& chipset
                 fmt::format("on the {} machine its index is 0 to {}", chipset.boardName, count - 1));
         }
         const bool isEmpty = drive.disk.path.empty();
+        if (isEmpty && bus == Bus::Ide && !drive.isCdrom) {  // A damaged snapshot can ask for one.
+            throw emu::InputError("a hard disk has no file");
+        }
         media.push_back({drive, isEmpty ? nullptr : config.media->openDisk(drive.role(), drive.disk)});
         if (!isEmpty && !config.media->isSaved()) {
             checkImage(media.back());

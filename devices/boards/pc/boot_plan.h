@@ -61,6 +61,9 @@ private:
     std::function<Bytes(const BiosReport&)> describe_;
 };
 
+// How much of a bzImage is its boot sector and its real-mode code.
+u64 linuxSetupBytes(std::span<const u8> image);
+
 // One for each way to boot. They throw InputError.
 void planLinux(BootPlan& plan, const KernelFile& kernel, const BoardConfig& config,
                std::span<const u8> entropy);

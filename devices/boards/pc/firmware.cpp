@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "devices/boards/offered_files.h"
+#include "devices/boards/pc/boot_plan.h"
 #include "devices/flash/boot_block_flash.h"
-#include "devices/floppy/diskette.h"
-#include "devices/ide/ata_disk.h"
 #include "devices/vga/vga.h"
 
 namespace glassbox::devices::pc {
@@ -64,7 +64,8 @@ Bytes readFlash(std::span<const Medium> flash) {
 }
 
 bool hasText(std::span<const u8> contents, u64 offset, std::string_view text) {
-    return Bytes{}.le(text.size(), littleEndian(contents, offset, text.size())) == Bytes{}.text(text);
+    return offset + text.size() <= contents.size() &&
+           std::ranges::equal(contents.subspan(offset, text.size()), text);
 }
 
 }  // namespace
@@ -103,71 +104,20 @@ Bytes readVgaBios(const BoardConfig& config) {
     return rom;
 }
 
-void describeInCmos(std::span<u8> cells, const BoardConfig& config, u64 low, const BootMedia& media) {
-    const auto store = [&](unsigned cell, unsigned bytes, u64 value) {
-        storeLittleEndian(cells, cell, bytes, std::min(value, lowMask(8 * bytes)));
-    };
-    constexpr u8 kFpuAndMouse = 0x06, kHasFloppy = 0x01;
-    store(0x14, 1, kFpuAndMouse);
-    for (const Medium& medium : media.floppies) {
-        cells[0x10] |= static_cast<u8>(Diskette{medium.contents}.format().drive)
-                       << (medium.index == 0 ? 4 : 0);
-        cells[0x14] |= kHasFloppy | medium.index << 6;
-    }
-    store(0x15, 2, 640);
-    store(0x17, 2, (low - kHighMemory) >> 10);
-    store(0x30, 2, (low - kHighMemory) >> 10);
-    store(0x34, 2, (low - std::min<u64>(low, 16 << 20)) >> 16);
-    store(0x5b, 3, (config.ramBytes - low) >> 16);
-    store(0x5f, 1, config.cpuCount - 1);
-
-    const auto bootDevice = [&](unsigned rank) {
-        return rank < config.bootOrder.size() ? kBootLetters.find(config.bootOrder[rank]) + 1 : 0;
-    };
-    store(0x3d, 1, bootDevice(1) << 4 | bootDevice(0));
-    store(0x38, 1, bootDevice(2) << 4);
-    for (const Medium& medium : media.ide) {  // INT 13h needs LBA translation past 1024 cylinders.
-        if (medium.index < 4 && !medium.isCdrom &&
-            AtaDisk::defaultGeometry(medium.contents->size()).cylinders > 1024) {
-            cells[0x39] |= 1 << 2 * medium.index;
-        }
-    }
-}
-
-void describeInFwCfg(FwCfg& fwCfg, const BoardConfig& config, u64 low) {
-    using Key = FwCfg::Key;
-    constexpr Key kTimerIsRerouted{0x8002};  // For the MP table.
-    fwCfg.add(Key::RamSize, Bytes{}.le(8, config.ramBytes));
-    fwCfg.add(Key::NoGraphic, Bytes{}.le(2, config.hasSerialConsole ? 1 : 0));
-    fwCfg.add(Key::BootMenu, Bytes{}.le(2, config.hasBootMenu ? 1 : 0));
-    fwCfg.add(Key::CpuCount, Bytes{}.le(2, config.cpuCount));
-    fwCfg.add(Key::MaxCpus, Bytes{}.le(2, config.cpuCount));
-    fwCfg.add(kTimerIsRerouted, Bytes{}.le(4, 1));
-
-    Bytes map = Bytes{}.le(8, 0).le(8, low).le(4, kUsableRam);
-    if (config.ramBytes > low) {
-        map.le(8, k4GiB).le(8, config.ramBytes - low).le(4, kUsableRam);
-    }
-    fwCfg.addFile("etc/e820", map);
-}
-
 void offerKernel(FwCfg& fwCfg, const BoardConfig& config) {
-    const auto offer = [&](u16 sizeKey, u16 dataKey, std::span<const u8> contents) {
-        fwCfg.add(FwCfg::Key{sizeKey}, Bytes{}.le(4, contents.size()));
-        fwCfg.add(FwCfg::Key{dataKey}, Bytes(contents.begin(), contents.end()));
-    };
+    using Key = FwCfg::Key;
     const emu::File file = config.media->openFile("kernel", config.kernel);
-    const std::vector<u8> kernel = file.contents();
+    const Bytes kernel = readOfferedKernel(file);
     const bool isLinux = hasText(kernel, 0x202, "HdrS");
     if (!isLinux && !hasText(kernel, 0, "MZ")) {
         file.fail("UEFI firmware takes only a bzImage or an EFI program");
     }
-    const u64 setupBytes = isLinux ? std::min<u64>((kernel[0x1f1] + 1) * 512, kernel.size()) : 0;
-    offer(0x17, 0x18, std::span{kernel}.first(setupBytes));
-    offer(0x08, 0x11, std::span{kernel}.subspan(setupBytes));
-    offer(0x14, 0x15, Bytes{}.text(config.commandLine).zeros(1));
+    const auto setupEnd = kernel.begin() + (isLinux ? std::min(linuxSetupBytes(kernel), kernel.size()) : 0);
+    fwCfg.addWithSize(Key::SetupSize, Key::SetupData, Bytes(kernel.begin(), setupEnd));
+    fwCfg.addWithSize(Key::KernelSize, Key::KernelData, Bytes(setupEnd, kernel.end()));
+    fwCfg.addWithSize(Key::CommandLineSize, Key::CommandLineData, Bytes{}.text(config.commandLine).zeros(1));
     if (!config.initrd.empty()) {
-        offer(0x0b, 0x12, config.media->openFile("initrd", config.initrd).contents());
+        fwCfg.addWithSize(Key::InitrdSize, Key::InitrdData, readOfferedInitrd(config));
     }
 }
 

@@ -11,9 +11,6 @@ Bytes readBios(const BoardConfig& config, std::span<const Medium> flash);
 Bytes readVgaBios(const BoardConfig& config);
 bool isUefi(std::span<const u8> bios);
 
-// What firmware written for QEMU expects to be told. `low` is how much RAM lies below 4 GiB.
-void describeInCmos(std::span<u8> cells, const BoardConfig& config, u64 low, const BootMedia& media);
-void describeInFwCfg(FwCfg& fwCfg, const BoardConfig& config, u64 low);
 // -kernel, for UEFI firmware, which loads it by itself. Throws InputError.
 void offerKernel(FwCfg& fwCfg, const BoardConfig& config);
 

@@ -30,6 +30,12 @@ constexpr u64 kMostCommandLineBytes = 0xffff;
 
 }  // namespace
 
+u64 linuxSetupBytes(std::span<const u8> image) {
+    constexpr u64 kUnstatedSectors = 4;
+    const u64 sectors = littleEndian(image, kSetupSectors.offset, kSetupSectors.bytes);
+    return (1 + (sectors != 0 ? sectors : kUnstatedSectors)) * kSectorBytes;
+}
+
 void planLinux(BootPlan& plan, const KernelFile& kernel, const BoardConfig& config,
                std::span<const u8> entropy) {
     const emu::File& file = kernel.file();
@@ -38,7 +44,7 @@ void planLinux(BootPlan& plan, const KernelFile& kernel, const BoardConfig& conf
         return version >= field.since ? kernel.headField(field.offset, field.bytes) : field.fallback;
     };
 
-    const u64 setupBytes = ((get(kSetupSectors) == 0 ? 4 : get(kSetupSectors)) + 1) * kSectorBytes;
+    const u64 setupBytes = linuxSetupBytes(kernel.head());
     // The last paragraph need not be whole.
     if (const u64 expected = setupBytes + get(kParagraphs) * 16;
         file.size() <= setupBytes || file.size() + 15 < expected) {

@@ -3,6 +3,7 @@
 #include "devices/ahci/ahci.h"
 #include "devices/boards/pc/firmware.h"
 #include "devices/boards/pc/kernel_loader.h"
+#include "devices/boards/pc/settings.h"
 #include "devices/boards/pc/storage.h"
 #include "devices/chipset/ich9_lpc.h"
 #include "devices/chipset/system_control.h"
@@ -22,10 +23,25 @@ namespace glassbox::devices::pc {
 namespace {
 
 constexpr Chipset kI440fx{
-    "pc", false, 0xe000'0000, 0xc000'0000, PiixIsa::kSlot, PiixIsa::kPirqCount, PiixIsa::pirqOf, 4};
+    .boardName = "pc",
+    .isExpress = false,
+    .splitFrom = 0xe000'0000,
+    .splitAt = 0xc000'0000,
+    .bridgeSlot = PiixIsa::kSlot,
+    .pirqCount = PiixIsa::kPirqCount,
+    .pirqOf = PiixIsa::pirqOf,
+    .ideDriveCount = 4,
+};
 constexpr Chipset kQ35{
-    "q35",           true, 0xb000'0000, 0x8000'0000, Ich9Lpc::kSlot, Ich9Lpc::kPirqCount, Ich9Lpc::pirqOf,
-    Ahci::kPortCount};
+    .boardName = "q35",
+    .isExpress = true,
+    .splitFrom = 0xb000'0000,
+    .splitAt = 0x8000'0000,
+    .bridgeSlot = Ich9Lpc::kSlot,
+    .pirqCount = Ich9Lpc::kPirqCount,
+    .pirqOf = Ich9Lpc::pirqOf,
+    .ideDriveCount = Ahci::kPortCount,
+};
 
 // The machine's RAM holds the guest's, then video memory, the VGA's ROM and the BIOS.
 struct RamLayout {

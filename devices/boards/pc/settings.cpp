@@ -1,0 +1,76 @@
+#include "devices/boards/pc/settings.h"
+
+#include <algorithm>
+
+#include "devices/floppy/diskette.h"
+#include "devices/ide/ata_disk.h"
+
+namespace glassbox::devices::pc {
+
+namespace {
+
+enum CmosCell : u8 {
+    kFloppyTypes = 0x10,
+    kEquipment = 0x14,
+    kBaseKib = 0x15,
+    kExtendedKib = 0x17,
+    kExtendedKibAgain = 0x30,
+    kRamAbove16MiB = 0x34,  // In units of 64 KiB, as is that above 4 GiB.
+    kThirdBootDevice = 0x38,
+    kTranslations = 0x39,
+    kBootDevices = 0x3d,
+    kRamAbove4GiB = 0x5b,
+    kLastCpu = 0x5f,
+};
+
+}  // namespace
+
+void describeInCmos(std::span<u8> cells, const BoardConfig& config, u64 low, const BootMedia& media) {
+    const auto store = [&](unsigned cell, unsigned bytes, u64 value) {
+        storeLittleEndian(cells, cell, bytes, std::min(value, lowMask(8 * bytes)));
+    };
+    constexpr u8 kFpuAndMouse = 0x06, kHasFloppy = 0x01;
+    store(kEquipment, 1, kFpuAndMouse);
+    for (const Medium& medium : media.floppies) {
+        const auto type = static_cast<u8>(Diskette{medium.contents}.format().drive);
+        cells[kFloppyTypes] |= medium.index == 0 ? type << 4 : type;
+        cells[kEquipment] |= kHasFloppy | medium.index << 6;
+    }
+    store(kBaseKib, 2, 640);
+    store(kExtendedKib, 2, (low - kHighMemory) >> 10);
+    store(kExtendedKibAgain, 2, (low - kHighMemory) >> 10);
+    store(kRamAbove16MiB, 2, (low - std::min<u64>(low, 16 << 20)) >> 16);
+    store(kRamAbove4GiB, 3, (config.ramBytes - low) >> 16);
+    store(kLastCpu, 1, config.cpuCount - 1);
+
+    const auto bootDevice = [&](unsigned rank) {
+        return rank < config.bootOrder.size() ? kBootLetters.find(config.bootOrder[rank]) + 1 : 0;
+    };
+    store(kBootDevices, 1, bootDevice(1) << 4 | bootDevice(0));
+    store(kThirdBootDevice, 1, bootDevice(2) << 4);
+    for (const Medium& medium : media.ide) {  // INT 13h needs LBA translation past 1024 cylinders.
+        if (medium.index < 4 && !medium.isCdrom &&
+            AtaDisk::defaultGeometry(medium.contents->size()).cylinders > 1024) {
+            cells[kTranslations] |= 1 << 2 * medium.index;
+        }
+    }
+}
+
+void describeInFwCfg(FwCfg& fwCfg, const BoardConfig& config, u64 low) {
+    using Key = FwCfg::Key;
+    constexpr Key kTimerIsRerouted{0x8002};  // For the MP table.
+    fwCfg.add(Key::RamSize, Bytes{}.le(8, config.ramBytes));
+    fwCfg.add(Key::NoGraphic, Bytes{}.le(2, config.hasSerialConsole ? 1 : 0));
+    fwCfg.add(Key::BootMenu, Bytes{}.le(2, config.hasBootMenu ? 1 : 0));
+    fwCfg.add(Key::CpuCount, Bytes{}.le(2, config.cpuCount));
+    fwCfg.add(Key::MaxCpus, Bytes{}.le(2, config.cpuCount));
+    fwCfg.add(kTimerIsRerouted, Bytes{}.le(4, 1));
+
+    Bytes map = Bytes{}.le(8, 0).le(8, low).le(4, kUsableRam);
+    if (config.ramBytes > low) {
+        map.le(8, k4GiB).le(8, config.ramBytes - low).le(4, kUsableRam);
+    }
+    fwCfg.addFile("etc/e820", map);
+}
+
+}  // namespace glassbox::devices::pc
