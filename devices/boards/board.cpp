@@ -6,7 +6,7 @@
 #include "cpu/x86/model.h"
 #include "devices/boards/kernel_file.h"
 #include "devices/boards/pc/pc.h"
-#include "devices/boards/virt.h"
+#include "devices/boards/virt/virt.h"
 
 namespace glassbox::devices {
 

@@ -3,7 +3,7 @@
 #include <bitset>
 
 #include "devices/boards/sockets.h"
-#include "devices/boards/virt.h"
+#include "devices/boards/virt/virt.h"
 #include "devices/gic/gic.h"
 #include "devices/pci/ecam_host.h"
 

@@ -1,4 +1,4 @@
-#include "devices/boards/virt.h"
+#include "devices/boards/virt/virt.h"
 
 #include "cpu/arm/arm_cpu.h"
 #include "devices/flash/cfi_flash.h"

@@ -7,7 +7,7 @@
 #include "devices/boards/arm_zimage.h"
 #include "devices/boards/elf_loader.h"
 #include "devices/boards/raw_code.h"
-#include "devices/boards/virt.h"
+#include "devices/boards/virt/virt.h"
 
 namespace glassbox::devices::virt {
 

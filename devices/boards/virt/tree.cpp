@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cpu/arm/model.h"
-#include "devices/boards/virt.h"
+#include "devices/boards/virt/virt.h"
 #include "devices/flash/cfi_flash.h"
 #include "devices/gic/gic.h"
 #include "devices/pci/ecam_host.h"

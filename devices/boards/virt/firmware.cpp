@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "devices/boards/virt.h"
+#include "devices/boards/virt/virt.h"
 #include "devices/flash/cfi_flash.h"
 #include "devices/paravirtual/fw_cfg.h"
 #include "devices/paravirtual/ramfb.h"

@@ -1,5 +1,5 @@
 #include "cpu/arm/arm_cpu.h"
-#include "devices/boards/virt.h"
+#include "devices/boards/virt/virt.h"
 #include "devices/gic/affinity_routing.h"
 #include "devices/gic/cpu_interface.h"
 #include "devices/gic/distributor.h"
