@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "devices/boards/offered_files.h"
 #include "devices/boards/virt/virt.h"
 #include "devices/flash/cfi_flash.h"
 #include "devices/paravirtual/fw_cfg.h"
@@ -12,7 +13,6 @@ namespace glassbox::devices::virt {
 namespace {
 
 constexpr std::string_view kFlashRole = "flash image";
-constexpr u64 kMostKernelBytes = 256 << 20;
 
 const DriveConfig* driveOfBank(const BoardConfig& config, unsigned bank) {
     const auto found = std::ranges::find_if(config.drives, [&](const DriveConfig& drive) {
@@ -46,45 +46,13 @@ void addFlash(emu::Machine& machine, const BoardConfig& config) {
     }
 }
 
-// The firmware decides what it makes of the file, but it does not expect gzip.
-Bytes readKernel(const BoardConfig& config) {
-    constexpr u64 kChunkBytes = 1 << 20;
-    const emu::File file = config.media->openFile("kernel", config.kernel);
-    emu::Unpacker unpacker{file};
-    Bytes kernel;
-    for (u64 got = kChunkBytes; got == kChunkBytes;) {
-        if (kernel.size() > kMostKernelBytes) {
-            file.fail(fmt::format("larger than the limit of {} MiB", kMostKernelBytes >> 20));
-        }
-        kernel.resize(kernel.size() + kChunkBytes);
-        got = unpacker.read(std::span{kernel}.last(kChunkBytes));
-        kernel.resize(kernel.size() - kChunkBytes + got);
-    }
-    if (kernel.empty()) {
-        file.fail("empty file");
-    }
-    return kernel;
-}
-
-Bytes readInitrd(const BoardConfig& config) {
-    const emu::File file = config.media->openFile("initrd", config.initrd);
-    if (file.size() > std::min<u64>(config.ramBytes, UINT32_MAX)) {
-        file.fail("larger than the guest's RAM, or than 4 GiB");
-    }
-    Bytes initrd(file.size());
-    file.readAt(0, initrd);
-    return initrd;
-}
-
 void offerKernel(FwCfg& fwCfg, const BoardConfig& config) {
     using Key = FwCfg::Key;
-    const auto offer = [&](Key sizeKey, Key dataKey, Bytes contents) {
-        fwCfg.add(sizeKey, Bytes{}.le(4, contents.size()));
-        fwCfg.add(dataKey, std::move(contents));
-    };
-    offer(Key::KernelSize, Key::KernelData, readKernel(config));
-    offer(Key::InitrdSize, Key::InitrdData, config.initrd.empty() ? Bytes{} : readInitrd(config));
-    offer(Key::CommandLineSize, Key::CommandLineData, Bytes{}.text(config.commandLine).zeros(1));
+    fwCfg.addWithSize(Key::KernelSize, Key::KernelData,
+                      readOfferedKernel(config.media->openFile("kernel", config.kernel)));
+    fwCfg.addWithSize(Key::InitrdSize, Key::InitrdData,
+                      config.initrd.empty() ? Bytes{} : readOfferedInitrd(config));
+    fwCfg.addWithSize(Key::CommandLineSize, Key::CommandLineData, Bytes{}.text(config.commandLine).zeros(1));
 }
 
 }  // namespace
