@@ -59,7 +59,8 @@ private:
 
 void Plugger::add(const DeviceConfig& device) {
     if (device.kind == Kind::PciTest || device.kind == Kind::E1000) {
-        sockets_.plug(device.isCard() ? makeE1000(device) : makePciTestDevice(), device.pciAddress);
+        sockets_.plug(device.kind == Kind::E1000 ? makeE1000(device) : makePciTestDevice(),
+                      device.pciAddress);
         return;
     }
     virtio::Function& function = makeVirtio(device);

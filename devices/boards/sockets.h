@@ -9,7 +9,6 @@ namespace glassbox::devices {
 // Where a board takes the devices that the user adds.
 class Sockets {
 public:
-    using PciAddress = devices::PciAddress;
     struct MmioSlot {
         u64 base, bytes;
         emu::IrqLine irq;

@@ -1,14 +1,13 @@
 #pragma once
 
-#include "devices/pci/pci_function.h"
+#include "devices/pci/config_space.h"
 
 namespace glassbox::devices {
 
-// A PCI Express host bridge with bus 0 alone. As a bus target it is the memory-mapped configuration space
-// (PCI Express Base 3.0, 7.2.2), in which each function has 4 KiB.
+// A PCI Express host bridge with bus 0 alone. As a bus target it is the configuration space.
 class EcamHost final : public emu::Device {
 public:
-    static constexpr unsigned kSlots = 32, kFunctions = 8, kLines = 4;
+    static constexpr unsigned kLines = 4;
     // The line that a pin, from 1 for INTA#, drives (PCI-to-PCI Bridge 1.2, table 9-1).
     static constexpr unsigned lineOf(unsigned slot, unsigned pin) { return (slot + pin - 1) % kLines; }
 
@@ -17,12 +16,12 @@ public:
         plug(0, 0, self_);
     }
 
-    bool isTaken(unsigned slot, unsigned function) const { return slots_.at(slot).at(function) != nullptr; }
+    bool isFree(unsigned slot, unsigned function) const { return space_.isFree(slot, function); }
     void plug(unsigned slot, unsigned function, PciFunction& device);
 
-    u64 read(u64 offset, unsigned bytes) override { return peek(offset, bytes); }
-    u64 peek(u64 offset, unsigned bytes) override;
-    void write(u64 offset, unsigned bytes, u64 value) override;
+    u64 read(u64 offset, unsigned bytes) override { return space_.read(offset, bytes); }
+    u64 peek(u64 offset, unsigned bytes) override { return space_.peek(offset, bytes); }
+    void write(u64 offset, unsigned bytes, u64 value) override { space_.write(offset, bytes, value); }
     void reset() override { self_.reset(); }
     void visitState(emu::StateVisitor& v) override {
         self_.visitState(v);
@@ -34,13 +33,12 @@ private:
         explicit Bridge(emu::Bus& bus) : PciFunction(bus, {0x1b36, 0x0008, 0x06'00'00}) {}
     };
 
-    // Null if the access reaches no function.
-    PciFunction* selected(u64 offset, unsigned bytes) const;
+    using Requests = std::array<u8, PciConfigSpace::kSlotCount>;  // A bit for each function.
 
     Bridge self_;
     const std::array<emu::IrqLine, kLines> lines_;
-    std::array<std::array<PciFunction*, kFunctions>, kSlots> slots_{};
-    std::array<std::array<u8, kSlots>, kLines> raised_{};  // A bit for each function.
+    PciConfigSpace space_;
+    std::array<Requests, kLines> raised_{};
 };
 
 // What lies under the BARs in a bridge's windows: reads give all ones, and writes vanish.

@@ -7,8 +7,6 @@ namespace glassbox::devices::virtio {
 
 namespace {
 
-constexpr u32 kMagic = 0x7472'6976;   // "virt"
-constexpr u32 kVendor = 0x554d'4551;  // "QEMU", which some drivers insist on.
 constexpr u32 kPciPageBytes = 4096;
 constexpr u32 kNoVector = 0xffff;  // There is no MSI-X.
 
@@ -37,10 +35,10 @@ std::vector<emu::Register> Transport::mmioRegisters() const {
     using namespace emu;
     using T = Transport;
     std::vector<Register> rows{
-        constant(0x00, "MagicValue", kMagic),
+        constant(0x00, "MagicValue", kMmioMagic),
         constant(0x04, "Version", isLegacy() ? 1 : 2),
         constant(0x08, "DeviceID", static_cast<u32>(function_.id())),
-        constant(0x0c, "VendorID", kVendor),
+        constant(0x0c, "VendorID", kMmioVendor),
         readOnly(0x10, "DeviceFeatures", &T::deviceFeatures),
         readWrite(0x14, "DeviceFeaturesSel", &T::deviceFeatureSelector_),
         readWrite(0x20, "DriverFeatures", &T::driverFeatures, &T::setDriverFeatures),

@@ -9,6 +9,8 @@ namespace glassbox::devices::virtio {
 class Transport final : public emu::Device {
 public:
     enum class Layout : u8 { LegacyMmio, Mmio, LegacyPci, Pci };
+    static constexpr u32 kMmioMagic = 0x7472'6976;   // "virt"
+    static constexpr u32 kMmioVendor = 0x554d'4551;  // "QEMU", which some drivers insist on.
     // Where Layout::Pci has its parts. The common configuration comes first.
     static constexpr u32 kPciInterrupts = 0x1000, kPciConfiguration = 0x2000, kPciNotifications = 0x3000;
     static constexpr u32 kPciPartBytes = 0x1000, kNotificationBytes = 4;

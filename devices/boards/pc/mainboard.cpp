@@ -3,6 +3,7 @@
 #include "devices/boards/pc/acpi_tables.h"
 #include "devices/chipset/host_bridge.h"
 #include "devices/chipset/ich9_lpc.h"
+#include "devices/chipset/piix_power.h"
 
 namespace glassbox::devices::pc {
 
@@ -76,9 +77,9 @@ emu::IrqLine Mainboard::irq(unsigned number) const {
     return number < IsaBridge::kIrqCount ? bridge_->isaLine(number) : lines_.at(number);
 }
 
-Sockets::PciAddress Mainboard::plug(PciFunction& function, std::optional<PciAddress> address) {
-    for (unsigned slot = 0; slot < PciHost::kSlotCount && !address; ++slot) {
-        if (pci.isEmpty(slot)) {
+PciAddress Mainboard::plug(PciFunction& function, std::optional<PciAddress> address) {
+    for (unsigned slot = 0; slot < PciConfigSpace::kSlotCount && !address; ++slot) {
+        if (pci.configSpace().isEmpty(slot)) {
             address = PciAddress{slot, 0};
         }
     }
@@ -86,7 +87,7 @@ Sockets::PciAddress Mainboard::plug(PciFunction& function, std::optional<PciAddr
         throw emu::InputError("-device: every PCI slot is taken");
     }
     const auto [slot, number] = *address;
-    if (!pci.isFree(slot, number)) {
+    if (!pci.configSpace().isFree(slot, number)) {
         throw emu::InputError(fmt::format("-device: the PCI address {:02x}.{} is not free", slot, number));
     }
     pci.plug(slot, number, function);

@@ -49,7 +49,7 @@ void addAhci(Mainboard& board, std::span<const Medium> media) {
     }
     auto& controller = machine.makeDevice<Ahci>("ahci", ports);
     board.plug(machine.makeDevice<Ich9Sata>("ahci-pci", machine.bus(), controller),
-               Sockets::PciAddress{board.chipset.bridgeSlot, 2});
+               PciAddress{board.chipset.bridgeSlot, 2});
 }
 
 IsaDma& addDma(Mainboard& board, const std::string& name, IsaDma::Width width, u32 base, u32 pagePort) {

@@ -6,6 +6,7 @@
 #include "devices/boards/virt/virt.h"
 #include "devices/gic/gic.h"
 #include "devices/pci/ecam_host.h"
+#include "devices/virtio/transport.h"
 
 namespace glassbox::devices::virt {
 
@@ -16,10 +17,10 @@ class EmptySlots final : public emu::Device {
 public:
     std::span<const emu::Register> registers() const override {
         static const std::array kRegisters{
-            emu::constant(0x0, "MagicValue", 0x7472'6976),
+            emu::constant(0x0, "MagicValue", virtio::Transport::kMmioMagic),
             emu::constant(0x4, "Version", 1),
             emu::constant(0x8, "DeviceID", 0),
-            emu::constant(0xc, "VendorID", 0x554d'4551),
+            emu::constant(0xc, "VendorID", virtio::Transport::kMmioVendor),
         };
         return kRegisters;
     }
@@ -35,7 +36,7 @@ public:
 
     PciAddress plug(PciFunction& function, std::optional<PciAddress> address) override {
         const PciAddress place = address ? *address : firstFreeSlot();
-        if (host_.isTaken(place.slot, place.function)) {
+        if (!host_.isFree(place.slot, place.function)) {
             throw emu::InputError(
                 fmt::format("the PCI address {:02x}.{} is taken", place.slot, place.function));
         }
@@ -62,8 +63,8 @@ public:
 
 private:
     PciAddress firstFreeSlot() const {
-        for (unsigned slot = 0; slot < EcamHost::kSlots; ++slot) {
-            if (!host_.isTaken(slot, 0)) {
+        for (unsigned slot = 0; slot < PciConfigSpace::kSlotCount; ++slot) {
+            if (host_.isFree(slot, 0)) {
                 return {slot, 0};
             }
         }
