@@ -9,7 +9,7 @@ namespace {
 
 constexpr u64 kHasSegmentLimit = 1 << 2, kHasGeometry = 1 << 4, kIsReadOnly = 1 << 5, kHasBlockSize = 1 << 6,
               kHasFlush = 1 << 9;
-constexpr u32 kRead = 0, kWrite = 1, kFlush = 4, kGetId = 8;
+constexpr u32 kRead = 0, kWrite = 1, kFlush = 4, kLegacyFlush = 5, kGetId = 8;
 constexpr u64 kHeaderBytes = 16;
 constexpr u64 kMostBytesPerRequest = 1 << 30;  // EDK2's driver goes that far.
 constexpr u64 kBytesPerAccess = 16 << 20;      // Past this, the rest of the queue waits for the next.
@@ -63,12 +63,13 @@ u32 Block::serve(unsigned /*index*/, const Chain& chain) {
     if (chain.writable.size() == 0) {
         throw DriverError("a request has no room for its status");
     }
-    const Status status = execute(chain);
-    chain.writable.write(chain.writable.size() - 1, std::array{static_cast<u8>(status)});
-    return chain.writable.size();
+    const auto [status, filledBytes] = execute(chain);
+    const u64 statusOffset = chain.writable.size() - 1;
+    chain.writable.write(statusOffset, std::array{static_cast<u8>(status)});
+    return filledBytes == statusOffset ? filledBytes + 1 : filledBytes;  // 2.6.8.2: the length covers no gap.
 }
 
-Block::Status Block::execute(const Chain& chain) {
+Block::Outcome Block::execute(const Chain& chain) {
     std::array<u8, kHeaderBytes> header{};
     chain.readable.read(0, header);
     const u64 sector = littleEndian(header, 8, 8), start = sector * kSectorBytes;
@@ -86,16 +87,21 @@ Block::Status Block::execute(const Chain& chain) {
         return disk_->write(start + done, part);
     };
     switch (littleEndian(header, 0, 4)) {
-        case kRead: return statusOf(transfer(sector, room, fetch));
+        case kRead:
+            return transfer(sector, room, fetch) ? Outcome{Status::Ok, room} : Outcome{Status::IoError};
         case kWrite:  // 5.2.5.2: a driver that cannot flush gets no cache.
-            return statusOf(!disk_->isReadOnly() &&
-                            transfer(sector, chain.readable.size() - kHeaderBytes, store) &&
-                            (hasAccepted(kHasFlush) || disk_->flush()));
-        case kFlush: return statusOf(disk_->flush());
-        case kGetId:
-            chain.writable.write(0, Bytes{}.text(serial_, std::min(room, kSerialBytes)));
-            return Status::Ok;
-        default: return Status::Unsupported;
+            return {statusOf(!disk_->isReadOnly() &&
+                             transfer(sector, chain.readable.size() - kHeaderBytes, store) &&
+                             (hasAccepted(kHasFlush) || disk_->flush()))};
+        case kFlush: return {statusOf(disk_->flush())};
+        case kLegacyFlush:  // 5.2.6.3
+            return {hasAccepted(kVersion1) ? Status::Unsupported : statusOf(disk_->flush())};
+        case kGetId: {
+            const Bytes id = Bytes{}.text(serial_, std::min(room, kSerialBytes));
+            chain.writable.write(0, id);
+            return {Status::Ok, id.size()};
+        }
+        default: return {Status::Unsupported};
     }
 }
 

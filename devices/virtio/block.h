@@ -21,6 +21,10 @@ public:
 
 private:
     enum class Status : u8 { Ok, IoError, Unsupported };
+    struct Outcome {
+        Status status;
+        u64 filledBytes = 0;  // Of the writable buffers, from their start.
+    };
 
     void restart() override;
     void onNotify(unsigned index) override;
@@ -29,7 +33,7 @@ private:
 
     u64 sectorCount() const { return roundUp(disk_->size(), kSectorBytes) / kSectorBytes; }
     void finishAccess();
-    Status execute(const Chain& chain);
+    Outcome execute(const Chain& chain);
     bool transfer(u64 sector, u64 bytes, const std::function<bool(u64 done, std::span<u8> part)>& move);
 
     emu::Clock& clock_;

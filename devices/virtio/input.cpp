@@ -41,6 +41,11 @@ constexpr std::array<std::pair<u8, u16>, 18> kExtendedKeys{{
 constexpr std::array<u16, 3> kButtons{BTN_LEFT, BTN_RIGHT, BTN_MIDDLE};
 constexpr std::size_t kMouseBytes = 4, kTabletBytes = 6;
 
+// As struct virtio_input_event lies in memory.
+constexpr u64 packed(u16 type, u16 code, i32 value) {
+    return type | u64{code} << 16 | static_cast<u64>(value) << 32;
+}
+
 using EventList = std::vector<std::pair<u16, u16>>;
 
 // With EV_REP the guest repeats keys itself.
@@ -127,8 +132,18 @@ void Input::visitState(emu::StateVisitor& v) {
 }
 
 void Input::report(u16 type, u16 code, i32 value) {
-    if (isRunning(kEventQueue) && events_.size() < kMostWaitingEvents) {
-        events_.push_back(type | u64{code} << 16 | static_cast<u64>(value) << 32);
+    if (isRunning(kEventQueue)) {
+        events_.push_back(packed(type, code, value));
+    }
+}
+
+// 5.8.6.2: an update for which there is no room is dropped whole.
+void Input::synchronise() {
+    constexpr u64 kEndOfUpdate = packed(EV_SYN, SYN_REPORT, 0);
+    if (events_.size() < kMostWaitingEvents) {
+        report(EV_SYN, SYN_REPORT, 0);
+    } else {
+        events_.erase(std::find(events_.rbegin(), events_.rend(), kEndOfUpdate).base(), events_.end());
     }
 }
 
@@ -173,7 +188,7 @@ void KeyboardInput::decode(std::span<const u8> unit) {
     }
     if (key != KEY_RESERVED) {
         report(EV_KEY, key, (*code & kRelease) == 0 ? 1 : 0);
-        report(EV_SYN, SYN_REPORT, 0);
+        synchronise();
     }
 }
 
@@ -212,7 +227,7 @@ void PointerInput::decode(std::span<const u8> unit) {
             report(EV_KEY, kButtons[index], bitField(buttons_, index, 1));
         }
     }
-    report(EV_SYN, SYN_REPORT, 0);
+    synchronise();
 }
 
 }  // namespace glassbox::devices::virtio

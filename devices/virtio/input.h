@@ -23,6 +23,8 @@ protected:
           Description description);
 
     void report(u16 type, u16 code, i32 value);
+    // Ends the update that the latest reports make up.
+    void synchronise();
     void restart() override;
 
 private:

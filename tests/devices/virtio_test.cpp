@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "devices/pci/ecam_host.h"
+#include "devices/pci/pci_host.h"
 #include "devices/virtio/block.h"
 #include "devices/virtio/console.h"
 #include "devices/virtio/entropy.h"
@@ -138,6 +140,30 @@ TEST_CASE_METHOD(ConsoleBench, "a transitional PCI function has both interfaces"
     CHECK((ports.read(0xc013, 1) == 0 && !irq.level));
 }
 
+// 4.1.4.7.1
+TEST_CASE_METHOD(ConsoleBench, "a read of pci_cfg_data through a host bridge reads the BAR") {
+    constexpr u64 kWindow = 0x84, kQueueCount = 0x12;
+    virtio::Transport modern{console, Layout::Pci};
+    virtio::PciCard card{bus, console, nullptr, &modern};
+    card.reset();
+    REQUIRE(card.read(kWindow + 3, 1) == 5);
+    card.write(kWindow + 4, 1, 4);
+    card.write(kWindow + 8, 4, kQueueCount);
+    card.write(kWindow + 12, 4, 2);
+    SECTION("by ports") {
+        devices::PciHost host;
+        host.plug(1, 0, card);
+        host.write(0, 4, 0x8000'0800 | (kWindow + 16));
+        CHECK(host.peek(4, 2) == 0);
+        CHECK(host.read(4, 2) == 2);
+    }
+    SECTION("in memory") {
+        devices::EcamHost host{bus};
+        host.plug(1, 0, card);
+        CHECK(host.read(0x8000 + kWindow + 16, 2) == 2);
+    }
+}
+
 struct BlockBench : VirtioBench {
     struct Medium final : emu::Disk {
         u64 size() const override { return contents.size(); }
@@ -157,8 +183,8 @@ struct BlockBench : VirtioBench {
         unsigned flushCount = 0;
     };
 
-    void plug(u32 declines = 0) {
-        start(block.emplace(bus, clock, medium, "serial"), 0, Layout::Mmio, declines);
+    void plug(u32 declines = 0, Layout layout = Layout::Mmio) {
+        start(block.emplace(bus, clock, medium, "serial"), 0, layout, declines);
     }
     static Bytes request(u32 type, u64 sector) { return Bytes{}.le(8, type).le(8, sector); }
     Bytes store(u64 sector) { return exchange(request(1, sector).add(Bytes(512, 9)), 1); }
@@ -185,6 +211,23 @@ TEST_CASE_METHOD(BlockBench, "a virtio disk reads, writes and flushes after a fi
 TEST_CASE_METHOD(BlockBench, "a virtio disk flushes each write of a driver that cannot") {
     plug(1 << 9);
     CHECK((store(0) == Bytes{0} && medium->flushCount == 1));
+}
+
+// 5.2.6.3
+TEST_CASE_METHOD(BlockBench, "a legacy virtio disk takes FLUSH_OUT for a flush") {
+    const bool isLegacy = GENERATE(true, false);
+    plug(0, isLegacy ? Layout::LegacyMmio : Layout::Mmio);
+    CHECK(exchange(request(5, 0), 1) == Bytes{}.le(1, isLegacy ? 0 : 2));
+    CHECK(medium->flushCount == (isLegacy ? 1 : 0));
+}
+
+// 2.6.8.2
+TEST_CASE_METHOD(BlockBench, "a virtio disk's used length covers only what it has written") {
+    plug();
+    bus.copyToGuest(kReply, Bytes(513, 0xee));
+    CHECK(exchange(request(0, 4), 513).empty());
+    CHECK(bytesAt(kReply + 512, 1) == Bytes{1});
+    CHECK(exchange(request(8, 0), 513) == Bytes{}.text("serial", 20));
 }
 
 TEST_CASE_METHOD(BlockBench, "a virtio disk reports what it cannot write") {
@@ -270,6 +313,22 @@ TEST_CASE_METHOD(InputBench, "a virtio tablet tells where it is, and a mouse how
         inputs.push(channel, Bytes{1, 0xfb, 3, 0});
         expect({{2, 0, -5}, {2, 1, -3}, {1, 0x110, 1}});
     }
+}
+
+// 5.8.6.2
+TEST_CASE_METHOD(InputBench, "a virtio mouse with no buffers drops whole updates") {
+    constexpr unsigned kUpdates = 1000, kEventsInEach = 3;
+    virtio::PointerInput mouse{bus, inputs, Channel::Mouse};
+    start(mouse, 0);
+    for (unsigned count = 0; count < kUpdates; ++count) {
+        inputs.push(Channel::Mouse, Bytes{0, 1, 1, 0});
+    }
+    unsigned events = 0;
+    for (submit({}, 8); isAnswered(); submit({}, 8)) {
+        ++events;
+    }
+    CHECK((events != 0 && events < kUpdates * kEventsInEach));
+    CHECK(events % kEventsInEach == 0);
 }
 
 }  // namespace
