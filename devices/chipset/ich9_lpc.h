@@ -1,7 +1,7 @@
 #pragma once
 
+#include "devices/chipset/acpi_registers.h"
 #include "devices/chipset/isa_bridge.h"
-#include "devices/chipset/piix_power.h"
 
 // Intel I/O Controller Hub 9 Family Datasheet, chapters 10 and 13.
 namespace glassbox::devices {

@@ -1,45 +1,11 @@
 #pragma once
 
+#include "devices/chipset/acpi_registers.h"
 #include "devices/pci/pci_function.h"
-#include "emu/clock.h"
-#include "emu/irq_line.h"
 
 namespace glassbox::devices {
 
-// ACPI's fixed registers as the 82371AB (PIIX4) has them, and its two APM ports. The only sleep state is off.
-class AcpiRegisters final : public emu::Device {
-public:
-    static constexpr u32 kEventOffset = 0, kControlOffset = 4, kTimerOffset = 8, kPortCount = 0x40;
-    static constexpr u32 kApmOffset = kPortCount;
-    static constexpr u8 kEnableCommand = 0xf1, kDisableCommand = 0xf0;
-    static constexpr u8 kSoftOff = 0;  // SLP_TYP
-
-    AcpiRegisters(emu::Clock& clock, emu::IrqLine sci, std::function<void()> powerOff);
-
-    std::span<const emu::Register> registers() const override;
-    void reset() override;
-    void visitState(emu::StateVisitor& v) override;
-
-private:
-    u32 timer() const;
-    u32 status() const;
-    void clearStatus(u32 bits);
-    void obeyControl();
-    void obeyApmCommand();
-    void driveLine();
-
-    emu::Clock& clock_;
-    emu::IrqLine sci_;
-    std::function<void()> powerOff_;
-    emu::Timer carry_;
-    emu::Nanoseconds nextCarry_{0};  // From then on the timer's status bit is set.
-    u32 enabled_ = 0, control_ = 0, apmCommand_ = 0, apmStatus_ = 0;
-};
-
-// Is told the first port of those registers, or 0 while they are closed.
-using OnAcpiMove = std::function<void(u16 port)>;
-
-// Function 3 of the PIIX4, which places them.
+// Function 3 of the PIIX4, which places the ACPI registers.
 class PiixPower final : public PciFunction {
 public:
     PiixPower(emu::Bus& bus, AcpiRegisters& block, OnAcpiMove onMove);

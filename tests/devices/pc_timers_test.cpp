@@ -1,4 +1,4 @@
-#include "devices/chipset/piix_power.h"
+#include "devices/chipset/acpi_registers.h"
 #include "devices/timers/cmos_rtc.h"
 #include "devices/timers/hpet.h"
 #include "devices/timers/pit.h"

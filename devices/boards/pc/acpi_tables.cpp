@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "devices/apic/apic.h"
-#include "devices/chipset/piix_power.h"
+#include "devices/chipset/acpi_registers.h"
 #include "devices/timers/cmos_rtc.h"
 #include "devices/timers/hpet.h"
 

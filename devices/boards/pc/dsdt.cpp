@@ -2,8 +2,8 @@
 
 #include "devices/acpi/aml.h"
 #include "devices/boards/pc/acpi_tables.h"
+#include "devices/chipset/acpi_registers.h"
 #include "devices/chipset/isa_bridge.h"
-#include "devices/chipset/piix_power.h"
 #include "devices/floppy/fdc.h"
 #include "devices/pci/pci_host.h"
 #include "devices/ps2/i8042.h"

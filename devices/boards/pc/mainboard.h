@@ -3,7 +3,7 @@
 #include "devices/boards/pc/interrupts.h"
 #include "devices/boards/pc/pc.h"
 #include "devices/boards/sockets.h"
-#include "devices/chipset/piix_power.h"
+#include "devices/chipset/acpi_registers.h"
 #include "devices/paravirtual/fw_cfg.h"
 #include "devices/pci/pci_host.h"
 
