@@ -14,7 +14,7 @@ namespace {
 constexpr u64 kHeaderBytes = 32, kMovedOffset = 4, kTableOffset = 8;
 constexpr u64 kPacketOffset = 0x40, kRegionsOffset = 0x80, kRegionBytes = 16;
 constexpr u32 kIsAtapi = 1 << 5, kClearsBusy = 1 << 10;  // In a header.
-constexpr u8 kSoftReset = 1 << 2, kDiagnose = 0x90;
+constexpr u8 kSoftReset = 1 << 2;
 constexpr u64 kMostBytesAtOnce = 4 << 20;
 
 }  // namespace
@@ -61,7 +61,7 @@ void AhciPort::begin() {
     }
     taskFile_ = Drive::kBusy;
     const u8 code = request[fis::kCommandOrStatus];
-    code == kDiagnose ? drive_->diagnose() : drive_->startCommand(code);
+    code == Drive::kDiagnose ? drive_->diagnose() : drive_->startCommand(code);
     if (drive_->wantsPacket()) {
         Bytes packet(drive_->wantedBytes());
         bus_.copyFromGuest(progress_.table + kPacketOffset, packet);

@@ -13,6 +13,7 @@ namespace {
 // PxCMD
 constexpr u32 kPoweredAndSpunUp = 0b110, kOverrideList = 1 << 3, kReceiving = 1 << 14, kListRunning = 1 << 15;
 constexpr u32 kWritableCommandBits = 0x0300'0019;
+constexpr u64 kPioSetupPlace = 0x20, kRegisterFisPlace = 0x40;  // From PxFB.
 constexpr u32 kNoTaskFile = 0x7f;
 constexpr u32 kActiveAtFirstSpeed = 0x113, kOffline = 4;  // PxSSTS
 constexpr u32 kInitialiseLink = 1;                        // PxSCTL.DET
@@ -162,7 +163,8 @@ void AhciPort::receiveFis(u8 type, bool interrupts) {
         storeLittleEndian(contents, fis::kTransferCount, 2, progress_.pioBytes);
     }
     if (receivesFises() && isBusMaster_()) {
-        bus_.copyToGuest((u64{fisHigh_} << 32 | fisLow_) + (isPioSetup ? 0x20 : 0x40), contents);
+        bus_.copyToGuest((u64{fisHigh_} << 32 | fisLow_) + (isPioSetup ? kPioSetupPlace : kRegisterFisPlace),
+                         contents);
     }
     taskFile_ = error << 8 | status;
     raise(!interrupts ? 0 : isPioSetup ? u32{kPioSetupFis} : u32{kRegisterFis});

@@ -221,22 +221,22 @@ void Controller::accessPhy(u32 value) {
 
 void Controller::raise(u32 causes) {
     state_.causes |= causes;
-    irq_.set((state_.causes & state_.enabled) != 0);
+    driveLine();
 }
 
 void Controller::lower(u32 causes) {
     state_.causes &= ~causes;
-    raise(0);
+    driveLine();
 }
 
 void Controller::enable(u32 causes) {
     state_.enabled |= causes;
-    raise(0);
+    driveLine();
 }
 
 void Controller::disable(u32 causes) {
     state_.enabled &= ~causes;
-    raise(0);
+    driveLine();
 }
 
 void Controller::count(u32 offset, u32 amount) { state_.counters[(offset - kFirstCounter) / 4] += amount; }

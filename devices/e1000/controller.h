@@ -97,6 +97,8 @@ private:
     void lowerAll() { lower(~u32{0}); }
     void enable(u32 causes);
     void disable(u32 causes);
+    void driveLine() { irq_.set((state_.causes & state_.enabled) != 0); }
+    bool handlesVlanTags() const { return bitSet(state_.control, 30); }  // CTRL.VME
     void count(u32 offset, u32 amount = 1);
     void countFrame(const Counters& counters, std::span<const u8> frame);
 

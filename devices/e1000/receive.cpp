@@ -13,6 +13,8 @@ constexpr unsigned kEnabled = 1, kAnyUnicast = 3, kAnyMulticast = 4, kLongFrames
 constexpr unsigned kFiltersVlans = 18, kLargeBuffers = 25, kStripsCrc = 26;
 // Bits of a descriptor's status
 constexpr u32 kDone = 1, kEndsPacket = 2, kHasNoChecksums = 4, kHadTag = 8;
+// With the CRC
+constexpr std::size_t kLongestFrame = 1522, kLongestJumboFrame = 16384;
 
 }  // namespace
 
@@ -61,7 +63,8 @@ void Controller::accept(Bytes frame) {
     if (!bitSet(control, kEnabled) || !isWanted(frame)) {
         return;
     }
-    if (!held_.empty() || frame.size() + kCrcBytes > (bitSet(control, kLongFrames) ? 16384 : 1522)) {
+    if (!held_.empty() ||
+        frame.size() + kCrcBytes > (bitSet(control, kLongFrames) ? kLongestJumboFrame : kLongestFrame)) {
         return count(held_.empty() ? kOversizeCount : kMissedCount);
     }
     frame.resize(std::max<std::size_t>(frame.size(), kShortestFrame));
@@ -70,7 +73,7 @@ void Controller::accept(Bytes frame) {
         frame.le(kCrcBytes, crc32(0, frame.data(), frame.size()));
     }
     state_.heldTag = state_.heldFrom = 0;
-    if (bitSet(state_.control, 30) && bigEndian(frame, kTypeOffset, 2) == state_.vlanType) {
+    if (handlesVlanTags() && bigEndian(frame, kTypeOffset, 2) == state_.vlanType) {
         state_.heldTag = bigEndian(frame, kTypeOffset + 2, 2) << 16 | kHadTag;
         frame.erase(frame.begin() + kTypeOffset, frame.begin() + kTypeOffset + kTagBytes);
     }

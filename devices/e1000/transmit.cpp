@@ -6,6 +6,8 @@ namespace glassbox::devices::e1000 {
 
 namespace {
 
+// Bits of TCTL
+constexpr unsigned kEnabled = 1, kPadsShortFrames = 3;
 // Bytes of a descriptor, and bits of its command
 constexpr unsigned kLength = 8, kType = 10, kCommand = 11, kStatus = 12, kOptions = 13, kTag = 14;
 constexpr unsigned kEndsPacket = 0, kInsertsChecksum = 2, kSegments = 2, kIsExtended = 5, kInsertsTag = 6;
@@ -19,7 +21,7 @@ constexpr unsigned kMostWorkAtOnce = 256;
 
 void Controller::transmit() {
     Ring& ring = state_.transmitRing;
-    if (!mayUseDma_ || !bitSet(state_.transmitControl, 1) || ring.pending() == 0) {
+    if (!mayUseDma_ || !bitSet(state_.transmitControl, kEnabled) || ring.pending() == 0) {
         return;
     }
     for (unsigned work = 0; ring.pending() != 0 && work < kMostWorkAtOnce; ring.advance()) {
@@ -89,11 +91,11 @@ unsigned Controller::finishPacket(const Descriptor& last) {
 
 void Controller::send(Bytes frame, const Descriptor& last) {
     constexpr Counters kCounters{0x40d8, 0x4080, 0x40d4, 0x40f4, 0x40f0, 0x4090, 0x40c8};
-    if (bitSet(state_.control, 30) && bitSet(last[kCommand], kInsertsTag) && frame.size() >= kTypeOffset) {
+    if (handlesVlanTags() && bitSet(last[kCommand], kInsertsTag) && frame.size() >= kTypeOffset) {
         const Bytes tag = Bytes{}.be(2, state_.vlanType).be(2, littleEndian(last, kTag, 2));
         frame.insert(frame.begin() + kTypeOffset, tag.begin(), tag.end());
     }
-    if (bitSet(state_.transmitControl, 3) && frame.size() < kShortestFrame) {
+    if (bitSet(state_.transmitControl, kPadsShortFrames) && frame.size() < kShortestFrame) {
         frame.resize(kShortestFrame);
     }
     countFrame(kCounters, frame);

@@ -3,22 +3,14 @@
 #include <algorithm>
 
 #include "devices/bytes.h"
+#include "devices/flash/intel_commands.h"
 
 namespace glassbox::devices {
 
 namespace {
 
-enum Command : u8 {
-    kOtherProgram = 0x10,
-    kErase = 0x20,
-    kProgram = 0x40,
-    kClearStatus = 0x50,
-    kReadStatus = 0x70,
-    kReadIdentifier = 0x90,
-    kConfirm = 0xd0,
-    kReadArray = 0xff,
-};
-constexpr u8 kProgramFailed = 0x10, kEraseFailed = 0x20, kReady = 0x80;
+using namespace intel_flash;
+
 constexpr std::array<u8, 2> kIdentifiers{0x89, 0xa2};  // The maker and the device.
 
 }  // namespace
@@ -64,7 +56,7 @@ void BootBlockFlash::write(u64 offset, unsigned bytes, u64 value) {
         store(offset - offset % kBlockBytes, Bytes(kBlockBytes, 0xff), kEraseFailed);
     } else {
         log().error("an erasure is not confirmed");
-        status_ |= kReady | kProgramFailed | kEraseFailed;
+        status_ |= kReady | kBadSequence;
         obey(kReadStatus);
     }
 }

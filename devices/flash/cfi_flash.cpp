@@ -6,14 +6,13 @@
 #include <cstring>
 
 #include "devices/bytes.h"
+#include "devices/flash/intel_commands.h"
 
 namespace glassbox::devices {
 
 namespace {
 
-constexpr u8 kConfirm = 0xd0, kLock = 0x01;
-constexpr u8 kReady = 0x80, kEraseFailed = 0x20, kProgramFailed = 0x10;
-constexpr u8 kBadSequence = kEraseFailed | kProgramFailed;
+using namespace intel_flash;
 
 // Of one chip, from word 0x10.
 constexpr unsigned kFirstQueryWord = 0x10;
@@ -70,8 +69,8 @@ void CfiFlash::load() {
 }
 
 void CfiFlash::visitState(emu::StateVisitor& v) {
-    v("phase", phase_)("errors", errors_)("writesLeft", writesLeft_)("bufferOffset", bufferOffset_)("buffer",
-                                                                                                    buffer_);
+    v("phase", phase_)("errors", errors_)("writesLeft", writesLeft_)("bufferOffset", bufferOffset_);
+    v("buffer", buffer_);
     enter(phase_);
     v.require(bufferOffset_ <= kBytes && buffer_.size() <= kBytes - bufferOffset_);
 }
@@ -126,16 +125,16 @@ void CfiFlash::write(u64 offset, unsigned bytes, u64 value) {
 
 void CfiFlash::obey(u8 command) {
     switch (command) {
-        case 0x10:
-        case 0x40: return enter(Phase::ProgramData);
-        case 0x20: return enter(Phase::EraseConfirm);
-        case 0x50: errors_ = 0; return enter(Phase::Array);
-        case 0x60: return enter(Phase::LockConfirm);
-        case 0x70: return enter(Phase::Status);
-        case 0x90: return enter(Phase::Identifier);
-        case 0x98: return enter(Phase::Query);
-        case 0xe8: return enter(Phase::BufferCount);
-        default: return enter(Phase::Array);  // 0xff, and whatever a probe for another command set sends.
+        case kOtherProgram:
+        case kProgram: return enter(Phase::ProgramData);
+        case kErase: return enter(Phase::EraseConfirm);
+        case kClearStatus: errors_ = 0; return enter(Phase::Array);
+        case kChangeLock: return enter(Phase::LockConfirm);
+        case kReadStatus: return enter(Phase::Status);
+        case kReadIdentifier: return enter(Phase::Identifier);
+        case kReadQuery: return enter(Phase::Query);
+        case kFillBuffer: return enter(Phase::BufferCount);
+        default: return enter(Phase::Array);  // Also what a probe for another command set sends.
     }
 }
 

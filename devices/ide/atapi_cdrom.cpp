@@ -6,10 +6,11 @@ namespace glassbox::devices {
 
 namespace {
 
-constexpr u8 kDeviceReset = 0x08, kReadSectors = 0x20, kPacket = 0xa0, kIdentifyPacketDevice = 0xa1;
+constexpr u8 kReadSectors = 0x20, kPacket = 0xa0, kIdentifyPacketDevice = 0xa1;
 constexpr u8 kIsCommand = 1 << 0, kToHost = 1 << 1;  // The interrupt reason, in the count register.
 constexpr u32 kMostBlockBytes = 0xfffe;
 constexpr u8 kRead12 = 0xa8;
+constexpr u16 kRemovableWithPromptDrq = 0x85c0;  // The first word of the identity.
 
 // Fills in a reply's first two bytes, which count the rest.
 Bytes withLength(const Bytes& rest) { return Bytes{}.be(2, rest.size()).add(rest); }
@@ -24,8 +25,8 @@ void AtapiCdrom::reset() {
 
 void AtapiCdrom::visitState(emu::StateVisitor& v) {
     Drive::visitState(v);
-    v("blockBytes", blockBytes_)("sense", sense_)("isInPacket", isInPacket_)("isLocked", isLocked_)("isOpen",
-                                                                                                    isOpen_);
+    v("blockBytes", blockBytes_)("sense", sense_)("isInPacket", isInPacket_)("isLocked", isLocked_);
+    v("isOpen", isOpen_);
     v.require(blockBytes_ <= kMostBlockBytes);
 }
 
@@ -39,9 +40,7 @@ bool AtapiCdrom::execute(u8 command) {
     isInPacket_ = command == kPacket;
     switch (command) {
         case kDeviceReset: softReset(); break;
-        case kIdentifyPacketDevice:
-            sendIdentity({0x85c0}, "GLASSBOX CD-ROM");
-            break;  // Removable; prompt DRQ.
+        case kIdentifyPacketDevice: sendIdentity({kRemovableWithPromptDrq}, "GLASSBOX CD-ROM"); break;
         case kIdentifyDevice:
         case kReadSectors:
             showSignature();

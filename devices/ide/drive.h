@@ -15,6 +15,8 @@ namespace glassbox::devices {
 class Drive {
 public:
     static constexpr std::chrono::microseconds kAccessTime{20};
+    // Commands that the controller must know too.
+    static constexpr u8 kDeviceReset = 0x08, kDiagnose = 0x90;
     // The command block's registers. The first is the data port.
     enum Register : u8 { kFeatures = 1, kCount, kLbaLow, kLbaMid, kLbaHigh, kDevice, kCommand };
     enum Status : u8 {

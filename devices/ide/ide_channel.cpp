@@ -8,8 +8,7 @@ namespace glassbox::devices {
 namespace {
 
 constexpr u32 kInterruptsOff = 1 << 1, kSoftReset = 1 << 2, kShowsPrevious = 1 << 7;  // Device control
-constexpr u8 kDeviceReset = 0x08, kDiagnose = 0x90;
-constexpr u32 kStart = 1 << 0, kWritesMemory = 1 << 3;                                          // BMICOM
+constexpr u32 kStart = 1 << 0, kWritesMemory = 1 << 3;                                // BMICOM
 constexpr u32 kActive = 1 << 0, kDmaError = 1 << 1, kInterrupted = 1 << 2, kDmaCapable = 0x60;  // BMISTA
 
 }  // namespace
@@ -126,10 +125,10 @@ void IdeChannel::acknowledge() {
 void IdeChannel::startCommand(u32 command) {
     control_ &= ~kShowsPrevious;
     acknowledge();
-    if (command == kDiagnose) {
+    if (command == Drive::kDiagnose) {
         setTaskFile(Drive::kDevice - Drive::kFeatures, 0);
         forEachDrive([](Drive& drive) { drive.diagnose(); });
-    } else if ((status() & Drive::kBusy) != 0 && command != kDeviceReset) {
+    } else if ((status() & Drive::kBusy) != 0 && command != Drive::kDeviceReset) {
         log().error("command {:#x} while the drive is busy", command);
     } else if (selected() != nullptr) {
         selected()->startCommand(command);

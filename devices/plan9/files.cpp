@@ -18,7 +18,8 @@ constexpr u32 kLastingFlags = O_ACCMODE | O_APPEND, kOnceFlags = O_TRUNC | O_EXC
 constexpr u32 kPermissions = 07777;
 constexpr u64 kBasicAttributes = 0x7ff;
 constexpr u32 kSetsMode = 0x1, kSetsUser = 0x2, kSetsGroup = 0x4, kSetsSize = 0x8;
-constexpr u32 kSetsAccessTime = 0x10, kGivesAccessTime = 0x80;  // The next bits are for the time of change.
+constexpr u32 kSetsAccessTime = 0x10, kGivesAccessTime = 0x80;  // The next bits are for mtime.
+constexpr u64 kQidInodeOffset = 5;
 constexpr u8 kLockTaken = 0, kUnlocked = 2;
 
 }  // namespace
@@ -78,7 +79,7 @@ Bytes Server::finishOpening(Fid& fid, Node node, const std::function<Status()>& 
     }
     Bytes qid = ask([&] { return qidOf(work()); });
     node.isOpen = true;
-    node.inode = littleEndian(qid, 5, 8);
+    node.inode = littleEndian(qid, kQidInodeOffset, 8);
     fid.node = std::move(node);
     return qid.le(4, 0);  // A read or a write may fill a message.
 }

@@ -39,7 +39,7 @@ Bytes Server::answer(std::span<const u8> request, u64 room) {
     try {
         Reader reader{Reader{request}.bytes(littleEndian(request, 0, 4))};
         reader.bytes(kHeaderBytes);
-        room_ = std::min<u64>(room, messageBytes_);
+        room_ = std::min<u64>({room, messageBytes_, kMostMessageBytes});
         body = (this->*handlerOf(type++))(reader);
     } catch (const std::system_error& error) {
         type = kError;
@@ -129,12 +129,12 @@ std::string Server::takePath(Reader& request) {
 }
 
 u32 Server::takeCount(Reader& request) const {
-    const u64 room = std::min<u64>(room_, kMostMessageBytes);
-    return std::min(request.number(4), room - std::min(room, kHeaderBytes + kCountBytes));
+    return std::min(request.number(4), room_ - std::min(room_, kHeaderBytes + kCountBytes));
 }
 
 Bytes Server::qidOf(u32 mode, u64 inode, u32 version) {
-    return Bytes{}.le(1, S_ISDIR(mode) ? 0x80 : (S_ISLNK(mode) ? 0x02 : 0)).le(4, version).le(8, inode);
+    constexpr u8 kFolder = 0x80, kLink = 0x02;
+    return Bytes{}.le(1, S_ISDIR(mode) ? kFolder : (S_ISLNK(mode) ? kLink : 0)).le(4, version).le(8, inode);
 }
 
 Bytes Server::qidOf(const emu::Folder::Status& status) {
@@ -188,7 +188,11 @@ Bytes Server::walk(Reader& request) {
             return Bytes{}.le(2, qids.size() / kQidBytes).add(qids);
         }
     }
-    end.node.key == start.node.key ? void(start = end) : addFid(end);
+    if (end.node.key == start.node.key) {
+        start = end;
+    } else {
+        addFid(end);
+    }
     return Bytes{}.le(2, count).add(qids);
 }
 

@@ -71,8 +71,8 @@ void Pl011::reset() {
 void Pl011::visitState(emu::StateVisitor& v) {
     v("fifo", fifo_)("pause", pause_)("errors", errors_)("irdaDivisor", irdaDivisor_);
     v("integerDivisor", integerDivisor_)("fractionDivisor", fractionDivisor_)("lineControl", lineControl_);
-    v("control", control_)("levels", levels_)("enabled", enabled_)("status", status_)("dmaControl",
-                                                                                      dmaControl_);
+    v("control", control_)("levels", levels_)("enabled", enabled_)("status", status_);
+    v("dmaControl", dmaControl_);
     v.require(fifo_.count <= depth() && fifo_.burst <= kFifoBytes);
 }
 

@@ -10,8 +10,8 @@ namespace glassbox::devices {
 void PitCounter::visitState(emu::StateVisitor& v) {
     v("current", current_)("next", next_)("gateFellAt", gateFellAt_)("latch", latch_)("control", control_);
     v("lowByte", lowByte_)("status", status_)("gate", gate_)("hasCount", hasCount_)("isLatched", isLatched_);
-    v("isStatusLatched", isStatusLatched_)("readsHighByte", readsHighByte_)("writesHighByte",
-                                                                            writesHighByte_);
+    v("isStatusLatched", isStatusLatched_)("readsHighByte", readsHighByte_);
+    v("writesHighByte", writesHighByte_);
     v.require(current_.count - 1 <= UINT16_MAX && next_.count - 1 <= UINT16_MAX);
 }
 

@@ -11,7 +11,7 @@ namespace glassbox::emu {
 
 namespace {
 
-// What signal handlers need. They take no argument, so this is the one piece of state outside an object.
+// What signal handlers need. They take no argument, so this is outside any object.
 struct ProcessTerminal {
     termios original;
     termios raw;
