@@ -13,7 +13,7 @@ namespace glassbox::devices {
 // Controller"). It places its own page on the bus. The one with ID 0 is the bootstrap processor's.
 class Apic final : public emu::Device {
 public:
-    static constexpr u64 kDefaultBase = 0xfee0'0000;
+    static constexpr u64 kDefaultBase = 0xfee0'0000, kIdOffset = 0x20;
 
     struct Features {
         bool isPresent = true, hasX2 = true, hasTscDeadline = true;

@@ -51,6 +51,12 @@ u64 ApicBus::peek(u64 address, unsigned bytes) {
     return apic != nullptr ? apic->peek(address % ir::kPageSize, bytes) : lowMask(8 * bytes);
 }
 
+// Nobody polls the ID, but some kernels read it at every lock. A device's time for each read would stretch
+// their races far beyond what hardware shows.
+bool ApicBus::isReadAtOnce(u64 address) const {
+    return readsIdAtOnce_ && address % ir::kPageSize / 4 == Apic::kIdOffset / 4;
+}
+
 void ApicBus::write(u64 address, unsigned bytes, u64 value) {
     if (Apic* apic = apicAt(address)) {
         apic->write(address % ir::kPageSize, bytes, value);

@@ -8,7 +8,7 @@ namespace {
 
 // A register's offset in the page, divided by 16.
 enum Index : u32 {
-    kIdIndex = 0x02,
+    kIdIndex = Apic::kIdOffset / 16,
     kVersion,
     kTpr = 0x08,
     kApr,

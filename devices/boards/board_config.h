@@ -96,7 +96,7 @@ inline constexpr unsigned kMostCpus = emu::Cpu::kMostInAMachine;
 struct BoardConfig {
     // A change that a guest of an older file could tell, such as a device that is always there, raises this
     // and leaves the older revisions as they were.
-    static constexpr u32 kLatestRevision = 1;
+    static constexpr u32 kLatestRevision = 2;
 
     std::string cpu;
     u32 cpuCount = 1;

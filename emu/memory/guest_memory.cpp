@@ -140,6 +140,7 @@ std::optional<MemoryFault> GuestMemory::walkAndRefill(const ir::Access& access, 
             return fault(MemoryFault::Cause::Bus);
         }
         piece.device = *device;
+        piece.takesTime = access.needsWrite() || !device->target->isReadAtOnce(device->offset);
         return std::nullopt;
     }
     // A page whose reads and writes go to different places is cached for reading only.
@@ -204,7 +205,7 @@ bool GuestMemory::perform(const ir::Access& access, void* data, bool quietly) {
     }
     if (quietly) {
         const auto isLoud = [&](const Piece& piece) {
-            return !piece.ramOffset ||
+            return piece.takesTime ||
                    (piece.watched && watchpoints_.watches(*piece.watched, access.isStore)) ||
                    (access.isStore && disturbs(*piece.ramOffset, piece.bytes) &&
                     changes(piece, dataOf(piece)));
@@ -292,7 +293,9 @@ void GuestMemory::accessPort(const ir::Access& access, void* data) {
 
 void GuestMemory::transferToDevice(const Piece& piece, bool isStore, u8* data) {
     const ir::Meter::Span span{stats_.meter, ir::Activity::Device};
-    chargeDeviceAccess();
+    if (piece.takesTime) {
+        chargeDeviceAccess();
+    }
     for (unsigned done = 0; done < piece.bytes; done += kWidestDeviceAccess) {
         const unsigned bytes = std::min(piece.bytes - done, kWidestDeviceAccess);
         u64 value = 0;

@@ -51,6 +51,7 @@ private:
         unsigned bytes = 0;
         std::optional<u64> ramOffset;
         Bus::DeviceHit device{};
+        bool takesTime = false;  // As nearly every access to a device does.
         std::optional<Watchpoints::Target> watched;  // If a watchpoint may cover it.
     };
 

@@ -15,7 +15,7 @@ constexpr u32 kToSelf = 1 << 18;
 
 struct ApicBench : BusBench {
     unsigned runningCpu = 0;
-    ApicBus peers{[this] { return runningCpu; }};
+    ApicBus peers{[this] { return runningCpu; }, true};
     Apic apic{clock, bus, peers, {}, {.intr = irq.line(), .timeOfTimestamp = [](u64 tsc) {
                                           return emu::Nanoseconds(tsc);
                                       }}};

@@ -10,7 +10,7 @@ using Cpus = std::vector<x86::X86Cpu*>;
 
 // Adds the local APICs, the I/O APIC and the two 8259s, wired to each other and to the CPUs. Of the lines
 // that it returns, ISA's reach both the 8259s and the I/O APIC.
-IsaBridge::Outputs addInterruptControllers(emu::Machine& machine, const Cpus& cpus);
+IsaBridge::Outputs addInterruptControllers(emu::Machine& machine, const Cpus& cpus, u32 revision);
 
 emu::IrqLine fanOut(std::vector<emu::IrqLine> lines);
 

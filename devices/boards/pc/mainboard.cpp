@@ -37,7 +37,7 @@ Mainboard::Mainboard(emu::Machine& owner, const BoardConfig& config, const Chips
       cpus(addCpus(owner, config)),
       pci(owner.makeDevice<PciHost>("pci")),
       fwCfg(owner.makeDevice<FwCfg>("fw_cfg", owner.bus())),
-      lines_(addInterruptControllers(owner, cpus)) {
+      lines_(addInterruptControllers(owner, cpus, config.revision)) {
     const auto tables = std::make_shared<AcpiPublisher>(fwCfg, config, chipset);
     chipset.isExpress ? addQ35(tables) : addI440fx(tables);
 }

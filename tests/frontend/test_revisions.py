@@ -1,0 +1,24 @@
+"""What each revision of the boards has changed, and that the files of older ones do not notice."""
+
+from pathlib import Path
+
+from harness import ENGINES, ProgramTest, glassbox, rom
+
+KEPT = Path(__file__).parent / "kept"
+
+
+def microseconds(status: int) -> dict[str, int]:
+    """What apic_id.asm reports."""
+    return {"id": status >> 1 & 3, "task priority": status >> 3}
+
+
+class Revision2(ProgramTest):
+    def test_the_apic_id_alone_is_read_at_once(self) -> None:
+        flags = ("-bios", rom("pc/apic_id.bin"), "-display", "none", "-device", "isa-debug-exit,iobase=0xf4")
+        for engine in ENGINES:
+            result = glassbox("run", *flags, "--engine", engine)
+            self.assertEqual(microseconds(result.returncode), {"id": 0, "task priority": 1}, result.stderr)
+
+    def test_an_older_recording_keeps_its_time(self) -> None:
+        result = glassbox("run", "--replay", KEPT / "pc-revision-1.recording")
+        self.assertEqual(microseconds(result.returncode), {"id": 1, "task priority": 1}, result.stderr)
