@@ -36,6 +36,11 @@ constexpr std::array<u32, 6> kLvtBits{0x7'00ff, 0x1'07ff, 0x1'07ff, 0x1'a7ff, 0x
 
 bool isOnlyInXapicMode(u32 index) { return index == kApr || index == kDfr || index == kIcrHigh; }
 
+// A register fills the first 4 of its 16 bytes.
+u64 partOf(u32 value, u64 offset, unsigned bytes) {
+    return offset % 16 < 4 ? bitField(value, offset % 4 * 8, bytes * 8) : 0;
+}
+
 }  // namespace
 
 std::optional<u32> Apic::load(u32 index) const {
@@ -116,15 +121,14 @@ void Apic::store(u32 index, u32 value) {
     driveIntr();
 }
 
-u64 Apic::peek(u64 offset, unsigned bytes) {
-    return offset % 16 < 4 ? bitField(load(offset / 16).value_or(0), offset % 4 * 8, bytes * 8) : 0;
-}
+u64 Apic::peek(u64 offset, unsigned bytes) { return partOf(load(offset / 16).value_or(0), offset, bytes); }
 
 u64 Apic::read(u64 offset, unsigned bytes) {
-    if (!load(offset / 16)) {
+    const std::optional<u32> value = load(offset / 16);
+    if (!value) {
         noteError(kIllegalRegister);
     }
-    return peek(offset, bytes);
+    return partOf(value.value_or(0), offset, bytes);
 }
 
 void Apic::write(u64 offset, unsigned bytes, u64 value) {

@@ -1,5 +1,6 @@
 #include "emu/memory/guest_memory.h"
 
+#include <bit>
 #include <cstring>
 
 namespace glassbox::emu {
@@ -141,6 +142,11 @@ std::optional<MemoryFault> GuestMemory::walkAndRefill(const ir::Access& access, 
         }
         piece.device = *device;
         piece.takesTime = access.needsWrite() || !device->target->isReadAtOnce(device->offset);
+        if (!piece.takesTime && !piece.watched && !mapping.transient && access.mode.otherPrivilege == 0) {
+            refillDisturbedTlb_ |= !pageTables_.noteWalk(current_, piece.address, walk);
+            quickRead_ = {piece.address, mapping.physical, tlb_.dropCount(),
+                          piece.bytes,   access.mode,      current_};
+        }
         return std::nullopt;
     }
     // A page whose reads and writes go to different places is cached for reading only.
@@ -179,6 +185,22 @@ std::optional<MemoryFault> GuestMemory::resolve(const ir::Access& access, Piece&
     return walkAndRefill(access, piece);
 }
 
+bool GuestMemory::repeatQuickRead(const ir::Access& access, void* data) {
+    const QuickRead& last = *quickRead_;
+    if (access.address != last.address || access.bytes != last.bytes || access.isStore ||
+        std::bit_cast<u16>(access.mode) != std::bit_cast<u16>(last.mode) || current_ != last.space ||
+        tlb_.dropCount() != last.tlbDropCount || access.bytes > kWidestDeviceAccess) {
+        return false;
+    }
+    const std::optional<Bus::DeviceHit> device = bus_.deviceAt(last.physical, last.bytes);
+    if (!device || !device->target->isReadAtOnce(device->offset)) {
+        return false;
+    }
+    const u64 value = device->target->read(device->offset, last.bytes);
+    std::memcpy(data, &value, last.bytes);
+    return true;
+}
+
 // Both pages are translated before either is touched, so an access that faults has no effect.
 bool GuestMemory::perform(const ir::Access& access, void* data, bool quietly) {
     if (access.mode.space == ir::Space::kPort) {
@@ -186,6 +208,9 @@ bool GuestMemory::perform(const ir::Access& access, void* data, bool quietly) {
             accessPort(access, data);
         }
         return !quietly;
+    }
+    if (quickRead_ && repeatQuickRead(access, data)) {
+        return true;
     }
     const unsigned inFirstPage = std::min<u64>(access.bytes, kPageSize - (access.address & kPageOffsetMask));
     std::array<Piece, 2> storage{

@@ -55,6 +55,15 @@ private:
         std::optional<Watchpoints::Target> watched;  // If a watchpoint may cover it.
     };
 
+    // The TLB holds only RAM, so the latest read that a device answered at once is remembered here.
+    struct QuickRead {
+        u64 address, physical, tlbDropCount;
+        unsigned bytes;
+        ir::AccessMode mode;
+        Tlb::SpaceId space;
+    };
+
+    bool repeatQuickRead(const ir::Access& access, void* data);
     bool perform(const ir::Access& access, void* data, bool quietly);
     std::optional<MemoryFault> resolve(const ir::Access& access, Piece& piece);
     std::optional<MemoryFault> walkAndRefill(const ir::Access& access, Piece& piece);
@@ -86,6 +95,7 @@ private:
     Tlb::SpaceId current_{};
     Tlb::SpaceId other_{};
     bool refillDisturbedTlb_ = false;
+    std::optional<QuickRead> quickRead_;
 
     Watchpoints watchpoints_;
     std::optional<u64> passedStep_;  // An instruction that was abandoned goes through when it is tried again.

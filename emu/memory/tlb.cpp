@@ -67,6 +67,7 @@ void Tlb::noteFilled(SpaceId id, unsigned index, bool transient) {
 }
 
 void Tlb::clear(Space& space, IndexList& list) {
+    ++dropCount_;
     TlbTable& entries = table(space.id);
     list.drain([&](unsigned index) {
         if (index < TlbTable::kDataEntries) {
@@ -111,6 +112,7 @@ void Tlb::dropRange(SpaceId id, u64 address, unsigned spanLog2) {
         clear(spaces_[id.index], spaces_[id.index].transient);
         return;
     }
+    ++dropCount_;
     TlbTable& entries = table(id);
     for (u64 page = 0; page < pages; ++page) {
         const u64 next = address + page * ir::kPageSize;

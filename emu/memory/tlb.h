@@ -34,6 +34,8 @@ public:
     void dropRange(SpaceId id, u64 address, unsigned spanLog2);
     void dropTransient();
     void dropAll();
+    // For a translation that is kept elsewhere: it holds while this stays the same.
+    u64 dropCount() const { return dropCount_; }
     // Sends every later store to the frame down the slow path, until it is added again with Rights::Write.
     void revokeWrites(PageFrame frame);
 
@@ -75,6 +77,7 @@ private:
     std::array<Space, kSpaces> spaces_;
     std::array<u8, 61> guesses_{};  // Where keys with each hash were last found.
     u64 selections_ = 0;
+    u64 dropCount_ = 0;
     u32 spacesWithTransients_ = 0;  // A bit for each index.
 };
 

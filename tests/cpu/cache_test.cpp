@@ -82,6 +82,34 @@ TEST_ON_EVERY_ENGINE("a direct call follows its page to another frame, with no T
     CHECK(rig.x(0) == 505);
 }
 
+TEST_ON_EVERY_ENGINE(
+    "a device that answers at once takes no time, and is found through the present mapping") {
+    struct PageNumbers final : emu::BusTarget {
+        u64 read(u64 offset, unsigned bytes) override { return peek(offset, bytes); }
+        void write(u64, unsigned, u64) override {}
+        u64 peek(u64 offset, unsigned) override { return offset < ir::kPageSize ? 1 : 100; }
+        bool isReadAtOnce(u64) const override { return true; }
+    } device;
+    PagedRig rig{engine, R"(
+        mov x3, #10
+    1:  ldr x5, [x4]
+        ldr x6, [x4]
+        add x0, x0, x5
+        add x0, x0, x6
+        ldr x2, [x1]
+        eor x2, x2, #0x1000
+        str x2, [x1]
+        subs x3, x3, #1
+        b.ne 1b)"};
+    rig.bus.mapDevice(Rig::kRamBytes, 2 * ir::kPageSize, device);
+    rig.map(rig.x(4) = kLibrary, Rig::kRamBytes);
+    rig.x(1) = rig.descriptorFor(kLibrary);
+    rig.map(rig.x(1), rig.x(1));
+    rig.run();
+    CHECK(rig.x(0) == 1010);
+    CHECK(rig.clock.now() < emu::kDeviceAccessTime);
+}
+
 TEST_ON_EVERY_ENGINE("one frame of code serves two addresses") {
     PagedRig rig{engine, "blr x1; mov x3, x0; blr x2"};
     rig.assemble(kFirstCopy, "adr x0, .; ret");
