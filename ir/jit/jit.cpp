@@ -19,7 +19,8 @@ struct Jit::Parts {
 };
 
 bool Jit::hostIsSupported() {
-    const auto& host = asmjit::CpuInfo::host().features().x86();
+    // Every machine asks this first. asmjit does not guard its own first detection against threads.
+    static const auto& host = asmjit::CpuInfo::host().features().x86();
     return host.hasAVX2() && host.hasBMI() && host.hasBMI2() && host.hasF16C() && host.hasFMA() &&
            host.hasLAHFSAHF() && host.hasLZCNT() && host.hasMOVBE() && host.hasPOPCNT() && host.hasSSE4_2();
 }

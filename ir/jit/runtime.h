@@ -6,6 +6,7 @@
 #include "ir/jit/emitter.h"
 #include "ir/jit/jit.h"
 #include "ir/jit/sites.h"
+#include "ir/jit/stack_switch.h"
 
 namespace glassbox::ir::jit {
 
@@ -54,6 +55,7 @@ public:
     void clear();
 
     u32 enter(Context& context, u32 code) const {
+        const StackSwitch announced{stack_};
         return reinterpret_cast<u32 (*)(Context*, const u8*)>(
             reinterpret_cast<std::uintptr_t>(emitter.address(enter_)))(&context, emitter.address(code));
     }
