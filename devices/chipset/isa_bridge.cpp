@@ -19,6 +19,7 @@ IsaBridge::IsaBridge(emu::Bus& bus, const Identity& identity, unsigned pirqCount
 
 void IsaBridge::visitState(emu::StateVisitor& v) {
     v("isaLevels", isaLevels_)("pinLevels", pinLevels_)("outputLevels", outputLevels_);
+    v.require((isaLevels_ | outputLevels_) >> outputs_.size() == 0);
     PciFunction::visitState(v);
 }
 
