@@ -5,6 +5,7 @@
 #include <unicorn/unicorn.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <limits>
 
@@ -14,6 +15,7 @@ using Bytes = std::vector<std::uint8_t>;
 
 constexpr std::uint64_t kCode = 0x1000, kData = 0x8000, kDataBytes = 0x2000, kRamBytes = 16 << 20;
 constexpr std::uint64_t kLoopInstructions = 8, kHotRounds = 20'000'000;
+constexpr int kRuns = 7;
 
 struct Register {
     const char* name;
@@ -32,13 +34,20 @@ struct Loop {
     unsigned storeOffset;
 };
 
-double bestOfThree(const auto& action) {
-    double best = std::numeric_limits<double>::max();
-    for (int run = 0; run < 3; ++run) {
-        const auto start = std::chrono::steady_clock::now();
-        action();
-        best =
-            std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+double secondsFor(const auto& action) {
+    const auto start = std::chrono::steady_clock::now();
+    action();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// The best time of each. They take turns, so that a slow spell of the host's falls on all alike.
+template <typename... Actions>
+std::array<double, sizeof...(Actions)> bestSeconds(const Actions&... actions) {
+    std::array<double, sizeof...(Actions)> best;
+    best.fill(std::numeric_limits<double>::max());
+    for (int run = 0; run < kRuns; ++run) {
+        const std::array times{secondsFor(actions)...};
+        std::ranges::transform(best, times, best.begin(), std::ranges::min);
     }
     return best;
 }
@@ -72,7 +81,7 @@ void measureRestoring(const Loop& loop) {
     const std::uint64_t end = kCode + loop.code.size();
     glassbox::Machine machine = prepare(loop, 1000 / kLoopInstructions);
     const glassbox::Snapshot start = machine.snapshot();
-    const double restoring = bestOfThree([&] {
+    const auto [restoring] = bestSeconds([&] {
         for (int repeat = 0; repeat < kRepeats; ++repeat) {
             machine.restore(start);
             machine.runTo(end);
@@ -85,12 +94,12 @@ void measureRestoring(const Loop& loop) {
 // Returns whether both computed the same.
 bool measureHot(const Loop& loop, const char* kind) {
     std::uint64_t ours = 0, theirs = 0;
-    const double here = bestOfThree([&] {
+    const auto runHere = [&] {
         glassbox::Machine machine = prepare(loop, kHotRounds);
         machine.runTo(kCode + loop.code.size());
         ours = machine.get(loop.product.name);
-    });
-    const double there = bestOfThree([&] { theirs = runInUnicorn(loop); });
+    };
+    const auto [here, there] = bestSeconds(runHere, [&] { theirs = runInUnicorn(loop); });
     fmt::print("{}, {}: {:.3f} s, and {:.3f} s in Unicorn: {:.1f} times{}\n", loop.name, kind, here, there,
                there / here, ours == theirs ? "" : ", BUT THE RESULTS DIFFER");
     return ours == theirs;
