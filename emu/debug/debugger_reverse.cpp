@@ -120,7 +120,8 @@ void Debugger::stepInstructionBack() {
     Quarry quarry = breakpointQuarry(now.steps);
     quarry.first = watchIds_.empty() ? now.steps : now.steps - 1;
     traveller.search(quarry, now.steps, [this, now](std::optional<u64> found) {
-        found&& find_.access ? arriveAtFind(found) : arriveAt(now.steps - 1, {Cause::Stepped});
+        const bool isWatched = found && find_.access;
+        isWatched ? arriveAtFind(found) : arriveAt(now.steps - 1, {Cause::Stepped});
     });
 }
 

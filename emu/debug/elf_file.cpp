@@ -84,29 +84,16 @@ Symbols::ElfFile::ElfFile(std::unique_ptr<File> file) : file_(std::move(file)) {
     elf_ = elf_begin(file_->descriptor(), ELF_C_READ, nullptr);
 }
 
-Symbols::ElfFile::ElfFile(std::string name, std::vector<u8> image)
-    : name_(std::move(name)), image_(std::move(image)) {
-    elf_version(EV_CURRENT);
-    elf_ = elf_memory(reinterpret_cast<char*>(image_.data()), image_.size());
-}
-
 Symbols::ElfFile::~ElfFile() {
     dwarf_cfi_end(exceptionFrames_);
     dwarf_end(dwarf_);
     elf_end(elf_);
 }
 
-void Symbols::ElfFile::fail(std::string_view cause) const {
-    if (file_) {
-        file_->fail(cause);
-    }
-    throw InputError(fmt::format("{}: {}", name_, cause));
-}
-
 std::vector<Symbols::Symbol> Symbols::ElfFile::readSymbols() {
     const auto require = [&](const void* result) {
         if (result == nullptr) {
-            fail(fmt::format("a damaged ELF file: {}", elf_errmsg(-1)));
+            file_->fail(fmt::format("a damaged ELF file: {}", elf_errmsg(-1)));
         }
     };
     GElf_Ehdr header;
@@ -136,7 +123,7 @@ std::vector<Symbols::Symbol> Symbols::ElfFile::readSymbols() {
         }
     }
     if (symbols.empty()) {
-        fail("it has no symbols; it is stripped or truncated");
+        file_->fail("it has no symbols; it is stripped or truncated");
     }
     std::ranges::sort(armCode_, {}, &ArmCode::begin);
     return symbols;

@@ -13,7 +13,6 @@ namespace glassbox::emu {
 class Symbols::ElfFile {
 public:
     explicit ElfFile(std::unique_ptr<File> file);
-    ElfFile(std::string name, std::vector<u8> image);
     ElfFile(const ElfFile&) = delete;
     ElfFile& operator=(const ElfFile&) = delete;
     ~ElfFile();
@@ -37,13 +36,10 @@ private:
         bool isThumb;
     };
 
-    [[noreturn]] void fail(std::string_view cause) const;
     // A kernel's takes a while, so it waits until it is needed.
     void openDwarf();
 
     std::unique_ptr<File> file_;
-    std::string name_;
-    std::vector<u8> image_;
     Elf* elf_ = nullptr;
     bool hasOpenedDwarf_ = false;
     Dwarf* dwarf_ = nullptr;

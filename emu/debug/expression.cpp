@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 #include "emu/debug/inspector.h"
 #include "emu/debug/memory_view.h"
 #include "emu/debug/symbols.h"
+#include "emu/debug/text.h"
 #include "emu/host/file.h"
 #include "emu/machine.h"
 
@@ -51,17 +51,7 @@ constexpr std::array kOperators{
 #undef ROW
 };
 
-std::optional<u64> parseNumber(std::string_view word, int base) {
-    const bool hasPrefix = word.starts_with("0x") || word.starts_with("0X");
-    word.remove_prefix(hasPrefix ? 2 : 0);
-    u64 value = 0;
-    const auto [end, error] = std::from_chars(word.begin(), word.end(), value, hasPrefix ? 16 : base);
-    return error == std::errc{} && end == word.end() ? std::optional{value} : std::nullopt;
-}
-
-bool sameLetters(std::string_view a, std::string_view b) {
-    return std::ranges::equal(a, b, [](u8 x, u8 y) { return std::tolower(x) == std::tolower(y); });
-}
+bool sameLetters(std::string_view a, std::string_view b) { return lowerCase(a) == lowerCase(b); }
 
 Node constant(u64 value) {
     return [value] { return value; };

@@ -1,14 +1,12 @@
 #include "emu/debug/symbols.h"
 
 #include <fmt/core.h>
-
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
-#include <sstream>
 
 #include "emu/debug/elf_file.h"
+#include "emu/debug/text.h"
 
 namespace glassbox::emu {
 
@@ -26,34 +24,26 @@ bool isElf(const File& file) {
 
 // Lines of "ADDRESS TYPE NAME", as nm and /proc/kallsyms have them too.
 std::vector<Symbols::Symbol> readMap(const File& file) {
-    constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
     if (file.size() > kLargestMap) {
         file.fail("neither ELF nor a System.map, which may have at most 256 MiB");
     }
     const std::vector<u8> bytes = file.contents();
-    std::string text{bytes.begin(), bytes.end()};
-    for (std::size_t index = 0; index < text.size(); ++index) {
-        text[index] = text[index] == '\r' && text[index + 1] != '\n' ? '\n' : text[index];
-    }
-    std::istringstream lines{text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0)};
+    std::string_view text{reinterpret_cast<const char*>(bytes.data()), bytes.size()};
     std::vector<Symbols::Symbol> symbols;
-    for (unsigned number = 1; std::getline(lines, text); ++number) {
-        std::string address;
-        std::string type;
-        std::string name;
-        std::istringstream{text} >> address >> type >> name;
-        if (address.empty() ||
-            (name.empty() && !type.empty() && address.size() == 1)) {  // The latter is undefined.
+    for (unsigned number = 1; !text.empty(); ++number) {
+        const std::vector<std::string> words = split(takeLine(text), " \t");
+        const bool isUndefined = words.size() == 2 && words[0].size() == 1;  // "U NAME"
+        if (words.empty() || isUndefined) {
             continue;
         }
-        u64 value = 0;
-        const auto [end, error] = std::from_chars(address.data(), address.data() + address.size(), value, 16);
-        if (error != std::errc{} || *end != '\0' || type.size() != 1 || name.empty()) {
+        const std::optional<u64> address = parseWhole<u64>(words[0], 16);
+        if (!address || words.size() < 3 || words[1].size() != 1) {
             file.fail(
                 fmt::format("line {}: expected an ELF file, or ADDRESS TYPE NAME as in System.map", number));
         }
+        const std::string &type = words[1], &name = words[2];
         if (type != "A" && type != "a" && !name.starts_with('$')) {  // Arm's mapping symbols name no place.
-            symbols.push_back({value, 0, name});
+            symbols.push_back({*address, 0, name});
         }
     }
     if (symbols.empty()) {
@@ -76,10 +66,6 @@ void Symbols::loadIfElf(const std::string& path, const File& file) {
     if (isElf(file)) {
         add(std::make_unique<ElfFile>(std::make_unique<File>("symbol file", path, dup(file.descriptor()))));
     }
-}
-
-void Symbols::load(const std::string& name, std::vector<u8> image) {
-    add(std::make_unique<ElfFile>(name, std::move(image)));
 }
 
 void Symbols::add(std::unique_ptr<ElfFile> file) {

@@ -44,8 +44,6 @@ public:
     void load(const std::string& path);
     // The same, but a file that is not ELF is passed over.
     void loadIfElf(const std::string& path, const File& file);
-    // An ELF file that is in memory.
-    void load(const std::string& name, std::vector<u8> image);
 
     // In order of address.
     const std::vector<Symbol>& all() const { return symbols_; }

@@ -69,8 +69,8 @@ private:
 
     ArchiveWriter& recording_;
     std::string key_;
-    std::map<u64, u64>
-        known_;  // The ends of the ranges that a replay can do without the image, by their starts.
+    // The ends of the ranges that a replay can do without the image, by their starts.
+    std::map<u64, u64> known_;
 };
 
 class RecordedImage final : public Disk {

@@ -37,7 +37,7 @@ struct Declared {
             return fmt::format(" {}(*)", verb);
         }
         std::vector<std::string_view> names;
-        for (const SlotId slot : touched& slots) {
+        for (const SlotId slot : (touched & slots)) {
             names.push_back(layout.slots[slot].name);
         }
         return names.empty() ? "" : fmt::format(" {}({})", verb, fmt::join(names, ", "));
