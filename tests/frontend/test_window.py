@@ -2,6 +2,7 @@
 
 import re
 import struct
+import time
 import zlib
 
 from desktop import PANE_KEYS, WindowTest
@@ -221,6 +222,17 @@ class Debugger(WindowTest):
         self.await_pane("console", r"^red ====!$")
         self.close()
 
+    def test_a_pane_may_need_more_vertices_than_16_bits_can_count(self) -> None:
+        recording = self.folder / "blue"
+        on_blue = b"\x1b[44mx" + b"\x1b[500b" * 40 + b"\r\nend\x04"
+        glassbox("run", "-kernel", rom("echo.elf"), "--record", recording, typed=on_blue)
+        self.open("debug", "--replay", recording)
+        self.focus("console")
+        self.press("ctrl+minus", "ctrl+minus", "ctrl+m", "F5")
+        # The letter and the paper of a cell each take four.
+        self.await_pane("console", r"^(x{200,}\n){50}x* *\nend")
+        self.close()
+
 
 class PlainWindow(WindowTest):
     def test_the_guest_gets_keys_and_the_terminal_keeps_the_serial_port(self) -> None:
@@ -232,6 +244,16 @@ class PlainWindow(WindowTest):
         read_until(self.program.stdout.fileno(), b"Hi")
         self.type("!")
         self.assertEqual(self.program.wait(PATIENCE), 4)
+
+    def test_holding_the_grab_key_grabs_once(self) -> None:
+        self.open("run", "-kernel", DEMO, "-display", "sdl")
+        self.addCleanup(self.tool, "xdotool", "keyup", "ctrl+alt+g")
+        self.await_text(self.focus_window, "Glassbox")
+        self.tool("xdotool", "keydown", "ctrl+alt+g")
+        self.await_title("frees the mouse")
+        end = time.monotonic() + 1.5  # X starts to repeat a key after 0.66 s.
+        while time.monotonic() < end:
+            self.assertIn("frees the mouse", self.title())
 
 
 class NoDisplay(ProgramTest):

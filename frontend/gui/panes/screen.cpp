@@ -62,7 +62,10 @@ public:
     void type(const SDL_Event& event) override {
         const SDL_Keysym& symbol = event.key.keysym;
         if (event.type == SDL_KEYDOWN && Key::of(symbol) == kGrabKey) {
-            return input_.isGrabbed() ? input_.release() : grab();
+            if (event.key.repeat == 0) {
+                input_.isGrabbed() ? input_.release() : grab();
+            }
+            return;
         }
         // A modifier waits for its key, so that the debugger's own keys send the guest nothing.
         if (event.type == SDL_KEYDOWN && !input_.isGrabbed()) {

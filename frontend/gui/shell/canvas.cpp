@@ -25,6 +25,26 @@ std::size_t hashOf(const ImDrawData& data) {
     return hash;
 }
 
+void pointAtVertices(const ImDrawList* list, const ImDrawCmd* command) {
+    const ImDrawVert* first = list->VtxBuffer.Data + command->VtxOffset;
+    glVertexPointer(2, GL_FLOAT, sizeof *first, &first->pos);
+    glTexCoordPointer(2, GL_FLOAT, sizeof *first, &first->uv);
+    glColorPointer(4, GL_UNSIGNED_BYTE, sizeof *first, &first->col);
+}
+
+// Indices have 16 bits, and a large pane has more vertices than that. The OpenGL 2 back end does not look at
+// ImDrawCmd::VtxOffset, so a callback goes before each command that changes it.
+void followVertexOffsets(ImDrawList& list) {
+    for (int index = list.CmdBuffer.Size - 1; index > 0; --index) {
+        if (list.CmdBuffer[index].VtxOffset != list.CmdBuffer[index - 1].VtxOffset) {
+            ImDrawCmd callback = list.CmdBuffer[index];
+            callback.ElemCount = 0;
+            callback.UserCallback = pointAtVertices;
+            list.CmdBuffer.insert(&list.CmdBuffer[index], callback);
+        }
+    }
+}
+
 }  // namespace
 
 Canvas::Canvas(Desktop& desktop) : desktop_(desktop), context_(SDL_GL_CreateContext(desktop.window())) {
@@ -38,6 +58,7 @@ Canvas::Canvas(Desktop& desktop) : desktop_(desktop), context_(SDL_GL_CreateCont
     io.ConfigInputTextCursorBlink = false;  // No frames are made while nothing happens.
     ImGui_ImplSDL2_InitForOpenGL(desktop.window(), context_);
     ImGui_ImplOpenGL2_Init();
+    io.BackendFlags |= ImGuiBackendFlags_RendererHasVtxOffset;
 }
 
 Canvas::~Canvas() {
@@ -110,6 +131,9 @@ void Canvas::present(std::size_t textureVersion) {
         const ImVec4 colour = ImGui::ColorConvertU32ToFloat4(paper::kFrame);
         glClearColor(colour.x, colour.y, colour.z, colour.w);
         glClear(GL_COLOR_BUFFER_BIT);
+        for (ImDrawList* list : std::span(data->CmdLists, data->CmdListsCount)) {
+            followVertexOffsets(*list);
+        }
         ImGui_ImplOpenGL2_RenderDrawData(data);
         SDL_GL_SwapWindow(desktop_.window());
     }

@@ -31,6 +31,7 @@ public:
           hasOutput_(
               [mailbox = setup.mailbox] { return mailbox != nullptr && mailbox->unreadOutput() != 0; }) {
         SDL_SetWindowMinimumSize(desktop_.window(), kLeastWidth, kLeastHeight);
+        SDL_EventState(SDL_DROPFILE, SDL_ENABLE);
         bench_.layout().load(settings_);
         addCommands(bench_);
         addWindowCommands();

@@ -32,6 +32,9 @@ Desktop::Video::Video() {
     if (SDL_Init(SDL_INIT_VIDEO) != 0) {
         throw NoWindow(std::string("no display: ") + SDL_GetError());
     }
+    // These carry a string that must be freed, so a window that takes them has to ask.
+    SDL_EventState(SDL_DROPFILE, SDL_DISABLE);
+    SDL_EventState(SDL_DROPTEXT, SDL_DISABLE);
 }
 
 Desktop::Desktop(const std::string& title, int width, int height, Uint32 flags) : density_(measureDensity()) {

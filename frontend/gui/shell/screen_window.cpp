@@ -38,6 +38,9 @@ public:
 private:
     void handle(const SDL_Event& event) {
         const Key key = event.type == SDL_KEYDOWN ? Key::of(event.key.keysym) : Key{};
+        if ((key == kGrabKey || key == kFullScreenKey) && event.key.repeat != 0) {
+            return;  // Holding it down would switch to and fro.
+        }
         if (event.type == SDL_QUIT) {
             mailbox_.close();
         } else if (event.type == SDL_WINDOWEVENT && event.window.event == SDL_WINDOWEVENT_FOCUS_LOST) {
@@ -88,7 +91,7 @@ private:
 
     const std::string title_;
     emu::Mailbox& mailbox_;
-    Desktop desktop_{title_.c_str(), kTextWidth, kTextHeight, 0};
+    Desktop desktop_{title_, kTextWidth, kTextHeight, 0};
     std::unique_ptr<SDL_Renderer, decltype(&SDL_DestroyRenderer)> renderer_{
         SDL_CreateRenderer(desktop_.window(), -1, 0), SDL_DestroyRenderer};
     std::unique_ptr<SDL_Texture, decltype(&SDL_DestroyTexture)> texture_{nullptr, SDL_DestroyTexture};
