@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "frontend/gui/shell/text.h"
+#include "emu/debug/text.h"
 
 namespace glassbox::gui {
 
@@ -87,13 +87,13 @@ public:
     Breakpoint finish(const emu::Debugger& debugger) const {
         Breakpoint result = draft_;
         result.kind = event_->kind;
-        result.condition = trimmed(draft_.condition);
+        result.condition = emu::trimmed(draft_.condition);
         if (result.kind == Kind::Code) {
             result.address = debugger.evaluate(where_);
         } else if (result.kind == Kind::Access) {
             fillWatch(result.watch, debugger);
         } else {
-            result.name = trimmed(where_);
+            result.name = emu::trimmed(where_);
         }
         return result;
     }
@@ -118,7 +118,7 @@ private:
         if (!watch.reads && !watch.writes) {
             throw emu::InputError("choose reads, writes or both");
         }
-        if (trimmed(where_).empty() && (watch.space == Space::Device || watch.space == Space::Port)) {
+        if (emu::trimmed(where_).empty() && (watch.space == Space::Device || watch.space == Space::Port)) {
             watch.first = 0;
             watch.last = ~u64{0};
             return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "emu/debug/text.h"
 #include "emu/debug/value_text.h"
 #include "frontend/gui/panes/list_pane.h"
 #include "frontend/gui/panes/value_entry.h"
@@ -74,7 +75,7 @@ private:
 
     // Digits come as text, since some keyboards need Shift for them.
     void enterText(char letter) override {
-        const std::optional<u8> digit = parseWhole<u8>({&letter, 1}, 16);
+        const std::optional<u8> digit = emu::parseWhole<u8>({&letter, 1}, 16);
         if (digit && highDigit_) {
             write({static_cast<u8>(*std::exchange(highDigit_, std::nullopt) << 4 | *digit)});
             moveCursor(cursor_ + 1);

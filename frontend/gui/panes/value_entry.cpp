@@ -6,8 +6,8 @@
 #include <cstring>
 #include <limits>
 
+#include "emu/debug/text.h"
 #include "emu/host/file.h"
-#include "frontend/gui/shell/text.h"
 
 namespace glassbox::gui {
 
@@ -32,14 +32,14 @@ std::optional<ir::Bits> parseHex(std::string_view text, unsigned bits) {
     }
     ir::Bits value;
     for (unsigned index = 0; index < text.size(); ++index) {
-        value.setLane(4, index, parseWhole<u8>(text.substr(text.size() - 1 - index, 1), 16).value_or(0));
+        value.setLane(4, index, emu::parseWhole<u8>(text.substr(text.size() - 1 - index, 1), 16).value_or(0));
     }
     return value;
 }
 
 template <typename Float>
 ir::Bits parseFloat(std::string_view text, unsigned bits) {
-    const std::optional<Float> number = parseWhole<Float>(text);
+    const std::optional<Float> number = emu::parseWhole<Float>(text);
     if (!number) {
         throw InputError(fmt::format("{} is not a number that {} bits can hold", emu::quote(text), bits));
     }
@@ -49,7 +49,7 @@ ir::Bits parseFloat(std::string_view text, unsigned bits) {
 }
 
 ir::Bits parseLanes(ir::Type type, std::string_view text, const Evaluator& evaluate) {
-    const std::vector<std::string> lanes = split(text, "[], ");
+    const std::vector<std::string> lanes = emu::split(text, "[], ");
     if (lanes.size() != type.lanes()) {
         throw InputError(fmt::format("{} has {} lanes, not {}", type.name(), type.lanes(), lanes.size()));
     }
@@ -64,7 +64,7 @@ ir::Bits parseLanes(ir::Type type, std::string_view text, const Evaluator& evalu
 
 ir::Bits parseValue(ir::Type type, std::string_view text, const Evaluator& evaluate) {
     const unsigned bits = type.bits();
-    text = trimmed(text);
+    text = emu::trimmed(text);
     if (const std::optional<ir::Bits> exact = parseHex(text, bits)) {
         return *exact;
     }
@@ -88,21 +88,19 @@ ir::Bits parseValue(ir::Type type, std::string_view text, const Evaluator& evalu
 }
 
 std::vector<u8> parseBytes(std::string_view text) {
-    text = trimmed(text);
+    text = emu::trimmed(text);
     if (text.size() > 2 && text.starts_with('"') && text.ends_with('"')) {
         return {text.begin() + 1, text.end() - 1};
     }
     std::vector<u8> bytes;
-    for (const std::string& word : split(text, ", ")) {
+    for (const std::string& word : emu::split(text, ", ")) {
         const std::size_t start = word.size() == 4 && word.starts_with(kHexPrefix) ? kHexPrefix.size() : 0;
-        for (std::size_t at = start; at < word.size(); at += 2) {
-            const std::optional<u8> byte = parseWhole<u8>(word.substr(at, 2), 16);
-            if (!byte || word.size() % 2 != 0) {
-                throw InputError(fmt::format("{} is not pairs of hex digits; text goes in double quotes",
-                                             emu::quote(word)));
-            }
-            bytes.push_back(*byte);
+        const std::optional<std::vector<u8>> more = emu::parseHexPairs(word.substr(start));
+        if (!more) {
+            throw InputError(
+                fmt::format("{} is not pairs of hex digits; text goes in double quotes", emu::quote(word)));
         }
+        bytes.insert(bytes.end(), more->begin(), more->end());
     }
     if (bytes.empty()) {
         throw InputError("there are no bytes");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "emu/debug/text.h"
 #include "frontend/gui/shell/text.h"
 
 namespace glassbox::gui {
@@ -76,7 +77,7 @@ void addFolded(Lines& lines, const Line& line, unsigned columns) {
     lines.emplace_back(line).spans.clear();
     for (const Line::Span& span : line.spans) {
         const std::vector<std::string> pieces = wrapped(span.text, columns - std::min(columns, kIndent));
-        const bool isFiller = span.width <= 1 || trimmed(span.text).empty();
+        const bool isFiller = span.width <= 1 || emu::trimmed(span.text).empty();
         for (const std::string& piece : pieces) {
             if (&piece != pieces.data() || (!isFiller && lines.back().width() + span.width > columns)) {
                 Line& next = lines.emplace_back().padTo(kIndent);

@@ -26,7 +26,6 @@ public:
 
     // Fills the rest of the window. `key` is one that was pressed for it.
     Event draw(Key key, bool isFocused);
-    const Lines& lines() const { return lines_; }
     void setLines(Lines lines);
     const Line* selection() const {
         return selected_ && *selected_ < lines_.size() ? &lines_[*selected_] : nullptr;

@@ -5,6 +5,7 @@
 
 #include <fstream>
 
+#include "emu/debug/text.h"
 #include "frontend/gui/shell/text.h"
 
 namespace glassbox::gui {
@@ -28,7 +29,8 @@ std::filesystem::path settingsPath() {
 Settings::Settings() : path_(settingsPath()) {
     for (const std::string& line : readLines(path_, kMostBytes).value_or(std::vector<std::string>{})) {
         if (const std::size_t equals = line.find('='); equals != std::string::npos) {
-            set(std::string(trimmed(line.substr(0, equals))), std::string(trimmed(line.substr(equals + 1))));
+            set(std::string(emu::trimmed(line.substr(0, equals))),
+                std::string(emu::trimmed(line.substr(equals + 1))));
         }
     }
 }
@@ -39,7 +41,7 @@ std::string Settings::text(const std::string& name) const {
 }
 
 float Settings::number(const std::string& name, float fallback, float least, float most) const {
-    const std::optional<float> value = parseWhole<float>(text(name));
+    const std::optional<float> value = emu::parseWhole<float>(text(name));
     return value && *value >= least && *value <= most ? *value : fallback;
 }
 

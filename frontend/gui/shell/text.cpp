@@ -7,34 +7,14 @@
 #include <filesystem>
 #include <fstream>
 
+#include "emu/debug/text.h"
+
 namespace glassbox::gui {
 
-std::string_view trimmed(std::string_view text) {
-    constexpr std::string_view kBlanks = " \t";
-    text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-    return text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
-
-std::vector<std::string> split(std::string_view text, std::string_view separators) {
-    std::vector<std::string> pieces;
-    for (std::size_t start = text.find_first_not_of(separators); start < text.size();) {
-        const std::size_t end = text.find_first_of(separators, start);
-        pieces.emplace_back(text.substr(start, end - start));
-        start = text.find_first_not_of(separators, end);
-    }
-    return pieces;
-}
-
 std::vector<std::string> linesOf(std::string_view text) {
-    if (constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf"; text.starts_with(kByteOrderMark)) {
-        text.remove_prefix(kByteOrderMark.size());
-    }
     std::vector<std::string> lines;
     while (!text.empty()) {
-        const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-        lines.emplace_back(text.substr(0, end));
-        text.remove_prefix(end);
-        text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
+        lines.emplace_back(emu::takeLine(text));
     }
     return lines;
 }
