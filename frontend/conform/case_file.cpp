@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "devices/boards/bare.h"
+#include "emu/debug/text.h"
 
 namespace glassbox::conform {
 
@@ -71,7 +72,7 @@ ir::Bits parseNumber(std::string_view text, std::string_view key) {
 std::vector<RegisterValue> parseRegisters(const Json::object_t& members) {
     std::vector<RegisterValue> values;
     for (const auto& [name, value] : members) {
-        values.push_back({lowerCase(name), parseNumber(textOf(value, name), name)});
+        values.push_back({emu::lowerCase(name), parseNumber(textOf(value, name), name)});
     }
     std::ranges::stable_sort(values, {}, &RegisterValue::name);  // FSW says which register is ST0.
     return values;
@@ -146,7 +147,7 @@ Test parseCase(std::string_view line) {
     const Json json = parseObject(line);
     Test parsed{
         .name = textOf(required(json, "name"), "name"),
-        .isa = lowerCase(textOf(required(json, "isa"), "isa")),
+        .isa = emu::lowerCase(textOf(required(json, "isa"), "isa")),
         .assembly = json.contains("asm") ? textOf(json["asm"], "asm") : "",
         .code = parseBytes(required(json, "code"), "code"),
     };
@@ -169,9 +170,8 @@ Test parseCase(std::string_view line) {
         }
         parsed.exception = number.low();
     }
-    const std::string_view words = trimmed(parsed.assembly.empty() ? parsed.name : parsed.assembly);
-    parsed.opcode = {parsed.isa + " cases",
-                     lowerCase(std::string{words.substr(0, words.find_first_of(" \t;"))})};
+    const std::string_view words = emu::trimmed(parsed.assembly.empty() ? parsed.name : parsed.assembly);
+    parsed.opcode = {parsed.isa + " cases", emu::lowerCase(words.substr(0, words.find_first_of(" \t;")))};
     return parsed;
 }
 

@@ -8,6 +8,8 @@
 #include <charconv>
 #include <utility>
 
+#include "emu/debug/text.h"
+
 namespace glassbox::conform {
 
 std::string_view Input::peek(std::size_t bytes) {
@@ -29,18 +31,20 @@ void Input::skip(std::size_t bytes) {
 std::optional<std::string_view> Input::nextLine() {
     for (std::string_view text = peek(); !text.empty(); text = peek()) {
         ++lineNumber_;
-        for (std::size_t seen = 0; text.find('\n', seen) == std::string_view::npos && seen < text.size() &&
-                                   seen <= kMaxLineBytes;) {
+        // It takes the byte after a CR to tell where the next line starts.
+        for (std::size_t seen = 0;
+             text.find_first_of("\r\n") >= text.size() - 1 && seen < text.size() && seen <= kMaxLineBytes;) {
             seen = text.size();
             text = peek(seen + 1);
         }
-        const std::string_view line = text.substr(0, text.find('\n'));
+        std::string_view rest = text;
+        const std::string_view line = emu::takeLine(rest);
         if (line.size() > kMaxLineBytes) {
             failAtLine(fmt::format("longer than the limit of {} MiB", kMaxLineBytes >> 20));
         }
-        skip(std::min(line.size() + 1, text.size()));
-        if (!trimmed(line).empty()) {
-            return trimmed(line);
+        skip(text.size() - rest.size());
+        if (!emu::trimmed(line).empty()) {
+            return emu::trimmed(line);
         }
     }
     return std::nullopt;
@@ -55,18 +59,6 @@ double Input::progress() const {
 
 void Input::failAt(std::string_view unit, u64 place, std::string_view cause) const {
     fail(fmt::format("{} {}: {}", unit, place, cause));
-}
-
-std::string_view trimmed(std::string_view text) {
-    constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf", kSpaces = " \t\r\n";
-    text.remove_prefix(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-    text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
-    return text.substr(0, text.find_last_not_of(kSpaces) + 1);
-}
-
-std::string lowerCase(std::string text) {
-    std::ranges::transform(text, text.begin(), [](u8 letter) { return std::tolower(letter); });
-    return text;
 }
 
 ir::Bits parseHex(std::string_view digits) {

@@ -39,9 +39,6 @@ private:
     u64 lineNumber_ = 0;
 };
 
-// Without a byte-order mark, and without white space at either end.
-std::string_view trimmed(std::string_view text);
-std::string lowerCase(std::string text);
 // Of at most 256 bits. Throws InputError with the cause alone.
 ir::Bits parseHex(std::string_view digits);
 

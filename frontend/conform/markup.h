@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "emu/debug/text.h"
 #include "emu/host/file.h"
 
 namespace glassbox::conform {
@@ -10,8 +11,6 @@ namespace glassbox::conform {
 // control characters and bytes that are not UTF-8, becomes U+FFFD.
 std::string escapeMarkup(std::string_view text);
 
-inline void writeText(const emu::File& file, std::string_view text) {
-    file.write({reinterpret_cast<const u8*>(text.data()), text.size()});
-}
+inline void writeText(const emu::File& file, std::string_view text) { file.write(emu::asBytes(text)); }
 
 }  // namespace glassbox::conform

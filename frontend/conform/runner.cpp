@@ -8,6 +8,7 @@
 
 #include "devices/boards/bare.h"
 #include "emu/debug/inspector.h"
+#include "emu/debug/value_text.h"
 #include "emu/host/file.h"
 
 namespace glassbox::conform {
@@ -21,13 +22,7 @@ constexpr u64 kRealModeReach = 0x11'0000;
 // No test comes back to its code, so a large cache would only take memory.
 constexpr std::size_t kCodeCacheBytes = 4 << 20;
 
-std::string toHex(const ir::Bits& value, unsigned bits) {
-    std::string text = "0x";
-    for (unsigned digit = (bits + 3) / 4; digit-- > 0;) {
-        text += fmt::format("{:x}", value.lane(4, digit));
-    }
-    return text;
-}
+std::string toHex(const ir::Bits& value, unsigned bits) { return "0x" + emu::hexDigits(value, bits); }
 
 ir::Bits masked(ir::Bits value, const ir::Bits& mask) {
     std::ranges::transform(value.words, mask.words, value.words.begin(), std::bit_and{});

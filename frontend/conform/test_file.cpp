@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "emu/debug/text.h"
 #include "frontend/conform/case_file.h"
 #include "frontend/conform/single_step/source.h"
 #include "frontend/conform/testfloat/function.h"
@@ -17,10 +18,10 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path withoutGz(const fs::path& path) {
-    return lowerCase(path.extension()) == ".gz" ? path.stem() : path.filename();
+    return emu::lowerCase(path.extension().string()) == ".gz" ? path.stem() : path.filename();
 }
 
-std::string extensionOf(const fs::path& path) { return lowerCase(withoutGz(path).extension()); }
+std::string extensionOf(const fs::path& path) { return emu::lowerCase(withoutGz(path).extension().string()); }
 
 // "F7.6" or "67660FA4". Other JSON files are likelier to be metadata or reports.
 bool isOpcodeName(std::string_view name) {
@@ -34,13 +35,13 @@ bool isOpcodeName(std::string_view name) {
 bool holdsTests(const fs::path& path) {
     const std::string extension = extensionOf(path);
     return extension == ".jsonl" || extension == ".moo" ||
-           (extension == ".json" && isOpcodeName(lowerCase(path.filename()))) ||
+           (extension == ".json" && isOpcodeName(emu::lowerCase(path.filename().string()))) ||
            (extension == ".txt" && testfloat::functionOf(path.filename().string()));
 }
 
 bool startsArrayOfObjects(std::string_view text) {
-    text = trimmed(text);
-    return text.starts_with('[') && trimmed(text.substr(1)).find_first_of("{]") == 0;
+    text = emu::trimmed(text);
+    return text.starts_with('[') && emu::trimmed(text.substr(1)).find_first_of("{]") == 0;
 }
 
 }  // namespace
@@ -102,7 +103,7 @@ std::optional<std::string> TestFile::isaForTestFloat(const FoundFile& found) con
 }
 
 std::unique_ptr<Source> TestFile::recognise(const FoundFile& found) {
-    const std::string_view start = input_.peek(4096);
+    const std::string_view start = emu::withoutByteOrderMark(input_.peek(4096));
     const bool isMoo = start.starts_with("MOO ") || extensionOf(found.path) == ".moo";
     if (isMoo || startsArrayOfObjects(start)) {
         return !selection_.hasIsa("x86-16")
@@ -111,7 +112,7 @@ std::unique_ptr<Source> TestFile::recognise(const FoundFile& found) {
                                              found.path);
     }
     const auto function = testfloat::functionOf(fs::path(found.path).filename().string());
-    if (!function || trimmed(start).starts_with('{')) {
+    if (!function || emu::trimmed(start).starts_with('{')) {
         return readCases(input_);
     }
     dependsOnIsa_ = true;

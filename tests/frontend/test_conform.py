@@ -105,10 +105,16 @@ class Conform(ConformTest):
         for contents in (
             gzip.compress(case() * 2),
             b"\xef\xbb\xbf" + (case() * 2).replace(b"\n", b"\r\n"),
+            (case() * 2).replace(b"\n", b"\r"),
+            (b"\xef\xbb\xbf" + case()) * 2,
             b"\n \r\n" + case() + b"\n\n" + case().strip(),
             case(ADD.upper(), {"regs": {"X1": "0XA"}}, {"regs": {"x0": "0x0A"}}) + case("20 00 02 8b"),
         ):
             self.assert_counts(self.conform(contents), 0, passed=2)
+
+    def test_a_crlf_is_one_line_end_wherever_a_read_stops(self) -> None:
+        result = self.conform(b" " + b"\r\n" * 100_000 + b"{")
+        self.assertIn(b"line 100001: ", result.stderr)
 
     def test_folders_are_searched(self) -> None:
         self.assertIn(b"no *.jsonl", glassbox("conform", self.folder).stderr)

@@ -128,12 +128,24 @@ class SingleStep(test_conform.ConformTest):
         self.assert_counts(self.run_file(moo(WRONG_CARRY, common=common)), 0, passed=1)
         for name, metadata in (
             ("80386.csv", b'op,ex,alt_names,f_umask\r\n40,,"a,b",0xFFFE\r\n'),
+            ("80386.csv", b"\xef\xbb\xbfOp, Ex, F_umask\r41, , \r40 , , 0xfffe"),
             ("metadata.json", b'{"opcodes": {"40": {"flags-mask": 65534}}}'),
         ):
             path = self.save(name, metadata)
             self.save("40.MOO", moo(WRONG_CARRY))
             self.assert_counts(glassbox("conform", self.folder), 0, passed=1)
             path.unlink()
+
+    def test_a_table_of_masks_that_cannot_be_read_is_an_error(self) -> None:
+        for table, cause in (
+            (b"op;ex;f_umask\n40;;0xFFFE\n", "with commas between; it lacks op"),
+            (b"op,ex\n40,\n", "lacks f_umask"),
+            (b"op,ex,f_umask\n40,,none\n", 'line 2: f_umask is "none"'),
+        ):
+            self.save("80386.csv", table)
+            result = self.run_file(moo(INC))
+            self.assertEqual(result.returncode, 2)
+            self.assertIn(cause, result.stderr.decode())
 
     def test_the_flags_that_a_fault_pushes_are_masked(self) -> None:
         frame = dict(enumerate((0, 1, 0, 1, 0xD7, 0x08), 0x7FB))
@@ -149,7 +161,7 @@ class SingleStep(test_conform.ConformTest):
 
     def test_rules_and_revocations_are_counted(self) -> None:
         (self.folder / "v1").mkdir()
-        self.save("revocation_list.txt", b"# Bad ones.\r\n\r\n48F4" + b"AB" * 18 + b"\r\n")
+        self.save("revocation_list.txt", b"\r\n# Bad ones.\r48F4" + b"AB" * 18 + b"\r\n")
         result = self.run_file(moo(INC, Step("f040"), Step("f040"), Step("48")), "v1/40.MOO")
         self.assert_counts(result, 0, passed=1, skipped=3)
         self.assertIn(b"skipped 2: the 80286 allows LOCK", result.stdout)

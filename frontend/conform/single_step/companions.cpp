@@ -1,7 +1,10 @@
 #include "frontend/conform/single_step/companions.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <charconv>
+
+#include "emu/debug/text.h"
 
 namespace glassbox::conform::single_step {
 namespace {
@@ -20,7 +23,7 @@ std::optional<std::string> findNear(const fs::path& file, const char* name) {
 std::set<std::string> readRevocations(Input& input) {
     std::set<std::string> hashes;
     while (const std::optional<std::string_view> line = input.nextLine()) {
-        const std::string hash = lowerCase(std::string{trimmed(line->substr(0, line->find('#')))});
+        const std::string hash = emu::lowerCase(emu::trimmed(line->substr(0, line->find('#'))));
         if (hash.find_first_not_of("0123456789abcdef") != std::string::npos) {
             input.failAtLine("expected a hash in hex");
         }
@@ -42,25 +45,37 @@ std::vector<std::string> csvFields(std::string_view line) {
             fields.back() += letter;
         }
     }
+    for (std::string& field : fields) {
+        field = std::string{emu::trimmed(field)};
+    }
     return fields;
 }
 
 // The 80386 set has this in place of metadata.json.
 FlagMasks readOpcodeTable(Input& input) {
-    const std::vector<std::string> names = csvFields(input.nextLine().value_or(""));
+    const std::vector<std::string> names = csvFields(emu::lowerCase(input.nextLine().value_or("")));
+    const auto columnOf = [&](const char* name) -> std::size_t {
+        const auto found = std::ranges::find(names, name);
+        if (found == names.end()) {
+            input.fail(
+                fmt::format("its first line must name the columns, with commas between; it lacks {}", name));
+        }
+        return found - names.begin();
+    };
+    const std::size_t opcode = columnOf("op"), extension = columnOf("ex"), flags = columnOf("f_umask");
     FlagMasks masks;
     while (const std::optional<std::string_view> line = input.nextLine()) {
-        const std::vector<std::string> fields = csvFields(*line);
-        const auto field = [&](const char* name) {
-            const std::size_t column = std::ranges::find(names, name) - names.begin();
-            return column < std::min(names.size(), fields.size()) ? fields[column] : "";
-        };
-        const std::string text = lowerCase(field("f_umask"));
-        u16 mask = 0;
-        if (text.starts_with("0x") &&
-            std::from_chars(&text[2], text.data() + text.size(), mask, 16).ec == std::errc{}) {
-            masks[field("op") + (field("ex").empty() ? "" : ".") + field("ex")] = mask;
+        std::vector<std::string> fields = csvFields(*line);
+        fields.resize(names.size());
+        if (fields[flags].empty()) {
+            continue;
         }
+        const std::optional<u64> mask = emu::parseNumber(fields[flags], 16);
+        if (!mask || *mask > UINT16_MAX) {
+            input.failAtLine(
+                fmt::format("f_umask is {}; expected 16 bits, such as 0xFFEF", emu::quote(fields[flags])));
+        }
+        masks[fields[opcode] + (fields[extension].empty() ? "" : ".") + fields[extension]] = *mask;
     }
     return masks;
 }

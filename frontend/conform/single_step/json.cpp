@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "emu/debug/text.h"
 #include "frontend/conform/single_step/companions.h"
 
 namespace glassbox::conform::single_step {
@@ -77,7 +78,7 @@ Record readTest(const Json& json) {
     }
     for (const char* key : {"hash", "test_hash"}) {
         if (json.contains(key)) {
-            record.hash = lowerCase(member(json, key, Json::value_t::string));
+            record.hash = emu::lowerCase(member(json, key, Json::value_t::string).get<std::string>());
         }
     }
     if (json.contains("exception")) {
@@ -169,7 +170,7 @@ private:
                 isInString ^= letter == '"' && !isEscaped;
                 isEscaped = letter == '\\' && !isEscaped;
             } else if (letter == '[' || letter == '{') {
-                isInCycles |= ++depth == 2 && trimmed(text).ends_with("\"cycles\":");
+                isInCycles |= ++depth == 2 && emu::trimmed(text).ends_with("\"cycles\":");
             } else if (letter == ']' || letter == '}') {
                 isInCycles &= --depth > 1;
             }

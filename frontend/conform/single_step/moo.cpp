@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "emu/debug/text.h"
 #include "frontend/conform/single_step/record.h"
 
 namespace glassbox::conform::single_step {
@@ -191,7 +192,7 @@ private:
         }
         chunk.take(3);
         promised_ = chunk.number();
-        const std::string_view name = trimmed(chunk.take(4));
+        const std::string_view name = emu::trimmed(chunk.take(4));
         const auto* found = std::ranges::find(kChips, name, [](const auto& entry) { return entry.first; });
         if (found == kChips.end()) {
             throw emu::InputError(

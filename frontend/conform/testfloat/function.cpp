@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
-#include <sstream>
+
+#include "emu/debug/text.h"
 
 namespace glassbox::conform::testfloat {
 namespace {
@@ -98,8 +98,7 @@ ir::Bits parseField(const std::string& word, unsigned bits) {
 }
 
 Line parseLine(std::string_view text, const Function& function) {
-    std::istringstream stream{std::string{text}};
-    const std::vector<std::string> words(std::istream_iterator<std::string>{stream}, {});
+    const std::vector<std::string> words = emu::split(text, " \t");
     if (words.size() != function.operands + 2) {
         throw emu::InputError(fmt::format("expected {} fields for {}, and found {}", function.operands + 2,
                                           function.name, words.size()));
