@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "emu/debug/text.h"
 #include "emu/debug/value_text.h"
 #include "emu/debug/views.h"
 #include "emu/host/file.h"
@@ -115,9 +116,7 @@ std::string hostCode(const Request& r) {
 std::string tables(const Request& r) {
     std::string text;
     for (const emu::Table& table : r.debugger.inspector().descriptorTables()) {
-        const bool isNamed =
-            std::ranges::equal(r.argument, table.title.substr(0, r.argument.size()),
-                               [](u8 a, u8 b) { return std::tolower(a) == std::tolower(b); });
+        const bool isNamed = emu::lowerCase(table.title).starts_with(emu::lowerCase(r.argument));
         text += isNamed ? table.text() : "";
     }
     return text.empty() ? "The CPU has no such table.\n" : text;

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <numeric>
 
+#include "emu/debug/text.h"
 #include "emu/input_error.h"
 
 namespace glassbox::gdb {
@@ -14,13 +15,6 @@ namespace {
 constexpr char kEscape = '}';
 constexpr char kEscapeBit = 0x20;
 constexpr char kControlC = 3;
-
-std::optional<u8> byteOf(std::string_view digits) {
-    u8 byte = 0;
-    const bool isWhole =
-        digits.size() == 2 && std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
-    return isWhole ? std::optional{byte} : std::nullopt;
-}
 
 }  // namespace
 
@@ -39,8 +33,9 @@ PacketReader::Event PacketReader::feed(char byte) {
                 return Event::None;
             }
             state_ = State::Between;
-            return byteOf(checksum_) == sum_ && payload_.size() <= kMaxPacketBytes ? Event::Packet
-                                                                                   : Event::Damaged;
+            return emu::parseWhole<u8>(checksum_, 16) == sum_ && payload_.size() <= kMaxPacketBytes
+                       ? Event::Packet
+                       : Event::Damaged;
         default: break;
     }
     if (byte == '#') {
@@ -68,9 +63,7 @@ std::string frame(std::string_view payload) {
 
 std::string toHex(std::span<const u8> bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
 
-std::string toHex(std::string_view text) {
-    return toHex({reinterpret_cast<const u8*>(text.data()), text.size()});
-}
+std::string toHex(std::string_view text) { return toHex(emu::asBytes(text)); }
 
 bool Fields::take(std::string_view prefix) {
     const bool found = rest_.starts_with(prefix);
@@ -84,6 +77,12 @@ void Fields::expect(std::string_view prefix) {
     }
 }
 
+std::string_view Fields::name() {
+    const std::string_view found = rest_.substr(0, rest_.find_first_of(":,;?"));
+    rest_.remove_prefix(found.size());
+    return found;
+}
+
 u64 Fields::number() {
     u64 value = 0;
     const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), value, 16);
@@ -95,15 +94,8 @@ u64 Fields::number() {
 }
 
 std::vector<u8> Fields::hexBytes() {
-    std::vector<u8> bytes;
-    for (; !rest_.empty(); rest_.remove_prefix(2)) {
-        const std::optional<u8> byte = byteOf(rest_.substr(0, 2));
-        if (!byte) {
-            throw emu::InputError("expected pairs of hex digits");
-        }
-        bytes.push_back(*byte);
-    }
-    return bytes;
+    const std::optional<std::vector<u8>> bytes = emu::parseHexPairs(rest());
+    return bytes ? *bytes : throw emu::InputError("expected pairs of hex digits");
 }
 
 }  // namespace glassbox::gdb

@@ -48,6 +48,8 @@ public:
 
     bool take(std::string_view prefix);
     void expect(std::string_view prefix);
+    // Of a q or v packet: all before the next separator.
+    std::string_view name();
     u64 number();
     // These two take all that is left.
     std::vector<u8> hexBytes();

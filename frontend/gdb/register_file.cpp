@@ -153,4 +153,10 @@ void RegisterFile::write(u64 number, std::span<const u8> bytes) {
     debugger_->writeRegister(*entry.index, value);
 }
 
+void RegisterFile::writePc(u64 address) {
+    const u64 number = std::ranges::find_if(entries_, &Entry::isPc) - entries_.begin();
+    const auto image = std::bit_cast<Image>(ir::Bits{address});
+    write(number, std::span{image}.first(entryAt(number).bytes));
+}
+
 }  // namespace glassbox::gdb

@@ -17,6 +17,7 @@ public:
     // These throw InputError for a wrong number or size.
     std::vector<u8> read(u64 number) const;
     void write(u64 number, std::span<const u8> bytes);
+    void writePc(u64 address);
 
 private:
     struct Entry {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emu/debug/text.h"
 #include "emu/input_error.h"
 #include "frontend/gdb/monitor.h"
 
@@ -26,6 +27,19 @@ constexpr std::array kStopReasons{"swbreak", "hwbreak", "watch", "rwatch", "awat
 emu::GdbTarget targetFor(const emu::Debugger& debugger) {
     using enum emu::GdbTarget::Mode;
     return debugger.inspector().gdbTarget(debugger.symbols().addressBits() == 32U ? Of32Bits : Widest);
+}
+
+// One action of vCont, without its thread. Returns whether it is a step.
+bool takeAction(Fields& packet) {
+    for (const std::string_view action : {"c", "C", "s", "S"}) {
+        if (packet.take(action)) {
+            if (action == "C" || action == "S") {
+                packet.number();  // The signal.
+            }
+            return action == "s" || action == "S";
+        }
+    }
+    throw emu::InputError("expected an action");
 }
 
 }  // namespace
@@ -55,7 +69,8 @@ void Stub::receive(std::string_view bytes) {
             case PacketReader::Event::Resend: output_ += acknowledges_ ? lastSent_ : ""; break;
             case PacketReader::Event::Damaged: output_ += acknowledges_ ? "-" : frame(kInvalid); break;
             case PacketReader::Event::Interrupt:
-                wasInterrupted_ = debugger_.isRunning();
+                // GDB manual, "Interrupts": one that finds the machine stopped waits for it to be resumed.
+                (debugger_.isRunning() ? wasInterrupted_ : isInterruptWaiting_) = true;
                 debugger_.pause();
                 break;
             case PacketReader::Event::Packet:
@@ -75,10 +90,15 @@ void Stub::reportStop() {
     if (awaitsStop_ && !debugger_.isRunning()) {
         awaitsStop_ = false;
         const emu::Debugger::Stop& stop = debugger_.lastStop();
-        print(stop.cause == Cause::Crashed ? stop.text
-                                           : (stop.cause == Cause::Departed ? stop.text + "\n" : ""));
+        if (!wasInterrupted_ && (stop.cause == Cause::Crashed || stop.cause == Cause::Departed)) {
+            print(stop.text.ends_with('\n') ? stop.text : stop.text + "\n");
+        }
         send(stopReply());
     }
+}
+
+bool Stub::gdbSupports(std::string_view feature) const {
+    return std::ranges::count(gdbFeatures_, fmt::format("{}+", feature)) != 0;
 }
 
 std::string Stub::stopReply() const {
@@ -91,8 +111,11 @@ std::string Stub::stopReply() const {
                                           : (stop.ending == emu::Machine::Ending::Crash ? kCrashStatus : 0));
     }
     const unsigned signal =
-        stop.cause == Cause::Crashed ? kFaultSignal : (wasInterrupted_ ? kInterruptSignal : kTrapSignal);
+        wasInterrupted_ ? kInterruptSignal : (stop.cause == Cause::Crashed ? kFaultSignal : kTrapSignal);
     std::string reply = fmt::format("T{:02x}thread:{:x};", signal, debugger_.machine().cpu().index() + 1);
+    if (signal != kTrapSignal) {
+        return reply;
+    }
     if (stop.cause == Cause::StartOfHistory || stop.cause == Cause::EndOfRecording) {
         reply += stop.cause == Cause::StartOfHistory ? "replaylog:begin;" : "replaylog:end;";
     }
@@ -100,7 +123,7 @@ std::string Stub::stopReply() const {
         if (id == stop.breakpoint && stop.access) {
             reply += fmt::format("{}:{:x};", kStopReasons.at(point.type),
                                  std::max(stop.access->address, point.address));
-        } else if (id == stop.breakpoint && takesStopReasons_) {
+        } else if (id == stop.breakpoint && gdbSupports(kStopReasons.at(point.type))) {
             reply += fmt::format("{}:;", kStopReasons.at(point.type));
         }
     }
@@ -108,21 +131,41 @@ std::string Stub::stopReply() const {
 }
 
 Stub::Reply Stub::resume(bool steps, bool isBackwards) {
-    if (isBackwards) {
+    wasInterrupted_ = std::exchange(isInterruptWaiting_, false);
+    if (wasInterrupted_) {
+        debugger_.pause();
+    } else if (isBackwards) {
         steps ? debugger_.stepInstructionBack() : debugger_.runBack();
     } else {
         steps ? debugger_.stepInstruction() : debugger_.run();
     }
     awaitsStop_ = true;
-    wasInterrupted_ = false;
     return std::nullopt;
+}
+
+// c [ADDRESS], C SIGNAL[;ADDRESS], and the same for s and S. A machine has no use for the signal.
+Stub::Reply Stub::resumeAt(char command, Fields& packet) {
+    const bool hasSignal = command == 'C' || command == 'S';
+    if (hasSignal) {
+        packet.number();
+    }
+    if (resumedCpu_) {
+        debugger_.focusOn(*resumedCpu_);
+    }
+    if (!packet.empty()) {
+        packet.expect(hasSignal ? ";" : "");
+        registers_.writePc(packet.number());
+    }
+    return resume(command == 's' || command == 'S');
 }
 
 Stub::Reply Stub::answer(Fields packet) {
     const std::string_view text = packet.rest();
     packet = Fields{text.substr(text.empty() ? 0 : 1)};
     switch (const char command = text.empty() ? '\0' : text[0]) {
-        case '?': return stopReply();
+        case '?':
+            isInterruptWaiting_ = false;  // gdb may send one as it connects, which stops the machine anyway.
+            return stopReply();
         case 'g': return readRegisters();
         case 'G': writeRegisters(packet.hexBytes()); return kOk;
         case 'p': return toHex(registers_.read(packet.number()));
@@ -138,15 +181,11 @@ Stub::Reply Stub::answer(Fields packet) {
         case 'Z':
         case 'z': return changePoint(packet, command == 'Z');
         case 'c':
-        case 's': return packet.empty() ? resume(command == 's') : kInvalid;  // gdb sets the pc itself.
-        case 'b': return text == "bs" || text == "bc" ? resume(text == "bs", true) : kUnsupported;
         case 'C':
-        case 'S': return resume(command == 'S');  // A machine has no use for the signal.
-        case 'H':
-            if (packet.take("g")) {
-                focusOnThread(packet);
-            }
-            return kOk;
+        case 's':
+        case 'S': return resumeAt(command, packet);
+        case 'b': return text == "bs" || text == "bc" ? resume(text == "bs", true) : kUnsupported;
+        case 'H': chooseThread(packet); return kOk;
         case 'T': cpuOfThread(packet.number()); return kOk;
         case 'D': state_ = State::Detached; return kOk;
         case 'k': state_ = State::Killed; return std::nullopt;
@@ -165,27 +204,38 @@ const emu::Cpu& Stub::cpuOfThread(u64 thread) const {
     return thread - 1 < cpus.size() ? *cpus[thread - 1] : throw emu::InputError("there is no such thread");
 }
 
-// Thread -1 is all of them, and 0 is any.
-void Stub::focusOnThread(Fields& packet) {
-    if (const u64 thread = packet.take("-1") ? 0 : packet.number(); thread != 0) {
-        debugger_.focusOn(cpuOfThread(thread).index());
+// Nothing for thread -1, which is all of them, or for 0, which is any.
+std::optional<unsigned> Stub::takeCpu(Fields& packet) const {
+    const u64 thread = packet.take("-1") ? 0 : packet.number();
+    return thread == 0 ? std::nullopt : std::optional{cpuOfThread(thread).index()};
+}
+
+void Stub::chooseThread(Fields& packet) {
+    if (packet.take("c")) {
+        resumedCpu_ = takeCpu(packet);
+        return;
+    }
+    packet.expect("g");
+    if (const std::optional<unsigned> cpu = takeCpu(packet)) {
+        debugger_.focusOn(*cpu);
     }
 }
 
 Stub::Reply Stub::answerQuery(Fields& packet) {
-    if (packet.take("Supported")) {
-        takesStopReasons_ = packet.rest().find("swbreak+") != std::string_view::npos;
+    const std::string_view name = packet.name();
+    if (name == "Supported") {
+        gdbFeatures_ = emu::split(packet.rest(), ":;");
         return fmt::format(
             "PacketSize={:x};qXfer:features:read+;QStartNoAckMode+;swbreak+;hwbreak+;vContSupported+{}",
             kMaxPacketBytes, debugger_.history() != nullptr ? ";ReverseStep+;ReverseContinue+" : "");
     }
-    if (packet.take("Xfer:features:read:")) {
+    if (name == "Xfer" && packet.take(":features:read:")) {
         return readDescription(packet);
     }
-    if (packet.take("Rcmd,")) {
+    if (name == "Rcmd" && packet.take(",")) {
         return runMonitor(packet);
     }
-    if (packet.take("ThreadExtraInfo,")) {
+    if (name == "ThreadExtraInfo" && packet.take(",")) {
         const emu::Cpu& cpu = cpuOfThread(packet.number());
         return toHex(fmt::format("CPU {}, {}{}", cpu.index(), cpu.inspector().modeName(),
                                  cpu.isIdle() ? ", idle" : ""));
@@ -199,35 +249,37 @@ Stub::Reply Stub::answerQuery(Fields& packet) {
         {"fThreadInfo", threads},
         {"sThreadInfo", "l"},
         {"Attached", "1"}};
-    const auto found = fixed.find(packet.rest());
+    const auto found = fixed.find(name);
     return found == fixed.end() ? kUnsupported : found->second;
 }
 
-// CPUs cannot be held back, so of all the actions only a step counts.
-Stub::Reply Stub::resumeThreads(std::string_view actions) {
-    if (actions.empty() || std::string_view{"cCsS"}.find(actions[0]) == std::string_view::npos) {
-        return kInvalid;
+// Each thread gets the leftmost action that matches it. CPUs cannot be held back, so only a step counts.
+Stub::Reply Stub::resumeThreads(Fields& packet) {
+    emu::Machine& machine = debugger_.machine();
+    std::map<unsigned, bool> stepsByCpu;
+    do {
+        packet.expect(";");
+        const bool steps = takeAction(packet);
+        const std::optional<unsigned> named = packet.take(":") ? takeCpu(packet) : std::nullopt;
+        for (unsigned cpu = 0; cpu < machine.cpus().size(); ++cpu) {
+            if (cpu == named.value_or(cpu)) {
+                stepsByCpu.emplace(cpu, steps);
+            }
+        }
+    } while (!packet.empty());
+    std::erase_if(stepsByCpu, [](const auto& entry) { return !entry.second; });
+    if (!stepsByCpu.empty() && !stepsByCpu.contains(machine.cpu().index())) {
+        debugger_.focusOn(stepsByCpu.begin()->first);
     }
-    const std::size_t step = actions.find_first_of("sS");
-    if (step == std::string_view::npos) {
-        return resume(false);
-    }
-    const std::string_view action = actions.substr(step, actions.find(';', step) - step);
-    if (const std::size_t colon = action.find(':'); colon != std::string_view::npos) {
-        Fields thread{action.substr(colon + 1)};
-        focusOnThread(thread);
-    }
-    return resume(true);
+    return resume(!stepsByCpu.empty());
 }
 
 Stub::Reply Stub::answerVerbose(Fields& packet) {
-    if (packet.take("Cont?")) {
-        return "vCont;c;C;s;S";
+    const std::string_view name = packet.name();
+    if (name == "Cont") {
+        return packet.take("?") ? "vCont;c;C;s;S" : resumeThreads(packet);
     }
-    if (packet.take("Cont;")) {
-        return resumeThreads(packet.rest());
-    }
-    if (packet.take("Kill")) {
+    if (name == "Kill") {
         state_ = State::Killed;
         return kOk;
     }

@@ -37,9 +37,12 @@ private:
     Reply answerQuery(Fields& packet);
     Reply answerVerbose(Fields& packet);
     Reply resume(bool steps, bool isBackwards = false);
-    Reply resumeThreads(std::string_view actions);
+    Reply resumeAt(char command, Fields& packet);
+    Reply resumeThreads(Fields& packet);
     const emu::Cpu& cpuOfThread(u64 thread) const;
-    void focusOnThread(Fields& packet);
+    std::optional<unsigned> takeCpu(Fields& packet) const;
+    void chooseThread(Fields& packet);
+    bool gdbSupports(std::string_view feature) const;
     std::string stopReply() const;
     std::string readRegisters() const;
     void writeRegisters(std::span<const u8> bytes);
@@ -55,11 +58,13 @@ private:
     std::string output_;
     std::string lastSent_;
     std::map<Point, emu::Debugger::BreakpointId> points_;
+    std::vector<std::string> gdbFeatures_;
+    std::optional<unsigned> resumedCpu_;  // By Hc.
     State state_ = State::Attached;
     bool acknowledges_ = true;
-    bool takesStopReasons_ = false;
     bool awaitsStop_ = false;
     bool wasInterrupted_ = false;
+    bool isInterruptWaiting_ = false;
 };
 
 }  // namespace glassbox::gdb

@@ -1,5 +1,6 @@
 """The gdb stub, with the real gdb and with raw packets."""
 
+import re
 import signal
 import socket
 from pathlib import Path
@@ -149,27 +150,76 @@ class RealGdb(GdbTest):
         )
 
 
+def frame(payload: bytes) -> bytes:
+    return b"$%s#%02x" % (payload, sum(payload) % 256)
+
+
 class RawPackets(GdbTest):
-    def test_malformed_packets_lose_nothing(self) -> None:
-        host, port = self.serve(*ARM).split(":")
+    """The replies are those of the GDB manual, appendix E."""
+
+    # In tour.elf.
+    MAIN, RETURNED, READ_BACK = 0x40080040, 0x40080058, 0x40080064
+    TRAP = b"T05thread:1;"
+
+    def connect(self, *flags: object) -> None:
+        host, port = self.serve(*flags).split(":")
         self.assertEqual(host, "127.0.0.1")
-        peer = self.enterContext(socket.create_connection((host, int(port))))
+        self.peer = self.enterContext(socket.create_connection((host, int(port)), timeout=PATIENCE))
 
-        def frame(payload: bytes) -> bytes:
-            return b"$%s#%02x" % (payload, sum(payload) % 256)
+    def exchange(self, sent: bytes, expected: bytes) -> None:
+        self.peer.sendall(sent)
+        self.assertEqual(read_until(self.peer.fileno(), expected), expected, sent[:40])
 
-        def exchange(sent: bytes, expected: bytes) -> None:
-            peer.sendall(sent)
-            self.assertEqual(read_until(peer.fileno(), expected), expected, sent[:40])
+    def ask(self, payload: bytes) -> bytes:
+        self.peer.sendall(frame(payload))
+        seen = b""
+        while not (reply := re.fullmatch(rb"\+\$(.*)#..", seen)):
+            seen += (more := self.peer.recv(4096))
+            self.assertTrue(more, payload)
+        return reply[1]
 
+    def pc(self) -> int:
+        return int.from_bytes(bytes.fromhex(self.ask(b"p20").decode()), "little")
+
+    def test_a_step_may_say_where_it_starts(self) -> None:
+        self.connect(*ARM)
+        for packet, start in ((b"s%x", self.RETURNED), (b"S05;%x", self.MAIN)):
+            self.assertEqual(self.ask(packet % start), self.TRAP)
+            self.assertEqual(self.pc(), start + 4)
+
+    def test_an_interrupt_while_stopped_waits_for_the_next_resume(self) -> None:
+        self.connect(*ARM)
+        self.assertEqual(self.ask(b"Z0,%x,4" % self.MAIN), b"OK")
+        self.peer.sendall(b"\x03")
+        self.assertEqual(self.ask(b"c"), b"T02thread:1;")
+        self.assertEqual((self.ask(b"c"), self.pc()), (self.TRAP, self.MAIN))
+
+    def test_a_stop_reason_is_given_only_if_gdb_asked_for_it(self) -> None:
+        self.connect(*ARM)
+        self.ask(b"qSupported:swbreak-;hwbreak+")
+        self.ask(b"Z0,%x,4" % self.RETURNED)
+        self.ask(b"Z1,%x,4" % self.READ_BACK)
+        self.assertEqual([self.ask(b"c"), self.ask(b"c")], [self.TRAP, self.TRAP + b"hwbreak:;"])
+
+    def test_each_thread_gets_the_leftmost_action_or_the_one_after_hc(self) -> None:
+        self.connect("-kernel", rom("two_cpus.elf"), "-smp", 2)
+        self.assertEqual(self.ask(b"vCont;c:1;s"), b"T05thread:2;")
+        self.assertEqual((self.ask(b"Hc3"), self.ask(b"Hc1")), (b"E16", b"OK"))
+        self.assertEqual(self.ask(b"s"), self.TRAP)
+        self.assertEqual(self.ask(b"vCont;c;s:1"), b"W00")
+
+    def test_malformed_packets_lose_nothing(self) -> None:
+        self.connect(*ARM)
+        exchange = self.exchange
         for damaged in (b"$g#00", b"$g#zz", frame(b"m" + b"0" * 100_000)):
             exchange(damaged, b"-")
         for payload in (
             *(b"m", b"m40080000", b"mxyz,4", b"M40080000,4:00", b"M40080000,1:zz", b"M0,1:00", b"G00"),
             *(b"p9999", b"P0=00", b"Z2,8,0", b"Z0", b"qRcmd,6", b"vCont;", b"qXfer:features:read:x:0,1"),
+            *(b"vCont", b"vCont;c;x", b"vCont;C", b"C", b"Hx1"),
         ):
             exchange(frame(payload), b"+" + frame(b"E16"))
-        for payload in (b"", b"\xff", b"qNonsense", b"Z9,0,0"):
+        for payload in (b"", b"\xff", b"qNonsense", b"Z9,0,0", b"vKillall", b"qSupportedly"):
             exchange(frame(payload), b"+" + frame(b""))
         exchange(b"noise$cut short" + frame(b"m0,4"), b"+" + frame(b"E0e"))
         exchange(frame(b"X40100000,2:}\x03}]"), b"+" + frame(b"OK"))
