@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "frontend/cli/flags.h"
+#include "frontend/cli/property_list.h"
 #include "frontend/conform/debug.h"
 #include "frontend/conform/suite.h"
 

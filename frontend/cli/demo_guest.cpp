@@ -5,6 +5,7 @@
 
 #include <system_error>
 
+#include "emu/debug/text.h"
 #include "emu/host/file.h"
 #include "frontend/gui/embed.h"
 
@@ -18,9 +19,7 @@ namespace glassbox::cli {
 // Loaders read a kernel by its path, at every reset.
 DemoGuest::DemoGuest()
     : descriptor_(memfd_create("demo", MFD_CLOEXEC)), path_("/proc/self/fd/" + std::to_string(descriptor_)) {
-    const std::string_view image = demoImage();
-    if (descriptor_ < 0 ||
-        !emu::writeAll(descriptor_, {reinterpret_cast<const u8*>(image.data()), image.size()})) {
+    if (descriptor_ < 0 || !emu::writeAll(descriptor_, emu::asBytes(demoImage()))) {
         throw std::system_error(errno, std::generic_category(), "the demo guest");
     }
 }

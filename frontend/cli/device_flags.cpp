@@ -62,7 +62,7 @@ void DeviceList::setGlobal(std::string_view assignment) {
         throw InputError("expected DEVICE.PROPERTY=VALUE");
     }
     if (property.key == "virtio-mmio.force-legacy") {
-        backends_.setLegacyMmio(PropertyList{assignment}.isOn(property.key) == true);
+        backends_.setLegacyMmio(property.isOn());
     } else if (property.text() != "kvm-pit.lost_tick_policy=discard") {  // True of our timer anyway.
         property.refuse();
     }
@@ -72,9 +72,9 @@ void DeviceList::configureSemihosting(std::string_view properties) {
     hasSemihosting_ = true;
     for (const Property& property : parseProperties(properties, "enable")) {
         if (property.key == "enable") {
-            hasSemihosting_ = property.choose("on", "off");
+            hasSemihosting_ = property.isOn();
         } else if (property.key == "userspace") {
-            servesUserSpace_ = property.choose("on", "off");
+            servesUserSpace_ = property.isOn();
         } else if (property.key == "chardev") {
             semihostingChardev_ = property.value;
         } else if (property.key == "arg") {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "frontend/cli/property_list.h"
+#include "frontend/cli/flags.h"
 
 namespace glassbox::cli {
 

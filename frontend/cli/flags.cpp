@@ -5,14 +5,30 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <numeric>
 
+#include "emu/debug/text.h"
 #include "emu/host/comma_list.h"
 #include "emu/host/file.h"
-#include "frontend/cli/property_list.h"
 
 namespace glassbox::cli {
 
 namespace {
+
+// Levenshtein's
+std::size_t editDistance(std::string_view first, std::string_view second) {
+    std::vector<std::size_t> row(second.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : first) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t at = 1; at < row.size(); ++at) {
+            const std::size_t replaced = diagonal + (letter == second[at - 1] ? 0 : 1);
+            diagonal = row[at];
+            row[at] = std::min({replaced, row[at] + 1, row[at - 1] + 1});
+        }
+    }
+    return row.back();
+}
 
 std::string_view withoutDashes(std::string_view flag) {
     return flag.substr(flag.starts_with("--") ? 2 : flag.starts_with('-') ? 1 : 0);
@@ -34,6 +50,14 @@ const Flag& findFlag(std::string_view spelling, std::span<const Flag> flags) {
 }
 
 }  // namespace
+
+std::string suggestion(std::string_view word, std::span<const std::string> names) {
+    const auto distance = [word](std::string_view name) { return editDistance(word, name); };
+    const auto nearest = std::ranges::min_element(names, {}, distance);
+    const bool isNear =
+        nearest != names.end() && 2 * distance(*nearest) <= std::max(word.size(), nearest->size());
+    return isNear ? fmt::format("; did you mean {}?", emu::quote(*nearest)) : "";
+}
 
 std::vector<std::string_view> parseFlags(Arguments arguments, std::span<const Flag> flags) {
     std::vector<std::string_view> others;
@@ -77,14 +101,8 @@ void printHelp(std::string_view usage, std::span<const Flag> flags) {
 }
 
 u64 parseCount(std::string_view text) {
-    const bool isHex = text.starts_with("0x") || text.starts_with("0X");
-    const char* const end = text.data() + text.size();
-    u64 count = 0;
-    const auto result = std::from_chars(text.data() + (isHex ? 2 : 0), end, count, isHex ? 16 : 10);
-    if (result.ec != std::errc{} || result.ptr != end) {
-        throw emu::InputError("expected a whole number from 0 to 2^64 - 1");
-    }
-    return count;
+    const std::optional<u64> count = emu::parseNumber(text, 10);
+    return count ? *count : throw emu::InputError("expected a whole number from 0 to 2^64 - 1");
 }
 
 std::vector<ir::NamedPass> parsePasses(std::string_view list) {
@@ -119,35 +137,11 @@ u64 parseSize(std::string_view text) {
 }
 
 std::chrono::nanoseconds parseDuration(std::string_view text) {
-    const char* const end = text.data() + text.size();
-    double seconds = 0;
-    const auto result = std::from_chars(text.data(), end, seconds, std::chars_format::fixed);
-    if (result.ec != std::errc{} || result.ptr != end || !(seconds > 0) || seconds > 1e9) {
+    const double seconds = emu::parseWhole<double>(text, std::chars_format::fixed).value_or(0);
+    if (!(seconds > 0) || seconds > 1e9) {
         throw emu::InputError("expected a number of seconds above zero and up to 10^9, such as 30 or 0.5");
     }
     return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>{seconds});
-}
-
-bool Property::choose(std::string_view yes, std::string_view no) const {
-    if (value != yes && value != no) {
-        throw emu::InputError(fmt::format("expected {0}={1} or {0}={2}", key, yes, no));
-    }
-    return value == yes;
-}
-
-void Property::refuse() const {
-    throw emu::InputError(fmt::format("the property {} is not supported", emu::quote(text())));
-}
-
-std::vector<Property> parseProperties(std::string_view text, std::string_view impliedKey) {
-    std::vector<Property> properties;
-    for (const std::string& item : emu::splitAtCommas(text)) {
-        const std::size_t equals = item.find('=');
-        properties.push_back(equals == std::string::npos
-                                 ? Property{std::string(impliedKey), item}
-                                 : Property{item.substr(0, equals), item.substr(equals + 1)});
-    }
-    return properties;
 }
 
 }  // namespace glassbox::cli

@@ -23,6 +23,8 @@ struct Flag {
 // Applies the flags from left to right, and returns the other arguments.
 std::vector<std::string_view> parseFlags(Arguments arguments, std::span<const Flag> flags);
 void printHelp(std::string_view usage, std::span<const Flag> flags);
+// `; did you mean "NAME"?` for the name that is nearest to the word, or nothing if none is near.
+std::string suggestion(std::string_view word, std::span<const std::string> names);
 
 // Decimal, or hex after 0x.
 u64 parseCount(std::string_view text);
@@ -33,18 +35,5 @@ std::chrono::nanoseconds parseDuration(std::string_view text);
 
 // Names with commas between them, or "none".
 std::vector<ir::NamedPass> parsePasses(std::string_view list);
-
-// QEMU's "first,key=value,...", in which ",," stands for a comma.
-struct Property {
-    std::string key;
-    std::string value;
-
-    std::string text() const { return key.empty() ? value : key + "=" + value; }
-    // Whether the value is `yes`. Throws InputError if it is neither.
-    bool choose(std::string_view yes, std::string_view no) const;
-    [[noreturn]] void refuse() const;
-};
-// An item without a key gets `impliedKey`.
-std::vector<Property> parseProperties(std::string_view text, std::string_view impliedKey);
 
 }  // namespace glassbox::cli

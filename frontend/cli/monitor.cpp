@@ -3,26 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "emu/debug/expression.h"
+#include "emu/debug/text.h"
 #include "emu/debug/views.h"
 #include "emu/host/file.h"
 #include "emu/keys.h"
+#include "frontend/cli/flags.h"
 #include "frontend/cli/memory_dump.h"
-#include "frontend/cli/property_list.h"
 #include "frontend/cli/screenshot.h"
 
 namespace glassbox::cli {
 
-using emu::InputError, emu::quote;
+using emu::InputError, emu::quote, emu::trimmed;
 
 namespace {
-
-std::string_view trimmed(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-    return text.substr(0, text.find_last_not_of(' ') + 1);
-}
 
 const emu::Key& findKey(const std::string& name) {
     std::vector<std::string> names;
@@ -41,8 +36,7 @@ const emu::Key& findKey(const std::string& name) {
 // They go down from the left, and up from the right. QEMU's time to hold them may follow.
 std::vector<u8> strokesOf(std::string_view argument) {
     std::vector<u8> downs, ups;
-    std::istringstream names{std::string(argument.substr(0, argument.find(' ')))};
-    for (std::string name; std::getline(names, name, '-');) {
+    for (const std::string& name : emu::split(argument.substr(0, argument.find(' ')), "-")) {
         const std::vector<u8> down = findKey(name).bytes(true), up = findKey(name).bytes(false);
         downs.insert(downs.end(), down.begin(), down.end());
         ups.insert(ups.begin(), up.begin(), up.end());

@@ -81,8 +81,7 @@ NetworkSpec parseUserNetwork(const PropertyList& list) {
         spec.nameServer - spec.firstLease < kLeaseCount) {
         throw InputError("host=, dns= and the 16 addresses from dhcpstart= must all differ");
     }
-    spec.isRestricted =
-        list.text("restrict") == "y" || (list.text("restrict") != "n" && list.isOn("restrict") == true);
+    spec.isRestricted = list.isOn("restrict") == true;
     // As in QEMU, asking for one alone switches the other off.
     spec.hasIpv4 = list.isOn("ipv4").value_or(list.isOn("ipv6") != true);
     spec.hasIpv6 = list.isOn("ipv6").value_or(list.isOn("ipv4") != true);

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "emu/debug/text.h"
 #include "emu/host/file.h"
 #include "emu/without_signals.h"
 #include "ir/op.h"
@@ -88,7 +89,7 @@ void writePerfMap(emu::Machine& machine, const emu::Symbols& symbols) {
         const std::string line =
             fmt::format("{:x} {:x} guest {}\n", reinterpret_cast<std::uintptr_t>(code.data()), code.size(),
                         symbol != nullptr ? symbol->name : fmt::format("{:#x}", address));
-        file->write({reinterpret_cast<const u8*>(line.data()), line.size()});
+        file->write(emu::asBytes(line));
     });
 }
 

@@ -3,47 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iterator>
-#include <numeric>
-#include <sstream>
 
+#include "emu/debug/text.h"
+#include "emu/host/comma_list.h"
 #include "emu/host/file.h"
 
 namespace glassbox::cli {
 
 using emu::InputError, emu::quote;
 
-namespace {
-
-// Levenshtein's
-std::size_t editDistance(std::string_view first, std::string_view second) {
-    std::vector<std::size_t> row(second.size() + 1);
-    std::iota(row.begin(), row.end(), 0);
-    for (const char letter : first) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t at = 1; at < row.size(); ++at) {
-            const std::size_t replaced = diagonal + (letter == second[at - 1] ? 0 : 1);
-            diagonal = row[at];
-            row[at] = std::min({replaced, row[at] + 1, row[at - 1] + 1});
-        }
-    }
-    return row.back();
-}
-
-}  // namespace
-
-std::string suggestion(std::string_view word, std::span<const std::string> names) {
-    const auto distance = [word](std::string_view name) { return editDistance(word, name); };
-    const auto nearest = std::ranges::min_element(names, {}, distance);
-    const bool isNear =
-        nearest != names.end() && 2 * distance(*nearest) <= std::max(word.size(), nearest->size());
-    return isNear ? fmt::format("; did you mean {}?", quote(*nearest)) : "";
-}
-
-std::vector<std::string> splitAtSpaces(std::string_view words) {
-    std::istringstream stream{std::string(words)};
-    return {std::istream_iterator<std::string>{stream}, {}};
-}
+std::vector<std::string> splitAtSpaces(std::string_view words) { return emu::split(words, " \t\r\n"); }
 
 std::string escapeCommas(std::string_view text) {
     std::string escaped;
@@ -51,6 +20,34 @@ std::string escapeCommas(std::string_view text) {
         escaped.append(letter == ',' ? 2 : 1, letter);
     }
     return escaped;
+}
+
+bool Property::choose(std::string_view yes, std::string_view no) const {
+    if (value != yes && value != no) {
+        throw InputError(fmt::format("expected {0}={1} or {0}={2}", key, yes, no));
+    }
+    return value == yes;
+}
+
+bool Property::isOn() const {
+    const bool saysYes = value == "yes" || value == "true" || value == "y";
+    const bool saysNo = value == "no" || value == "false" || value == "n";
+    return saysYes || (!saysNo && choose("on", "off"));
+}
+
+void Property::refuse() const {
+    throw InputError(fmt::format("the property {} is not supported", quote(text())));
+}
+
+std::vector<Property> parseProperties(std::string_view text, std::string_view impliedKey) {
+    std::vector<Property> properties;
+    for (const std::string& item : emu::splitAtCommas(text)) {
+        const std::size_t equals = item.find('=');
+        properties.push_back(equals == std::string::npos
+                                 ? Property{std::string(impliedKey), item}
+                                 : Property{item.substr(0, equals), item.substr(equals + 1)});
+    }
+    return properties;
 }
 
 PropertyList::PropertyList(std::string_view text, std::string_view impliedKey)
@@ -96,10 +93,7 @@ std::string PropertyList::required(std::string_view key) const {
 
 std::optional<bool> PropertyList::isOn(std::string_view key) const {
     const std::optional<std::string> value = text(key);
-    if (!value || value == "true" || value == "yes" || value == "false" || value == "no") {
-        return value ? std::optional{value == "true" || value == "yes"} : std::nullopt;
-    }
-    return Property{std::string(key), *value}.choose("on", "off");
+    return value ? std::optional{Property{std::string(key), *value}.isOn()} : std::nullopt;
 }
 
 std::optional<u32> PropertyList::number(std::string_view key) const {

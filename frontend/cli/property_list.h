@@ -7,8 +7,6 @@
 
 namespace glassbox::cli {
 
-// `; did you mean "NAME"?` for the name that is nearest to the word, or nothing if none is near.
-std::string suggestion(std::string_view word, std::span<const std::string> names);
 std::vector<std::string> splitAtSpaces(std::string_view words);
 // For a value that goes into a list of properties.
 std::string escapeCommas(std::string_view text);
@@ -19,6 +17,21 @@ bool scans(const std::string& text, const char* format, auto*... fields) {
     return std::sscanf(text.c_str(), format, fields..., &length) == sizeof...(fields) &&
            length == std::ssize(text);
 }
+
+// QEMU's "first,key=value,...", in which ",," stands for a comma.
+struct Property {
+    std::string key;
+    std::string value;
+
+    std::string text() const { return key.empty() ? value : key + "=" + value; }
+    // Whether the value is `yes`. Throws InputError if it is neither.
+    bool choose(std::string_view yes, std::string_view no) const;
+    // Takes QEMU's other words for on and off too.
+    bool isOn() const;
+    [[noreturn]] void refuse() const;
+};
+// An item without a key gets `impliedKey`.
+std::vector<Property> parseProperties(std::string_view text, std::string_view impliedKey);
 
 // The value of a flag such as -drive. Of a key that is given twice the last counts, and a key alone means
 // KEY=on. Methods throw InputError with the cause alone.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "frontend/cli/network_flags.h"
+#include "frontend/cli/run_flags.h"
 
 namespace glassbox::cli {
 
@@ -50,7 +50,7 @@ void checkMachine(const RunOptions& options, const std::string& board) {
     if (options.board == nullptr || config.revision > devices::BoardConfig::kLatestRevision) {
         throw emu::InputError(fmt::format("its {} machine is from a newer Glassbox", emu::quote(board)));
     }
-    if (std::ranges::count(options.board->cpuNames(), config.cpu.substr(0, config.cpu.find(','))) == 0) {
+    if (!hasCpu(*options.board, config.cpu)) {
         throw emu::InputError(fmt::format("its CPU {} is from a newer Glassbox", emu::quote(config.cpu)));
     }
     options.board->checkCpu(config.cpu);
@@ -100,8 +100,7 @@ RunOptions loadOptions(const emu::ArchiveReader& archive) {
     std::string board;
     const auto visit = [&](emu::StateVisitor& v) {
         visitOptions(v, options, board);
-        const auto found = std::ranges::find(devices::boards(), board, &devices::Board::name);
-        options.board = found == devices::boards().end() ? nullptr : &*found;
+        options.board = findBoard([&](const devices::Board& each) { return each.name == board; });
         checkMachine(options, board);
     };
     archive.decode(archive.require("machine"), visit, emu::IfAbsent::Keep);

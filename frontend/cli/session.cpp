@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "emu/debug/text.h"
 #include "emu/debug/views.h"
 #include "emu/digest.h"
 #include "frontend/cli/drivers.h"
@@ -77,8 +78,7 @@ Session::Session(RunOptions options)
     archivist_.start(*machine_);
     if (!options_.pidFile.empty()) {
         const std::string line = fmt::format("{}\n", getpid());
-        emu::File{"pid file", options_.pidFile, emu::File::Mode::Create}.write(
-            std::vector<u8>(line.begin(), line.end()));
+        emu::File{"pid file", options_.pidFile, emu::File::Mode::Create}.write(emu::asBytes(line));
     }
     if (isOnlyADump()) {
         return;
@@ -129,7 +129,7 @@ void Session::startTrace() {
     }
     emu::startTrace(*machine_, options_.trace.namesCode() ? symbols() : symbols_, options_.trace,
                     [this](std::string_view lines) {
-                        const std::span bytes{reinterpret_cast<const u8*>(lines.data()), lines.size()};
+                        const std::span bytes = emu::asBytes(lines);
                         traceFile_ ? traceFile_->write(bytes) : void(emu::writeAll(STDERR_FILENO, bytes));
                     });
 }

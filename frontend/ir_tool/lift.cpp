@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "devices/boards/bare.h"
 #include "emu/code/byte_lifter.h"
+#include "emu/debug/text.h"
 #include "emu/host/file.h"
 #include "frontend/ir_tool/ir_tool.h"
 
@@ -17,15 +17,13 @@ constexpr const auto& kIsas = devices::BareBoard::kIsas;
 // Two digits a byte, in memory order, with any spaces between bytes.
 std::vector<u8> parseBytes(const std::vector<std::string_view>& words) {
     std::vector<u8> bytes;
-    const std::string text = fmt::format("{}", fmt::join(words, " "));
-    constexpr std::string_view kSpaces = " \t\r\n";
-    for (std::size_t at = text.find_first_not_of(kSpaces); at < text.size();
-         at = text.find_first_not_of(kSpaces, at + 2)) {
-        const std::string_view pair = std::string_view{text}.substr(at, 2);
-        if (std::from_chars(pair.begin(), pair.end(), bytes.emplace_back(), 16).ptr - pair.begin() != 2) {
+    for (const std::string& word : emu::split(fmt::to_string(fmt::join(words, " ")), " \t\r\n")) {
+        const std::optional<std::vector<u8>> more = emu::parseHexPairs(word);
+        if (!more) {
             throw emu::InputError(fmt::format(
-                "expected bytes in memory order, as pairs of hex digits, but found {}", emu::quote(pair)));
+                "expected bytes in memory order, as pairs of hex digits, but found {}", emu::quote(word)));
         }
+        bytes.insert(bytes.end(), more->begin(), more->end());
     }
     if (bytes.empty()) {
         throw emu::InputError("there are no bytes to lift");

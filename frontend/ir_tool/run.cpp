@@ -4,6 +4,7 @@
 
 #include "emu/executor.h"
 #include "emu/host/file.h"
+#include "frontend/cli/property_list.h"
 #include "frontend/ir_tool/ir_tool.h"
 #include "ir/printer.h"
 #include "ir/run/runner.h"

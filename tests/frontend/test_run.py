@@ -32,6 +32,7 @@ class Booting(ProgramTest):
             "-cpu max -m 1G",
             "--machine type=virt,gic-version=2 --m size=64M --nographic -smp 1",
             "-machine virt -m 0.5g -serial mon:stdio -display none -nic none -no-reboot -monitor none",
+            "-M virt,highmem=no -semihosting-config enable=y,userspace=false",
             "-serial stdio -seed 0x10 --engine=interpreter --stop-after=1000",
         ):
             with self.subTest(flags=flags):
