@@ -1,8 +1,8 @@
 #include "emu/code/compile_job.h"
 
-#include "emu/code/block_lifter.h"
-
 #include <stdexcept>
+
+#include "emu/code/block_lifter.h"
 
 namespace glassbox::emu {
 
@@ -49,7 +49,7 @@ void Compiler::perform(CompileJob& job) noexcept {
         job.compiled = jit_.compile(region_, {{texts_[0]->id, texts_[0]->modeId, job.plan.entry(),
                                                lifted.resumes, job.generation != 0}});
         job.ranOutOfRoom = !job.compiled;
-    } catch (const std::length_error&) {
+    } catch (const std::length_error&) {  // The region has outgrown the IR, and stays with the interpreter.
         job.instructions = 0;
     } catch (...) {
         job.failure = std::current_exception();
