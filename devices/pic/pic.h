@@ -31,9 +31,9 @@ private:
         u8 edges = 0, inService = 0, mask = 0, vectorBase = 0;
         u8 highestPriority = 0;
         Expected expected = Expected::Mask;
-        bool isSingle = false, needsIcw4 = false;
-        bool endsAutomatically = false, rotatesAutomatically = false, isFullyNested = false;
-        bool hasSpecialMask = false, readsInService = false, isPolled = false;
+        u8 isSingle = 0, needsIcw4 = 0;
+        u8 endsAutomatically = 0, rotatesAutomatically = 0, isFullyNested = 0;
+        u8 hasSpecialMask = 0, readsInService = 0, isPolled = 0;
     };
 
     u8 requests() const { return levels_ & (state_.edges | elcr_); }

@@ -31,7 +31,7 @@ private:
         Source source = Source::None;  // Of the output that is not read yet.
         u8 command = 0;                // That waits for its parameter.
         u8 outputPort = 0xcf;
-        bool wasCommandLast = false;
+        u8 wasCommandLast = 0;
         ScanCodeTranslator translator;
     };
 

@@ -11,7 +11,7 @@ public:
     std::optional<u8> translate(u8 code);
 
 private:
-    bool isRelease_ = false;
+    u8 isRelease_ = 0;
 };
 
 // An MF2 keyboard with scan code sets 1 and 2. Keys repeat as the host repeats them.

@@ -18,7 +18,7 @@ private:
     struct Settings {
         std::array<u8, 3> rates{0, 0, 100};  // The latest is last.
         u8 resolution = 2;
-        bool isReporting = false, isRemote = false, isScaled = false;
+        u8 isReporting = 0, isRemote = 0, isScaled = 0;
     };
 
     bool obey(u8 command) override;
