@@ -80,6 +80,10 @@ constexpr std::array kMnemonicGates{
     MnemonicGate{ZYDIS_MNEMONIC_FCOMIP, Feature::Cmov},
     MnemonicGate{ZYDIS_MNEMONIC_FUCOMI, Feature::Cmov},
     MnemonicGate{ZYDIS_MNEMONIC_FUCOMIP, Feature::Cmov},
+    MnemonicGate{ZYDIS_MNEMONIC_FCOMI, Feature::Fpu},
+    MnemonicGate{ZYDIS_MNEMONIC_FCOMIP, Feature::Fpu},
+    MnemonicGate{ZYDIS_MNEMONIC_FUCOMI, Feature::Fpu},
+    MnemonicGate{ZYDIS_MNEMONIC_FUCOMIP, Feature::Fpu},
     MnemonicGate{ZYDIS_MNEMONIC_MASKMOVQ, Feature::Sse},
     MnemonicGate{ZYDIS_MNEMONIC_MOVNTQ, Feature::Sse},
     MnemonicGate{ZYDIS_MNEMONIC_PAVGB, Feature::Sse},
@@ -152,6 +156,8 @@ Decoder::Decoder(const Model& model) : model_(model) {
         hasIsaSet_[gate.isaSet] |= model.has(gate.feature);
     }
     hasIsaSet_[ZYDIS_ISA_SET_AVXAES] &= model.has(Feature::Avx);
+    hasIsaSet_[ZYDIS_ISA_SET_FCMOV] &= model.has(Feature::Fpu);
+    hasIsaSet_[ZYDIS_ISA_SET_SSE3X87] &= model.has(Feature::Fpu);
 
     std::vector<Rows> tables = simdTables();
     tables.insert(tables.end(),

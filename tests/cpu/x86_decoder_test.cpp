@@ -34,6 +34,9 @@ TEST_CASE("an instruction needs its feature even where its ISA set is an older o
     const auto [feature, code] = GENERATE(table<std::string, Code>({
         {"pclmulqdq", {0xc4, 0xe3, 0x79, 0x44, 0xc0, 0x00}},  // vpclmulqdq xmm0, xmm0, xmm0, 0
         {"cmov", {0xdb, 0xf1}},                               // fcomi st0, st1
+        {"fpu", {0xdb, 0xf1}},                                // fcomi st0, st1
+        {"fpu", {0xda, 0xc1}},                                // fcmovb st0, st1
+        {"fpu", {0xdb, 0x08}},                                // fisttp dword [eax]
         {"sse", {0x0f, 0x70, 0xc0, 0x00}},                    // pshufw mm0, mm0, 0
         {"sse", {0x0f, 0xe0, 0xc0}},                          // pavgb mm0, mm0
     }));
