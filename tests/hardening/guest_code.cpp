@@ -4,6 +4,7 @@
 
 #include "cpu/x86/x86_cpu.h"
 #include "emu/digest.h"
+#include "ir/jit/jit.h"
 #include "tests/hardening/target.h"
 
 namespace glassbox::hardening {
@@ -64,13 +65,22 @@ constexpr std::array kIsas{
     Isa{"-M virt,gic-version=3 -cpu cortex-a72", 0x4010'0000, 4, enterArm<0>},
 };
 
-// Random code soon crashes, so it is entered again and again, further on.
+// Random code soon faults, so it is entered again and again, further on. Copies of it lie all around, for its
+// jumps to land in.
 std::string run(const Isa& isa, std::span<const u8> code, std::string_view engine) {
-    constexpr u64 kEntries = 48, kStepsEach = 24;
+    constexpr u64 kEntries = 48, kBytesBelow = 0x4000, kFilledBytes = 0x18000, kMostSteps = 600;
+    // With fewer steps in hand, the JIT would compile single instructions and no region.
+    constexpr u64 kStepsEach = ir::Jit::kMaxStepsBetweenChecks + 40;
     const auto machine = build(fmt::format(
         "{} -m 2 -nic none -bios " ROMS "/pc/bios.bin --verify-ir --engine {}", isa.board, engine));
+    Bytes copies;
+    while (copies.size() < kFilledBytes) {
+        copies.insert(copies.end(), code.begin(), code.end());
+    }
+    machine->bus().copyToGuest(isa.start - kBytesBelow, copies);
     machine->bus().copyToGuest(isa.start, code);
-    for (u64 entry = 0; entry < kEntries; ++entry) {
+    machine->cpu().exceptions().listen([&machine](const emu::ExceptionRecord&) { machine->endSlice(); });
+    for (u64 entry = 0; entry < kEntries && machine->steps() < kMostSteps; ++entry) {
         if (entry % 4 == 0 || machine->fate() || machine->cpu().isIdle()) {
             machine->boot();
             isa.enter(*machine);
@@ -84,7 +94,8 @@ std::string run(const Isa& isa, std::span<const u8> code, std::string_view engin
 void runGuestCode(Dice& dice) {
     const Isa& isa = dice.choose(kIsas);
     const std::span code = dice.rest();
-    if (run(isa, code, "interpreter") != run(isa, code, emu::hostSupportsJit() ? "jit" : "interpreter")) {
+    if (!code.empty() &&
+        run(isa, code, "interpreter") != run(isa, code, emu::hostSupportsJit() ? "jit" : "interpreter")) {
         throw std::logic_error("the engines disagree");
     }
 }
