@@ -73,7 +73,7 @@ class Terminal(ProgramTest):
         self.assert_ends_restored(process, -signal.SIGINT)
 
     def test_it_is_restored_after_a_signal(self) -> None:
-        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGABRT, signal.SIGUSR1):
+        for number in (signal.Signals[f"SIG{name}"] for name in "INT TERM HUP QUIT ABRT USR1".split()):
             with self.subTest(signal=number):
                 process = self.launch_echo("-nographic")
                 process.send_signal(number)
