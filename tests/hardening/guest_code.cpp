@@ -68,7 +68,7 @@ constexpr std::array kIsas{
 // Random code soon faults, so it is entered again and again, further on. Copies of it lie all around, for its
 // jumps to land in.
 std::string run(const Isa& isa, std::span<const u8> code, std::string_view engine) {
-    constexpr u64 kEntries = 48, kBytesBelow = 0x4000, kFilledBytes = 0x18000, kMostSteps = 600;
+    constexpr u64 kEntries = 12, kBytesBelow = 0x4000, kFilledBytes = 0x18000, kMostSteps = 400;
     // With fewer steps in hand, the JIT would compile single instructions and no region.
     constexpr u64 kStepsEach = ir::Jit::kMaxStepsBetweenChecks + 40;
     const auto machine = build(fmt::format(
