@@ -157,7 +157,6 @@ void CodeCache::noteLink(CodePage& page, IncomingLink link) {
 void CodeCache::clear() {
     recent_.clear();
     frames_.clear();
-    blockMemory_.clear();
     blockBytes_ = 0;
     pages_.clear();
     entryPoints_.clear();

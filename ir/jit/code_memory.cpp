@@ -28,6 +28,4 @@ void CodeMemory::useHugePage(std::size_t position) {
             HostMemory::kHugePageSize, kCollapse);
 }
 
-void CodeMemory::clear() { madvise(writable(), size(), MADV_REMOVE); }
-
 }  // namespace glassbox::ir::jit

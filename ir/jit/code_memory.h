@@ -17,8 +17,6 @@ public:
     void trimWritableView();
     // Asks the host to back the aligned chunk around `position` with one huge page. Only a hint.
     void useHugePage(std::size_t position);
-    // Zeroes everything, and hands the pages back to the host.
-    void clear();
 
 private:
     // Aligned address ranges, over which one file is mapped.

@@ -50,7 +50,6 @@ Emitter::~Emitter() { holder_.detach(this); }
 u32 Emitter::areaStart(unsigned area) const { return memory_.size() / 16 * kAreaStarts[area]; }
 
 void Emitter::clear() {
-    memory_.clear();
     constants_.clear();
     usedAtLastTrim_ = 0;
     hugeUntil_ = {};

@@ -30,10 +30,7 @@ public:
         }
         return *new (begin() + size_++) Row{row};
     }
-    void clear() {
-        memory_.clear();
-        size_ = 0;
-    }
+    void clear() { size_ = 0; }
 
 private:
     static constexpr std::size_t kRowBytes =
