@@ -73,7 +73,7 @@ struct MnemonicGate {
     Feature feature;
 };
 
-// These need a feature that their ISA sets in Zydis, which are AVX, PPRO and PENTIUMMMX, do not imply.
+// These need a feature that their ISA sets in Zydis, such as AVX, PPRO and PENTIUMMMX, do not imply.
 constexpr std::array kMnemonicGates{
     MnemonicGate{ZYDIS_MNEMONIC_VPCLMULQDQ, Feature::Pclmulqdq},
     MnemonicGate{ZYDIS_MNEMONIC_FCOMI, Feature::Cmov},
@@ -84,6 +84,7 @@ constexpr std::array kMnemonicGates{
     MnemonicGate{ZYDIS_MNEMONIC_FCOMIP, Feature::Fpu},
     MnemonicGate{ZYDIS_MNEMONIC_FUCOMI, Feature::Fpu},
     MnemonicGate{ZYDIS_MNEMONIC_FUCOMIP, Feature::Fpu},
+    MnemonicGate{ZYDIS_MNEMONIC_FISTTP, Feature::Fpu},
     MnemonicGate{ZYDIS_MNEMONIC_MASKMOVQ, Feature::Sse},
     MnemonicGate{ZYDIS_MNEMONIC_MOVNTQ, Feature::Sse},
     MnemonicGate{ZYDIS_MNEMONIC_PAVGB, Feature::Sse},
@@ -157,7 +158,6 @@ Decoder::Decoder(const Model& model) : model_(model) {
     }
     hasIsaSet_[ZYDIS_ISA_SET_AVXAES] &= model.has(Feature::Avx);
     hasIsaSet_[ZYDIS_ISA_SET_FCMOV] &= model.has(Feature::Fpu);
-    hasIsaSet_[ZYDIS_ISA_SET_SSE3X87] &= model.has(Feature::Fpu);
 
     std::vector<Rows> tables = simdTables();
     tables.insert(tables.end(),
