@@ -30,7 +30,7 @@ public:
     virtual void require(bool /*holds*/) {}
 
     // A field is an object with a visitState(), an integer, an enum or an array of them, or one of those
-    // below.
+    // below. A struct that is taken whole must hold no bool, since a file could give that any value.
     template <typename Field>
     StateVisitor& operator()(std::string_view name, Field& field) {
         if constexpr (requires { field.visitState(*this); }) {

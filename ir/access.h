@@ -45,7 +45,7 @@ public:
 
     // Returns false if the access faults; the CPU then has an exception pending.
     virtual bool access(const Access& access, void* data) = 0;
-    // Does the access only if it touches plain RAM and leaves all code and cached translations valid.
+    // Does the access only if it takes no time of its own, and leaves all code and cached translations valid.
     // On false, nothing that the guest can see has happened. It uses no host floating point.
     virtual bool accessQuietly(const Access& access, void* data) = 0;
     // For a helper that has changed the privilege or the page tables in use, and has accesses still to make.
