@@ -14,14 +14,11 @@ bool Cpu::mustOfferTurn() const {
     return turnEnd_ == kNever ? !std::ranges::all_of(siblings_, &Cpu::isIdle) : clock_.now() >= turnEnd_;
 }
 
-// A CPU that keeps at a device is mostly polling, and would run a whole turn through a race that it always
-// loses on hardware.
-void Cpu::noteDeviceAccess() {
-    constexpr Nanoseconds kShareOfTurn{16'000};
+void Cpu::noteDeviceAccess(bool isStore) {
     settleSteps();
     clock_.advance(kDeviceAccessTime);
     if (turnEnd_ != kNever) {
-        turnEnd_ -= kShareOfTurn;
+        turnEnd_ -= isStore ? turnLostByWrite_ : turnLostByRead_;
     }
 }
 

@@ -66,7 +66,7 @@ public:
     bool mustOfferTurn() const;
     // For helpers. Returns whether another CPU wants the turn, in which case the instruction must leave.
     bool yieldTurn();
-    void noteDeviceAccess();
+    void noteDeviceAccess(bool isStore);
     // Another CPU has run since this one did, and may have stored anywhere.
     virtual void loseTurn() {}
 
@@ -141,6 +141,7 @@ private:
     unsigned index_ = 0;
     std::vector<const Cpu*> siblings_;
     Nanoseconds turnEnd_ = kNever;
+    Nanoseconds turnLostByRead_{0}, turnLostByWrite_{0};  // Of a device.
     u64 pcTag_ = 0;
     u64 steps_ = 0;
     i64 settledBudget_ = 0;

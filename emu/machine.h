@@ -51,6 +51,7 @@ public:
     Cpu& nextCpu() { return scheduler_.next(); }
     // For debuggers: cpu() is this one until the machine runs again. It changes nobody's turn.
     void focusOn(unsigned cpu) { scheduler_.focusOn(cpu); }
+    void fixPace(const Scheduler::Pace& pace) { scheduler_.fixPace(pace); }
     // Likewise: while one is named, a run ends with StepLimit just before any step of it.
     void awaitTurnOf(const Cpu* cpu) { awaited_ = cpu; }
     u64 steps() const { return scheduler_.steps(); }  // Of all CPUs.

@@ -8,12 +8,12 @@ namespace glassbox::emu {
 
 namespace {
 
-// Between 2^16 and 2^17 ns: long against the steps that are interpreted before each deadline, and short
-// against a timer tick. Were all turns equal, a loop might hold its lock at the end of every one.
-Nanoseconds lengthOfTurnAt(Nanoseconds start) {
-    constexpr unsigned kShortestLog2 = 16;
+// Were all turns equal, a loop might hold its lock at the end of every one.
+Nanoseconds lengthOfTurnAt(Nanoseconds start, Nanoseconds shortest) {
+    constexpr unsigned kFractionBits = 16;
     constexpr u64 kGoldenRatio = 0x9e37'79b9'7f4a'7c15;
-    return Nanoseconds{(1 << kShortestLog2) + (start.count() * kGoldenRatio >> (64 - kShortestLog2))};
+    const u64 fraction = start.count() * kGoldenRatio >> (64 - kFractionBits);
+    return shortest + Nanoseconds{shortest.count() * fraction >> kFractionBits};
 }
 
 }  // namespace
@@ -51,19 +51,30 @@ std::optional<u32> Scheduler::awakeAfter(u32 index) const {
     return std::nullopt;
 }
 
+// Each end of a turn is a chance for a guest's race to go wrong, so turns are as long as they can be while
+// every CPU runs within a timer tick of 1 ms. A CPU that keeps reading a device is polling, and soon gives
+// way.
+Scheduler::Pace Scheduler::pace() const {
+    constexpr Nanoseconds kShortestRound{1 << 19};
+    const Nanoseconds shortest = kShortestRound / static_cast<i64>(cpus_.size());
+    return fixedPace_.value_or(Pace{shortest, shortest / 4, Nanoseconds{0}});
+}
+
 Scheduler::Turn Scheduler::nextTurn() const {
     const bool isOver = clock_.now() >= turn_.end || cpus_[turn_.cpu]->isIdle();
     if (!isOver && turn_.end != kNever) {
         return turn_;
     }
     const u32 cpu = isOver ? awakeAfter(turn_.cpu).value_or(turn_.cpu) : turn_.cpu;
-    return {cpu, awakeAfter(cpu) ? clock_.now() + lengthOfTurnAt(clock_.now()) : kNever};
+    return {cpu, awakeAfter(cpu) ? clock_.now() + lengthOfTurnAt(clock_.now(), pace().shortestTurn) : kNever};
 }
 
 void Scheduler::offerTurn() {
     const Turn offer = nextTurn();
     focusOn(offer.cpu);
     current_->turnEnd_ = offer.end;
+    current_->turnLostByRead_ = pace().lostByRead;
+    current_->turnLostByWrite_ = pace().lostByWrite;
     current_->exceptions().setStepsOfOtherCpus(steps() - current_->steps());
 }
 

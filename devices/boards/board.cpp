@@ -90,4 +90,13 @@ bool Board::isNamed(std::string_view text) const {
 
 std::span<const Board> boards() { return kBoards; }
 
+std::unique_ptr<emu::Machine> makeMachine(u64 ramBytes, const BoardConfig& config) {
+    using namespace std::chrono_literals;
+    auto machine = std::make_unique<emu::Machine>(ramBytes, config.engine);
+    if (config.revision < 2) {
+        machine->fixPace({.shortestTurn = 65'536ns, .lostByRead = 16us, .lostByWrite = 16us});
+    }
+    return machine;
+}
+
 }  // namespace glassbox::devices

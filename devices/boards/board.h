@@ -33,4 +33,7 @@ struct Board {
 // The first is the default.
 std::span<const Board> boards();
 
+// For a board to fill.
+std::unique_ptr<emu::Machine> makeMachine(u64 ramBytes, const BoardConfig& config);
+
 }  // namespace glassbox::devices

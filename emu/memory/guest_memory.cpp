@@ -294,15 +294,15 @@ void GuestMemory::transfer(const Piece& piece, bool isStore, u8* data) {
     std::memcpy(host, data, piece.bytes);
 }
 
-void GuestMemory::chargeDeviceAccess() {
+void GuestMemory::chargeDeviceAccess(bool isStore) {
     ++stats_.deviceAccesses;
-    cpu_->noteDeviceAccess();
+    cpu_->noteDeviceAccess(isStore);
     cpu_->context().stopRequested = true;
 }
 
 void GuestMemory::accessPort(const ir::Access& access, void* data) {
     const ir::Meter::Span span{stats_.meter, ir::Activity::Device};
-    chargeDeviceAccess();
+    chargeDeviceAccess(access.isStore);
     const auto port = static_cast<u16>(access.address);
     const unsigned bytes = std::min<unsigned>(access.bytes, sizeof(u32));
     u64 value = 0;
@@ -319,7 +319,7 @@ void GuestMemory::accessPort(const ir::Access& access, void* data) {
 void GuestMemory::transferToDevice(const Piece& piece, bool isStore, u8* data) {
     const ir::Meter::Span span{stats_.meter, ir::Activity::Device};
     if (piece.takesTime) {
-        chargeDeviceAccess();
+        chargeDeviceAccess(isStore);
     }
     for (unsigned done = 0; done < piece.bytes; done += kWidestDeviceAccess) {
         const unsigned bytes = std::min(piece.bytes - done, kWidestDeviceAccess);

@@ -51,7 +51,7 @@ private:
         unsigned bytes = 0;
         std::optional<u64> ramOffset;
         Bus::DeviceHit device{};
-        bool takesTime = false;  // As nearly every access to a device does.
+        bool takesTime = false;                      // As nearly every access to a device does.
         std::optional<Watchpoints::Target> watched;  // If a watchpoint may cover it.
     };
 
@@ -72,7 +72,7 @@ private:
     void noteWatched(const Watchpoints::Target& target, bool isStore, const u8* data);
     void setDescriptorBits(const PageWalk& walk);
     void accessPort(const ir::Access& access, void* data);
-    void chargeDeviceAccess();
+    void chargeDeviceAccess(bool isStore);
     void transfer(const Piece& piece, bool isStore, u8* data);
     void transferToDevice(const Piece& piece, bool isStore, u8* data);
 

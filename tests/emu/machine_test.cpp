@@ -200,6 +200,17 @@ TEST_CASE("CPUs that poll a device take turns every few accesses") {
     }
 }
 
+TEST_CASE("however many CPUs are busy, each runs within a millisecond, and for a fair part of it") {
+    const bool areMany = GENERATE(false, true);
+    Rig rig = areMany ? Rig(Engine::Interpreter, {kAddOne, kBackOne}, {0, 0, 0, 0, 0, 0, 0})
+                      : Rig(Engine::Interpreter, {kAddOne, kBackOne}, {0});
+    const u64 halfOfShare = 500'000 / rig.machine.cpus().size();
+    rig.run(halfOfShare);
+    CHECK(rig.cpu.steps() == halfOfShare);
+    rig.run(1'000'000);
+    CHECK(rig.others.back()->steps() != 0);
+}
+
 TEST_CASE("time passes without steps only when every CPU idles") {
     Rig rig(GENERATE(everyEngine()), {kWait, kAddOne, kAddOne, kWait}, {4});
     Timer timer(rig.machine.clock(), [&] { CHECK(rig.machine.steps() == 4); });

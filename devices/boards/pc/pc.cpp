@@ -1,6 +1,7 @@
 #include "devices/boards/pc/pc.h"
 
 #include "devices/ahci/ahci.h"
+#include "devices/boards/board.h"
 #include "devices/boards/pc/firmware.h"
 #include "devices/boards/pc/kernel_loader.h"
 #include "devices/boards/pc/settings.h"
@@ -203,7 +204,7 @@ std::unique_ptr<emu::Machine> build(const Chipset& chipset, const BoardConfig& c
     const Bytes bios = readBios(config, media.flash);
     const RamLayout layout(config.ramBytes, bios.size());
     const u64 low = chipset.lowRamBytes(config.ramBytes);
-    auto machine = std::make_unique<emu::Machine>(layout.end, config.engine);
+    auto machine = makeMachine(layout.end, config);
 
     Mainboard board(*machine, config, chipset);
     Builder builder(board, config, layout);

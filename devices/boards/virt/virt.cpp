@@ -1,6 +1,7 @@
 #include "devices/boards/virt/virt.h"
 
 #include "cpu/arm/arm_cpu.h"
+#include "devices/boards/board.h"
 #include "devices/flash/cfi_flash.h"
 #include "devices/gic/gic.h"
 #include "devices/primecell/pl011.h"
@@ -100,7 +101,7 @@ std::unique_ptr<emu::Machine> build(const BoardConfig& config, emu::CharSink& se
         throw emu::InputError("-m: with highmem=off the virt machine takes at most 3G");
     }
     const u64 flashBytes = hasFlash(config) ? kFlashBanks.size() * CfiFlash::kBytes : 0;
-    auto owner = std::make_unique<emu::Machine>(config.ramBytes + flashBytes, config.engine);
+    auto owner = makeMachine(config.ramBytes + flashBytes, config);
     emu::Machine& machine = *owner;
     machine.bus().mapRam(kRamBase, config.ramBytes);
     const Cpus cpus = addCpus(machine, config);
