@@ -45,12 +45,22 @@ std::vector<u8> strokesOf(std::string_view argument) {
     return downs;
 }
 
-void dumpScreen(const emu::Machine& machine, const std::string& path) {
+void dumpScreen(const emu::Machine& machine, std::string_view argument) {
     if (machine.display() == nullptr) {
         throw InputError("the machine has no screen");
     }
+    constexpr std::string_view kFormatFlag = " -f ";
+    const std::size_t flag = argument.rfind(kFormatFlag);
+    const std::string path{trimmed(argument.substr(0, flag))};
+    const std::string_view format = flag != std::string_view::npos
+                                        ? trimmed(argument.substr(flag + kFormatFlag.size()))
+                                    : path.ends_with(".png") ? "png"
+                                                             : "ppm";
+    if (format != "png" && format != "ppm") {
+        throw InputError(fmt::format("there is no format {}; choose png or ppm", quote(format)));
+    }
     emu::File{"screendump", path, emu::File::Mode::Create}.write(
-        encodeImage(machine.display()->render(), path.ends_with(".png") ? ".png" : ".ppm"));
+        encodeImage(machine.display()->render(), fmt::format(".{}", format)));
 }
 
 }  // namespace
@@ -119,8 +129,9 @@ std::span<const Monitor::Command> Monitor::commands() {
                 [](Request& r) {
                     std::ranges::copy(strokesOf(r.argument), std::back_inserter(r.monitor.keys_));
                 }},
-        Command{"screendump", "", "FILE", "save the screen: as PNG if the name ends in .png, or else as PPM",
-                [](Request& r) { dumpScreen(r.machine, std::string(r.argument)); }},
+        Command{"screendump", "", "FILE [-f png|ppm]",
+                "save the screen; by default as PNG if the name ends in .png",
+                [](Request& r) { dumpScreen(r.machine, r.argument); }},
         Command{"help", "?", "", "list the commands",
                 [](Request& r) {
                     emu::Table table{"Commands"};

@@ -112,6 +112,9 @@ class Monitor(Conversation):
         self.assertEqual(read_until(second.fileno(), b"\xaa"), b"\x2a\x1e\x9e\xaa")  # In set 1.
         self.say(b"screendump %s\r" % bytes(self.folder / "screen"))
         self.assertRegex((self.folder / "screen").read_bytes()[:20], rb"\AP6\s720 400\s255\s")
+        self.say(b"screendump %s -f png\r" % bytes(self.folder / "screen"))
+        self.assertEqual((self.folder / "screen").read_bytes()[:4], b"\x89PNG")
+        self.assertIn("choose png or ppm", self.say(b"screendump x -f gif\r"))
         self.say(b"system_reset\r", b"\n(qemu) >")
         os.write(self.keys, b"q\r")
         self.assertEqual(self.machine.wait(PATIENCE), 0)
