@@ -29,6 +29,11 @@ void Scheduler::add(std::unique_ptr<Cpu> cpu) {
     }
     cpus_.push_back(std::move(cpu));
     focusOn(0);
+    const Pace now = pace();
+    for (const std::unique_ptr<Cpu>& each : cpus_) {
+        each->turnLostByRead_ = now.lostByRead;
+        each->turnLostByWrite_ = now.lostByWrite;
+    }
 }
 
 u64 Scheduler::steps() const {
@@ -73,8 +78,6 @@ void Scheduler::offerTurn() {
     const Turn offer = nextTurn();
     focusOn(offer.cpu);
     current_->turnEnd_ = offer.end;
-    current_->turnLostByRead_ = pace().lostByRead;
-    current_->turnLostByWrite_ = pace().lostByWrite;
     current_->exceptions().setStepsOfOtherCpus(steps() - current_->steps());
 }
 

@@ -22,7 +22,7 @@ public:
 
     explicit Scheduler(const Clock& clock) : clock_(clock) {}
 
-    // In place of the one that suits the number of CPUs.
+    // In place of the one that suits the number of CPUs. It must come before any is added.
     void fixPace(const Pace& pace) { fixedPace_ = pace; }
 
     void add(std::unique_ptr<Cpu> cpu);
