@@ -6,6 +6,7 @@
 #include "devices/boards/bare.h"
 #include "emu/code/byte_lifter.h"
 #include "emu/debug/memory_view.h"
+#include "emu/debug/text.h"
 #include "emu/digest.h"
 #include "emu/saved/fields.h"
 #include "frontend/api/core.h"
@@ -146,8 +147,7 @@ void Machine::reset() {
 }
 
 void Machine::sendSerial(std::string_view bytes) {
-    core_->machine().inputs().push(emu::Channel::Serial,
-                                   {reinterpret_cast<const u8*>(bytes.data()), bytes.size()});
+    core_->machine().inputs().push(emu::Channel::Serial, emu::asBytes(bytes));
 }
 
 u64 Machine::steps() const { return core_->machine().steps(); }

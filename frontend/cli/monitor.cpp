@@ -52,10 +52,10 @@ void dumpScreen(const emu::Machine& machine, std::string_view argument) {
     constexpr std::string_view kFormatFlag = " -f ";
     const std::size_t flag = argument.rfind(kFormatFlag);
     const std::string path{trimmed(argument.substr(0, flag))};
-    const std::string_view format = flag != std::string_view::npos
-                                        ? trimmed(argument.substr(flag + kFormatFlag.size()))
-                                    : path.ends_with(".png") ? "png"
-                                                             : "ppm";
+    std::string_view format = path.ends_with(".png") ? "png" : "ppm";
+    if (flag != std::string_view::npos) {
+        format = trimmed(argument.substr(flag + kFormatFlag.size()));
+    }
     if (format != "png" && format != "ppm") {
         throw InputError(fmt::format("there is no format {}; choose png or ppm", quote(format)));
     }
