@@ -1,10 +1,6 @@
 """What each revision of the boards has changed, and that the files of older ones do not notice."""
 
-from pathlib import Path
-
-from harness import ENGINES, ProgramTest, glassbox, rom
-
-KEPT = Path(__file__).parent / "kept"
+from harness import ENGINES, KEPT, ProgramTest, glassbox, rom
 
 
 def microseconds(status: int) -> dict[str, int]:

@@ -5,13 +5,13 @@ import shutil
 import signal
 import struct
 import time
-from pathlib import Path
 from subprocess import PIPE, Popen
 
 from gdb_harness import GdbTest
-from harness import ENGINES, GLASSBOX, PATIENCE, ProgramTest, Result, boot, glassbox, patched, read_until, rom
+from harness import (
+    ENGINES, GLASSBOX, KEPT, PATIENCE, ProgramTest, Result, boot, glassbox, patched, read_until, rom
+)
 
-KEPT = Path(__file__).parent / "kept"
 EXIT_PORT = ("-device", "isa-debug-exit,iobase=0xf4")
 PC = ("-m", 4, "-vga", "none", "-display", "none", "-serial", "stdio", *EXIT_PORT)
 FILE_HEAD_BYTES, RECORD_HEAD_BYTES = 16, 24
