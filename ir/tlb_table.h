@@ -2,13 +2,9 @@
 
 #include <array>
 
-#include "ir/access.h"
+#include "ir/page.h"
 
 namespace glassbox::ir {
-
-inline constexpr unsigned kPageShift = 12;
-inline constexpr u64 kPageSize = u64{1} << kPageShift;
-inline constexpr u64 kPageOffsetMask = kPageSize - 1;
 
 // The translations of one address space at one privilege, as the engines probe them.
 struct TlbTable {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emu/outside.h"
+#include "emu/io/outside.h"
 
 namespace glassbox::test {
 

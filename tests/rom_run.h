@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "devices/boards/board.h"
-#include "emu/digest.h"
+#include "emu/machine/digest.h"
 #include "tests/cpu/engines.h"
 #include "tests/quiet_outside.h"
 

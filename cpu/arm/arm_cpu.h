@@ -10,7 +10,7 @@
 #include "cpu/arm/named_registers.h"
 #include "cpu/arm/state.h"
 #include "cpu/arm/system_registers.h"
-#include "emu/cpu.h"
+#include "emu/processor/cpu.h"
 
 namespace glassbox::arm {
 

@@ -5,7 +5,7 @@
 #include "cpu/arm/model.h"
 #include "cpu/arm/state.h"
 #include "cpu/arm/syndrome.h"
-#include "emu/lifter.h"
+#include "emu/processor/lifter.h"
 
 namespace glassbox::arm {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "emu/clock.h"
-#include "emu/irq_line.h"
+#include "emu/base/clock.h"
+#include "emu/bus/irq_line.h"
 
 namespace glassbox::arm {
 

@@ -4,7 +4,7 @@
 
 #include "cpu/arm/state.h"
 #include "cpu/arm/syndrome.h"
-#include "emu/page_walk.h"
+#include "emu/processor/page_walk.h"
 
 namespace glassbox::arm {
 

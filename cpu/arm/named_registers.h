@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cpu/arm/system_registers.h"
-#include "emu/cpu.h"
+#include "emu/processor/cpu.h"
 
 namespace glassbox::arm {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "emu/exception_history.h"
+#include "emu/processor/exception_history.h"
 
 namespace glassbox::x86 {
 

@@ -5,7 +5,7 @@
 #include <sstream>
 #include <string>
 
-#include "emu/input_error.h"
+#include "emu/base/input_error.h"
 
 namespace glassbox::x86 {
 namespace {

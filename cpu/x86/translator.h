@@ -7,7 +7,7 @@
 #include "cpu/x86/model.h"
 #include "cpu/x86/row.h"
 #include "cpu/x86/slots.h"
-#include "emu/lifter.h"
+#include "emu/processor/lifter.h"
 
 namespace glassbox::x86 {
 

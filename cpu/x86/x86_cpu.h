@@ -9,9 +9,9 @@
 #include "cpu/x86/model.h"
 #include "cpu/x86/names.h"
 #include "cpu/x86/state.h"
-#include "emu/cpu.h"
-#include "emu/irq_line.h"
-#include "emu/random_stream.h"
+#include "emu/base/random_stream.h"
+#include "emu/bus/irq_line.h"
+#include "emu/processor/cpu.h"
 
 namespace glassbox::x86 {
 

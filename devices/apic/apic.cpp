@@ -3,7 +3,7 @@
 #include <bit>
 #include <utility>
 
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::devices {
 

@@ -4,8 +4,8 @@
 
 #include "devices/apic/apic_bus.h"
 #include "devices/apic/apic_timer.h"
-#include "emu/device.h"
-#include "emu/irq_line.h"
+#include "emu/bus/device.h"
+#include "emu/bus/irq_line.h"
 
 namespace glassbox::devices {
 

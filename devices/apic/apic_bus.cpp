@@ -1,7 +1,7 @@
 #include "devices/apic/apic_bus.h"
 
 #include "devices/apic/apic.h"
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::devices {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "devices/apic/message.h"
-#include "emu/device.h"
+#include "emu/bus/device.h"
 
 namespace glassbox::devices {
 

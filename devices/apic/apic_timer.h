@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emu/clock.h"
+#include "emu/base/clock.h"
 
 namespace glassbox::devices {
 

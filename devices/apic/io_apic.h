@@ -3,8 +3,8 @@
 #include <array>
 
 #include "devices/apic/message.h"
-#include "emu/device.h"
-#include "emu/irq_line.h"
+#include "emu/bus/device.h"
+#include "emu/bus/irq_line.h"
 
 namespace glassbox::devices {
 

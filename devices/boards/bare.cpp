@@ -3,7 +3,7 @@
 #include "cpu/arm/arm_cpu.h"
 #include "cpu/arm/syndrome.h"
 #include "cpu/x86/x86_cpu.h"
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::devices {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "devices/boards/board_config.h"
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
 
 namespace glassbox::devices {
 

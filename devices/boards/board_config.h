@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "emu/char_sink.h"
-#include "emu/executor.h"
+#include "emu/code/executor.h"
 #include "emu/host/folder_spec.h"
 #include "emu/host/media.h"
-#include "emu/network.h"
+#include "emu/io/char_sink.h"
+#include "emu/io/network.h"
 
 // What the user asks of a board. Snapshots and recordings hold what visitState() shows, which must be all
 // that the guest could tell. A field that an older file lacks keeps its default.

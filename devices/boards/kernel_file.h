@@ -5,7 +5,7 @@
 
 #include "devices/boards/board_config.h"
 #include "devices/boards/kernel_unpacker.h"
-#include "emu/ram.h"
+#include "emu/bus/ram.h"
 
 namespace glassbox::devices {
 

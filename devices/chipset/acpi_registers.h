@@ -1,8 +1,8 @@
 #pragma once
 
-#include "emu/clock.h"
-#include "emu/device.h"
-#include "emu/irq_line.h"
+#include "emu/base/clock.h"
+#include "emu/bus/device.h"
+#include "emu/bus/irq_line.h"
 
 namespace glassbox::devices {
 

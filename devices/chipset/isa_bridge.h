@@ -1,7 +1,7 @@
 #pragma once
 
 #include "devices/pci/pci_function.h"
-#include "emu/irq_line.h"
+#include "emu/bus/irq_line.h"
 
 namespace glassbox::devices {
 

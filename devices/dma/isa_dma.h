@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "emu/device.h"
+#include "emu/bus/device.h"
 
 namespace glassbox::devices {
 

@@ -3,10 +3,10 @@
 #include "devices/e1000/eeprom.h"
 #include "devices/e1000/offload.h"
 #include "devices/e1000/phy.h"
-#include "emu/clock.h"
-#include "emu/device.h"
-#include "emu/irq_line.h"
-#include "emu/network.h"
+#include "emu/base/clock.h"
+#include "emu/bus/device.h"
+#include "emu/bus/irq_line.h"
+#include "emu/io/network.h"
 
 namespace glassbox::devices::e1000 {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "emu/state_visitor.h"
+#include "emu/base/state_visitor.h"
 
 namespace glassbox::devices::e1000 {
 

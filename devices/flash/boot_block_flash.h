@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "emu/device.h"
-#include "emu/disk.h"
+#include "emu/bus/device.h"
+#include "emu/io/disk.h"
 
 namespace glassbox::devices {
 

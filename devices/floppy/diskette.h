@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "emu/disk.h"
+#include "emu/io/disk.h"
 
 namespace glassbox::devices {
 

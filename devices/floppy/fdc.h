@@ -3,8 +3,8 @@
 #include "devices/bytes.h"
 #include "devices/dma/isa_dma.h"
 #include "devices/floppy/diskette.h"
-#include "emu/clock.h"
-#include "emu/irq_line.h"
+#include "emu/base/clock.h"
+#include "emu/bus/irq_line.h"
 
 namespace glassbox::devices {
 

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "emu/device.h"
-#include "emu/irq_line.h"
+#include "emu/bus/device.h"
+#include "emu/bus/irq_line.h"
 
 namespace glassbox::devices {
 

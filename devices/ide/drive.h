@@ -5,9 +5,9 @@
 
 #include "devices/bytes.h"
 #include "devices/ide/power_mode.h"
-#include "emu/clock.h"
-#include "emu/disk.h"
-#include "emu/guest_log.h"
+#include "emu/base/clock.h"
+#include "emu/bus/guest_log.h"
+#include "emu/io/disk.h"
 
 namespace glassbox::devices {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "emu/clock.h"
-#include "emu/state_visitor.h"
+#include "emu/base/clock.h"
+#include "emu/base/state_visitor.h"
 
 namespace glassbox::devices {
 

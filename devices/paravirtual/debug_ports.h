@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "emu/char_sink.h"
-#include "emu/device.h"
+#include "emu/bus/device.h"
+#include "emu/io/char_sink.h"
 
 namespace glassbox::devices {
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "devices/bytes.h"
-#include "emu/device.h"
+#include "emu/bus/device.h"
 
 namespace glassbox::devices {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "devices/paravirtual/fw_cfg.h"
-#include "emu/display.h"
+#include "emu/io/display.h"
 
 namespace glassbox::devices {
 

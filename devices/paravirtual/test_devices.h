@@ -3,8 +3,8 @@
 #include <array>
 
 #include "devices/pci/pci_function.h"
-#include "emu/char_sink.h"
-#include "emu/irq_line.h"
+#include "emu/bus/irq_line.h"
+#include "emu/io/char_sink.h"
 
 // QEMU's devices for test programs, which kvm-unit-tests uses.
 namespace glassbox::devices {

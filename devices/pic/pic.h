@@ -1,7 +1,7 @@
 #pragma once
 
-#include "emu/device.h"
-#include "emu/irq_line.h"
+#include "emu/bus/device.h"
+#include "emu/bus/irq_line.h"
 
 namespace glassbox::devices {
 

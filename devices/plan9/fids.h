@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "emu/folder.h"
+#include "emu/io/folder.h"
 
 namespace glassbox::devices::plan9 {
 

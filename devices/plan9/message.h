@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "devices/bytes.h"
-#include "emu/folder.h"
+#include "emu/io/folder.h"
 
 // 9P2000.L, as the diod project's protocol.md defines it over Plan 9's intro(5).
 namespace glassbox::devices::plan9 {

@@ -4,7 +4,7 @@
 
 #include "devices/plan9/fids.h"
 #include "devices/plan9/message.h"
-#include "emu/input_queue.h"
+#include "emu/io/input_queue.h"
 
 namespace glassbox::devices::plan9 {
 

@@ -2,8 +2,8 @@
 
 #include "devices/ps2/keyboard.h"
 #include "devices/ps2/mouse.h"
-#include "emu/device.h"
-#include "emu/irq_line.h"
+#include "emu/bus/device.h"
+#include "emu/bus/irq_line.h"
 
 namespace glassbox::devices {
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "emu/input_queue.h"
-#include "emu/state_visitor.h"
+#include "emu/base/state_visitor.h"
+#include "emu/io/input_queue.h"
 
 namespace glassbox::devices {
 

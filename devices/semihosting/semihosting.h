@@ -4,10 +4,10 @@
 #include <string>
 
 #include "devices/bytes.h"
-#include "emu/char_sink.h"
-#include "emu/clock.h"
-#include "emu/debug/memory_view.h"
-#include "emu/device.h"
+#include "emu/base/clock.h"
+#include "emu/bus/device.h"
+#include "emu/io/char_sink.h"
+#include "emu/processor/memory_view.h"
 
 namespace glassbox::devices {
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "emu/char_sink.h"
-#include "emu/clock.h"
-#include "emu/device.h"
-#include "emu/input_queue.h"
-#include "emu/irq_line.h"
+#include "emu/base/clock.h"
+#include "emu/bus/device.h"
+#include "emu/bus/irq_line.h"
+#include "emu/io/char_sink.h"
+#include "emu/io/input_queue.h"
 
 namespace glassbox::devices {
 

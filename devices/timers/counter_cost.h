@@ -1,7 +1,7 @@
 #pragma once
 
-#include "emu/access_cost.h"
-#include "emu/clock.h"
+#include "emu/base/clock.h"
+#include "emu/bus/access_cost.h"
 
 namespace glassbox::devices {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "emu/clock.h"
-#include "emu/input_queue.h"
+#include "emu/base/clock.h"
+#include "emu/io/input_queue.h"
 
 namespace glassbox::devices {
 

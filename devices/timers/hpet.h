@@ -4,9 +4,9 @@
 #include <deque>
 
 #include "devices/timers/counter_cost.h"
-#include "emu/clock.h"
-#include "emu/device.h"
-#include "emu/irq_line.h"
+#include "emu/base/clock.h"
+#include "emu/bus/device.h"
+#include "emu/bus/irq_line.h"
 
 namespace glassbox::devices {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "devices/vga/vga_state.h"
-#include "emu/device.h"
+#include "emu/bus/device.h"
 
 namespace glassbox::devices::vga {
 

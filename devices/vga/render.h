@@ -3,7 +3,7 @@
 #include <span>
 
 #include "devices/vga/vga_state.h"
-#include "emu/display.h"
+#include "emu/io/display.h"
 
 namespace glassbox::devices::vga {
 

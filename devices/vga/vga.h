@@ -2,8 +2,8 @@
 
 #include "devices/pci/pci_function.h"
 #include "devices/vga/vga_state.h"
-#include "emu/clock.h"
-#include "emu/display.h"
+#include "emu/base/clock.h"
+#include "emu/io/display.h"
 
 namespace glassbox::devices::vga {
 

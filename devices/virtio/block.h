@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "devices/virtio/function.h"
-#include "emu/clock.h"
-#include "emu/disk.h"
+#include "emu/base/clock.h"
+#include "emu/io/disk.h"
 
 namespace glassbox::devices::virtio {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "devices/virtio/function.h"
-#include "emu/char_sink.h"
-#include "emu/input_queue.h"
+#include "emu/io/char_sink.h"
+#include "emu/io/input_queue.h"
 
 namespace glassbox::devices::virtio {
 

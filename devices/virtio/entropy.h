@@ -1,8 +1,8 @@
 #pragma once
 
 #include "devices/virtio/function.h"
-#include "emu/input_queue.h"
-#include "emu/random_stream.h"
+#include "emu/base/random_stream.h"
+#include "emu/io/input_queue.h"
 
 namespace glassbox::devices::virtio {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "devices/virtio/queue.h"
-#include "emu/device.h"
-#include "emu/irq_line.h"
+#include "emu/bus/device.h"
+#include "emu/bus/irq_line.h"
 
 namespace glassbox::devices::virtio {
 

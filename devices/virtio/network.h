@@ -1,7 +1,7 @@
 #pragma once
 
 #include "devices/virtio/function.h"
-#include "emu/network.h"
+#include "emu/io/network.h"
 
 namespace glassbox::devices::virtio {
 

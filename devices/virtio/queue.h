@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "devices/bytes.h"
-#include "emu/bus.h"
+#include "emu/bus/bus.h"
 
 // Virtual I/O Device (VIRTIO) 1.1. Section numbers in this folder are that specification's.
 namespace glassbox::devices::virtio {

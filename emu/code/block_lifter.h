@@ -1,8 +1,8 @@
 #pragma once
 
 #include "emu/code/code_page.h"
-#include "emu/cpu.h"
-#include "emu/lifter.h"
+#include "emu/processor/cpu.h"
+#include "emu/processor/lifter.h"
 #include "ir/interpreter/program_writer.h"
 
 namespace glassbox::emu {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "emu/base/input_error.h"
 #include "emu/code/block_lifter.h"
-#include "emu/input_error.h"
 #include "ir/jit/listing.h"
 #include "ir/printer.h"
 

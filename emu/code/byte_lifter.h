@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emu/cpu.h"
+#include "emu/processor/cpu.h"
 #include "ir/text/module.h"
 
 namespace glassbox::emu {

@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include "emu/base/execution_stats.h"
 #include "emu/code/code_page.h"
 #include "emu/code/patched_bytes.h"
-#include "emu/execution_stats.h"
 #include "emu/memory/frame_watch.h"
 #include "emu/memory/page_bitmap.h"
 #include "emu/memory/tlb.h"

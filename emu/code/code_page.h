@@ -8,11 +8,12 @@
 
 #include "emu/code/code_mode.h"
 #include "emu/code/region_plan.h"
-#include "emu/flow_kind.h"
 #include "emu/memory/frame_map.h"
 #include "emu/memory/page_bitmap.h"
+#include "emu/processor/flow_kind.h"
 #include "ir/interpreter/program.h"
 #include "ir/jit/jit.h"
+#include "ir/tlb_table.h"
 
 namespace glassbox::emu {
 

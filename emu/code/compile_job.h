@@ -4,7 +4,7 @@
 #include <list>
 
 #include "emu/code/code_page.h"
-#include "emu/cpu.h"
+#include "emu/processor/cpu.h"
 #include "ir/jit/jit.h"
 #include "ir/passes/optimiser.h"
 

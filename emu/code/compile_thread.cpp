@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "emu/without_signals.h"
+#include "emu/base/without_signals.h"
 
 namespace glassbox::emu {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "emu/code/block_lifter.h"
-#include "emu/debug/exception_loop.h"
+#include "emu/processor/exception_loop.h"
 
 namespace glassbox::emu {
 

@@ -3,8 +3,8 @@
 #include <unordered_map>
 
 #include "emu/code/breakpoints.h"
+#include "emu/code/executor.h"
 #include "emu/code/jit_tier.h"
-#include "emu/executor.h"
 #include "emu/memory/guest_memory.h"
 #include "ir/interpreter/stepper.h"
 

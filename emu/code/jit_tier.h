@@ -2,8 +2,8 @@
 
 #include "emu/code/code_cache.h"
 #include "emu/code/compile_thread.h"
+#include "emu/code/executor.h"
 #include "emu/code/region_former.h"
-#include "emu/executor.h"
 
 namespace glassbox::emu {
 

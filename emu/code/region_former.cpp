@@ -2,7 +2,7 @@
 #include "emu/code/region_former.h"
 
 #include "emu/code/compile_job.h"
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::emu {
 

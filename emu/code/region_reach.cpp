@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "emu/code/region_former.h"
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::emu {
 

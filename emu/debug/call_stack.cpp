@@ -2,9 +2,9 @@
 #include <utility>
 
 #include "emu/debug/code_view.h"
-#include "emu/debug/memory_view.h"
 #include "emu/debug/views.h"
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
+#include "emu/processor/memory_view.h"
 
 namespace glassbox::emu {
 

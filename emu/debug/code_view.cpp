@@ -3,10 +3,10 @@
 #include "emu/debug/code_view.h"
 
 #include "emu/code/code_mode.h"
-#include "emu/debug/memory_view.h"
 #include "emu/debug/symbols.h"
-#include "emu/lifter.h"
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
+#include "emu/processor/lifter.h"
+#include "emu/processor/memory_view.h"
 #include "ir/printer.h"
 
 namespace glassbox::emu {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "emu/debug/inspector.h"
+#include "emu/processor/inspector.h"
 #include "ir/bits.h"
 #include "ir/type.h"
 

@@ -7,7 +7,7 @@
 #include "emu/debug/code_view.h"
 #include "emu/debug/value_text.h"
 #include "emu/debug/views.h"
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
 
 namespace glassbox::emu {
 

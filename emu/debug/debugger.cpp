@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "emu/base/input_error.h"
 #include "emu/debug/views.h"
-#include "emu/input_error.h"
 #include "ir/interpreter/stepper.h"
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::emu {
 

@@ -4,8 +4,8 @@
 
 #include "emu/debug/code_view.h"
 #include "emu/debug/expression.h"
-#include "emu/debug/memory_view.h"
 #include "emu/debug/symbols.h"
+#include "emu/processor/memory_view.h"
 #include "emu/time/traveller.h"
 
 namespace glassbox::emu {

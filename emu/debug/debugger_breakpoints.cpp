@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "emu/base/input_error.h"
 #include "emu/debug/debugger.h"
 #include "emu/debug/views.h"
-#include "emu/input_error.h"
 
 namespace glassbox::emu {
 

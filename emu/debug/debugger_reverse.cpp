@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "emu/base/input_error.h"
 #include "emu/debug/debugger.h"
 #include "emu/debug/views.h"
-#include "emu/input_error.h"
-#include "emu/lifter.h"
+#include "emu/processor/lifter.h"
 
 namespace glassbox::emu {
 

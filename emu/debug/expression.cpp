@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cctype>
 
-#include "emu/debug/inspector.h"
-#include "emu/debug/memory_view.h"
 #include "emu/debug/symbols.h"
 #include "emu/debug/text.h"
 #include "emu/host/file.h"
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
+#include "emu/processor/inspector.h"
+#include "emu/processor/memory_view.h"
 
 namespace glassbox::emu {
 

@@ -4,10 +4,10 @@
 
 #include <charconv>
 
+#include "emu/base/input_error.h"
 #include "emu/debug/code_view.h"
 #include "emu/debug/expression.h"
 #include "emu/debug/views.h"
-#include "emu/input_error.h"
 
 namespace glassbox::emu {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "emu/debug/memory_view.h"
 #include "emu/debug/symbols.h"
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
+#include "emu/processor/memory_view.h"
 
 namespace glassbox::emu {
 

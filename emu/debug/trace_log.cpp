@@ -6,8 +6,8 @@
 
 #include "emu/debug/code_view.h"
 #include "emu/debug/views.h"
-#include "emu/machine.h"
-#include "ir/tlb_table.h"
+#include "emu/machine/machine.h"
+#include "ir/page.h"
 
 namespace glassbox::emu {
 

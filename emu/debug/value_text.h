@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "emu/debug/inspector.h"
+#include "emu/processor/inspector.h"
 #include "ir/bits.h"
 #include "ir/type.h"
 

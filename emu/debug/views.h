@@ -1,7 +1,7 @@
 #pragma once
 
-#include "emu/debug/inspector.h"
 #include "emu/debug/symbols.h"
+#include "emu/processor/inspector.h"
 
 // What a machine has done and where it stands, in words. None of it changes the machine.
 namespace glassbox::emu {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "emu/char_sink.h"
+#include "emu/base/input_error.h"
 #include "emu/host/socket.h"
-#include "emu/input_error.h"
+#include "emu/io/char_sink.h"
 
 namespace glassbox::emu {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "emu/without_signals.h"
+#include "emu/base/without_signals.h"
 
 namespace glassbox::emu {
 

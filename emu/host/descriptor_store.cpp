@@ -11,7 +11,7 @@
 #include <future>
 #include <thread>
 
-#include "emu/without_signals.h"
+#include "emu/base/without_signals.h"
 
 namespace glassbox::emu {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "emu/disk.h"
-#include "emu/state_visitor.h"
+#include "emu/base/state_visitor.h"
+#include "emu/io/disk.h"
 
 namespace glassbox::emu {
 

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <vector>
 
-#include "emu/digest.h"
-#include "emu/input_error.h"
+#include "emu/base/input_error.h"
+#include "emu/machine/digest.h"
 
 namespace glassbox::emu {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "emu/disk.h"
+#include "emu/io/disk.h"
 
 // Going through a whole disk. Where a read fails, these throw InputError.
 namespace glassbox::emu {

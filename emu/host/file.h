@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "emu/input_error.h"
+#include "emu/base/input_error.h"
 #include "ir/integers.h"
 
 struct gzFile_s;

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "emu/folder.h"
+#include "emu/io/folder.h"
 
 namespace glassbox::emu {
 

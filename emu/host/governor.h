@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "emu/clock.h"
+#include "emu/base/clock.h"
 
 namespace glassbox::emu {
 

@@ -7,7 +7,7 @@
 #include <ctime>
 #include <system_error>
 
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
 
 namespace glassbox::emu {
 

@@ -8,7 +8,7 @@
 #include "emu/host/peer.h"
 #include "emu/host/referee.h"
 #include "emu/host/timekeeper.h"
-#include "emu/outside.h"
+#include "emu/io/outside.h"
 
 namespace glassbox::emu {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "emu/input_queue.h"
+#include "emu/io/input_queue.h"
 
 namespace glassbox::emu {
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "emu/disk.h"
 #include "emu/host/file.h"
+#include "emu/io/disk.h"
 
 namespace glassbox::emu {
 

@@ -5,7 +5,7 @@
 #include <future>
 #include <vector>
 
-#include "emu/without_signals.h"
+#include "emu/base/without_signals.h"
 
 namespace glassbox::emu {
 

@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "emu/input_error.h"
+#include "emu/base/input_error.h"
 
 namespace glassbox::emu {
 

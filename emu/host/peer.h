@@ -2,8 +2,8 @@
 
 #include <poll.h>
 
-#include "emu/clock.h"
-#include "emu/input_queue.h"
+#include "emu/base/clock.h"
+#include "emu/io/input_queue.h"
 
 namespace glassbox::emu {
 

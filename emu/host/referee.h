@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "emu/char_sink.h"
-#include "emu/clock.h"
+#include "emu/base/clock.h"
 #include "emu/host/pattern.h"
+#include "emu/io/char_sink.h"
 
 namespace glassbox::emu {
 

@@ -7,10 +7,10 @@
 #include <cstring>
 #include <filesystem>
 
-#include "emu/disk_filter.h"
 #include "emu/host/paths.h"
 #include "emu/host/qcow2/create.h"
 #include "emu/host/qcow2/image.h"
+#include "emu/io/disk_filter.h"
 
 namespace glassbox::emu {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emu/state_visitor.h"
+#include "emu/base/state_visitor.h"
 
 namespace glassbox::emu {
 

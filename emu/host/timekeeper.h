@@ -1,10 +1,10 @@
 #pragma once
 
+#include "emu/base/notify.h"
 #include "emu/host/governor.h"
 #include "emu/host/pacer.h"
 #include "emu/host/time_options.h"
-#include "emu/input_queue.h"
-#include "emu/notify.h"
+#include "emu/io/input_queue.h"
 
 namespace glassbox::emu {
 

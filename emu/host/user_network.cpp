@@ -7,9 +7,9 @@
 #include <cstring>
 #include <utility>
 
+#include "emu/base/input_error.h"
 #include "emu/host/network_fence.h"
 #include "emu/host/pacer.h"
-#include "emu/input_error.h"
 
 namespace glassbox::emu {
 

@@ -5,7 +5,7 @@
 
 #include "emu/host/network_spec.h"
 #include "emu/host/peer.h"
-#include "emu/network.h"
+#include "emu/io/network.h"
 
 struct Slirp;
 struct SlirpCb;

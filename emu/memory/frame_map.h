@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "emu/ram.h"
+#include "emu/bus/ram.h"
 
 namespace glassbox::emu {
 

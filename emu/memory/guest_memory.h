@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "emu/cpu.h"
-#include "emu/execution_stats.h"
+#include "emu/base/execution_stats.h"
 #include "emu/memory/page_table_watch.h"
 #include "emu/memory/watchpoints.h"
+#include "emu/processor/cpu.h"
 
 namespace glassbox::emu {
 

@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "emu/memory/frame_map.h"
-#include "emu/page_walk.h"
+#include "emu/processor/page_walk.h"
+#include "ir/tlb_table.h"
 
 namespace glassbox::emu {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::emu {
 

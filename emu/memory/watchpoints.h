@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "emu/watchpoint.h"
+#include "emu/memory/watchpoint.h"
 #include "ir/access.h"
 
 namespace glassbox::emu {

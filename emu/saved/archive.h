@@ -1,8 +1,8 @@
 #pragma once
 
+#include "emu/base/notify.h"
 #include "emu/host/draft_file.h"
-#include "emu/notify.h"
-#include "emu/saved/fields.h"
+#include "emu/time/fields.h"
 
 // The one format of snapshots and recordings: a version, and then records that each have a kind, named
 // fields, compressed data and a checksum. docs/time-travel.md describes it. Failures are InputErrors.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
 #include "emu/saved/archive.h"
 
 namespace glassbox::emu {

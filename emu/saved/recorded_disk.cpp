@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "emu/disk_filter.h"
 #include "emu/host/disk_parts.h"
 #include "emu/host/overlay_disk.h"
+#include "emu/io/disk_filter.h"
 #include "emu/saved/stored_disk.h"
 
 namespace glassbox::emu {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "emu/disk.h"
+#include "emu/io/disk.h"
 #include "emu/saved/archive.h"
 
 namespace glassbox::emu {

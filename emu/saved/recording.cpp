@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "emu/digest.h"
+#include "emu/machine/digest.h"
 
 namespace glassbox::emu {
 

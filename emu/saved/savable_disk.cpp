@@ -5,10 +5,10 @@
 #include <filesystem>
 #include <utility>
 
-#include "emu/disk_filter.h"
 #include "emu/host/disk_parts.h"
 #include "emu/host/media.h"
 #include "emu/host/paths.h"
+#include "emu/io/disk_filter.h"
 #include "emu/saved/stored_disk.h"
 
 namespace glassbox::emu {

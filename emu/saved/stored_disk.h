@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "emu/disk.h"
+#include "emu/io/disk.h"
 #include "emu/saved/archive.h"
 
 // Disks in snapshots and recordings. Each is known there by a key: the path that it was given, made unique.

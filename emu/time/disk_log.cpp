@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "emu/disk_filter.h"
-#include "emu/input_error.h"
+#include "emu/base/input_error.h"
+#include "emu/io/disk_filter.h"
 #include "emu/time/present_keeper.h"
 
 namespace glassbox::emu {

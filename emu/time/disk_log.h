@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "emu/disk.h"
+#include "emu/io/disk.h"
 
 namespace glassbox::emu {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "emu/saved/fields.h"
+#include "emu/time/fields.h"
 
 namespace glassbox::emu {
 

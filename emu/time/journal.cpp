@@ -8,8 +8,8 @@
 #include <cstring>
 #include <utility>
 
-#include "emu/debug/memory_view.h"
 #include "emu/host/file.h"
+#include "emu/processor/memory_view.h"
 
 namespace glassbox::emu {
 

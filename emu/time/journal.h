@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "emu/char_sink.h"
-#include "emu/disk.h"
-#include "emu/machine.h"
-#include "emu/network.h"
+#include "emu/io/char_sink.h"
+#include "emu/io/disk.h"
+#include "emu/io/network.h"
+#include "emu/machine/machine.h"
 
 namespace glassbox::emu {
 

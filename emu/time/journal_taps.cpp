@@ -1,6 +1,6 @@
 // Journal: what passes between a device and the host within a step.
 
-#include "emu/disk_filter.h"
+#include "emu/io/disk_filter.h"
 #include "emu/time/journal.h"
 
 namespace glassbox::emu {

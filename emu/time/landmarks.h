@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "emu/exception_history.h"
+#include "emu/processor/exception_history.h"
 
 namespace glassbox::emu {
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "emu/ram.h"
+#include "emu/bus/ram.h"
 
 namespace glassbox::emu {
 

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "emu/base/notify.h"
 #include "emu/host/overlay_disk.h"
 #include "emu/host/side_image.h"
-#include "emu/notify.h"
 
 namespace glassbox::emu {
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "emu/char_sink.h"
+#include "emu/io/char_sink.h"
 
 namespace glassbox::emu {
 

@@ -5,10 +5,10 @@
 
 #include "devices/boards/bare.h"
 #include "emu/code/byte_lifter.h"
-#include "emu/debug/memory_view.h"
 #include "emu/debug/text.h"
-#include "emu/digest.h"
-#include "emu/saved/fields.h"
+#include "emu/machine/digest.h"
+#include "emu/processor/memory_view.h"
+#include "emu/time/fields.h"
 #include "frontend/api/core.h"
 
 namespace glassbox {

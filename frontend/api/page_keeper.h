@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
 
 namespace glassbox::api {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "emu/digest.h"
 #include "emu/host/paths.h"
+#include "emu/machine/digest.h"
 #include "emu/saved/machine_state.h"
 #include "emu/saved/recorded_disk.h"
 #include "frontend/cli/saved_options.h"

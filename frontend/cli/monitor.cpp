@@ -9,7 +9,7 @@
 #include "emu/debug/text.h"
 #include "emu/debug/views.h"
 #include "emu/host/file.h"
-#include "emu/keys.h"
+#include "emu/io/keys.h"
 #include "frontend/cli/flags.h"
 #include "frontend/cli/screenshot.h"
 

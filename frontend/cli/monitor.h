@@ -1,10 +1,10 @@
 #pragma once
 
-#include "emu/char_sink.h"
 #include "emu/debug/symbols.h"
 #include "emu/host/file_claims.h"
 #include "emu/host/peer.h"
-#include "emu/machine.h"
+#include "emu/io/char_sink.h"
+#include "emu/machine/machine.h"
 
 namespace glassbox::cli {
 

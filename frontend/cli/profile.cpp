@@ -6,9 +6,9 @@
 #include <numeric>
 #include <utility>
 
+#include "emu/base/without_signals.h"
 #include "emu/debug/text.h"
 #include "emu/host/file.h"
-#include "emu/without_signals.h"
 #include "ir/op.h"
 
 namespace glassbox::cli {

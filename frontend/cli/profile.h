@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "emu/debug/symbols.h"
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
 
 namespace glassbox::cli {
 

@@ -4,7 +4,7 @@
 #include <png.h>
 
 #include "devices/bytes.h"
-#include "emu/input_error.h"
+#include "emu/base/input_error.h"
 
 namespace glassbox::cli {
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "emu/display.h"
+#include "emu/io/display.h"
 
 namespace glassbox::cli {
 

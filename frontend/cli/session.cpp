@@ -8,7 +8,7 @@
 
 #include "emu/debug/text.h"
 #include "emu/debug/views.h"
-#include "emu/digest.h"
+#include "emu/machine/digest.h"
 #include "frontend/cli/drivers.h"
 #include "frontend/cli/screenshot.h"
 

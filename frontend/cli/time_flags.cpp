@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "emu/input_error.h"
+#include "emu/base/input_error.h"
 #include "frontend/cli/property_list.h"
 
 namespace glassbox::cli {

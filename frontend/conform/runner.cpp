@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "devices/boards/bare.h"
-#include "emu/debug/inspector.h"
 #include "emu/debug/value_text.h"
 #include "emu/host/file.h"
+#include "emu/processor/inspector.h"
 
 namespace glassbox::conform {
 

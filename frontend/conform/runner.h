@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
 #include "frontend/conform/test.h"
 
 namespace glassbox::conform {

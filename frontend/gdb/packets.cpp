@@ -5,8 +5,8 @@
 #include <charconv>
 #include <numeric>
 
+#include "emu/base/input_error.h"
 #include "emu/debug/text.h"
-#include "emu/input_error.h"
 
 namespace glassbox::gdb {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emu/input_error.h"
+#include "emu/base/input_error.h"
 
 namespace glassbox::gdb {
 

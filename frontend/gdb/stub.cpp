@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "emu/base/input_error.h"
 #include "emu/debug/text.h"
-#include "emu/input_error.h"
 #include "frontend/gdb/monitor.h"
 
 namespace glassbox::gdb {

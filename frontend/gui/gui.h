@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "emu/input_error.h"
+#include "emu/base/input_error.h"
 
 namespace glassbox::emu {
 class Debugger;

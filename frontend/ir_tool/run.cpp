@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emu/executor.h"
+#include "emu/code/executor.h"
 #include "emu/host/file.h"
 #include "frontend/cli/property_list.h"
 #include "frontend/ir_tool/ir_tool.h"

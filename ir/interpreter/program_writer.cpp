@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "ir/float_stack.h"
+#include "ir/page.h"
 #include "ir/reference/evaluate.h"
-#include "ir/tlb_table.h"
 
 namespace glassbox::ir {
 

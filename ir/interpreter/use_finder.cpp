@@ -1,7 +1,7 @@
 // ProgramWriter: the look at a whole region that comes before any step is written.
 
 #include "ir/interpreter/program_writer.h"
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::ir {
 

@@ -4,7 +4,7 @@
 
 #include "ir/context.h"
 #include "ir/jit/value_plan.h"
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::ir::jit {
 

@@ -4,7 +4,7 @@
 
 #include "ir/jit/host_stack.h"
 #include "ir/jit/region_compiler.h"
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::ir {
 

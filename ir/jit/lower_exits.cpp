@@ -1,5 +1,5 @@
 #include "ir/jit/lowering.h"
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::ir::jit {
 

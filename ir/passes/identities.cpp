@@ -1,8 +1,8 @@
 // The Simplifier's rules. They copy instructions before making new ones, since that can move the old.
 
+#include "ir/page.h"
 #include "ir/passes/simplifier.h"
 #include "ir/reference/integer.h"
-#include "ir/tlb_table.h"
 
 namespace glassbox::ir {
 

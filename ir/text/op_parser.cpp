@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 
 #include "ir/float_stack.h"
+#include "ir/page.h"
 #include "ir/printer.h"
 #include "ir/signature.h"
 #include "ir/text/region_parser.h"
-#include "ir/tlb_table.h"
 
 namespace glassbox::ir::text {
 

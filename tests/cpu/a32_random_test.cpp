@@ -5,7 +5,7 @@
 #include "cpu/arm/a32/decoder.h"
 #include "cpu/arm/mode.h"
 #include "emu/code/block_lifter.h"
-#include "emu/digest.h"
+#include "emu/machine/digest.h"
 #include "ir/checker.h"
 #include "tests/cpu/a32_rig.h"
 

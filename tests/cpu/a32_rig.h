@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 #include "tests/cpu/rig.h"
 
 namespace glassbox::test {

@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 #include <vector>
 
-#include "emu/executor.h"
+#include "emu/code/executor.h"
 
 namespace glassbox::test {
 

@@ -3,8 +3,8 @@
 
 #include "cpu/x86/decoder.h"
 #include "cpu/x86/x86_cpu.h"
-#include "emu/bus.h"
-#include "emu/debug/inspector.h"
+#include "emu/bus/bus.h"
+#include "emu/processor/inspector.h"
 
 namespace glassbox::x86 {
 namespace {

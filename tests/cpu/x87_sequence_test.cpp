@@ -5,7 +5,7 @@
 #include <random>
 
 #include "cpu/x86/x86_cpu.h"
-#include "emu/bus.h"
+#include "emu/bus/bus.h"
 #include "tests/cpu/engines.h"
 
 namespace glassbox::x86 {

@@ -1,6 +1,6 @@
+#include "emu/base/input_error.h"
 #include "emu/debug/value_text.h"
 #include "emu/debug/views.h"
-#include "emu/input_error.h"
 #include "tests/debug/session.h"
 
 namespace glassbox::test {

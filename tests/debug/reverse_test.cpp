@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "emu/saved/fields.h"
+#include "emu/time/fields.h"
 #include "tests/debug/session.h"
 
 namespace glassbox::test {

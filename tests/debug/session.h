@@ -2,7 +2,7 @@
 
 #include "devices/boards/board.h"
 #include "emu/debug/debugger.h"
-#include "emu/digest.h"
+#include "emu/machine/digest.h"
 #include "tests/cpu/engines.h"
 #include "tests/quiet_outside.h"
 

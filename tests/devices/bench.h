@@ -1,9 +1,9 @@
 #pragma once
 
-#include "emu/clock.h"
-#include "emu/device.h"
-#include "emu/input_queue.h"
-#include "emu/irq_line.h"
+#include "emu/base/clock.h"
+#include "emu/bus/device.h"
+#include "emu/bus/irq_line.h"
+#include "emu/io/input_queue.h"
 
 namespace glassbox::test {
 

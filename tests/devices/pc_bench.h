@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "devices/bytes.h"
-#include "emu/disk.h"
+#include "emu/io/disk.h"
 #include "tests/devices/bench.h"
 
 namespace glassbox::test {

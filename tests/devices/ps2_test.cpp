@@ -3,7 +3,7 @@
 #include <set>
 
 #include "devices/ps2/i8042.h"
-#include "emu/keys.h"
+#include "emu/io/keys.h"
 #include "tests/devices/pc_bench.h"
 
 namespace glassbox::test {

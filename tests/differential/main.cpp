@@ -6,7 +6,7 @@
 #include <iostream>
 #include <iterator>
 
-#include "emu/executor.h"
+#include "emu/code/executor.h"
 #include "frontend/cli/flags.h"
 #include "tests/differential/campaign.h"
 

@@ -1,9 +1,9 @@
-#include "emu/device.h"
+#include "emu/bus/device.h"
 
 #include <catch2/catch.hpp>
 
 #include "emu/host/pacer.h"
-#include "emu/input_queue.h"
+#include "emu/io/input_queue.h"
 
 namespace glassbox::emu {
 namespace {

@@ -1,10 +1,10 @@
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
 
 #include <catch2/catch.hpp>
 #include <cstring>
 
 #include "cpu/arm/arm_cpu.h"
-#include "emu/digest.h"
+#include "emu/machine/digest.h"
 
 namespace glassbox::emu {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cpu/x86/x86_cpu.h"
-#include "emu/digest.h"
+#include "emu/machine/digest.h"
 #include "ir/jit/jit.h"
 #include "tests/hardening/target.h"
 

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "devices/pci/pci_function.h"
-#include "emu/saved/fields.h"
+#include "emu/time/fields.h"
 #include "tests/hardening/target.h"
 
 namespace glassbox::hardening {

@@ -2,7 +2,7 @@
 
 #include "devices/bytes.h"
 #include "emu/host/file.h"
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
 #include "tests/scratch_folder.h"
 
 // What is fuzzed. A target takes any bytes. It may throw InputError, and must not otherwise fail or hang.

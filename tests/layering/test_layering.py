@@ -21,8 +21,8 @@ RESERVED = {
     "asmjit/": ("ir/jit/",),
     "ir/jit/": ("ir/jit/", "ir/run/", "emu/"),
     "ir/interpreter/": ("ir/", "emu/"),
-    "emu/executor.h": ("emu/", "devices/boards/", "frontend/"),
-    "emu/machine.h": ("emu/", "devices/boards/", "frontend/"),
+    "emu/code/executor.h": ("emu/", "devices/boards/", "frontend/"),
+    "emu/machine/": ("emu/", "devices/boards/", "frontend/"),
     "emu/host/": ("emu/host/", "emu/debug/", "emu/saved/", "emu/time/", "devices/boards/", "frontend/"),
     "devices/boards/": ("devices/boards/", "frontend/"),
 }
@@ -79,13 +79,13 @@ class Layering(unittest.TestCase):
 
     def test_the_rules_refuse_what_they_should(self) -> None:
         for source, header in (
-            ("ir/region.h", "emu/bus.h"),
+            ("ir/region.h", "emu/bus/bus.h"),
             ("ir/passes/fold.cpp", "asmjit/x86.h"),
-            ("emu/machine.cpp", "cpu/arm/arm_cpu.h"),
+            ("emu/machine/machine.cpp", "cpu/arm/arm_cpu.h"),
             ("cpu/arm/mmu.cpp", "ir/jit/compiler.h"),
             ("devices/gic/gic.cpp", "cpu/arm/arm_cpu.h"),
             ("devices/gic/gic.cpp", "emu/host/file.h"),
             ("frontend/cli/run.cpp", "cpu/arm/model.h"),
-            ("emu/bus.h", "../cpu/arm/model.h"),
+            ("emu/bus/bus.h", "../cpu/arm/model.h"),
         ):
             self.assertFalse(is_allowed(source, header), (source, header))

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cpu/arm/arm_cpu.h"
-#include "emu/debug/inspector.h"
+#include "emu/processor/inspector.h"
 
 namespace glassbox::arm {
 

@@ -5,8 +5,8 @@
 #include "cpu/arm/inspect/arm_inspector.h"
 #include "cpu/arm/mode.h"
 #include "cpu/arm/syndrome.h"
-#include "emu/debug/memory_view.h"
 #include "emu/debug/value_text.h"
+#include "emu/processor/memory_view.h"
 
 namespace glassbox::arm {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "cpu/x86/inspect/x86_inspector.h"
 #include "cpu/x86/system/descriptor.h"
-#include "emu/debug/memory_view.h"
+#include "emu/processor/memory_view.h"
 
 namespace glassbox::x86 {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cpu/x86/x86_cpu.h"
-#include "emu/debug/inspector.h"
+#include "emu/processor/inspector.h"
 
 namespace glassbox::x86 {
 

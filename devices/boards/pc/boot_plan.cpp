@@ -4,7 +4,7 @@
 
 #include "devices/boards/elf_loader.h"
 #include "devices/boards/pc/pc.h"
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::devices::pc {
 

@@ -6,7 +6,7 @@
 #include "devices/apic/io_apic.h"
 #include "devices/boards/pc/pc.h"
 #include "devices/pic/pic.h"
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::devices::pc {
 

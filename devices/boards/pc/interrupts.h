@@ -2,7 +2,7 @@
 
 #include "cpu/x86/x86_cpu.h"
 #include "devices/chipset/isa_bridge.h"
-#include "emu/machine.h"
+#include "emu/machine/machine.h"
 
 namespace glassbox::devices::pc {
 

@@ -2,7 +2,7 @@
 
 #include "devices/boards/pc/boot_plan.h"
 #include "devices/paravirtual/fw_cfg.h"
-#include "emu/irq_line.h"
+#include "emu/bus/irq_line.h"
 
 namespace glassbox::devices::pc {
 

@@ -4,7 +4,7 @@
 
 #include "devices/boards/pc/pc.h"
 #include "emu/host/comma_list.h"
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::devices::pc::multiboot {
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "devices/bytes.h"
-#include "emu/bus.h"
+#include "emu/bus/bus.h"
 
 // A graphics mode for a kernel, set through the VGA BIOS (VESA BIOS Extension 3.0). Real-mode code lists the
 // modes in RAM, reads the one to set from a port, and leaves the outcome in RAM too.

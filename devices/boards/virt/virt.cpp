@@ -8,7 +8,7 @@
 #include "devices/primecell/pl031.h"
 #include "devices/psci/psci.h"
 #include "devices/semihosting/semihosting.h"
-#include "emu/input_error.h"
+#include "emu/base/input_error.h"
 
 namespace glassbox::devices::virt {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "emu/keys.h"
+#include "emu/io/keys.h"
 
 namespace glassbox::gui {
 

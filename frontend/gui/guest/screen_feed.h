@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "emu/display.h"
 #include "emu/host/mailbox.h"
+#include "emu/io/display.h"
 
 namespace glassbox::gui {
 

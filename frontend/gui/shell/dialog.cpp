@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "emu/input_error.h"
+#include "emu/base/input_error.h"
 #include "frontend/gui/shell/theme.h"
 
 namespace glassbox::gui {

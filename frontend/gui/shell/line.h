@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "emu/debug/table.h"
+#include "emu/base/table.h"
 #include "frontend/gui/shell/theme.h"
 #include "ir/integers.h"
 

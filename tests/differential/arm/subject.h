@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cpu/arm/syndrome.h"
-#include "emu/executor.h"
+#include "emu/code/executor.h"
 #include "tests/differential/arm/case.h"
 
 namespace glassbox::test::fuzz {

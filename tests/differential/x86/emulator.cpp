@@ -1,8 +1,8 @@
 #include <cstring>
 
 #include "cpu/x86/x86_cpu.h"
-#include "emu/bus.h"
-#include "ir/tlb_table.h"
+#include "emu/bus/bus.h"
+#include "ir/page.h"
 #include "tests/differential/x86/machine.h"
 
 namespace glassbox::x86::test {

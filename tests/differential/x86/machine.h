@@ -8,7 +8,7 @@
 #include "cpu/x86/fault.h"
 #include "cpu/x86/model.h"
 #include "cpu/x86/simd/state.h"
-#include "emu/executor.h"
+#include "emu/code/executor.h"
 #include "tests/differential/campaign.h"
 
 // The host CPU and ours, behind one interface.

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "emu/bus/access_cost.h"
+#include "ir/integers.h"
+
+namespace glassbox::emu {
+
+// A window of registers in memory or I/O space. Accesses are of 1 to 8 bytes.
+class BusTarget {
+public:
+    virtual ~BusTarget() = default;
+    virtual u64 read(u64 offset, unsigned bytes) = 0;
+    virtual void write(u64 offset, unsigned bytes, u64 value) = 0;
+    // What read() would return, with no side effect.
+    virtual u64 peek(u64 offset, unsigned bytes) = 0;
+    virtual AccessCost costOf(u64 /*offset*/, bool isStore) const { return AccessCost::overBus(isStore); }
+};
+
+}  // namespace glassbox::emu

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "emu/base/clock.h"
+#include "emu/bus/access_cost.h"
+#include "emu/processor/exception_history.h"
+#include "emu/processor/page_walk.h"
+#include "ir/bits.h"
+#include "ir/context.h"
+
+namespace glassbox::emu {
+
+class Inspector;
+class Lifter;
+
+struct MemoryFault {
+    enum class Cause : u8 {
+        Walk,  // The page walk refused, with `faultCode`.
+        Alignment,
+        Bus,  // Nothing answers at the physical address.
+    };
+    Cause cause;
+    Intent intent;
+    u64 address;  // The first byte that faults.
+    u32 faultCode = 0;
+    ir::AccessMode mode;
+};
+
+struct RegisterInfo {
+    std::string name;
+    unsigned bits;
+};
+
+// A guest processor: its state, its translator and its system architecture. It knows nothing of engines.
+class Cpu {
+public:
+    static constexpr unsigned kMostInAMachine = 8;
+
+    explicit Cpu(Clock& clock) : clock_(clock) { context_.owner = this; }
+    Cpu(const Cpu&) = delete;
+    Cpu& operator=(const Cpu&) = delete;
+    virtual ~Cpu() = default;
+
+    // For helpers: the CPU that is running, with the clock brought up to the current instruction.
+    static Cpu& running(ir::Context& context) {
+        Cpu& cpu = *static_cast<Cpu*>(context.owner);
+        cpu.settleSteps();
+        return cpu;
+    }
+
+    ir::Context& context() { return context_; }
+    Clock& clock() const { return clock_; }
+    u64 pc() const { return context_.pc & ~pcTag_; }
+    void setPc(u64 address) { context_.pc = address; }
+    u64 steps() const { return steps_; }  // Its own.
+
+    // Turns; see Scheduler. Only a timer, input, a device access or an instruction that leaves may wake a
+    // CPU.
+    unsigned index() const { return index_; }
+    bool hasSiblings() const { return !siblings_.empty(); }
+    Nanoseconds turnEnd() const { return turnEnd_; }
+    // Its time is up, or it had the machine to itself and another CPU has woken.
+    bool mustOfferTurn() const;
+    // For helpers. Returns whether another CPU wants the turn, in which case the instruction must leave.
+    bool yieldTurn();
+    void noteDeviceAccess(const AccessCost& cost);
+    // Another CPU has run since this one did, and may have stored anywhere.
+    virtual void loseTurn() {}
+
+    // Translation. mode() sums up all the state that lift() may depend on.
+    virtual const ir::StateLayout& layout() const = 0;
+    virtual unsigned instructionAlignmentLog2() const = 0;
+    virtual u32 mode() const = 0;
+    // The bit of that mode, if any, which ordinary jumps change: Arm's Thumb state. Engines carry it as a
+    // tag, in bit 0 of code addresses, so that such jumps stay in one mode. mode() must keep up with it too.
+    virtual u32 modeTag(u32 /*mode*/) const { return 0; }
+    // Translates one instruction, and returns its length in bytes.
+    virtual unsigned lift(Lifter& lifter) const = 0;
+
+    // Memory. A walk changes nothing, and raises nothing.
+    virtual AddressSpaces addressSpaces() const = 0;
+    virtual Mapping walk(u64 address, Intent intent, bool otherPrivilege, PageWalk& tables) const = 0;
+    // Whether the access may touch a Mapping that is strictlyAligned.
+    virtual bool suitsStrictMemory(const ir::Access& access) const = 0;
+    // The address that a jump to `target` arrives at, for CPUs that ignore some of its bits.
+    virtual u64 jumpDestination(u64 target) const = 0;
+
+    // Exceptions. The first two only note one as pending, for the instruction at pc. A misaligned pc is a
+    // MemoryFault too. A helper notes its own, and sets Context::faulted.
+    virtual void memoryFault(const MemoryFault& fault) = 0;
+    virtual void trap(u64 code, u64 detail) = 0;
+    virtual void deliverException() = 0;
+    // Enters the handler of an interrupt, if one is pending and unmasked.
+    virtual bool takeInterrupt() = 0;
+    // Waiting for an interrupt, or switched off. The CPU itself wakes when a line rises.
+    virtual bool isIdle() const = 0;
+
+    // Architectural registers by name, as case files and debuggers use them. `index` is into registers().
+    virtual std::span<const RegisterInfo> registers() const = 0;
+    std::optional<unsigned> findRegister(std::string_view name) const;
+    virtual ir::Bits readRegister(unsigned index) const = 0;
+    virtual void writeRegister(unsigned index, const ir::Bits& value) = 0;
+
+    // For debuggers.
+    virtual const Inspector& inspector() const = 0;
+    ExceptionHistory& exceptions() { return exceptions_; }
+    const ExceptionHistory& exceptions() const { return exceptions_; }
+
+    // An override visits this too.
+    virtual void visitState(StateVisitor& v) { v("pc", context_.pc)("steps", steps_); }
+
+    // For the executor: pc() hides the tag that Context::pc has between these two.
+    void tagPc(bool tag) {
+        pcTag_ = 1;
+        context_.pc |= tag ? 1 : 0;
+    }
+    void untagPc() { context_.pc &= ~std::exchange(pcTag_, 0); }
+    // Allows the engines so many steps, and books the ones that they have taken.
+    void grantSteps(i64 steps) {
+        context_.budget = settledBudget_ = steps;
+        context_.timeOrigin = clock_.now().count();
+        context_.stepTime = clock_.pace().count();
+        context_.spanAtZeroBudget = (clock_.fraction() + steps * clock_.pace()).count();
+    }
+    void settleSteps() {
+        const i64 taken = std::exchange(settledBudget_, context_.budget) - context_.budget;
+        steps_ += taken - (context_.delayed - std::exchange(settledDelay_, context_.delayed));
+        clock_.countSteps(taken);
+    }
+
+protected:
+    // From takeInterrupt(), when it returns false: it will be asked again after exactly one step.
+    void limitToOneStep() { grantSteps(1); }
+
+private:
+    friend class Scheduler;
+
+    ir::Context context_;
+    Clock& clock_;
+    unsigned index_ = 0;
+    std::vector<const Cpu*> siblings_;
+    Nanoseconds turnEnd_ = kNever;
+    Nanoseconds turnLostByRead_{0};  // Of a device.
+    u64 pcTag_ = 0;
+    u64 steps_ = 0;
+    i64 settledBudget_ = 0;
+    i64 settledDelay_ = 0;
+    ExceptionHistory exceptions_;
+};
+
+}  // namespace glassbox::emu

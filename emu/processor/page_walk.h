@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <optional>
+
+#include "emu/bus/bus.h"
+
+namespace glassbox::emu {
+
+enum class Intent : u8 { Read, Write, Execute };
+
+// Reads descriptors for a page walk and notes where they were, so that the TLB can watch them.
+class PageWalk {
+public:
+    struct Descriptor {
+        u64 ramOffset;
+        u8 bytes;
+        u8 spanLog2;
+        u64 bitsToSet;
+        u64 physical;
+    };
+
+    explicit PageWalk(const Bus& bus) : bus_(bus) {}
+
+    // Reads a naturally aligned descriptor that governs the aligned 2^spanLog2 bytes around the address
+    // being translated. Empty if it is not in RAM.
+    std::optional<u64> readDescriptor(u64 physical, unsigned bytes, unsigned spanLog2) {
+        const std::optional<u64> offset = bus_.ramOffset(physical, bytes);
+        if (!offset) {
+            return std::nullopt;
+        }
+        descriptors_.at(count_++) = {*offset, static_cast<u8>(bytes), static_cast<u8>(spanLog2), 0, physical};
+        return valueOf(descriptors_[count_ - 1]);
+    }
+    u64 valueOf(const Descriptor& descriptor) const {
+        u64 value = 0;
+        const u8* bytes = bus_.ram().view(descriptor.ramOffset, descriptor.bytes).data();
+        descriptor.bytes == sizeof(u64) ? std::memcpy(&value, bytes, sizeof(u64))
+                                        : std::memcpy(&value, bytes, sizeof(u32));
+        return value;
+    }
+
+    // Asks for bits to be set in the descriptor read last, if the walk succeeds and serves a real access.
+    void setBits(u64 mask) {
+        Descriptor& descriptor = descriptors_.at(count_ - 1);
+        if (bus_.ramOffset(descriptor.physical, descriptor.bytes, true) == descriptor.ramOffset) {
+            descriptor.bitsToSet |= mask;
+        }
+    }
+
+    std::span<const Descriptor> descriptors() const { return {descriptors_.data(), count_}; }
+
+private:
+    const Bus& bus_;
+    std::array<Descriptor, 5> descriptors_;
+    unsigned count_ = 0;
+};
+
+// What a walk found for one address, at one privilege.
+struct Mapping {
+    u64 physical = 0;  // Of the address itself.
+    // Nonzero if the walk refuses the intent. The value is the CPU's own, and comes back in MemoryFault.
+    u32 faultCode = 0;
+    bool readable = false;
+    bool writable = false;  // With no further change to a descriptor.
+    // Accesses must be aligned to their elements, as for Arm's Device memory. Such a page is never cached.
+    bool strictlyAligned = false;
+    // It depends on a register that is not part of the address space's key. See AddressSpaces.
+    bool transient = false;
+};
+
+// Names all that a table of translations depends on, apart from descriptors in memory. CPUs with the same key
+// share a table.
+struct AddressSpaceKey {
+    u64 root = 0;
+    u64 traits = 0;               // The privilege, and whatever else the CPU wants.
+    std::array<u64, 4> cached{};  // Descriptors and rules that the architecture keeps in registers.
+
+    bool operator==(const AddressSpaceKey&) const = default;
+};
+
+// The keys under which the CPU translates now.
+struct AddressSpaces {
+    AddressSpaceKey current;
+    AddressSpaceKey other;  // For AccessMode::otherPrivilege.
+    // Any change of this value, or of CPU, drops the transient mappings.
+    u64 transientEpoch = 0;
+};
+
+}  // namespace glassbox::emu
