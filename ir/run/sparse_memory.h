@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "ir/access.h"
 #include "ir/tlb_table.h"
 
 namespace glassbox::ir {
