@@ -3,7 +3,7 @@ find_package(PNG REQUIRED)
 
 glassbox_layer(frontend "/frontend/gui/(guest|panes|shell)/" "/frontend/api/")
 target_link_libraries(glassbox_frontend PUBLIC glassbox_devices PRIVATE nlohmann_json::nlohmann_json PNG::PNG)
-set_source_files_properties(cli/commands.cpp PROPERTIES COMPILE_DEFINITIONS GLASSBOX_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(base/program.cpp PROPERTIES COMPILE_DEFINITIONS GLASSBOX_VERSION="${PROJECT_VERSION}")
 
 # Links files into a target as data, for gui/embed.h.
 function(glassbox_embed target)

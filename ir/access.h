@@ -38,13 +38,18 @@ struct Access {
     bool isAligned() const { return (address & lowMask(mode.alignLog2)) == 0; }
 };
 
+enum class AccessResult : u8 {
+    Done,
+    Faulted,  // The CPU has an exception pending.
+    Watched,  // A debugger stops before the instruction. Nothing has happened, and nothing is pending.
+};
+
 // Serves the accesses that miss the TLB.
 class MemoryPort {
 public:
     virtual ~MemoryPort() = default;
 
-    // Returns false if the access faults; the CPU then has an exception pending.
-    virtual bool access(const Access& access, void* data) = 0;
+    virtual AccessResult access(const Access& access, void* data) = 0;
     // Does the access only if it takes no time of its own, and leaves all code and cached translations valid.
     // On false, nothing that the guest can see has happened. It uses no host floating point.
     virtual bool accessQuietly(const Access& access, void* data) = 0;

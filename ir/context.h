@@ -19,6 +19,7 @@ enum class Stop : u8 {
     Replay,   // The JIT cannot finish the instruction at pc; the interpreter must run it.
     Faulted,  // The instruction at pc was abandoned, and the CPU has an exception pending.
     Trapped,  // The instruction at pc was abandoned, with Context::trapCode and trapDetail.
+    Watched,  // The interpreter abandoned the instruction at pc for AccessResult::Watched.
 };
 
 // One CPU as the engines see it.
@@ -30,7 +31,7 @@ struct Context {
     MemoryPort* memory = nullptr;
     TlbTable* tlb = nullptr;
     TlbTable* otherTlb = nullptr;  // For AccessMode::otherPrivilege.
-    u64 modeId = 0;                // The low bits of TlbTable::CodeEntry::tag. Not 0 while code runs.
+    u64 keyId = 0;                 // The low bits of TlbTable::CodeEntry::tag. Not 0 while code runs.
 
     u64 pc = 0;      // Exact outside a region, during a helper call, and in MemoryPort::access().
     i64 budget = 0;  // Steps left. Each mark takes one, so an abandoned instruction counts too.

@@ -18,7 +18,7 @@ struct TlbTable {
         u64 writablePage;  // Like writePage, but also set where writes must be watched.
     };
     struct alignas(32) CodeEntry {
-        u64 tag;           // The virtual page ORed with the mode's id.
+        u64 tag;           // The virtual page ORed with Context::keyId.
         u64 linkKey;       // The virtual page plus the code page's id, which is below 2^22.
         u32* entryPoints;  // For each instruction, its Jit::Entry::gate, or 0.
         u64 hostOffset;

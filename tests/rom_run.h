@@ -20,8 +20,8 @@ public:
         config.engine = {.engine = engine, .compileAfter = compileAfter, .verifyIr = true};
         const auto machine =
             std::ranges::find(devices::boards(), board, &devices::Board::name)->build(config, *this);
-        machine->inputs().pushNumber(emu::Channel::Date, 0);
-        machine->inputs().pushNumber(emu::Channel::Entropy, 0);
+        machine->inputs().pushNumber(emu::channel::kDate, 0);
+        machine->inputs().pushNumber(emu::channel::kEntropy, 0);
         machine->boot();
         ending = machine->run(*this, kMaxSteps);
         const emu::ExecutionStats& stats = machine->executor().stats();

@@ -18,7 +18,7 @@ Mode aarch32Mode(const State& state, Mode mode) {
     mode.thumb = state.thumb;
     mode.itState = state.itState;
     mode.bigEndian = state.bigEndian;
-    mode.setBank(&bankOf(state.processorMode) - kBanks.data());
+    mode.bank = &bankOf(state.processorMode) - kBanks.data();
     mode.simdDisabled = bitSet(state.cpacr, kCpacrAsedisBit);
     return mode;
 }
@@ -127,7 +127,7 @@ bool ArmCpu::callSemihosting() {
     return call != nullptr;
 }
 
-u32 ArmCpu::mode() const {
+Mode ArmCpu::mode() const {
     const bool atEl1 = state_.el != 0;
     const u64 fpAccess = bitField(state_.cpacr, kCpacrFpenShift, 2);
     const Mode system{
@@ -135,22 +135,25 @@ u32 ArmCpu::mode() const {
         .el = atEl1,
         .usesSpEl1 = state_.usesSpEl1,
         .checksAlignment = (state_.sctlr & sctlr::kA) != 0,
-        .checksSpAlignment = (state_.sctlr & (atEl1 ? sctlr::kSa : sctlr::kSa0)) != 0,
+        .checksSpAlignment = !state_.aarch32 && (state_.sctlr & (atEl1 ? sctlr::kSa : sctlr::kSa0)) != 0,
         .illegalState = state_.illegalState,
     };
     const Mode debug = usesDebug(state_) ? debugMode(state_) : Mode{};
     const Mode halves{.flushHalvesToZero = bitSet(state_.fpcr, kFpcrFz16Bit)};
     const Mode narrow = state_.aarch32 ? aarch32Mode(state_, system) : system;
-    return std::bit_cast<u32>(narrow) | std::bit_cast<u32>(halves) | std::bit_cast<u32>(debug) |
-           state_.fpcr >> kFpcrControlShift;
+    return std::bit_cast<Mode>(narrow.bits() | halves.bits() | debug.bits() |
+                               state_.fpcr >> kFpcrControlShift);
 }
 
-u32 ArmCpu::modeTag(u32 mode) const {
-    return std::bit_cast<u32>(Mode{.thumb = std::bit_cast<Mode>(mode).aarch32});
+emu::CodeSpace ArmCpu::codeSpaceOf(emu::CodeKey key) const {
+    if (Mode::of(key, 0).aarch32) {
+        return {.key = key, .variantMask = 1, .hasPassingKeys = true};
+    }
+    return {.key = key, .alignmentLog2 = 2};
 }
 
 unsigned ArmCpu::lift(emu::Lifter& lifter) const {
-    if (std::bit_cast<Mode>(lifter.mode()).aarch32) {
+    if (Mode::of(lifter.key(), lifter.variant()).aarch32) {
         a32::Translator translator{lifter, model_, systemRegisters_};
         a32::translate(translator);
         return translator.length();

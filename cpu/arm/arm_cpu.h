@@ -6,6 +6,7 @@
 
 #include "cpu/arm/generic_timer.h"
 #include "cpu/arm/mmu.h"
+#include "cpu/arm/mode.h"
 #include "cpu/arm/model.h"
 #include "cpu/arm/named_registers.h"
 #include "cpu/arm/state.h"
@@ -57,8 +58,12 @@ public:
 
     const ir::StateLayout& layout() const override { return layout_; }
     unsigned instructionAlignmentLog2() const override { return state_.thumb ? 1 : 2; }
-    u32 mode() const override;
-    u32 modeTag(u32 mode) const override;
+    Mode mode() const;
+    emu::CodeKey codeKey() const override { return mode().key(); }
+    emu::CodeSpace codeSpaceOf(emu::CodeKey key) const override;
+    u64 codePointerTo(u64 address) const override {
+        return address | (state_.aarch32 && state_.thumb ? 1 : 0);
+    }
     unsigned lift(emu::Lifter& lifter) const override;
 
     emu::AddressSpaces addressSpaces() const override;

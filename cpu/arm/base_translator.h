@@ -25,7 +25,7 @@ public:
     BaseTranslator(emu::Lifter& lifter, const Model& model, const SystemRegisters& systemRegisters)
         : Builder(lifter.region()), lifter_(lifter), model_(model), systemRegisters_(systemRegisters) {}
 
-    Mode mode() const { return std::bit_cast<Mode>(lifter_.mode()); }
+    Mode mode() const { return Mode::of(lifter_.key(), lifter_.variant()); }
     const Model& model() const { return model_; }
     const SystemRegisters& systemRegisters() const { return systemRegisters_; }
     // The instruction's address and its control flow.

@@ -24,7 +24,7 @@ void ArmCpu::trap(u64 code, u64 detail) {
 emu::ExceptionRecord ArmCpu::startRecord(emu::ExceptionRecord::Kind kind, u32 code) const {
     return {.kind = kind,
             .code = code,
-            .from = {.pc = pc(), .mode = mode()},
+            .from = {.pc = pc(), .mode = mode().bits()},
             .wasMasked = (state_.daif & pstate::kI) != 0};
 }
 
@@ -45,7 +45,11 @@ void ArmCpu::deliverException() {
     if (isCall) {
         skipInstruction();
     }
-    state_.el1IsAarch32 ? deliverToAarch32(record) : deliverToAarch64(record);
+    if (state_.el1IsAarch32) {
+        deliverToAarch32(record);
+    } else {
+        deliverToAarch64(record);
+    }
     record.handler = pc();
     exceptions().note(record, steps());
 }
@@ -71,8 +75,11 @@ bool ArmCpu::takeInterrupt() {
     }
     const bool isFast = (unmasked & pstate::kF) != 0;
     emu::ExceptionRecord record = startRecord(Kind::Interrupt, isFast ? 1 : 0);
-    state_.el1IsAarch32 ? enterAarch32Handler(isFast ? Vector::Fiq : Vector::Irq)
-                        : enterHandler(isFast ? kFiq : kIrq);
+    if (state_.el1IsAarch32) {
+        enterAarch32Handler(isFast ? Vector::Fiq : Vector::Irq);
+    } else {
+        enterHandler(isFast ? kFiq : kIrq);
+    }
     record.handler = pc();
     exceptions().note(record, steps());
     return true;

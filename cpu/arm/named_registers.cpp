@@ -115,7 +115,11 @@ void addPrivilegedAarch32(List& list) {
 
 List listNamedRegisters(const Model& model, const SystemRegisters& systemRegisters) {
     List list;
-    model.hasAarch64 ? addAarch64(list) : addPrivilegedAarch32(list);
+    if (model.hasAarch64) {
+        addAarch64(list);
+    } else {
+        addPrivilegedAarch32(list);
+    }
     addAarch32(list);
     for (const SystemRegister& each :
          model.hasAarch64 ? systemRegisters.inAarch64() : systemRegisters.inAarch32()) {

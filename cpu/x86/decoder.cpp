@@ -230,7 +230,7 @@ Decoder::Translate Decoder::find(const ZydisDecodedInstruction& info, Mode mode)
 const ZydisDecoder& Decoder::zydis(Mode mode) const { return decoders_[widthsIndex(mode)]; }
 
 unsigned Decoder::lift(emu::Lifter& lifter) const {
-    const auto mode = std::bit_cast<Mode>(lifter.mode());
+    const auto mode = std::bit_cast<Mode>(lifter.key());
     const ZydisDecoder* decoder = &zydis(mode);
     Instruction instruction;
     ZydisDecodedInstruction& info = instruction.info;

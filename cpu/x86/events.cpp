@@ -89,7 +89,7 @@ void X86Cpu::reviewX87Error() {
 
 emu::CodeLocation X86Cpu::location() const {
     const Segment& code = state_.segments[Cs];
-    return {pc(), state_.is64Bit() ? 0 : code.base, mode(), code.selector};
+    return {pc(), state_.is64Bit() ? 0 : code.base, std::bit_cast<u64>(state_.mode()), code.selector};
 }
 
 emu::ExceptionRecord X86Cpu::recordOf(emu::ExceptionRecord::Kind kind, u8 vector) const {

@@ -5,27 +5,28 @@
 namespace glassbox::x86 {
 
 // Long is IA-32e mode: 64-bit code, or compatibility mode.
-enum class Operation : u32 { Real, Protected, Virtual8086, Long };
+enum class Operation : u64 { Real, Protected, Virtual8086, Long };
 
 // All the state that translation may depend on.
 struct Mode {
-    u32 simd : 16 = 0;  // From simdMode().
+    u64 simd : 16 = 0;  // From simdMode().
 
     Operation operation : 2 = Operation::Real;
-    u32 is64Bit : 1 = 0;
-    u32 bigCode : 1 = 0;   // CS.D, outside 64-bit mode.
-    u32 bigStack : 1 = 0;  // SS.B, likewise.
-    u32 cpl : 2 = 0;
-    u32 passesIopl : 1 = 0;  // CPL <= IOPL
+    u64 is64Bit : 1 = 0;
+    u64 bigCode : 1 = 0;   // CS.D, outside 64-bit mode.
+    u64 bigStack : 1 = 0;  // SS.B, likewise.
+    u64 cpl : 2 = 0;
+    u64 passesIopl : 1 = 0;  // CPL <= IOPL
     // By SegmentId, for ES, CS, SS and DS in protected and compatibility mode: nothing to add or check.
-    u32 flatSegments : 4 = 0;
-    u32 stringsGoDown : 1 = 0;  // DF
-    u32 checksAlignment : 1 = 0;
-    u32 debugs : 1 = 0;  // TF is set, or a breakpoint is enabled.
-    u32 allowsFsGsBase : 1 = 0;
+    u64 flatSegments : 4 = 0;
+    u64 stringsGoDown : 1 = 0;  // DF
+    u64 checksAlignment : 1 = 0;
+    u64 debugs : 1 = 0;  // TF is set, or a breakpoint is enabled.
+    u64 allowsFsGsBase : 1 = 0;
+    u64 unused : 32 = 0;
 
     bool usesDescriptors() const { return operation == Operation::Protected || operation == Operation::Long; }
 };
-static_assert(sizeof(Mode) == sizeof(u32));
+static_assert(sizeof(Mode) == sizeof(u64));
 
 }  // namespace glassbox::x86

@@ -11,8 +11,9 @@ using Registers = std::vector<NamedRegister>;
 // `field` picks a member of a State, const or not.
 template <typename Field>
 void addPlain(Registers& registers, std::string name, Field field, unsigned bits = 64) {
-    registers.push_back({std::move(name), bits, [=](const X86Cpu& cpu) { return Bits{field(cpu.state())}; },
-                         [=](X86Cpu& cpu, const Bits& value) { field(cpu.state()) = value.low(); }});
+    registers.push_back(
+        {std::move(name), bits, [=](const X86Cpu& cpu) { return Bits{field(cpu.state())}; },
+         [=](X86Cpu& cpu, const Bits& value) { field(cpu.state()) = value.truncated(bits).low(); }});
 }
 
 void derive(Segment& segment) {
@@ -51,6 +52,39 @@ constexpr std::array kSystemRegisters{
     SystemRegister{"dr7", &State::dr7},
     SystemRegister{"kernel_gs_base", &State::kernelGsBase},
 };
+
+struct NamedMsr {
+    const char* name;
+    u64 Msrs::*field;
+};
+
+constexpr std::array kNamedMsrs{
+    NamedMsr{"msr_star", &Msrs::star},
+    NamedMsr{"msr_lstar", &Msrs::lstar},
+    NamedMsr{"msr_cstar", &Msrs::cstar},
+    NamedMsr{"msr_fmask", &Msrs::fmask},
+    NamedMsr{"msr_sysenter_cs", &Msrs::sysenterCs},
+    NamedMsr{"msr_sysenter_esp", &Msrs::sysenterEsp},
+    NamedMsr{"msr_sysenter_eip", &Msrs::sysenterEip},
+    NamedMsr{"msr_tsc_aux", &Msrs::tscAux},
+    NamedMsr{"msr_pat", &Msrs::pat},
+    NamedMsr{"msr_debugctl", &Msrs::debugControl},
+};
+
+// State that only an operating system sees, and mostly not as a register.
+void addHiddenRegisters(Registers& registers) {
+    addPlain(
+        registers, "cpl", [](auto& state) -> auto& { return state.cpl; }, 2);
+    for (unsigned number = 0; number < State{}.pdptes.size(); ++number) {
+        addPlain(
+            registers,
+            "pdpte" + std::to_string(number), [=](auto& state) -> auto& { return state.pdptes[number]; });
+    }
+    for (const NamedMsr& each : kNamedMsrs) {
+        addPlain(
+            registers, each.name, [=](auto& state) -> auto& { return state.msrs.*each.field; });
+    }
+}
 
 void visitSegment(emu::StateVisitor& v, std::string_view name, Segment& segment) {
     v.enter(name);
@@ -100,6 +134,7 @@ std::vector<NamedRegister> X86Cpu::nameRegisters() {
             "dr" + std::to_string(number), [=](auto& state) -> auto& { return state.breakpoints[number]; });
     }
     addSimdRegisters(registers);
+    addHiddenRegisters(registers);
     return registers;
 }
 

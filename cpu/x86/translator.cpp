@@ -212,7 +212,11 @@ Value Translator::load(Type type, const Address& address, const AccessOptions& o
 void Translator::store(const Address& address, Value value, const AccessOptions& options) {
     const Value at = linear(address, typeOf(value).bytes(), true, options.condition);
     const ir::AccessMode access = accessMode(typeOf(value), address.segment, options);
-    options.condition ? storeIf(options.condition, at, value, access) : Builder::store(at, value, access);
+    if (options.condition) {
+        storeIf(options.condition, at, value, access);
+    } else {
+        Builder::store(at, value, access);
+    }
 }
 
 void Translator::setFlags(const Flags& flags) {

@@ -49,7 +49,7 @@ public:
           lifter_(lifter),
           model_(model),
           instruction_(instruction),
-          mode_(std::bit_cast<Mode>(lifter.mode())) {}
+          mode_(std::bit_cast<Mode>(lifter.key())) {}
 
     emu::Lifter& flow() { return lifter_; }
     const Model& model() const { return model_; }

@@ -8,6 +8,7 @@
 #include "cpu/x86/inspect/x86_inspector.h"
 #include "cpu/x86/system/control.h"
 #include "cpu/x86/system/descriptor.h"
+#include "ir/hash.h"
 
 namespace glassbox::x86 {
 
@@ -154,7 +155,7 @@ u64 X86Cpu::nextRandomNumber() {
         return randomStream_->number();
     }
     // SplitMix64.
-    u64 mixed = randomState_ += 0x9e37'79b9'7f4a'7c15;
+    u64 mixed = randomState_ += kGoldenRatio;
     mixed = (mixed ^ mixed >> 30) * 0xbf58'476d'1ce4'e5b9;
     mixed = (mixed ^ mixed >> 27) * 0x94d0'49bb'1331'11eb;
     return mixed ^ mixed >> 31;

@@ -84,7 +84,8 @@ public:
 
     const ir::StateLayout& layout() const override { return layout_; }
     unsigned instructionAlignmentLog2() const override { return 0; }
-    u32 mode() const override { return std::bit_cast<u32>(state_.mode()); }
+    emu::CodeKey codeKey() const override { return std::bit_cast<emu::CodeKey>(state_.mode()); }
+    emu::CodeSpace codeSpaceOf(emu::CodeKey key) const override { return {key}; }
     unsigned lift(emu::Lifter& lifter) const override;
 
     emu::AddressSpaces addressSpaces() const override;
@@ -101,7 +102,7 @@ public:
 
     // rax-r15, rip, rflags; es-gs, ldtr and tr, each with NAME_base, NAME_limit and NAME_attributes;
     // gdtr_base, gdtr_limit and the same for idtr; cr0, cr2-cr4, efer, xcr0, dr0-dr3, dr6, dr7,
-    // kernel_gs_base; then the x87 and vector registers.
+    // kernel_gs_base; the x87 and vector registers; cpl, pdpte0-pdpte3, and some MSRs as msr_NAME.
     std::span<const emu::RegisterInfo> registers() const override { return registerInfos_; }
     ir::Bits readRegister(unsigned index) const override { return registers_[index].read(*this); }
     void writeRegister(unsigned index, const ir::Bits& value) override {

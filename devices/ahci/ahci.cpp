@@ -11,14 +11,14 @@ constexpr unsigned kMap = 0x90, kPortControl = 0x92;
 
 }  // namespace
 
-void Ahci::connect(emu::IrqLine irq, const std::function<bool()>& isBusMaster) {
+void Ahci::connect(emu::IrqLine irq) {
     irq_ = std::move(irq);
     for (unsigned index = 0; index < kPortCount; ++index) {
         const auto note = [this, index](bool level) {
             pending_ = (pending_ & ~(1U << index)) | u32{level} << index;
             driveLine();
         };
-        ports_[index]->connect(emu::IrqLine{note}, isBusMaster);
+        ports_[index]->connect(emu::IrqLine{note});
     }
 }
 
@@ -49,8 +49,11 @@ u64 Ahci::peek(u64 offset, unsigned bytes) {
 
 void Ahci::write(u64 offset, unsigned bytes, u64 value) {
     AhciPort* port = portAt(offset);
-    port != nullptr ? port->write(offset % AhciPort::kBytes, bytes, value)
-                    : Device::write(offset, bytes, value);
+    if (port != nullptr) {
+        port->write(offset % AhciPort::kBytes, bytes, value);
+    } else {
+        Device::write(offset, bytes, value);
+    }
 }
 
 u32 Ahci::control() const { return control_ | kAhciMode; }
@@ -70,8 +73,10 @@ Ich9Sata::Ich9Sata(emu::Bus& bus, Ahci& controller) : PciFunction(bus, {0x8086, 
     addInterruptPin();
     define(kMap, 2, 0x40, 0);
     define(kPortControl, 2, lowMask(Ahci::kPortCount), lowMask(Ahci::kPortCount));
-    controller.connect(emu::IrqLine{[this](bool level) { setInterrupt(level); }},
-                       [this] { return isBusMaster(); });
+    controller.connect(interruptLine());
+    for (AhciPort* port : controller.ports()) {
+        addDmaPort(port->dma());
+    }
 }
 
 }  // namespace glassbox::devices

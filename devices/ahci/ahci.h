@@ -14,7 +14,8 @@ public:
 
     explicit Ahci(const Ports& ports) : ports_(ports) {}
 
-    void connect(emu::IrqLine irq, const std::function<bool()>& isBusMaster);
+    void connect(emu::IrqLine irq);
+    const Ports& ports() const { return ports_; }
 
     std::span<const emu::Register> registers() const override;
     u64 read(u64 offset, unsigned bytes) override { return peek(offset, bytes); }

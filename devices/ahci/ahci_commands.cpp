@@ -28,21 +28,25 @@ void AhciPort::schedule() {
 }
 
 void AhciPort::work() {
-    if (!isBusMaster_()) {
+    if (!dma_.isEnabled()) {
         return fail(kHostBusFatal, "the controller is not a bus master");
     }
-    progress_.slot == kNoSlot ? begin() : proceed();
+    if (progress_.slot == kNoSlot) {
+        begin();
+    } else {
+        proceed();
+    }
 }
 
 void AhciPort::begin() {
     // Slots take turns.
     lastSlot_ = (lastSlot_ + std::countr_zero(std::rotr(issued_, static_cast<int>(lastSlot_)))) % kSlotCount;
     std::array<u8, kHeaderBytes> header{};
-    bus_.copyFromGuest(headerAddress(), header);
+    dma_.read(headerAddress(), header);
     progress_ = {littleEndian(header, kTableOffset, 8) & ~u64{0x7f}, lastSlot_,
                  static_cast<u32>(littleEndian(header, 0, 4))};
     std::array<u8, fis::kBytes> request{};
-    bus_.copyFromGuest(progress_.table, request);
+    dma_.read(progress_.table, request);
     if (request[fis::kType] != fis::kToDevice) {
         return fail(kTaskFileError, "a command does not begin with a register FIS");
     }
@@ -61,10 +65,14 @@ void AhciPort::begin() {
     }
     taskFile_ = Drive::kBusy;
     const u8 code = request[fis::kCommandOrStatus];
-    code == Drive::kDiagnose ? drive_->diagnose() : drive_->startCommand(code);
+    if (code == Drive::kDiagnose) {
+        drive_->diagnose();
+    } else {
+        drive_->startCommand(code);
+    }
     if (drive_->wantsPacket()) {
         Bytes packet(drive_->wantedBytes());
-        bus_.copyFromGuest(progress_.table + kPacketOffset, packet);
+        dma_.read(progress_.table + kPacketOffset, packet);
         sendBlock(packet);
     }
     proceed();
@@ -111,12 +119,16 @@ void AhciPort::proceed() {
 bool AhciPort::moveData(std::span<u8> data, bool toMemory) {
     while (!data.empty() && progress_.region < progress_.header >> 16) {
         std::array<u8, kRegionBytes> region{};
-        bus_.copyFromGuest(progress_.table + kRegionsOffset + progress_.region * kRegionBytes, region);
+        dma_.read(progress_.table + kRegionsOffset + progress_.region * kRegionBytes, region);
         const u64 address = (littleEndian(region, 0, 8) & ~u64{1}) + progress_.regionOffset;
         const u64 length = (bitField(littleEndian(region, 12, 4), 0, 22) | 1) + 1;
         const u64 room = length - std::min<u64>(length, progress_.regionOffset);
         const std::span<u8> part = data.first(std::min<u64>(room, data.size()));
-        toMemory ? bus_.copyToGuest(address, part) : bus_.copyFromGuest(address, part);
+        if (toMemory) {
+            dma_.write(address, part);
+        } else {
+            dma_.read(address, part);
+        }
         data = data.subspan(part.size());
         progress_.movedBytes += part.size();
         progress_.regionOffset += part.size();
@@ -126,7 +138,7 @@ bool AhciPort::moveData(std::span<u8> data, bool toMemory) {
             events_ |= bitSet(region.back(), 7) ? u32{kRegionDone} : 0;
         }
     }
-    bus_.copyToGuest(headerAddress() + kMovedOffset, Bytes{}.le(4, progress_.movedBytes));
+    dma_.write(headerAddress() + kMovedOffset, Bytes{}.le(4, progress_.movedBytes));
     return data.empty();
 }
 

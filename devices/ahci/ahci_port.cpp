@@ -21,17 +21,12 @@ constexpr u32 kInitialiseLink = 1;                        // PxSCTL.DET
 }  // namespace
 
 AhciPort::AhciPort(emu::Clock& clock, emu::Bus& bus)
-    : clock_(clock), bus_(bus), timer_(clock, [this] { work(); }) {}
+    : clock_(clock), dma_(bus), timer_(clock, [this] { work(); }) {}
 
 void AhciPort::attach(std::unique_ptr<Drive> drive) {
     drive_ = std::move(drive);
     drive_->useSerialLink();
     drive_->connect(log(), [this] { proceed(); });
-}
-
-void AhciPort::connect(emu::IrqLine irq, std::function<bool()> isBusMaster) {
-    irq_ = std::move(irq);
-    isBusMaster_ = std::move(isBusMaster);
 }
 
 std::span<const emu::Register> AhciPort::registers() const {
@@ -162,9 +157,9 @@ void AhciPort::receiveFis(u8 type, bool interrupts) {
         contents[fis::kEndingStatus] = status;
         storeLittleEndian(contents, fis::kTransferCount, 2, progress_.pioBytes);
     }
-    if (receivesFises() && isBusMaster_()) {
-        bus_.copyToGuest((u64{fisHigh_} << 32 | fisLow_) + (isPioSetup ? kPioSetupPlace : kRegisterFisPlace),
-                         contents);
+    if (receivesFises() && dma_.isEnabled()) {
+        dma_.write((u64{fisHigh_} << 32 | fisLow_) + (isPioSetup ? kPioSetupPlace : kRegisterFisPlace),
+                   contents);
     }
     taskFile_ = error << 8 | status;
     raise(!interrupts ? 0 : isPioSetup ? u32{kPioSetupFis} : u32{kRegisterFis});

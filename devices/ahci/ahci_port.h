@@ -2,6 +2,7 @@
 
 #include "devices/ide/drive.h"
 #include "emu/bus/device.h"
+#include "emu/bus/dma_port.h"
 #include "emu/bus/irq_line.h"
 
 namespace glassbox::devices {
@@ -15,7 +16,8 @@ public:
     AhciPort(emu::Clock& clock, emu::Bus& bus);
 
     void attach(std::unique_ptr<Drive> drive);
-    void connect(emu::IrqLine irq, std::function<bool()> isBusMaster);
+    void connect(emu::IrqLine irq) { irq_ = std::move(irq); }
+    emu::DmaPort& dma() { return dma_; }
     // A reset of the controller spares the addresses.
     void resetWithController();
 
@@ -72,9 +74,8 @@ private:
     void release();
 
     emu::Clock& clock_;
-    emu::Bus& bus_;
+    emu::DmaPort dma_;
     emu::IrqLine irq_;
-    std::function<bool()> isBusMaster_;
     emu::Timer timer_;
     std::unique_ptr<Drive> drive_;
 

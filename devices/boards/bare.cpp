@@ -59,6 +59,69 @@ std::function<void()> addArm(emu::Machine& machine, std::string_view isa, u64 en
     return [&cpu, set, entry, tables] { cpu.resetToFlatUserMode(entry, tables, set); };
 }
 
+void enterRingZero(x86::X86Cpu& cpu, bool is64Bit) {
+    using namespace x86;
+    constexpr u16 kCodeSelector = 0x08, kDataSelector = 0x10;
+    cpu.resetToFlatUserMode(BareBoard::kRamBase, kPageTables);
+    State& state = cpu.state();
+    state.cpl = 0;
+    state.segments.fill(Segment::flat(kDataSelector, attribute::kPlainData | attribute::kBig, 0));
+    state.segments[Cs] = Segment::flat(
+        kCodeSelector, attribute::kPlainCode | (is64Bit ? attribute::kLong : attribute::kBig), 0);
+    if (!is64Bit) {
+        state.efer = state.cr3 = 0;
+        state.cr0 &= ~cr0::kPg;
+        state.cr4 &= ~cr4::kPae;
+    }
+}
+
+void enterRealMode(x86::X86Cpu& cpu) {
+    constexpr unsigned kParagraphBytes = 16;
+    cpu.reset();
+    cpu.state().gpr = {};
+    x86::Segment& code = cpu.state().segments[x86::Cs];
+    code = x86::Segment::make(BareBoard::kRamBase / kParagraphBytes, BareBoard::kRamBase, code.limit,
+                              code.attributes);
+    cpu.setPc(BareBoard::kRamBase);
+}
+
+std::function<void()> addPrivilegedX86(emu::Machine& machine, std::string_view isa) {
+    auto& cpu = machine.makeCpu<x86::X86Cpu>(*x86::findModel("max"), machine.clock(), machine.bus());
+    return [&cpu, isRealMode = isa == "x86-16", is64Bit = isa == "x86-64"] {
+        if (isRealMode) {
+            enterRealMode(cpu);
+        } else {
+            enterRingZero(cpu, is64Bit);
+        }
+        cpu.seedRandomNumbers(0);
+    };
+}
+
+std::function<void()> addPrivilegedArm(emu::Machine& machine, std::string_view isa) {
+    const arm::Model& model = *arm::findModel(isa == "a64" ? "max" : "max,aarch64=off");
+    auto& cpu = machine.makeCpu<arm::ArmCpu>(model, machine.clock(), machine.bus());
+    const u64 thumb = isa == "t32" ? 1 : 0;
+    const u64 accessToFloats = model.hasAarch64 ? 0b11 : 0b1111;  // AArch32 has a field for each coprocessor.
+    return [&cpu, thumb, accessToFloats] {
+        cpu.reset(BareBoard::kRamBase | thumb);
+        cpu.state().cpacr = accessToFloats << arm::kCpacrFpenShift;
+        cpu.state().fpexc = arm::kFpexcEnable;
+    };
+}
+
+std::unique_ptr<emu::Machine> buildPrivileged(const BareBoard& board, const emu::EngineOptions& options) {
+    auto machine = std::make_unique<emu::Machine>(BareBoard::kPrivilegedRamBytes + kTableBytes, options);
+    machine->bus().mapRam(0, BareBoard::kPrivilegedRamBytes);
+    machine->bus().mapRam(kPageTables, kTableBytes, BareBoard::kPrivilegedRamBytes);
+    machine->onBoot([reset = board.isa.starts_with("x86") ? addPrivilegedX86(*machine, board.isa)
+                                                          : addPrivilegedArm(*machine, board.isa),
+                     load = board.load] {
+        reset();
+        load();
+    });
+    return machine;
+}
+
 std::unique_ptr<emu::Machine> buildForRealMode(const BareBoard& board, const emu::EngineOptions& options) {
     const u64 ramBytes = board.flatBytes.value_or(BareBoard::kRealModeRamBytes);
     auto machine = std::make_unique<emu::Machine>(ramBytes, options);
@@ -83,6 +146,9 @@ std::unique_ptr<emu::Machine> buildForRealMode(const BareBoard& board, const emu
 }  // namespace
 
 std::unique_ptr<emu::Machine> BareBoard::build(const emu::EngineOptions& options) const {
+    if (isPrivileged) {
+        return buildPrivileged(*this, options);
+    }
     if (isa == "x86-16") {
         return buildForRealMode(*this, options);
     }
@@ -101,15 +167,18 @@ std::unique_ptr<emu::Machine> BareBoard::build(const emu::EngineOptions& options
     return machine;
 }
 
-u64 BareBoard::unwind(emu::Cpu& cpu, const emu::ExceptionRecord& exception) {
+u64 BareBoard::numberOf(const emu::Cpu& cpu, const emu::ExceptionRecord& exception) {
+    const bool isArm = dynamic_cast<const arm::ArmCpu*>(&cpu) != nullptr;
+    return isArm ? static_cast<u64>(arm::classOf(exception.code)) : exception.code;
+}
+
+void BareBoard::unwind(emu::Cpu& cpu, const emu::ExceptionRecord& exception) {
     cpu.setPc(exception.from.pc);
-    auto* armCpu = dynamic_cast<arm::ArmCpu*>(&cpu);
-    if (armCpu == nullptr) {
+    if (auto* armCpu = dynamic_cast<arm::ArmCpu*>(&cpu)) {
+        armCpu->state().setPstate(armCpu->state().spsr);
+    } else {
         dynamic_cast<x86::X86Cpu&>(cpu).events().activity = x86::EventState::Activity::Running;
-        return exception.code;
     }
-    armCpu->state().setPstate(armCpu->state().spsr);
-    return static_cast<u64>(arm::classOf(exception.code));
 }
 
 }  // namespace glassbox::devices

@@ -13,6 +13,8 @@ struct BareBoard {
     static constexpr u64 kRamBytes = 0x2'0000;
     // In real mode RAM starts at 0.
     static constexpr u64 kRealModeRamBytes = 16 << 20;
+    // So it does for a privileged program, which starts at kRamBase too.
+    static constexpr u64 kPrivilegedRamBytes = 1 << 20;
 
     // x86-64, x86-32, a64, a32 and t32 run in user mode, and x86-16 in real mode.
     std::string_view isa;
@@ -21,11 +23,15 @@ struct BareBoard {
     std::function<void()> load;
     // If given, RAM has this size and starts at 0, and every address is mapped.
     std::optional<u64> flatBytes;
+    // The program starts in ring 0, at EL1 or in Supervisor mode. Only x86-64 has paging on, and maps each
+    // address to itself.
+    bool isPrivileged = false;
 
     std::unique_ptr<emu::Machine> build(const emu::EngineOptions& options) const;
-    // Takes a user program's CPU back to the instruction that raised the exception. Returns its vector, or
-    // on Arm its class.
-    static u64 unwind(emu::Cpu& cpu, const emu::ExceptionRecord& exception);
+    // The exception's vector, or on Arm its class.
+    static u64 numberOf(const emu::Cpu& cpu, const emu::ExceptionRecord& exception);
+    // Takes a user program's CPU back to the instruction that raised the exception.
+    static void unwind(emu::Cpu& cpu, const emu::ExceptionRecord& exception);
 };
 
 }  // namespace glassbox::devices

@@ -94,6 +94,8 @@ std::unique_ptr<emu::Machine> makeMachine(u64 ramBytes, const BoardConfig& confi
     auto machine = std::make_unique<emu::Machine>(ramBytes, config.engine);
     if (config.revision >= 3) {
         machine->acceptSteering();
+    } else {
+        machine->bus().confineDmaToRam();
     }
     return machine;
 }

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
-#include "emu/code/executor.h"
-#include "emu/host/folder_spec.h"
+#include "devices/models/version1.h"
+#include "devices/paravirtual/debug_ports.h"
+#include "emu/code/engine_options.h"
 #include "emu/host/media.h"
 #include "emu/io/char_sink.h"
 #include "emu/io/network.h"
+#include "emu/processor/cpu.h"
 
 // What the user asks of a board. Snapshots and recordings hold what visitState() shows, which must be all
 // that the guest could tell. A field that an older file lacks keeps its default.
@@ -29,41 +31,6 @@ struct DriveConfig {
         v("disk", disk)("bus", bus)("index", index)("isCdrom", isCdrom)("id", id)("bootIndex", bootIndex);
         v("serial", serial);
     }
-};
-
-struct PciAddress {
-    unsigned slot, function;
-
-    bool operator==(const PciAddress&) const = default;
-};
-
-// A device that the user adds, on PCI or on virtio-mmio.
-struct DeviceConfig {
-    // Snapshots hold these numbers, so a new one goes at the end.
-    enum class Kind : u8 { PciTest, Block, Network, Entropy, Console, Share, Keyboard, Mouse, Tablet, E1000 };
-
-    Kind kind = Kind::PciTest;
-    bool isOnPci = true;
-    std::optional<PciAddress> pciAddress;
-    std::optional<u32> mmioSlot;
-    bool hasLegacy = true, hasModern = true;  // The interfaces of virtio. On virtio-mmio it has one.
-    std::string backend;                      // The id of its drive or its network, if it has one.
-    std::string label;                        // A disk's serial number, or a share's mount tag.
-    std::array<u8, 6> mac{};
-    emu::FolderSpec folder;
-
-    bool isCard() const { return kind == Kind::Network || kind == Kind::E1000; }
-    void visitState(emu::StateVisitor& v) {
-        v("kind", kind)("isOnPci", isOnPci)("pciAddress", pciAddress)("mmioSlot", mmioSlot);
-        v("hasLegacy", hasLegacy)("hasModern", hasModern)("backend", backend)("label", label);
-        v("mac", mac)("folder", folder);
-    }
-};
-
-struct PortRange {
-    u32 first, count;
-
-    void visitState(emu::StateVisitor& v) { v("first", first)("count", count); }
 };
 
 // The far end of the virtio console.
@@ -92,6 +59,7 @@ struct NetworkConfig {
 };
 
 inline constexpr std::string_view kBootLetters = "acdn";  // Floppy, hard disk, CD-ROM and network.
+inline constexpr unsigned kMostSerialPorts = 4;
 inline constexpr unsigned kMostCpus = emu::Cpu::kMostInAMachine;
 
 // An empty string was not given.
@@ -113,7 +81,6 @@ struct BoardConfig {
     std::vector<NetworkConfig> networks;
     std::vector<DeviceConfig> devices;
     std::optional<VirtioSerialConfig> virtioSerial;
-    bool hasRamfb = false;
     u32 revision = kLatestRevision;
 
     // virt
@@ -133,33 +100,36 @@ struct BoardConfig {
     std::vector<emu::CharSink*> furtherSerialPorts;
     bool hasSerialConsole = false;  // The firmware copies its screen to the serial port.
     emu::CharSink* debugConsole = nullptr;
-    u16 debugConsolePort = 0xe9;
-    std::optional<PortRange> debugExit;
-    bool hasPcTestDevice = false;
+    u16 debugConsolePort = DebugConsole::kUsualPort;
 
-    bool has(DeviceConfig::Kind kind) const {
-        return std::ranges::count(devices, kind, &DeviceConfig::kind) != 0;
+    // The first of that model, or null.
+    const DeviceConfig* find(const DeviceModel& model) const {
+        const auto found =
+            std::ranges::find_if(devices, [&](const DeviceConfig& each) { return each.is(model); });
+        return found == devices.end() ? nullptr : &*found;
     }
+    bool has(const DeviceModel& model) const { return find(model) != nullptr; }
     bool hasWritableDrive() const {
         return std::ranges::any_of(drives, [](const DriveConfig& drive) {
             return !drive.disk.isReadOnly && !drive.disk.path.empty();
         });
     }
-    unsigned mmioDeviceCount() const { return std::ranges::count(devices, false, &DeviceConfig::isOnPci); }
 
     void visitState(emu::StateVisitor& v) {
         v("revision", revision)("cpu", cpu)("cpuCount", cpuCount)("ramBytes", ramBytes);
         v("kernel", kernel)("initrd", initrd)("commandLine", commandLine)("bios", bios);
         v("drives", drives)("networks", networks);
-        v("devices", devices)("hasRamfb", hasRamfb);
+        v("devices", devices);
+        if (v.has("hasRamfb")) {
+            loadVersion1BoardDevices(v, devices);
+        }
 
         v("hasHighMemory", hasHighMemory)("gicVersion", gicVersion)("dtb", dtb);
         v("virtioSerial", virtioSerial)("semihosting", semihosting);
 
         v("bootOrder", bootOrder)("hasBootMenu", hasBootMenu)("hasVga", hasVga);
-        v("serialPortCount", serialPortCount)("hasSerialConsole", hasSerialConsole)("debugConsolePort",
-                                                                                    debugConsolePort);
-        v("debugExit", debugExit)("hasPcTestDevice", hasPcTestDevice);
+        v("serialPortCount", serialPortCount)("hasSerialConsole", hasSerialConsole);
+        v("debugConsolePort", debugConsolePort);
         v("hasPit", hasPit)("hasHpet", hasHpet)("hasAcpi", hasAcpi);
     }
 };

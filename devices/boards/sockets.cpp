@@ -1,149 +1,126 @@
 #include "devices/boards/sockets.h"
 
-#include "devices/e1000/pci_card.h"
+#include "devices/models/workshop.h"
 #include "devices/paravirtual/test_devices.h"
-#include "devices/virtio/block.h"
-#include "devices/virtio/console.h"
-#include "devices/virtio/entropy.h"
-#include "devices/virtio/input.h"
-#include "devices/virtio/network.h"
 #include "devices/virtio/pci_card.h"
-#include "devices/virtio/share.h"
 #include "emu/host/shared_folder.h"
 
 namespace glassbox::devices {
 
 namespace {
 
-using Kind = DeviceConfig::Kind;
 using Layout = virtio::Transport::Layout;
+using Type = DeviceProperty::Type;
 
-class Plugger {
+class Plugger final : public Workshop {
 public:
-    Plugger(emu::Machine& machine, const BoardConfig& config, Sockets& sockets)
-        : machine_(machine), bus_(machine.bus()), config_(config), sockets_(sockets) {}
+    Plugger(emu::Machine& machine, const BoardConfig& board, Sockets& sockets)
+        : machine_(machine), board_(board), sockets_(sockets), supplies_{machine.bus(),
+                                                                         machine.clock(),
+                                                                         machine.inputs(),
+                                                                         machine.random(),
+                                                                         [&machine] { machine.endSlice(); },
+                                                                         board.revision} {}
 
     void add(const DeviceConfig& device);
     const BootOrder& bootOrder() const { return bootOrder_; }
 
 private:
-    // Devices of a kind are numbered, and the parts of one share its name.
-    template <typename Model>
-    Model& make(std::string_view kind, auto&&... arguments) {
-        name_ = fmt::format("{}{}", kind, counts_[kind]++);
-        return makePart<Model>("", std::forward<decltype(arguments)>(arguments)...);
+    const Supplies& supplies() const override { return supplies_; }
+    const DeviceConfig& config() const override { return *device_; }
+    std::shared_ptr<emu::Disk> openDisk() override {
+        return board_.media->openDisk(drive().role(), drive().disk);
     }
-    template <typename Model>
-    Model& makePart(std::string_view suffix, auto&&... arguments) {
-        return machine_.makeDevice<Model>(name_ + std::string(suffix),
-                                          std::forward<decltype(arguments)>(arguments)...);
+    std::unique_ptr<emu::Folder> openFolder() override;
+    std::optional<emu::NetworkLink> link() const override;
+    emu::CharSink* consoleOutput() override;
+    void plug(PciFunction& function) override;
+    void plug(virtio::Function& function) override;
+    emu::Device& adopt(std::string_view suffix, std::unique_ptr<emu::Device> part) override {
+        return machine_.adopt(name_ + std::string(suffix), std::move(part));
     }
 
-    PciFunction& makePciTestDevice();
-    PciFunction& makeE1000(const DeviceConfig& device);
-    virtio::Function& makeVirtio(const DeviceConfig& device);
-    void addOnMmio(const DeviceConfig& device, virtio::Function& function);
-    void addOnPci(const DeviceConfig& device, virtio::Function& function);
-    const DriveConfig& driveOf(const DeviceConfig& device) const;
-    std::optional<emu::NetworkLink> linkOf(const DeviceConfig& device) const;
-    emu::CharSink* consoleOutput();
+    void plugIntoMmio(virtio::Function& function);
+    bool hasDrive() const { return device_->model().find(Type::Drive) != nullptr; }
+    const DriveConfig& drive() const;
 
     emu::Machine& machine_;
-    emu::Bus& bus_;
-    const BoardConfig& config_;
+    const BoardConfig& board_;
     Sockets& sockets_;
-    std::map<std::string_view, unsigned> counts_;
-    std::string name_;
+    const Supplies supplies_;
+    std::map<std::string_view, unsigned> counts_;  // By model.
     BootOrder bootOrder_;
+
+    // The one that is being made.
+    const DeviceConfig* device_ = nullptr;
+    std::string name_;
 };
 
 void Plugger::add(const DeviceConfig& device) {
-    if (device.kind == Kind::PciTest || device.kind == Kind::E1000) {
-        sockets_.plug(device.kind == Kind::E1000 ? makeE1000(device) : makePciTestDevice(),
-                      device.pciAddress);
+    const DeviceModel& model = device.model();
+    if (model.make == nullptr) {
         return;
     }
-    virtio::Function& function = makeVirtio(device);
-    function.afterWork([&machine = machine_] { machine.endSlice(); });
-    device.isOnPci ? addOnPci(device, function) : addOnMmio(device, function);
+    const unsigned number = counts_[model.name]++;
+    name_ = model.stateName.empty() ? fmt::format("{}{}", model.name, number)
+                                    : fmt::format(fmt::runtime(model.stateName), number);
+    device_ = &device;
+    model.make(*this);
 }
 
-PciFunction& Plugger::makePciTestDevice() {
-    name_ = "pci-testdev";
-    auto& memory = makePart<PciTestBar>("-memory");
-    auto& ports = makePart<PciTestBar>("-ports");
-    return makePart<PciTestDevice>("", bus_, memory, ports);
-}
-
-PciFunction& Plugger::makeE1000(const DeviceConfig& device) {
-    auto& controller = make<e1000::Controller>(
-        "e1000-", bus_, machine_.clock(), machine_.inputs(), linkOf(device), device.mac,
-        [&machine = machine_] { machine.endSlice(); }, config_.revision);
-    return makePart<e1000::PciCard>("-pci", bus_, controller,
-                                    makePart<e1000::PortWindow>("-ports", controller));
-}
-
-virtio::Function& Plugger::makeVirtio(const DeviceConfig& device) {
-    using namespace virtio;
-    emu::InputQueue& inputs = machine_.inputs();
-    switch (device.kind) {
-        case Kind::Block: {
-            const DriveConfig& drive = driveOf(device);
-            return make<Block>("virtio-blk", bus_, machine_.clock(),
-                               config_.media->openDisk(drive.role(), drive.disk), device.label,
-                               config_.revision >= 3);
-        }
-        case Kind::Network: return make<Network>("virtio-net", bus_, inputs, linkOf(device), device.mac);
-        case Kind::Entropy: return make<Entropy>("virtio-rng", bus_, inputs, machine_.random());
-        case Kind::Console: return make<Console>("virtio-serial", bus_, inputs, consoleOutput());
-        case Kind::Share:
-            return make<Share>("virtio-9p", bus_, inputs, std::make_unique<emu::SharedFolder>(device.folder),
-                               device.label, config_.revision);
-        case Kind::Keyboard: return make<KeyboardInput>("virtio-keyboard", bus_, inputs);
-        case Kind::Mouse: return make<PointerInput>("virtio-mouse", bus_, inputs, emu::Channel::Mouse);
-        case Kind::Tablet: return make<PointerInput>("virtio-tablet", bus_, inputs, emu::Channel::Pointer);
-        default: throw emu::InputError("the machine has a device of an unknown kind");
-    }
-}
-
-void Plugger::addOnMmio(const DeviceConfig& device, virtio::Function& function) {
-    const Sockets::MmioSlot slot = sockets_.takeMmioSlot(device.mmioSlot);
-    function.connect(slot.irq);
-    const Layout layout = device.hasLegacy ? Layout::LegacyMmio : Layout::Mmio;
-    bus_.mapDevice(slot.base, slot.bytes, makePart<virtio::Transport>("-mmio", function, layout));
-    if (device.kind == Kind::Block) {
-        bootOrder_.add(driveOf(device).bootIndex, fmt::format("/virtio-mmio@{:016x}/disk@0,0", slot.base));
-    }
-}
-
-void Plugger::addOnPci(const DeviceConfig& device, virtio::Function& function) {
-    using virtio::Transport;
-    auto* legacy = device.hasLegacy ? &makePart<Transport>("-legacy", function, Layout::LegacyPci) : nullptr;
-    auto* modern = device.hasModern ? &makePart<Transport>("-modern", function, Layout::Pci) : nullptr;
-    const PciAddress address =
-        sockets_.plug(makePart<virtio::PciCard>("-pci", bus_, function, legacy, modern), device.pciAddress);
-    if (device.kind == Kind::Block) {
+void Plugger::plug(PciFunction& function) {
+    const PciAddress address = sockets_.plug(function, device_->place.pciAddress);
+    if (hasDrive()) {
         const std::string number = address.function != 0 ? fmt::format(",{}", address.function) : "";
-        bootOrder_.addOnPci(driveOf(device).bootIndex,
-                            fmt::format("scsi@{:x}{}/disk@0,0", address.slot, number));
+        bootOrder_.addOnPci(
+            drive().bootIndex,
+            fmt::format("{}@{:x}{}/disk@0,0", device_->model().firmwareName, address.slot, number));
     }
 }
 
-const DriveConfig& Plugger::driveOf(const DeviceConfig& device) const {
-    const auto drive = std::ranges::find(config_.drives, device.backend, &DriveConfig::id);
-    if (drive == config_.drives.end()) {
-        throw emu::InputError(fmt::format("no drive has the id {}", emu::quote(device.backend)));
+void Plugger::plug(virtio::Function& function) {
+    using virtio::Transport;
+    const Placement& place = device_->place;
+    function.afterWork(supplies_.endSlice);
+    if (!place.isOnPci) {
+        return plugIntoMmio(function);
     }
-    return *drive;
+    auto* legacy = place.hasLegacy ? &make<Transport>("-legacy", function, Layout::LegacyPci) : nullptr;
+    auto* modern = place.hasModern ? &make<Transport>("-modern", function, Layout::Pci) : nullptr;
+    plug(make<virtio::PciCard>("-pci", machine_.bus(), function, legacy, modern));
 }
 
-std::optional<emu::NetworkLink> Plugger::linkOf(const DeviceConfig& device) const {
-    const auto network = std::ranges::find(config_.networks, device.backend, &NetworkConfig::id);
-    return network != config_.networks.end() ? std::optional{network->link} : std::nullopt;
+void Plugger::plugIntoMmio(virtio::Function& function) {
+    const Sockets::MmioSlot slot = sockets_.takeMmioSlot(device_->place.mmioSlot);
+    function.connect(slot.irq);
+    const Layout layout = device_->place.hasLegacy ? Layout::LegacyMmio : Layout::Mmio;
+    machine_.bus().mapDevice(slot.base, slot.bytes, make<virtio::Transport>("-mmio", function, layout));
+    if (hasDrive()) {
+        bootOrder_.add(drive().bootIndex, fmt::format("/virtio-mmio@{:016x}/disk@0,0", slot.base));
+    }
+}
+
+const DriveConfig& Plugger::drive() const {
+    const std::string id = device_->idOf(Type::Drive);
+    const auto found = std::ranges::find(board_.drives, id, &DriveConfig::id);
+    if (found == board_.drives.end()) {
+        throw emu::InputError(fmt::format("no drive has the id {}", emu::quote(id)));
+    }
+    return *found;
+}
+
+std::unique_ptr<emu::Folder> Plugger::openFolder() {
+    const DeviceProperty& property = *device_->model().find(Type::Folder);
+    return std::make_unique<emu::SharedFolder>(device_->get<emu::FolderSpec>(property.name));
+}
+
+std::optional<emu::NetworkLink> Plugger::link() const {
+    const auto found = std::ranges::find(board_.networks, device_->idOf(Type::Network), &NetworkConfig::id);
+    return found != board_.networks.end() ? std::optional{found->link} : std::nullopt;
 }
 
 emu::CharSink* Plugger::consoleOutput() {
-    const VirtioSerialConfig farEnd = config_.virtioSerial.value_or(VirtioSerialConfig{});
+    const VirtioSerialConfig farEnd = board_.virtioSerial.value_or(VirtioSerialConfig{});
     const auto exit = [&machine = machine_](u8 status) { machine.exit(status); };
     return farEnd.isTestDevice ? &machine_.makeDevice<ExitChardev>("testdev", exit) : farEnd.output;
 }
@@ -153,8 +130,9 @@ emu::CharSink* Plugger::consoleOutput() {
 BootOrder plugDevices(emu::Machine& machine, const BoardConfig& config, Sockets& sockets) {
     // Those that name their place come first, so that no other takes it.
     std::vector<DeviceConfig> devices = config.devices;
-    std::stable_partition(devices.begin(), devices.end(),
-                          [](const DeviceConfig& device) { return device.pciAddress || device.mmioSlot; });
+    std::stable_partition(devices.begin(), devices.end(), [](const DeviceConfig& device) {
+        return device.place.pciAddress || device.place.mmioSlot;
+    });
     Plugger plugger{machine, config, sockets};
     for (const DeviceConfig& device : devices) {
         plugger.add(device);

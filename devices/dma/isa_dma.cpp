@@ -104,9 +104,9 @@ IsaDma::Moved IsaDma::transfer(unsigned channel, std::span<u8> data) {
     for (; !moved.isLast && moved.bytes + unit <= data.size(); moved.bytes += unit) {
         const u64 address = (u64{pages_[kPageOf[channel]]} >> shift_ << 16 | current[kAddress]) << shift_;
         if (direction == Direction::ToMemory) {
-            bus_.copyToGuest(address, data.subspan(moved.bytes, unit));
+            dma_.write(address, data.subspan(moved.bytes, unit));
         } else if (direction == Direction::FromMemory) {
-            bus_.copyFromGuest(address, data.subspan(moved.bytes, unit));
+            dma_.read(address, data.subspan(moved.bytes, unit));
         }
         current[kAddress] += (mode & kDecrement) != 0 ? -1 : 1;
         moved.isLast = current[kCount]-- == 0;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "emu/bus/device.h"
+#include "emu/bus/dma_port.h"
 
 namespace glassbox::devices {
 
@@ -21,7 +22,7 @@ public:
         bool isLast = false;  // The terminal count was reached.
     };
 
-    IsaDma(emu::Bus& bus, Width width) : bus_(bus), shift_(width == Width::Word ? 1 : 0) {}
+    IsaDma(emu::Bus& bus, Width width) : dma_(bus), shift_(width == Width::Word ? 1 : 0) {}
 
     // For a device: the channel's mode decides whether `data` goes to memory, or is filled from there.
     Moved transfer(unsigned channel, std::span<u8> data);
@@ -41,7 +42,7 @@ private:
 
     void clear();
 
-    emu::Bus& bus_;
+    emu::DmaPort dma_;
     unsigned shift_;
     std::array<Channel, 4> channels_{};
     std::array<u8, kPageCount> pages_{};

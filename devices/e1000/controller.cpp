@@ -48,9 +48,13 @@ constexpr std::array kSettings{
 }  // namespace
 
 Controller::Controller(emu::Bus& bus, emu::Clock& clock, emu::InputQueue& inputs,
-                       std::optional<emu::NetworkLink> link, const Address& address,
+                       std::optional<emu::NetworkLink> link, const emu::MacAddress& address,
                        std::function<void()> afterSending, u32 boardRevision)
-    : bus_(bus),
+    : dma_(bus,
+           [this] {
+               transmit();
+               receive();
+           }),
       clock_(clock),
       inputs_(inputs),
       link_(link),
@@ -166,14 +170,8 @@ void Controller::State::visitState(emu::StateVisitor& v) {
 
 void Controller::visitState(emu::StateVisitor& v) {
     v("mac", state_)("eeprom", eeprom_)("phy", phy_)("gathered", gathered_)("held", held_);
-    v("mayUseDma", mayUseDma_)("moreToSend", moreToSend_);
-}
-
-void Controller::allowDma(bool isAllowed) {
-    if (std::exchange(mayUseDma_, isAllowed) != isAllowed) {
-        transmit();
-        receive();
-    }
+    dma_.visitEnabled(v, "mayUseDma");
+    v("moreToSend", moreToSend_);
 }
 
 void Controller::setControl(u32 value) {

@@ -5,6 +5,7 @@
 #include "devices/e1000/phy.h"
 #include "emu/base/clock.h"
 #include "emu/bus/device.h"
+#include "emu/bus/dma_port.h"
 #include "emu/bus/irq_line.h"
 #include "emu/io/network.h"
 
@@ -18,11 +19,11 @@ public:
 
     // With no link, frames go nowhere. `afterSending` lets the far end answer.
     Controller(emu::Bus& bus, emu::Clock& clock, emu::InputQueue& inputs,
-               std::optional<emu::NetworkLink> link, const Address& address,
+               std::optional<emu::NetworkLink> link, const emu::MacAddress& address,
                std::function<void()> afterSending, u32 boardRevision);
 
     void connect(emu::IrqLine irq) { irq_ = std::move(irq); }
-    void allowDma(bool isAllowed);
+    emu::DmaPort& dma() { return dma_; }
 
     std::span<const emu::Register> registers() const override;
     u64 read(u64 offset, unsigned bytes) override;
@@ -113,14 +114,13 @@ private:
     u32 freeDescriptors() const;
     void storeInDescriptor();
 
-    emu::Bus& bus_;
+    emu::DmaPort dma_;
     emu::Clock& clock_;
     emu::InputQueue& inputs_;
     const std::optional<emu::NetworkLink> link_;
     const std::function<void()> afterSending_;
     const u32 boardRevision_;
     emu::IrqLine irq_;
-    bool mayUseDma_ = false;
     Eeprom eeprom_;
     Phy phy_;
     State state_{};

@@ -11,7 +11,7 @@ constexpr unsigned kAddressBits = 6, kCommandBits = 3 + kAddressBits;
 constexpr u32 kRead = 0b110;
 }  // namespace
 
-Eeprom::Eeprom(const Address& address) {
+Eeprom::Eeprom(const emu::MacAddress& address) {
     constexpr u16 kSum = 0xbaba, kValidWithIds = 0x4403;
     for (unsigned index = 0; index < 3; ++index) {
         words_[index] = littleEndian(address, 2 * index, 2);

@@ -3,17 +3,16 @@
 #include <array>
 
 #include "emu/base/state_visitor.h"
+#include "emu/io/network.h"
 
 namespace glassbox::devices::e1000 {
-
-using Address = std::array<u8, 6>;
 
 inline constexpr u16 kVendorId = 0x8086, kDeviceId = 0x100e;
 
 // A write-protected Microwire EEPROM of 64 words, laid out as in section 5.6.
 class Eeprom {
 public:
-    explicit Eeprom(const Address& address);
+    explicit Eeprom(const emu::MacAddress& address);
 
     u16 word(unsigned index) const { return words_[index % words_.size()]; }
     void drive(bool isSelected, bool clock, bool input);

@@ -25,7 +25,8 @@ void Controller::receive() {
         if (held_.empty() && link_ && inputs_.waiting(link_->channel) != 0) {
             const std::vector<u8> frame = inputs_.takePacket(link_->channel);
             accept({frame.begin(), frame.end()});
-        } else if (!held_.empty() && isEnabled && mayUseDma_ && freeDescriptors() != 0 && lapLeft != 0) {
+        } else if (!held_.empty() && isEnabled && dma_.isEnabled() && freeDescriptors() != 0 &&
+                   lapLeft != 0) {
             storeInDescriptor();
             --lapLeft;
         } else {
@@ -95,14 +96,14 @@ void Controller::storeInDescriptor() {
     const std::size_t room = (bitSet(control, kLargeBuffers) && sizeCode != 0 ? 32768 : 2048) >> sizeCode;
     Ring& ring = state_.receiveRing;
     Descriptor descriptor{};
-    bus_.copyFromGuest(ring.headAddress(), descriptor);
+    dma_.read(ring.headAddress(), descriptor);
     const u64 buffer = littleEndian(descriptor, 0, 8);
     const std::span rest = std::span{held_}.subspan(std::min<std::size_t>(state_.heldFrom, held_.size()));
     const std::span part = rest.first(buffer == 0 ? 0 : std::min(room, rest.size()));
     const bool isLast = part.size() == rest.size();
-    bus_.copyToGuest(buffer, part);
+    dma_.write(buffer, part);
     const u32 status = kDone | kHasNoChecksums | (isLast ? kEndsPacket | state_.heldTag : 0);
-    bus_.copyToGuest(ring.headAddress() + 8, Bytes{}.le(4, part.size()).le(4, status));
+    dma_.write(ring.headAddress() + 8, Bytes{}.le(4, part.size()).le(4, status));
     state_.heldFrom += part.size();
     ring.advance();
     if (isLast) {

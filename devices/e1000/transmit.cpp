@@ -21,19 +21,23 @@ constexpr unsigned kMostWorkAtOnce = 256;
 
 void Controller::transmit() {
     Ring& ring = state_.transmitRing;
-    if (!mayUseDma_ || !bitSet(state_.transmitControl, kEnabled) || ring.pending() == 0) {
+    if (!dma_.isEnabled() || !bitSet(state_.transmitControl, kEnabled) || ring.pending() == 0) {
         return;
     }
     for (unsigned work = 0; ring.pending() != 0 && work < kMostWorkAtOnce; ring.advance()) {
         Descriptor descriptor{};
-        bus_.copyFromGuest(ring.headAddress(), descriptor);
+        dma_.read(ring.headAddress(), descriptor);
         work += 1 + takeDescriptor(descriptor);
         if ((descriptor[kCommand] & kWantsStatus) != 0) {
-            bus_.copyToGuest(ring.headAddress() + kStatus, {&kDone, 1});
+            dma_.write(ring.headAddress() + kStatus, {&kDone, 1});
             raise(kSent);
         }
     }
-    ring.pending() == 0 ? raise(kNothingToSend) : moreToSend_.fireAt(clock_.now() + emu::AccessCost::kOfBus);
+    if (ring.pending() == 0) {
+        raise(kNothingToSend);
+    } else {
+        moreToSend_.fireAt(clock_.now() + emu::AccessCost::kOfBus);
+    }
     afterSending_();
 }
 
@@ -52,7 +56,7 @@ unsigned Controller::takeDescriptor(const Descriptor& descriptor) {
     const u64 address = littleEndian(descriptor, 0, 8), before = gathered_.size();
     const u64 bytes = address == 0 ? 0 : littleEndian(descriptor, kLength, 3) & lowMask(isExtended ? 20 : 16);
     gathered_.resize(std::max(before, std::min(before + bytes, kLongestPacket + 1)));
-    bus_.copyFromGuest(address, std::span{gathered_}.subspan(before));
+    dma_.read(address, std::span{gathered_}.subspan(before));
     if (!bitSet(command, kEndsPacket)) {
         return 0;
     }

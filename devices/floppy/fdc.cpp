@@ -96,7 +96,11 @@ void Fdc::advanceFifo() {
     }
     interrupt(false);
     if (++position_ >= buffer_.size()) {
-        phase_ == Phase::Result ? enter(Phase::Command) : finishSector(false);
+        if (phase_ == Phase::Result) {
+            enter(Phase::Command);
+        } else {
+            finishSector(false);
+        }
     } else if (phase_ == Phase::Polled) {
         interrupt(true);
     }
@@ -111,7 +115,11 @@ void Fdc::setFifo(u32 value) {
         return takeCommandByte(value);
     }
     buffer_.at(position_) = value;
-    ++position_ == buffer_.size() ? finishSector(false) : interrupt(true);
+    if (++position_ == buffer_.size()) {
+        finishSector(false);
+    } else {
+        interrupt(true);
+    }
 }
 
 void Fdc::enter(Phase phase, Bytes buffer) {

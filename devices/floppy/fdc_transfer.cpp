@@ -96,7 +96,11 @@ void Fdc::formatSector(const Diskette& diskette, bool isLast) {
     if (!diskette.write(place_, Bytes(Diskette::kSectorBytes, parameter(kFiller)))) {
         return finish(kNotWritable);
     }
-    isLast || ++sectorsDone_ == lastSector_ ? finish() : enter(Phase::Searching);
+    if (isLast || ++sectorsDone_ == lastSector_) {
+        finish();
+    } else {
+        enter(Phase::Searching);
+    }
 }
 
 // Table 5-5. A BIOS names an end of track beyond the real one when it is asked to read that far. The chip

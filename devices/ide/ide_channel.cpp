@@ -14,16 +14,14 @@ constexpr u32 kActive = 1 << 0, kDmaError = 1 << 1, kInterrupted = 1 << 2, kDmaC
 }  // namespace
 
 IdeChannel::IdeChannel(emu::Clock& clock, emu::Bus& bus, emu::IrqLine irq)
-    : clock_(clock), bus_(bus), irq_(std::move(irq)), dma_(clock, [this] { runDma(); }) {}
+    : clock_(clock),
+      dma_(bus, [this] { update(); }),
+      irq_(std::move(irq)),
+      transfer_(clock, [this] { runDma(); }) {}
 
 void IdeChannel::attach(unsigned unit, std::unique_ptr<Drive> drive) {
     drive->connect(log(), [this] { update(); });
     drives_.at(unit) = std::move(drive);
-}
-
-void IdeChannel::allowBusMastering(bool isAllowed) {
-    isMasteringAllowed_ = isAllowed;
-    update();
 }
 
 void IdeChannel::forEachDrive(auto action) {
@@ -64,10 +62,11 @@ void IdeChannel::reset() {
 }
 
 void IdeChannel::visitState(emu::StateVisitor& v) {
-    v("dma", dma_)("unit", unit_)("control", control_)("dmaCommand", dmaCommand_)("dmaStatus", dmaStatus_);
+    v("dma", transfer_)("unit", unit_)("control", control_)("dmaCommand", dmaCommand_)("dmaStatus",
+                                                                                       dmaStatus_);
     v("table", table_)("nextDescriptor", nextDescriptor_)("level", level_);
     forEachDrive([&](Drive& drive) { v(&drive == drives_[0].get() ? "drive0" : "drive1", drive); });
-    v.require(unit_ < drives_.size() && (!dma_.isSet() || selected() != nullptr));
+    v.require(unit_ < drives_.size() && (!transfer_.isSet() || selected() != nullptr));
 }
 
 // The cable moves whole words, even for an access of one byte.
@@ -171,15 +170,15 @@ void IdeChannel::runDma() {
     }
     while ((dmaStatus_ & kActive) != 0 && drive.dmaBytesLeft() != 0) {
         std::array<u8, 8> descriptor{};
-        bus_.copyFromGuest(std::exchange(nextDescriptor_, nextDescriptor_ + descriptor.size()), descriptor);
+        dma_.read(std::exchange(nextDescriptor_, nextDescriptor_ + descriptor.size()), descriptor);
         const u64 address = littleEndian(descriptor, 0, 4) & ~u64{1};
         const u64 room = ((littleEndian(descriptor, 4, 2) & ~u64{1}) - 1) % 0x1'0000 + 1;
         std::vector<u8> data(std::min(room, drive.dmaBytesLeft()));
         if (drive.dmaWritesMemory()) {
             drive.moveByDma(data);
-            bus_.copyToGuest(address, data);
+            dma_.write(address, data);
         } else {
-            bus_.copyFromGuest(address, data);
+            dma_.read(address, data);
             drive.moveByDma(data);
         }
         if (bitSet(descriptor[7], 7)) {
@@ -194,9 +193,9 @@ void IdeChannel::runDma() {
 void IdeChannel::update() {
     const Drive* drive = selected();
     const bool canMove =
-        isMasteringAllowed_ && (dmaStatus_ & kActive) != 0 && drive != nullptr && drive->dmaBytesLeft() != 0;
-    if (canMove != dma_.isSet()) {
-        dma_.fireAt(canMove ? clock_.now() + Drive::kAccessTime : emu::kNever);
+        dma_.isEnabled() && (dmaStatus_ & kActive) != 0 && drive != nullptr && drive->dmaBytesLeft() != 0;
+    if (canMove != transfer_.isSet()) {
+        transfer_.fireAt(canMove ? clock_.now() + Drive::kAccessTime : emu::kNever);
     }
     const bool level = drive != nullptr && drive->wantsInterrupt() && (control_ & kInterruptsOff) == 0;
     if (level != std::exchange(level_, level)) {

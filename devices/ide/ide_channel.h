@@ -2,6 +2,7 @@
 
 #include "devices/ide/drive.h"
 #include "emu/bus/device.h"
+#include "emu/bus/dma_port.h"
 #include "emu/bus/irq_line.h"
 
 namespace glassbox::devices {
@@ -15,7 +16,7 @@ public:
     IdeChannel(emu::Clock& clock, emu::Bus& bus, emu::IrqLine irq);
 
     void attach(unsigned unit, std::unique_ptr<Drive> drive);
-    void allowBusMastering(bool isAllowed);
+    emu::DmaPort& dma() { return dma_; }
 
     std::span<const emu::Register> registers() const override;
     u64 read(u64 offset, unsigned bytes) override;
@@ -40,13 +41,13 @@ private:
     void update();
 
     emu::Clock& clock_;
-    emu::Bus& bus_;
+    emu::DmaPort dma_;
     emu::IrqLine irq_;
-    emu::Timer dma_;
+    emu::Timer transfer_;
     std::array<std::unique_ptr<Drive>, 2> drives_;
     u32 unit_ = 0, control_ = 0;
     u32 dmaCommand_ = 0, dmaStatus_ = 0, table_ = 0, nextDescriptor_ = 0;
-    bool level_ = false, isMasteringAllowed_ = false;
+    bool level_ = false;
 };
 
 }  // namespace glassbox::devices

@@ -11,12 +11,8 @@ PiixIde::PiixIde(emu::Bus& bus, IdeChannel& primary, IdeChannel& secondary)
     addPortBar(4, 2 * IdeChannel::kBusMasterBytes, masters_);
     define(kTimings, 4, 0, 0xf3ff'f3ff);
     define(kSlaveTimings, 1, 0, 0xff);
-}
-
-void PiixIde::applyConfig() {
-    for (IdeChannel* channel : masters_.channels) {
-        channel->allowBusMastering(isBusMaster());
-    }
+    addDmaPort(primary.dma());
+    addDmaPort(secondary.dma());
 }
 
 }  // namespace glassbox::devices

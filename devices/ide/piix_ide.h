@@ -29,8 +29,6 @@ private:
         std::array<IdeChannel*, 2> channels;
     };
 
-    void applyConfig() override;
-
     BusMasters masters_;
 };
 

@@ -10,6 +10,8 @@ namespace glassbox::devices {
 // Bochs's debug console: bytes written to it are output, and it reads as E9h.
 class DebugConsole final : public emu::Device {
 public:
+    static constexpr u16 kUsualPort = 0xe9;
+
     explicit DebugConsole(emu::CharSink& output) : output_(output) {}
 
     std::span<const emu::Register> registers() const override {

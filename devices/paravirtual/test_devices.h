@@ -38,6 +38,7 @@ public:
     u64 read(u64 offset, unsigned bytes) override { return peek(offset, bytes); }
     u64 peek(u64 offset, unsigned bytes) override;
     void write(u64 offset, unsigned bytes, u64 value) override;
+    bool takesDma() const override { return true; }
     void visitState(emu::StateVisitor& v) override { v("contents", contents_); }
 
 private:

@@ -1,5 +1,8 @@
 #include "devices/pci/pci_function.h"
 
+#include <stdexcept>
+#include <utility>
+
 #include "devices/bytes.h"
 
 namespace glassbox::devices {
@@ -12,6 +15,7 @@ constexpr unsigned kLatencyTimer = 0x0d, kHeaderType = 0x0e, kFirstBar = 0x10, k
 constexpr unsigned kStatus = 0x06, kInterruptLine = 0x3c, kInterruptPin = 0x3d;
 constexpr u32 kInterruptDisabled = 1 << 10, kInterruptPending = 1 << 3;  // PCI 2.3, 6.2.2 and 6.2.3
 constexpr u32 kDecodesPorts = 1 << 0, kDecodesMemory = 1 << 1, kBusMaster = 1 << 2, kReportsErrors = 1 << 8;
+constexpr u32 kHasCapabilities = 1 << 4;
 constexpr u32 kPortBar = 1, kPrefetchable = 8, kRomEnabled = 1;
 // SeaBIOS looks for fw_cfg only on a board with this subsystem ID.
 constexpr u32 kVirtualMachineSubsystem = 0x1100'1af4;
@@ -60,6 +64,22 @@ void PciFunction::addInterruptPin(unsigned pin) {
     define(kCommand, 2, 0, littleEndian(writable_, kCommand, 2) | kInterruptDisabled);
 }
 
+void PciFunction::addDmaPort(emu::DmaPort& port) {
+    dmaPorts_.push_back(&port);
+    port.setEnabled(false);
+}
+
+unsigned PciFunction::addCapability(u8 id, unsigned bytes) {
+    const unsigned place = std::exchange(nextCapability_, roundUp(nextCapability_ + bytes, 4));
+    if (nextCapability_ > initial_.size()) {
+        throw std::logic_error("the capabilities do not fit into the configuration space");
+    }
+    define(kStatus, 2, kHasCapabilities, 0);
+    define(std::exchange(lastLink_, place + 1), 1, place, 0);
+    define(place, 1, id, 0);
+    return place;
+}
+
 unsigned PciFunction::interruptPin() const { return initial_[kInterruptPin]; }
 
 void PciFunction::setInterrupt(bool level) {
@@ -70,8 +90,6 @@ void PciFunction::setInterrupt(bool level) {
 u32 PciFunction::config(unsigned offset, unsigned bytes) const {
     return littleEndian(config_, offset, bytes);
 }
-
-bool PciFunction::isBusMaster() const { return (config(kCommand, 2) & kBusMaster) != 0; }
 
 void PciFunction::write(u64 offset, unsigned bytes, u64 value) {
     const u64 writable = littleEndian(writable_, offset, bytes);
@@ -110,6 +128,9 @@ void PciFunction::decode() {
                                 .target = bar.target,
                                 .offset = bar.ramOffset,
                                 .takesWrites = !isRom});
+    }
+    for (emu::DmaPort* port : dmaPorts_) {
+        port->setEnabled((command & kBusMaster) != 0);
     }
     applyConfig();
 }

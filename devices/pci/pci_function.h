@@ -3,6 +3,7 @@
 #include <array>
 
 #include "emu/bus/device.h"
+#include "emu/bus/dma_port.h"
 #include "emu/bus/irq_line.h"
 
 namespace glassbox::devices {
@@ -40,16 +41,25 @@ protected:
     void addMemoryBar(unsigned index, u32 bytes, emu::BusTarget& target);
     void addRom(u32 bytes, u64 ramOffset);
     void addInterruptPin(unsigned pin = 1);
+    // From now on the Bus Master Enable bit drives it.
+    void addDmaPort(emu::DmaPort& port);
+    // PCI 3.0, 6.7. It goes at the end of the list, in the next free place, which is returned. The first two
+    // bytes are its ID and the link, and the caller defines the rest.
+    unsigned addCapability(u8 id, unsigned bytes);
 
     void setInterrupt(bool level);
+    emu::IrqLine interruptLine() {
+        return emu::IrqLine{[this](bool level) { setInterrupt(level); }};
+    }
 
     u32 config(unsigned offset, unsigned bytes) const;
-    bool isBusMaster() const;
     emu::Bus& bus() const { return bus_; }
     // Brings the world into line with the configuration, after any change to it.
     virtual void applyConfig() {}
 
 private:
+    static constexpr unsigned kFirstLink = 0x34, kHeaderBytes = 0x40;
+
     using Space = std::array<u8, 256>;
     struct PortBar {
         unsigned offset;
@@ -71,6 +81,8 @@ private:
     Space config_{}, initial_{}, writable_{};
     std::vector<PortBar> portBars_;
     std::vector<MemoryBar> memoryBars_;
+    std::vector<emu::DmaPort*> dmaPorts_;
+    unsigned lastLink_ = kFirstLink, nextCapability_ = kHeaderBytes;
     emu::IrqLine interrupt_;
     bool allowsBaseZero_ = false;
 };

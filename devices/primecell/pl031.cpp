@@ -7,9 +7,9 @@ namespace glassbox::devices {
 
 Pl031::Pl031(emu::Clock& clock, emu::InputQueue& inputs, emu::IrqLine irq)
     : clock_(clock), irq_(std::move(irq)), timer_(clock, [this] { driveLine(); }) {
-    inputs.onArrival(emu::Channel::Date,
-                     [this, &inputs] { setCount(inputs.takeNumber(emu::Channel::Date)); });
-    inputs.onArrival(emu::Channel::DateShift, [this, &inputs] { shift(inputs); });
+    inputs.onArrival(emu::channel::kDate,
+                     [this, &inputs] { setCount(inputs.takeNumber(emu::channel::kDate)); });
+    inputs.onArrival(emu::channel::kDateShift, [this, &inputs] { shift(inputs); });
 }
 
 std::span<const emu::Register> Pl031::registers() const {

@@ -48,8 +48,8 @@ I8042::I8042(emu::InputQueue& inputs, Wiring wiring, u32 boardRevision)
       isRevision2_(boardRevision < 3),
       keyboard_(inputs, isRevision2_),
       mouse_(inputs, isRevision2_) {
-    inputs.onArrival(emu::Channel::Keyboard, [this] { refill(); });
-    inputs.onArrival(emu::Channel::Mouse, [this] { refill(); });
+    inputs.onArrival(emu::channel::kKeyboard, [this] { refill(); });
+    inputs.onArrival(emu::channel::kMouse, [this] { refill(); });
 }
 
 std::span<const emu::Register> I8042::registers() const {

@@ -103,8 +103,8 @@ bool Keyboard::takeParameter(u8 command, u8 value) {
 }
 
 void Keyboard::report() {
-    while (codes_.empty() && isScanning_ && inputs().waiting(emu::Channel::Keyboard) != 0) {
-        const u8 code = inputs().take(emu::Channel::Keyboard, 1).front();
+    while (codes_.empty() && isScanning_ && inputs().waiting(emu::channel::kKeyboard) != 0) {
+        const u8 code = inputs().take(emu::channel::kKeyboard, 1).front();
         if (isRevision2()) {
             addFromSet2({code});
         } else if (const std::optional<Stroke> stroke = decoder_.decode(code)) {

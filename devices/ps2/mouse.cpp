@@ -144,7 +144,7 @@ bool Mouse::takeParameter(u8 command, u8 value) {
 }
 
 void Mouse::report() {
-    const std::size_t waiting = inputs().waiting(emu::Channel::Mouse);
+    const std::size_t waiting = inputs().waiting(emu::channel::kMouse);
     if (settings_.isReporting && !settings_.isRemote) {
         if (waiting >= kEventBytes) {
             takeEvent();
@@ -153,14 +153,14 @@ void Mouse::report() {
     } else if (!isRevision2()) {
         takeAllEvents();
     } else if (!settings_.isRemote) {
-        inputs().take(emu::Channel::Mouse, waiting);
+        inputs().take(emu::channel::kMouse, waiting);
     }
 }
 
 // If there is none, nothing has changed.
 void Mouse::takeEvent() {
     std::array<u8, kEventBytes> event{buttons_};
-    std::ranges::copy(inputs().take(emu::Channel::Mouse, kEventBytes), event.begin());
+    std::ranges::copy(inputs().take(emu::channel::kMouse, kEventBytes), event.begin());
     const auto add = [](i16& counter, u8 step) {
         counter = std::clamp<i64>(counter + signExtend(step, 8), INT16_MIN, INT16_MAX);
     };
@@ -171,7 +171,7 @@ void Mouse::takeEvent() {
 }
 
 void Mouse::takeAllEvents() {
-    while (inputs().waiting(emu::Channel::Mouse) >= kEventBytes) {
+    while (inputs().waiting(emu::channel::kMouse) >= kEventBytes) {
         takeEvent();
     }
 }

@@ -15,7 +15,7 @@ public:
     static constexpr u32 kPortCount = 8;
 
     Uart16550(emu::Clock& clock, emu::InputQueue& inputs, emu::CharSink& output, emu::IrqLine irq,
-              emu::Channel channel = emu::Channel::Serial);
+              emu::Channel channel = emu::channel::kSerial[0]);
 
     // While it is held, the other end sends nothing.
     void holdInput(bool isHeld);

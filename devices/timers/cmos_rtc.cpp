@@ -49,8 +49,9 @@ CmosRtc::CmosRtc(emu::Clock& clock, emu::InputQueue& inputs, emu::IrqLine irq)
     cells_[kB] = k24Hours;
     cells_[kD] = 0x80;  // The battery is good.
     update_.fireAt(nextSecond_);
-    inputs.onArrival(emu::Channel::Date, [this, &inputs] { setDate(inputs.takeNumber(emu::Channel::Date)); });
-    inputs.onArrival(emu::Channel::DateShift, [this, &inputs] { shift(takeDateShift(inputs, clock_)); });
+    inputs.onArrival(emu::channel::kDate,
+                     [this, &inputs] { setDate(inputs.takeNumber(emu::channel::kDate)); });
+    inputs.onArrival(emu::channel::kDateShift, [this, &inputs] { shift(takeDateShift(inputs, clock_)); });
 }
 
 std::span<const emu::Register> CmosRtc::registers() const {

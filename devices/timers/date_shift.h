@@ -5,13 +5,13 @@
 
 namespace glassbox::devices {
 
-// For a real-time clock: carries out what has arrived on Channel::DateShift, and returns how far the date
+// For a real-time clock: carries out what has arrived on channel::kDateShift, and returns how far the date
 // moves.
 inline std::chrono::seconds takeDateShift(emu::InputQueue& inputs, emu::Clock& clock) {
     const std::chrono::seconds before = clock.dateCount();
-    while (inputs.waiting(emu::Channel::DateShift) != 0) {
-        const std::chrono::seconds shift{static_cast<i32>(inputs.takeNumber(emu::Channel::DateShift))};
-        clock.shiftDate(shift, inputs.takeNumber(emu::Channel::DateShift) != 0);
+    while (inputs.waiting(emu::channel::kDateShift) != 0) {
+        const std::chrono::seconds shift{static_cast<i32>(inputs.takeNumber(emu::channel::kDateShift))};
+        clock.shiftDate(shift, inputs.takeNumber(emu::channel::kDateShift) != 0);
     }
     return clock.dateCount() - before;
 }

@@ -16,6 +16,7 @@ public:
     u64 read(u64 offset, unsigned bytes) override { return load(offset, bytes, latches_); }
     u64 peek(u64 offset, unsigned bytes) override;
     void write(u64 offset, unsigned bytes, u64 value) override;
+    bool takesDma() const override { return true; }
     void visitState(emu::StateVisitor& v) override { v("latches", latches_); }
 
 private:

@@ -4,7 +4,7 @@ namespace glassbox::devices::virtio {
 
 namespace {
 constexpr unsigned kReceiveQueue = 0;
-constexpr emu::Channel kChannel = emu::Channel::VirtioConsole;
+constexpr emu::Channel kChannel = emu::channel::kVirtioConsole;
 }  // namespace
 
 Console::Console(emu::Bus& bus, emu::InputQueue& inputs, emu::CharSink* output)

@@ -1,4 +1,5 @@
 #include "devices/virtio/entropy.h"
+#include "ir/hash.h"
 
 #include <algorithm>
 #include <random>
@@ -7,7 +8,7 @@ namespace glassbox::devices::virtio {
 
 void Entropy::reset() {
     Function::reset();
-    seed_ = inputs_.takeNumber(emu::Channel::Entropy);
+    seed_ = inputs_.takeNumber(emu::channel::kEntropy);
     requestCount_ = 0;
 }
 
@@ -22,8 +23,7 @@ u32 Entropy::serve(unsigned /*index*/, const Chain& chain) {
         stream_->fill(bytes);
     } else {
         // The standard fixes this generator's output, so it is the same on every host.
-        constexpr u64 kOddStride = 0x9e37'79b9'7f4a'7c15;
-        std::mt19937_64 generator{seed_ + requestCount_++ * kOddStride};
+        std::mt19937_64 generator{seed_ + requestCount_++ * kGoldenRatio};
         std::ranges::generate(bytes, [&] { return static_cast<u8>(generator()); });
     }
     chain.writable.write(0, bytes);

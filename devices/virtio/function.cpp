@@ -9,11 +9,6 @@ constexpr u8 kDriverOk = 4, kFeaturesOk = 8, kNeedsReset = 64;  // 2.1
 constexpr u32 kUsedBuffer = 1, kConfigurationChange = 2;
 }  // namespace
 
-void Function::connect(emu::IrqLine irq, std::function<bool()> isBusMaster) {
-    irq_ = std::move(irq);
-    isBusMaster_ = std::move(isBusMaster);
-}
-
 void Function::restart() {
     std::ranges::fill(queues_, Queue{});
     driverFeatures_ = status_ = 0;
@@ -59,7 +54,7 @@ void Function::interrupt(u32 causes) {
 // 3.1.2: legacy drivers use the device before they set DRIVER_OK, and some never make it a bus master.
 bool Function::isRunning(unsigned index) const {
     const Queue& queue = queues_[index];
-    const bool isDriven = queue.pageNumber != 0 || ((status_ & kDriverOk) != 0 && isBusMaster_());
+    const bool isDriven = queue.pageNumber != 0 || ((status_ & kDriverOk) != 0 && dma_.isEnabled());
     return queue.isReady && isDriven && (status_ & kNeedsReset) == 0;
 }
 
@@ -77,11 +72,11 @@ bool Function::drain(unsigned index) {
     Queue& queue = queues_[index];
     try {
         // It is counted once, since a reply that lands on the ring could keep the queue full for ever.
-        unsigned left = queue.waiting(bus_);
+        unsigned left = queue.waiting(dma_);
         for (; left != 0 && isReadyFor(index); --left) {
             afterWork_();
-            const Chain chain = queue.take(bus_, hasAccepted(kIndirect));
-            if (queue.giveBack(bus_, chain, serve(index, chain))) {
+            const Chain chain = queue.take(dma_, hasAccepted(kIndirect));
+            if (queue.giveBack(dma_, chain, serve(index, chain))) {
                 interrupt(kUsedBuffer);
             }
         }

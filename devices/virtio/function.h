@@ -13,9 +13,9 @@ public:
     enum class Id : u8 { Network = 1, Block, Console, Entropy, Share = 9, Input = 18 };
     static constexpr u64 kAnyLayout = 1 << 27, kIndirect = 1 << 28, kVersion1 = u64{1} << 32;
 
-    // For the board. A device on PCI can be forbidden to reach RAM.
-    void connect(
-        emu::IrqLine irq, std::function<bool()> isBusMaster = [] { return true; });
+    // For the board.
+    void connect(emu::IrqLine irq) { irq_ = std::move(irq); }
+    emu::DmaPort& dma() { return dma_; }
     // Serving a queue may take the host far longer than a step, or leave something for it to send.
     void afterWork(std::function<void()> listener) { afterWork_ = std::move(listener); }
 
@@ -39,7 +39,7 @@ public:
 
 protected:
     Function(emu::Bus& bus, Id id, unsigned queueCount, u64 features = 0)
-        : bus_(bus), id_(id), features_(features), queues_(queueCount) {}
+        : dma_(bus), id_(id), features_(features), queues_(queueCount) {}
 
     bool hasAccepted(u64 feature) const { return (driverFeatures_ & feature) != 0; }
     bool isRunning(unsigned index) const;
@@ -56,11 +56,10 @@ private:
 
     void interrupt(u32 causes);
 
-    emu::Bus& bus_;
+    emu::DmaPort dma_;
     const Id id_;
     const u64 features_;
     emu::IrqLine irq_;
-    std::function<bool()> isBusMaster_ = [] { return true; };
     std::function<void()> afterWork_ = [] {};
 
     std::vector<Queue> queues_;

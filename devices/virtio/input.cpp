@@ -160,7 +160,7 @@ u32 Input::serve(unsigned index, const Chain& chain) {
 }
 
 KeyboardInput::KeyboardInput(emu::Bus& bus, emu::InputQueue& inputs)
-    : Input(bus, inputs, emu::Channel::Keyboard, 1, {"Glassbox Virtio Keyboard", 1, keyboardEvents()}) {}
+    : Input(bus, inputs, emu::channel::kKeyboard, 1, {"Glassbox Virtio Keyboard", 1, keyboardEvents()}) {}
 
 void KeyboardInput::visitState(emu::StateVisitor& v) {
     Input::visitState(v);
@@ -193,11 +193,11 @@ void KeyboardInput::decode(std::span<const u8> unit) {
 }
 
 PointerInput::PointerInput(emu::Bus& bus, emu::InputQueue& inputs, emu::Channel channel)
-    : Input(bus, inputs, channel, channel == emu::Channel::Pointer ? kTabletBytes : kMouseBytes,
-            channel == emu::Channel::Pointer
+    : Input(bus, inputs, channel, channel == emu::channel::kPointer ? kTabletBytes : kMouseBytes,
+            channel == emu::channel::kPointer
                 ? Description{"Glassbox Virtio Tablet", 3, pointerEvents(EV_ABS)}
                 : Description{"Glassbox Virtio Mouse", 2, pointerEvents(EV_REL)}),
-      isTablet_(channel == emu::Channel::Pointer) {}
+      isTablet_(channel == emu::channel::kPointer) {}
 
 void PointerInput::restart() {
     Input::restart();

@@ -53,7 +53,7 @@ private:
     u8 prefix_ = 0;
 };
 
-// A mouse on Channel::Mouse, or a tablet on Channel::Pointer.
+// A mouse on channel::kMouse, or a tablet on channel::kPointer.
 class PointerInput final : public Input {
 public:
     PointerInput(emu::Bus& bus, emu::InputQueue& inputs, emu::Channel channel);

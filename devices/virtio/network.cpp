@@ -9,7 +9,7 @@ constexpr u64 kLegacyHeaderBytes = 10, kMostFrameBytes = 0xffff;
 }  // namespace
 
 Network::Network(emu::Bus& bus, emu::InputQueue& inputs, std::optional<emu::NetworkLink> link,
-                 Address address)
+                 emu::MacAddress address)
     : Function(bus, Id::Network, 2, kHasAddress | kHasStatus),
       inputs_(inputs),
       link_(link),

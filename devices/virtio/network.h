@@ -8,10 +8,9 @@ namespace glassbox::devices::virtio {
 // 5.1: an Ethernet card with no offloads and no filter. Frames wait in the channel until it has buffers.
 class Network final : public Function {
 public:
-    using Address = std::array<u8, 6>;
-
     // With no link it has no cable.
-    Network(emu::Bus& bus, emu::InputQueue& inputs, std::optional<emu::NetworkLink> link, Address address);
+    Network(emu::Bus& bus, emu::InputQueue& inputs, std::optional<emu::NetworkLink> link,
+            emu::MacAddress address);
 
     Bytes configuration() const override;
     void configure(u64 offset, u8 value) override;
@@ -28,8 +27,8 @@ private:
 
     emu::InputQueue& inputs_;
     const std::optional<emu::NetworkLink> link_;
-    const Address builtInAddress_;
-    Address address_;
+    const emu::MacAddress builtInAddress_;
+    emu::MacAddress address_;
 };
 
 }  // namespace glassbox::devices::virtio

@@ -9,8 +9,7 @@ namespace {
 using Id = Function::Id;
 
 constexpr u16 kVendor = 0x1af4, kFirstModernDevice = 0x1040;
-constexpr unsigned kStatus = 0x06, kSubsystem = 0x2e, kCapabilityList = 0x34;
-constexpr u32 kHasCapabilities = 1 << 4;
+constexpr unsigned kSubsystem = 0x2e;
 constexpr unsigned kLegacyBar = 0, kModernBar = 4;
 
 // 4.1.2
@@ -34,27 +33,16 @@ PciFunction::Identity identify(Id id, bool isTransitional) {
 
 // 4.1.4. Two kinds have a fifth word: the spacing of notifications, and the window's data.
 constexpr u8 kVendorSpecific = 9;
-constexpr unsigned kBarField = 4, kOffsetField = 8, kLengthField = 12, kLastField = 16;
-constexpr unsigned kNotifications = 0x70, kWindow = 0x84;
-struct Capability {
-    u8 place, bytes, type;
-    u32 offsetInBar;
-};
-constexpr std::array kCapabilities{
-    Capability{0x40, 16, 1, 0},
-    Capability{0x50, 16, 3, Transport::kPciInterrupts},
-    Capability{0x60, 16, 4, Transport::kPciConfiguration},
-    Capability{kNotifications, 20, 2, Transport::kPciNotifications},
-    Capability{kWindow, 20, 5, 0},
-};
+constexpr unsigned kSizeField = 2, kBarField = 4, kOffsetField = 8, kLengthField = 12, kLastField = 16;
+enum StructureType : u8 { kCommon = 1, kNotifications, kInterrupts, kDeviceSpecific, kWindow };
 
 }  // namespace
 
 PciCard::PciCard(emu::Bus& bus, Function& function, Transport* legacy, Transport* modern)
     : PciFunction(bus, identify(function.id(), legacy != nullptr)), modern_(modern) {
     addInterruptPin();
-    function.connect(emu::IrqLine{[this](bool level) { setInterrupt(level); }},
-                     [this] { return isBusMaster(); });
+    function.connect(interruptLine());
+    addDmaPort(function.dma());
     if (legacy != nullptr) {
         define(kSubsystem, 2, static_cast<u32>(function.id()), 0);
         addPortBar(kLegacyBar, legacy->barBytes(), *legacy);
@@ -65,35 +53,45 @@ PciCard::PciCard(emu::Bus& bus, Function& function, Transport* legacy, Transport
     }
 }
 
+unsigned PciCard::addStructure(u8 type, unsigned bytes) {
+    const unsigned place = addCapability(kVendorSpecific, bytes);
+    define(place + kSizeField, 2, bytes | type << 8, 0);
+    return place;
+}
+
 void PciCard::addCapabilities() {
-    define(kStatus, 2, kHasCapabilities, 0);
-    unsigned link = kCapabilityList;
-    for (const auto& [place, bytes, type, offsetInBar] : kCapabilities) {
-        const bool isWindow = place == kWindow;
-        const u32 writable = isWindow ? ~0U : 0;
-        define(link, 1, place, 0);
-        define(place, 4, kVendorSpecific | bytes << 16 | type << 24, 0);
-        define(place + kBarField, 1, isWindow ? 0 : kModernBar, writable);
-        define(place + kOffsetField, 4, offsetInBar, writable);
-        define(place + kLengthField, 4, isWindow ? 0 : Transport::kPciPartBytes, writable);
-        link = place + 1;
+    const auto addPartOfBar = [this](u8 type, u32 offset, unsigned bytes = kLastField) {
+        const unsigned place = addStructure(type, bytes);
+        define(place + kBarField, 1, kModernBar, 0);
+        define(place + kOffsetField, 4, offset, 0);
+        define(place + kLengthField, 4, Transport::kPciPartBytes, 0);
+        return place;
+    };
+    addPartOfBar(kCommon, 0);
+    addPartOfBar(kInterrupts, Transport::kPciInterrupts);
+    addPartOfBar(kDeviceSpecific, Transport::kPciConfiguration);
+    const unsigned notifications = addPartOfBar(kNotifications, Transport::kPciNotifications, kLastField + 4);
+    define(notifications + kLastField, 4, Transport::kNotificationBytes, 0);
+
+    window_ = addStructure(kWindow, kLastField + 4);
+    define(window_ + kBarField, 1, 0, 0xff);
+    for (const unsigned field : {kOffsetField, kLengthField, kLastField}) {
+        define(window_ + field, 4, 0, ~0U);
     }
-    define(kNotifications + kLastField, 4, Transport::kNotificationBytes, 0);
-    define(kWindow + kLastField, 4, 0, ~0U);
 }
 
 unsigned PciCard::windowBytes(u64 offset, unsigned bytes) const {
-    const bool touchesData = offset < kWindow + kLastField + 4 && offset + bytes > kWindow + kLastField;
-    const u32 length = config(kWindow + kLengthField, 4);
-    return touchesData && modern_ != nullptr && config(kWindow + kBarField, 1) == kModernBar && length <= 4
+    const bool touchesData = offset < window_ + kLastField + 4 && offset + bytes > window_ + kLastField;
+    const u32 length = config(window_ + kLengthField, 4);
+    return touchesData && modern_ != nullptr && config(window_ + kBarField, 1) == kModernBar && length <= 4
                ? length
                : 0;
 }
 
 u64 PciCard::read(u64 offset, unsigned bytes) {
     if (const unsigned length = windowBytes(offset, bytes)) {
-        PciFunction::write(kWindow + kLastField, length,
-                           modern_->read(config(kWindow + kOffsetField, 4), length));
+        PciFunction::write(window_ + kLastField, length,
+                           modern_->read(config(window_ + kOffsetField, 4), length));
     }
     return peek(offset, bytes);
 }
@@ -101,7 +99,7 @@ u64 PciCard::read(u64 offset, unsigned bytes) {
 void PciCard::write(u64 offset, unsigned bytes, u64 value) {
     PciFunction::write(offset, bytes, value);
     if (const unsigned length = windowBytes(offset, bytes)) {
-        modern_->write(config(kWindow + kOffsetField, 4), length, config(kWindow + kLastField, length));
+        modern_->write(config(window_ + kOffsetField, 4), length, config(window_ + kLastField, length));
     }
 }
 

@@ -15,11 +15,13 @@ public:
     void write(u64 offset, unsigned bytes, u64 value) override;
 
 private:
+    unsigned addStructure(u8 type, unsigned bytes);
     void addCapabilities();
     // How many bytes of the BAR an access moves through the window of 4.1.4.7, if it touches that.
     unsigned windowBytes(u64 offset, unsigned bytes) const;
 
     Transport* modern_;
+    unsigned window_ = 0;  // The place of that capability.
 };
 
 }  // namespace glassbox::devices::virtio

@@ -15,27 +15,27 @@ constexpr u64 kRingIndex = 2, kRingEntries = 4, kEventBytes = 2;  // Each ring s
 constexpr u16 kHasNext = 1, kIsWritable = 2, kIsIndirect = 4;
 constexpr u16 kWantsNoInterrupt = 1;
 
-void requireRam(const emu::Bus& bus, u64 address, u64 bytes, bool forWrite) {
-    if (bytes != 0 && !bus.ramOffset(address, bytes, forWrite)) {
+void requireRam(const emu::DmaPort& dma, u64 address, u64 bytes, bool forWrite) {
+    if (bytes != 0 && !dma.isRam(address, bytes, forWrite)) {
         throw DriverError(fmt::format("the {} bytes at {:#x} are not in RAM", bytes, address));
     }
 }
 
 template <std::size_t kBytes>
-std::array<u8, kBytes> load(const emu::Bus& bus, u64 address) {
+std::array<u8, kBytes> load(const emu::DmaPort& dma, u64 address) {
     std::array<u8, kBytes> fields{};
-    requireRam(bus, address, kBytes, false);
-    bus.copyFromGuest(address, fields);
+    requireRam(dma, address, kBytes, false);
+    dma.read(address, fields);
     return fields;
 }
 
-u16 loadWord(const emu::Bus& bus, u64 address) { return littleEndian(load<2>(bus, address), 0, 2); }
+u16 loadWord(const emu::DmaPort& dma, u64 address) { return littleEndian(load<2>(dma, address), 0, 2); }
 
-void store(emu::Bus& bus, u64 address, unsigned bytes, u64 value) {
+void store(const emu::DmaPort& dma, u64 address, unsigned bytes, u64 value) {
     std::array<u8, sizeof(u64)> field{};
     storeLittleEndian(field, 0, bytes, value);
-    requireRam(bus, address, bytes, true);
-    bus.copyToGuest(address, std::span{field}.first(bytes));
+    requireRam(dma, address, bytes, true);
+    dma.write(address, std::span{field}.first(bytes));
 }
 
 struct DescriptorTable {
@@ -43,12 +43,12 @@ struct DescriptorTable {
 };
 
 // 2.6.5
-void follow(const emu::Bus& bus, DescriptorTable table, u32 index, bool allowsIndirect, Chain& chain) {
+void follow(const emu::DmaPort& dma, DescriptorTable table, u32 index, bool allowsIndirect, Chain& chain) {
     for (u32 length = 0; length < table.count; ++length) {
         if (index >= table.count) {
             throw DriverError(fmt::format("there is no descriptor {} in a table of {}", index, table.count));
         }
-        const auto fields = load<kDescriptorBytes>(bus, table.address + index * kDescriptorBytes);
+        const auto fields = load<kDescriptorBytes>(dma, table.address + index * kDescriptorBytes);
         const u64 address = littleEndian(fields, 0, 8), bytes = littleEndian(fields, 8, 4);
         const u16 flags = littleEndian(fields, 12, 2);
         if ((flags & kIsIndirect) != 0) {
@@ -59,13 +59,13 @@ void follow(const emu::Bus& bus, DescriptorTable table, u32 index, bool allowsIn
                 bytes / kDescriptorBytes > Queue::kMostIndirectEntries) {
                 throw DriverError(fmt::format("a table of indirect descriptors has {} bytes", bytes));
             }
-            return follow(bus, {address, bytes / kDescriptorBytes}, 0, false, chain);
+            return follow(dma, {address, bytes / kDescriptorBytes}, 0, false, chain);
         }
         const bool isWritable = (flags & kIsWritable) != 0;
         if (!isWritable && chain.writable.size() != 0) {
             throw DriverError("a readable buffer follows a writable one");
         }
-        requireRam(bus, address, bytes, isWritable);
+        requireRam(dma, address, bytes, isWritable);
         (isWritable ? chain.writable : chain.readable).add(address, bytes);
         if ((flags & kHasNext) == 0) {
             return;
@@ -97,13 +97,11 @@ void Buffers::forEachPiece(u64 offset, std::span<Byte> bytes, auto visit) const 
 }
 
 void Buffers::read(u64 offset, std::span<u8> into) const {
-    forEachPiece(offset, into,
-                 [this](u64 address, std::span<u8> part) { bus_.copyFromGuest(address, part); });
+    forEachPiece(offset, into, [this](u64 address, std::span<u8> part) { dma_.read(address, part); });
 }
 
 void Buffers::write(u64 offset, std::span<const u8> bytes) const {
-    forEachPiece(offset, bytes,
-                 [this](u64 address, std::span<const u8> part) { bus_.copyToGuest(address, part); });
+    forEachPiece(offset, bytes, [this](u64 address, std::span<const u8> part) { dma_.write(address, part); });
 }
 
 Bytes Buffers::readAll(u64 mostBytes) const {
@@ -123,30 +121,30 @@ void Queue::layOutLegacy(u32 number, u32 pageBytes) {
                        std::max(alignment, 1U));
 }
 
-unsigned Queue::waiting(const emu::Bus& bus) const {
+unsigned Queue::waiting(const emu::DmaPort& dma) const {
     if (!std::has_single_bit(size) || size > kMostEntries) {
         throw DriverError(fmt::format("the queue's size {} is no power of 2 up to {}", size, kMostEntries));
     }
-    const u16 count = loadWord(bus, availableRing + kRingIndex) - nextAvailable;
+    const u16 count = loadWord(dma, availableRing + kRingIndex) - nextAvailable;
     if (count > size) {
         throw DriverError(fmt::format("{} requests are offered in a queue of {}", count, size));
     }
     return count;
 }
 
-Chain Queue::take(emu::Bus& bus, bool allowsIndirect) {
+Chain Queue::take(const emu::DmaPort& dma, bool allowsIndirect) {
     const u16 head =
-        loadWord(bus, availableRing + kRingEntries + nextAvailable++ % size * kAvailableEntryBytes);
-    Chain chain{head, Buffers{bus}, Buffers{bus}};
-    follow(bus, {descriptors, size}, head, allowsIndirect, chain);
+        loadWord(dma, availableRing + kRingEntries + nextAvailable++ % size * kAvailableEntryBytes);
+    Chain chain{head, Buffers{dma}, Buffers{dma}};
+    follow(dma, {descriptors, size}, head, allowsIndirect, chain);
     return chain;
 }
 
-bool Queue::giveBack(emu::Bus& bus, const Chain& chain, u32 bytesWritten) {
-    store(bus, usedRing + kRingEntries + nextUsed % size * kUsedEntryBytes, kUsedEntryBytes,
+bool Queue::giveBack(const emu::DmaPort& dma, const Chain& chain, u32 bytesWritten) {
+    store(dma, usedRing + kRingEntries + nextUsed % size * kUsedEntryBytes, kUsedEntryBytes,
           u64{bytesWritten} << 32 | chain.head);
-    store(bus, usedRing + kRingIndex, 2, ++nextUsed);
-    return (loadWord(bus, availableRing) & kWantsNoInterrupt) == 0;
+    store(dma, usedRing + kRingIndex, 2, ++nextUsed);
+    return (loadWord(dma, availableRing) & kWantsNoInterrupt) == 0;
 }
 
 void Queue::visitState(emu::StateVisitor& v) {

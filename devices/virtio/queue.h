@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "devices/bytes.h"
-#include "emu/bus/bus.h"
+#include "emu/bus/dma_port.h"
 
 // Virtual I/O Device (VIRTIO) 1.1. Section numbers in this folder are that specification's.
 namespace glassbox::devices::virtio {
@@ -17,7 +17,7 @@ struct DriverError : std::runtime_error {
 // Buffers in RAM, taken as one run of bytes, since a driver may cut a message anywhere (2.6.4).
 class Buffers {
 public:
-    explicit Buffers(emu::Bus& bus) : bus_(bus) {}
+    explicit Buffers(const emu::DmaPort& dma) : dma_(dma) {}
 
     void add(u64 address, u32 bytes);
     u64 size() const { return size_; }
@@ -36,7 +36,7 @@ private:
     template <typename Byte>
     void forEachPiece(u64 offset, std::span<Byte> bytes, auto visit) const;
 
-    emu::Bus& bus_;
+    const emu::DmaPort& dma_;
     std::vector<Piece> pieces_;
     u64 size_ = 0;
 };
@@ -61,10 +61,10 @@ struct Queue {
     // 2.6.2: starts afresh with the three parts in one block, or stops if the page's number is zero.
     void layOutLegacy(u32 number, u32 pageBytes);
     // How many requests the driver has offered and the device has not taken.
-    unsigned waiting(const emu::Bus& bus) const;
-    Chain take(emu::Bus& bus, bool allowsIndirect);
+    unsigned waiting(const emu::DmaPort& dma) const;
+    Chain take(const emu::DmaPort& dma, bool allowsIndirect);
     // Returns whether the driver wants an interrupt.
-    bool giveBack(emu::Bus& bus, const Chain& chain, u32 bytesWritten);
+    bool giveBack(const emu::DmaPort& dma, const Chain& chain, u32 bytesWritten);
 
     void visitState(emu::StateVisitor& v);
 };

@@ -22,6 +22,9 @@ public:
     virtual void leave() = 0;
     // Whether it overwrites the fields, so that whatever follows from them must be worked out again.
     virtual bool isLoading() const { return false; }
+    // For a loader: whether it has a field or a group of this name. It tells an older format from the
+    // present.
+    virtual bool has(std::string_view /*name*/) const { return false; }
     // The length of a list. A loader refuses one that is longer than its data could fill.
     virtual void length(u64& count) { (*this)("size", count); }
 

@@ -49,6 +49,9 @@ public:
     }
     // From now on deviceAt() always succeeds: where nothing answers, reads give all ones and writes vanish.
     void enableOpenBus() { hasOpenBus_ = true; }
+    // For boards of revision 2.
+    void confineDmaToRam() { isDmaConfined_ = true; }
+    bool isDmaConfined() const { return isDmaConfined_; }
 
     // Changes whenever an answer of ramOffset() does.
     u64 generation() const { return generation_; }
@@ -61,7 +64,7 @@ public:
     // For a range that is not RAM.
     std::optional<DeviceHit> deviceAt(u64 address, u64 bytes, bool forWrite = false) const;
 
-    // For loaders and DMA. They reach RAM alone: other bytes read as all ones, and writes to them vanish.
+    // For loaders. They reach RAM alone: other bytes read as all ones, and writes to them vanish.
     void copyFromGuest(u64 address, std::span<u8> bytes) const;
     void copyToGuest(u64 address, std::span<const u8> bytes);
 
@@ -104,6 +107,7 @@ private:
     View reads_, writes_;
     u64 generation_ = 0;
     bool hasOpenBus_ = false;
+    bool isDmaConfined_ = false;
     mutable OpenBus openBus_;
 };
 

@@ -13,6 +13,9 @@ public:
     virtual void write(u64 offset, unsigned bytes, u64 value) = 0;
     // What read() would return, with no side effect.
     virtual u64 peek(u64 offset, unsigned bytes) = 0;
+    // Whether other devices can reach it through a DmaPort. One that can must never start a transfer itself,
+    // or it could be entered again in the middle of its own work.
+    virtual bool takesDma() const { return false; }
     virtual AccessCost costOf(u64 /*offset*/, bool isStore) const { return AccessCost::overBus(isStore); }
 };
 

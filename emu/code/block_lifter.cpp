@@ -9,12 +9,12 @@ namespace {
 constexpr std::size_t kMaxOps = 2000;
 // Offsets from a region's page must fit an i32, after a few jumps.
 constexpr i64 kFarthestTarget = 1 << 28;
-// The instructions that a passing change of mode is expected to last.
-constexpr unsigned kLongestModeChange = 4;
+// The instructions that a passing change of key is expected to last.
+constexpr unsigned kLongestKeyChange = 4;
 }  // namespace
 
-BlockLifter::BlockLifter(const Cpu& cpu, u32 mode, ir::Region& region)
-    : lifter(region, mode, cpu.hasSiblings()), cpu_(cpu) {
+BlockLifter::BlockLifter(const Cpu& cpu, CodeKey key, ir::Region& region)
+    : lifter(region, key, cpu.hasSiblings()), cpu_(cpu) {
     region.reset(cpu.layout());
 }
 
@@ -29,7 +29,7 @@ void BlockLifter::checkTail(unsigned bytes) {
 }
 
 u32 BlockLifter::patchedBytesAhead() const {
-    const unsigned start = page_->untagged(end_);
+    const unsigned start = page_->addressOf(end_);
     u32 bytes = 0;
     for (unsigned index = 0; index < Lifter::kLongestInstruction && start + index < ir::kPageSize; ++index) {
         bytes |= page_->isPatched(start + index) ? 1U << index : 0;
@@ -39,7 +39,7 @@ u32 BlockLifter::patchedBytesAhead() const {
 
 // The next page can be mapped anywhere, so an instruction that runs into it checks those bytes each time.
 unsigned BlockLifter::liftInstruction() {
-    std::span<const u8> code = page_->bytes.subspan(page_->untagged(end_));
+    std::span<const u8> code = page_->bytes.subspan(page_->addressOf(end_));
     const std::size_t inPage = code.size();
     std::array<u8, Lifter::kLongestInstruction + sizeof page_->tail> joined;
     if (inPage < Lifter::kLongestInstruction) {
@@ -60,9 +60,9 @@ unsigned BlockLifter::liftInstruction() {
     return length;
 }
 
-// A run stops a little early, rather than end in a passing mode.
+// A run stops a little early, rather than end in a passing key.
 bool BlockLifter::hasRoom(std::size_t ops) const {
-    const unsigned reserve = page_->hasTag() && !changesMode() ? kLongestModeChange : 0;
+    const unsigned reserve = page_->hasPassingKeys && !changesKey() ? kLongestKeyChange : 0;
     return instructions_ + reserve < kMaxInstructions && ops < kMaxOps;
 }
 
@@ -75,8 +75,7 @@ unsigned BlockLifter::liftRun(const CodeText& page, i32 distance, u16 begin, uns
     begin_ = end_ = begin;
     instructions_ = 0;
     reliesOnPatchedBytes_ = false;
-    const bool tag = page.untagged(begin) != begin;
-    lifter.startRun(tag ? page.mode | page.modeTag : page.mode, tag);
+    lifter.startRun(page.key, page.variantOf(begin));
     do {
         lastInstruction_ = end_;
         lastMark_ = insts.size();
@@ -84,7 +83,7 @@ unsigned BlockLifter::liftRun(const CodeText& page, i32 distance, u16 begin, uns
         ++instructions_;
     } while (lifter.flow().kind == FlowKind::Next && end_ < limit && hasRoom(insts.size() - firstOp) &&
              (breakpoints == nullptr || !breakpoints->isBreakpoint(end_)));
-    if (changesMode()) {
+    if (changesKey()) {
         lifter.leaveForDestination(end_ - lastInstruction_);
     }
     return instructions_;
@@ -100,7 +99,7 @@ void BlockLifter::describe(BasicBlock& block) {
     block.reliesOnPatchedBytes = reliesOnPatchedBytes_;
     block.ops = lifter.region().insts.size();
     if (lifter.bypass()) {
-        block.ending = changesMode() ? Leave : Branch;
+        block.ending = changesKey() ? Leave : Branch;
         block.mayReturn = flow.kind == Return;
         return;
     }
@@ -118,7 +117,7 @@ ir::Value BlockLifter::targetAddress() {
         return flow.target;
     }
     const bool leaves = flow.kind == FlowKind::Leave || flow.kind == FlowKind::LeaveIf;
-    return leaves ? lifter.codeAddress(nextOffset()) : lifter.taggedAddress(flow.delta);
+    return leaves ? lifter.codeAddress(nextOffset()) : lifter.codePointer(flow.delta);
 }
 
 }  // namespace glassbox::emu

@@ -15,7 +15,7 @@ public:
     static constexpr u64 kStaleTail = ~u64{0};
 
     // Starts `region` afresh.
-    BlockLifter(const Cpu& cpu, u32 mode, ir::Region& region);
+    BlockLifter(const Cpu& cpu, CodeKey key, ir::Region& region);
 
     // Lifts instructions into the current block: up to `limit`, a breakpoint, one that names control flow, or
     // as many as allowed. Returns how many. The page lies at `distance` from the region's.
@@ -26,8 +26,8 @@ public:
     void describe(BasicBlock& block);
     i32 nextOffset() const { return distance_ + end_; }
     ir::Value targetAddress();
-    // Whether it has ended in a mode that is not its page's, and so leaves.
-    bool changesMode() const { return (lifter.nextMode() & ~page_->modeTag) != page_->mode; }
+    // Whether it has ended under a key that is not its page's, and so leaves.
+    bool changesKey() const { return lifter.nextKey() != page_->key; }
     void makeLastMarkACheckpoint() { lifter.region().insts[lastMark_].op = ir::Op::Checkpoint; }
 
     Lifter lifter;

@@ -16,14 +16,15 @@ std::vector<ir::text::NamedRegion> liftBytes(const Cpu& cpu, std::span<const u8>
     }
     std::array<u8, ir::kPageSize> bytes{};
     std::ranges::copy(code, bytes.begin());
-    const CodeText page{CodeMode::of(cpu), bytes};
+    const CodeText page{cpu.codeSpace(), bytes};
 
     std::vector<ir::text::NamedRegion> regions;
     unsigned end = 0;
     while (end < code.size()) {
         ir::text::NamedRegion& named = regions.emplace_back();
         named.names.region = fmt::format("at_{:#x}", end);
-        end = page.untagged(liftAlone(cpu, page, page.tagged(end, cpu), code.size(), named.region).range.end);
+        end =
+            page.addressOf(liftAlone(cpu, page, cpu.codePointerTo(end), code.size(), named.region).range.end);
     }
     if (end > code.size()) {
         throw InputError("the code ends in the middle of an instruction");

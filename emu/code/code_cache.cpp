@@ -27,10 +27,10 @@ CodeCache::CodeCache(std::size_t bytes, Ram& ram, Tlb& tlb, ExecutionStats& stat
       blockMemory_(bytes + kBlockMemorySlack, ir::HostMemory::Pages::Huge),
       entryPoints_(kMaxPages * ir::kPageSize * sizeof(u32)) {}
 
-CodePage* CodeCache::find(PageFrame frame, u32 mode) const {
+CodePage* CodeCache::find(PageFrame frame, CodeKey key) const {
     if (const CodeFrame* record = frames_.find(frame)) {
         for (const auto& page : record->pages) {
-            if (page->mode == mode) {
+            if (page->key == key) {
                 return page.get();
             }
         }
@@ -38,31 +38,31 @@ CodePage* CodeCache::find(PageFrame frame, u32 mode) const {
     return nullptr;
 }
 
-CodePage& CodeCache::page(PageFrame frame, const CodeMode& mode) {
-    if (CodePage* found = find(frame, mode.mode)) {
+CodePage& CodeCache::page(PageFrame frame, const CodeSpace& space) {
+    if (CodePage* found = find(frame, space.key)) {
         return *found;
     }
     CodeFrame* record = frames_.find(frame);
     if (record == nullptr) {
         record = &frames_.add(frame);
-        bytesHeld_ += sizeof(CodeFrame);
+        charge(sizeof(CodeFrame));
     }
 
-    CodePage& page = *record->pages.emplace_back(std::make_unique<CodePage>(CodePage{{mode}}));
+    CodePage& page = *record->pages.emplace_back(std::make_unique<CodePage>(CodePage{{space}}));
     page.bytes = ram_.view(u64{frame} << ir::kPageShift, ir::kPageSize);
     page.patched = record->patched.bitmap();
     page.frame = frame;
     page.id = 2 * pages_.size() + 1;  // Odd, so that no link key equals the 0 of an empty TLB entry.
     page.entryPoints = entryPoints_.as<u32>() + entryPointsUsed_;
-    entryPointsUsed_ += ir::kPageSize >> mode.alignmentLog2;
+    entryPointsUsed_ += ir::kPageSize >> space.alignmentLog2;
     pages_.push_back(&page);
-    bytesHeld_ += sizeof page;
+    charge(sizeof page);
     return page;
 }
 
 void CodeCache::noteTranslated(const CodePage& page, CodeRange range) {
     CodeFrame& record = *frames_.find(page.frame);
-    record.translated.add(page.untagged(range.begin), range.end);
+    record.translated.add(page.addressOf(range.begin), range.end);
     record.overwrites = 0;
     record.writes = 0;
     if (!record.watched) {
@@ -77,8 +77,9 @@ void* CodeCache::allocateBlock(std::size_t steps) {
         spareBlocks_[steps].pop_back();
         return spare;
     }
-    bytesHeld_ += 2 * (sizeof(void*) + sizeof(u16));  // Its place in a page's lists.
+    charge(2 * (sizeof(void*) + sizeof(u16)));  // Its place in a page's lists.
     const std::size_t bytes = sizeof(BasicBlock) + steps * sizeof(ir::Step);
+    charge(bytes);
     return blockMemory_.data() + std::exchange(blockBytes_, blockBytes_ + bytes);
 }
 
@@ -96,7 +97,7 @@ BasicBlock& CodeCache::add(CodePage& page, const BasicBlock& block) {
     static_assert(std::is_trivially_destructible_v<BasicBlock>);
     noteTranslated(page, block.range);
     if (block.reliesOnPatchedBytes) {
-        frames_.find(page.frame)->patched.forget(page.untagged(block.range.begin), block.range.end);
+        frames_.find(page.frame)->patched.forget(page.addressOf(block.range.begin), block.range.end);
     }
     auto* kept = new (allocateBlock(block.program.steps.size())) BasicBlock{block};
     auto* steps = reinterpret_cast<ir::Step*>(kept + 1);
@@ -156,7 +157,7 @@ void CodeCache::add(CodePage& page, CompiledRegion region) {
             far.page->borrowers.push_back(&page);
         }
     }
-    if (region.generation != 0) {
+    if (rulesOf(region.tier).mergesRegions) {
         releaseEntries(page, region);
     }
     std::erase_if(region.entries,
@@ -164,17 +165,17 @@ void CodeCache::add(CodePage& page, CompiledRegion region) {
     for (const ir::Jit::Entry& entry : region.entries) {
         setEntry(page, entry.offset, entry.gate);
     }
-    bytesHeld_ += 2 * sizeof region + footprint(region.plan.runs) + 2 * footprint(region.plan.farPages) +
-                  footprint(region.plan.calls) + footprint(region.entries);
+    charge(2 * sizeof region + footprint(region.plan.runs) + 2 * footprint(region.plan.farPages) +
+           footprint(region.plan.calls) + footprint(region.entries));
     if (page.regions.capacity() == 0) {  // Until now, its entry points took no host memory.
-        bytesHeld_ += sizeof(u32) * ir::kPageSize >> page.alignmentLog2;
+        charge(sizeof(u32) * ir::kPageSize >> page.alignmentLog2);
     }
     page.regions.push_back(std::move(region));
 }
 
 void CodeCache::noteLink(CodePage& page, IncomingLink link) {
     page.incomingLinks.push_back(link);
-    bytesHeld_ += 2 * sizeof link;
+    charge(2 * sizeof link);
 }
 
 void CodeCache::clear() {
@@ -185,7 +186,18 @@ void CodeCache::clear() {
     pages_.clear();
     entryPoints_.clear();
     entryPointsUsed_ = 0;
-    bytesHeld_ = 0;
+    bytesHeld_ = jitBytes_ = 0;
+    isFull_ = false;
+}
+
+void CodeCache::charge(std::size_t bytes) {
+    bytesHeld_ += bytes;
+    isFull_ |= bytesHeld_ + jitBytes_ > limit_ || pages_.size() >= kMaxPages;
+}
+
+void CodeCache::noteJitUse(std::size_t bytes, bool hasRunOut) {
+    jitBytes_ = bytes;
+    isFull_ |= hasRunOut || bytesHeld_ + jitBytes_ > limit_;
 }
 
 bool CodeCache::watches(PageFrame frame) const {
@@ -223,7 +235,7 @@ void CodeCache::dropRegions(CodePage& page, const std::function<bool(const Compi
 
 // A region that has borrowed any of the page goes too, so the page need not remember which bytes those were.
 void CodeCache::drop(CodePage& page, unsigned begin, unsigned end) {
-    end += page.hasTag() ? 1 : 0;  // Tagged code begins a byte before its offset.
+    end = page.endOfPointers(end);
     dropRegions(page, [&](const CompiledRegion& region) { return region.overlaps(begin, end); });
     for (CodePage* borrower : std::exchange(page.borrowers, {})) {
         dropRegions(*borrower, [&](const CompiledRegion& region) {
@@ -264,12 +276,12 @@ void CodeCache::noteWrite(PageFrame frame, unsigned begin, unsigned end) {
         page->patched = record.patched.bitmap();
         drop(*page, begin, end);
         for (const BasicBlock* block : page->blocks) {
-            record.translated.add(page->untagged(block->range.begin), block->range.end);
+            record.translated.add(page->addressOf(block->range.begin), block->range.end);
         }
         for (const CompiledRegion& region : page->regions) {
             for (const RegionPlan::Run& run : region.plan.runs) {
                 if (run.page == 0) {
-                    record.translated.add(page->untagged(run.range.begin), run.range.end);
+                    record.translated.add(page->addressOf(run.range.begin), run.range.end);
                 }
             }
         }

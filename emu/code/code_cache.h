@@ -11,7 +11,7 @@
 
 namespace glassbox::emu {
 
-// Holds translated code by physical frame and mode, and drops what a write to its bytes outdates.
+// Holds translated code by physical frame and code key, and drops what a write to its bytes outdates.
 class CodeCache final : public CodeWatch {
 public:
     // The ways into a region's code, which are undone when it is dropped.
@@ -23,9 +23,9 @@ public:
     CodeCache(std::size_t bytes, Ram& ram, Tlb& tlb, ExecutionStats& stats, Closers closers);
 
     // A page stays where it is until clear(), since TLB entries point at it.
-    CodePage& page(PageFrame frame, const CodeMode& mode);
+    CodePage& page(PageFrame frame, const CodeSpace& space);
     CodePage& page(u32 id) const { return *pages_[id / 2]; }
-    CodePage* find(PageFrame frame, u32 mode) const;
+    CodePage* find(PageFrame frame, CodeKey key) const;
     // A shortcut to blocks that were noted lately. Going through their pages misses the host's caches several
     // times.
     // It may be another block, or null.
@@ -44,10 +44,10 @@ public:
     void clear();
     // Drops the code that was made from these bytes.
     void drop(CodePage& page, unsigned begin, unsigned end);
-    // `otherBytes` are held elsewhere, and count against the same limit.
-    bool isFull(std::size_t otherBytes) const {
-        return bytesHeld_ + blockBytes_ + otherBytes > limit_ || pages_.size() >= kMaxPages;
-    }
+    // The JIT's memory counts against the same limit.
+    void noteJitUse(std::size_t bytes, bool hasRunOut);
+    // It can take only a little more, and must be cleared soon.
+    bool isFull() const { return isFull_; }
 
     bool watches(PageFrame frame) const override;
     bool isDisturbedBy(PageFrame frame, unsigned begin, unsigned end) const override;
@@ -72,7 +72,7 @@ private:
                                      : translated.overlaps(begin, end);
         }
 
-        std::vector<std::unique_ptr<CodePage>> pages;  // One for each mode.
+        std::vector<std::unique_ptr<CodePage>> pages;  // One for each key.
         PageBitmap translated;
         PatchedBytes patched;
         bool watched = false;
@@ -82,7 +82,9 @@ private:
     };
 
     static unsigned recentIndex(u32 pageId, unsigned offset) {
-        return (pageId * 1237 + offset / 2) % kRecentBlocks;
+        // Blocks of one page stay close together, and an odd stride scatters the pages.
+        constexpr unsigned kPageStride = 1237;
+        return (pageId * kPageStride + offset / 2) % kRecentBlocks;
     }
     static void setEntry(CodePage& page, u16 offset, u32 gate);
     void close(CodePage& page, const ir::Jit::Entry& entry) const;
@@ -90,6 +92,7 @@ private:
     void dropRegions(CodePage& page, const std::function<bool(const CompiledRegion&)>& isStale) const;
     void releaseEntries(CodePage& page, const CompiledRegion& successor);
     void* allocateBlock(std::size_t steps);
+    void charge(std::size_t bytes);
     void retire(BasicBlock& block);
     void noteTranslated(const CodePage& page, CodeRange range);
 
@@ -107,6 +110,8 @@ private:
     ir::HostMemory entryPoints_;
     std::size_t entryPointsUsed_ = 0;
     std::size_t bytesHeld_ = 0;
+    std::size_t jitBytes_ = 0;
+    bool isFull_ = false;
 };
 
 }  // namespace glassbox::emu

@@ -6,14 +6,15 @@
 #include <span>
 #include <vector>
 
-#include "emu/code/code_mode.h"
 #include "emu/code/region_plan.h"
+#include "emu/code/tiers.h"
 #include "emu/memory/frame_map.h"
 #include "emu/memory/page_bitmap.h"
+#include "emu/processor/code_key.h"
 #include "emu/processor/flow_kind.h"
 #include "ir/interpreter/program.h"
 #include "ir/jit/jit.h"
-#include "ir/tlb_table.h"
+#include "ir/page.h"
 
 namespace glassbox::emu {
 
@@ -55,7 +56,7 @@ struct BasicBlock {
 struct CompiledRegion {
     RegionPlan plan;
     std::vector<ir::Jit::Entry> entries;
-    u8 generation = 0;  // How often it has been formed again. A later one takes over the entries of others.
+    Tier tier = Tier::Warm;
     u8 samples = 0;
     bool isSuperseded = false;  // Its successor is on its way.
 
@@ -74,17 +75,17 @@ struct IncomingLink {
     u16 offset;
 };
 
-// One frame in one mode, as much as translating it needs.
-struct CodeText : CodeMode {
+// One frame under one key, as much as translating it needs. Offsets of instructions are code pointers.
+struct CodeText : CodeSpace {
     CodeRange bytesOf(CodeRange range) const {
-        return {static_cast<u16>(untagged(range.begin)), static_cast<u16>(untagged(range.end))};
+        return {static_cast<u16>(addressOf(range.begin)), static_cast<u16>(addressOf(range.end))};
     }
 
     bool isPatched(unsigned byte) const { return patched != nullptr && patched->has(byte); }
 
     std::span<const u8> bytes;
-    u32 modeId = 0;  // See Context::modeId.
-    u32 id = 0;      // See TlbTable::CodeEntry::linkKey.
+    u32 keyId = 0;  // See Context::keyId.
+    u32 id = 0;     // See TlbTable::CodeEntry::linkKey.
     // What followed the page when an instruction last ran across its end.
     std::array<u64, 2> tail{};
     const PageBitmap* patched = nullptr;  // See PatchedBytes.
@@ -110,7 +111,7 @@ struct CodePage : CodeText {
         return found == regions.rend() ? nullptr : &*found;
     }
     bool isBreakpoint(unsigned offset) const {
-        const unsigned byte = untagged(offset);
+        const unsigned byte = addressOf(offset);
         return std::ranges::find(breakpoints, byte) != breakpoints.end() || hasStoppingEncoding(byte);
     }
     bool hasStoppingEncoding(unsigned offset) const {

@@ -24,10 +24,11 @@ bool holdsWhatWasReliedOn(const CodeText& now, const CodeText& then, CodeRange r
 
 }  // namespace
 
-CompileJob::CompileJob(const Cpu& itsCpu, CodePage& itsPage, RegionPlan itsPlan)
+CompileJob::CompileJob(const Cpu& itsCpu, CodePage& itsPage, RegionPlan itsPlan, Tier itsTier)
     : cpu(itsCpu),
       plan(std::move(itsPlan)),
       copies(1 + plan.farPages.size()),
+      tier(itsTier),
       page(itsPage),
       address((cpu.pc() & ~ir::kPageOffsetMask) + plan.entry()) {
     for (const RegionPlan::Run& run : plan.runs) {
@@ -66,8 +67,8 @@ void Compiler::perform(CompileJob& job) noexcept {
         const LiftedRegion lifted = liftRegion(job.cpu, texts_, job.plan, region_);
         job.instructions = lifted.instructions;
         optimiser_.run(region_);
-        job.compiled = jit_.compile(region_, {{texts_[0]->id, texts_[0]->modeId, job.plan.entry(),
-                                               lifted.resumes, job.generation != 0}});
+        job.compiled = jit_.compile(region_, {{texts_[0]->id, texts_[0]->keyId, job.plan.entry(),
+                                               lifted.resumes, rulesOf(job.tier).favoursLatency}});
         job.ranOutOfRoom = !job.compiled;
     } catch (const std::length_error&) {  // The region has outgrown the IR, and stays with the interpreter.
         job.instructions = 0;

@@ -21,7 +21,7 @@ struct PageCopy {
 
 // A region on its way to host code.
 struct CompileJob {
-    CompileJob(const Cpu& itsCpu, CodePage& itsPage, RegionPlan itsPlan);
+    CompileJob(const Cpu& itsCpu, CodePage& itsPage, RegionPlan itsPlan, Tier itsTier);
 
     // Whether the pages still have the bytes that it relies on, and no breakpoint among them.
     bool isUpToDate() const;
@@ -29,7 +29,7 @@ struct CompileJob {
     const Cpu& cpu;
     RegionPlan plan;
     std::vector<PageCopy> copies;  // As the plan numbers its pages.
-    u8 generation = 0;             // See CompiledRegion.
+    Tier tier;
 
     // These are not the compiler's to touch.
     CodePage& page;

@@ -1,233 +1,209 @@
-// Dispatcher: steps, modes and exceptions.
-
 #include "emu/code/dispatcher.h"
 
 #include <utility>
 
-#include "emu/code/block_lifter.h"
-#include "emu/processor/exception_loop.h"
+#include "ir/interpreter/interpreter.h"
 
 namespace glassbox::emu {
 
-using ir::Activity;
 using ir::kPageOffsetMask;
 using ir::Stop;
-using Span = ir::Meter::Span;
-using Outcome = Executor::Outcome;
 
 namespace {
-// A CPU that has modes with a tag may have others whose instructions are aligned so.
-constexpr unsigned kCoarsestAlignmentLog2 = 2;
+
+// Cold code is seldom in the host's caches, and its lines come sooner together than one after another.
+void prefetch(const BasicBlock* block) {
+    constexpr unsigned kLineBytes = 64, kLines = 4;
+    for (unsigned line = 0; block != nullptr && line < kLines; ++line) {
+        __builtin_prefetch(reinterpret_cast<const u8*>(block) + line * kLineBytes);
+    }
+}
+
+bool startsAt(const BasicBlock* block, u32 pageId, unsigned offset) {
+    return block != nullptr && block->pageId == pageId && block->range.begin == offset;
+}
+
 }  // namespace
 
-Executor::Dispatcher::Dispatcher(Bus& bus, const EngineOptions& options)
-    : bus_(bus),
-      options_(options),
-      tlb_(bus.ram()),
-      code_(options.codeCacheBytes, bus.ram(), tlb_, stats_,
-            {[this](ir::Jit::Link link) { jit_->unlink(link); }, [this](u32 gate) { jit_->close(gate); }}),
-      memory_(bus, tlb_, code_, stats_) {}
+Dispatcher::Dispatcher(Cpu& cpu, CodeFinder& finder, CodeStore& store, ExecutionStats& stats,
+                       DebugHooks& hooks)
+    : cpu_(cpu),
+      context_(cpu.context()),
+      finder_(finder),
+      store_(store),
+      jit_(store.jitPartsFor(cpu)),
+      stats_(stats),
+      hooks_(hooks) {}
 
-void Executor::Dispatcher::requestStop() {
-    if (cpu_ != nullptr) {
-        stopRequested_ = true;
-        cpu_->context().stopRequested = true;
+// The generated code at pc, if it can be entered with no more ado, or else 0.
+u32 Dispatcher::readyGate() {
+    if (jit_ == nullptr || unlinkedExit_ || context_.budget <= kReserve || stepsToProfile_ > 0) {
+        return 0;
     }
+    const ir::TlbTable::CodeEntry* entry = finder_.entryInTlb(context_.pc);
+    if (entry == nullptr && finder_.takeOverTlbEntry() != nullptr) {
+        entry = finder_.entryInTlb(context_.pc);
+    }
+    return entry != nullptr ? entry->entryPoints[offset() >> finder_.space().alignmentLog2] : 0;
 }
 
-void Executor::Dispatcher::dropCaches() {
-    memory_.dropTranslations();
-    code_.clear();
-    modeIds_.clear();
-    recentModes_ = {};
-    isFull_ = false;
-    if (jit_) {
-        jit_->clear();
-    }
-}
-
-void Executor::Dispatcher::forgetPosition() {
-    memory_.forgetPosition();
-    stepper_.reset();
-    passed_ = {};
-    stepOfSelfException_.reset();
-    stopRequested_ = false;
-    branches_ = {};
-}
-
-void Executor::Dispatcher::recycle() {
-    ++stats_.cacheRecycles;
-    dropCaches();
-}
-
-std::optional<Outcome> Executor::Dispatcher::reasonToReturn(u64 lastStep) {
-    if (std::exchange(stopRequested_, false)) {
-        return Outcome::Stopped;
-    }
-    if (memory_.watchpoints().hasHits()) {
-        return Outcome::Breakpoint;
-    }
-    if (cpu_->steps() >= lastStep) {
-        return Outcome::StepsDone;
-    }
-    if (cpu_->clock().now() >= cpu_->clock().nextDeadline() ||
-        (cpu_->hasSiblings() && cpu_->mustOfferTurn())) {
-        return Outcome::Deadline;
-    }
-    return cpu_->isIdle() ? std::optional{Outcome::Idle} : std::nullopt;
-}
-
-Outcome Executor::Dispatcher::run(Cpu& cpu, u64 maxSteps) {
-    const Span span{stats_.meter, Activity::Dispatching};
-    cpu_ = &cpu;
-    ir::Context& context = cpu.context();
-    const u64 lastStep = cpu.steps() + std::min(maxSteps, ~cpu.steps());
-
-    if (options_.engine == Engine::Jit && !jit_) {
-        jit_.emplace(cpu, code_, options_, stats_, compileListener_);
-    }
-    memory_.attach(cpu);  // Taking an interrupt may need memory.
-    const auto settle = [&cpu] {
-        cpu.settleSteps();
-        cpu.untagPc();
-        cpu.setPc(cpu.jumpDestination(cpu.pc()));
-    };
-    std::optional<Outcome> outcome;
-    if (stepper_) {
-        if (mode_.hasTag()) {
-            cpu.tagPc(false);
-        }
-        outcome = stepOps();
-        settle();
-    }
-    while (!outcome && !(outcome = reasonToReturn(lastStep))) {
-        const Nanoseconds deadline = std::min(cpu.clock().nextDeadline(), cpu.turnEnd());
-        cpu.grantSteps(static_cast<i64>(std::min(lastStep - cpu.steps(), cpu.clock().stepsUntil(deadline))));
-        context.stopRequested = false;
-        if (cpu.takeInterrupt()) {
-            --context.budget;
-            ++stats_.interrupts;
-        } else {
-            enterMode();
-            outcome = stepsByOp_ ? startStepping() : runInMode();
-        }
-        settle();
-    }
-    cpu_ = nullptr;
-    return *outcome;
-}
-
-Executor::Dispatcher::KnownMode Executor::Dispatcher::learnMode(u32 wholeMode) {
-    const CodeMode mode = CodeMode::of(*cpu_, wholeMode);
-    // A mode's id shares a TLB tag with the page and with the bits that make an address misaligned.
-    const unsigned shift = mode.hasTag() ? kCoarsestAlignmentLog2 : mode.alignmentLog2;
-    if (isFull_ || (modeIds_.size() + 1) << shift >= ir::kPageSize) {
-        recycle();
-    }
-    return {wholeMode, modeIds_.try_emplace(mode.mode, (modeIds_.size() + 1) << shift).first->second, mode};
-}
-
-void Executor::Dispatcher::enterMode() {
-    constexpr u32 kGoldenRatio = 0x9e37'79b9;
-    const u32 wholeMode = cpu_->mode();
-    KnownMode& known = recentModes_[wholeMode * kGoldenRatio >> (32 - kRecentModesLog2)];
-    if (known.whole != wholeMode || known.id == 0 || isFull_) {
-        known = learnMode(wholeMode);
-    }
-    if (jit_ && known.code.alignmentLog2 != mode_.alignmentLog2) {
-        jit_->setAlignment(known.code.alignmentLog2);
-    }
-    mode_ = known.code;
-    if (mode_.hasTag()) {
-        cpu_->tagPc((wholeMode & mode_.modeTag) != 0);
-    }
-    cpu_->context().modeId = known.id;
-    memory_.attach(*cpu_);
-}
-
-// Generated code can pause or give up at an instruction that Lifter::changeMode() applies to.
-bool Executor::Dispatcher::hasStoppedInPassingMode() const {
-    return mode_.hasTag() && (cpu_->mode() & ~mode_.modeTag) != mode_.mode;
-}
-
-// Runs until the budget is spent, or the mode, the time or the interrupts may have changed.
-std::optional<Outcome> Executor::Dispatcher::runInMode() {
-    ir::Context& context = cpu_->context();
-    if (jit_) {
-        jit_->forgetLastExit();
-    }
-    std::optional<Stop> stop = Stop::Jumped;
-    while (stop == Stop::Jumped && context.budget > 0 && !context.stopRequested && !isFull_) {
-        const u32 gate = readyGate();
-        stop = gate != 0 ? runGenerated(gate, kReserve) : interpretQuickly();
-        if (!stop) {
-            CodePage* page = findPage();
-            if (page == nullptr) {
-                --context.budget;
-                return deliverException();
-            }
-            stop = runCode(*page, context.pc & kPageOffsetMask);
-        }
-        if (stop == Stop::Replay) {
-            stop = replay();
-        }
-    }
-    return stop ? conclude(*stop) : Outcome::Breakpoint;
-}
-
-std::optional<Outcome> Executor::Dispatcher::startStepping() {
-    cpu_->grantSteps(1);
-    const CodePage* page = findPage();
-    if (page == nullptr) {
-        --cpu_->context().budget;
-        return deliverException();
-    }
-    liftOneInstruction(*cpu_, *page, cpu_->context().pc & kPageOffsetMask, scratch_);
-    stepper_ = std::make_unique<ir::Stepper>(scratch_);
-    ++stats_.interpretedSteps;
-    return stepOps();
-}
-
-std::optional<Outcome> Executor::Dispatcher::stepOps() {
-    std::optional<Stop> stop;
-    do {
-        stop = stepper_->step(cpu_->context());
-    } while (!stop && !stepsByOp_);
-    if (!stop) {
-        return Outcome::OpDone;
-    }
-    stepper_.reset();
-    return conclude(*stop);
-}
-
-std::optional<Outcome> Executor::Dispatcher::conclude(Stop stop) {
-    ir::Context& context = cpu_->context();
-    if (stop == Stop::Trapped && context.trapCode == BlockLifter::kStaleTail) {
-        refreshTail();
+// Interprets the code at pc if it needs no more than that, and can be found without a look at its page.
+std::optional<Stop> Dispatcher::interpretQuickly() {
+    const ir::TlbTable::CodeEntry* entry = finder_.entryInTlb(context_.pc);
+    if (entry == nullptr || stepsToProfile_ > 0) {
         return std::nullopt;
     }
-    if (stop == Stop::Faulted && memory_.takeAbandonment()) {
-        ++context.budget;
-        return Outcome::Breakpoint;
+    const u32 pageId = CodeFinder::pageIdOf(*entry);
+    BasicBlock* block = store_.cache().recent(pageId, offset());
+    prefetch(block);
+    if (!startsAt(block, pageId, offset()) || !isCold(*block)) {
+        return std::nullopt;
     }
-    if (stop == Stop::Trapped) {
-        cpu_->trap(context.trapCode, context.trapDetail);
-    }
-    return stop == Stop::Trapped || stop == Stop::Faulted ? deliverException() : std::nullopt;
+    return interpretFrom(*block);
 }
 
-std::optional<Outcome> Executor::Dispatcher::deliverException() {
-    ++stats_.exceptions;
-    cpu_->settleSteps();
-    const u64 from = cpu_->pc();
-    cpu_->deliverException();
-    if (cpu_->pc() != from) {
-        return isInExceptionLoop(*cpu_, bus_) ? std::optional{Outcome::ExceptionLoop} : std::nullopt;
+// For all else: it fetches, lifts, compiles and links as needed. Empty at a breakpoint.
+std::optional<Stop> Dispatcher::runSlowly() {
+    CodePage* page = finder_.findPage();
+    if (page == nullptr) {
+        --context_.budget;
+        return Stop::Faulted;
     }
-    // The first time, entering the handler may have changed the mode enough to get past the instruction.
-    const bool repeats = std::exchange(stepOfSelfException_, std::pair{cpu_->index(), cpu_->steps()}) ==
-                         std::pair{cpu_->index(), cpu_->steps() - 1};
-    return repeats ? std::optional{Outcome::ExceptionLoop} : std::nullopt;
+    const bool isNearDeadline = context_.budget <= kReserve;
+    if (page->entryAt(offset()) == 0 || isNearDeadline || stepsToProfile_ > 0) {
+        BasicBlock& block = store_.blockAt(cpu_, *page, offset());
+        if (block.isBreakpoint) {
+            cpu_.settleSteps();
+            if (hooks_.stopsAt(cpu_, *page)) {
+                return std::nullopt;
+            }
+        }
+        store_.cache().noteRecent(block);
+        if (jit_ == nullptr) {
+            return interpretFrom(block);
+        }
+        if (stepsToProfile_ > 0 || isNearDeadline || block.isBreakpoint) {
+            return runUnlinked(*page, block);
+        }
+        if (jit_->promoter.isWarm(block)) {
+            promote(*page, block);
+        }
+        jit_->queue.collect();
+        if (!block.isCompiled) {
+            return interpretFrom(block);
+        }
+    }
+    linkLastExit(*page);
+    return runGenerated(page->entryAt(offset()), kReserve);
+}
+
+// For where a region may not run. It goes no further than the block.
+Stop Dispatcher::runUnlinked(CodePage& page, BasicBlock& block) {
+    unlinkedExit_.reset();
+    if (stepsToProfile_ > 0) {
+        stepsToProfile_ -= block.instructions;
+    } else if (const EngineOptions& options = store_.options(); options.compilesAtOnce()) {
+        if (const u32 code = jit_->queue.compileOneStep(cpu_, page, offset(), options.firstTier); code != 0) {
+            return runGenerated(code, context_.budget);
+        }
+    }
+    return interpret(block);
+}
+
+void Dispatcher::promote(CodePage& page, BasicBlock& block) {
+    const auto blockAt = [&](u16 start) {
+        return store_.options().compilesAtOnce() ? &store_.blockAt(cpu_, page, start) : page.blockAt(start);
+    };
+    jit_->promoter.promote(cpu_, page, block, blockAt,
+                           [this](i32 distance) { return pageAtDistance(distance); });
+}
+
+void Dispatcher::linkLastExit(CodePage& page) {
+    const std::optional<ir::Jit::Link> exit = std::exchange(unlinkedExit_, std::nullopt);
+    if (exit && jit_->jit.link(*exit, page.entryAt(offset()))) {
+        store_.cache().noteLink(page, {*exit, offset()});
+    }
+}
+
+// It only looks in the TLB, since a fetch could fault.
+CodePage* Dispatcher::pageAtDistance(i32 distance) const {
+    return finder_.pageInTlb((context_.pc & ~kPageOffsetMask) + distance);
+}
+
+void Dispatcher::noteSample() {
+    if (CodePage* page = finder_.pageInTlb(context_.pc)) {
+        const Promoter::Sampled sampled = jit_->promoter.noteSample(
+            cpu_, *page, offset(), sampleWeight_, [this](i32 distance) { return pageAtDistance(distance); });
+        stepsToProfile_ = sampled.stepsToProfile;
+        sampleWeight_ = sampled.nextWeight;
+    }
+    jit_->queue.collect();
+}
+
+Stop Dispatcher::replay() {
+    ++stats_.replays;
+    if (finder_.isUnderPassingKey()) {
+        enterSpace();
+    }
+    CodePage& page =
+        *finder_.findPage();  // A quiet access may have evicted its TLB entry, but not unmapped it.
+    if (store_.options().compilesAtOnce()) {  // The rest of the block is then the JIT's to prove too.
+        BasicBlock step = store_.liftOneStep(cpu_, page, offset());
+        return interpret(step);
+    }
+    return interpret(store_.blockAt(cpu_, page, offset()));
+}
+
+bool Dispatcher::isCold(const BasicBlock& block) const {
+    return !block.isBreakpoint && (jit_ == nullptr || (!block.isCompiled && !jit_->promoter.isWarm(block)));
+}
+
+Stop Dispatcher::interpret(BasicBlock& block) {
+    const ir::Meter::Span span{stats_.meter, ir::Activity::Interpreting};
+    const i64 countdown = context_.stepCountdown();
+    const u64 codePage = context_.pc & ~kPageOffsetMask;
+    const Stop stop = ir::interpret(block.program, context_);
+    const i64 steps = countdown - context_.stepCountdown();
+    stats_.interpretedSteps += steps;
+    if ((stop != Stop::Jumped && stop != Stop::Left) || steps < block.instructions) {
+        return stop;
+    }
+    if (context_.pc - codePage == block.nextOffset && block.ending != FlowKind::Call) {
+        ++block.timesWentOn;
+    } else {
+        ++block.timesJumped;
+        cpu_.branches().note(finder_.space().addressOf(codePage + block.lastInstruction), cpu_.pc());
+    }
+    return stop;
+}
+
+// Goes on from block to block, until one needs more than the interpreter.
+Stop Dispatcher::interpretFrom(BasicBlock& first) {
+    unlinkedExit_.reset();
+    for (BasicBlock* block = &first;;) {
+        ++block->heat;
+        prefetch(block->next);
+        prefetch(block->jump);
+        const Stop stop = interpret(*block);
+        const ir::TlbTable::CodeEntry* entry = finder_.entryInTlb(context_.pc);
+        if (stop != Stop::Jumped || context_.budget <= 0 || context_.stopRequested || entry == nullptr) {
+            return stop;
+        }
+        const u32 pageId = CodeFinder::pageIdOf(*entry);
+        BasicBlock*& successor = offset() == block->nextOffset ? block->next : block->jump;
+        if (!startsAt(successor, pageId, offset())) {
+            successor = store_.cache().recent(pageId, offset());
+            prefetch(successor);
+            if (!startsAt(successor, pageId, offset())) {
+                successor = nullptr;
+                return stop;
+            }
+        }
+        block = successor;
+        if (!isCold(*block)) {
+            return stop;
+        }
+    }
 }
 
 }  // namespace glassbox::emu

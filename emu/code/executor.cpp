@@ -1,80 +1,64 @@
 #include "emu/code/executor.h"
 
-#include "emu/code/dispatcher.h"
+#include <limits>
+
+#include "emu/code/runner.h"
 
 namespace glassbox::emu {
 
-bool hostSupportsJit() { return ir::Jit::hostIsSupported(); }
-
 Executor::Executor(Bus& bus, const EngineOptions& options)
-    : dispatcher_(std::make_unique<Dispatcher>(bus, options)) {}
+    : probes_(watchpoints_,
+              {.dropMappings = [this] { mappings_->dropAll(); }, .dropAll = [this] { dropCaches(); }}),
+      mappings_(std::make_unique<MappingCache>(bus)),
+      code_(std::make_unique<CodeStore>(bus.ram(), *mappings_, options, stats_, probes_)),
+      memory_(std::make_unique<SharedMemory>(bus, *mappings_, code_->cache(), watchpoints_)) {}
 
 Executor::~Executor() = default;
 
-Executor::Outcome Executor::run(Cpu& cpu, u64 maxSteps) { return dispatcher_->run(cpu, maxSteps); }
+Runner& Executor::runnerOf(Cpu& cpu) {
+    std::unique_ptr<Runner>& runner = runners_[cpu.index()];
+    if (!runner) {
+        runner = std::make_unique<Runner>(cpu, *memory_, *code_, stats_, probes_);
+    }
+    return *runner;
+}
 
-void Executor::requestStop() { dispatcher_->requestStop(); }
+Executor::Outcome Executor::run(Cpu& cpu, u64 maxSteps) {
+    running_ = &runnerOf(cpu);
+    const Outcome outcome = running_->run(maxSteps);
+    running_ = nullptr;
+    return outcome;
+}
 
-void Executor::dropCaches() { dispatcher_->dropCaches(); }
+Executor::Outcome Executor::rehearse(Cpu& cpu, u64 maxSteps) {
+    runnerOf(cpu).profileFor(std::numeric_limits<i64>::max());
+    const Outcome outcome = run(cpu, maxSteps);
+    runnerOf(cpu).profileFor(0);
+    return outcome;
+}
 
-void Executor::forgetPosition() { dispatcher_->forgetPosition(); }
+void Executor::requestStop() {
+    if (running_ != nullptr) {
+        running_->requestStop();
+    }
+}
 
-void Executor::revokeWrites(std::span<const u32> frames) {
+void Executor::dropCaches() { code_->clear(); }
+
+void Executor::forgetPosition() {
+    mappings_->dropAll();
+    probes_.forgetPosition();
+    for (const std::unique_ptr<Runner>& runner : runners_) {
+        if (runner) {
+            runner->forgetPosition();
+        }
+    }
+}
+
+void Executor::revokeWrites(std::span<const PageFrame> frames) {
     for (const PageFrame frame : frames) {
-        dispatcher_->tlb_.revokeWrites(frame);
+        mappings_->tlb().revokeWrites(frame);
     }
-}
-
-const ExecutionStats& Executor::stats() const { return dispatcher_->stats_; }
-
-const EngineOptions& Executor::options() const { return dispatcher_->options_; }
-
-void Executor::addBreakpoint(u64 address) {
-    std::vector<u64> addresses = dispatcher_->breakpoints_.addresses();
-    addresses.push_back(address);
-    setBreakpoints(std::move(addresses));
-}
-
-// Pages are marked when they are fetched from.
-void Executor::setBreakpoints(std::vector<u64> addresses) {
-    if (addresses != dispatcher_->breakpoints_.addresses()) {
-        dispatcher_->breakpoints_.setAddresses(std::move(addresses));
-        dispatcher_->memory_.dropTranslations();
-    }
-}
-
-void Executor::setStoppingEncodings(std::vector<std::vector<u8>> encodings) {
-    dispatcher_->breakpoints_.setEncodings(std::move(encodings));
-    dropCaches();
-}
-
-void Executor::setWatchpoints(std::vector<Watchpoint> watchpoints) {
-    if (watchpoints != dispatcher_->memory_.watchpoints().all()) {
-        dispatcher_->memory_.watchpoints().set(std::move(watchpoints));
-        dispatcher_->memory_.dropTranslations();
-    }
-}
-
-std::vector<WatchHit> Executor::takeWatchHits() { return dispatcher_->memory_.watchpoints().takeHits(); }
-
-void Executor::passBreakpoint(const Cpu& cpu) { dispatcher_->passed_[cpu.index()] = {cpu.steps(), cpu.pc()}; }
-
-void Executor::setStepsByOp(bool byOp) { dispatcher_->stepsByOp_ = byOp; }
-
-bool Executor::stepsByOp() const { return dispatcher_->stepsByOp_; }
-
-const ir::Stepper* Executor::stepper() const { return dispatcher_->stepper_.get(); }
-
-void Executor::onLift(std::function<void(u64, const ir::Region&)> listener) {
-    dispatcher_->liftListener_ = std::move(listener);
-}
-
-void Executor::onCompile(CompileListener listener) { dispatcher_->compileListener_ = std::move(listener); }
-
-const BranchHistory& Executor::branches(const Cpu& cpu) const { return dispatcher_->branches_[cpu.index()]; }
-
-CodePage* Executor::findCodePage(u64 ramOffset, u32 mode) const {
-    return dispatcher_->code_.find(frameAt(ramOffset), mode);
 }
 
 }  // namespace glassbox::emu

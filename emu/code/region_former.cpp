@@ -13,9 +13,9 @@ void RegionFormer::start(const CodePage& page, BasicBlock& entry) {
     size_ = {1, entry.instructions, entry.ops};
 }
 
-bool RegionFormer::add(const Node& node, const Size& limit) {
-    const Size size{size_.blocks + 1, size_.instructions + node.block->instructions,
-                    size_.ops + node.block->ops};
+bool RegionFormer::add(const Node& node, const RegionSize& limit) {
+    const RegionSize size{size_.blocks + 1, size_.instructions + node.block->instructions,
+                          size_.ops + node.block->ops};
     if (node.block->isBreakpoint || size.blocks > limit.blocks || size.instructions > limit.instructions ||
         size.ops > limit.ops) {
         return false;
@@ -62,15 +62,13 @@ RegionFormer::Way RegionFormer::nextOf(const Node& node) const {
 }
 
 template <typename Source>
-void RegionFormer::discover(Source source) {
-    // The ops are well below Region::kMaxInsts, which the passes must stay within.
-    constexpr Size kLimit{48, 384, 8000};
-    for (std::size_t index = 0; index < nodes_.size() && nodes_.size() < kLimit.blocks;
+void RegionFormer::discover(const RegionSize& limit, Source source) {
+    for (std::size_t index = 0; index < nodes_.size() && nodes_.size() < limit.blocks;
          ++index) {  // It grows meanwhile.
         for (const auto& [place, times] : {jumpOf(nodes_[index]), nextOf(nodes_[index])}) {
             if (place && static_cast<u32>(place->offset) < ir::kPageSize && nodeAt(place) == kNone) {
                 if (BasicBlock* block = source(place->offset, times)) {
-                    add({block, *place}, kLimit);
+                    add({block, *place}, limit);
                 }
             }
         }
@@ -80,7 +78,7 @@ void RegionFormer::discover(Source source) {
 // Going on to code that is compiled already costs one linked jump, and copying it would cost more.
 RegionPlan RegionFormer::plan(const CodePage& page, BasicBlock& entry, const BlockSource& source) {
     start(page, entry);
-    discover([&](u16 offset, u32 times) -> BasicBlock* {
+    discover(rulesOf(Tier::Warm).limit, [&](u16 offset, u32 times) -> BasicBlock* {
         BasicBlock* block = times != 0 || !profiled_ ? source(offset) : nullptr;
         const bool hasOwnCode =
             block != nullptr &&
@@ -91,12 +89,14 @@ RegionPlan RegionFormer::plan(const CodePage& page, BasicBlock& entry, const Blo
 }
 
 // Generated code counts no edges, but where it has often left by one, the block there has been compiled.
-RegionPlan RegionFormer::planAgain(const CodePage& page, BasicBlock& entry, const PageSource& pages) {
+RegionPlan RegionFormer::planAgain(const CodePage& page, BasicBlock& entry, Tier tier,
+                                   const PageSource& pages) {
     start(page, entry);
-    discover([&](u16 offset, u32 times) {
+    // What a hot region has beyond that is kept for the likeliest blocks.
+    discover(rulesOf(Tier::Merged).limit, [&](u16 offset, u32 times) {
         return times != 0 || page.entryAt(offset) != 0 ? page.blockAt(offset) : nullptr;
     });
-    if (pages) {
+    if (rulesOf(tier).reachesOut) {
         reachOut(pages);
     }
     return arrange();

@@ -18,9 +18,8 @@ public:
     explicit RegionFormer(bool profiled) : profiled_(profiled) {}
 
     RegionPlan plan(const CodePage& page, BasicBlock& entry, const BlockSource& source);
-    // For hot code: it takes in the compiled regions that the first plan had to exit to. Given `pages`, it
-    // also follows likely jumps into those, and takes in small functions.
-    RegionPlan planAgain(const CodePage& page, BasicBlock& entry, const PageSource& pages);
+    // For a tier that merges regions.
+    RegionPlan planAgain(const CodePage& page, BasicBlock& entry, Tier tier, const PageSource& pages);
 
 private:
     static constexpr unsigned kNone = RegionPlan::kOutside;
@@ -46,29 +45,24 @@ private:
         unsigned run = kNone;
         bool isVisited = false;
     };
-    struct Size {
-        std::size_t blocks = 0;
-        unsigned instructions = 0;
-        unsigned ops = 0;
-    };
     struct Way {
         std::optional<Place> place;
         u32 times = 0;
     };
 
     void start(const CodePage& page, BasicBlock& entry);
-    bool add(const Node& node, const Size& limit);
+    bool add(const Node& node, const RegionSize& limit);
     unsigned nodeAt(std::optional<Place> place) const;
     Way returnOf(const Node& node) const;
     Way jumpOf(const Node& node) const;
     Way nextOf(const Node& node) const;
     // The source is also told how often the edge to the block was taken.
     template <typename Source>
-    void discover(Source source);
+    void discover(const RegionSize& limit, Source source);
 
     // These are in region_reach.cpp.
     void reachOut(const PageSource& pages);
-    bool follow(const Way& way, const PageSource& pages, const Size& limit);
+    bool follow(const Way& way, const PageSource& pages, const RegionSize& limit);
     void takeInCallee(unsigned caller, const PageSource& pages);
 
     // These are in region_order.cpp.
@@ -81,7 +75,7 @@ private:
     bool profiled_;
     const CodePage* page_ = nullptr;
     RegionPlan plan_;
-    Size size_;
+    RegionSize size_;
     std::vector<Node> nodes_;
     std::vector<unsigned> order_;
 };

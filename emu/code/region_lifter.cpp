@@ -11,7 +11,7 @@ class RegionLifter : public BlockLifter {
 public:
     RegionLifter(const Cpu& cpu, std::span<const CodeText* const> pages, const RegionPlan& plan,
                  ir::Region& region)
-        : BlockLifter(cpu, pages[0]->mode, region), pages_(pages), plan_(plan) {}
+        : BlockLifter(cpu, pages[0]->key, region), pages_(pages), plan_(plan) {}
 
     LiftedRegion liftAll() {
         if (plan_.returnsToEntry) {
@@ -36,7 +36,11 @@ public:
             makeLastMarkACheckpoint();
         }
         const std::optional<u32> bypass = lifter.bypass();
-        bypass ? finishWithBypass(run, *bypass) : finishFlow(run);
+        if (bypass) {
+            finishWithBypass(run, *bypass);
+        } else {
+            finishFlow(run);
+        }
     }
 
 private:
@@ -70,7 +74,7 @@ private:
             case FlowKind::Call:
                 return run.jump.isInside() ? jump() : callAndComeBack(run, nextOffset(), run.call);
             case FlowKind::Return: return returnBy(run.next, run);
-            // The plan goes on from here if it has split a block where the mode is not the page's.
+            // The plan goes on from here if it has split a block where the key is not the page's.
             case FlowKind::Leave: return run.next.isInside() ? leaveIf(lifter.boolean(true), run) : leave();
             case FlowKind::Trap: return lifter.endWithTrap(flow.trapCode, flow.target);
         }
@@ -91,8 +95,11 @@ private:
             default: finishFlow(run);
         }
         connect(first + 2, run.next, [&] {
-            changesMode() ? lifter.endWithExit(lifter.codeAddress(nextOffset()), ir::ExitKind::Leave)
-                          : goOn(run);
+            if (changesKey()) {
+                lifter.endWithExit(lifter.codeAddress(nextOffset()), ir::ExitKind::Leave);
+            } else {
+                goOn(run);
+            }
         });
     }
 

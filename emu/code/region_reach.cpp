@@ -8,9 +8,7 @@ namespace glassbox::emu {
 
 namespace {
 
-constexpr std::size_t kMaxBlocks = 128;
-constexpr unsigned kMaxInstructions = 900;
-constexpr unsigned kMaxOps = 14000;
+constexpr RegionSize kLimit = rulesOf(Tier::Hot).limit;
 constexpr std::size_t kMaxFarPages = 15;
 constexpr i32 kFarthestPage = 1 << 29;
 
@@ -22,7 +20,7 @@ constexpr unsigned kMaxCallDepth = 3;
 }  // namespace
 
 // Returns false if the place has a block that the region has no room for.
-bool RegionFormer::follow(const Way& way, const PageSource& pages, const Size& limit) {
+bool RegionFormer::follow(const Way& way, const PageSource& pages, const RegionSize& limit) {
     if (!way.place || nodeAt(way.place) != kNone || std::abs(way.place->offset) > kFarthestPage) {
         return true;
     }
@@ -55,10 +53,11 @@ void RegionFormer::takeInCallee(unsigned caller, const PageSource& pages) {
     if (depth == kMaxCallDepth || nodeAt(nextOf(node).place) == kNone) {
         return;
     }
-    const Size before = size_;
+    const RegionSize before = size_;
     const std::size_t pagesBefore = plan_.farPages.size();
-    const Size limit{std::min(before.blocks + kMaxCalleeBlocks, kMaxBlocks),
-                     std::min(before.instructions + kMaxCalleeInstructions, kMaxInstructions), kMaxOps};
+    const RegionSize limit{std::min(before.blocks + kMaxCalleeBlocks, kLimit.blocks),
+                           std::min(before.instructions + kMaxCalleeInstructions, kLimit.instructions),
+                           kLimit.ops};
     plan_.calls.push_back({node.pageDistance() + node.block->nextOffset, node.place.call});
     nodes_[caller].callee = plan_.calls.size();
 
@@ -80,9 +79,8 @@ void RegionFormer::takeInCallee(unsigned caller, const PageSource& pages) {
 // The blocks that are likeliest to run get the room first. A block is as likely as the best way to it.
 void RegionFormer::reachOut(const PageSource& pages) {
     constexpr float kLeastLikelihood = 0.03F;
-    constexpr Size kLimit{kMaxBlocks, kMaxInstructions, kMaxOps};
     std::vector<std::pair<float, unsigned>> frontier{{1, 0}};
-    std::array<bool, kMaxBlocks> isDone{};
+    std::array<bool, kLimit.blocks> isDone{};
     while (!frontier.empty()) {
         std::ranges::pop_heap(frontier);
         const auto [likelihood, index] = frontier.back();

@@ -50,7 +50,7 @@ private:
                 return caller && caller->pc == 0;
             }
             frame = *caller;
-            frame.pc = untagged(frame.pc);
+            frame.pc = codeAddressOf(frame.pc);
             frames_.push_back({frame.pc, frame.registers[stack.pointer].value_or(0), false});
         }
         return true;
@@ -64,20 +64,20 @@ private:
             // After a call of its own has returned, a function's link register points into itself.
             const Symbols::Symbol* function = symbols_.containing(here_.pc);
             if (followsCall(*link) &&
-                (function == nullptr || function != symbols_.containing(untagged(*link)))) {
-                frames_.push_back({untagged(*link), address, true});
+                (function == nullptr || function != symbols_.containing(codeAddressOf(*link)))) {
+                frames_.push_back({codeAddressOf(*link), address, true});
             }
         }
         for (unsigned count = 0; count < kWordsSearched && frames_.size() < kMostFrames; ++count) {
             const std::optional<u64> word = memory_.readWord(address, convention_.wordBytes);
             address += convention_.wordBytes;
             if (word && followsCall(*word + here_.segmentBase) && std::exchange(link, std::nullopt) != word) {
-                frames_.push_back({untagged(*word + here_.segmentBase), address, true});
+                frames_.push_back({codeAddressOf(*word + here_.segmentBase), address, true});
             }
         }
     }
 
-    u64 untagged(u64 returnAddress) const { return cpu_.inspector().locationOf(returnAddress).pc; }
+    u64 codeAddressOf(u64 returnAddress) const { return cpu_.inspector().locationOf(returnAddress).pc; }
 
     bool followsCall(u64 returnAddress) const {
         constexpr unsigned kLongestCall = 8;

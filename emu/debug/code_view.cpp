@@ -2,7 +2,6 @@
 
 #include "emu/debug/code_view.h"
 
-#include "emu/code/code_mode.h"
 #include "emu/debug/symbols.h"
 #include "emu/machine/machine.h"
 #include "emu/processor/lifter.h"
@@ -66,12 +65,12 @@ u64 instructionBefore(Machine& machine, const Symbols& symbols, u64 address, uns
 }
 
 std::vector<IrLine> listIr(const Cpu& cpu, const ir::Region& region, u64 codePage) {
-    const CodeMode mode = CodeMode::of(cpu);
+    const CodeSpace space = cpu.codeSpace();
     std::vector<IrLine> lines;
     const std::vector<ir::PrintedLine> printed = printLines(region);
     for (const ir::PrintedLine& line : std::span{printed}.subspan(1, printed.size() - 2)) {
         lines.push_back(
-            {line.guestOffset ? std::optional{mode.untagged(codePage + *line.guestOffset)} : std::nullopt,
+            {line.guestOffset ? std::optional{space.addressOf(codePage + *line.guestOffset)} : std::nullopt,
              line.text.substr(line.text.find_first_not_of(' ')), line.op.index, region[line.op].type});
     }
     return lines;

@@ -65,6 +65,8 @@ std::vector<GuestLine> disassemble(Machine& machine, const Symbols& symbols, u64
 // Where to start so that `address` is about `count` instructions further on.
 u64 instructionBefore(Machine& machine, const Symbols& symbols, u64 address, unsigned count);
 std::vector<IrLine> viewInstruction(Machine& machine, u64 address);
+// The same for the instruction at pc, with the values that stepping by op has computed.
+std::vector<IrLine> viewCurrentInstruction(Machine& machine);
 // The compiled region that holds the address, or else a small one that starts there.
 RegionView viewRegion(Machine& machine, u64 address);
 

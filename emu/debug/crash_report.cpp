@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "emu/debug/code_view.h"
-#include "emu/debug/value_text.h"
 #include "emu/debug/views.h"
 #include "emu/machine/machine.h"
+#include "emu/processor/value_text.h"
 
 namespace glassbox::emu {
 
@@ -154,7 +154,7 @@ std::string crashReport(Machine& machine, const Symbols& symbols) {
     }
     return report + instructionTable(machine, symbols, first->from).text() +
            briefRegisterTable(machine.cpu()).text() +
-           branchTable(machine.executor().branches(machine.cpu()), symbols, kBranchesShown).text();
+           branchTable(machine.cpu().branches(), symbols, kBranchesShown).text();
 }
 
 }  // namespace glassbox::emu

@@ -1,46 +1,38 @@
-// Debugger: running and stepping. The rest is in debugger_breakpoints.cpp and debugger_reverse.cpp.
-
 #include "emu/debug/debugger.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "emu/base/input_error.h"
 #include "emu/debug/views.h"
-#include "ir/interpreter/stepper.h"
-#include "ir/page.h"
 
 namespace glassbox::emu {
 
-using Cause = Debugger::Stop::Cause;
-using Ending = Machine::Ending;
-using Flow = Disassembly::Flow;
+using Cause = RunStop::Cause;
 
 namespace {
 
 // Stepping out goes by single steps, and this many take about as long as a slice.
 constexpr unsigned kStepsPerAdvance = 500;
 
-std::string endingText(const Machine& machine, Ending ending) {
-    switch (ending) {
-        case Ending::PowerOff: return "The guest has powered off.";
-        case Ending::Exit: return fmt::format("The guest has exited with status {}.", machine.exitStatus());
-        case Ending::Reset: return "The guest asks for a reset, and may not reboot.";
-        case Ending::Crash: return "The guest has crashed, and may not reboot.";
-        case Ending::StepLimit: return "The limit of steps is reached.";
-        case Ending::Halted: return "The guest has halted, and nothing can wake it.";
-        default: return "Told to quit.";
-    }
-}
-
 }  // namespace
 
-Debugger::Debugger(Machine& machine, Outside& outside, Symbols& symbols, const Options& options)
-    : machine_(machine), outside_(outside), symbols_(symbols), options_(options) {
+Debugger::Debugger(RunControl& control, SymbolSource symbols, Options options)
+    : control_(control),
+      machine_(control.machine()),
+      symbols_(std::move(symbols)),
+      options_(std::move(options)),
+      breakpoints_(machine_, symbols_) {
     for (const std::unique_ptr<Cpu>& cpu : machine_.cpus()) {
         cpu->exceptions().listen([this](const ExceptionRecord& record) { noteException(record); });
     }
-    if (options_.history != nullptr) {
-        traveller_.emplace(machine_, *options_.history);
+    if (history() != nullptr) {
+        const auto setOut = [this] {
+            pause();
+            beginCommand();
+        };
+        reverse_.emplace(machine_, *history(), breakpoints_, symbols_,
+                         ReverseSearch::Listener{setOut, std::bind_front(&Debugger::arrive, this)});
     }
     rememberRegisters();
 }
@@ -49,14 +41,15 @@ Debugger::~Debugger() {
     for (const std::unique_ptr<Cpu>& cpu : machine_.cpus()) {
         cpu->exceptions().dropLastListener();
     }
-    machine_.awaitTurnOf(nullptr);
-    Executor& executor = machine_.executor();
-    executor.setStepsByOp(false);
-    executor.clearBreakpoints();
-    executor.setWatchpoints({});
+    machine_.executor().probes().disarm();
 }
 
-const Inspector& Debugger::inspector() const { return machine_.cpu().inspector(); }
+ReverseSearch& Debugger::reverse() {
+    if (!reverse_) {
+        throw InputError("no history is kept, so there is no going back");
+    }
+    return *reverse_;
+}
 
 void Debugger::rememberRegisters() {
     previousValues_.resize(machine_.cpus().size());
@@ -77,63 +70,37 @@ void Debugger::focusOn(unsigned cpu) {
     ++revision_;
 }
 
-void Debugger::run() { start({Goal::Kind::Run}); }
-
-void Debugger::runTo(u64 address) {
-    start({.kind = Goal::Kind::Run, .destinations = {inspector().locationOf(address).pc}});
-}
-
-void Debugger::stepOp() { start({Goal::Kind::Op}); }
-
-void Debugger::stepInstruction() { start({Goal::Kind::Instruction}); }
-
-void Debugger::stepOver() { start({Goal::Kind::Over}); }
-
-void Debugger::stepOut() { start({Goal::Kind::Out}); }
-
-void Debugger::start(Goal goal) {
-    const bool isShutDown = stop_.cause == Cause::Crashed && stop_.ending == Ending::Crash;
-    const bool isOver = stop_.cause == Cause::Ended || (isShutDown && !options_.reboots);
-    if (isOver && !(isInPast() && machine_.fate())) {
-        return halt(
-            {.cause = Cause::Ended, .text = endingText(machine_, stop_.ending), .ending = stop_.ending});
-    }
-    if (isShutDown) {
-        outside_.boot(machine_);
-    }
+void Debugger::beginCommand() {
     rememberRegisters();
     stop_ = {};
-    goal_ = std::move(goal);
-    goal_->cpu = &machine_.cpu();
-    machine_.awaitTurnOf(nullptr);
-    machine_.executor().setStepsByOp(false);
-    if (machine_.executor().stepper() == nullptr) {
-        machine_.executor().passBreakpoint(machine_.cpu());
-        stepsAtBoundary_ = machine_.steps();
-        lastCodeHit_ = {machine_.steps(), machine_.cpu().pc()};
-    }
-    goal_->kind == Goal::Kind::Run ? installBreakpoints() : beginStep(*goal_);
 }
 
-void Debugger::halt(Stop stop) {
-    if (goal_ && goal_->kind == Goal::Kind::Travel) {
-        traveller_->cancel();
-        machine_.bus().ram().onModify({});
-        machine_.executor().takeWatchHits();
-        interruptedPc_.reset();
-        caught_.clear();
-        stepsAtBoundary_ = machine_.moment().steps;
+void Debugger::start(Errand::Kind kind, std::vector<u64> destinations) {
+    if (reverse_ && reverse_->isUnderWay()) {
+        pause();
     }
-    if (const auto hit = stop.breakpoint ? breakpoints_.find(*stop.breakpoint) : breakpoints_.end();
-        hit != breakpoints_.end()) {
-        ++hit->second.hits;
+    if (std::optional<RunStop> refusal = control_.resumeFrom(stop_)) {
+        return halt(std::move(*refusal));
+    }
+    beginCommand();
+    errand_.emplace(machine_, breakpoints_, kind, std::move(destinations));
+}
+
+void Debugger::halt(RunStop stop) {
+    errand_.reset();
+    if (reverse_ && reverse_->isUnderWay()) {
+        reverse_->cancel();
+    }
+    if (stop.breakpoint) {
+        breakpoints_.countHit(*stop.breakpoint);
     }
     if (stop.cause == Cause::Breakpoint && history() != nullptr) {
         history()->landmarks().breakpoints.insert(machine_.moment().steps);
     }
-    machine_.awaitTurnOf(nullptr);
-    outside_.notePause();
-    goal_.reset();
+    if (stop.cause == Cause::Crashed) {
+        stop.text = crashReport(machine_, symbols());
+    }
+    control_.outside().notePause();
     stop_ = std::move(stop);
     ++revision_;
 }
@@ -145,7 +112,7 @@ void Debugger::pause() {
 }
 
 void Debugger::finishInstruction() {
-    if (machine_.executor().stepper() != nullptr) {
+    if (machine_.isWithinInstruction()) {
         stepInstruction();
         advance();
     }
@@ -156,10 +123,7 @@ void Debugger::reset() {
     pause();
     finishInstruction();
     const bool hasNewFiles = options_.reloadFiles();
-    if (options_.journal != nullptr) {
-        options_.journal->startNewFuture();
-    }
-    outside_.boot(machine_);
+    control_.reset();
     if (hasNewFiles && history() != nullptr) {
         history()->begin(machine_);
     }
@@ -167,120 +131,78 @@ void Debugger::reset() {
     halt({});
 }
 
-void Debugger::beginStep(Goal& goal) {
-    goal.destinations.clear();
-    machine_.focusOn(goal.cpu->index());
-    goal.awaitsTurn = machine_.executor().stepper() == nullptr && &machine_.nextCpu() != goal.cpu;
-    machine_.awaitTurnOf(goal.awaitsTurn ? goal.cpu : nullptr);
-    machine_.executor().setStepsByOp(goal.kind == Goal::Kind::Op && !goal.awaitsTurn);
-    // With any limit at all, the machine tells when it has halted.
-    goal.lastStep = goal.awaitsTurn ? Machine::kNoStepLimit - 1 : stepsAtBoundary_ + 1;
-    if (goal.kind == Goal::Kind::Over || goal.kind == Goal::Kind::Out) {
-        const Cpu& cpu = machine_.cpu();
-        goal.origin = disassemble(machine_, inspector().location());
-        goal.leastStackAddress = stackAddress(cpu);
-        goal.exceptions = cpu.exceptions().total();
-    }
-    installBreakpoints();
-}
-
-void Debugger::afterStep(Goal& goal) {
-    if (goal.awaitsTurn || &machine_.cpu() != goal.cpu) {
-        return beginStep(goal);
-    }
-    if (goal.kind == Goal::Kind::Op || goal.kind == Goal::Kind::Instruction) {
-        return halt({Cause::Stepped});
-    }
-    const Cpu& cpu = machine_.cpu();
-    const Flow flow = goal.origin.instruction.flow;
-    const u64 next = goal.origin.guestAddress + goal.origin.instruction.length;
-    if (cpu.exceptions().total() != goal.exceptions) {
-        goal.destinations = {next, goal.origin.guestAddress};
-    } else if ((flow == Flow::Call || flow == Flow::Repeat) && cpu.pc() != next) {
-        goal.destinations = {next};
-    } else if (goal.kind == Goal::Kind::Over || (flow == Flow::Return && cpu.pc() != next)) {
-        return halt({Cause::Stepped});
-    } else {
-        return beginStep(goal);
-    }
-    goal.lastStep = Machine::kNoStepLimit;
-    installBreakpoints();
-}
-
-// A recursive call comes to the same address, with a deeper stack.
-void Debugger::checkArrival(Goal& goal) {
-    const Cpu& cpu = machine_.cpu();
-    if ((goal.kind != Goal::Kind::Run && &cpu != goal.cpu) ||
-        std::ranges::count(goal.destinations, cpu.pc()) == 0 || stackAddress(cpu) < goal.leastStackAddress) {
+void Debugger::advance() {
+    if (reverse_ && reverse_->isUnderWay()) {
+        ++revision_;
+        if (!reverse_->advance()) {
+            halt(control_.respondToDeparture());
+        }
         return;
     }
-    const bool wasInterrupted = goal.kind == Goal::Kind::Over && cpu.pc() == goal.origin.guestAddress;
-    goal.kind == Goal::Kind::Out || wasInterrupted ? beginStep(goal) : halt({Cause::Stepped});
-}
-
-void Debugger::advance() {
-    if (goal_ && goal_->kind == Goal::Kind::Travel) {
-        ++revision_;
-        return traveller_->advance() ? void() : react(Ending::Departed, *goal_);
-    }
-    for (unsigned count = 0; goal_ && count < kStepsPerAdvance; ++count) {
+    for (unsigned count = 0; errand_ && count < kStepsPerAdvance; ++count) {
         ++revision_;
         const u64 before = machine_.steps();
-        const std::optional<Ending> ending =
-            machine_.advance(outside_, std::min(goal_->lastStep, options_.stepLimit));
+        std::optional<RunStop> stop = control_.advance(errand_->lastStep());
         const u64 taken = machine_.steps() - before;
-        stepsAtBoundary_ = ending == Ending::OpDone ? stepsAtBoundary_ : machine_.steps();
-        if (!ending) {
-            // That a slice ends where the guest idles says nothing of where its steps went.
-            return machine_.cpu().isIdle() ? void() : sample(taken);
+        if (!stop) {
+            if (options_.samplesHotSpots) {
+                hotSpots_.sample(machine_, taken);
+            }
+            return;
         }
-        react(*ending, *goal_);
-        if (taken > kStepsPerAdvance) {
+        const bool hasRebooted = stop->cause == Cause::Rebooted;
+        react(std::move(*stop));
+        if (taken > kStepsPerAdvance || hasRebooted) {
             return;
         }
     }
 }
 
-void Debugger::sample(u64 steps) {
-    const u64 pc = machine_.cpu().pc();
-    const std::optional<u64> entry = compiledRegionAround(machine_, pc);
-    HotRegion& sampled = samples_[entry.value_or(pc)];
-    sampled = {entry.value_or(pc), sampled.samples + steps, entry.has_value()};
-}
-
-void Debugger::react(Ending ending, Goal& goal) {
-    const std::optional<Stop> hit = findHit(ending);
-    if (ending == Ending::Crash || ending == Ending::ExceptionLoop) {
-        halt({.cause = Cause::Crashed, .text = crashReport(machine_, symbols_), .ending = ending});
-    } else if (hit && (ending == Ending::Breakpoint || ending == Ending::OpDone)) {
-        halt(*hit);
-    } else if (ending == Ending::Breakpoint) {
-        checkArrival(goal);
-    } else if (ending == Ending::OpDone) {
-        halt({Cause::Stepped});
-    } else if (ending == Ending::Reset && options_.reboots) {
-        outside_.boot(machine_);
-    } else if (ending == Ending::Replayed) {
-        halt({.cause = Cause::EndOfRecording, .text = "The recording ends here.", .ending = ending});
-    } else if (ending == Ending::Departed) {
-        halt({.cause = Cause::Departed, .text = outside_.departure(), .ending = ending});
-    } else if (ending == Ending::StepLimit && machine_.steps() < options_.stepLimit) {
-        afterStep(goal);
-    } else if (ending == Ending::Halted && goal.lastStep != Machine::kNoStepLimit) {
-        halt({.text = endingText(machine_, ending)});
-    } else {
-        halt({.cause = Cause::Ended, .text = endingText(machine_, ending), .ending = ending});
+// For a stop on an errand.
+void Debugger::react(RunStop stop) {
+    const bool isAtProbe = stop.cause == Cause::Breakpoint;
+    const bool isAfterOp = stop.cause == Cause::Stepped && machine_.isWithinInstruction();
+    std::optional<RunStop> hit = breakpoints_.findHit(isAtProbe);
+    if (hit && (isAtProbe || isAfterOp)) {
+        halt(std::move(*hit));
+    } else if (isAtProbe || (stop.cause == Cause::Stepped && !isAfterOp)) {
+        const Errand::Progress progress = isAtProbe ? errand_->noteLookout() : errand_->noteLastStepTaken();
+        if (progress == Errand::Progress::Done) {
+            halt({Cause::Stepped});
+        }
+    } else if (stop.cause != Cause::Rebooted) {
+        halt(std::move(stop));
     }
 }
 
+// At the end of a trip through history. That may be where the guest has ended.
+void Debugger::arrive(RunStop stop) {
+    if (std::optional<RunStop> fate = control_.respondToFate(); fate && fate->cause != Cause::Rebooted) {
+        return halt(std::move(*fate));
+    }
+    if (!machine_.isWithinInstruction()) {
+        machine_.focusOn(stop.cpu.value_or(machine_.nextCpu().index()));
+    }
+    halt(std::move(stop));
+}
+
+void Debugger::noteException(const ExceptionRecord& record) {
+    if (history() != nullptr) {
+        // An instruction that fails has been counted by now, but the delivery of an interrupt has not.
+        const bool isCounted = record.kind != ExceptionRecord::Kind::Interrupt && machine_.steps() != 0;
+        history()->landmarks().noteException(record.kind, machine_.steps() - (isCounted ? 1 : 0));
+    }
+    breakpoints_.noteException(record);
+}
+
 u64 Debugger::evaluate(std::string_view expression) const {
-    return Expression{expression, machine_, symbols_}.evaluate();
+    return Expression{expression, machine_, symbols()}.evaluate();
 }
 
 void Debugger::noteEdit(Journal::Entry entry) {
-    if (options_.journal != nullptr) {
+    if (control_.journal() != nullptr) {
         entry.cpu = machine_.cpu().index();
-        options_.journal->note(std::move(entry));
+        control_.journal()->note(std::move(entry));
     }
     ++revision_;
 }
@@ -310,7 +232,7 @@ void Debugger::writeRegister(unsigned index, const ir::Bits& value) {
         return;
     }
     cpu.writeRegister(index, wanted);
-    if (machine_.executor().stepper() != nullptr && inspector().location() != location) {
+    if (machine_.isWithinInstruction() && inspector().location() != location) {
         cpu.writeRegister(index, old);
         throw InputError("the address and the mode cannot change in the middle of an instruction");
     }
@@ -319,32 +241,6 @@ void Debugger::writeRegister(unsigned index, const ir::Bits& value) {
               0,
               {bytes, bytes + sizeof wanted.words},
               cpu.registers()[index].name});
-}
-
-std::vector<IrLine> Debugger::currentIr() const {
-    const u64 pc = machine_.cpu().pc();
-    const ir::Stepper* stepper = machine_.executor().stepper();
-    std::vector<IrLine> lines = stepper != nullptr
-                                    ? listIr(machine_.cpu(), stepper->region(), pc & ~ir::kPageOffsetMask)
-                                    : viewInstruction(machine_, pc);
-    for (IrLine& line : lines) {
-        const ir::Value op{static_cast<u16>(line.op)};
-        line.value = stepper != nullptr ? stepper->valueOf(op) : std::nullopt;
-        line.isNext = stepper != nullptr ? op == stepper->next() : &line == lines.data();
-    }
-    return lines;
-}
-
-std::vector<Debugger::HotRegion> Debugger::hottestRegions(std::size_t count) const {
-    std::vector<HotRegion> regions;
-    for (const auto& [address, region] : samples_) {
-        if (region.samples != 0) {
-            regions.push_back(region);
-        }
-    }
-    std::ranges::stable_sort(regions, std::greater{}, &HotRegion::samples);
-    regions.resize(std::min(count, regions.size()));
-    return regions;
 }
 
 }  // namespace glassbox::emu

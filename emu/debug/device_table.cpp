@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "emu/bus/device.h"
-#include "emu/debug/value_text.h"
 #include "emu/debug/views.h"
 #include "emu/processor/cpu.h"
+#include "emu/processor/value_text.h"
 
 namespace glassbox::emu {
 

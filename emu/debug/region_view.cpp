@@ -3,11 +3,13 @@
 #include <deque>
 
 #include "emu/code/block_lifter.h"
+#include "emu/code/code_store.h"
 #include "emu/code/region_former.h"
 #include "emu/debug/code_view.h"
 #include "emu/machine/machine.h"
 #include "emu/processor/memory_view.h"
 #include "ir/interpreter/program_writer.h"
+#include "ir/interpreter/stepper.h"
 #include "ir/jit/listing.h"
 #include "ir/passes/optimiser.h"
 
@@ -28,18 +30,22 @@ std::optional<u64> ramOffsetOfCode(Machine& machine, u64 address) {
 
 CodePage pageAt(Machine& machine, u64 address, u64 ramOffset) {
     const Cpu& cpu = machine.cpu();
-    CodePage page{{CodeMode::of(cpu), machine.bus().ram().view(ramOffset & ~kPageOffsetMask, ir::kPageSize)}};
+    CodePage page{{cpu.codeSpace(), machine.bus().ram().view(ramOffset & ~kPageOffsetMask, ir::kPageSize)}};
     MemoryView{machine.bus(), cpu.inspector()}.read(
         (address | kPageOffsetMask) + 1, {reinterpret_cast<u8*>(page.tail.data()), sizeof page.tail});
+    // The engines end a region before a breakpoint, so a view does too.
+    for (const u64 breakpoint : machine.executor().probes().breakpoints()) {
+        if ((breakpoint & ~kPageOffsetMask) == (address & ~kPageOffsetMask) && breakpoint != address) {
+            page.breakpoints.push_back(breakpoint & kPageOffsetMask);
+        }
+    }
     return page;
 }
 
-u16 codeOffsetOf(const Cpu& cpu, u64 address) {
-    return CodeMode::of(cpu).tagged(address & kPageOffsetMask, cpu);
-}
+u16 codeOffsetOf(const Cpu& cpu, u64 address) { return cpu.codePointerTo(address & kPageOffsetMask); }
 
 const CompiledRegion* findLive(Machine& machine, u64 ramOffset) {
-    CodePage* page = machine.executor().findCodePage(ramOffset, CodeMode::of(machine.cpu()).mode);
+    CodePage* page = machine.executor().code().cache().find(frameAt(ramOffset), machine.cpu().codeKey());
     return page != nullptr ? page->regionAround(codeOffsetOf(machine.cpu(), ramOffset)) : nullptr;
 }
 
@@ -83,7 +89,7 @@ std::optional<u64> compiledRegionAround(Machine& machine, u64 address) {
     const CompiledRegion* region = ramOffset ? findLive(machine, *ramOffset) : nullptr;
     return region == nullptr ? std::nullopt
                              : std::optional{(address & ~kPageOffsetMask) +
-                                             CodeMode::of(machine.cpu()).untagged(region->plan.entry())};
+                                             machine.cpu().codeSpace().addressOf(region->plan.entry())};
 }
 
 std::vector<IrLine> viewInstruction(Machine& machine, u64 address) {
@@ -110,12 +116,12 @@ RegionView viewRegion(Machine& machine, u64 address) {
         liftPlan(machine.cpu(), page, live->plan, region);
         view.isCompiled =
             std::ranges::count(listIr(machine.cpu(), region, codePage), address, &IrLine::guestAddress) != 0;
-        view.entry = view.isCompiled ? codePage + page.untagged(live->plan.entry()) : address;
+        view.entry = view.isCompiled ? codePage + page.addressOf(live->plan.entry()) : address;
     }
     if (!view.isCompiled) {
         formAfresh(machine.cpu(), page, codeOffsetOf(machine.cpu(), address), region);
     }
-    ir::Optimiser{machine.executor().options().passes, false}.run(region, [&](std::string_view stage) {
+    ir::Optimiser{machine.executor().code().options().passes, false}.run(region, [&](std::string_view stage) {
         view.stages.push_back({std::string{stage}, listIr(machine.cpu(), region, codePage)});
     });
     if (hostSupportsJit()) {
@@ -126,6 +132,20 @@ RegionView viewRegion(Machine& machine, u64 address) {
         }
     }
     return view;
+}
+
+std::vector<IrLine> viewCurrentInstruction(Machine& machine) {
+    const u64 pc = machine.cpu().pc();
+    const ir::Stepper* stepper = machine.executor().probes().stepper();
+    std::vector<IrLine> lines = stepper != nullptr
+                                    ? listIr(machine.cpu(), stepper->region(), pc & ~ir::kPageOffsetMask)
+                                    : viewInstruction(machine, pc);
+    for (IrLine& line : lines) {
+        const ir::Value op{static_cast<u16>(line.op)};
+        line.value = stepper != nullptr ? stepper->valueOf(op) : std::nullopt;
+        line.isNext = stepper != nullptr ? op == stepper->next() : &line == lines.data();
+    }
+    return lines;
 }
 
 }  // namespace glassbox::emu

@@ -59,7 +59,11 @@ Symbols::~Symbols() = default;
 
 void Symbols::load(const std::string& path) {
     auto file = std::make_unique<File>("symbol file", path);
-    isElf(*file) ? add(std::make_unique<ElfFile>(std::move(file))) : add(readMap(*file));
+    if (isElf(*file)) {
+        add(std::make_unique<ElfFile>(std::move(file)));
+    } else {
+        add(readMap(*file));
+    }
 }
 
 void Symbols::loadIfElf(const std::string& path, const File& file) {

@@ -72,4 +72,7 @@ private:
     std::vector<std::unique_ptr<ElfFile>> files_;
 };
 
+// Gives the symbols when they are first needed, since reading a kernel's takes time and most runs need none.
+using SymbolSource = std::function<Symbols&()>;
+
 }  // namespace glassbox::emu

@@ -51,7 +51,7 @@ std::string blockText(Machine& machine, const Symbols& symbols, const TraceOptio
 void startTrace(Machine& machine, const Symbols& symbols, const TraceOptions& options,
                 const std::function<void(std::string_view)>& write) {
     if (options.instructions || options.ops) {
-        machine.executor().onLift([=, &machine, &symbols](u64 address, const ir::Region& block) {
+        machine.executor().probes().onLift([=, &machine, &symbols](u64 address, const ir::Region& block) {
             write(blockText(machine, symbols, options, address, block));
         });
     }

@@ -24,8 +24,6 @@ int openFlags(File::Mode mode) {
 
 }  // namespace
 
-std::string quote(std::string_view text) { return fmt::format("{:?}", text); }
-
 File::File(std::string_view role, const std::string& path, Mode mode)
     : File(role, path, open(path.c_str(), O_CLOEXEC | openFlags(mode), 0666)) {}
 

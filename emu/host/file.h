@@ -11,9 +11,6 @@ struct gzFile_s;
 
 namespace glassbox::emu {
 
-// Text from a user, in quotes and with control characters escaped, so that a message stays one line.
-std::string quote(std::string_view text);
-
 // An open host file. Each failure is an InputError that begins with the file's role and path.
 class File {
 public:

@@ -91,19 +91,20 @@ void Host::sendRandomKey(InputQueue& inputs) {
     if (takesRandomKey_) {
         RandomStream::Key key;
         std::ranges::generate(key, [this] { return drawEntropy(); });
-        inputs.pushNumbers(Channel::RandomKey, key);
+        inputs.pushNumbers(channel::kRandomKey, key);
     }
     hasSentRandomKey_ = true;
 }
 
 void Host::supplyBoot(InputQueue& inputs) {
+    flush();  // What the guest has printed comes before any word of its reset.
     sendRandomKey(inputs);
     if (!hasSentDate_) {
-        inputs.pushNumber(Channel::Date, date());
+        inputs.pushNumber(channel::kDate, date());
         hasSentDate_ = true;
     }
-    while (inputs.waiting(Channel::Entropy) < kEntropyPerBoot) {
-        inputs.pushNumber(Channel::Entropy, drawEntropy());
+    while (inputs.waiting(channel::kEntropy) < kEntropyPerBoot) {
+        inputs.pushNumber(channel::kEntropy, drawEntropy());
     }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "emu/host/folder_spec.h"
 #include "emu/host/open_files.h"
+#include "emu/io/folder_spec.h"
 
 namespace glassbox::emu {
 

@@ -68,7 +68,7 @@ void Timekeeper::steer(InputQueue& inputs) {
         restrain();
     }
     if (pace && pace != clock_.pace()) {
-        inputs.pushNumber(Channel::StepTime, pace->count());
+        inputs.pushNumber(channel::kStepTime, pace->count());
     }
     steerDate(inputs);
 }
@@ -108,7 +108,8 @@ void Timekeeper::steerDate(InputQueue& inputs) {
         shift = std::chrono::duration_cast<seconds>(sourceTime() - counted);
     }
     if (shift != 0s || isDriven != clock_.isDateDriven()) {
-        inputs.pushNumbers(Channel::DateShift, std::array<u64, 2>{static_cast<u64>(shift.count()), isDriven});
+        inputs.pushNumbers(channel::kDateShift,
+                           std::array<u64, 2>{static_cast<u64>(shift.count()), isDriven});
     }
 }
 

@@ -1,14 +1,25 @@
 #include "emu/io/input_queue.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 namespace glassbox::emu {
 
+namespace {
+
 using NumberBytes = std::array<u8, sizeof(u64)>;
 
+void visitBytes(StateVisitor& v, std::string_view name, std::deque<u8>& queued) {
+    std::vector<u8> bytes(queued.begin(), queued.end());
+    v(name, bytes);
+    queued.assign(bytes.begin(), bytes.end());
+}
+
+}  // namespace
+
 void InputQueue::push(Channel channel, std::span<const u8> bytes) {
-    Lane& target = lane(channel);
+    Lane& target = lanes_[channel];
     target.bytes.insert(target.bytes.end(), bytes.begin(), bytes.end());
     if (target.listener && !bytes.empty()) {
         target.listener();
@@ -30,11 +41,11 @@ void InputQueue::pushPacket(Channel channel, std::span<const u8> bytes) {
 }
 
 void InputQueue::onArrival(Channel channel, std::function<void()> listener) {
-    lane(channel).listener = std::move(listener);
+    lanes_[channel].listener = std::move(listener);
 }
 
 std::vector<u8> InputQueue::take(Channel channel, std::size_t atMost) {
-    std::deque<u8>& bytes = lane(channel).bytes;
+    std::deque<u8>& bytes = lanes_[channel].bytes;
     const auto end = bytes.begin() + std::min(atMost, bytes.size());
     std::vector<u8> taken(bytes.begin(), end);
     bytes.erase(bytes.begin(), end);
@@ -53,26 +64,55 @@ std::vector<u8> InputQueue::takePacket(Channel channel) {
 }
 
 void InputQueue::putBack(Channel channel, std::span<const u8> bytes) {
-    std::deque<u8>& queued = lane(channel).bytes;
+    std::deque<u8>& queued = lanes_[channel].bytes;
     queued.insert(queued.begin(), bytes.begin(), bytes.end());
+}
+
+std::size_t InputQueue::waiting(Channel channel) const {
+    const auto found = lanes_.find(channel);
+    return found == lanes_.end() ? 0 : found->second.bytes.size();
+}
+
+std::vector<Channel> InputQueue::channelsWhere(bool (*isWanted)(const Lane&)) const {
+    std::vector<Channel> channels;
+    for (const auto& [channel, lane] : lanes_) {
+        if (isWanted(lane)) {
+            channels.push_back(channel);
+        }
+    }
+    return channels;
+}
+
+std::vector<Channel> InputQueue::filledChannels() const {
+    return channelsWhere([](const Lane& lane) { return !lane.bytes.empty(); });
+}
+
+std::vector<Channel> InputQueue::servedChannels() const {
+    return channelsWhere([](const Lane& lane) { return lane.listener != nullptr; });
 }
 
 // Only the channels that hold something, so that adding one changes no file.
 void InputQueue::visitState(StateVisitor& v) {
-    std::vector<u8> channels;
-    for (u8 channel = 0; channel < kChannelCount; ++channel) {
-        if (v.isLoading()) {
-            lanes_[channel].bytes.clear();
-        } else if (!lanes_[channel].bytes.empty()) {
-            channels.push_back(channel);
+    if (v.isLoading()) {
+        for (auto& [channel, lane] : lanes_) {
+            lane.bytes.clear();
         }
     }
-    v("channels", channels);
-    for (const u8 channel : channels) {
-        std::deque<u8>& queued = lanes_[channel % kChannelCount].bytes;
-        std::vector<u8> bytes(queued.begin(), queued.end());
-        v(std::to_string(channel), bytes);
-        queued.assign(bytes.begin(), bytes.end());
+    if (v.has("channels")) {
+        return loadVersion1(v);
+    }
+    std::vector<Channel> filled = filledChannels();
+    v("filled", filled);
+    for (const Channel channel : filled) {
+        visitBytes(v, channel.name(), lanes_[channel].bytes);
+    }
+}
+
+void InputQueue::loadVersion1(StateVisitor& v) {
+    std::vector<u8> numbers;
+    v("channels", numbers);
+    for (const u8 number : numbers) {
+        visitBytes(v, std::to_string(number), lanes_[Channel::ofVersion1(number)].bytes);
     }
 }
 

@@ -13,7 +13,7 @@ struct Key {
     std::string_view name;
     u16 code;  // In set 2. A high byte is a prefix. Pause has none.
 
-    // What it puts into Channel::Keyboard.
+    // What it puts into channel::kKeyboard.
     std::vector<u8> bytes(bool isDown) const {
         constexpr u8 kReleased = 0xf0;
         if (code == 0) {

@@ -4,6 +4,10 @@
 
 namespace glassbox::emu {
 
+inline constexpr unsigned kMostNetworks = 4;
+
+using MacAddress = std::array<u8, 6>;
+
 // Where a network card's Ethernet frames go. They have no checksum at their end.
 class FrameSink {
 public:
@@ -14,7 +18,7 @@ public:
 // A card's cable. Frames for it wait in the channel until it takes them.
 struct NetworkLink {
     FrameSink* sink = nullptr;
-    Channel channel = Channel::Network;
+    Channel channel = channel::kNetwork[0];
 };
 
 }  // namespace glassbox::emu

@@ -19,15 +19,15 @@ Machine::Machine(u64 ramBytes, const EngineOptions& options) : ram_(ramBytes), e
 void Machine::acceptSteering() {
     clock_.acceptSteering();
     random_.emplace();
-    inputs_.onArrival(Channel::StepTime, [this] {
-        while (inputs_.waiting(Channel::StepTime) != 0) {
-            clock_.setPace(Pace{inputs_.takeNumber(Channel::StepTime)});
+    inputs_.onArrival(channel::kStepTime, [this] {
+        while (inputs_.waiting(channel::kStepTime) != 0) {
+            clock_.setPace(Pace{inputs_.takeNumber(channel::kStepTime)});
         }
     });
-    inputs_.onArrival(Channel::RandomKey, [this] {
-        while (inputs_.waiting(Channel::RandomKey) != 0) {
+    inputs_.onArrival(channel::kRandomKey, [this] {
+        while (inputs_.waiting(channel::kRandomKey) != 0) {
             RandomStream::Key key;
-            std::ranges::generate(key, [this] { return inputs_.takeNumber(Channel::RandomKey); });
+            std::ranges::generate(key, [this] { return inputs_.takeNumber(channel::kRandomKey); });
             random_->setKey(key);
         }
     });
@@ -46,9 +46,7 @@ void Outside::boot(Machine& machine) {
     machine.boot();
 }
 
-Moment Machine::moment() const {
-    return executor_.stepper() != nullptr ? begun_ : Moment{steps(), clock_.now()};
-}
+Moment Machine::moment() const { return isWithinInstruction() ? begun_ : Moment{steps(), clock_.now()}; }
 
 void Machine::boot() {
     if (beforeReset_ && steps() != 0) {
@@ -77,14 +75,14 @@ Machine::Ending Machine::run(Outside& outside, u64 stepLimit) {
 // Nothing from outside, and no timer, comes into the middle of an instruction. At one moment timers come
 // before input, wherever the run was cut, or a replay could not repeat their order.
 std::optional<Machine::Ending> Machine::advance(Outside& outside, u64 stepLimit) {
-    if (executor_.stepper() == nullptr) {
+    if (!isWithinInstruction()) {
         clock_.fireDueTimers();
         outside.exchange(inputs_);
         if (outside.wantsToQuit()) {
             return std::exchange(ending_, std::nullopt).value_or(Ending::Quit);
         }
     }
-    if (executor_.stepper() != nullptr) {
+    if (isWithinInstruction()) {
         const Executor::Outcome outcome = execute(0);
         if (outcome == Executor::Outcome::OpDone) {
             return Ending::OpDone;
@@ -100,7 +98,7 @@ std::optional<Machine::Ending> Machine::advance(Outside& outside, u64 stepLimit)
     if (areAllIdle) {
         idle(outside, stepLimit);
     }
-    if (ending_ && executor_.stepper() == nullptr) {
+    if (ending_ && !isWithinInstruction()) {
         clock_.fireDueTimers();
     }
     return std::exchange(ending_, std::nullopt);
@@ -109,24 +107,24 @@ std::optional<Machine::Ending> Machine::advance(Outside& outside, u64 stepLimit)
 Executor::Outcome Machine::execute(u64 steps) {
     begun_ = moment();
     ++begun_.ops;
-    if (executor_.stepper() == nullptr) {
+    if (!isWithinInstruction()) {
         scheduler_.offerTurn();
     } else {
         scheduler_.resumeTurn();
     }
     const u64 before = cpu().steps();
     const Executor::Outcome outcome = executor_.run(cpu(), steps);
-    if (cpu().steps() != before || begun_.ops > 1 || executor_.stepper() != nullptr) {
+    if (cpu().steps() != before || begun_.ops > 1 || isWithinInstruction()) {
         scheduler_.acceptTurn();
     }
     return outcome;
 }
 
 bool Machine::takeOp() {
-    const bool wasByOp = executor_.stepsByOp();
-    executor_.setStepsByOp(true);
-    const Executor::Outcome outcome = execute(executor_.stepper() != nullptr ? 0 : 1);
-    executor_.setStepsByOp(wasByOp);
+    const bool wasByOp = executor_.probes().stepsByOp();
+    executor_.probes().setStepsByOp(true);
+    const Executor::Outcome outcome = execute(isWithinInstruction() ? 0 : 1);
+    executor_.probes().setStepsByOp(wasByOp);
     return outcome == Executor::Outcome::OpDone;
 }
 

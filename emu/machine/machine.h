@@ -30,7 +30,7 @@ public:
         Quit,
         Breakpoint,
         ExceptionLoop,
-        OpDone,    // See Executor::setStepsByOp().
+        OpDone,    // See Probes::setStepsByOp().
         Replayed,  // A recording is at its end.
         Departed,  // A replay no longer goes as it was recorded.
     };
@@ -58,6 +58,8 @@ public:
     void awaitTurnOf(const Cpu* cpu) { awaited_ = cpu; }
     u64 steps() const { return scheduler_.steps(); }  // Of all CPUs.
     Moment moment() const;
+    // It has stopped between two IR ops of one instruction.
+    bool isWithinInstruction() const { return executor_.probes().isWithinInstruction(); }
     u64 stepsAtBoot() const { return stepsAtBoot_; }
     GuestLog& guestLog() { return guestLog_; }
     std::span<const NamedDevice> devices() const { return devices_; }
@@ -76,6 +78,7 @@ public:
         scheduler_.add(std::make_unique<Model>(std::forward<Arguments>(arguments)...));
         return static_cast<Model&>(*cpus().back());
     }
+    Device& adopt(std::string name, std::unique_ptr<Device> device);
     template <typename Model, typename... Arguments>
     Model& makeDevice(const std::string& name, Arguments&&... arguments) {
         return static_cast<Model&>(
@@ -115,7 +118,6 @@ public:
 private:
     void visitParts(StateVisitor& v);
     Executor::Outcome execute(u64 steps);
-    Device& adopt(std::string name, std::unique_ptr<Device> device);
     void noteOutcome(Executor::Outcome outcome);
     // Returns whether it has ended because all CPUs idle.
     bool runSlice(u64 stepLimit);

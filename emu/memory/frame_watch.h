@@ -4,6 +4,10 @@
 
 namespace glassbox::emu {
 
+// What an operation has done to the caches. Once they are disturbed, any host address or code that was taken
+// from them earlier may be stale.
+enum class [[nodiscard]] CacheEffect : bool{None, Disturbed};
+
 // A cache of things derived from the contents of RAM. Stores to a frame that it watches take the slow path.
 // Ranges are [begin, end) within the frame.
 class FrameWatch {

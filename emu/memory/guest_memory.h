@@ -1,16 +1,29 @@
 #pragma once
 
-#include <utility>
-
-#include "emu/base/execution_stats.h"
-#include "emu/memory/page_table_watch.h"
+#include "emu/memory/device_access.h"
+#include "emu/memory/mapping_cache.h"
 #include "emu/memory/watchpoints.h"
-#include "emu/processor/cpu.h"
+#include "emu/memory/write_watch.h"
 
 namespace glassbox::emu {
 
-// The running CPU's view of memory, behind the inline TLB: page walks, refills, devices and watched frames.
-class GuestMemory final : public ir::MemoryPort, private RamWatcher {
+// What the CPUs of a machine have in common, on their way to memory.
+struct SharedMemory {
+    SharedMemory(Bus& itsBus, MappingCache& itsMappings, CodeWatch& code, Watchpoints& itsWatchpoints)
+        : bus(itsBus),
+          mappings(itsMappings),
+          writes(itsBus.ram(), itsMappings.pageTables(), code),
+          watchpoints(itsWatchpoints) {}
+
+    Bus& bus;
+    MappingCache& mappings;
+    WriteWatch writes;
+    Watchpoints& watchpoints;
+};
+
+// Carries out the accesses of one CPU that miss the inline TLB. It first locates every byte, and only then
+// touches any, so an access that faults has no effect.
+class GuestMemory final : public ir::MemoryPort {
 public:
     // Where an instruction lies.
     struct Fetch {
@@ -18,98 +31,61 @@ public:
         bool transient;
     };
 
-    GuestMemory(Bus& bus, Tlb& tlb, CodeWatch& code, ExecutionStats& stats);
-    GuestMemory(const GuestMemory&) = delete;
-    GuestMemory& operator=(const GuestMemory&) = delete;
-    ~GuestMemory() override;
+    GuestMemory(Cpu& cpu, SharedMemory& shared, ExecutionStats& stats);
 
-    // Points the CPU's context at the tables for its present address spaces.
-    void attach(Cpu& cpu);
-    void dropTranslations();
-    void forgetPosition();
+    ir::AccessResult access(const ir::Access& access, void* data) override;
+    bool accessQuietly(const ir::Access& access, void* data) override;
+    void refresh() override { mappings_.attach(cpu_); }
 
-    bool access(const ir::Access& access, void* data) override { return perform(access, data, false); }
-    bool accessQuietly(const ir::Access& access, void* data) override { return perform(access, data, true); }
-
-    void refresh() override { attach(*cpu_); }
-
-    // Empty if the fetch faults; the CPU then has an exception pending.
+    // Empty if the fetch faults. The CPU then has an exception pending.
     std::optional<Fetch> fetch(u64 address);
-    void cacheFetch(u64 address, const Fetch& fetch, const ir::TlbTable::CodeEntry& entry) {
-        tlb_.addCode(current_, address, entry, fetch.transient);
-    }
-
-    Watchpoints& watchpoints() { return watchpoints_; }
-
-    // Whether the access that failed last did so for a watchpoint, with no exception pending.
-    bool takeAbandonment() { return std::exchange(isAbandoned_, false); }
+    MappingCache& mappings() { return mappings_; }
+    void forgetPosition() { stepOfLastStop_.reset(); }
 
 private:
-    // The part of an access that lies in one page.
+    // The part of an access that lies in one page. Once it is located, it has a RAM offset or a device.
     struct Piece {
         u64 address = 0;
-        unsigned bytes = 0;
+        std::span<u8> data;
         std::optional<u64> ramOffset;
-        Bus::DeviceHit device{};
-        AccessCost cost{Nanoseconds{0}};
+        std::optional<DeviceAccess::Target> device;
         std::optional<Watchpoints::Target> watched;  // If a watchpoint may cover it.
+        bool hasDisturbedCaches = false;             // In being located.
+    };
+    struct Pieces {
+        Pieces(const ir::Access& access, void* data);
+        Piece* begin() { return both.data(); }
+        Piece* end() { return both.data() + (both[1].data.empty() ? 1 : 2); }
+
+        std::array<Piece, 2> both;
     };
 
-    // The TLB holds only RAM, so the latest walks that led to devices are remembered here.
-    struct DevicePage {
-        u64 page = 1, physicalPage = 0, tlbDropCount = 0;
-        ir::AccessMode mode;
-        Tlb::SpaceId space{};
-        bool isStrictlyAligned = false;
-    };
-
-    const ir::TlbTable::DataEntry& entryOf(const ir::Access& access, u64 address) const {
-        return tlb_.table(access.mode.otherPrivilege != 0 ? other_ : current_)
-            .data[ir::TlbTable::dataIndex(address)];
-    }
-    u64 ramOffsetIn(const ir::TlbTable::DataEntry& entry, u64 address) const {
-        return address + entry.hostOffset - reinterpret_cast<u64>(bus_.ram().unwatched());
-    }
-    bool storeBesideCode(const ir::Access& access, const void* data);
-    bool perform(const ir::Access& access, void* data, bool quietly);
-    std::optional<MemoryFault> resolve(const ir::Access& access, Piece& piece);
-    std::optional<MemoryFault> walkAndRefill(const ir::Access& access, Piece& piece);
-    DevicePage& devicePageFor(const ir::Access& access, u64 address);
-    bool findDevice(const ir::Access& access, u64 physical, Piece& piece) const;
+    std::optional<MemoryFault> locate(const ir::Access& access, Pieces& pieces);
+    bool recallRam(const ir::Access& access, Piece& piece);
     bool recallDevice(const ir::Access& access, Piece& piece);
+    std::optional<MemoryFault> locateByWalking(const ir::Access& access, Piece& piece);
+    CacheEffect setDescriptorBits(const PageWalk& walk);
+    CacheEffect rememberRam(const ir::Access& access, const Piece& piece, const Mapping& mapping,
+                            const PageWalk& walk);
+    CacheEffect rememberDevice(const ir::Access& access, const Piece& piece, const Mapping& mapping,
+                               const PageWalk& walk);
 
-    bool stopsBefore(const ir::Access& access, const Piece& piece, const u8* data);
-    void noteWatched(const Watchpoints::Target& target, bool isStore, const u8* data);
-    void setDescriptorBits(const PageWalk& walk);
+    bool storeBesideCode(const ir::Access& access, const void* data);
+    bool isQuiet(const ir::Access& access, const Piece& piece) const;
+    bool stopsBefore(const ir::Access& access, const Piece& piece);
+    void transfer(const ir::Access& access, const Piece& piece);
     void accessPort(const ir::Access& access, void* data);
-    void chargeDeviceAccess(const AccessCost& cost);
-    void transfer(const Piece& piece, bool isStore, u8* data);
-    void transferToDevice(const Piece& piece, bool isStore, u8* data);
+    void noteWatched(const Watchpoints::Target& target, bool isStore, const u8* data);
 
-    bool isWatched(PageFrame frame) const {
-        return pageTables_.watches(frame) || code_.watches(frame) || bus_.ram().awaitsFirstWrite(frame);
-    }
-    bool disturbs(u64 ramOffset, unsigned bytes) const;
-    bool changes(const Piece& piece, const u8* data) const;
-    void beforeWrite(u64 offset, u64 bytes) override;
-
+    Cpu& cpu_;
     Bus& bus_;
-    Tlb& tlb_;
-    CodeWatch& code_;
-    PageTableWatch pageTables_;
+    MappingCache& mappings_;
+    WriteWatch& writes_;
+    Watchpoints& watchpoints_;
     ExecutionStats& stats_;
-
-    Cpu* cpu_ = nullptr;
-    u64 busGeneration_ = 0;
-    std::optional<AddressSpaces> spaces_;
-    Tlb::SpaceId current_{};
-    Tlb::SpaceId other_{};
-    bool refillDisturbedTlb_ = false;
-    std::array<std::array<DevicePage, 16>, 2> devicePages_;  // For loads, and for stores.
-
-    Watchpoints watchpoints_;
-    std::optional<u64> passedStep_;  // An instruction that was abandoned goes through when it is tried again.
-    bool isAbandoned_ = false;
+    DeviceAccess devices_;
+    std::optional<u64>
+        stepOfLastStop_;  // An instruction that a watchpoint stopped goes through the next time.
 };
 
 }  // namespace glassbox::emu

@@ -2,40 +2,42 @@
 
 namespace glassbox::emu {
 
-bool PageTableWatch::noteWalk(Tlb::SpaceId space, u64 address, const PageWalk& walk) {
+CacheEffect PageTableWatch::noteWalk(Tlb::SpaceId space, u64 address, const PageWalk& walk) {
     constexpr u64 kTlbReach = ir::TlbTable::kDataEntries * ir::kPageSize;
-    bool undisturbed = true;
+    CacheEffect effect = CacheEffect::None;
     for (const PageWalk::Descriptor& descriptor : walk.descriptors()) {
         const PageFrame frame = frameAt(descriptor.ramOffset);
         Table* table = tables_.find(frame);
         if (table == nullptr) {
             table = &tables_.add(frame);
             tlb_.revokeWrites(frame);
-            undisturbed = false;
+            effect = CacheEffect::Disturbed;
         }
         const unsigned offset = descriptor.ramOffset & ir::kPageOffsetMask;
         const u64 index = offset >> std::countr_zero(descriptor.bytes);
         const u64 first = ((address >> descriptor.spanLog2) - index) << descriptor.spanLog2;
-        undisturbed &= addUse(
-            *table, {space, static_cast<u32>(first % kTlbReach), descriptor.bytes, descriptor.spanLog2});
+        const Use use{space, static_cast<u32>(first % kTlbReach), descriptor.bytes, descriptor.spanLog2};
+        if (addUse(*table, use) == CacheEffect::Disturbed) {
+            effect = CacheEffect::Disturbed;
+        }
         table->live.add(offset, offset + descriptor.bytes);
         table->writesSinceWalk = 0;
     }
-    return undisturbed;
+    return effect;
 }
 
-bool PageTableWatch::addUse(Table& table, const Use& use) {
+CacheEffect PageTableWatch::addUse(Table& table, const Use& use) {
     if (std::ranges::find(table.uses, use) != table.uses.end()) {
-        return true;
+        return CacheEffect::None;
     }
     std::erase_if(table.uses, [&](const Use& old) { return !tlb_.exists(old.space); });
     table.uses.push_back(use);
     if (table.uses.size() <= kMaxUses) {
-        return true;
+        return CacheEffect::None;
     }
     dropEntries(table, table.uses.front(), 0, ir::kPageSize);
     table.uses.erase(table.uses.begin());
-    return false;
+    return CacheEffect::Disturbed;
 }
 
 void PageTableWatch::dropEntries(const Table& table, const Use& use, unsigned begin, unsigned end) {

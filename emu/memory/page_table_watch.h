@@ -12,9 +12,8 @@ class PageTableWatch final : public FrameWatch {
 public:
     PageTableWatch(Tlb& tlb, u64 ramBytes) : tlb_(tlb), tables_(ramBytes) {}
 
-    // Comes before the walk's result goes into the TLB. Returns false if it revoked or dropped TLB entries,
-    // so that host addresses taken from the TLB earlier may be stale.
-    bool noteWalk(Tlb::SpaceId space, u64 address, const PageWalk& walk);
+    // Comes before the walk's result goes into the TLB.
+    CacheEffect noteWalk(Tlb::SpaceId space, u64 address, const PageWalk& walk);
     // For when the TLB has been emptied.
     void clear() { tables_.clear(); }
 
@@ -41,7 +40,7 @@ private:
         unsigned writesSinceWalk = 0;
     };
 
-    bool addUse(Table& table, const Use& use);
+    CacheEffect addUse(Table& table, const Use& use);
     void dropEntries(const Table& table, const Use& use, unsigned begin, unsigned end);
 
     Tlb& tlb_;

@@ -1,4 +1,5 @@
 #include "emu/memory/tlb.h"
+#include "ir/hash.h"
 
 #include <algorithm>
 #include <bit>
@@ -48,7 +49,7 @@ Tlb::Tlb(Ram& ram)
 }
 
 Tlb::SpaceId Tlb::select(const AddressSpaceKey& key) {
-    u8& guess = guesses_[((key.root >> ir::kPageShift) * 5 + key.traits) % guesses_.size()];
+    u8& guess = guesses_[hashedIndex(mixedWith(key.root, key.traits), kGuessesLog2)];
     auto* space = spaces_[guess].key == key ? &spaces_[guess] : std::ranges::find(spaces_, key, &Space::key);
     if (space == spaces_.end()) {
         space = std::ranges::min_element(spaces_, {}, &Space::lastSelected);

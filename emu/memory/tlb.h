@@ -42,6 +42,7 @@ public:
 
 private:
     static constexpr unsigned kSpaces = 32;
+    static constexpr unsigned kGuessesLog2 = 8;
 
     // The indexes that may need clearing: data entries, then code entries. It gives up when it grows long.
     class IndexList {
@@ -76,7 +77,7 @@ private:
     ir::HostMemory tables_;
     ir::HostMemory writers_;
     std::array<Space, kSpaces> spaces_;
-    std::array<u8, 61> guesses_{};  // Where keys with each hash were last found.
+    std::array<u8, 1 << kGuessesLog2> guesses_{};  // Where keys with each hash were last found.
     u64 selections_ = 0;
     u64 dropCount_ = 0;
     u32 spacesWithTransients_ = 0;  // A bit for each index.

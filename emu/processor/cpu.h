@@ -7,6 +7,8 @@
 
 #include "emu/base/clock.h"
 #include "emu/bus/access_cost.h"
+#include "emu/processor/branch_history.h"
+#include "emu/processor/code_key.h"
 #include "emu/processor/exception_history.h"
 #include "emu/processor/page_walk.h"
 #include "ir/bits.h"
@@ -54,7 +56,7 @@ public:
 
     ir::Context& context() { return context_; }
     Clock& clock() const { return clock_; }
-    u64 pc() const { return context_.pc & ~pcTag_; }
+    u64 pc() const { return context_.pc & ~variantMask_; }
     void setPc(u64 address) { context_.pc = address; }
     u64 steps() const { return steps_; }  // Its own.
 
@@ -71,13 +73,15 @@ public:
     // Another CPU has run since this one did, and may have stored anywhere.
     virtual void loseTurn() {}
 
-    // Translation. mode() sums up all the state that lift() may depend on.
+    // Translation. See CodeKey and CodeSpace.
     virtual const ir::StateLayout& layout() const = 0;
+    virtual CodeKey codeKey() const = 0;
+    virtual CodeSpace codeSpaceOf(CodeKey key) const = 0;
+    CodeSpace codeSpace() const { return codeSpaceOf(codeKey()); }
+    // For an instruction of the kind that the CPU runs now. The CPU's state keeps up with each jump's
+    // variant.
+    virtual u64 codePointerTo(u64 address) const { return address; }
     virtual unsigned instructionAlignmentLog2() const = 0;
-    virtual u32 mode() const = 0;
-    // The bit of that mode, if any, which ordinary jumps change: Arm's Thumb state. Engines carry it as a
-    // tag, in bit 0 of code addresses, so that such jumps stay in one mode. mode() must keep up with it too.
-    virtual u32 modeTag(u32 /*mode*/) const { return 0; }
     // Translates one instruction, and returns its length in bytes.
     virtual unsigned lift(Lifter& lifter) const = 0;
 
@@ -109,16 +113,20 @@ public:
     virtual const Inspector& inspector() const = 0;
     ExceptionHistory& exceptions() { return exceptions_; }
     const ExceptionHistory& exceptions() const { return exceptions_; }
+    BranchHistory& branches() { return branches_; }
+    const BranchHistory& branches() const { return branches_; }
 
     // An override visits this too.
     virtual void visitState(StateVisitor& v) { v("pc", context_.pc)("steps", steps_); }
 
-    // For the executor: pc() hides the tag that Context::pc has between these two.
-    void tagPc(bool tag) {
-        pcTag_ = 1;
-        context_.pc |= tag ? 1 : 0;
+    // For the runner. Between these two, Context::pc is a code pointer, while pc() is still an address.
+    void beginUsingCodePointer(const CodeSpace& space) {
+        if (space.variantMask != 0) {
+            variantMask_ = space.variantMask;
+            context_.pc = codePointerTo(context_.pc);
+        }
     }
-    void untagPc() { context_.pc &= ~std::exchange(pcTag_, 0); }
+    void endUsingCodePointer() { context_.pc &= ~std::exchange(variantMask_, 0); }
     // Allows the engines so many steps, and books the ones that they have taken.
     void grantSteps(i64 steps) {
         context_.budget = settledBudget_ = steps;
@@ -145,11 +153,12 @@ private:
     std::vector<const Cpu*> siblings_;
     Nanoseconds turnEnd_ = kNever;
     Nanoseconds turnLostByRead_{0};  // Of a device.
-    u64 pcTag_ = 0;
+    u64 variantMask_ = 0;
     u64 steps_ = 0;
     i64 settledBudget_ = 0;
     i64 settledDelay_ = 0;
     ExceptionHistory exceptions_;
+    BranchHistory branches_;
 };
 
 }  // namespace glassbox::emu

@@ -12,7 +12,7 @@ namespace glassbox::emu {
 struct CodeLocation {
     u64 pc = 0;
     u64 segmentBase = 0;
-    u32 mode = 0;
+    u64 mode = 0;  // What the CPU's own inspector needs to disassemble the instruction.
     u16 segment = 0;
 
     bool operator==(const CodeLocation&) const = default;

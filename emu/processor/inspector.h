@@ -22,7 +22,7 @@ struct Disassembly {
     std::string text;
     Flow flow = Flow::Next;
     std::optional<u64> target;    // Of a direct jump, branch or call.
-    std::optional<u32> nextMode;  // If the following instruction may have another, as in an IT block.
+    std::optional<u64> nextMode;  // If the following instruction may have another, as in an IT block.
 
     // Moves on to the following instruction.
     void advance(CodeLocation& location) const {

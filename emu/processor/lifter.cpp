@@ -42,11 +42,11 @@ void Lifter::leaveForDestination(unsigned length) {
     if (flow_.target) {
         return leave(flow_.target);
     }
-    const ir::Value next = taggedAddress(length);
+    const ir::Value next = codePointer(length);
     switch (flow_.kind) {
         case FlowKind::Jump:
-        case FlowKind::Call: return leave(taggedAddress(flow_.delta));
-        case FlowKind::Branch: return leave(select(flow_.condition, taggedAddress(flow_.delta), next));
+        case FlowKind::Call: return leave(codePointer(flow_.delta));
+        case FlowKind::Branch: return leave(select(flow_.condition, codePointer(flow_.delta), next));
         default: return leave(next);
     }
 }
@@ -68,7 +68,7 @@ void Lifter::rewind(Bookmark bookmark) {
     region().blocks.resize(bookmark.blocks);
     region().blocks.back().end = bookmark.insts;
     region().edges.resize(bookmark.edges);
-    nextMode_ = mode_;
+    nextKey_ = key_;
     flow_ = {};
     bypass_.reset();
 }

@@ -1,17 +1,18 @@
 #pragma once
 
+#include "emu/processor/code_key.h"
 #include "emu/processor/flow_kind.h"
 #include "ir/builder.h"
 #include "ir/page.h"
 
 namespace glassbox::emu {
 
-// What a front end sees while it translates one instruction: its bytes, the mode, and a builder. It never
+// What a front end sees while it translates one instruction: its bytes, the code key, and a builder. It never
 // sees the address, so one translation serves every mapping of the page. The instruction's mark is already
 // emitted. It names its control flow through at most one call below.
 //
-// Where the mode has a tag (see Cpu::modeTag), bit 0 of a jump's target is the tag that it arrives with. An
-// even `delta` keeps the instruction's own.
+// The target of a jump is a code pointer (see CodeSpace). A jump by a `delta` adds that to the instruction's
+// own pointer.
 class Lifter : public ir::Builder {
 public:
     static constexpr unsigned kLongestInstruction = 15;
@@ -29,16 +30,18 @@ public:
         std::size_t insts, blocks, edges;
     };
 
-    Lifter(ir::Region& region, u32 mode, bool hasSiblings = false)
-        : Builder(region), mode_(mode), nextMode_(mode), hasSiblings_(hasSiblings) {}
+    Lifter(ir::Region& region, CodeKey key, bool hasSiblings = false)
+        : Builder(region), key_(key), nextKey_(key), hasSiblings_(hasSiblings) {}
 
     // Whether the machine has other CPUs.
     bool hasSiblings() const { return hasSiblings_; }
 
-    u32 mode() const { return mode_; }
-    // For a change of mode that is known now and soon undone, as in Arm's IT blocks. The instruction must put
-    // the state that Cpu::mode() reads. It need not leave: that happens if the run ends before the undoing.
-    void changeMode(u32 mode) { nextMode_ = mode; }
+    CodeKey key() const { return key_; }
+    u64 variant() const { return variant_; }
+    // For a change of key that is known now and soon undone, as in Arm's IT blocks. The instruction must put
+    // the state that Cpu::codeKey() reads. It need not leave: that happens if the run ends before the
+    // undoing.
+    void changeKey(CodeKey key) { nextKey_ = key; }
     // At least kLongestInstruction bytes from the instruction's start. Those past its page are a guess, which
     // the code checks, and may fault on, if the instruction's length takes them in.
     std::span<const u8> code() const { return code_; }
@@ -63,7 +66,7 @@ public:
     void call(ir::Value target) { flow_ = {Flow::Kind::Call, 0, target}; }
     void returnTo(ir::Value target) { flow_ = {Flow::Kind::Return, 0, target}; }
     // Goes on through the dispatcher, at the next instruction unless a target is given. Required whenever
-    // the instruction may change the mode, address translation or time, or unmask a pending interrupt.
+    // the instruction may change the code key, address translation or time, or unmask a pending interrupt.
     void leave(ir::Value target = {}) { flow_ = {Flow::Kind::Leave, 0, target}; }
     void leaveIf(ir::Value condition) { flow_ = {Flow::Kind::LeaveIf, 0, {}, condition}; }
     // Leaves on the spot if the condition holds. The instruction goes on to name its flow for the other case.
@@ -92,21 +95,22 @@ public:
         beginBlock();
     }
     Bookmark bookmark() { return {region().insts.size(), region().blocks.size(), region().edges.size()}; }
-    // Forgets what has been emitted since, and any flow or change of mode.
+    // Forgets what has been emitted since, and any flow or change of key.
     void rewind(Bookmark bookmark);
 
-    // For whoever drives the front end. `tag` is that of the run's addresses, and `offset` includes it.
-    void startRun(u32 mode, bool tag) {
-        nextMode_ = mode;
-        tag_ = tag ? 1 : 0;
+    // For whoever drives the front end. `variant` is that of the run's code pointers, and `offset` includes
+    // it.
+    void startRun(CodeKey key, u64 variant) {
+        nextKey_ = key;
+        variant_ = static_cast<i32>(variant);
     }
     // `patchedBytes` has a bit for each byte of `code` that the guest keeps patching.
     void startInstruction(std::span<const u8> code, i32 offset, u32 patchedBytes = 0) {
         code_ = code;
         patchedBytes_ = patchedBytes;
         loadedBytes_ = 0;
-        offset_ = offset - tag_;
-        mode_ = nextMode_;
+        offset_ = offset - variant_;
+        key_ = nextKey_;
         flow_ = {};
         bypass_.reset();
         mark(offset);
@@ -115,21 +119,21 @@ public:
     bool reliesOnPatchedBytes(unsigned length) const {
         return (patchedBytes_ & ~loadedBytes_ & lowMask(length)) != 0;
     }
-    u32 nextMode() const { return nextMode_; }
+    CodeKey nextKey() const { return nextKey_; }
     // Where a jump by `delta` arrives.
-    ir::Value taggedAddress(i64 delta) { return address(delta + tag_); }
+    ir::Value codePointer(i64 delta) { return address(delta + variant_); }
     // The first of three edges: to the rest of the instruction, to what runs instead, and on from that.
     std::optional<u32> bypass() const { return bypass_; }
 
 private:
-    u32 mode_;
-    u32 nextMode_;
+    CodeKey key_;
+    CodeKey nextKey_;
     bool hasSiblings_;
     std::span<const u8> code_;
     u32 patchedBytes_ = 0;
     u32 loadedBytes_ = 0;
     i32 offset_ = 0;  // From the region's page.
-    i32 tag_ = 0;
+    i32 variant_ = 0;
     Flow flow_;
     std::optional<u32> bypass_;
 };

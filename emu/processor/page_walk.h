@@ -36,8 +36,11 @@ public:
     u64 valueOf(const Descriptor& descriptor) const {
         u64 value = 0;
         const u8* bytes = bus_.ram().view(descriptor.ramOffset, descriptor.bytes).data();
-        descriptor.bytes == sizeof(u64) ? std::memcpy(&value, bytes, sizeof(u64))
-                                        : std::memcpy(&value, bytes, sizeof(u32));
+        if (descriptor.bytes == sizeof(u64)) {
+            std::memcpy(&value, bytes, sizeof(u64));
+        } else {
+            std::memcpy(&value, bytes, sizeof(u32));
+        }
         return value;
     }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emu/base/input_error.h"
+#include "ir/hash.h"
 
 namespace glassbox::emu {
 
@@ -11,8 +12,7 @@ namespace {
 // Were all turns equal, a loop might hold its lock at the end of every one.
 Nanoseconds lengthOfTurnAt(Nanoseconds start, Nanoseconds shortest) {
     constexpr unsigned kFractionBits = 16;
-    constexpr u64 kGoldenRatio = 0x9e37'79b9'7f4a'7c15;
-    const u64 fraction = start.count() * kGoldenRatio >> (64 - kFractionBits);
+    const u64 fraction = hashedIndex(start.count(), kFractionBits);
     return shortest + Nanoseconds{shortest.count() * fraction >> kFractionBits};
 }
 

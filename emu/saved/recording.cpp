@@ -20,7 +20,14 @@ constexpr std::array<std::string_view, 8> kEntryKinds{"push",        "boot", "se
 
 void visitFields(Entry& entry, StateVisitor& v) {
     entry.moment.visitState(v);
+    if (entry.kind == Entry::Kind::Push && !v.has("number")) {
+        v("channel", entry.channel);
+        return;
+    }
     v("cpu", entry.cpu)("number", entry.number);
+    if (entry.kind == Entry::Kind::Push) {
+        entry.channel = Channel::ofVersion1(entry.number);
+    }
     if (entry.kind == Entry::Kind::SetRegister) {
         v("name", entry.name);
     }
@@ -77,7 +84,7 @@ Recorder::Recorder(ArchiveWriter& archive, Journal& journal, Machine& machine, b
 }
 
 void Recorder::noteEntry(const Entry& entry) {
-    Entry fields{entry.kind, entry.number, {}, entry.name, entry.moment, entry.cpu};
+    Entry fields{entry.kind, entry.number, {}, entry.name, entry.moment, entry.cpu, entry.channel};
     archive_.add(
         std::string(kEntryKinds.at(static_cast<unsigned>(entry.kind))),
         [&](StateVisitor& v) { visitFields(fields, v); }, entry.bytes);

@@ -60,6 +60,12 @@ public:
 
     bool isLoading() const override { return true; }
 
+    bool has(std::string_view name) const override {
+        const std::string path = pathOf(name), group = path + '/';
+        return std::ranges::any_of(
+            unread_, [&](const Field& field) { return field.name == path || field.name.starts_with(group); });
+    }
+
     void bytes(std::string_view name, std::span<u8> field) override {
         const std::string path = pathOf(name);
         const auto found = std::ranges::find(unread_.rbegin(), unread_.rend(), path, &Field::name);

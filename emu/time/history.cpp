@@ -113,7 +113,7 @@ void History::addCheckpoint() {
 void History::returnTowards(u64 step) {
     const std::size_t index = indexFor(step);
     const u64 steps = machine_->steps();
-    if (steps >= step || steps < checkpoints_[index].steps || machine_->executor().stepper() != nullptr) {
+    if (steps >= step || steps < checkpoints_[index].steps || machine_->isWithinInstruction()) {
         restore(index);
     }
 }

@@ -100,7 +100,7 @@ void Journal::depart(std::string_view how) {
 void Journal::carryOut(const Entry& entry) {
     Cpu& cpu = *machine_->cpus()[entry.cpu % machine_->cpus().size()];
     if (entry.kind == Kind::Push) {
-        machine_->inputs().push(static_cast<Channel>(entry.number % kChannelCount), entry.bytes);
+        machine_->inputs().push(entry.channel, entry.bytes);
     } else if (entry.kind == Kind::Boot) {
         machine_->boot();
     } else if (entry.kind == Kind::SetRegister) {
@@ -137,10 +137,10 @@ void Journal::playDue() {
 }
 
 void Journal::admitArrivals() {
-    for (unsigned number = 0; number < kChannelCount; ++number) {
-        const auto channel = static_cast<Channel>(number);
-        if (arrived_.waiting(channel) != 0 && machine_->inputs().waiting(channel) < kMostWaitingBytes) {
-            const Entry entry{Kind::Push, number, arrived_.take(channel, SIZE_MAX)};
+    for (const Channel channel : arrived_.filledChannels()) {
+        if (machine_->inputs().waiting(channel) < kMostWaitingBytes) {
+            const Entry entry{
+                .kind = Kind::Push, .bytes = arrived_.take(channel, SIZE_MAX), .channel = channel};
             note(entry);
             carryOut(entry);
         }
@@ -185,7 +185,7 @@ void Journal::exchange(InputQueue&) {
         return depart(fmt::format("it should have been at step {} after {} ns", nextStop().steps,
                                   nextStop().time.count()));
     }
-    if (destination_ || machine_->executor().stepper() != nullptr) {
+    if (destination_ || machine_->isWithinInstruction()) {
         return;
     }
     if (isAtEndOfRecording() && !std::exchange(hasStoppedAtEnd_, true)) {

@@ -17,7 +17,7 @@ public:
     struct Entry {
         // The last two come within a step, and the others between two.
         enum class Kind : u8 {
-            Push,  // To the channel `number`.
+            Push,  // To the channel.
             Boot,
             SetRegister,  // The one with that name.
             SetVirtual,   // Memory, at the address `number`.
@@ -33,6 +33,7 @@ public:
         std::string name;
         Moment moment;
         u32 cpu = 0;  // Whose register, address or pc it is.
+        Channel channel;
 
         bool isWithinStep() const { return kind >= Kind::Reply; }
     };

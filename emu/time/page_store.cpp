@@ -83,7 +83,11 @@ PageStore::Set PageStore::merge(Set& preferred, Set& others) {
     auto other = others.begin();
     for (const Page page : preferred) {
         for (; other != others.end() && other->frame <= page.frame; ++other) {
-            other->frame == page.frame ? release(*other) : merged.push_back(*other);
+            if (other->frame == page.frame) {
+                release(*other);
+            } else {
+                merged.push_back(*other);
+            }
         }
         merged.push_back(page);
     }

@@ -18,10 +18,7 @@ constexpr std::chrono::milliseconds kLongestAdvance{10};
 
 void Traveller::seek(u64 step, const Then& then) {
     step = std::clamp(step, history_.firstStep(), history_.journal().present().steps);
-    Executor& executor = machine_.executor();
-    executor.clearBreakpoints();
-    executor.setWatchpoints({});
-    executor.setStepsByOp(false);
+    machine_.executor().probes().disarm();
     history_.returnTowards(step);
     approach(step, then);
 }
@@ -53,14 +50,17 @@ void Traveller::searchStretch(const Quarry& quarry, u64 end, u64 reach, const Th
     }
     const u64 first = std::max({floor, history_.stepOfCheckpointFor(end - 1), end - std::min(end, reach)});
     const auto conclude = [=, this] {
-        found_ ? then(found_)
-               : searchStretch(quarry, first, std::min(reach * kReachGrowth, kLongestReach), then);
+        if (found_) {
+            then(found_);
+        } else {
+            searchStretch(quarry, first, std::min(reach * kReachGrowth, kLongestReach), then);
+        }
     };
     seek(first, [=, this] {
         found_.reset();
         quarry.arm();
-        leg_ = Leg{end, conclude, quarry.stride, [this, quarry](Ending ending) {
-                       const std::optional<u64> step = quarry.examine(ending);
+        leg_ = Leg{end, conclude, quarry.stride, [this, quarry](bool isAtProbe) {
+                       const std::optional<u64> step = quarry.examine(isAtProbe);
                        found_ = step ? step : found_;
                    }};
     });
@@ -80,7 +80,7 @@ bool Traveller::advance() {
             return false;
         }
         if (ending && leg_->observe) {
-            leg_->observe(*ending);
+            leg_->observe(ending == Ending::Breakpoint);
         }
         if (ending == Ending::StepLimit && machine_.steps() == leg_->end) {
             journal.playDue();

@@ -18,7 +18,7 @@ public:
         // At the start of each stretch that is run, which has no breakpoints or watchpoints until then.
         std::function<void()> arm;
         // At each stop. Gives the step to go to, if this is a find.
-        std::function<std::optional<u64>(Machine::Ending)> examine;
+        std::function<std::optional<u64>(bool isAtProbe)> examine;
     };
 
     Traveller(Machine& machine, History& history) : machine_(machine), history_(history) {}
@@ -36,7 +36,7 @@ private:
         u64 end;
         Then then;
         u64 stride = Machine::kNoStepLimit;
-        std::function<void(Machine::Ending)> observe;
+        std::function<void(bool isAtProbe)> observe;
     };
 
     void approach(u64 step, const Then& then);

@@ -25,7 +25,9 @@ public:
         return value;
     }
     void write(u64 offset, unsigned bytes, u64 value) override {
-        core_.callWithinInstruction([&] { onWrite_ ? onWrite_(offset, bytes, value) : void(); });
+        if (onWrite_) {
+            core_.callWithinInstruction([&] { onWrite_(offset, bytes, value); });
+        }
     }
     u64 peek(u64, unsigned) override { return 0; }
 
@@ -46,6 +48,7 @@ Machine::Core::Core(Isa isa, u64 ramBytes, Engine engine)
         {.engine = usesJit ? emu::Engine::Jit : emu::Engine::Interpreter});
     machine_ = bare_.get();
     machine_->boot();
+    control_.emplace(*machine_, static_cast<emu::Outside&>(*this), kRules);
     listenForExceptions();
 }
 
@@ -53,12 +56,14 @@ Machine::Core::Core(const std::vector<std::string>& flags, std::function<void(u8
     : description_(fmt::format("{}", fmt::join(flags, "\n"))), onSerial_(std::move(onSerial)) {
     std::vector<std::string_view> words{"-display", "none", "-serial", "null", "-icount", "sleep=off"};
     words.insert(words.end(), flags.begin(), flags.end());
-    std::optional<cli::RunOptions> options = cli::parseRunOptions(words, {}, cli::Face::Library);
+    std::optional<frontend::RunOptions> options =
+        frontend::parseRunOptions(words, {}, frontend::Face::Library);
     if (!options) {
         throw Error("the flags describe no machine");
     }
     options->ownSerial = this;
     machine_ = &session_.emplace(std::move(*options)).machine();
+    control_.emplace(*machine_, session_->host(), kRules);
     listenForExceptions();
 }
 
@@ -75,7 +80,10 @@ void Machine::Core::listenForExceptions() {
 }
 
 emu::Machine& Machine::Core::machine() {
-    return isWithinInstruction_ ? throw Error("a device's callback may call only stop()") : *machine_;
+    if (isWithinInstruction_) {
+        throw Error("a device's callback may call only stop()");
+    }
+    return *machine_;
 }
 
 api::PageKeeper& Machine::Core::pages() {

@@ -5,7 +5,7 @@
 
 #include "frontend/api/glassbox.h"
 #include "frontend/api/page_keeper.h"
-#include "frontend/cli/session.h"
+#include "frontend/session/session.h"
 
 namespace glassbox {
 
@@ -29,7 +29,10 @@ public:
     const std::string& description() const { return description_; }
     // Throws Error if it cannot have snapshots.
     api::PageKeeper& pages();
-    void reset() { outside().boot(machine()); }
+    void reset() {
+        machine();
+        control_->reset();
+    }
     void forgetPosition() { lastHooked_.reset(); }
 
     Stop run(std::optional<u64> destination, u64 mostSteps);
@@ -41,7 +44,9 @@ public:
 
 private:
     class Device;
-    using Ending = emu::Machine::Ending;
+
+    // A run returns to its caller at a reset, and at a crash.
+    static constexpr emu::RunControl::Rules kRules{.reboots = false};
 
     void put(u8 byte) override;
     // A bare CPU has nothing outside it.
@@ -52,7 +57,6 @@ private:
     bool hasInputEnded() const override { return true; }
     bool wantsToQuit() const override { return false; }
 
-    emu::Outside& outside() { return session_ ? static_cast<emu::Outside&>(session_->host()) : *this; }
     void listenForExceptions();
     void callWithinInstruction(const std::function<void()>& callback);
     void arm();
@@ -61,14 +65,15 @@ private:
     void callCodeHooks();
     void callMemoryHooks(std::span<const emu::WatchHit> hits);
     std::optional<Stop> callExceptionHooks();
-    std::optional<Stop> stopFor(Ending ending);
+    std::optional<Stop> stopFor(const emu::RunStop& stop);
 
     std::string description_;
     std::function<void(u8)> onSerial_;
     std::list<std::unique_ptr<emu::BusTarget>> devices_;
-    std::optional<cli::Session> session_;
+    std::optional<frontend::Session> session_;
     std::unique_ptr<emu::Machine> bare_;
     emu::Machine* machine_ = nullptr;
+    std::optional<emu::RunControl> control_;
     std::optional<api::PageKeeper> pages_;
     bool hasHandlers_ = true;  // The guest deals with its own exceptions.
 

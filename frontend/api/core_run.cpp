@@ -8,7 +8,21 @@
 
 namespace glassbox {
 
+using Cause = emu::RunStop::Cause;
 using Reason = Stop::Reason;
+
+namespace {
+
+// The public header's names for the endings that are no crash.
+constexpr std::array kReasons{
+    std::pair{emu::Machine::Ending::PowerOff, Reason::PowerOff},
+    std::pair{emu::Machine::Ending::Exit, Reason::Exit},
+    std::pair{emu::Machine::Ending::Reset, Reason::Reset},
+    std::pair{emu::Machine::Ending::Halted, Reason::Idle},
+    std::pair{emu::Machine::Ending::Quit, Reason::Requested},
+};
+
+}  // namespace
 
 Machine::Hook Machine::Core::add(Listener listener) {
     machine();
@@ -49,8 +63,8 @@ void Machine::Core::arm() {
             goesByStep_ = true;
         }
     }
-    machine_->executor().setBreakpoints(std::move(breakpoints));
-    machine_->executor().setWatchpoints(std::move(watchpoints));
+    machine_->executor().probes().setBreakpoints(std::move(breakpoints));
+    machine_->executor().probes().setWatchpoints(std::move(watchpoints));
 }
 
 void Machine::Core::forEachListener(const std::function<void(Hook, const Listener&)>& visit) {
@@ -72,7 +86,7 @@ Stop Machine::Core::run(std::optional<u64> destination, u64 mostSteps) {
         isArmed_ = false;
     }
     isStopRequested_ = false;
-    if (const std::optional<Ending> fate = machine_->fate()) {
+    if (const std::optional<emu::RunStop> fate = control_->respondToFate()) {
         return stopFor(*fate).value_or(Stop{});
     }
     // A hook may restore a snapshot, so the steps are counted as they are taken.
@@ -90,20 +104,22 @@ Stop Machine::Core::run(std::optional<u64> destination, u64 mostSteps) {
             return {isStopRequested_ ? Reason::Requested : Reason::Steps};
         }
         const u64 before = machine_->steps();
-        const std::optional<Ending> ending = machine_->advance(outside(), before + (goesByStep_ ? 1 : left));
+        const std::optional<emu::RunStop> runStop = control_->advance(before + (goesByStep_ ? 1 : left));
         left -= machine_->steps() - before;
         hasMoved |= machine_->steps() != before;
         if (session_) {
             session_->host().flush();
         }
-        const std::vector<emu::WatchHit> hits = machine_->executor().takeWatchHits();
-        isAtBreakpoint = ending == Ending::Breakpoint && hits.empty();
+        const std::vector<emu::WatchHit> hits = machine_->executor().probes().takeWatchHits();
+        isAtBreakpoint = runStop && runStop->cause == Cause::Breakpoint && hits.empty();
         if (thrown_) {
             std::rethrow_exception(std::exchange(thrown_, nullptr));
         }
         callMemoryHooks(hits);
         std::optional<Stop> stop = callExceptionHooks();
-        stop = stop || !ending ? stop : stopFor(*ending);
+        if (!stop && runStop) {
+            stop = stopFor(*runStop);
+        }
         if (stop || isStopRequested_) {
             return stop.value_or(Stop{Reason::Requested});
         }
@@ -154,19 +170,16 @@ std::optional<Stop> Machine::Core::callExceptionHooks() {
     return std::nullopt;
 }
 
-std::optional<Stop> Machine::Core::stopFor(Ending ending) {
-    switch (ending) {
-        case Ending::PowerOff: return Stop{Reason::PowerOff};
-        case Ending::Exit: return Stop{Reason::Exit, machine_->exitStatus()};
-        case Ending::Reset: return Stop{Reason::Reset};
-        case Ending::Halted: return Stop{Reason::Idle};
-        case Ending::Quit: return Stop{Reason::Requested};
-        case Ending::Crash:
-        case Ending::ExceptionLoop:
-            return hasHandlers_ ? std::optional{Stop{Reason::Crash, 0, emu::crashReport(*machine_, {})}}
-                                : std::nullopt;
-        default: return std::nullopt;
+std::optional<Stop> Machine::Core::stopFor(const emu::RunStop& stop) {
+    if (stop.hasCrashed && hasHandlers_) {
+        return Stop{Reason::Crash, 0, emu::crashReport(*machine_, {})};
     }
+    for (const auto& [ending, reason] : kReasons) {
+        if (ending == stop.ending && stop.cause != Cause::Stepped) {
+            return Stop{reason, stop.guestStatus.value_or(0)};
+        }
+    }
+    return std::nullopt;
 }
 
 }  // namespace glassbox

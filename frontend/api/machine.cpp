@@ -147,7 +147,7 @@ void Machine::reset() {
 }
 
 void Machine::sendSerial(std::string_view bytes) {
-    core_->machine().inputs().push(emu::Channel::Serial, emu::asBytes(bytes));
+    core_->machine().inputs().push(emu::channel::kSerial[0], emu::asBytes(bytes));
 }
 
 u64 Machine::steps() const { return core_->machine().steps(); }

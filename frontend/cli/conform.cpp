@@ -5,12 +5,13 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "frontend/cli/flags.h"
-#include "frontend/cli/property_list.h"
+#include "frontend/base/flags.h"
+#include "frontend/base/property_list.h"
+#include "frontend/cli/subcommands.h"
 #include "frontend/conform/debug.h"
 #include "frontend/conform/suite.h"
 
-namespace glassbox::cli {
+namespace glassbox::frontend {
 
 namespace {
 
@@ -22,6 +23,21 @@ std::vector<emu::Engine> parseEngines(std::string_view name) {
         throw emu::InputError("expected jit, interpreter or both");
     }
     return {name == "jit" ? emu::Engine::Jit : emu::Engine::Interpreter};
+}
+
+std::vector<emu::Tier> parseTiers(std::string_view name) {
+    std::vector<emu::Tier> tiers;
+    std::vector<std::string_view> names;
+    for (unsigned index = 0; index < emu::kTiers.size(); ++index) {
+        names.push_back(emu::kTiers[index].name);
+        if (name == names.back() || name == "all") {
+            tiers.push_back(static_cast<emu::Tier>(index));
+        }
+    }
+    if (tiers.empty()) {
+        throw emu::InputError(fmt::format("expected {} or all", fmt::join(names, ", ")));
+    }
+    return tiers;
 }
 
 void addIsas(std::vector<std::string>& isas, std::string_view list) {
@@ -142,6 +158,8 @@ ExitStatus conformCommand(Arguments arguments) {
     const std::vector<Flag> flags{
         {"--engine", "NAME", "jit, interpreter or both (the default)",
          [&](std::string_view name) { options.engines = parseEngines(name); }},
+        {"--tier", "NAME", "the JIT's tier: warm (the default), merged, hot or all",
+         [&](std::string_view name) { options.tiers = parseTiers(name); }},
         {"--step", "", "give the engines one step at a time, as a debugger does",
          [&](std::string_view) { options.steps = true; }},
         {"--isa", "NAME[,NAME...]",
@@ -185,4 +203,4 @@ ExitStatus conformCommand(Arguments arguments) {
     return runAndReport(paths, options, reports);
 }
 
-}  // namespace glassbox::cli
+}  // namespace glassbox::frontend

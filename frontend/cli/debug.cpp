@@ -2,10 +2,11 @@
 
 #include "emu/debug/debugger.h"
 #include "frontend/cli/demo_guest.h"
-#include "frontend/cli/session.h"
+#include "frontend/cli/subcommands.h"
 #include "frontend/gui/gui.h"
+#include "frontend/session/session.h"
 
-namespace glassbox::cli {
+namespace glassbox::frontend {
 
 namespace {
 
@@ -40,10 +41,9 @@ ExitStatus debugCommand(Arguments arguments) {
     const RunOptions& options = session.options();
     Archivist& archivist = session.archivist();
     session.host().attach(mailbox, [&] { archivist.showConsole(mailbox); });
-    emu::Debugger debugger(session.machine(), archivist.outside(), session.symbols(),
-                           archivist.debuggerOptions());
-    debugger.setStopsAtMagicBreakpoints(options.stopsAtMagicBreakpoints);
+    const std::unique_ptr<emu::Debugger> debugger = session.makeDebugger();
     gui::DebuggerSetup setup{.title = titleOf(options),
+                             .shell = session.shell(),
                              .mailbox = &mailbox,
                              .flushOutput = [&session] { session.host().flush(); },
                              .save = [&archivist](const std::string& path) { archivist.save(path); },
@@ -52,13 +52,13 @@ ExitStatus debugCommand(Arguments arguments) {
     if (demo) {
         setup.title = "demo";
         setup.sources = DemoGuest::sources();
-        debugger.runTo(debugger.evaluate(DemoGuest::kFirstStop));
+        debugger->runTo(debugger->evaluate(DemoGuest::kFirstStop));
     }
-    gui::showDebugger(debugger, setup);
+    gui::showDebugger(*debugger, setup);
 
-    debugger.pause();
-    debugger.finishInstruction();
-    return session.conclude(debugger.lastStop().ending);
+    debugger->pause();
+    debugger->finishInstruction();
+    return session.conclude(debugger->lastStop());
 }
 
-}  // namespace glassbox::cli
+}  // namespace glassbox::frontend

@@ -14,7 +14,7 @@ GLASSBOX_EMBEDDED(demoMain, demo_c)
 GLASSBOX_EMBEDDED(demoDevices, devices_c)
 GLASSBOX_EMBEDDED(demoStart, start_s)
 
-namespace glassbox::cli {
+namespace glassbox::frontend {
 
 // Loaders read a kernel by its path, at every reset.
 DemoGuest::DemoGuest()
@@ -32,4 +32,4 @@ std::map<std::string, std::string> DemoGuest::sources() {
             {"start.s", std::string(demoStart())}};
 }
 
-}  // namespace glassbox::cli
+}  // namespace glassbox::frontend

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace glassbox::cli {
+namespace glassbox::frontend {
 
 // The guest of roms-test/demo, which is built into the program.
 class DemoGuest {
@@ -27,4 +27,4 @@ private:
     std::string path_;
 };
 
-}  // namespace glassbox::cli
+}  // namespace glassbox::frontend

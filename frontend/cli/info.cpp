@@ -7,10 +7,11 @@
 #include "emu/saved/machine_state.h"
 #include "emu/saved/recording.h"
 #include "emu/saved/saved_image.h"
-#include "frontend/cli/host_needs.h"
-#include "frontend/cli/saved_options.h"
+#include "frontend/cli/subcommands.h"
+#include "frontend/options/host_needs.h"
+#include "frontend/options/saved_options.h"
 
-namespace glassbox::cli {
+namespace glassbox::frontend {
 
 namespace {
 
@@ -125,4 +126,4 @@ ExitStatus infoCommand(Arguments arguments) {
     return ExitStatus::Success;
 }
 
-}  // namespace glassbox::cli
+}  // namespace glassbox::frontend

@@ -1,3 +1,5 @@
-#include "frontend/cli/commands.h"
+#include "frontend/cli/subcommands.h"
 
-int main(int argc, char** argv) { return static_cast<int>(glassbox::cli::runProgram({argv, argv + argc})); }
+int main(int argc, char** argv) {
+    return static_cast<int>(glassbox::frontend::runProgram({argv, argv + argc}));
+}

@@ -1,24 +1,25 @@
 #include <fmt/core.h>
 
-#include "frontend/cli/session.h"
+#include "frontend/cli/subcommands.h"
 #include "frontend/gui/gui.h"
+#include "frontend/session/run_loop.h"
 
-namespace glassbox::cli {
+namespace glassbox::frontend {
 
 namespace {
 
-emu::Machine::Ending runShowingScreen(Session& session, emu::Mailbox& mailbox) {
-    emu::Machine::Ending ending{};
+emu::RunStop runShowingScreen(Session& session, emu::Mailbox& mailbox) {
+    emu::RunStop stop;
     try {
         session.host().attach(mailbox);
         const std::string& name = session.options().name;
         gui::showScreen(name.empty() ? "Glassbox" : "Glassbox (" + name + ")", *session.machine().display(),
-                        mailbox, [&] { ending = session.run(); });
+                        mailbox, [&] { stop = runToEnd(session); });
     } catch (const gui::NoWindow& cause) {
         printNotice(fmt::format("{}; running on without a window", cause.what()));
-        ending = session.run();
+        stop = runToEnd(session);
     }
-    return ending;
+    return stop;
 }
 
 }  // namespace
@@ -34,7 +35,7 @@ ExitStatus runCommand(Arguments arguments, std::string_view system) {
         return ExitStatus::Success;
     }
     const bool hasWindow = session.options().showsScreen && session.machine().display() != nullptr;
-    return session.conclude(hasWindow ? runShowingScreen(session, mailbox) : session.run());
+    return session.conclude(hasWindow ? runShowingScreen(session, mailbox) : runToEnd(session));
 }
 
-}  // namespace glassbox::cli
+}  // namespace glassbox::frontend

@@ -90,16 +90,16 @@ void applyMasks(std::vector<RegisterValue>& registers, const std::vector<Registe
     }
 }
 
-std::vector<RamValue> parseRam(const Json::object_t& members) {
+std::vector<RamValue> parseRam(const Json::object_t& members, bool isPrivileged) {
+    const u64 base = isPrivileged ? 0 : BareBoard::kRamBase;
+    const u64 size = isPrivileged ? BareBoard::kPrivilegedRamBytes : BareBoard::kRamBytes;
     std::vector<RamValue> ram;
     for (const auto& [key, value] : members) {
         const ir::Bits address = parseNumber(key, key);
         std::vector<u8> bytes = parseBytes(value, key);
-        const u64 offset = address.low() - BareBoard::kRamBase;
-        if (address != address.truncated(64) || offset > BareBoard::kRamBytes ||
-            bytes.size() > BareBoard::kRamBytes - offset) {
-            reject(key, fmt::format("reaches outside RAM, which is {:#x} to {:#x}", BareBoard::kRamBase,
-                                    BareBoard::kRamBase + BareBoard::kRamBytes - 1));
+        const u64 offset = address.low() - base;
+        if (address != address.truncated(64) || offset > size || bytes.size() > size - offset) {
+            reject(key, fmt::format("reaches outside RAM, which is {:#x} to {:#x}", base, base + size - 1));
         }
         ram.push_back({address.low(), std::move(bytes)});
     }
@@ -107,7 +107,7 @@ std::vector<RamValue> parseRam(const Json::object_t& members) {
 }
 
 // A misspelt key is refused, since the case would otherwise pass without checking what it was meant to.
-State parseState(const Json& state, std::string_view name) {
+State parseState(const Json& state, std::string_view name, bool isPrivileged) {
     State parsed;
     std::vector<RegisterValue> masks;
     for (const auto& [key, value] : membersOf(state, name)) {
@@ -116,7 +116,7 @@ State parseState(const Json& state, std::string_view name) {
         } else if (key == "mask") {
             masks = parseRegisters(membersOf(value, key));
         } else if (key == "ram") {
-            parsed.ram = parseRam(membersOf(value, key));
+            parsed.ram = parseRam(membersOf(value, key), isPrivileged);
         } else if (key != "exception" || name != "final") {
             reject(name, fmt::format("has the unknown key {}", quote(key)));
         }
@@ -143,26 +143,57 @@ Json parseObject(std::string_view line) {
                           "format of tests either");
 }
 
+bool parsePrivilege(const Json& json) {
+    if (json.contains("privileged") && !json["privileged"].is_boolean()) {
+        reject("privileged", "must be true or false");
+    }
+    return json.value("privileged", false);
+}
+
+std::optional<u64> parseSteps(const Json& json) {
+    if (!json.contains("steps")) {
+        return std::nullopt;
+    }
+    if (!json["steps"].is_number_unsigned() || json["steps"] == 0 || json["steps"] > Test::kMostSteps) {
+        reject("steps", fmt::format("must be a number from 1 to {}", Test::kMostSteps));
+    }
+    return json["steps"].get<u64>();
+}
+
+// None if the assembler is to make it.
+std::vector<u8> parseCode(const Json& json) {
+    if (!json.contains("code") && json.contains("asm")) {
+        return {};
+    }
+    std::vector<u8> code = parseBytes(required(json, "code"), "code");
+    if (code.empty() || code.size() >= BareBoard::kRamBytes) {
+        reject("code", fmt::format("must have from 1 to {} bytes", BareBoard::kRamBytes - 1));
+    }
+    return code;
+}
+
 Test parseCase(std::string_view line) {
     const Json json = parseObject(line);
     Test parsed{
         .name = textOf(required(json, "name"), "name"),
         .isa = emu::lowerCase(textOf(required(json, "isa"), "isa")),
         .assembly = json.contains("asm") ? textOf(json["asm"], "asm") : "",
-        .code = parseBytes(required(json, "code"), "code"),
+        .code = parseCode(json),
+        .isPrivileged = parsePrivilege(json),
     };
     std::vector<std::string_view> isas{kIsas.begin(), kIsas.end()};
-    std::erase(isas, "x86-16");
+    if (parsed.isPrivileged) {
+        parsed.steps = parseSteps(json);
+    } else {
+        std::erase(isas, "x86-16");  // Real mode has no user programs.
+    }
     if (std::ranges::count(isas, parsed.isa) == 0) {
         reject("isa", fmt::format("is {}, not one of {}", quote(parsed.isa), fmt::join(isas, ", ")));
     }
-    if (parsed.code.empty() || parsed.code.size() >= BareBoard::kRamBytes) {
-        reject("code", fmt::format("must have from 1 to {} bytes", BareBoard::kRamBytes - 1));
-    }
     if (json.contains("initial")) {
-        parsed.initial = parseState(json["initial"], "initial");
+        parsed.initial = parseState(json["initial"], "initial", parsed.isPrivileged);
     }
-    parsed.expected = parseState(required(json, "final"), "final");
+    parsed.expected = parseState(required(json, "final"), "final", parsed.isPrivileged);
     if (json["final"].contains("exception")) {
         const ir::Bits number = parseNumber(textOf(json["final"]["exception"], "exception"), "exception");
         if (number != number.truncated(8)) {

@@ -5,6 +5,8 @@
 #include "devices/boards/bare.h"
 #include "emu/debug/debugger.h"
 #include "emu/host/host.h"
+#include "frontend/commands/shell.h"
+#include "frontend/conform/assembler.h"
 #include "frontend/gui/gui.h"
 
 namespace glassbox::conform {
@@ -32,12 +34,16 @@ Test findOnlyTest(const std::vector<FoundFile>& files, const Selection& selectio
 }  // namespace
 
 void debugTest(const std::vector<FoundFile>& files, const RunOptions& options) {
-    const Test test = findOnlyTest(files, options.selection);
+    Test test = findOnlyTest(files, options.selection);
     if (!test.skipRule.empty()) {
         throw emu::InputError(fmt::format("{} is skipped: {}", emu::quote(test.name), test.skipRule));
     }
-    Runner runner{test, options.engines.front()};
+    if (test.needsAssembling()) {
+        assemble(test);
+    }
+    Runner runner{test, options.subjects().front()};
     runner.load(test);
+    runner.compare(test);  // It refuses an unknown register before the window opens.
 
     emu::Referee noRules{{}, nullptr};
     emu::Host host{{.seed = 0}, noRules};
@@ -48,12 +54,20 @@ void debugTest(const std::vector<FoundFile>& files, const RunOptions& options) {
     emu::History history{journal, kHistoryBytes};
     journal.attach(runner.machine());
     history.begin(runner.machine());
-    emu::Debugger debugger{
-        runner.machine(), journal, symbols, {false, Runner::kMaxSteps, &journal, &history}};
-    if (test.ending == Test::Ending::EndOfCode) {
-        debugger.add({.address = devices::BareBoard::kRamBase + test.code.size()});
+    emu::RunControl control{runner.machine(),
+                            journal,
+                            {.reboots = false, .stepLimit = test.steps.value_or(Test::kMostSteps)},
+                            &journal};
+    emu::Debugger debugger{control,
+                           [&symbols]() -> emu::Symbols& { return symbols; },
+                           {.history = &history, .samplesHotSpots = true}};
+    const emu::FileClaims noFiles;
+    frontend::Shell shell{noFiles};
+    if (test.ending == Test::Ending::EndOfCode && !test.steps) {
+        debugger.breakpoints().add({.address = devices::BareBoard::kRamBase + test.code.size()});
     }
-    gui::showDebugger(debugger, {.title = test.name});
+    gui::showDebugger(
+        debugger, {.title = test.name, .shell = shell, .expectations = [&] { return runner.compare(test); }});
 }
 
 }  // namespace glassbox::conform

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "frontend/conform/assembler.h"
+
 namespace glassbox::conform {
 
 namespace {
-
-const char* nameOf(emu::Engine engine) { return engine == emu::Engine::Jit ? "jit" : "interpreter"; }
 
 // As one word for a shell, on one line.
 std::string shellWord(std::string_view text) {
@@ -31,17 +31,44 @@ std::string shellWord(std::string_view text) {
 
 }  // namespace
 
-Runner& Judge::runnerFor(const Test& test, emu::Engine engine) {
-    return runners_.try_emplace({test.isa, test.wrapsAtMegabyte, engine}, test, engine, options_.steps)
+std::vector<Subject> RunOptions::subjects() const {
+    std::vector<Subject> all;
+    for (const emu::Engine engine : engines) {
+        if (engine == emu::Engine::Interpreter) {
+            all.push_back({engine});
+            continue;
+        }
+        for (const emu::Tier tier : tiers) {
+            all.push_back({engine, tier});
+        }
+    }
+    return all;
+}
+
+Runner& Judge::runnerFor(const Test& test, Subject subject) {
+    return runners_
+        .try_emplace({test.isa, test.wrapsAtMegabyte, test.isPrivileged, subject}, test, subject,
+                     options_.steps)
         .first->second;
 }
 
 std::string Judge::commandFor(const Test& test, const TestFile& file, std::string_view path) const {
-    return fmt::format(
-        "{} conform{}{}{} --test {} {}", shellWord(options_.program),
-        options_.engines.size() == 1 ? fmt::format(" --engine {}", nameOf(options_.engines.front())) : "",
-        options_.steps ? " --step" : "", file.dependsOnIsa() ? " --isa " + test.isa : "", test.position,
-        shellWord(path));
+    std::string flags;
+    if (options_.engines.size() == 1) {
+        flags += " --engine " + Subject{options_.engines.front()}.name();
+    }
+    if (options_.tiers.back() != emu::Tier::Warm) {
+        flags += fmt::format(" --tier {}",
+                             options_.tiers.size() == 1 ? emu::rulesOf(options_.tiers.back()).name : "all");
+    }
+    if (options_.steps) {
+        flags += " --step";
+    }
+    if (file.dependsOnIsa()) {
+        flags += " --isa " + test.isa;
+    }
+    return fmt::format("{} conform{} --test {} {}", shellWord(options_.program), flags, test.position,
+                       shellWord(path));
 }
 
 Result Judge::judge(Test test, const TestFile& file, std::string_view path) {
@@ -51,9 +78,12 @@ Result Judge::judge(Test test, const TestFile& file, std::string_view path) {
         return result;
     }
     try {
-        for (const emu::Engine engine : options_.engines) {
-            for (const std::string& problem : runnerFor(test, engine).run(test)) {
-                result.problems.push_back(fmt::format("{}: {}", nameOf(engine), problem));
+        if (test.needsAssembling()) {
+            assemble(test);
+        }
+        for (const Subject subject : subjects_) {
+            for (const std::string& problem : runnerFor(test, subject).run(test)) {
+                result.problems.push_back(fmt::format("{}: {}", subject.name(), problem));
             }
         }
     } catch (const emu::InputError& cause) {
@@ -61,7 +91,7 @@ Result Judge::judge(Test test, const TestFile& file, std::string_view path) {
     }
     if (result.isFailed()) {
         result.assembly = test.assembly;
-        result.disassembly = runnerFor(test, options_.engines.front()).disassemble(test);
+        result.disassembly = runnerFor(test, subjects_.front()).disassemble(test);
         result.command = commandFor(test, file, path);
     }
     return result;

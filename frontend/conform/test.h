@@ -43,6 +43,10 @@ struct Test {
         NextInstruction,  // After every iteration of this one.
     };
 
+    static constexpr u64 kMostSteps = 10'000'000;
+
+    bool needsAssembling() const { return ending == Ending::EndOfCode && code.empty(); }
+
     u64 position = 0;  // In its file.
     std::string name;
     std::string isa;
@@ -50,9 +54,11 @@ struct Test {
     Opcode opcode;
     std::string skipRule;  // With one, what follows is not filled in.
 
-    std::vector<u8> code;  // It is loaded only if it runs to its end. Otherwise the initial RAM has it.
+    std::vector<u8> code;  // It is loaded only for Ending::EndOfCode. Otherwise the initial RAM has it.
     Ending ending = Ending::EndOfCode;
     bool wrapsAtMegabyte = false;
+    bool isPrivileged = false;  // See BareBoard.
+    std::optional<u64> steps;   // For Ending::EndOfCode: it ends after so many instead.
     State initial;
     State expected;
     std::optional<u64> exception;

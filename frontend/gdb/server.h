@@ -1,23 +1,30 @@
 #pragma once
 
-#include "emu/debug/debugger.h"
 #include "emu/host/socket.h"
+#include "frontend/gdb/stub.h"
 
 namespace glassbox::gdb {
 
-// How long an idle guest may keep gdb waiting.
-inline constexpr std::chrono::milliseconds kPatience{20};
+// Lets one gdb after another attach to a machine. Its owner advances the debugger.
+class Server {
+public:
+    Server(const emu::Listener& listener, emu::Debugger& debugger, frontend::Shell& shell)
+        : listener_(listener), debugger_(debugger), shell_(shell) {}
 
-struct ServerOptions {
-    bool startsPaused = false;
-    bool staysOn = false;                  // A guest that switches the machine off only pauses it.
-    std::function<void()> attend = [] {};  // Called between any two parts of the run.
-    // Is told of each crash. While no gdb is attached, its answer says whether the machine goes on.
-    std::function<bool(emu::Machine::Ending)> onCrash;
+    bool isAttached() const { return stub_.has_value(); }
+    bool hasKilled() const { return stub_ && stub_->state() == Stub::State::Killed; }
+    // Tells gdb if the machine has stopped.
+    void report();
+    // Takes a new gdb, or the packets of the one that is attached, and waits so long for either. A machine
+    // that gdb leaves runs on.
+    void serve(std::chrono::milliseconds patience);
+
+private:
+    const emu::Listener& listener_;
+    emu::Debugger& debugger_;
+    frontend::Shell& shell_;
+    std::unique_ptr<emu::Socket> peer_;
+    std::optional<Stub> stub_;
 };
-
-// Runs the machine to its end, and lets one gdb after another attach to it.
-emu::Machine::Ending serve(const emu::Listener& listener, emu::Debugger& debugger, emu::Outside& outside,
-                           const ServerOptions& options);
 
 }  // namespace glassbox::gdb

@@ -4,13 +4,13 @@
 
 #include "emu/base/input_error.h"
 #include "emu/debug/text.h"
-#include "frontend/gdb/monitor.h"
+#include "frontend/base/program.h"
 
 namespace glassbox::gdb {
 
 namespace {
 
-using Cause = emu::Debugger::Stop::Cause;
+using Cause = emu::RunStop::Cause;
 
 constexpr const char* kOk = "OK";
 constexpr const char* kUnsupported = "";
@@ -44,13 +44,14 @@ bool takeAction(Fields& packet) {
 
 }  // namespace
 
-Stub::Stub(emu::Debugger& debugger) : debugger_(debugger), registers_(debugger, targetFor(debugger)) {
+Stub::Stub(emu::Debugger& debugger, frontend::Shell& shell)
+    : debugger_(debugger), shell_(shell), registers_(debugger, targetFor(debugger)) {
     debugger_.pause();
 }
 
 Stub::~Stub() {
     for (const auto& [point, id] : points_) {
-        debugger_.remove(id);
+        debugger_.breakpoints().remove(id);
     }
 }
 
@@ -70,7 +71,11 @@ void Stub::receive(std::string_view bytes) {
             case PacketReader::Event::Damaged: output_ += acknowledges_ ? "-" : frame(kInvalid); break;
             case PacketReader::Event::Interrupt:
                 // GDB manual, "Interrupts": one that finds the machine stopped waits for it to be resumed.
-                (debugger_.isRunning() ? wasInterrupted_ : isInterruptWaiting_) = true;
+                if (debugger_.isRunning()) {
+                    wasInterrupted_ = true;
+                } else {
+                    isInterruptWaiting_ = true;
+                }
                 debugger_.pause();
                 break;
             case PacketReader::Event::Packet:
@@ -89,7 +94,7 @@ void Stub::receive(std::string_view bytes) {
 void Stub::reportStop() {
     if (awaitsStop_ && !debugger_.isRunning()) {
         awaitsStop_ = false;
-        const emu::Debugger::Stop& stop = debugger_.lastStop();
+        const emu::RunStop& stop = debugger_.lastStop();
         if (!wasInterrupted_ && (stop.cause == Cause::Crashed || stop.cause == Cause::Departed)) {
             print(stop.text.ends_with('\n') ? stop.text : stop.text + "\n");
         }
@@ -102,13 +107,9 @@ bool Stub::gdbSupports(std::string_view feature) const {
 }
 
 std::string Stub::stopReply() const {
-    const emu::Debugger::Stop& stop = debugger_.lastStop();
+    const emu::RunStop& stop = debugger_.lastStop();
     if (stop.cause == Cause::Ended) {
-        constexpr u8 kCrashStatus = 4;
-        const bool hasExited = stop.ending == emu::Machine::Ending::Exit;
-        return fmt::format("W{:02x}", hasExited
-                                          ? debugger_.machine().exitStatus()
-                                          : (stop.ending == emu::Machine::Ending::Crash ? kCrashStatus : 0));
+        return fmt::format("W{:02x}", static_cast<int>(frontend::exitStatusOf(stop)));
     }
     const unsigned signal =
         wasInterrupted_ ? kInterruptSignal : (stop.cause == Cause::Crashed ? kFaultSignal : kTrapSignal);
@@ -134,10 +135,14 @@ Stub::Reply Stub::resume(bool steps, bool isBackwards) {
     wasInterrupted_ = std::exchange(isInterruptWaiting_, false);
     if (wasInterrupted_) {
         debugger_.pause();
+    } else if (isBackwards && steps) {
+        debugger_.reverse().stepInstructionBack();
     } else if (isBackwards) {
-        steps ? debugger_.stepInstructionBack() : debugger_.runBack();
+        debugger_.reverse().runBack();
+    } else if (steps) {
+        debugger_.stepInstruction();
     } else {
-        steps ? debugger_.stepInstruction() : debugger_.run();
+        debugger_.run();
     }
     awaitsStop_ = true;
     return std::nullopt;
@@ -359,7 +364,7 @@ std::string Stub::changePoint(Fields& packet, bool inserts) {
     point.length = packet.number();
     const auto found = points_.find(point);
     if (!inserts && found != points_.end()) {
-        debugger_.remove(found->second);
+        debugger_.breakpoints().remove(found->second);
         points_.erase(found);
     } else if (inserts && found == points_.end()) {
         const emu::Watchpoint watch{.first = point.address,
@@ -368,8 +373,9 @@ std::string Stub::changePoint(Fields& packet, bool inserts) {
                                     .writes = point.type != kReadWatch,
                                     .stopsBefore = registers_.target().stopsBeforeWatchedAccess};
         using Kind = emu::Breakpoint::Kind;
-        points_.emplace(point, debugger_.add({point.type < kWriteWatch ? Kind::Code : Kind::Access,
-                                              point.address, watch}));
+        points_.emplace(point,
+                        debugger_.breakpoints().add(
+                            {point.type < kWriteWatch ? Kind::Code : Kind::Access, point.address, watch}));
     }
     return kOk;
 }
@@ -384,9 +390,22 @@ std::string Stub::readDescription(Fields& packet) const {
 }
 
 std::string Stub::runMonitor(Fields& packet) {
-    const std::vector<u8> line = packet.hexBytes();
+    const auto describe = [this](emu::GdbTarget::Mode mode) {
+        return [this, mode](const frontend::Request&) {
+            registers_ = {debugger_, debugger_.inspector().gdbTarget(mode)};
+            return frontend::Reply{};
+        };
+    };
+    const std::array<frontend::Command, 2> ownCommands{{
+        {"describe-mode", "", "describe the present mode to gdb; `unset tdesc filename` must follow",
+         describe(emu::GdbTarget::Mode::Present)},
+        {"describe-cpu", "", "describe the widest mode; the same must follow",
+         describe(emu::GdbTarget::Mode::Widest)},
+    }};
+    const std::vector<u8> bytes = packet.hexBytes();
+    const std::string line(bytes.begin(), bytes.end());
     try {
-        print(runMonitorCommand(std::string(line.begin(), line.end()), debugger_, registers_));
+        print(frontend::textOf(shell_.run(line.empty() ? "help" : line, debugger_, ownCommands)));
     } catch (const emu::InputError& error) {
         print(fmt::format("error: {}\n", error.what()));
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frontend/commands/shell.h"
 #include "frontend/gdb/packets.h"
 #include "frontend/gdb/register_file.h"
 
@@ -11,7 +12,7 @@ public:
     enum class State : u8 { Attached, Detached, Killed };
 
     // Pauses the machine. Its breakpoints go with it.
-    explicit Stub(emu::Debugger& debugger);
+    Stub(emu::Debugger& debugger, frontend::Shell& shell);
     Stub(const Stub&) = delete;
     Stub& operator=(const Stub&) = delete;
     ~Stub();
@@ -55,11 +56,12 @@ private:
     std::string runMonitor(Fields& packet);
 
     emu::Debugger& debugger_;
+    frontend::Shell& shell_;
     RegisterFile registers_;
     PacketReader reader_;
     std::string output_;
     std::string lastSent_;
-    std::map<Point, emu::Debugger::BreakpointId> points_;
+    std::map<Point, emu::BreakpointId> points_;
     std::vector<std::string> gdbFeatures_;
     std::optional<unsigned> resumedCpu_;  // By Hc.
     Space space_ = Space::Virtual;        // Of the packets that read and write memory.

@@ -5,12 +5,17 @@
 #include <string>
 
 #include "emu/base/input_error.h"
+#include "emu/base/table.h"
 
 namespace glassbox::emu {
 class Debugger;
 class Display;
 class Mailbox;
 }  // namespace glassbox::emu
+
+namespace glassbox::frontend {
+class Shell;
+}
 
 // The windows. Their libraries take longer to load than a small guest takes to run, so they live in a module
 // beside the program, which these functions load.
@@ -24,10 +29,12 @@ public:
 
 struct DebuggerSetup {
     std::string title;  // What is being debugged.
+    frontend::Shell& shell;
     // Attached to the debugger's Outside. Without one, the guest has no screen or console, and must not idle.
     emu::Mailbox* mailbox = nullptr;
     std::function<void()> flushOutput = [] {};  // Passes on what the guest has printed just before a stop.
     std::function<void(const std::string& path)> save;  // Writes a snapshot, if the machine can have one.
+    std::function<emu::Table()> expectations;           // Those of a test, beside the present state.
     std::map<std::string, std::string> sources;         // Texts that are in no file, by their names.
     bool stopsAtMagicBreakpoints = false;
     std::string warning;  // Shown at the start.

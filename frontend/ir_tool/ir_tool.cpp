@@ -78,8 +78,8 @@ ir::text::Module readModule(std::string_view path) {
 
 PassList allPasses() { return {ir::kPasses.begin(), ir::kPasses.end()}; }
 
-cli::Flag passesFlag(std::optional<PassList>& passes) {
-    const auto apply = [&passes](std::string_view list) { passes = cli::parsePasses(list); };
+frontend::Flag passesFlag(std::optional<PassList>& passes) {
+    const auto apply = [&passes](std::string_view list) { passes = frontend::parsePasses(list); };
     return {"--passes", "LIST", "forward, fold and dce, in any order with commas between; or none", apply};
 }
 
@@ -98,12 +98,12 @@ void optimise(std::span<ir::text::NamedRegion> regions, const PassList& passes) 
 }
 
 std::vector<std::string_view> readCommandLine(Arguments arguments, std::string_view usage,
-                                              std::vector<cli::Flag> flags) {
+                                              std::vector<frontend::Flag> flags) {
     bool wantsHelp = false;
     flags.push_back({"--help", "", "print this help", [&](std::string_view) { wantsHelp = true; }, "-h"});
-    std::vector<std::string_view> others = cli::parseFlags(arguments, flags);
+    std::vector<std::string_view> others = frontend::parseFlags(arguments, flags);
     if (wantsHelp) {
-        cli::printHelp(fmt::format("glassbox ir {}", usage), flags);
+        frontend::printHelp(fmt::format("glassbox ir {}", usage), flags);
         return {};
     }
     if (others.empty()) {
@@ -112,21 +112,16 @@ std::vector<std::string_view> readCommandLine(Arguments arguments, std::string_v
     return others;
 }
 
-}  // namespace glassbox::ir_tool
-
-namespace glassbox::cli {
-
 ExitStatus irCommand(Arguments arguments) {
-    using ir_tool::kCommands;
     const std::string_view name = arguments.empty() ? "" : arguments[0];
     if (name == "--help" || name == "-h") {
         fmt::print("usage: glassbox ir COMMAND [FLAGS]\n\n");
-        for (const ir_tool::Command& command : kCommands) {
+        for (const Command& command : kCommands) {
             fmt::print("  {:7}{}\n", command.name, command.help);
         }
         return ExitStatus::Success;
     }
-    const auto* command = std::ranges::find(kCommands, name, &ir_tool::Command::name);
+    const auto* command = std::ranges::find(kCommands, name, &Command::name);
     if (command == kCommands.end()) {
         throw emu::InputError(
             fmt::format("{}; see glassbox ir --help",
@@ -134,7 +129,7 @@ ExitStatus irCommand(Arguments arguments) {
     }
     try {
         return command->run(arguments.subspan(1));
-    } catch (const ir_tool::BadText& error) {
+    } catch (const BadText& error) {
         std::fputs(fmt::format("{}\n", error.what()).c_str(), stderr);
         return ExitStatus::TestsFailed;
     } catch (const std::length_error& error) {
@@ -142,4 +137,4 @@ ExitStatus irCommand(Arguments arguments) {
     }
 }
 
-}  // namespace glassbox::cli
+}  // namespace glassbox::ir_tool

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "frontend/cli/flags.h"
+#include "frontend/base/flags.h"
 #include "ir/passes/pass_set.h"
 #include "ir/text/module.h"
 
 // `glassbox ir`: what its commands share.
 namespace glassbox::ir_tool {
 
-using cli::Arguments;
-using cli::ExitStatus;
+using frontend::Arguments;
+using frontend::ExitStatus;
 
 // A text that does not parse or check. The message begins with file:line:column.
 class BadText : public std::runtime_error {
@@ -21,14 +21,16 @@ ir::text::Module readModule(std::string_view path);
 
 using PassList = std::vector<ir::NamedPass>;
 PassList allPasses();
-cli::Flag passesFlag(std::optional<PassList>& passes);
+frontend::Flag passesFlag(std::optional<PassList>& passes);
 // Checks each region after each pass. Values and blocks lose their names.
 void optimise(std::span<ir::text::NamedRegion> regions, const PassList& passes);
 
 // Applies the flags and gives the other arguments, of which there must be some. Empty after --help.
 std::vector<std::string_view> readCommandLine(Arguments arguments, std::string_view usage,
-                                              std::vector<cli::Flag> flags);
+                                              std::vector<frontend::Flag> flags);
 
+// The first argument names one of the others.
+ExitStatus irCommand(Arguments arguments);
 ExitStatus runCommand(Arguments arguments);
 ExitStatus liftCommand(Arguments arguments);
 

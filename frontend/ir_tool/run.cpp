@@ -4,7 +4,7 @@
 
 #include "emu/code/executor.h"
 #include "emu/host/file.h"
-#include "frontend/cli/property_list.h"
+#include "frontend/base/property_list.h"
 #include "frontend/ir_tool/ir_tool.h"
 #include "ir/printer.h"
 #include "ir/run/runner.h"
@@ -19,12 +19,12 @@ using ir::Runner;
 struct Request {
     Runner::Engine engine = Runner::Engine::Jit;
     std::optional<PassList> passes;
-    std::vector<cli::Property> settings;
+    std::vector<frontend::Property> settings;
     Runner::Start start;
     bool printsState = false;
 };
 
-std::vector<cli::Flag> flagsFor(Request& request) {
+std::vector<frontend::Flag> flagsFor(Request& request) {
     return {
         {"--engine", "NAME", "jit (the default) or interpreter",
          [&](std::string_view name) {
@@ -36,14 +36,14 @@ std::vector<cli::Flag> flagsFor(Request& request) {
         passesFlag(request.passes),
         {"--set", "SLOT=HEX[,...]", "start with these bits in a slot, not zeros",
          [&](std::string_view list) {
-             std::ranges::copy(cli::parseProperties(list, ""), std::back_inserter(request.settings));
+             std::ranges::copy(frontend::parseProperties(list, ""), std::back_inserter(request.settings));
          }},
         {"--state", "", "print the slots after the results",
          [&](std::string_view) { request.printsState = true; }},
         {"--max-steps", "N", "give up after so many steps; the default is a billion",
          [&](std::string_view count) {
              constexpr u64 kEndless = u64{1} << 60;
-             request.start.maxSteps = static_cast<i64>(std::min(cli::parseCount(count), kEndless));
+             request.start.maxSteps = static_cast<i64>(std::min(frontend::parseCount(count), kEndless));
          }},
     };
 }
@@ -71,9 +71,10 @@ std::vector<ir::Bits> argumentsFor(const ir::text::NamedRegion& named, Arguments
     return arguments;
 }
 
-std::vector<ir::Bits> slotsFor(const ir::StateLayout& layout, const std::vector<cli::Property>& settings) {
+std::vector<ir::Bits> slotsFor(const ir::StateLayout& layout,
+                               const std::vector<frontend::Property>& settings) {
     std::vector<ir::Bits> slots(layout.slots.size());
-    for (const cli::Property& setting : settings) {
+    for (const frontend::Property& setting : settings) {
         const auto slot = std::ranges::find(layout.slots, setting.key, &ir::Slot::name);
         if (slot == layout.slots.end()) {
             throw emu::InputError(fmt::format("--set: {} does not give a value to a slot of the text",
@@ -114,7 +115,7 @@ ExitStatus runCommand(Arguments arguments) {
     request.start.arguments = argumentsFor(first, Arguments{words}.subspan(1));
     request.start.slots = slotsFor(*module.layout, request.settings);
     if (request.engine == Runner::Engine::Jit && !emu::hostSupportsJit()) {
-        cli::printNotice(cli::kNoJitNotice);
+        frontend::printNotice(frontend::kNoJitNotice);
         request.engine = Runner::Engine::Interpreter;
     }
     optimise({&first, 1},
@@ -122,7 +123,7 @@ ExitStatus runCommand(Arguments arguments) {
 
     const Runner::Outcome outcome = Runner{first.region, request.engine}.run(request.start);
     if (const std::string failure = failureOf(outcome); !failure.empty()) {
-        cli::printNotice(fmt::format("region {} was stopped by {}", first.names.region, failure));
+        frontend::printNotice(fmt::format("region {} was stopped by {}", first.names.region, failure));
         return ExitStatus::GuestCrashed;
     }
     for (const ir::Bits& value : outcome.values) {

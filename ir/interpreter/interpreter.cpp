@@ -163,12 +163,17 @@ template <bool isStore>
         data = readBits(at(context, step->b), access.bytes);
     }
     if (u8* host = access.mode.usesDataTlb() ? findHost(access, context) : nullptr) {
-        isStore ? std::memcpy(host, &data, access.bytes) : std::memcpy(data.words.data(), host, access.bytes);
+        if (isStore) {
+            std::memcpy(host, &data, access.bytes);
+        } else {
+            std::memcpy(data.words.data(), host, access.bytes);
+        }
     } else {
         context.pc = run.page + step->instructionOffset;
         context.budget = fuel + run.reserve;
-        if (!context.memory->access(access, &data)) {
-            return stopAt(step, context, fuel, run, Stop::Faulted);
+        if (const AccessResult result = context.memory->access(access, &data); result != AccessResult::Done) {
+            return stopAt(step, context, fuel, run,
+                          result == AccessResult::Faulted ? Stop::Faulted : Stop::Watched);
         }
     }
     if (!isStore) {

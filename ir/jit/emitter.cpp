@@ -157,7 +157,11 @@ void Emitter::moveImmediate(const x86::Gp& reg, u64 value) {
 
 void Emitter::loadWord(const x86::Gp& reg, x86::Mem source, unsigned bytes) {
     source.setSize(bytes);
-    bytes < 4 ? movzx(reg.r32(), source) : mov(exactly(reg, bytes * 8), source);
+    if (bytes < 4) {
+        movzx(reg.r32(), source);
+    } else {
+        mov(exactly(reg, bytes * 8), source);
+    }
 }
 
 void Emitter::storeWord(x86::Mem destination, const x86::Gp& reg, unsigned bytes) {

@@ -28,13 +28,14 @@ public:
     // What a region was made from. The ids are those of TlbTable::CodeEntry and Context.
     struct Origin {
         u32 pageId = 0;
-        u32 modeId = 0;
+        u32 keyId = 0;
         u16 offset = 0;
         std::span<const Resume> resumes;
-        bool isHot = false;
+        bool favoursLatency = false;  // Over the size of the code.
     };
     // A place where a region can be entered. Jumps from other pages, and computed ones, come through the
-    // gate. That checks that their target is this place: in this mode, and mapped executably to this frame.
+    // gate. That checks that their target is this place: under this code key, and mapped executably to this
+    // frame.
     struct Entry {
         u16 offset;
         u32 gate;
@@ -57,7 +58,7 @@ public:
     Jit(const StateLayout& layout, std::size_t codeBytes, Meter* meter = nullptr);
     ~Jit();
 
-    // That of the instructions in Context::modeId, which TlbTable::CodeEntry::entryPoints is spaced by.
+    // That of the instructions in Context::keyId, which TlbTable::CodeEntry::entryPoints is spaced by.
     void setAlignment(unsigned alignmentLog2);
 
     // Empty if the code memory is full, as it then stays until clear(). Throws std::length_error if the

@@ -65,7 +65,11 @@ void transfer(Lowering& l, Value target, bool isCall) {
         return addLink(l, {isCall ? a.callTo(unlinked) : a.jumpTo(unlinked), unlinked, true});
     }
     l.runtime.emitGuess();
-    isCall ? a.call(rcx) : a.jmp(rcx);
+    if (isCall) {
+        a.call(rcx);
+    } else {
+        a.jmp(rcx);
+    }
 }
 
 // The callee's return arrives here with its target in rax, which need not be the address after the call.

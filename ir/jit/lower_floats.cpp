@@ -97,7 +97,11 @@ private:
             in_[index] = in(index);
         }
         const HostRegister reg = l.defineRegister(result);
-        inst.type.isWord() ? void(word_ = x86::gpq(reg)) : void(out_ = x86::xmm(reg - kFirstVector));
+        if (inst.type.isWord()) {
+            word_ = x86::gpq(reg);
+        } else {
+            out_ = x86::xmm(reg - kFirstVector);
+        }
         for (unsigned index = 0; index < valueCount_; ++index) {
             bailIfFlushed(in_[index]);
         }
@@ -116,12 +120,20 @@ private:
     template <typename... Immediate>
     void emitUnary(Op op, const Xmm& to, const Xmm& x, Immediate... immediate) {
         const Id id = formsOf(op)[source];
-        source.isVector() ? a.emit(id, to, x, immediate...) : a.emit(id, to, x, x, immediate...);
+        if (source.isVector()) {
+            a.emit(id, to, x, immediate...);
+        } else {
+            a.emit(id, to, x, x, immediate...);
+        }
     }
 
     void changeSign() {
         const Xmm x = in(0);
-        inst.op == Op::FNeg ? void(a.vxorps(out(), x, each(signBit()))) : magnitude(source, out(), x);
+        if (inst.op == Op::FNeg) {
+            a.vxorps(out(), x, each(signBit()));
+        } else {
+            magnitude(source, out(), x);
+        }
     }
 
     void arithmetic() {
@@ -153,15 +165,21 @@ private:
 
     void convertHalves() {
         start();
-        inst.op == Op::FPExt ? a.vcvtph2ps(out_, in_[0])
-                             : a.vcvtps2ph(out_, in_[0], static_cast<unsigned>(rounding_));
+        if (inst.op == Op::FPExt) {
+            a.vcvtph2ps(out_, in_[0]);
+        } else {
+            a.vcvtps2ph(out_, in_[0], static_cast<unsigned>(rounding_));
+        }
     }
 
     void toIntegerOrLeast() {
         start();
         const Id id = (rounding_ == Rounding::TowardZero ? formsOf(Op::FPToSI) : kToNearestInteger)[source];
-        source.isVector() ? a.emit(id, out_, filled(xmm1, in_[0]))
-                          : a.emit(id, sized(word_, inst.type.bits()), in_[0]);
+        if (source.isVector()) {
+            a.emit(id, out_, filled(xmm1, in_[0]));
+        } else {
+            a.emit(id, sized(word_, inst.type.bits()), in_[0]);
+        }
     }
 
     // Of two zeros the host gives the second, so trying both orders brings in both signs.

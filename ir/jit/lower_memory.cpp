@@ -47,7 +47,11 @@ public:
     // that the range ends within it. Taking the entry of the base itself saves a cycle, and fails if that
     // lies in another page.
     u32 checkRange(i32 begin, unsigned bytes, bool writes, const Gp& hostOffset, u32 slow, bool byBase) {
-        begin == 0 ? a_.mov(rax, base_) : a_.lea(rax, ptr(base_, begin));
+        if (begin == 0) {
+            a_.mov(rax, base_);
+        } else {
+            a_.lea(rax, ptr(base_, begin));
+        }
 
         emitDataIndex(a_, begin == 0 || byBase ? base_ : Gp{rax});
         Mem entry = ptr(kTlb, rcx);
@@ -96,14 +100,13 @@ public:
     void lower() {
         takeRegisters();
         Site site = l_.describeSite(isStore_ ? Site::Kind::Store : Site::Kind::Load, inst_.stateMap());
-        site.bytes = bytes_;
-        site.aux = std::bit_cast<u16>(mode_);
-        site.data = immediate_ ? kImmediate : savedOffset(data_);
+        site.arguments.access = {mode_, static_cast<u8>(bytes_)};
+        site.valueOffset = immediate_ ? kImmediate : savedOffset(data_);
 
         const u32 skipped = skipUnless_ ? a_.jumpTo(negateCond(*skipUnless_), 0) : 0;
         const u32 slow = a_.next(Area::Stubs);
-        const bool triesBase =
-            l_.isHot && mode_.usesDataTlb() && displacement_ != 0 && isNearBase(displacement_, bytes_);
+        const bool triesBase = l_.favoursLatency && mode_.usesDataTlb() && displacement_ != 0 &&
+                               isNearBase(displacement_, bytes_);
         const std::span<const u8> between = codeSinceLatestMember();
         if (mode_.space == Space::kPort || mode_.space == Space::kPhysical) {
             a_.jumpTo(slow);
@@ -129,7 +132,11 @@ public:
         if (immediate_) {
             a_.mov(field(kImmediate, sizeof(u64)), *immediate_);
         }
-        onStack_ ? onStack_->emitSlowPath(site, data_) : l_.callSite(site);
+        if (onStack_) {
+            onStack_->emitSlowPath(site, data_);
+        } else {
+            l_.callSite(site);
+        }
         const u32 served = a_.jumpTo(done);
         l_.latestMember = {group_, done, a_.relativeCount(), {probed, served}};
     }
@@ -222,7 +229,7 @@ private:
         a_.lea(rax, ptr(base_, displacement_));
         l_.runtime.emitCodeIndex();
         a_.and_(rax, static_cast<i64>(~kPageOffsetMask));
-        a_.or_(rax, field(offsetof(Context, modeId)));
+        a_.or_(rax, field(offsetof(Context, keyId)));
         a_.cmp(rax, entry.cloneAdjusted(offsetof(TlbTable::CodeEntry, tag)));
         a_.jumpTo(Condition::kNE, slow);
         a_.mov(rcx, entry.cloneAdjusted(offsetof(TlbTable::CodeEntry, hostOffset)));
@@ -343,9 +350,8 @@ void lowerRunAhead(Lowering& l, Value result) {
     const Gp count = l.use(inst.args[2]);
     const Gp done = l.define(result);
     Site site = l.describeSite(Site::Kind::RunAhead, {}, inst.operands());
-    site.bytes = inst.imm;
-    site.data = savedOffset(done.id());
-    site.detail = static_cast<u32>(inst.op);
+    site.valueOffset = savedOffset(done.id());
+    site.arguments.runAhead = {inst.op, static_cast<u8>(inst.imm)};
     l.a.xor_(done.r32(), done.r32());
     l.a.cmp(count, kLeastWorthACall);
     l.callSiteIf(Condition::kAE, site);

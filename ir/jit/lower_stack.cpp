@@ -60,10 +60,9 @@ private:
 
     void callReference() {
         Site site = l_.describeSite(Site::Kind::StackCommand, {}, inst_.operands());
-        site.data = savedOffset(l_.registers.find(position_)->reg);
-        site.bytes = inst_.type.bytes();
-        site.aux = static_cast<u16>(stack::requestOf(inst_));
-        site.detail = inst_.imm;
+        site.valueOffset = savedOffset(l_.registers.find(position_)->reg);
+        site.arguments.stackCommand = {stack::requestOf(inst_), static_cast<u8>(inst_.type.bytes()),
+                                       static_cast<u32>(inst_.imm)};
         l_.callSite(site);
     }
 
@@ -173,7 +172,11 @@ private:
         a_.sub(eax, ecx);
         a_.cmp(eax, kQuotientBits - 1);
         a_.jumpTo(Condition::kGE, slow);
-        plain.function == Function::Modulus ? a_.fprem() : a_.fprem1();
+        if (plain.function == Function::Modulus) {
+            a_.fprem();
+        } else {
+            a_.fprem1();
+        }
         a_.fnstsw(ax);
         copyConditions();
 
@@ -252,7 +255,11 @@ private:
         if (!constant) {
             access.emitFromRegister(l_.useRegister(operand_));
         } else if (isExtended && (constant == Bits{} || constant == kOne)) {
-            constant == kOne ? a_.fld1() : a_.fldz();
+            if (constant == kOne) {
+                a_.fld1();
+            } else {
+                a_.fldz();
+            }
         } else {
             access.emit(a_.constant(*constant));
         }
@@ -266,7 +273,11 @@ private:
         }
         requireStack(l_, placeFor(command_));
         a_.ffree(x86::st(command_.index));
-        command_.pops != 0 ? a_.ffree(x86::st0) : a_.fdecstp();
+        if (command_.pops != 0) {
+            a_.ffree(x86::st0);
+        } else {
+            a_.fdecstp();
+        }
         a_.fincstp();
         return true;
     }

@@ -137,8 +137,11 @@ void lowerElementAccess(Lowering& l, Value position) {
         l.a.and_(x86::eax, array.count * array.stride() - 1);
         element.setIndex(x86::rax);
     }
-    inst.op == Op::PutElement ? l.a.storeRegister(element, data, array.type.bytes())
-                              : l.a.loadRegister(data, element, array.type.bytes());
+    if (inst.op == Op::PutElement) {
+        l.a.storeRegister(element, data, array.type.bytes());
+    } else {
+        l.a.loadRegister(data, element, array.type.bytes());
+    }
 }
 
 void writeState(Lowering& l, StateMap map) {
@@ -202,9 +205,9 @@ void lowerHelperCall(Lowering& l, Value result) {
 
     Site site = l.describeSite(Site::Kind::Helper);
     auto& helpers = l.runtime.sites.helpers;
-    site.data = savedOffset(out);
-    site.detail = std::ranges::find(helpers, helper) - helpers.begin();
-    if (site.detail == helpers.size()) {
+    site.valueOffset = savedOffset(out);
+    site.arguments.helper = {static_cast<u32>(std::ranges::find(helpers, helper) - helpers.begin())};
+    if (site.arguments.helper.index == helpers.size()) {
         helpers.add(helper);
     }
     l.callSite(site);

@@ -126,7 +126,11 @@ private:
         const Xmm scalar = in(1);
         if (intoZero) {
             constexpr unsigned kClearUpperLanes = 0b1110;
-            bits == 64 ? a.vmovq(out(), scalar) : a.vinsertps(out(), scalar, scalar, kClearUpperLanes);
+            if (bits == 64) {
+                a.vmovq(out(), scalar);
+            } else {
+                a.vinsertps(out(), scalar, scalar, kClearUpperLanes);
+            }
             return;
         }
         const Xmm vector = in(0);

@@ -33,7 +33,13 @@ private:
             case Op::And: bitAnd(); break;
             case Op::Or: twoAddress(Id::kIdOr); break;
             case Op::Xor: twoAddress(Id::kIdXor); break;
-            case Op::Not: bits_ == 1 ? a_.xor_(copyOfFirst(), 1) : a_.not_(copyOfFirst()); break;
+            case Op::Not:
+                if (bits_ == 1) {
+                    a_.xor_(copyOfFirst(), 1);
+                } else {
+                    a_.not_(copyOfFirst());
+                }
+                break;
             case Op::ICmp: setFromComparison(); break;
             case Op::Select: select(); break;
             case Op::Trunc:
@@ -326,7 +332,13 @@ private:
     }
 
     // Cutting to any wider word than an i1 is an alias.
-    void resize() { bits_ == 1 ? void(a_.and_(copyOfFirst(), 1)) : zeroExtend(l_.typeOf(first_).bits()); }
+    void resize() {
+        if (bits_ == 1) {
+            a_.and_(copyOfFirst(), 1);
+        } else {
+            zeroExtend(l_.typeOf(first_).bits());
+        }
+    }
 
     void highHalf() {
         const Gp whole = sized(l_.use(first_), 2 * bits_);

@@ -56,8 +56,8 @@ void Lowering::compute(Value result) {
 Site Lowering::evaluationSite(Value result) {
     const Inst& inst = (*this)[result];
     Site site = describeSite(Site::Kind::Evaluate, {}, inst.operands());
-    site.data = savedOffset(registers.find(result)->reg);
-    site.detail = runtime.sites.operations.size();
+    site.valueOffset = savedOffset(registers.find(result)->reg);
+    site.arguments.evaluate = {static_cast<u32>(runtime.sites.operations.size())};
     runtime.sites.operations.add(operationOf(*region, inst));
     return site;
 }
@@ -195,10 +195,18 @@ Condition Lowering::compare(const Inst& comparison) {
     } else if (mask != nullptr) {
         const x86::Gp first = exactly(use(mask->args[0]), bits);
         const std::optional<i32> immediate = plan.immediate(mask->args[1]);
-        immediate ? a.test(first, *immediate) : a.test(first, exactly(use(mask->args[1]), bits));
+        if (immediate) {
+            a.test(first, *immediate);
+        } else {
+            a.test(first, exactly(use(mask->args[1]), bits));
+        }
     } else {
         const x86::Gp first = exactly(use(left), bits);
-        withZero ? a.test(first, first) : a.emit(x86::Inst::kIdCmp, first, useOperand(right, bits));
+        if (withZero) {
+            a.test(first, first);
+        } else {
+            a.emit(x86::Inst::kIdCmp, first, useOperand(right, bits));
+        }
     }
     return emitPredicate(a, comparison.predicate());
 }

@@ -69,7 +69,7 @@ public:
         std::optional<StackPlace> stackPlace;
     } path;
     i32 instructionOffset = 0;
-    bool isHot = false;  // Worth more code for less latency.
+    bool favoursLatency = false;  // See Jit::Origin.
     // The latest access of the block, for the next of its group.
     struct Member {
         const AccessGroup* group = nullptr;

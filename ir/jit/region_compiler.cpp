@@ -23,7 +23,7 @@ Jit::Compiled RegionCompiler::compile(const Region& region, std::optional<Jit::O
                                       std::vector<Milestone>* trail) {
     trail_ = trail;
     l_.region = &region;
-    l_.isHot = origin && origin->isHot;
+    l_.favoursLatency = origin && origin->favoursLatency;
     l_.flow.analyse(region);
     l_.plan.analyse(region, l_.flow);
     l_.liveness.analyse(region, l_.flow, l_.plan);
@@ -133,7 +133,10 @@ void RegionCompiler::emitInstruction(Value position) {
         case Op::Checkpoint:
             l_.instructionOffset = inst.codeOffset();
             ++l_.path.unchargedSteps;
-            return inst.op == Op::Checkpoint ? emitCheckpoint(position) : void();
+            if (inst.op == Op::Checkpoint) {
+                emitCheckpoint(position);
+            }
+            return;
         case Op::Get: return lowerGet(l_, position);
         case Op::Put: return lowerPut(l_, inst);
         case Op::GetElement:

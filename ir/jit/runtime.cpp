@@ -79,7 +79,7 @@ void Runtime::emitLookup() {
     emitCodeIndex();
     a.mov(rdx, rax);
     a.and_(rdx, frameField(offsetof(Frame, codeTagMask)));
-    a.or_(rdx, field(offsetof(Context, modeId)));
+    a.or_(rdx, field(offsetof(Context, keyId)));
     a.cmp(rdx, codeEntry(offsetof(TlbTable::CodeEntry, tag)));
     const u32 unmapped = a.skipIf(Condition::kNE);
     a.mov(rcx, codeEntry(offsetof(TlbTable::CodeEntry, entryPoints)));
@@ -214,7 +214,7 @@ u32 Runtime::emitGate(const Jit::Origin& origin, u16 offset, std::optional<u32> 
     Emitter& a = emitter;
     a.dd(0);  // See codeBehind().
     const u32 gate = a.here();
-    a.long_().cmp(field(offsetof(Context, modeId), sizeof(u32)), origin.modeId);
+    a.long_().cmp(field(offsetof(Context, keyId), sizeof(u32)), origin.keyId);
     if (a.jumpTo(Condition::kNE, kLookup) != gate + kModeCheckBytes) {
         throw std::logic_error("a gate has an unexpected length");
     }
@@ -274,7 +274,11 @@ u32 Runtime::recipeCode(const FlagRecipe& recipe) {
             a.mov(place, source == True ? 1 : 0);
         } else if (source != Slot) {
             const std::optional<i32> immediate = source == AgainstZero ? 0 : recipe.immediate;
-            immediate ? a.cmp(first, *immediate) : a.cmp(first, field(kFlagOperands + sizeof(u64)));
+            if (immediate) {
+                a.cmp(first, *immediate);
+            } else {
+                a.cmp(first, field(kFlagOperands + sizeof(u64)));
+            }
             a.set(emitPredicate(a, predicate), place);
         }
     }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "ir/hash.h"
 #include "ir/jit/emitter.h"
 #include "ir/jit/jit.h"
 #include "ir/jit/sites.h"
@@ -36,7 +37,7 @@ struct FlagRecipe {
     struct Hash {
         std::size_t operator()(const FlagRecipe& recipe) const {
             const auto words = std::bit_cast<std::array<u64, 2>>(recipe.flags);
-            return (words[0] * 31 + words[1] + recipe.bits) * 31 + recipe.immediate.value_or(0);
+            return mixedWith(mixedWith(words[0], words[1] + recipe.bits), recipe.immediate.value_or(0));
         }
     };
 };

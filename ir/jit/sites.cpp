@@ -61,7 +61,7 @@ private:
             case Site::Kind::SyncFloatFlags: collectHostFloatFlags(context_, *table_.layout); break;
             case Site::Kind::ClearFloatFlags: prepareHostFloat(context_, *table_.layout); break;
             case Site::Kind::MoveStack:
-                moveStack(context_, *table_.layout, static_cast<StackPlace>(site_.aux));
+                moveStack(context_, *table_.layout, site_.arguments.moveStack.destination);
                 break;
             case Site::Kind::StackCommand: commandStack(); break;
             case Site::Kind::StackStore: return storeFromStack() ? kResume : abandon(Stop::Replay);
@@ -72,12 +72,16 @@ private:
     u8* at(u32 offset) const { return reinterpret_cast<u8*>(&context_) + offset; }
     const Recovery& recovery(unsigned index) const { return table_.recoveries[site_.firstRecovery + index]; }
 
+    Access describeAccess() const {
+        const Site::ForAccess& access = site_.arguments.access;
+        return {frame_.words[0], access.bytes, site_.kind != Site::Kind::Load, access.mode};
+    }
+
     bool access() {
         const Meter::Span span{*table_.meter, Activity::TlbMiss};
-        const Access request{frame_.words[0], site_.bytes, site_.kind == Site::Kind::Store,
-                             std::bit_cast<AccessMode>(site_.aux)};
+        const Access request = describeAccess();
         if (request.isStore) {
-            return context_.memory->accessQuietly(request, at(site_.data));
+            return context_.memory->accessQuietly(request, at(site_.valueOffset));
         }
         Bits loaded;
         if (!context_.memory->accessQuietly(request, &loaded)) {
@@ -88,10 +92,10 @@ private:
     }
 
     void setResult(const Bits& bits) {
-        if (site_.data >= savedOffset(0)) {
-            std::memcpy(at(site_.data), &bits, sizeof(u64));
+        if (site_.valueOffset >= savedOffset(0)) {
+            std::memcpy(at(site_.valueOffset), &bits, sizeof(u64));
         } else {
-            std::memcpy(at(site_.data), &bits, sizeof bits);
+            std::memcpy(at(site_.valueOffset), &bits, sizeof bits);
         }
     }
 
@@ -153,7 +157,7 @@ private:
     }
 
     void evaluateOperation() {
-        const Operation& operation = table_.operations[site_.detail];
+        const Operation& operation = table_.operations[site_.arguments.evaluate.operation];
         const Meter::Span span{*table_.meter, Activity::Fallback};
         ++table_.meter->fallbacks[static_cast<unsigned>(operation.op)];
         u32 raised = 0;
@@ -163,16 +167,16 @@ private:
 
     void commandStack() {
         const Meter::Span span{*table_.meter, Activity::Fallback};
-        const auto request = static_cast<stack::Request>(site_.aux);
+        const auto [request, resultBytes, packedCommand] = site_.arguments.stackCommand;
         ++table_.meter->fallbacks[static_cast<unsigned>(request == stack::Request::Perform ? Op::FStack
                                                                                            : Op::FStackPeek)];
         const Recovery& source = recovery(site_.recoveryCount - 1);
         const u128 result =
-            stack::run(stackInState(context_, *table_.layout), stack::Command::unpack(site_.detail), request,
+            stack::run(stackInState(context_, *table_.layout), stack::Command::unpack(packedCommand), request,
                        source.type.isWord() ? recoverWord(source) : recoverWide(source).low128());
-        if (site_.bytes <= sizeof(u64)) {
-            const u64 word = result & lowMask(site_.bytes * 8);
-            std::memcpy(at(site_.data), &word, sizeof word);
+        if (resultBytes <= sizeof(u64)) {
+            const u64 word = result & lowMask(resultBytes * 8);
+            std::memcpy(at(site_.valueOffset), &word, sizeof word);
         } else {
             setResult(Bits::of(result));
         }
@@ -180,22 +184,21 @@ private:
 
     bool storeFromStack() {
         const Meter::Span span{*table_.meter, Activity::TlbMiss};
-        const auto command = stack::Command::unpack(site_.detail);
+        const auto command = stack::Command::unpack(site_.arguments.access.packedCommand);
         stack::State& state = stackInState(context_, *table_.layout);
         const bool proceeds = stack::run(state, command, stack::Request::PeekIfProceeds, 0) != 0;
         u128 data = stack::run(state, command, stack::Request::PeekAtValue, 0);
         moveStack(context_, *table_.layout, placeFor(command));
-        return !proceeds ||
-               context_.memory->accessQuietly(
-                   {frame_.words[0], site_.bytes, true, std::bit_cast<AccessMode>(site_.aux)}, &data);
+        return !proceeds || context_.memory->accessQuietly(describeAccess(), &data);
     }
 
     void runStringAhead() {
         const Operands operands = recoverOperands(info(Op::CopyAhead).operandCount);
         u64& budget = frame_.words[kBudgetRegister];
         const u64 spareSteps = std::max<i64>(static_cast<i64>(budget) - site_.unchargedSteps, 0);
-        const u64 count = runAhead(static_cast<Op>(site_.detail), *context_.tlb, operands[0].low(),
-                                   operands[1].low(), std::min(operands[2].low(), spareSteps), site_.bytes);
+        const auto [op, elementBytes] = site_.arguments.runAhead;
+        const u64 count = runAhead(op, *context_.tlb, operands[0].low(), operands[1].low(),
+                                   std::min(operands[2].low(), spareSteps), elementBytes);
         budget -= count;
         setResult(Bits{count});
     }
@@ -208,8 +211,9 @@ private:
         context_.budget =
             static_cast<i64>(frame_.words[kBudgetRegister]) + frame_.reserve - site_.unchargedSteps;
         const auto [first, second, third] = frame_.helperOperands;
-        const u64 result = table_.helpers[site_.detail]->function(context_, first, second, third);
-        std::memcpy(at(site_.data), &result, sizeof result);
+        const u64 result =
+            table_.helpers[site_.arguments.helper.index]->function(context_, first, second, third);
+        std::memcpy(at(site_.valueOffset), &result, sizeof result);
         prepareHostFloat(context_, *table_.layout);
         return std::exchange(context_.faulted, false) ? leave(Stop::Faulted, site_.unchargedSteps) : kResume;
     }

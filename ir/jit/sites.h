@@ -3,6 +3,7 @@
 #include <atomic>
 #include <exception>
 
+#include "ir/float_stack.h"
 #include "ir/jit/frame.h"
 #include "ir/jit/side_table.h"
 #include "ir/meter.h"
@@ -36,21 +37,51 @@ struct Site {
         Helper,           // Its operands are in the Frame.
         SyncFloatFlags,   // Folds the host's flags into the slot.
         ClearFloatFlags,  // After the slot was written.
-        MoveStack,        // To the StackPlace in `aux`.
-        StackCommand,     // By the reference, with the stack::Request in `aux`. The last recovery is the
-                          // operand.
-        StackStore,       // As Store, of what the command would give, if it would go ahead.
+        MoveStack,
+        StackCommand,  // By the reference. The last recovery is the operand.
+        StackStore,    // As Store, of what the command would give, if it would go ahead.
+    };
+
+    // What each kind needs to know.
+    struct ForAccess {  // Load, Store and StackStore.
+        AccessMode mode;
+        u8 bytes;
+        u32 packedCommand;  // Of a StackStore.
+    };
+    struct ForEvaluate {
+        u32 operation;  // An index into SiteTable::operations.
+    };
+    struct ForRunAhead {
+        Op op;
+        u8 elementBytes;
+    };
+    struct ForHelper {
+        u32 index;  // Into SiteTable::helpers.
+    };
+    struct ForMoveStack {
+        StackPlace destination;
+    };
+    struct ForStackCommand {
+        stack::Request request;
+        u8 resultBytes;
+        u32 packedCommand;
+    };
+    union Arguments {
+        ForAccess access{};
+        ForEvaluate evaluate;
+        ForRunAhead runAhead;
+        ForHelper helper;
+        ForMoveStack moveStack;
+        ForStackCommand stackCommand;
     };
 
     Kind kind;
-    u8 bytes = 0;            // Of an access, or of a stack command's result.
-    u16 data = 0;            // An offset in Context: the result, or the value to store.
-    u16 aux = 0;             // The AccessMode.
+    u16 valueOffset = 0;     // In Context: where the result goes, or where the value to store is.
     i16 unchargedSteps = 0;  // Steps begun but not yet taken from the budget register.
     u16 recoveryCount = 0;
     i32 instructionOffset = 0;
     u32 firstRecovery = 0;
-    u32 detail = 0;  // An index into operations or helpers, the Op that runs ahead, or a stack::Command.
+    Arguments arguments;
 };
 
 struct SiteTable {

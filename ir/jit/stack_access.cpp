@@ -29,7 +29,7 @@ bool isPeekedFor(const Lowering& l, Value store, unsigned operand) {
 
 Site describeStackMove(Lowering& l, StackPlace place) {
     Site site = l.describeSite(Site::Kind::MoveStack);
-    site.aux = static_cast<u16>(place);
+    site.arguments.moveStack = {place};
     return site;
 }
 
@@ -89,7 +89,7 @@ void StackAccess::emitSlowPath(Site site, HostRegister data) const {
         return emitFromRegister(data);
     }
     site.kind = Site::Kind::StackStore;
-    site.detail = command_.packed();
+    site.arguments.access.packedCommand = command_.packed();
     l_.callSite(site);
     emit(field(kStackOperand));
 }

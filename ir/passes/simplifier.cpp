@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/hash.h"
 #include "ir/reference/evaluate.h"
 
 namespace glassbox::ir {
@@ -35,9 +36,8 @@ bool Simplifier::isVisible(u16 index) const {
 }
 
 u16& Simplifier::slotFor(const Inst& inst) {
-    constexpr u64 kGolden = 0x9e3779b97f4a7c15;
     const auto halves = std::bit_cast<std::array<u64, 2>>(inst);
-    return table_[((halves[0] * kGolden ^ halves[1]) * kGolden) >> (64 - kTableBits)];
+    return table_[hashedIndex(mixedWith(halves[0], halves[1]), kTableBits)];
 }
 
 Value Simplifier::intern(const Inst& inst) {

@@ -16,7 +16,7 @@ public:
     Machinery(const Region& region, Engine engine) : hosted_(region), layout_(*hosted_.region().layout) {
         context_.memory = &memory_;
         context_.tlb = context_.otherTlb = &memory_.tlb();
-        context_.modeId = 1;
+        context_.keyId = 1;
         if (engine == Engine::Jit) {
             const std::optional<Jit::Compiled> compiled =
                 jit_.emplace(layout_, kCodeBytes).compile(hosted_.region());

@@ -28,21 +28,25 @@ u8* SparseMemory::find(u64 address, u16 space) {
     return host + (address - page);
 }
 
-bool SparseMemory::access(const Access& access, void* data) {
+AccessResult SparseMemory::access(const Access& access, void* data) {
     std::array<u8*, sizeof(Bits)> places{};
     for (unsigned byte = 0; byte < access.bytes; ++byte) {
         places[byte] = access.isAligned() ? find(access.address + byte, access.mode.space) : nullptr;
         if (places[byte] == nullptr) {
             fault_ = access;
             fault_->address &= lowMask(access.mode.space == Space::kPort ? PtrIo.bits() : Ptr.bits());
-            return false;
+            return AccessResult::Faulted;
         }
     }
     for (unsigned byte = 0; byte < access.bytes; ++byte) {
         u8& own = static_cast<u8*>(data)[byte];
-        access.isStore ? *places[byte] = own : own = *places[byte];
+        if (access.isStore) {
+            *places[byte] = own;
+        } else {
+            own = *places[byte];
+        }
     }
-    return true;
+    return AccessResult::Done;
 }
 
 }  // namespace glassbox::ir

@@ -18,8 +18,10 @@ public:
     SparseMemory();
 
     // An access faults if it breaks its alignment, or would touch one page more than kMaxPages.
-    bool access(const Access& access, void* data) override;
-    bool accessQuietly(const Access& request, void* data) override { return access(request, data); }
+    AccessResult access(const Access& access, void* data) override;
+    bool accessQuietly(const Access& request, void* data) override {
+        return access(request, data) == AccessResult::Done;
+    }
     void refresh() override {}
 
     void clear();

@@ -98,7 +98,11 @@ private:
             case Action::Order: value = static_cast<u32>(compare()); break;
             case Action::Store:
             case Action::Truncate: value = store(); break;
-            case Action::Copy: isEmpty(0) ? void() : set(command_.index, peek(0)); break;
+            case Action::Copy:
+                if (!isEmpty(0)) {
+                    set(command_.index, peek(0));
+                }
+                break;
             case Action::Exchange: exchange(); break;
             case Action::MoveIf: moveIf(); break;
             case Action::Negate: replaceUnlessFault(fetch(0) ^ kSignBit); break;

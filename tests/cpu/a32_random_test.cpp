@@ -37,12 +37,19 @@ public:
         }
         assemble(kVectors, "nop; movs pc, lr; movs pc, lr; movs pc, sp; subs pc, lr, #4");
         for (unsigned count = 0; count < 60; ++count) {
-            isThumb_ ? appendThumb() : append(pick(arm::a32::allRows().arm, random_() % 20), 4);
+            if (isThumb_) {
+                appendThumb();
+            } else {
+                append(pick(arm::a32::allRows().arm, random_() % 20), 4);
+            }
         }
         for (unsigned copies = 0; copies < 8; ++copies) {
             const u64 back = start_ - end_;
-            isThumb_ ? append(0xe000 | bitField(back - 4, 1, 11), 2)
-                     : append(0xea000000 | bitField(back - 8, 2, 24), 4);
+            if (isThumb_) {
+                append(0xe000 | bitField(back - 4, 1, 11), 2);
+            } else {
+                append(0xea000000 | bitField(back - 8, 2, 24), 4);
+            }
         }
         for (unsigned number = 0; number < 15; ++number) {
             x(number) = random_() & ~3U;
@@ -95,9 +102,7 @@ private:
 };
 
 TEST_CASE("random AArch32 programs reach the same states on both engines") {
-    if (!emu::hostSupportsJit()) {
-        return;
-    }
+    REQUIRE(emu::hostSupportsJit());
     const unsigned seed = Catch::rngSeed() * 1000 + GENERATE(range(0U, 60U));
     CAPTURE(seed);
     RandomProgram interpreted{{.engine = emu::Engine::Interpreter, .verifyIr = true}, seed};
@@ -119,15 +124,14 @@ TEST_CASE("every AArch32 row makes sound IR in any mode") {
     std::array<u8, ir::kPageSize> bytes{};
     ir::Region region;
     const auto check = [&](u32 inMemory, bool isThumb) {
-        auto mode = std::bit_cast<arm::Mode>(static_cast<u32>(random()));
+        auto mode = std::bit_cast<arm::Mode>(u64{random()});
         mode.aarch32 = mode.fpEnabled = 1;
         mode.thumb = mode.illegalState = mode.stepIsPending = 0;
-        mode.setBank(random() % arm::kBanks.size());
-        const u32 bits = std::bit_cast<u32>(mode);
+        mode.bank = random() % arm::kBanks.size();
         std::memcpy(bytes.data(), &inMemory, sizeof inMemory);
-        emu::liftOneInstruction(rig.cpu, {emu::CodeMode::of(rig.cpu, bits), bytes}, isThumb ? 1 : 0, region);
+        emu::liftOneInstruction(rig.cpu, {rig.cpu.codeSpaceOf(mode.key()), bytes}, isThumb ? 1 : 0, region);
         if (const std::optional<std::string> error = ir::check(region)) {
-            FAIL(std::hex << inMemory << " in mode " << bits << ": " << *error);
+            FAIL(std::hex << inMemory << " in mode " << mode.bits() << ": " << *error);
         }
     };
     for (unsigned round = 0; round < 50; ++round) {

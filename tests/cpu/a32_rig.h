@@ -52,9 +52,9 @@ public:
 
     // Runs from the pc, and requires that it get there.
     void runTo(u64 address) {
-        executor().addBreakpoint(address);
+        executor().probes().setBreakpoints({address});
         step(100'000);
-        executor().clearBreakpoints();
+        executor().probes().setBreakpoints({});
         REQUIRE(cpu.pc() == address);
     }
     void runTo(Vector vector) { runTo(kVectors + static_cast<u64>(vector)); }

@@ -91,7 +91,11 @@ TEST_ON_EVERY_ENGINE("a structure access may demand 32-byte alignment") {
     const u64 offset = GENERATE(16, 32);
     FloatRig rig{engine, "vld4.8 {d0-d3}, [r0:256]!"};
     rig.x(0) = kData + offset;
-    offset == 32 ? rig.run() : rig.runTo(Vector::DataAbort);
+    if (offset == 32) {
+        rig.run();
+    } else {
+        rig.runTo(Vector::DataAbort);
+    }
     CHECK(rig.x(0) == kData + (offset == 32 ? 64 : 16));
 }
 

@@ -182,9 +182,7 @@ constexpr std::string_view kCollatz = R"(
     7:)";
 
 TEST_CASE("every tier stops on the same step, however the run is cut") {
-    if (!emu::hostSupportsJit()) {
-        return;
-    }
+    REQUIRE(emu::hostSupportsJit());
     const u32 compileAfter = GENERATE(1, 7, 20);
     const bool optimises = GENERATE(false, true);
     Rig expected{emu::Engine::Interpreter, kCollatz};

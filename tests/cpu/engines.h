@@ -8,10 +8,8 @@
 namespace glassbox::test {
 
 inline std::vector<emu::Engine> engines() {
-    if (emu::hostSupportsJit()) {
-        return {emu::Engine::Interpreter, emu::Engine::Jit};
-    }
-    return {emu::Engine::Interpreter};
+    REQUIRE(emu::hostSupportsJit());
+    return {emu::Engine::Interpreter, emu::Engine::Jit};
 }
 
 inline const char* nameOf(emu::Engine engine) { return engine == emu::Engine::Jit ? "jit" : "interpreter"; }

@@ -2,6 +2,7 @@
 #include <sched.h>
 
 #include "emu/code/code_page.h"
+#include "emu/code/code_store.h"
 #include "tests/cpu/paged_rig.h"
 
 namespace glassbox::test {
@@ -39,7 +40,7 @@ public:
 
     void warmUp() {
         step(kStepsUntilHot);
-        const emu::CodePage& page = *executor().findCodePage(kCode, cpu.mode());
+        const emu::CodePage& page = *executor().code().cache().find(emu::frameAt(kCode), cpu.codeKey());
         REQUIRE(isJit_ == std::ranges::any_of(page.regions, [](const emu::CompiledRegion& region) {
                     return !region.entries.empty() && !region.plan.farPages.empty();
                 }));
@@ -137,7 +138,11 @@ TEST_ON_EVERY_ENGINE("pausing at a linked exit does not link it again") {
     for (u64 steps = 1000; steps < 1200; ++steps) {
         rig.step(steps);
     }
-    CHECK(rig.executor().findCodePage(Rig::kCode, rig.cpu.mode())->incomingLinks.size() < 20);
+    CHECK(rig.executor()
+              .code()
+              .cache()
+              .find(emu::frameAt(Rig::kCode), rig.cpu.codeKey())
+              ->incomingLinks.size() < 20);
 }
 
 TEST_ON_EVERY_ENGINE("a computed jump does not remember code that has been rewritten or unmapped") {

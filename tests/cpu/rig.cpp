@@ -90,13 +90,10 @@ void Rig::step(u64 steps) {
 }
 
 void Rig::runToBreakpoint() {
-    executor_.clearBreakpoints();
-    for (const u64 stop : {end_, kVectors, kVectors + 0x200, kVectors + 0x400, kVectors + 0x600}) {
-        executor_.addBreakpoint(stop);
-    }
+    executor_.probes().setBreakpoints({end_, kVectors, kVectors + 0x200, kVectors + 0x400, kVectors + 0x600});
     cpu.setPc(kCode);
     step(100'000);
-    executor_.clearBreakpoints();
+    executor_.probes().setBreakpoints({});
 }
 
 void Rig::run() {

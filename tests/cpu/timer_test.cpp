@@ -58,7 +58,8 @@ TEST_ON_EVERY_ENGINE("a loop that polls the counter is interrupted on time, and 
     CHECK(rig.x(2) == 15'384);
     CHECK(rig.x(3) == (3 + 104 * 15'384 + 1) / 16);
     CHECK(rig.clock.now() == 3ns + 104ns * 15'384 + 102ns + 1ns);
-    CHECK(rig.stats().generatedEntries < 1000);
+    CHECK(rig.stats().generatedEntries <
+          15'384 / 4);  // Only near the end of a budget does it go step by step.
 }
 
 TEST_CASE("the timer's line needs the enable, the condition and no mask") {

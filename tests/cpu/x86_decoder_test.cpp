@@ -27,7 +27,7 @@ emu::Disassembly disassemble(const Code& code, u64 pc = 0, u64 segmentBase = 0) 
     emu::Ram ram{1 << 20};
     emu::Bus bus{ram};
     const X86Cpu cpu{*findModel("max"), clock, bus};
-    return cpu.inspector().disassemble(code, {pc, segmentBase, std::bit_cast<u32>(kProtected)});
+    return cpu.inspector().disassemble(code, {pc, segmentBase, std::bit_cast<u64>(kProtected)});
 }
 
 TEST_CASE("an instruction needs its feature even where its ISA set is an older one") {

@@ -24,7 +24,7 @@ public:
         bus_.copyToGuest(kCode, code);
         cpu_.resetToFlatUserMode(kCode, 0);
         state.gpr[Rbx] = kData;
-        executor_.addBreakpoint(end_);
+        executor_.probes().setBreakpoints({end_});
     }
 
     void enterRealMode() {

@@ -137,9 +137,7 @@ public:
 };
 
 TEST_CASE("random x87 programs end alike on both engines, wherever they stop or fault") {
-    if (!emu::hostSupportsJit()) {
-        return;
-    }
+    REQUIRE(emu::hostSupportsJit());
     const char* scale = std::getenv("GLASSBOX_FUZZ_SCALE");
     Programs programs{Catch::rngSeed()};
     Rig interpreted{emu::Engine::Interpreter};

@@ -1,6 +1,6 @@
 #include "emu/base/input_error.h"
-#include "emu/debug/value_text.h"
 #include "emu/debug/views.h"
+#include "emu/processor/value_text.h"
 #include "tests/debug/session.h"
 
 namespace glassbox::test {
@@ -13,14 +13,14 @@ using Space = emu::Watchpoint::Space;
 
 TEST_ON_EVERY_ENGINE("a breakpoint stops only where its condition holds") {
     Session session = Session::armTour(engine);
-    const auto id =
-        session.debugger.add({.address = session.valueOf("recurse"), .condition = "x20 == 3 || w20 == 1"});
+    const auto id = session.debugger.breakpoints().add(
+        {.address = session.valueOf("recurse"), .condition = "x20 == 3 || w20 == 1"});
     for (const u64 expected : {3, 1}) {
         CHECK(session.perform(&Debugger::run).breakpoint == id);
         CHECK(session.valueOf("x20") == expected);
     }
     CHECK(session.perform(&Debugger::run).cause == Cause::Ended);
-    CHECK(session.debugger.breakpoints().at(id).hits == 2);
+    CHECK(session.debugger.breakpoints().all().at(id).hits == 2);
 }
 
 TEST_ON_EVERY_ENGINE("a breakpoint takes hold in code that is already translated, and lets go again") {
@@ -28,11 +28,11 @@ TEST_ON_EVERY_ENGINE("a breakpoint takes hold in code that is already translated
     session.debugger.writeRegister(19, ir::Bits{1 << 30});
     session.debugger.run();
     session.debugger.advance();
-    CHECK(session.debugger.hottestRegions(1).at(0).address == session.valueOf("spin"));
-    const auto id = session.debugger.add({.address = session.valueOf("spin")});
+    CHECK(session.debugger.hotSpots().hottest(1).at(0).address == session.valueOf("spin"));
+    const auto id = session.debugger.breakpoints().add({.address = session.valueOf("spin")});
     session.debugger.advance();
     CHECK(session.debugger.lastStop().breakpoint == id);
-    session.debugger.remove(id);
+    session.debugger.breakpoints().remove(id);
     const u64 interpreted = session.machine->executor().stats().interpretedSteps;
     session.debugger.run();
     session.debugger.advance();
@@ -44,7 +44,7 @@ TEST_ON_EVERY_ENGINE("a breakpoint takes hold in code that is already translated
 TEST_ON_EVERY_ENGINE("the place where a guest idles is not hot") {
     Session session{"virt", {.cpu = "cortex-a72", .kernel = ROM_FOLDER "timer.elf", .engine = {engine, 0}}};
     CHECK(session.perform(&Debugger::run).ending == emu::Machine::Ending::PowerOff);
-    CHECK(session.debugger.hottestRegions(1).empty());
+    CHECK(session.debugger.hotSpots().hottest(1).empty());
 }
 
 TEST_ON_EVERY_ENGINE("step over and step out keep to their own frame in a recursion") {
@@ -78,14 +78,14 @@ TEST_ON_EVERY_ENGINE("stepping out of Thumb code passes a return whose condition
 
 TEST_ON_EVERY_ENGINE("a breakpoint on a return address ignores its Thumb bit") {
     Session session = Session::thumbTour(engine);
-    session.debugger.add({.address = session.valueOf("factorial") + 0x11});
+    session.debugger.breakpoints().add({.address = session.valueOf("factorial") + 0x11});
     CHECK(session.perform(&Debugger::run).cause == Cause::Breakpoint);
     CHECK(session.place() == "factorial+0x10");
 }
 
 TEST_ON_EVERY_ENGINE("a string instruction is one hit, and one step over") {
     Session session = Session::pcTour(engine);
-    session.debugger.add({.address = session.valueOf("fill")});
+    session.debugger.breakpoints().add({.address = session.valueOf("fill")});
     session.perform(&Debugger::run);
     session.perform(&Debugger::stepInstruction);
     CHECK(session.valueOf("ecx") == 99);
@@ -98,9 +98,10 @@ TEST_ON_EVERY_ENGINE("watchpoints tell reads from writes, in each space") {
     session.runTo("in_real_mode");
     const u64 counter = session.valueOf("counter");
     const auto watch = [&](emu::Watchpoint watchpoint) {
-        const auto id = session.debugger.add({.kind = Breakpoint::Kind::Access, .watch = watchpoint});
+        const auto id =
+            session.debugger.breakpoints().add({.kind = Breakpoint::Kind::Access, .watch = watchpoint});
         std::string text = session.perform(&Debugger::run).text;
-        session.debugger.remove(id);
+        session.debugger.breakpoints().remove(id);
         return text;
     };
     CHECK_THAT(watch({Space::Virtual, counter + 1, counter + 1}),
@@ -119,7 +120,7 @@ TEST_ON_EVERY_ENGINE("a magic breakpoint stops only when it is asked for") {
     Session session = Session::pcTour(engine);
     session.runTo("go_on");
     session.debugger.reset();
-    session.debugger.setStopsAtMagicBreakpoints(true);
+    session.debugger.breakpoints().setStopsAtMagic(true);
     CHECK_THAT(session.perform(&Debugger::run).text, Contains("Magic breakpoint: 07c0:"));
     CHECK(session.place() == "in_real_mode+0x7");
 }
@@ -127,7 +128,7 @@ TEST_ON_EVERY_ENGINE("a magic breakpoint stops only when it is asked for") {
 TEST_ON_EVERY_ENGINE("a breakpoint on exceptions picks them by name, and stops at the handler") {
     Session session{
         "pc", {.cpu = "max", .bios = ROM_FOLDER "x86/paging.bin", .engine = {engine, 0}, .hasVga = false}};
-    session.debugger.add({.kind = Breakpoint::Kind::Fault, .name = "#pf"});
+    session.debugger.breakpoints().add({.kind = Breakpoint::Kind::Fault, .name = "#pf"});
     CHECK_THAT(session.perform(&Debugger::run).text, Catch::StartsWith("Breakpoint 1: #PF("));
     CHECK(session.machine->cpu().pc() == session.machine->cpu().exceptions().at(0).handler);
 }
@@ -164,7 +165,7 @@ TEST_CASE("each IR op shows its value once it has run, and a put shows in the re
     Session session = Session::armTour(emu::Engine::Interpreter);
     session.runTo("convert");
     const auto conversion = [&] {
-        const std::vector<emu::IrLine> lines = session.debugger.currentIr();
+        const std::vector<emu::IrLine> lines = emu::viewCurrentInstruction(session.debugger.machine());
         return *std::ranges::find_if(
             lines, [](const emu::IrLine& line) { return line.text.find("sitofp") != std::string::npos; });
     };
@@ -193,7 +194,7 @@ TEST_CASE("a region's stages and host code all lead back to guest instructions")
     REQUIRE(view.stages.size() > 1);
     CHECK(has(view.stages.front().lines, "mul"));
     CHECK(has(view.stages.back().lines, "mul"));
-    CHECK(has(view.host, "imul") == emu::hostSupportsJit());
+    CHECK(has(view.host, "imul"));
 }
 
 TEST_CASE("expressions follow C, and name registers, symbols, lines and memory") {
@@ -232,9 +233,9 @@ TEST_CASE("a bad expression is an error in place") {
         CHECK_THROWS_WITH(session.valueOf(text), Contains(cause));
     }
     CHECK_THROWS_WITH(session.valueOf(std::string(100'000, '(')), Contains("at most"));
-    CHECK_THROWS_AS(session.debugger.add({.condition = "x0 =="}), emu::InputError);
-    CHECK(session.debugger.breakpoints().empty());
-    session.debugger.add({.address = session.valueOf("returned"), .condition = "[0]"});
+    CHECK_THROWS_AS(session.debugger.breakpoints().add({.condition = "x0 =="}), emu::InputError);
+    CHECK(session.debugger.breakpoints().all().empty());
+    session.debugger.breakpoints().add({.address = session.valueOf("returned"), .condition = "[0]"});
     CHECK_THAT(session.perform(&Debugger::run).text, Contains("its condition fails: 0x0 is not mapped"));
 }
 

@@ -72,8 +72,8 @@ TEST_CASE("any step of history is as it was, in whatever order it is visited") {
 
     std::ranges::shuffle(steps, random);
     for (const u64 step : steps) {
-        scout.debugger.goTo(step);
-        session.debugger.goTo(step);
+        scout.debugger.reverse().goTo(step);
+        session.debugger.reverse().goTo(step);
         scout.wait();
         session.wait();
         INFO(step);
@@ -91,7 +91,7 @@ TEST_CASE("a machine that has not even booted goes on from another's state") {
     const u64 last = source.machine->steps();
     const std::string wanted = source.digest();
     for (unsigned sixths = 1; sixths < 6; ++sixths) {
-        source.debugger.goTo(last * sixths / 6);
+        source.debugger.reverse().goTo(last * sixths / 6);
         source.wait();
         const auto copy = source.buildAnother(guest.board, guest.config);
         emu::Ram& ram = source.machine->bus().ram();
@@ -106,10 +106,10 @@ TEST_CASE("a machine that has not even booted goes on from another's state") {
 }
 
 TEST_CASE("steps back retrace steps forward, by instruction and by op") {
-    using Command = void (Debugger::*)();
+    using Commands = std::pair<void (Debugger::*)(), void (emu::ReverseSearch::*)()>;
     const auto [forward, back] =
-        GENERATE(std::pair<Command, Command>{&Debugger::stepInstruction, &Debugger::stepInstructionBack},
-                 std::pair<Command, Command>{&Debugger::stepOp, &Debugger::stepOpBack});
+        GENERATE(Commands{&Debugger::stepInstruction, &emu::ReverseSearch::stepInstructionBack},
+                 Commands{&Debugger::stepOp, &emu::ReverseSearch::stepOpBack});
     Session session = Session::pcTour(GENERATE(everyEngine()));
     session.runTo("in_protected_mode");
     const auto look = [&] {
@@ -132,35 +132,37 @@ TEST_CASE("running back stops at each breakpoint, then at the start") {
     Session session = Session::armTour(GENERATE(everyEngine()));
     const std::string atStart = session.digest();
     REQUIRE(session.perform(&Debugger::run).cause == Cause::Ended);
-    const auto id = session.debugger.add({.address = session.valueOf("recurse"), .condition = "x20 != 3"});
+    const auto id =
+        session.debugger.breakpoints().add({.address = session.valueOf("recurse"), .condition = "x20 != 3"});
     for (const u64 argument : {1, 2, 4, 5}) {
-        CHECK(session.perform(&Debugger::runBack).breakpoint == id);
+        CHECK(session.perform(&emu::ReverseSearch::runBack).breakpoint == id);
         CHECK(session.valueOf("x20") == argument);
     }
-    CHECK(session.debugger.breakpoints().at(id).hits == 4);
-    CHECK(session.perform(&Debugger::runBack).cause == Cause::StartOfHistory);
-    CHECK(session.perform(&Debugger::stepInstructionBack).cause == Cause::StartOfHistory);
+    CHECK(session.debugger.breakpoints().all().at(id).hits == 4);
+    CHECK(session.perform(&emu::ReverseSearch::runBack).cause == Cause::StartOfHistory);
+    CHECK(session.perform(&emu::ReverseSearch::stepInstructionBack).cause == Cause::StartOfHistory);
     CHECK(session.digest() == atStart);
 
-    session.debugger.goTo(emu::Machine::kNoStepLimit);
+    session.debugger.reverse().goTo(emu::Machine::kNoStepLimit);
     CHECK(session.wait().cause == Cause::Ended);
 }
 
 TEST_CASE("a step back over a return goes to its own call") {
     Session session = Session::pcTour(GENERATE(everyEngine()));
     session.runTo("returned");
-    session.perform(&Debugger::stepInstructionBack);  // To the outermost RET, with IMUL and POP before it.
+    session.perform(
+        &emu::ReverseSearch::stepInstructionBack);  // To the outermost RET, with IMUL and POP before it.
     for (unsigned count = 0; count < 3; ++count) {
-        session.perform(&Debugger::stepOverBack);
+        session.perform(&emu::ReverseSearch::stepOverBack);
     }
     CHECK(session.place() == "factorial.recurse");
     CHECK(session.valueOf("edi") == 4);
 
     session.runTo("returned");
-    session.perform(&Debugger::stepOverBack);
+    session.perform(&emu::ReverseSearch::stepOverBack);
     CHECK(session.valueOf("rip") == session.valueOf("returned") - 5);
-    session.perform(&Debugger::stepOverBack);
-    session.perform(&Debugger::stepOverBack);
+    session.perform(&emu::ReverseSearch::stepOverBack);
+    session.perform(&emu::ReverseSearch::stepOverBack);
     CHECK(session.place() == "fill");
     CHECK(session.valueOf("rcx") == 100);
 }
@@ -171,7 +173,7 @@ TEST_CASE("a step back over an exception's return goes to before the interrupt")
     const emu::ExceptionRecord interrupt = session.machine->cpu().exceptions().at(0);
     session.debugger.runTo(interrupt.from.pc);
     session.wait();
-    session.perform(&Debugger::stepOverBack);
+    session.perform(&emu::ReverseSearch::stepOverBack);
     CHECK(session.machine->steps() == interrupt.step);
 }
 
@@ -180,7 +182,7 @@ TEST_CASE("the last write to memory or to a register is found, however long ago"
     session.runTo("check");
     const u64 atCheck = session.machine->steps();
     const auto find = [&](std::string_view what) {
-        session.debugger.goToLastWrite(what);
+        session.debugger.reverse().goToLastWrite(what);
         CHECK(session.wait().cause == Cause::Found);
         return session.place();
     };
@@ -189,7 +191,7 @@ TEST_CASE("the last write to memory or to a register is found, however long ago"
     CHECK(find("limit, 4") == "culprit");
     CHECK(session.valueOf("u32[limit]") == 100);
     CHECK(find("limit") == "set_limit");
-    session.debugger.goTo(atCheck);
+    session.debugger.reverse().goTo(atCheck);
     session.wait();
     CHECK(find("x3") == "dawdle+0x4");
     CHECK(session.output == "cleared\n");
@@ -197,17 +199,17 @@ TEST_CASE("the last write to memory or to a register is found, however long ago"
 
 TEST_CASE("a loader's write is found too") {
     Session session = armRom(emu::Engine::Interpreter, "reset");
-    session.debugger.add({.address = session.valueOf("main")});
+    session.debugger.breakpoints().add({.address = session.valueOf("main")});
     session.perform(&Debugger::run);
     session.perform(&Debugger::run);
-    session.debugger.goToLastWrite("spoilt");
+    session.debugger.reverse().goToLastWrite("spoilt");
     CHECK_THAT(session.wait().text, Catch::Contains("loader"));
 }
 
 TEST_CASE("an edit in the past starts a new future, which can be gone through again") {
     Session session = armRom(GENERATE(everyEngine()), "overflow");
     session.perform(&Debugger::run);
-    session.debugger.goToLastWrite("limit");
+    session.debugger.reverse().goToLastWrite("limit");
     session.wait();
     REQUIRE(session.debugger.isInPast());
 
@@ -220,7 +222,7 @@ TEST_CASE("an edit in the past starts a new future, which can be gone through ag
     const std::string atEnd = session.digest();
     CHECK(session.valueOf("u32[limit]") == 100);
 
-    session.perform(&Debugger::runBack);
+    session.perform(&emu::ReverseSearch::runBack);
     CHECK(session.perform(&Debugger::run).cause == Cause::Ended);
     CHECK(session.digest() == atEnd);
     CHECK(session.output == "cleared\ncorrupt\ncleared\n");
@@ -239,9 +241,9 @@ TEST_CASE("history keeps to its budget by forgetting the oldest") {
     }
     const u64 first = session.history.firstStep();
     CHECK(first > 0);
-    CHECK(session.perform(&Debugger::runBack).cause == Cause::StartOfHistory);
+    CHECK(session.perform(&emu::ReverseSearch::runBack).cause == Cause::StartOfHistory);
     CHECK(session.machine->steps() == first);
-    session.debugger.goTo(kRounds * kStepsEach - 1);
+    session.debugger.reverse().goTo(kRounds * kStepsEach - 1);
     session.wait();
     CHECK(ram.view(kFirst + kBytes - 1, 1)[0] == kRounds - 1);
 }

@@ -8,7 +8,7 @@
 
 namespace glassbox::test {
 
-using Cause = emu::Debugger::Stop::Cause;
+using Cause = emu::RunStop::Cause;
 
 // A board under the debugger, with no input, and a clock that skips idle time.
 class Session final : QuietOutside, emu::CharSink {
@@ -18,8 +18,9 @@ public:
     Session(std::string_view board, devices::BoardConfig config, u64 stepLimit = emu::Machine::kNoStepLimit)
         : history(journal, kHistoryBytes),
           machine(build(board, std::move(config))),
-          debugger(*machine, journal, symbols,
-                   {.stepLimit = stepLimit, .journal = &journal, .history = &history}) {}
+          control(*machine, journal, {.stepLimit = stepLimit}, &journal),
+          debugger(control, [this]() -> emu::Symbols& { return symbols; },
+                   {.history = &history, .samplesHotSpots = true}) {}
 
     Session(std::string_view board, devices::BoardConfig config, const char* symbolFile)
         : Session(board, std::move(config)) {
@@ -46,8 +47,12 @@ public:
     }
 
     // Gives a command, and waits for the machine to stop.
-    const emu::Debugger::Stop& perform(void (emu::Debugger::*command)()) {
+    const emu::RunStop& perform(void (emu::Debugger::*command)()) {
         (debugger.*command)();
+        return wait();
+    }
+    const emu::RunStop& perform(void (emu::ReverseSearch::*command)()) {
+        (debugger.reverse().*command)();
         return wait();
     }
     void runTo(std::string_view expression) {
@@ -58,7 +63,7 @@ public:
     u64 valueOf(std::string_view expression) const { return debugger.evaluate(expression); }
     std::string place() const { return symbols.nameOf(machine->cpu().pc()); }
     std::string digest() const { return emu::digestOf(*machine); }
-    const emu::Debugger::Stop& wait() {
+    const emu::RunStop& wait() {
         while (debugger.isRunning()) {
             debugger.advance();
         }
@@ -76,12 +81,13 @@ public:
     emu::History history;
     std::unique_ptr<emu::Machine> machine;
     emu::Symbols symbols;
+    emu::RunControl control;
     emu::Debugger debugger;
 
 private:
     static std::unique_ptr<emu::Machine> buildFor(std::string_view board, devices::BoardConfig config,
                                                   emu::CharSink& serial) {
-        config.debugExit = devices::PortRange{0xf4, 1};
+        config.devices.emplace_back(devices::kIsaDebugExit).set("iobase", 0xf4U).set("iosize", 1U);
         return std::ranges::find(devices::boards(), board, &devices::Board::name)->build(config, serial);
     }
     std::unique_ptr<emu::Machine> build(std::string_view board, devices::BoardConfig config) {

@@ -14,7 +14,7 @@ using emu::Debugger;
 void lookAround(Session& session) {
     const emu::Inspector& inspector = session.debugger.inspector();
     const u64 pc = session.machine->cpu().pc();
-    session.debugger.currentIr();
+    emu::viewCurrentInstruction(session.debugger.machine());
     emu::viewRegion(*session.machine, pc);
     emu::callStack(*session.machine, session.symbols);
     inspector.pageWalk(pc);

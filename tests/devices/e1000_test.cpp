@@ -9,7 +9,7 @@ namespace {
 
 using devices::bigEndian;
 
-constexpr devices::e1000::Address kAddress{0x52, 0x54, 0x00, 0x12, 0x34, 0x56};
+constexpr emu::MacAddress kAddress{0x52, 0x54, 0x00, 0x12, 0x34, 0x56};
 constexpr u64 kControl = 0, kEeprom = 0x10, kPhy = 0x20, kCauses = 0xc0, kEnabled = 0xd0,
               kReceiveControl = 0x100;
 constexpr u64 kReceiveHead = 0x2810, kReceiveTail = 0x2818, kSendHead = 0x3810, kSendTail = 0x3818;
@@ -21,7 +21,6 @@ struct CardBench : BusBench, emu::FrameSink {
     CardBench() {
         card.connect(irq.line());
         card.reset();
-        card.allowDma(true);
         for (u64 index = 0; index < 8; ++index) {
             bus.copyToGuest(kReceiveRing + 16 * index, Bytes{}.le(8, kReceiveBuffers + 0x1000 * index));
         }
@@ -43,7 +42,7 @@ struct CardBench : BusBench, emu::FrameSink {
     // Whether the card stores it.
     bool offer(const Bytes& frame) {
         const u32 before = get(kReceiveHead);
-        inputs.pushPacket(emu::Channel::Network, frame);
+        inputs.pushPacket(emu::channel::kNetwork[0], frame);
         return get(kReceiveHead) != before;
     }
 

@@ -20,7 +20,6 @@ struct IdeBench : BusBench {
     explicit IdeBench(const Drive::Options& options = {}) {
         channel.attach(0, std::make_unique<Model>(clock, disk, options));
         channel.reset();
-        channel.allowBusMastering(true);
     }
     // From the features register to the command.
     void issue(const Bytes& registers) {

@@ -201,11 +201,11 @@ TEST_CASE_METHOD(DiskBench, "the bus master scatters, and its status tells how t
 
 TEST_CASE_METHOD(DiskBench, "the bus master waits for PCI's permission, and then gathers") {
     bus.copyToGuest(0x2000, Bytes(512, 0x77));
-    channel.allowBusMastering(false);
+    channel.dma().setEnabled(false);
     issue({0, 1, 1, 0, 0, 0xe0, 0xca});
     startDma(Bytes{}.le(4, 0x2000).le(4, 0x8000'0200), 0x01);
     CHECK(disk->contents[512] == 1);
-    channel.allowBusMastering(true);
+    channel.dma().setEnabled(true);
     wait(Drive::kAccessTime);
     CHECK(disk->contents[512] == 0x77);
 }
@@ -249,7 +249,7 @@ struct AhciBench : BusBench {
 
     AhciBench() {
         port.attach(std::make_unique<Model>(clock, disk, Drive::Options{}));
-        ahci.connect(irq.line(), [] { return true; });
+        ahci.connect(irq.line());
         port.reset();
         empty.reset();
         ahci.write(0x04, 4, 2);

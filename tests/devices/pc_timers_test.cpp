@@ -79,7 +79,7 @@ struct RtcBench : Bench {
     CmosRtc rtc{clock, inputs, irq.line()};
 
     explicit RtcBench(u64 date = 0) {
-        inputs.pushNumber(emu::Channel::Date, date);
+        inputs.pushNumber(emu::channel::kDate, date);
         rtc.reset();
     }
     void set(u8 cell, u8 value) { rtc.write(0, 2, value << 8 | cell); }
@@ -108,7 +108,7 @@ TEST_CASE("the RTC warns of an update, and carries into a leap day and a century
 TEST_CASE("the RTC takes a shift either way, and one that is driven stands still") {
     RtcBench bench(1'709'164'799);  // Wednesday 2024-02-28 23:59:59
     const auto shift = [&](std::chrono::seconds span, bool isDriven) {
-        bench.inputs.pushNumbers(emu::Channel::DateShift, std::array<u64, 2>{u64(span.count()), isDriven});
+        bench.inputs.pushNumbers(emu::channel::kDateShift, std::array<u64, 2>{u64(span.count()), isDriven});
         return bench.get({0, 2, 4, 6, 7, 8, 9});
     };
     CHECK(shift(367 * 24h + 2s, false) == Bytes{1, 0, 0, 1, 2, 3, 0x25});  // Sunday 2025-03-02

@@ -32,7 +32,7 @@ struct Uart : Bench, emu::CharSink {
     u32 read(u32 offset) { return uart.read(offset, 4); }
     void write(u32 offset, u32 value) { uart.write(offset, 4, value); }
     void type(const std::string& text) {
-        inputs.push(emu::Channel::Serial, std::vector<u8>(text.begin(), text.end()));
+        inputs.push(emu::channel::kSerial[0], std::vector<u8>(text.begin(), text.end()));
     }
     void enableFifos() {
         write(LCR_H, FEN);
@@ -148,7 +148,7 @@ struct Rtc : Bench {
 
     devices::Pl031 rtc{clock, inputs, irq.line()};
 
-    Rtc() { inputs.pushNumber(emu::Channel::Date, 1000); }
+    Rtc() { inputs.pushNumber(emu::channel::kDate, 1000); }
     u32 read(u32 offset) { return rtc.read(offset, 4); }
     void write(u32 offset, u32 value) { rtc.write(offset, 4, value); }
 };
@@ -165,7 +165,7 @@ TEST_CASE_METHOD(Rtc, "the PL031 counts seconds from the date, through a reset")
 
 TEST_CASE_METHOD(Rtc, "the PL031 takes a shift, and a match that is skipped interrupts") {
     const auto shift = [&](u64 seconds, bool isDriven) {
-        inputs.pushNumbers(emu::Channel::DateShift, std::array<u64, 2>{seconds, isDriven});
+        inputs.pushNumbers(emu::channel::kDateShift, std::array<u64, 2>{seconds, isDriven});
     };
     write(MR, 1010);
     shift(5, true);

@@ -52,7 +52,7 @@ struct Ps2Bench : Bench {
         for (const std::string_view stroke : strokes) {
             const bool isDown = stroke[0] != '-';
             const auto key = std::ranges::find(keys, stroke.substr(isDown ? 0 : 1), &emu::Key::name);
-            inputs.push(emu::Channel::Keyboard, key->bytes(isDown));
+            inputs.push(emu::channel::kKeyboard, key->bytes(isDown));
         }
         return drain();
     }
@@ -72,11 +72,11 @@ TEST_CASE_METHOD(Ps2Bench, "keys arrive in set 2, or in set 1 if the 8042 transl
     const Bytes keys{0x1c, 0xf0, 0x1c, 0xe0, 0x75};  // A down and up, then cursor up.
     CHECK(tellKeyboard(0xff) == Bytes{0xfa, 0xaa});
     CHECK(tellKeyboard(0x01) == Bytes{0xfe});
-    inputs.push(emu::Channel::Keyboard, keys);
+    inputs.push(emu::channel::kKeyboard, keys);
     CHECK(irq.level);
     CHECK(drain() == keys);
     command(0x60, {0x51});
-    inputs.push(emu::Channel::Keyboard, keys);
+    inputs.push(emu::channel::kKeyboard, keys);
     CHECK(drain().empty());
     CHECK(command(0xae) == Bytes{0x1e, 0x9e, 0xe0, 0x48});
     CHECK(tellKeyboard(0xf2) == Bytes{0xfa, 0xab, 0x41});
@@ -85,7 +85,7 @@ TEST_CASE_METHOD(Ps2Bench, "keys arrive in set 2, or in set 1 if the 8042 transl
 TEST_CASE_METHOD(Ps2Bench, "a mouse reports movement, and its wheel after the knock") {
     CHECK(command(0xd4, {0xff}) == Bytes{0xfa, 0xaa, 0});
     command(0xd4, {0xf4});
-    inputs.push(emu::Channel::Mouse, Bytes{1, 0xfb, 3, 1});
+    inputs.push(emu::channel::kMouse, Bytes{1, 0xfb, 3, 1});
     CHECK(mouseIrq.level);
     CHECK(bitSet(controller.read(4, 1), 5));
     CHECK(drain() == Bytes{0x19, 0xfb, 3});
@@ -93,7 +93,7 @@ TEST_CASE_METHOD(Ps2Bench, "a mouse reports movement, and its wheel after the kn
         command(0xd4, {byte});
     }
     CHECK(command(0xd4, {0xf2}) == Bytes{0xfa, 3});
-    inputs.push(emu::Channel::Mouse, Bytes{0, 0, 0, 0xff});
+    inputs.push(emu::channel::kMouse, Bytes{0, 0, 0, 0xff});
     CHECK(drain() == Bytes{0x08, 0, 0, 0xff});
 }
 
@@ -117,7 +117,7 @@ TEST_CASE_METHOD(Ps2Bench,
 }
 
 TEST_CASE_METHOD(Ps2Bench, "the rest of a stroke waits for a disabled port, and outlasts a command") {
-    inputs.push(emu::Channel::Keyboard, Bytes{0xe0, 0xf0, 0x75});
+    inputs.push(emu::channel::kKeyboard, Bytes{0xe0, 0xf0, 0x75});
     CHECK(command(0xad) == Bytes{0xe0});
     CHECK(tellKeyboard(0xee) == Bytes{0xee, 0xf0, 0x75});
 }
@@ -174,16 +174,16 @@ TEST_CASE_METHOD(Ps2Bench, "in wrap mode a mouse echoes all but two commands") {
 
 TEST_CASE_METHOD(Ps2Bench, "a mouse that does not report adds its movement up, unscaled, until it is read") {
     tellMouse(0xe7, GENERATE(0xf0, 0xf5));
-    inputs.push(emu::Channel::Mouse, Bytes{0, 100, 0xff, 0, 0, 100, 0xff, 0, 1, 100, 0xfe, 0});
+    inputs.push(emu::channel::kMouse, Bytes{0, 100, 0xff, 0, 0, 100, 0xff, 0, 1, 100, 0xfe, 0});
     CHECK(tellMouse(0xeb) == Bytes{0xfa, 0x69, 0xff, 0xfc});
-    inputs.push(emu::Channel::Mouse, Bytes{2, 5, 5, 0});
+    inputs.push(emu::channel::kMouse, Bytes{2, 5, 5, 0});
     CHECK(tellMouse(0xe9).at(1) % 8 == 1);
     CHECK(tellMouse(0xeb) == Bytes{0xfa, 0x0a, 0, 0});
 }
 
 TEST_CASE_METHOD(Ps2Bench, "after the second knock a mouse's wheel has four bits") {
     CHECK(tellMouse(0xf3, 200, 0xf3, 200, 0xf3, 80, 0xf4, 0xf2).back() == 4);
-    inputs.push(emu::Channel::Mouse, Bytes{0, 0, 0, 0xff});
+    inputs.push(emu::channel::kMouse, Bytes{0, 0, 0, 0xff});
     CHECK(drain() == Bytes{0x08, 0, 0, 0x0f});
 }
 

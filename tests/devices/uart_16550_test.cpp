@@ -30,7 +30,7 @@ TEST_CASE_METHOD(UartBench, "a 16550 hides its divisor behind DLAB, and says whe
 }
 
 TEST_CASE_METHOD(UartBench, "a 16550 interrupts at its trigger level or time-out, and loses no input") {
-    inputs.push(emu::Channel::Serial, Bytes{1, 2, 3, 4});
+    inputs.push(emu::channel::kSerial[0], Bytes{1, 2, 3, 4});
     wait(1ms);
     uart.write(2, 1, 0x47);
     uart.write(1, 1, 0x01);

@@ -17,6 +17,7 @@ namespace {
 
 namespace virtio = devices::virtio;
 using emu::Channel;
+namespace channel = emu::channel;
 
 struct ConsoleBench : VirtioBench, emu::CharSink {
     ConsoleBench() { bus.copyToGuest(kRequest, Bytes{}.text("abcdef")); }
@@ -48,13 +49,13 @@ TEST_CASE_METHOD(ConsoleBench, "a virtio console sends a chain, gives it back an
 }
 
 TEST_CASE_METHOD(ConsoleBench, "a virtio console's input waits for a buffer, and a buffer for input") {
-    inputs.push(Channel::VirtioConsole, Bytes{1, 2, 3});
+    inputs.push(channel::kVirtioConsole, Bytes{1, 2, 3});
     start(console, 0);
     CHECK(exchange({}, 2) == Bytes{1, 2});
     CHECK(exchange({}, 2) == Bytes{3});
     submit({}, 2);
     CHECK(!isAnswered());
-    inputs.push(Channel::VirtioConsole, Bytes{4});
+    inputs.push(channel::kVirtioConsole, Bytes{4});
     CHECK(reply() == Bytes{4});
 }
 
@@ -270,8 +271,8 @@ TEST_CASE_METHOD(VirtioBench, "a virtio card puts a header before each frame") {
     }
     SECTION("receiving") {
         start(card, 0, layout);
-        inputs.pushPacket(Channel::Network, Bytes(100));
-        inputs.pushPacket(Channel::Network, Bytes{1, 2, 3});
+        inputs.pushPacket(channel::kNetwork[0], Bytes(100));
+        inputs.pushPacket(channel::kNetwork[0], Bytes{1, 2, 3});
         CHECK(exchange({}, 64).empty());
         CHECK(exchange({}, 64) == header.add({1, 2, 3}));
     }
@@ -297,7 +298,7 @@ TEST_CASE("on a board of revision 2 they follow from a seed") {
     const auto draw = [](u64 seed) {
         VirtioBench bench;
         virtio::Entropy source{bench.bus, bench.inputs, nullptr};
-        bench.inputs.pushNumber(Channel::Entropy, seed);
+        bench.inputs.pushNumber(channel::kEntropy, seed);
         bench.start(source, 0);
         Bytes first = bench.exchange({}, 33);
         CHECK((first.size() == 33 && bench.exchange({}, 33) != first));
@@ -318,28 +319,28 @@ struct InputBench : VirtioBench {
 
 TEST_CASE_METHOD(InputBench, "a virtio keyboard turns scan codes into Linux's keys") {
     virtio::KeyboardInput keyboard{bus, inputs};
-    inputs.push(Channel::Keyboard, Bytes{0x32});  // No driver is there yet.
+    inputs.push(channel::kKeyboard, Bytes{0x32});  // No driver is there yet.
     start(keyboard, 0);
     device->write(kConfiguration, 2, 0x0111);
     CHECK(bitSet(get(kConfiguration + 8), 30));
-    inputs.push(Channel::Keyboard, Bytes{0x1c, 0xe0, 0xf0, 0x75, 0xe1, 0x14, 0x77});
+    inputs.push(channel::kKeyboard, Bytes{0x1c, 0xe0, 0xf0, 0x75, 0xe1, 0x14, 0x77});
     expect({{1, 30, 1}});
     expect({{1, 103, 0}});
     expect({{1, 119, 1}});
 }
 
 TEST_CASE_METHOD(InputBench, "a virtio tablet tells where it is, and a mouse how far it went") {
-    const Channel channel = GENERATE(Channel::Pointer, Channel::Mouse);
-    virtio::PointerInput pointer{bus, inputs, channel};
+    const Channel source = GENERATE(channel::kPointer, channel::kMouse);
+    virtio::PointerInput pointer{bus, inputs, source};
     start(pointer, 0);
     device->write(kConfiguration, 2, 0x0112);
-    if (channel == Channel::Pointer) {
+    if (source == channel::kPointer) {
         CHECK(get(kConfiguration + 12) == 0x7fff);
-        inputs.push(channel, Bytes{2, 1}.le(2, 300).le(2, 400));
+        inputs.push(source, Bytes{2, 1}.le(2, 300).le(2, 400));
         expect({{3, 0, 300}, {3, 1, 400}, {2, 8, -1}, {1, 0x111, 1}});
     } else {
         CHECK(device->read(kConfiguration + 2, 1) == 0);
-        inputs.push(channel, Bytes{1, 0xfb, 3, 0});
+        inputs.push(source, Bytes{1, 0xfb, 3, 0});
         expect({{2, 0, -5}, {2, 1, -3}, {1, 0x110, 1}});
     }
 }
@@ -347,10 +348,10 @@ TEST_CASE_METHOD(InputBench, "a virtio tablet tells where it is, and a mouse how
 // 5.8.6.2
 TEST_CASE_METHOD(InputBench, "a virtio mouse with no buffers drops whole updates") {
     constexpr unsigned kUpdates = 1000, kEventsInEach = 3;
-    virtio::PointerInput mouse{bus, inputs, Channel::Mouse};
+    virtio::PointerInput mouse{bus, inputs, channel::kMouse};
     start(mouse, 0);
     for (unsigned count = 0; count < kUpdates; ++count) {
-        inputs.push(Channel::Mouse, Bytes{0, 1, 1, 0});
+        inputs.push(channel::kMouse, Bytes{0, 1, 1, 0});
     }
     unsigned events = 0;
     for (submit({}, 8); isAnswered(); submit({}, 8)) {

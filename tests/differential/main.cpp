@@ -7,13 +7,13 @@
 #include <iterator>
 
 #include "emu/code/executor.h"
-#include "frontend/cli/flags.h"
+#include "frontend/base/flags.h"
 #include "tests/differential/campaign.h"
 
 namespace glassbox::test {
 namespace {
 
-using cli::ExitStatus;
+using frontend::ExitStatus;
 
 constexpr std::array<std::string_view, 5> kIsas{"x86-64", "x86-32", "a64", "a32", "t32"};
 
@@ -25,20 +25,20 @@ std::vector<FormStatus> survey(const Settings& settings, Ledger& ledger) {
                      std::vector<u32>(std::istream_iterator<u32>(std::cin >> std::hex), {}));
 }
 
-ExitStatus fuzz(cli::Arguments arguments) {
+ExitStatus fuzz(frontend::Arguments arguments) {
     Settings settings;
     std::string path = "mismatches.jsonl";
     bool wantsSurvey = false;
     bool wantsHelp = false;
-    const std::vector<cli::Flag> flags{
+    const std::vector<frontend::Flag> flags{
         {"--isa", "NAME", "x86-64, x86-32, a64, a32 or t32",
          [&](std::string_view name) { settings.isa = name; }},
         {"--instructions", "N", "compare at least so many; the default is one round over every form",
-         [&](std::string_view count) { settings.instructions = cli::parseCount(count); }},
+         [&](std::string_view count) { settings.instructions = frontend::parseCount(count); }},
         {"--only", "NAME", "one x86 mnemonic or Arm decoder row",
          [&](std::string_view name) { settings.only = name; }},
         {"--seed", "N", "the default is 1",
-         [&](std::string_view seed) { settings.seed = cli::parseCount(seed); }},
+         [&](std::string_view seed) { settings.seed = frontend::parseCount(seed); }},
         {"--out", "FILE", "the case file for mismatches; the default is mismatches.jsonl",
          [&](std::string_view name) { path = name; }},
         {"-cpu", "MODEL", "run our side as another CPU than the oracle's",
@@ -48,9 +48,9 @@ ExitStatus fuzz(cli::Arguments arguments) {
          [&](std::string_view) { wantsSurvey = true; }},
         {"--help", "", "print this help", [&](std::string_view) { wantsHelp = true; }, "-h"},
     };
-    const bool hasStrays = !cli::parseFlags(arguments, flags).empty();
+    const bool hasStrays = !frontend::parseFlags(arguments, flags).empty();
     if (wantsHelp) {
-        cli::printHelp("glassbox-fuzz --isa NAME [FLAGS]", flags);
+        frontend::printHelp("glassbox-fuzz --isa NAME [FLAGS]", flags);
         return ExitStatus::Success;
     }
     if (hasStrays || std::ranges::count(kIsas, settings.isa) == 0) {
@@ -81,7 +81,7 @@ int main(int count, char** words) {
     try {
         return static_cast<int>(test::fuzz(std::vector<std::string_view>(words + 1, words + count)));
     } catch (const std::exception& error) {
-        cli::printNotice(error.what());
-        return static_cast<int>(cli::ExitStatus::BadInput);
+        frontend::printNotice(error.what());
+        return static_cast<int>(frontend::ExitStatus::BadInput);
     }
 }

@@ -16,10 +16,7 @@ class Differential(unittest.TestCase):
         self.cases = Path(self.enterContext(tempfile.TemporaryDirectory())) / "cases.jsonl"
 
     def run_program(self, *command: str | Path) -> subprocess.CompletedProcess[str]:
-        result = subprocess.run(command, capture_output=True, text=True)
-        if "needs an x86-64-v3 host" in result.stderr:
-            self.skipTest(result.stderr)
-        return result
+        return subprocess.run(command, capture_output=True, text=True)
 
     def fuzz(self, *flags: str) -> subprocess.CompletedProcess[str]:
         return self.run_program(BUILD / "glassbox-fuzz", "--out", self.cases, *flags)

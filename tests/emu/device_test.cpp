@@ -4,6 +4,7 @@
 
 #include "emu/host/pacer.h"
 #include "emu/io/input_queue.h"
+#include "emu/time/fields.h"
 
 namespace glassbox::emu {
 namespace {
@@ -58,15 +59,40 @@ TEST_CASE_METHOD(Sample, "a read has its side effect afterwards, and a peek has 
 TEST_CASE("input waits in order, each channel by itself") {
     InputQueue inputs;
     int arrivals = 0;
-    inputs.onArrival(Channel::Serial, [&] { ++arrivals; });
-    inputs.push(Channel::Serial, std::vector<u8>{1, 2, 3});
-    inputs.pushNumber(Channel::Date, 0x1122334455);
+    inputs.onArrival(channel::kSerial[0], [&] { ++arrivals; });
+    inputs.push(channel::kSerial[0], std::vector<u8>{1, 2, 3});
+    inputs.pushNumber(channel::kDate, 0x1122334455);
     CHECK(arrivals == 1);
-    CHECK(inputs.take(Channel::Serial, 2) == std::vector<u8>{1, 2});
-    inputs.putBack(Channel::Serial, std::vector<u8>{2});
-    CHECK(inputs.waiting(Channel::Serial) == 2);
-    CHECK(inputs.take(Channel::Serial, 9) == std::vector<u8>{2, 3});
-    CHECK(inputs.takeNumber(Channel::Date) == 0x1122334455);
+    CHECK(inputs.take(channel::kSerial[0], 2) == std::vector<u8>{1, 2});
+    inputs.putBack(channel::kSerial[0], std::vector<u8>{2});
+    CHECK(inputs.waiting(channel::kSerial[0]) == 2);
+    CHECK(inputs.take(channel::kSerial[0], 9) == std::vector<u8>{2, 3});
+    CHECK(inputs.takeNumber(channel::kDate) == 0x1122334455);
+}
+
+TEST_CASE("input that waits is saved by the name of its channel") {
+    constexpr Channel kOwn{"joystick"};
+    InputQueue saved, loaded;
+    saved.pushNumber(kOwn[12], 7);
+    loaded.pushNumber(channel::kDate, 1);
+
+    decodeFields(encodeFields([&](StateVisitor& v) { saved.visitState(v); }),
+                 [&](StateVisitor& v) { loaded.visitState(v); });
+
+    REQUIRE(loaded.filledChannels().size() == 1);
+    CHECK(loaded.filledChannels()[0].name() == "joystick12");
+    CHECK(loaded.takeNumber(kOwn[12]) == 7);
+}
+
+TEST_CASE("input that waits in a file of version 1 finds its channel") {
+    std::vector<u8> numbers{8, 11}, first{1}, second{2, 3};
+    InputQueue loaded;
+
+    decodeFields(encodeFields([&](StateVisitor& v) { v("channels", numbers)("8", first)("11", second); }),
+                 [&](StateVisitor& v) { loaded.visitState(v); });
+
+    CHECK(loaded.take(channel::kSerial[2], 9) == first);
+    CHECK(loaded.take(channel::kNetwork[1], 9) == second);
 }
 
 TEST_CASE("late wake-ups do not add up") {

@@ -28,7 +28,7 @@ struct Script final : Outside {
     void exchange(InputQueue& inputs) override {
         ++exchanges;
         if (std::exchange(hasInput, false)) {
-            inputs.pushNumber(Channel::Serial, 0);
+            inputs.pushNumber(channel::kSerial[0], 0);
         }
     }
     Nanoseconds idle(const InputQueue&, Nanoseconds, Nanoseconds deadline) override {
@@ -126,7 +126,7 @@ TEST_CASE("idling ends exactly at the next deadline or input, and takes no steps
     const auto note = [&] { events.push_back(rig.machine.clock().now()); };
     Timer timer(rig.machine.clock(), note);
     timer.fireAt(5s);
-    rig.machine.inputs().onArrival(Channel::Serial, note);
+    rig.machine.inputs().onArrival(channel::kSerial[0], note);
     rig.outside.inputTime = 2s;
     CHECK(rig.run(1000) == Ending::Halted);
     CHECK(events == std::vector<Nanoseconds>{2s, 5s});
@@ -169,7 +169,7 @@ TEST_CASE("turns do not depend on the engine, on breakpoints or on how the run i
     wakePieces.fireAt(400us);
     whole.run(1'000'000);
 
-    pieces.machine.executor().addBreakpoint(12);
+    pieces.machine.executor().probes().setBreakpoints({12});
     unsigned hits = 0;
     for (u64 limit = 0; limit <= 1'000'000; limit += 625) {
         for (; pieces.run(limit) == Ending::Breakpoint; ++hits) {

@@ -26,7 +26,7 @@ struct Router {
                 .isRestricted = true,
                 .hasIpv6 = hasIpv6};
     }
-    explicit Router(bool hasIpv6) : network(spec(hasIpv6), emu::Channel::Network) {}
+    explicit Router(bool hasIpv6) : network(spec(hasIpv6), emu::channel::kNetwork[0]) {}
 
     void send(u16 type, const Bytes& payload) {
         network.send(Bytes(6, 0xff).add({2, 0, 0, 0, 0, 1}).be(2, type).add(payload).align(64));

@@ -29,6 +29,7 @@ PANE_KEYS = {
     "stack": "k",
     "breakpoints": "b",
     "symbols": "y",
+    "expected": "e",
 }
 
 
@@ -64,7 +65,7 @@ class WindowTest(ProgramTest):
         )
         self.addCleanup(self.program.kill)
         self.await_text(self.focus_window, "Glassbox")
-        if arguments[0] == "debug":
+        if arguments[0] == "debug" or "--debug" in arguments:
             # When SDL gets round to the focus event, it reads the modifiers as they are by then, and applies
             # them to the keys that are still queued. So no key that matters goes first.
             self.await_pane("code", r"\S")

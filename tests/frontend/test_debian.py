@@ -27,6 +27,24 @@ class Debian(GdbTest):
                 self.assertIn(b"digest: steps=%d " % steps, runs[0].stderr)
                 self.assertEqual(len({(run.returncode, run.stdout, run.stderr) for run in runs}), 1)
 
+    def test_the_engines_agree_on_x86_in_user_space(self) -> None:
+        snapshot = self.folder / "snapshot"
+        work = (
+            "echo in-user-$((1+1)); for i in 1 2 3; do busybox ls -lR /lib | busybox sort; done | busybox md5sum; "
+            "busybox awk BEGIN{print\\(atan2\\(0,-1\\)\\)}; busybox poweroff -f"
+        )
+        for guest in ("amd64", "i386"):
+            with self.subTest(guest=guest):
+                command_line = f'console=ttyS0 quiet rdinit=/bin/busybox -- sh -c "{work}"'
+                flags = ("-seed", 1, "-append", command_line, "--pass-on", "in-user-2", "--save", snapshot)
+                self.assertEqual(boot_debian(guest, *flags).returncode, 0)
+                runs = [
+                    glassbox("run", "--restore", snapshot, "--engine", engine, "--digest") for engine in ENGINES
+                ]
+                self.assertIn(b"3.14159", runs[0].stdout)
+                self.assertEqual({(run.returncode, run.stdout, run.stderr) for run in runs[1:]},
+                                 {(0, runs[0].stdout, runs[0].stderr)})
+
     def test_a_script_piped_in_before_the_boot_arrives_whole(self) -> None:
         text = b"".join(b"line %d\n" % number for number in range(3000))
         for guest in ("arm64", "amd64"):

@@ -61,7 +61,7 @@ class Drives(ProgramTest):
                 self.assertRegex(log.read_text(), order)
 
     def test_a_device_lists_its_properties(self) -> None:
-        self.assertIn(b"\n  mount_tag\n", glassbox("run", "-device", "virtio-9p-pci,help").stdout)
+        self.assertIn(b"\n  mount_tag ", glassbox("run", "-device", "virtio-9p-pci,help").stdout)
 
     def test_bad_flags(self) -> None:
         disk = self.save("disk", bytes(512))

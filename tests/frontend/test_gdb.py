@@ -57,6 +57,8 @@ class RealGdb(GdbTest):
             ("print $x2", "= 77"),
             ("monitor walk $x1", "The MMU is off"),
             ("monitor tables", "Vector table at 0x0"),
+            ("monitor info status", "VM status: paused"),
+            ("monitor xp /1xw 0x9000fe0", "0000000009000fe0: 0x00000011"),
             ("monitor walk 1 +", "error: column 4: expected a value"),
             ("continue", "exited normally"),
         )

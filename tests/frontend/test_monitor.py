@@ -71,6 +71,8 @@ class Monitor(Conversation):
         self.assertRegex(self.say(b"info registers\r"), r"x19 +0+9000000")
         self.assertIn("0000000009000fe0: 0x00000011 0x00000010", self.say(b"xp /2xw 0x9000fe0\r"))
         self.assertRegex(self.say(b"x/2i $pc - 4\r"), "wfi")
+        self.assertIn("The MMU is off", self.say(b"walk\r"))
+        self.assertRegex(self.say(b"ir\r"), "mark")
         self.assertIn("0x2a", self.say(b"p 6 * 8\x7f7\r"))
         self.assertIn("0x2a", self.say(b"\x1b[A\r"))
         self.assertIn("no screen", self.say(b"screendump x\r"))

@@ -103,6 +103,24 @@ class Debugger(WindowTest):
         self.await_title(r"^Ended.*powered off")
         self.close()
 
+    def test_the_commands_of_the_monitor_work(self) -> None:
+        self.open("debug", "-kernel", rom("echo.elf"))
+        self.answer("ctrl+b", "main")
+        self.answer("ctrl+r", "cont")
+        self.await_title(r"<main>: Breakpoint 1")
+        self.answer("ctrl+r", "system_reset")
+        self.await_title(r"^Paused at \S+ <_start>")
+        self.close()
+
+    def test_a_case_shows_what_is_expected_beside_what_is(self) -> None:
+        case = b'{"name": "n", "isa": "a64", "asm": "mov x0, #5", "final": {"regs": {"x0": "0x5"}}}'
+        self.open("conform", "--debug", "--test", 1, self.save("case.jsonl", case))
+        self.await_pane("expected", r"x0 +0x0+5 +0x0+ +differs")
+        self.await_pane("region", r"(?s)\A(?!.*0x10004: ).*mov")
+        self.press("F11")
+        self.await_pane("expected", r"x0 +0x0+5 +0x0+5 *$")
+        self.close()
+
     def test_going_back_to_a_corrupting_store(self) -> None:
         self.open("debug", "-kernel", rom("overflow.elf"))
         self.press("F5")

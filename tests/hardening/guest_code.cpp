@@ -94,8 +94,10 @@ std::string run(const Isa& isa, std::span<const u8> code, std::string_view engin
 void runGuestCode(Dice& dice) {
     const Isa& isa = dice.choose(kIsas);
     const std::span code = dice.rest();
-    if (!code.empty() &&
-        run(isa, code, "interpreter") != run(isa, code, emu::hostSupportsJit() ? "jit" : "interpreter")) {
+    if (!emu::hostSupportsJit()) {
+        throw std::logic_error("this host has no JIT to compare");
+    }
+    if (!code.empty() && run(isa, code, "interpreter") != run(isa, code, "jit")) {
         throw std::logic_error("the engines disagree");
     }
 }

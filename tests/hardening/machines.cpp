@@ -109,7 +109,9 @@ private:
         for (u32 port = 0; port <= UINT16_MAX; ++port) {
             isAnswered = true;
             bus.ports().read(port, 1);
-            isAnswered ? note(port, 1, true, false) : void();
+            if (isAnswered) {
+                note(port, 1, true, false);
+            }
         }
         const emu::BusTarget* last = nullptr;
         for (u64 address = 0; address >> 32 == 0; address += kGrain) {
@@ -138,17 +140,25 @@ private:
         const u64 written = isWrite ? value(dice) & lowMask(8 * bytes) : 0;
         emu::Bus& bus = machine_->bus();
         if (place.isPort) {
-            isWrite ? bus.ports().write(address, bytes, written) : void(bus.ports().read(address, bytes));
+            if (isWrite) {
+                bus.ports().write(address, bytes, written);
+            } else {
+                bus.ports().read(address, bytes);
+            }
         } else if (const std::optional<emu::Bus::DeviceHit> hit = bus.deviceAt(address, bytes, isWrite)) {
             hit->target->peek(hit->offset, bytes);
-            isWrite ? hit->target->write(hit->offset, bytes, written)
-                    : void(hit->target->read(hit->offset, bytes));
+            if (isWrite) {
+                hit->target->write(hit->offset, bytes, written);
+            } else {
+                hit->target->read(hit->offset, bytes);
+            }
         }
         wait(emu::AccessCost::kOfBus);
     }
 
     void pushInput(Dice& dice) {
-        const auto channel = static_cast<emu::Channel>(dice.number(1) % emu::kChannelCount);
+        const std::vector<emu::Channel> channels = machine_->inputs().servedChannels();
+        const emu::Channel channel = channels[dice.number(1) % channels.size()];
         machine_->inputs().pushPacket(channel, dice.take(dice.number(1) % 64));
     }
 

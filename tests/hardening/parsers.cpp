@@ -7,9 +7,9 @@
 
 #include "devices/boards/bare.h"
 #include "emu/saved/machine_state.h"
-#include "frontend/cli/saved_options.h"
 #include "frontend/conform/test_file.h"
 #include "frontend/gdb/stub.h"
+#include "frontend/options/saved_options.h"
 #include "tests/hardening/target.h"
 
 namespace glassbox::hardening {
@@ -27,7 +27,11 @@ std::vector<Bytes> texts(std::initializer_list<std::string_view> list) {
 std::vector<std::string> linesOf(Dice& dice) {
     std::vector<std::string> lines{""};
     for (const u8 letter : dice.rest()) {
-        letter == '\n' ? void(lines.emplace_back()) : lines.back().push_back(static_cast<char>(letter));
+        if (letter == '\n') {
+            lines.emplace_back();
+        } else {
+            lines.back().push_back(static_cast<char>(letter));
+        }
     }
     return lines;
 }
@@ -106,7 +110,7 @@ void openSaved(Dice& dice) {
     for (const emu::ArchiveReader::Record& record : archive.records()) {
         archive.data(record);
     }
-    cli::loadOptions(archive);
+    frontend::loadOptions(archive);
 }
 
 std::vector<Bytes> savedFiles() {
@@ -155,8 +159,11 @@ void talkToGdbStub(Dice& dice) {
         {.codeCacheBytes = 8 << 20});
     machine->boot();
     emu::Symbols symbols;
-    emu::Debugger debugger{*machine, nowhere(), symbols, {false, 2000}};
-    gdb::Stub stub{debugger};
+    emu::RunControl control{*machine, nowhere(), {.reboots = false, .stepLimit = 2000}};
+    emu::Debugger debugger{control, [&symbols]() -> emu::Symbols& { return symbols; }, {}};
+    const emu::FileClaims noFiles;
+    frontend::Shell shell{noFiles};
+    gdb::Stub stub{debugger, shell};
     for (std::string line : linesOf(dice)) {
         stub.receive(line);
         if (line.starts_with("monitor ")) {
@@ -184,7 +191,8 @@ void parseCommandLine(Dice& dice) {
     for (std::string& word : words) {
         std::ranges::replace(word, '/', '_');
     }
-    cli::parseRunOptions(std::vector<std::string_view>(words.begin(), words.end()), {}, cli::Face::Plain);
+    frontend::parseRunOptions(std::vector<std::string_view>(words.begin(), words.end()), {},
+                              frontend::Face::Plain);
 }
 
 std::vector<Bytes> commandLines() {

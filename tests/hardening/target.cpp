@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "frontend/cli/property_list.h"
-#include "frontend/cli/run_options.h"
+#include "frontend/base/property_list.h"
+#include "frontend/options/run_options.h"
 #include "tests/quiet_outside.h"
 
 namespace glassbox::hardening {
@@ -65,13 +65,14 @@ std::vector<Bytes> randomSeeds() {
 }
 
 std::unique_ptr<emu::Machine> build(const std::string& flags) {
-    const std::vector<std::string> words = cli::splitAtSpaces(flags);
-    cli::RunOptions options =
-        cli::parseRunOptions(std::vector<std::string_view>(words.begin(), words.end()), {}, cli::Face::Plain)
+    const std::vector<std::string> words = frontend::splitAtSpaces(flags);
+    frontend::RunOptions options =
+        frontend::parseRunOptions(std::vector<std::string_view>(words.begin(), words.end()), {},
+                                  frontend::Face::Plain)
             .value();
-    auto channel = static_cast<unsigned>(emu::Channel::Network);
+    u8 number = 0;
     for (devices::NetworkConfig& network : options.config.networks) {
-        network.link = {&theNowhere(), static_cast<emu::Channel>(channel++)};
+        network.link = {&theNowhere(), emu::channel::kNetwork[number++]};
     }
     options.config.engine.compileAfter = 0;
     options.config.engine.codeCacheBytes = 8 << 20;

@@ -94,16 +94,17 @@ TEST_CASE("the builder refuses just the invalid casts") {
 }
 
 TEST_CASE("a no-op cast within one kind of register emits no host code") {
+    REQUIRE(Jit::hostIsSupported());
     unsigned compared = 0;
     for (const Cast& cast : allCasts()) {
         if (isValidCast(cast.op, cast.from, cast.to) && isNoopCast(cast.op, cast.from, cast.to) &&
-            cast.from.isWord() == cast.to.isWord() && Jit::hostIsSupported()) {
+            cast.from.isWord() == cast.to.isWord()) {
             CAPTURE(cast.from.name(), cast.text());
             CHECK(SlotCast{cast, false}.hostBytes() == SlotCast{cast, true}.hostBytes());
             ++compared;
         }
     }
-    CHECK((compared > 0) == Jit::hostIsSupported());
+    CHECK(compared > 0);
 }
 
 // A table of LLVM's answers, from the folder that GLASSBOX_CASTS names. Each row is a cast, two types, and

@@ -94,7 +94,11 @@ void computeExactly(Function function, Real& a, Real& b) {
         case Function::Angle: mpfr_atan2(a, b, a, MPFR_RNDN); break;
         case Function::Exp2Minus1: mpfr_exp2m1(a, a, MPFR_RNDN); break;
         default:
-            function == Function::Log2 ? mpfr_log2(a, a, MPFR_RNDN) : mpfr_log2p1(a, a, MPFR_RNDN);
+            if (function == Function::Log2) {
+                mpfr_log2(a, a, MPFR_RNDN);
+            } else {
+                mpfr_log2p1(a, a, MPFR_RNDN);
+            }
             mpfr_mul(a, a, b, MPFR_RNDN);
     }
 }

@@ -123,7 +123,8 @@ private:
 TEST_CASE("any commands to the float stack give the same on both engines") {
     const std::vector<Command> commands = allCommands();
     EdgeValues values{Catch::rngSeed()};
-    for (unsigned round = 0; round < 300 && Jit::hostIsSupported(); ++round) {
+    REQUIRE(Jit::hostIsSupported());
+    for (unsigned round = 0; round < 300; ++round) {
         const std::string program = StackProgram{values, commands}.text();
         CAPTURE(Catch::rngSeed(), program);
         const text::Module module = text::parse(program);

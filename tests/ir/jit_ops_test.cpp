@@ -244,10 +244,7 @@ private:
 };
 
 TEST_CASE("both engines agree with the reference on every op at every type, and its text reads back") {
-    if (!Jit::hostIsSupported()) {
-        WARN("this host cannot run the JIT");
-        return;
-    }
+    REQUIRE(Jit::hostIsSupported());
     CAPTURE(Catch::rngSeed());
     OpRig rig{Catch::rngSeed()};
     for (unsigned code = 0; code < kOps.size(); ++code) {

@@ -286,8 +286,11 @@ void RandomRegion::endBlock(BlockId block) {
     };
     std::vector<Value> first, second;
     if (successors.empty()) {
-        oneIn(5) ? b_.endWithTrap(below(100), valueOf(I64))
-                 : b_.endWithExit(destination(), static_cast<ExitKind>(below(3)));
+        if (oneIn(5)) {
+            b_.endWithTrap(below(100), valueOf(I64));
+        } else {
+            b_.endWithExit(destination(), static_cast<ExitKind>(below(3)));
+        }
     } else if (successors.size() == 2) {
         const bool swapped = oneIn(2);
         const Target taken = edgeTo(successors[swapped ? 1 : 0], first);

@@ -26,7 +26,7 @@ class ToyMachine final : public MemoryPort {
 public:
     explicit ToyMachine(u64 seed) : random_(seed) {
         context.memory = this;
-        context.modeId = 1;
+        context.keyId = 1;
         context.tlb = context.otherTlb = tlb_.get();
         tlb_->emptyFreshMemory();
         for (unsigned page = 2; page < ToyGuest::kPages; ++page) {
@@ -50,17 +50,22 @@ public:
         context.budget = budget;
     }
 
-    bool access(const Access& access, void* data) override {
+    AccessResult access(const Access& access, void* data) override {
+        return accessQuietly(access, data) ? AccessResult::Done : AccessResult::Faulted;
+    }
+    bool accessQuietly(const Access& access, void* data) override {
         const u64 offset = access.address - ToyGuest::kData;
         const u64 limit = ram.size() - (access.needsWrite() ? kPageSize : 0);
         if (!access.isAligned() || offset > limit - access.bytes) {
             return false;
         }
-        access.isStore ? std::memcpy(&ram[offset], data, access.bytes)
-                       : std::memcpy(data, &ram[offset], access.bytes);
+        if (access.isStore) {
+            std::memcpy(&ram[offset], data, access.bytes);
+        } else {
+            std::memcpy(data, &ram[offset], access.bytes);
+        }
         return true;
     }
-    bool accessQuietly(const Access& request, void* data) override { return access(request, data); }
     void refresh() override {}
 
     Context context;
@@ -102,9 +107,7 @@ public:
 
 private:
     u32 compile() {
-        if (!Jit::hostIsSupported()) {
-            return 0;
-        }
+        REQUIRE(Jit::hostIsSupported());
         if (!jit_ || jit_->codeBytes() > (2 << 20)) {
             jit_.emplace(ToyGuest::layout(), 32 << 20);
         }
@@ -150,7 +153,7 @@ TEST_CASE("random regions agree between the engines, with passes on and off") {
     for (const Stop stop : {Stop::Jumped, Stop::Left, Stop::Faulted, Stop::Trapped}) {
         CHECK(comparison->stops[stop] > 0);
     }
-    CHECK((comparison->stops[Stop::Replay] > 0) == Jit::hostIsSupported());
+    CHECK(comparison->stops[Stop::Replay] > 0);
 }
 
 }  // namespace

@@ -127,7 +127,11 @@ u32 expect(Real& result, const FloatCase& test, std::array<Real, 3>& in) {
     // Rounding down gives exact zeros their sign. An inexact result is then made odd, to round again.
     const bool down = test.rounding == Rounding::Down;
     if (compute(result, test.op, in, down ? MPFR_RNDD : MPFR_RNDU) != 0 && mpfr_min_prec(result) < 300) {
-        down ? mpfr_nextabove(result) : mpfr_nextbelow(result);
+        if (down) {
+            mpfr_nextabove(result);
+        } else {
+            mpfr_nextbelow(result);
+        }
     }
     if (test.to.isInt()) {
         return roundToInteger(result, test.to, test.op == Op::FPToSI, test.rounding);

@@ -14,10 +14,12 @@ RomRun runRom(const std::string& rom, const std::string& cpu, emu::Engine engine
                 return devices::BoardConfig{.cpu = cpu,
                                             .ramBytes = 4 << 20,
                                             .bios = ROM_FOLDER + rom + ".bin",
+                                            .devices = {devices::DeviceConfig{devices::kIsaDebugExit}
+                                                            .set("iobase", 0xf4U)
+                                                            .set("iosize", 1U)},
                                             .revision = revision,
                                             .hasVga = false,
-                                            .debugConsole = &output,
-                                            .debugExit = devices::PortRange{0xf4, 1}};
+                                            .debugConsole = &output};
             },
             compileAfter};
 }
@@ -54,11 +56,10 @@ TEST_ON_EVERY_ENGINE(
 }
 
 TEST_CASE("far transfers and segment loads that keep the mode stay in generated code") {
-    if (emu::hostSupportsJit()) {
-        const RomRun run = runRom("far_calls", "max", emu::Engine::Jit);
-        CHECK(run.output == "passed\n");
-        CHECK(run.leaves < 20);  // Of 15,000.
-    }
+    REQUIRE(emu::hostSupportsJit());
+    const RomRun run = runRom("far_calls", "max", emu::Engine::Jit);
+    CHECK(run.output == "passed\n");
+    CHECK(run.leaves < 20);  // Of 15,000.
 }
 
 TEST_ON_EVERY_ENGINE("a ROM reports the fault that it did not expect") {

@@ -87,7 +87,11 @@ void computePc(Translator& t, Operation operation, Shifted operand) {
     if (returns) {
         return exceptionReturn(t, target);
     }
-    t.isThumb() ? t.branchWritePc(target) : t.interwork(target);
+    if (t.isThumb()) {
+        t.branchWritePc(target);
+    } else {
+        t.interwork(target);
+    }
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ constexpr Encoding kIfThen{"10111111 cond:4 mask:4"};
 // From the instruction to an offset from the PC.
 i64 deltaOf(const Translator& t, i64 offset) { return offset + (t.isThumb() ? 4 : 8); }
 
-void link(Translator& t) { t.put(slot::X0 + kLr, t.flow().taggedAddress(t.length())); }
+void link(Translator& t) { t.put(slot::X0 + kLr, t.flow().codePointer(t.length())); }
 
 void branch(Translator& t, i64 offset, bool links) {
     if (!t.mayBranch()) {
@@ -103,7 +103,7 @@ void tableBranch(Translator& t, Fields<kWideTable> f) {
     const Value place = t.add(table, t.shl(t.r(f["rm"]), f["halves"]));
     const Value halfwords =
         t.zext(I64, t.load(f.isSet("halves") ? I16 : I8, place, plainAccess(t, f["halves"])));
-    const Value start = t.flow().taggedAddress(deltaOf(t, 0));
+    const Value start = t.flow().codePointer(deltaOf(t, 0));
     t.flow().jump(t.add(start, t.shl(halfwords, 1)));
 }
 

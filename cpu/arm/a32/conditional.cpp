@@ -57,7 +57,13 @@ public:
     }
 
 private:
-    void translateRow() { row_ != nullptr ? row_->translate(t_, word_) : t_.undefined(); }
+    void translateRow() {
+        if (row_ != nullptr) {
+            row_->translate(t_, word_);
+        } else {
+            t_.undefined();
+        }
+    }
 
     // Emits the ops from the bookmark on again, with each put keeping the old value unless the i1 holds.
     void selectResults(Value holds, emu::Lifter::Bookmark body) {
@@ -85,10 +91,10 @@ private:
         }
         if (t_.mode().stepsOnce) {
             t_.noteStep(row_ != nullptr && row_->name.starts_with("ldrex"));
-            auto next = std::bit_cast<Mode>(lifter_.nextMode());
+            Mode next = Mode::of(lifter_.nextKey(), lifter_.variant());
             next.stepsOnce = 0;
             next.stepIsPending = 1;
-            lifter_.changeMode(std::bit_cast<u32>(next));
+            lifter_.changeKey(next.key());
         }
     }
 
@@ -112,7 +118,11 @@ private:
 
 void translateIf(Translator& t, unsigned condition, const Row* row, u32 word) {
     Instruction instruction{t, row, word};
-    condition >= kAlways ? instruction.translate() : instruction.translateIf(condition);
+    if (condition >= kAlways) {
+        instruction.translate();
+    } else {
+        instruction.translateIf(condition);
+    }
 }
 
 }  // namespace glassbox::arm::a32

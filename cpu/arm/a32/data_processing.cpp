@@ -109,7 +109,11 @@ std::optional<Operation> wideOperation(Translator& t, Fields<kFormat> f) {
 void wideImmediate(Translator& t, Fields<kWideImmediate> f) {
     if (const std::optional<Operation> operation = wideOperation(t, f)) {
         const std::optional<Shifted> operand = expandThumbImmediate(t, f["imm"]);
-        operand ? perform(t, *operation, *operand) : t.unpredictable();
+        if (operand) {
+            perform(t, *operation, *operand);
+        } else {
+            t.unpredictable();
+        }
     }
 }
 

@@ -61,7 +61,11 @@ void perform(Translator& t, const Access& a) {
     // The monitor keeps all 64 bits. The passes see through a plain extension (Region::wrapsAddresses).
     const Value pointer = t.lshr(t.shl(t.add(t.pointerIn(a.rn), a.offset), 32), 32);
     if (a.isExclusive) {
-        a.isLoad ? loadExclusive(t, a, pointer) : storeExclusive(t, a, pointer);
+        if (a.isLoad) {
+            loadExclusive(t, a, pointer);
+        } else {
+            storeExclusive(t, a, pointer);
+        }
     } else if (a.isLoad) {
         t.setR(a.rt, t.load(a.type(), pointer, alignedAccess(a.sizeLog2)));
     } else {

@@ -52,7 +52,11 @@ void transfer(Translator& t, const Multiple& m) {
     }
     for (unsigned number = 0; number < kPc; ++number) {
         if (loaded[number]) {
-            m.usesUserBank ? setUserRegister(t, number, loaded[number]) : t.setR(number, loaded[number]);
+            if (m.usesUserBank) {
+                setUserRegister(t, number, loaded[number]);
+            } else {
+                t.setR(number, loaded[number]);
+            }
         }
     }
     if (m.writesBack) {

@@ -28,7 +28,7 @@ void Translator::setItState(u8 state) {
     Mode next = mode();
     next.itState = state;
     put(slot::ItState, constant(I8, state));
-    flow().changeMode(std::bit_cast<u32>(next));
+    flow().changeKey(next.key());
 }
 
 Value Translator::literalAddress(i64 offset) {
@@ -52,7 +52,7 @@ void Translator::store(Value pointer, Value value, ir::AccessMode access) {
     BaseTranslator::store(address(pointer), data, access);
 }
 
-// Bit 0 of a target is the Thumb state for the engines too. See emu::Cpu::modeTag().
+// Bit 0 of a target is the Thumb state for the engines too. See emu::CodeSpace.
 void Translator::branchWritePc(Value target) {
     flow().jump(address(isThumb() ? bitOr(target, word(1)) : bitAnd(target, ~3U)));
 }

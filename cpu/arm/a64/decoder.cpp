@@ -30,7 +30,7 @@ constexpr bool usesVectorRegisters(u32 word) { return bitField(word, 26, 2) == 0
 bool isAllocated(Translator& t, const Row& row, u32 word) {
     ir::Region scratch;
     scratch.reset(*t.region().layout);
-    emu::Lifter lifter{scratch, t.flow().mode()};
+    emu::Lifter lifter{scratch, t.flow().key()};
     lifter.beginBlock();
     Translator trial{lifter, t.model(), t.systemRegisters()};
     row.translate(trial, word);

@@ -22,7 +22,7 @@ public:
     ArmInspector& operator=(const ArmInspector&) = delete;
     ~ArmInspector() override;
 
-    emu::CodeLocation location() const override { return {.pc = cpu_.pc(), .mode = cpu_.mode()}; }
+    emu::CodeLocation location() const override { return {.pc = cpu_.pc(), .mode = cpu_.mode().bits()}; }
     emu::CodeLocation locationOf(u64 codePointer) const override;
     unsigned alignmentOf(const emu::CodeLocation& location) const override;
     std::string locationText(const emu::CodeLocation& location) const override;

@@ -75,11 +75,11 @@ ArmInspector::~ArmInspector() {
 
 // Under a 64-bit kernel, an address of over 32 bits is the kernel's.
 emu::CodeLocation ArmInspector::locationOf(u64 codePointer) const {
-    auto mode = std::bit_cast<Mode>(cpu_.mode());
+    Mode mode = cpu_.mode();
     mode.aarch32 = mode.aarch32 && (codePointer <= UINT32_MAX || !cpu_.model().hasAarch64);
     mode.thumb = mode.aarch32 && bitSet(codePointer, 0);
     mode.itState = 0;
-    return {.pc = codePointer - mode.thumb, .mode = std::bit_cast<u32>(mode)};
+    return {.pc = codePointer - mode.thumb, .mode = mode.bits()};
 }
 
 unsigned ArmInspector::alignmentOf(const emu::CodeLocation& location) const {

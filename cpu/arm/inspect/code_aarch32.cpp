@@ -111,7 +111,7 @@ emu::Disassembly ArmInspector::disassembleAarch32(std::span<const u8> code,
     }
     const bool startsBlock = isNarrow && code[1] == kItOpcode && (code[0] & 0xf) != 0;
     mode.itState = startsBlock ? code[0] : advancedItState(mode.itState);
-    result.nextMode = std::bit_cast<u32>(mode);
+    result.nextMode = mode.bits();
     return result;
 }
 

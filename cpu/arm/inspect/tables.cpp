@@ -5,8 +5,8 @@
 #include "cpu/arm/inspect/arm_inspector.h"
 #include "cpu/arm/mode.h"
 #include "cpu/arm/syndrome.h"
-#include "emu/debug/value_text.h"
 #include "emu/processor/memory_view.h"
+#include "emu/processor/value_text.h"
 
 namespace glassbox::arm {
 namespace {
@@ -102,8 +102,7 @@ std::vector<std::string> ArmInspector::vectorRow(u64 address, std::vector<std::s
     std::array<u8, 4> code{};
     const bool isMapped = emu::MemoryView{bus_, *this}.read(address, code) == code.size();
     labels.insert(labels.begin(), fmt::format("{:#x}", address));
-    labels.push_back(isMapped ? disassemble(code, {.pc = address, .mode = std::bit_cast<u32>(mode)}).text
-                              : "not mapped");
+    labels.push_back(isMapped ? disassemble(code, {.pc = address, .mode = mode.bits()}).text : "not mapped");
     return labels;
 }
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cpu/x86/inspect/x86_inspector.h"
-#include "emu/debug/value_text.h"
+#include "emu/processor/value_text.h"
 
 namespace glassbox::x86 {
 namespace {

@@ -32,7 +32,11 @@ void testBit(Translator& t) {
         const Value changed = kChange == BitChange::Clear
                                   ? t.bitAnd(word, t.bitNot(mask))
                                   : t.apply(kChange == BitChange::Set ? Op::Or : Op::Xor, word, mask);
-        t.isMemory(0) ? t.store(address, changed) : t.write(0, changed);
+        if (t.isMemory(0)) {
+            t.store(address, changed);
+        } else {
+            t.write(0, changed);
+        }
     }
     t.setFlags({.cf = t.isNonzero(t.bitAnd(word, mask))});
 }

@@ -76,7 +76,11 @@ void jump(Translator& t) {
     if (isFar(t)) {
         return jumpFar(t);
     }
-    t.isImmediate(0) ? jumpRelative(t, {}) : t.flow().jump(checkedTarget(t, t.read(0)));
+    if (t.isImmediate(0)) {
+        jumpRelative(t, {});
+    } else {
+        t.flow().jump(checkedTarget(t, t.read(0)));
+    }
 }
 
 void jumpIf(Translator& t) { jumpRelative(t, t.condition(t.info().opcode)); }
@@ -104,7 +108,11 @@ void call(Translator& t) {
     StackTop stack{t};
     stack.push(t.trunc(t.operandSize(), t.nextIp()));
     stack.commit();
-    destination.address ? t.flow().call(destination.address) : t.flow().call(destination.delta);
+    if (destination.address) {
+        t.flow().call(destination.address);
+    } else {
+        t.flow().call(destination.delta);
+    }
 }
 
 void returnFromCall(Translator& t) {

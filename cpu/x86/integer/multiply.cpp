@@ -42,7 +42,11 @@ Halves accumulator(Translator& t, Type type) {
 
 void setAccumulator(Translator& t, const Halves& halves) {
     t.setGpr(Rax, halves.low);
-    t.typeOf(halves.low) == I8 ? t.setAh(halves.high) : t.setGpr(Rdx, halves.high);
+    if (t.typeOf(halves.low) == I8) {
+        t.setAh(halves.high);
+    } else {
+        t.setGpr(Rdx, halves.high);
+    }
 }
 
 template <bool kSigned>

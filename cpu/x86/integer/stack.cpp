@@ -50,7 +50,11 @@ void popAll(Translator& t) {
         values[number] = stack.pop(t.operandSize());
     }
     for (unsigned number = Rax; number <= Rdi; ++number) {
-        number == Rsp ? stack.commit() : t.setGpr(number, values[number]);
+        if (number == Rsp) {
+            stack.commit();
+        } else {
+            t.setGpr(number, values[number]);
+        }
     }
 }
 

@@ -126,7 +126,11 @@ void loadString(Translator& t) {
     Iteration step{t, t.operandSize()};
     const Value value = step.load(step.source());
     step.finish();
-    step.active() ? t.setGprIf(step.active(), Rax, value) : t.setGpr(Rax, value);
+    if (step.active()) {
+        t.setGprIf(step.active(), Rax, value);
+    } else {
+        t.setGpr(Rax, value);
+    }
 }
 
 void compareString(Translator& t) {
@@ -157,7 +161,11 @@ void outputString(Translator& t) {
     Iteration step{t, portSize(t)};
     const Value port = checkedPort(t, t.gpr(Rdx, I16));
     const Value value = step.load(step.source());
-    step.active() ? t.storeIf(step.active(), port, value) : t.Builder::store(port, value);
+    if (step.active()) {
+        t.storeIf(step.active(), port, value);
+    } else {
+        t.Builder::store(port, value);
+    }
     step.finish();
 }
 

@@ -69,7 +69,11 @@ void storeStatusWord(Translator& t) {
     if (simdModeOf(t).x87Unmasked != 0) {
         word = t.bitOr(word, t.bitAnd(t.sext(I16, pendingX87Exceptions(t)), fsw::kSummaryAndBusy));
     }
-    t.isMemory(0) ? t.write(0, word) : t.setGpr(Rax, word);
+    if (t.isMemory(0)) {
+        t.write(0, word);
+    } else {
+        t.setGpr(Rax, word);
+    }
 }
 
 void clearExceptions(Translator& t) {

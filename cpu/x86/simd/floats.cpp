@@ -42,8 +42,11 @@ void onBoth(Vectors& v, Lanes lanes, Function function) {
 
 template <typename Function>
 void onLast(Vectors& v, Lanes lanes, Function function) {
-    lanes.isScalar ? onBoth(v, lanes, [&](Value, Value b) { return function(b); })
-                   : v.transform(lanes, [&](Value a, unsigned) { return function(a); });
+    if (lanes.isScalar) {
+        onBoth(v, lanes, [&](Value, Value b) { return function(b); });
+    } else {
+        v.transform(lanes, [&](Value a, unsigned) { return function(a); });
+    }
 }
 
 void arithmetic(Vectors& v, Op op, Lanes lanes) {

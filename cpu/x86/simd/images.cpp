@@ -105,7 +105,11 @@ void transferX87(X86Cpu& cpu, u64 address, unsigned fieldBytes, unsigned registe
     const Image image{cpu, address, kDirection};
     SimdState simd = cpu.state().simd;
     Environment environment{cpu.state(), fieldBytes};
-    image.restores() ? environment.restore(image, simd) : environment.save(image, simd);
+    if (image.restores()) {
+        environment.restore(image, simd);
+    } else {
+        environment.save(image, simd);
+    }
     for (unsigned index = 0; index < registerCount; ++index) {
         image.transfer(Environment::kFieldCount * fieldBytes + index * kRegisterBytes, simd.x87.st(index),
                        kRegisterBytes);
@@ -183,10 +187,12 @@ void transferComponents(X86Cpu& cpu, const Image& image, u64 wanted, u64 present
         for (unsigned index = 0; component != 0 && index < kVectorCount / (cpu.state().is64Bit() ? 1 : 2);
              ++index) {
             u64& first = simd.ymm[index][2 * half];
-            (present & component) != 0
-                ? image.transfer((half == 0 ? area::kXmm : area::kYmmHigh) + index * kHalfBytes, first,
-                                 kHalfBytes)
-                : void(std::fill_n(&first, 2, 0));
+            if ((present & component) != 0) {
+                image.transfer((half == 0 ? area::kXmm : area::kYmmHigh) + index * kHalfBytes, first,
+                               kHalfBytes);
+            } else {
+                std::fill_n(&first, 2, 0);
+            }
         }
     }
     cpu.state().simd = simd;

@@ -49,7 +49,11 @@ void loadConstant(X87Stack& s, Constant constant) {
 
 void store(X87Stack& s, Action action, Numbers numbers, u8 pops) {
     const Command command = s.onOperand({.action = action, .pops = pops}, numbers);
-    s.hasMemoryOperand() ? s.store(command) : void(s.perform(command));
+    if (s.hasMemoryOperand()) {
+        s.store(command);
+    } else {
+        s.perform(command);
+    }
 }
 
 void onNamedRegister(X87Stack& s, Action action, u8 pops) {

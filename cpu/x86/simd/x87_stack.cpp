@@ -82,7 +82,11 @@ void X87Stack::store(Command command) {
     const Value zero = t.boolean(false);
     const Value condition = proceeds(command, zero);
     const Value data = peekAtStack(t, type, inMode(command), zero);
-    condition ? storeIf(condition, pointer, data, mode) : Builder::store(pointer, data, mode);
+    if (condition) {
+        storeIf(condition, pointer, data, mode);
+    } else {
+        Builder::store(pointer, data, mode);
+    }
     perform(command, zero);
 }
 

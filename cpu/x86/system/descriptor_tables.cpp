@@ -133,8 +133,11 @@ void adjustRpl(Translator& t) {
     const Value wanted = t.bitAnd(t.read(1, I16), 3);
     const Value raises = t.icmp(Predicate::Ult, t.bitAnd(selector, 3), wanted);
     const Value adjusted = t.bitOr(t.bitAnd(selector, ~3U), wanted);
-    t.isMemory(0) ? t.store(t.address(0), adjusted, {.condition = raises})
-                  : t.writeRegisterIf(raises, 0, adjusted);
+    if (t.isMemory(0)) {
+        t.store(t.address(0), adjusted, {.condition = raises});
+    } else {
+        t.writeRegisterIf(raises, 0, adjusted);
+    }
     t.setFlags({.zf = raises});
 }
 

@@ -40,7 +40,7 @@ void accessLinear(X86Cpu& cpu, const ir::Access& access, void* data) {
     u8* host = access.isAligned() ? tlb.find(access.address, access.bytes, access.needsWrite()) : nullptr;
     if (host != nullptr) {  // An interrupt and its return make about twenty accesses.
         copy(access.isStore ? host : data, access.isStore ? data : host, access.bytes);
-    } else if (!context.memory->access(access, data)) {
+    } else if (context.memory->access(access, data) != ir::AccessResult::Done) {
         throw Fault{cpu.pendingFault()};
     }
     if ((cpu.state().dr7 & dr7::kEnables) != 0) {

@@ -50,8 +50,14 @@ Apic& addApic(emu::Machine& machine, ApicBus& peers, x86::X86Cpu& cpu) {
     const Apic::Wiring wiring{
         .intr = cpu.intrInput(),
         .nmi = cpu.nmiInput(),
-        .init = [&,
-                 isBootstrap] { isBootstrap ? machine.end(emu::Machine::Ending::Reset) : cpu.signalInit(); },
+        .init =
+            [&, isBootstrap] {
+                if (isBootstrap) {
+                    machine.end(emu::Machine::Ending::Reset);
+                } else {
+                    cpu.signalInit();
+                }
+            },
         .startUp = [&cpu](u8 page) { cpu.signalStartUp(page); },
         .timeOfTimestamp = [&cpu](u64 timestamp) { return cpu.timeOfTimestamp(timestamp); },
     };

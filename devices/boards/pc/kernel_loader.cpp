@@ -86,7 +86,7 @@ KernelLoader::KernelLoader(BoardConfig config, u64 lowRamBytes, emu::Machine& ma
 }
 
 void KernelLoader::reset() {
-    seed_ = inputs_.take(emu::Channel::Entropy, kSeedBytes);
+    seed_ = inputs_.take(emu::channel::kEntropy, kSeedBytes);
     makePlan();
     isLoading_.set(true);
 }

@@ -32,7 +32,7 @@ Cpus addCpus(emu::Machine& machine, const BoardConfig& config) {
     // x87 meets a full stack and an unmasked exception.
     const bool initialisesX87 = config.bios.empty() && config.revision >= 3;
     machine.onBoot([&machine, cpus, initialisesX87] {
-        const u64 entropy = machine.inputs().takeNumber(emu::Channel::Entropy);
+        const u64 entropy = machine.inputs().takeNumber(emu::channel::kEntropy);
         for (x86::X86Cpu* cpu : cpus) {
             cpu->seedRandomNumbers(entropy + cpu->index());
             cpu->reset();
@@ -57,7 +57,11 @@ Mainboard::Mainboard(emu::Machine& owner, const BoardConfig& config, const Chips
       fwCfg(owner.makeDevice<FwCfg>("fw_cfg", owner.bus())),
       lines_(addInterruptControllers(owner, cpus, config.revision)) {
     const auto tables = config.hasAcpi ? std::make_shared<AcpiPublisher>(fwCfg, config, chipset) : nullptr;
-    chipset.isExpress ? addQ35(tables) : addI440fx(tables);
+    if (chipset.isExpress) {
+        addQ35(tables);
+    } else {
+        addI440fx(tables);
+    }
 }
 
 void Mainboard::addI440fx(const std::shared_ptr<AcpiPublisher>& tables) {

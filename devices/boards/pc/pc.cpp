@@ -141,9 +141,10 @@ public:
             ports({config_.debugConsolePort, 1,
                    &machine_.makeDevice<DebugConsole>("debugcon", *config_.debugConsole)});
         }
-        if (const std::optional<PortRange> range = config_.debugExit) {
+        if (const DeviceConfig* device = config_.find(kIsaDebugExit)) {
             const auto exit = [&machine = machine_](u8 status) { machine.exit(status); };
-            ports({range->first, range->count, &machine_.makeDevice<DebugExit>("debug-exit", exit), 4});
+            ports({device->get<u32>("iobase"), device->get<u32>("iosize"),
+                   &machine_.makeDevice<DebugExit>("debug-exit", exit), 4});
         }
         Uart16550& first = addUart(0, serial);
         for (unsigned index = 1; index < config_.serialPortCount; ++index) {
@@ -161,7 +162,7 @@ public:
         };
         auto& uart = machine_.makeDevice<Uart16550>(index == 0 ? "uart" : fmt::format("uart{}", index + 1),
                                                     machine_.clock(), machine_.inputs(), output,
-                                                    emu::IrqLine{drive}, emu::kSerialChannels.at(index));
+                                                    emu::IrqLine{drive}, emu::channel::kSerial[index]);
         ports({base, Uart16550::kPortCount, &uart});
         (*uarts_)[index] = &uart;
         return uart;
@@ -238,7 +239,7 @@ std::unique_ptr<emu::Machine> build(const Chipset& chipset, const BoardConfig& c
         builder.addVga(readVgaBios(config));
     }
     addStorage(board, media, config.revision);
-    if (config.hasPcTestDevice) {
+    if (config.has(kPcTestDevice)) {
         builder.addTestDevice();
     }
     BootOrder order = plugDevices(*machine, config, board);

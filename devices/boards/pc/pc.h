@@ -19,7 +19,8 @@ struct SerialPort {
     u16 base;
     unsigned irq;
 };
-inline constexpr std::array<SerialPort, 4> kSerialPorts{{{0x3f8, 4}, {0x2f8, 3}, {0x3e8, 4}, {0x2e8, 3}}};
+inline constexpr std::array<SerialPort, kMostSerialPorts> kSerialPorts{
+    {{0x3f8, 4}, {0x2f8, 3}, {0x3e8, 4}, {0x2e8, 3}}};
 
 // What tells the two boards apart.
 struct Chipset {

@@ -73,7 +73,7 @@ void addFirmwareDevices(emu::Machine& machine, const BoardConfig& config, bool h
         offerKernel(fwCfg, config);
     }
     order.publish(fwCfg);
-    if (config.hasRamfb) {
+    if (config.has(kRamfb)) {
         machine.setDisplay(machine.makeDevice<Ramfb>("ramfb", machine.bus(), fwCfg));
     }
 }

@@ -61,7 +61,11 @@ void addVersion3(emu::Machine& machine, Gic& gic, std::span<arm::ArmCpu* const> 
 
 Gic& addGic(emu::Machine& machine, const BoardConfig& config, std::span<arm::ArmCpu* const> cpus) {
     Gic& gic = machine.makeDevice<Gic>("gic", cpus.size(), static_cast<Gic::Version>(config.gicVersion));
-    gic.isV3() ? addVersion3(machine, gic, cpus) : addVersion2(machine, gic, cpus);
+    if (gic.isV3()) {
+        addVersion3(machine, gic, cpus);
+    } else {
+        addVersion2(machine, gic, cpus);
+    }
     for (arm::ArmCpu* cpu : cpus) {
         cpu->virtualTimer().connect(gic.line(kVirtualTimerIrq, cpu->index()));
         cpu->physicalTimer().connect(gic.line(kPhysicalTimerIrq, cpu->index()));

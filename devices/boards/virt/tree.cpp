@@ -148,8 +148,8 @@ DeviceTree generate(const BoardConfig& config, bool hasFlash, emu::InputQueue& i
         .cells("interrupt-parent", {kGicHandle});
     tree.node("/chosen")
         .string("stdout-path", pathOf("pl011", kUart.base))
-        .bytes("kaslr-seed", inputs.take(emu::Channel::Entropy, 8))
-        .bytes("rng-seed", inputs.take(emu::Channel::Entropy, 32));
+        .bytes("kaslr-seed", inputs.take(emu::channel::kEntropy, 8))
+        .bytes("rng-seed", inputs.take(emu::channel::kEntropy, 32));
     tree.node("/apb-pclk")
         .string("compatible", "fixed-clock")
         .cells("#clock-cells", {0})

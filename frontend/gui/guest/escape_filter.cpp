@@ -38,7 +38,10 @@ void EscapeFilter::take(u8 byte, std::string& out) {
     }
     if (state_ == State::String) {
         pending_ += byte;
-        return byte == kBell || pending_.size() > kLongestString ? enter(State::Text) : void();
+        if (byte == kBell || pending_.size() > kLongestString) {
+            enter(State::Text);
+        }
+        return;
     }
     if (byte < ' ' || byte == kDelete) {
         out += byte;

@@ -82,7 +82,7 @@ void GuestInput::sendKey(SDL_Scancode key, bool isDown) {
     if (isDown) {
         held_.insert(key);
     }
-    mailbox_.post(emu::Channel::Keyboard, found->bytes(isDown));
+    mailbox_.post(emu::channel::kKeyboard, found->bytes(isDown));
 }
 
 void GuestInput::pointAt(float x, float y) {
@@ -101,12 +101,12 @@ void GuestInput::sendMouse(int right, int up, int wheel) {
     };
     if (hasTablet()) {
         const auto [x, y] = place_;
-        return mailbox_.post(emu::Channel::Pointer,
+        return mailbox_.post(emu::channel::kPointer,
                              {buttons_, takeStep(wheel), static_cast<u8>(x), static_cast<u8>(x >> 8),
                               static_cast<u8>(y), static_cast<u8>(y >> 8)});
     }
     do {
-        mailbox_.post(emu::Channel::Mouse, {buttons_, takeStep(right), takeStep(up), takeStep(wheel)});
+        mailbox_.post(emu::channel::kMouse, {buttons_, takeStep(right), takeStep(up), takeStep(wheel)});
     } while (right != 0 || up != 0 || wheel != 0);
 }
 

@@ -138,15 +138,14 @@ private:
 
 }  // namespace
 
-void askForBreakpoint(Workbench& bench, const Breakpoint& initial,
-                      std::optional<emu::Debugger::BreakpointId> id) {
+void askForBreakpoint(Workbench& bench, const Breakpoint& initial, std::optional<emu::BreakpointId> id) {
     const auto form = std::make_shared<Form>(initial, !id);
     const auto submit = [&bench, form, id] {
         bench.change([&](emu::Debugger& debugger) {
             if (id) {
-                debugger.change(*id, form->finish(debugger));
+                debugger.breakpoints().change(*id, form->finish(debugger));
             } else {
-                debugger.add(form->finish(debugger));
+                debugger.breakpoints().add(form->finish(debugger));
             }
         });
         bench.layout().raise("breakpoints");

@@ -46,7 +46,7 @@ private:
         });
         const auto toggle = [this] {
             stopsAtMagic_ = !stopsAtMagic_;
-            bench_.change([&](Debugger& debugger) { debugger.setStopsAtMagicBreakpoints(stopsAtMagic_); });
+            bench_.change([&](Debugger& debugger) { debugger.breakpoints().setStopsAtMagic(stopsAtMagic_); });
             bench_.inform(stopsAtMagic_ ? "magic breakpoints are on" : "magic breakpoints are off");
         };
         if (!instruction.empty()) {
@@ -74,7 +74,7 @@ private:
         if (id && edits) {
             activate(*line);
         } else if (id && removes) {
-            bench_.change([&](Debugger& debugger) { debugger.remove(*id); });
+            bench_.change([&](Debugger& debugger) { debugger.breakpoints().remove(*id); });
         } else if (id && key == Key{SDLK_SPACE}) {
             clickGutter(*line);
         }
@@ -83,9 +83,9 @@ private:
     void clickGutter(const Line& line) override {
         if (line.item) {
             bench_.change([&](Debugger& debugger) {
-                Breakpoint breakpoint = debugger.breakpoints().at(*line.item);
+                Breakpoint breakpoint = debugger.breakpoints().all().at(*line.item);
                 breakpoint.isEnabled = !breakpoint.isEnabled;
-                debugger.change(*line.item, breakpoint);
+                debugger.breakpoints().change(*line.item, breakpoint);
             });
         }
     }
@@ -99,14 +99,15 @@ private:
     void activate(const Line& line) override {
         if (line.item) {
             Breakpoint breakpoint;
-            bench_.look([&](Debugger& debugger) { breakpoint = debugger.breakpoints().at(*line.item); });
+            bench_.look(
+                [&](Debugger& debugger) { breakpoint = debugger.breakpoints().all().at(*line.item); });
             askForBreakpoint(bench_, breakpoint, line.item);
         }
     }
 
     Lines list(Debugger& debugger) override {
         Lines lines;
-        for (const auto& [id, breakpoint] : debugger.breakpoints()) {
+        for (const auto& [id, breakpoint] : debugger.breakpoints().all()) {
             Line& line = lines.emplace_back(ink::kDim, fmt::format("{} ", id));
             line.add(breakpoint.isEnabled ? ink::kName : ink::kDim,
                      breakpointText(breakpoint, debugger.symbols()));

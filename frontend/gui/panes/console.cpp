@@ -80,7 +80,7 @@ private:
     std::unique_ptr<Terminal> makeTerminal() {
         return std::make_unique<Terminal>([this](std::string_view bytes) {
             if (!isMuted_) {
-                mailbox_.post(emu::Channel::Serial, {bytes.begin(), bytes.end()});
+                mailbox_.post(emu::channel::kSerial[0], {bytes.begin(), bytes.end()});
             }
         });
     }

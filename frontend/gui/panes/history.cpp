@@ -51,7 +51,7 @@ Lines listStack(emu::Debugger& debugger, unsigned /*columns*/) {
 }
 
 Lines listBranches(emu::Debugger& debugger, unsigned columns) {
-    const emu::BranchHistory& history = debugger.machine().executor().branches(debugger.machine().cpu());
+    const emu::BranchHistory& history = debugger.machine().cpu().branches();
     emu::Table table{.columns = {"from", "to", "(the latest first)"}};
     for (unsigned age = 0; age < history.size(); ++age) {
         const emu::BranchHistory::Branch& branch = history.at(age);
@@ -88,14 +88,14 @@ Lines listExceptions(emu::Debugger& debugger, unsigned columns) {
 
 Lines listHotRegions(emu::Debugger& debugger, unsigned /*columns*/) {
     constexpr unsigned kCount = 100, kBarCells = 12;
-    const std::vector<emu::Debugger::HotRegion> regions = debugger.hottestRegions(kCount);
+    const std::vector<emu::HotSpots::Spot> regions = debugger.hotSpots().hottest(kCount);
     Lines lines;
-    for (const emu::Debugger::HotRegion& region : regions) {
-        const unsigned cells = region.samples * kBarCells / std::max<u64>(regions.front().samples, 1);
+    for (const emu::HotSpots::Spot& region : regions) {
+        const unsigned cells = region.steps * kBarCells / std::max<u64>(regions.front().steps, 1);
         Line& line = lines.emplace_back()
                          .add(ink::kPlain, std::string(cells, ' '), paper::kSelected)
                          .padTo(kBarCells, 0);
-        line.add(ink::kNumber, fmt::format("{:>15} steps  ", countText(region.samples)));
+        line.add(ink::kNumber, fmt::format("{:>15} steps  ", countText(region.steps)));
         line.add(ink::kDim, addressText(region.address)).padTo(0, 2);
         line.add(ink::kName, debugger.symbols().nameOf(region.address));
         line.add(ink::kDim, region.isCompiled ? "" : " (interpreted)").address = region.address;
@@ -105,7 +105,7 @@ Lines listHotRegions(emu::Debugger& debugger, unsigned /*columns*/) {
 
 Lines listCrash(emu::Debugger& debugger, unsigned columns) {
     Lines lines;
-    if (debugger.isRunning() || debugger.lastStop().cause != emu::Debugger::Stop::Cause::Crashed) {
+    if (debugger.isRunning() || debugger.lastStop().cause != emu::RunStop::Cause::Crashed) {
         return lines;
     }
     for (const std::string& text : linesOf(debugger.lastStop().text)) {

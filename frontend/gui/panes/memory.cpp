@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "emu/debug/text.h"
-#include "emu/debug/value_text.h"
+#include "emu/processor/value_text.h"
 #include "frontend/gui/panes/list_pane.h"
 #include "frontend/gui/panes/value_entry.h"
 #include "frontend/gui/shell/text.h"
@@ -43,7 +43,8 @@ public:
 
     bool hasWrites() const override { return true; }
     bool goToLastWrite() override {
-        bench_.control([this](emu::Debugger& debugger) { debugger.goToLastWrite(space_, cursor_, 1); });
+        bench_.control(
+            [this](emu::Debugger& debugger) { debugger.reverse().goToLastWrite(space_, cursor_, 1); });
         return true;
     }
 

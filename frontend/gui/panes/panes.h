@@ -16,7 +16,7 @@ using PaneMaker = std::unique_ptr<Pane>(Workbench& bench);
 PaneMaker makeCodePane, makeInstructionPane, makeRegionPane, makeHostPane, makeScreenPane, makeConsolePane,
     makeBranchesPane, makeExceptionsPane, makeHotPane, makeCrashPane, makeSourcePane, makeMemoryPane,
     makePageWalkPane, makeTablesPane, makeDevicesPane, makeRegistersPane, makeStackPane, makeBreakpointsPane,
-    makeSymbolsPane;
+    makeSymbolsPane, makeExpectedPane;
 
 struct PaneKind {
     enum class Pace : u8 { AtStops, Live };  // A live pane also follows a running guest.
@@ -39,6 +39,7 @@ inline constexpr auto kPaneKinds = [] {
         {"ir", "IR", Middle, 'i', AtStops, makeInstructionPane},
         {"region", "Region", Middle, 'g', AtStops, makeRegionPane, "Left and Right choose the pass"},
         {"host", "Host code", Right, 'h', AtStops, makeHostPane},
+        {"expected", "Expected", LowerLeft, 'e', AtStops, makeExpectedPane},
         {"screen", "Screen", LowerLeft, 's', AtStops, makeScreenPane,
          "Ctrl+Alt+G grabs or frees mouse and keys"},
         {"console", "Console", LowerLeft, 't', AtStops, makeConsolePane, "Ctrl+Shift+V pastes"},

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "emu/debug/value_text.h"
+#include "emu/processor/value_text.h"
 #include "frontend/gui/panes/list_pane.h"
 #include "frontend/gui/panes/value_entry.h"
 #include "frontend/gui/shell/text.h"
@@ -28,7 +28,7 @@ public:
             return false;
         }
         const unsigned index = items_[*line->item].view.index;
-        bench_.control([index](emu::Debugger& debugger) { debugger.goToLastChange(index); });
+        bench_.control([index](emu::Debugger& debugger) { debugger.reverse().goToLastChange(index); });
         return true;
     }
 

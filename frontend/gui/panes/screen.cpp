@@ -63,7 +63,11 @@ public:
         const SDL_Keysym& symbol = event.key.keysym;
         if (event.type == SDL_KEYDOWN && Key::of(symbol) == kGrabKey) {
             if (event.key.repeat == 0) {
-                input_.isGrabbed() ? input_.release() : grab();
+                if (input_.isGrabbed()) {
+                    input_.release();
+                } else {
+                    grab();
+                }
             }
             return;
         }

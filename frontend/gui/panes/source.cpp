@@ -74,7 +74,7 @@ private:
             return place && place->file == file_ && place->line - 1 < lines.size() ? lines[place->line - 1]
                                                                                    : elsewhere;
         };
-        for (const auto& [id, breakpoint] : debugger.breakpoints()) {
+        for (const auto& [id, breakpoint] : debugger.breakpoints().all()) {
             Line& line = lineAt(breakpoint.address);
             line.dot = std::max(line.dot, dotAt(debugger, breakpoint.address));
         }

@@ -1,4 +1,4 @@
-// Decoded structures: a page walk, descriptor tables and devices.
+// Decoded structures: a page walk, descriptor tables, devices, and what a test expects.
 #include <utility>
 
 #include "emu/debug/views.h"
@@ -98,8 +98,23 @@ private:
     }
 };
 
+class ExpectedPane final : public ListPane {
+public:
+    using ListPane::ListPane;
+
+private:
+    Lines list(emu::Debugger& /*debugger*/) override {
+        Lines lines;
+        addTable(lines, bench_.setup().expectations(), listing_.columns());
+        return lines;
+    }
+};
+
 }  // namespace
 
+std::unique_ptr<Pane> makeExpectedPane(Workbench& bench) {
+    return bench.setup().expectations ? std::make_unique<ExpectedPane>(bench) : nullptr;
+}
 std::unique_ptr<Pane> makePageWalkPane(Workbench& bench) { return std::make_unique<PageWalkPane>(bench); }
 std::unique_ptr<Pane> makeTablesPane(Workbench& bench) { return std::make_unique<TablesPane>(bench); }
 std::unique_ptr<Pane> makeDevicesPane(Workbench& bench) { return std::make_unique<DevicesPane>(bench); }

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "emu/debug/value_text.h"
+#include "emu/processor/value_text.h"
 #include "frontend/gui/panes/list_pane.h"
 #include "frontend/gui/shell/text.h"
 
@@ -39,8 +39,8 @@ private:
     Lines list(emu::Debugger& debugger) override {
         const u64 address = bench_.cursor().address;
         const bool isCurrent = !debugger.isRunning() && address == debugger.machine().cpu().pc();
-        const std::vector<emu::IrLine> ops =
-            isCurrent ? debugger.currentIr() : emu::viewInstruction(debugger.machine(), address);
+        const std::vector<emu::IrLine> ops = isCurrent ? emu::viewCurrentInstruction(debugger.machine())
+                                                       : emu::viewInstruction(debugger.machine(), address);
         const std::vector<emu::GuestLine> code =
             emu::disassemble(debugger.machine(), debugger.symbols(), address, 1);
         if (ops.empty() || code.empty()) {

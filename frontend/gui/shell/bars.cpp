@@ -8,7 +8,7 @@ namespace glassbox::gui {
 
 namespace {
 
-using Cause = emu::Debugger::Stop::Cause;
+using Cause = emu::RunStop::Cause;
 
 constexpr std::array kMenuNames{"File", "Run", "Time", "Breakpoints", "Go", "View", "Panes", "Help"};
 
@@ -93,7 +93,8 @@ void drawToolbar(Workbench& bench) {
     if (bench.timeline().exists()) {
         drawButtons(bench, Command::Menu::Time);
         if (const std::optional<u64> step = bench.timeline().draw(bench.status().isRunning)) {
-            bench.attempt([&] { bench.control([&](emu::Debugger& debugger) { debugger.goTo(*step); }); });
+            bench.attempt(
+                [&] { bench.control([&](emu::Debugger& debugger) { debugger.reverse().goTo(*step); }); });
         }
     }
 }

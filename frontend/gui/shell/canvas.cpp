@@ -10,6 +10,7 @@
 
 #include "frontend/gui/shell/key.h"
 #include "frontend/gui/shell/theme.h"
+#include "ir/hash.h"
 
 namespace glassbox::gui {
 
@@ -20,7 +21,7 @@ std::size_t hashOf(const ImDrawData& data) {
     for (const ImDrawList* list : std::span(data.CmdLists, data.CmdListsCount)) {
         const std::string_view vertices(reinterpret_cast<const char*>(list->VtxBuffer.Data),
                                         list->VtxBuffer.size_in_bytes());
-        hash = hash * 31 + std::hash<std::string_view>{}(vertices);
+        hash = mixedWith(hash, std::hash<std::string_view>{}(vertices));
     }
     return hash;
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "frontend/commands/shell.h"
+
 namespace glassbox::gui {
 
 namespace {
@@ -16,7 +18,7 @@ void addRunCommands(Workbench& bench) {
     const auto isRunning = [&bench] { return bench.status().isRunning; };
     const auto canGo = [&bench] {
         const Workbench::Status& status = bench.status();
-        return !status.isRunning && (status.stop.cause != Debugger::Stop::Cause::Ended || status.isInPast);
+        return !status.isRunning && (status.stop.cause != emu::RunStop::Cause::Ended || status.isInPast);
     };
     const auto reset = [&bench] {
         bench.edit([](Debugger& debugger) { debugger.reset(); });
@@ -56,6 +58,26 @@ void askForExpression(Workbench& bench) {
                            const u64 value = bench.evaluate(text);
                            bench.inform(fmt::format("{} = {:#x} ({})", text, value, static_cast<i64>(value)));
                        });
+}
+
+void runMonitorCommand(Workbench& bench, const std::string& line) {
+    using Effect = frontend::Command::Effect;
+    const auto task = [&bench, line](Debugger& debugger) {
+        const std::string answer = frontend::textOf(bench.setup().shell.run(line, debugger));
+        if (!answer.empty()) {
+            bench.dialog().open({line, [answer](bool) { label(ink::kPlain, answer); }});
+        }
+    };
+    switch (frontend::Shell::effectOf(line)) {
+        case Effect::Looks: return bench.change(task);
+        case Effect::Runs: return bench.control(task);
+        case Effect::Alters: return bench.edit(task);
+    }
+}
+
+void askForMonitorCommand(Workbench& bench) {
+    bench.dialog().ask("Monitor command", "Any command of the monitor. The command help lists them.", "",
+                       [&bench](const std::string& line) { runMonitorCommand(bench, line); });
 }
 
 void drawKeys(Workbench& bench) {
@@ -108,6 +130,7 @@ void addCommands(Workbench& bench) {
              {Menu::Go, "Go to the next instruction to run", ctrl('.'),
               [&bench] { bench.show("code", bench.status().pc); }},
              {Menu::Go, "Evaluate…", ctrl('e'), [&bench] { askForExpression(bench); }},
+             {Menu::Go, "Monitor command…", ctrl('r'), [&bench] { askForMonitorCommand(bench); }},
              {Menu::View, "Maximise the pane, or restore it", ctrl('m'),
               [&bench] { bench.layout().toggleMaximised(); }},
              {Menu::View, "Restore the default layout", {}, [&bench] { bench.layout().reset(); }},

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontend/commands/shell.h"
 #include "frontend/gui/guest/screen_feed.h"
 #include "frontend/gui/shell/bars.h"
 #include "frontend/gui/shell/canvas.h"
@@ -39,7 +40,7 @@ public:
 
     void run() {
         settle();
-        while (!isClosed_) {
+        while (!isClosed_ && !bench_.setup().shell.wantsToQuit()) {
             desktop_.setTitle(titleText(bench_));
             canvas_.present(bench_.textureVersion());
             SDL_Event event;

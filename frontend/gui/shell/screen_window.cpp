@@ -62,7 +62,11 @@ private:
     }
 
     void setGrab(bool grabs) {
-        grabs ? input_.grab() : input_.release();
+        if (grabs) {
+            input_.grab();
+        } else {
+            input_.release();
+        }
         desktop_.setTitle(grabs ? title_ + " - " + kGrabKey.name() + " frees the mouse" : title_);
     }
 

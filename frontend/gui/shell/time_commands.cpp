@@ -15,7 +15,11 @@ void askForBookmark(Workbench& bench) {
                            bench.change([&](Debugger& debugger) {
                                auto& bookmarks = debugger.history()->landmarks().bookmarks;
                                const u64 step = debugger.machine().moment().steps;
-                               name.empty() ? void(bookmarks.erase(step)) : void(bookmarks[step] = name);
+                               if (name.empty()) {
+                                   bookmarks.erase(step);
+                               } else {
+                                   bookmarks[step] = name;
+                               }
                            });
                        });
 }
@@ -27,7 +31,7 @@ void goToBookmark(Debugger& debugger, bool isBackwards) {
     if (next == (isBackwards ? bookmarks.lower_bound(debugger.history()->firstStep()) : bookmarks.end())) {
         throw emu::InputError(fmt::format("there is no {} bookmark", isBackwards ? "earlier" : "later"));
     }
-    debugger.goTo(isBackwards ? std::prev(next)->first : next->first);
+    debugger.reverse().goTo(isBackwards ? std::prev(next)->first : next->first);
 }
 
 void askAndGo(Workbench& bench, std::string title, std::string hint,
@@ -41,12 +45,14 @@ void askForLastWrite(Workbench& bench) {
     askAndGo(bench, "Go to the last write",
              "A register, or an address and perhaps a comma and a length. In Registers and Memory, this key "
              "takes what is selected.",
-             [](Debugger& debugger, const std::string& text) { debugger.goToLastWrite(text); });
+             [](Debugger& debugger, const std::string& text) { debugger.reverse().goToLastWrite(text); });
 }
 
 void askForStep(Workbench& bench) {
     askAndGo(bench, "Go to a step", "Its number, counted from power-on.",
-             [](Debugger& debugger, const std::string& text) { debugger.goTo(debugger.evaluate(text)); });
+             [](Debugger& debugger, const std::string& text) {
+                 debugger.reverse().goTo(debugger.evaluate(text));
+             });
 }
 
 void askForSnapshot(Workbench& bench) {
@@ -72,6 +78,9 @@ void addTimeCommands(Workbench& bench) {
     const auto control = [&bench](const Runner::Task& task) {
         return [&bench, task] { bench.control(task); };
     };
+    const auto goBack = [&control](void (emu::ReverseSearch::*command)()) {
+        return control([command](Debugger& debugger) { (debugger.reverse().*command)(); });
+    };
     const auto lastWrite = [&bench] {
         if (!bench.pane(bench.layout().focus()).goToLastWrite()) {
             askForLastWrite(bench);
@@ -79,15 +88,19 @@ void addTimeCommands(Workbench& bench) {
     };
     const auto isPaused = [&bench] { return !bench.status().isRunning; };
     for (const Command& command : std::initializer_list<Command>{
-             {Menu::Time, "Run back", ctrl(SDLK_F5), control(&Debugger::runBack), isPaused, "◀ Back"},
-             {Menu::Time, "Back one IR op", ctrl(SDLK_F7), control(&Debugger::stepOpBack), isPaused, "⇡ Op"},
-             {Menu::Time, "Back one instruction", ctrl(SDLK_F11), control(&Debugger::stepInstructionBack),
-              isPaused, "↑ Step"},
-             {Menu::Time, "Back over", ctrl(SDLK_F10), control(&Debugger::stepOverBack), isPaused, "↶ Over"},
+             {Menu::Time, "Run back", ctrl(SDLK_F5), goBack(&emu::ReverseSearch::runBack), isPaused,
+              "◀ Back"},
+             {Menu::Time, "Back one IR op", ctrl(SDLK_F7), goBack(&emu::ReverseSearch::stepOpBack), isPaused,
+              "⇡ Op"},
+             {Menu::Time, "Back one instruction", ctrl(SDLK_F11),
+              goBack(&emu::ReverseSearch::stepInstructionBack), isPaused, "↑ Step"},
+             {Menu::Time, "Back over", ctrl(SDLK_F10), goBack(&emu::ReverseSearch::stepOverBack), isPaused,
+              "↶ Over"},
              {Menu::Time, "Go to the last write…", {SDLK_F8}, lastWrite, isPaused, "Last write"},
              {Menu::Time, "Go to a step…", ctrl('j'), [&bench] { askForStep(bench); }, isPaused},
              {Menu::Time, "Go to the present", ctrl(SDLK_END),
-              control([](Debugger& debugger) { debugger.goTo(emu::Machine::kNoStepLimit); }), isPaused},
+              control([](Debugger& debugger) { debugger.reverse().goTo(emu::Machine::kNoStepLimit); }),
+              isPaused},
              {Menu::Time, "Bookmark this step…", ctrl(SDLK_F2), [&bench] { askForBookmark(bench); },
               isPaused},
              {Menu::Time,

@@ -30,7 +30,7 @@ bool holds(const emu::RegionView& region, u64 address) {
 
 Line::Dot dotAt(const emu::Debugger& debugger, u64 address) {
     Line::Dot dot = Line::Dot::None;
-    for (const auto& [id, breakpoint] : debugger.breakpoints()) {
+    for (const auto& [id, breakpoint] : debugger.breakpoints().all()) {
         if (isAt(breakpoint, address)) {
             dot = std::max(dot, breakpoint.isEnabled ? Line::Dot::Enabled : Line::Dot::Disabled);
         }
@@ -131,7 +131,7 @@ void Workbench::readStatus(emu::Debugger& debugger) {
     }
     status_.stepsPerSecond.reset();
     setCursor({status_.pc});
-    if (status_.stop.cause == emu::Debugger::Stop::Cause::Crashed) {
+    if (status_.stop.cause == emu::RunStop::Cause::Crashed) {
         layout_.setFocus("crash");
     }
     setup_.flushOutput();
@@ -145,13 +145,13 @@ u64 Workbench::evaluate(const std::string& expression) {
 
 void Workbench::toggleBreakpoint(u64 address) {
     change([&](emu::Debugger& debugger) {
-        const auto& all = debugger.breakpoints();
+        const auto& all = debugger.breakpoints().all();
         const auto found =
             std::ranges::find_if(all, [&](const auto& entry) { return isAt(entry.second, address); });
         if (found != all.end()) {
-            debugger.remove(found->first);
+            debugger.breakpoints().remove(found->first);
         } else {
-            debugger.add({.address = address});
+            debugger.breakpoints().add({.address = address});
         }
     });
 }

@@ -27,7 +27,7 @@ class Workbench {
 public:
     struct Status {
         bool isRunning = false;
-        emu::Debugger::Stop stop;
+        emu::RunStop stop;
         u64 pc = 0;
         std::string place, mode;
         u64 steps = 0;

@@ -235,9 +235,10 @@ private:
     bool isUnpredictable(u32 word, const arm::ArmCpu& cpu) const {
         const auto code = Case{set, {word}}.paddedBytes();
         scratch_.reset(cpu.layout());
-        emu::Lifter lifter{scratch_, cpu.mode()};
+        emu::Lifter lifter{scratch_, cpu.codeKey()};
         lifter.beginBlock();
-        lifter.startInstruction(code, 0);
+        lifter.startRun(cpu.codeKey(), cpu.codePointerTo(0));
+        lifter.startInstruction(code, static_cast<i32>(cpu.codePointerTo(0)));
         Translator t{lifter, cpu.model(), cpu.systemRegisters()};
         translate(t);
         return t.isUnpredictable();

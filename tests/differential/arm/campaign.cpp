@@ -238,7 +238,11 @@ void fuzzArm(const Settings& settings, Ledger& ledger) {
     }
     fuzz::Campaigns campaigns{settings, ledger};
     do {
-        settings.only.empty() ? campaigns.runRound() : campaigns.exerciseOnly(settings.only);
+        if (settings.only.empty()) {
+            campaigns.runRound();
+        } else {
+            campaigns.exerciseOnly(settings.only);
+        }
     } while (ledger.wantsMore());
 }
 

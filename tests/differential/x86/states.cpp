@@ -159,8 +159,11 @@ void StateMaker::tame(const Sample& sample, Snapshot& state) {
     } else if (sample.isOneOf({"ret"})) {
         place(state, stackTop, target);
     } else if (sample.isOneOf({"call", "jmp"}) && sample.operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-        memory != nullptr ? place(state, offset(), target)
-                          : void(state.gpr[gprNumber(sample.operands[0].reg.value).value()] = target);
+        if (memory != nullptr) {
+            place(state, offset(), target);
+        } else {
+            state.gpr[gprNumber(sample.operands[0].reg.value).value()] = target;
+        }
     } else if (sample.isOneOf({"ldmxcsr"})) {
         place(state, offset(), random_.below(0x11000));
     } else if (sample.isOneOf({"enter", "leave"})) {

@@ -156,8 +156,11 @@ void oneLane(Translator& t, Fields<kOneLane> f) {
     const Vectors loaded = transfer.isLoad() ? loadMembers(transfer, type, members) : Vectors{};
     for (unsigned index = 0; index < members; ++index) {
         const Element place{transfer.first() + index * spacing, f["indexAlign"] >> (size + 1)};
-        transfer.isLoad() ? writeElement(t, place, loaded[index])
-                          : transfer.store(readElement(t, type, place));
+        if (transfer.isLoad()) {
+            writeElement(t, place, loaded[index]);
+        } else {
+            transfer.store(readElement(t, type, place));
+        }
     }
     transfer.writeBack();
 }

@@ -20,7 +20,13 @@ void onPairs(Instruction& s, LaneFunction function) {
 }
 
 // VORR, which is VMOV if its operands are the same.
-void move(Instruction& s) { s.vn() == s.vm() ? s.write(s.m()) : binary(s, Op::Or); }
+void move(Instruction& s) {
+    if (s.vn() == s.vm()) {
+        s.write(s.m());
+    } else {
+        binary(s, Op::Or);
+    }
+}
 
 // VBSL, VBIT and VBIF.
 void bitSelect(Instruction& s, Fields<kBitwise> f) {

@@ -63,7 +63,11 @@ void replaceHalf(Instruction& s, unsigned top, Value half) {
 
 // VINS and VMOVX.
 void moveHalf(Instruction& s, Fields<kMoveHalf> f) {
-    f.isSet("inserts") ? replaceHalf(s, 1, halfOf(s, s.vm(), 0)) : s.write(halfOf(s, s.vm(), 1));
+    if (f.isSet("inserts")) {
+        replaceHalf(s, 1, halfOf(s, s.vm(), 0));
+    } else {
+        s.write(halfOf(s, s.vm(), 1));
+    }
 }
 
 // VCVTB and VCVTT.

@@ -109,7 +109,11 @@ void move(Translator& t, Fields<kMove> f) {
         return writeSystemRegister(t, *subject, t.zext(I64, t.r(f["rt"])));
     }
     const Value value = readSystemRegister(t, *subject);
-    f["rt"] == kPc ? writeNzcv(t, value) : t.setR(f["rt"], t.trunc(I32, value));
+    if (f["rt"] == kPc) {
+        writeNzcv(t, value);
+    } else {
+        t.setR(f["rt"], t.trunc(I32, value));
+    }
 }
 
 void movePair(Translator& t, Fields<kMovePair> f) {

@@ -27,13 +27,20 @@ template <const Encoding& kFormat>
 void supervisorCall(Translator& t, Fields<kFormat> f, unsigned semihostingNumber) {
     const u32 esr =
         syndrome(ExceptionClass::SupervisorCall32, f["imm"] & 0xffff) & ~(t.isThumb() ? kWideInstruction : 0);
-    f["imm"] == semihostingNumber ? callAndLeave(t, helper::kCallSemihosting, esr) : t.flow().trap(esr);
+    if (f["imm"] == semihostingNumber) {
+        callAndLeave(t, helper::kCallSemihosting, esr);
+    } else {
+        t.flow().trap(esr);
+    }
 }
 
 void halt(Translator& t, bool isSemihosting) {
     t.ignoreCondition();
-    isSemihosting ? callAndLeave(t, helper::kCallSemihosting, syndrome(ExceptionClass::Unknown))
-                  : t.undefined();
+    if (isSemihosting) {
+        callAndLeave(t, helper::kCallSemihosting, syndrome(ExceptionClass::Unknown));
+    } else {
+        t.undefined();
+    }
 }
 
 void breakpoint(Translator& t, unsigned comment) {
@@ -43,7 +50,11 @@ void breakpoint(Translator& t, unsigned comment) {
 
 void hypervisorCall(Translator& t) {
     if (t.predictable(!t.inItBlock())) {
-        t.mode().el == 0 ? t.undefined() : callAndLeave(t, helper::kCallHypervisor);
+        if (t.mode().el == 0) {
+            t.undefined();
+        } else {
+            callAndLeave(t, helper::kCallHypervisor);
+        }
     }
 }
 

@@ -141,13 +141,21 @@ std::optional<ir::SlotId> findBanked(const Translator& t, unsigned sysm, bool is
 template <const Encoding& kFormat>
 void moveFromBank(Translator& t, Fields<kFormat> f) {
     const std::optional<ir::SlotId> source = findBanked(t, f["high"] << 4 | f["low"], f.isSet("spsr"));
-    source&& f["rd"] != kPc ? t.setR(f["rd"], t.trunc(I32, t.get(*source))) : t.unpredictable();
+    if (source && f["rd"] != kPc) {
+        t.setR(f["rd"], t.trunc(I32, t.get(*source)));
+    } else {
+        t.unpredictable();
+    }
 }
 
 template <const Encoding& kFormat>
 void moveToBank(Translator& t, Fields<kFormat> f) {
     const std::optional<ir::SlotId> target = findBanked(t, f["high"] << 4 | f["low"], f.isSet("spsr"));
-    target&& f["rn"] != kPc ? t.put(*target, t.zext(I64, t.r(f["rn"]))) : t.unpredictable();
+    if (target && f["rn"] != kPc) {
+        t.put(*target, t.zext(I64, t.r(f["rn"])));
+    } else {
+        t.unpredictable();
+    }
 }
 
 // In User mode it does nothing.

@@ -10,7 +10,7 @@ Tables exceptionTables();    // Those that raise an exception or return from one
 Tables hintTables();         // With the barriers.
 Tables coprocessorTables();  // CP14 and CP15
 
-inline ProcessorMode processorMode(const Translator& t) { return kBanks[t.mode().bank()].mode; }
+inline ProcessorMode processorMode(const Translator& t) { return kBanks[t.mode().bank].mode; }
 
 // The slot that a mode's register is in now.
 inline ir::SlotId bankedSlot(const Translator& t, ProcessorMode mode, unsigned number) {

@@ -18,7 +18,11 @@ template <const Encoding& kFormat, u32 kFlipped>
 consteval Row twin(std::string_view name, std::string_view conditions) {
     const auto translate = [](Translator& t, u32 word) {
         const Row* single = t.model().hasHalves ? decode(word ^ kFlipped) : nullptr;
-        single == nullptr ? t.undefined() : single->translate(t, (word ^ kFlipped) | kAsHalves);
+        if (single == nullptr) {
+            t.undefined();
+        } else {
+            single->translate(t, (word ^ kFlipped) | kAsHalves);
+        }
     };
     return {name, kFormat.where(conditions), translate};
 }

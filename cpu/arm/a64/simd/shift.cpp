@@ -54,7 +54,11 @@ Type floats(const Simd& s) { return ir::floatType(s.lane().bits(), s.type().lane
 bool lacksFloats(const Simd& s) { return s.lane().bits() == 16 && !s.t.model().hasHalves; }
 
 void fromFixed(Simd& s, Fields<kShift> f) {
-    lacksFloats(s) ? s.t.undefined() : s.write(fixedToFloat(s, floats(s), s.n(), rightCount(s, f)));
+    if (lacksFloats(s)) {
+        s.t.undefined();
+    } else {
+        s.write(fixedToFloat(s, floats(s), s.n(), rightCount(s, f)));
+    }
 }
 
 void toFixed(Simd& s, Fields<kShift> f) {

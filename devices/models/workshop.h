@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+
+#include "devices/models/device_config.h"
+#include "devices/pci/pci_function.h"
+#include "emu/base/clock.h"
+#include "emu/base/random_stream.h"
+#include "emu/io/char_sink.h"
+#include "emu/io/disk.h"
+#include "emu/io/folder.h"
+
+namespace glassbox::devices {
+
+namespace virtio {
+class Function;
+}
+
+// What a model's factory works with. The factory makes the parts of one device, and plugs one of them in.
+class Workshop {
+public:
+    // What the machine lends to every device.
+    struct Supplies {
+        emu::Bus& bus;
+        emu::Clock& clock;
+        emu::InputQueue& inputs;
+        emu::RandomStream* random;       // Null on a board of revision 2.
+        std::function<void()> endSlice;  // Gives the host its turn after this instruction.
+        u32 revision;                    // Of the board.
+    };
+
+    virtual ~Workshop() = default;
+
+    virtual const Supplies& supplies() const = 0;
+    virtual const DeviceConfig& config() const = 0;
+    // What the property of that type names. These throw InputError.
+    virtual std::shared_ptr<emu::Disk> openDisk() = 0;
+    virtual std::unique_ptr<emu::Folder> openFolder() = 0;
+    virtual std::optional<emu::NetworkLink> link() const = 0;
+    // Of the machine's virtio console. Null if it leads nowhere.
+    virtual emu::CharSink* consoleOutput() = 0;
+
+    // The machine owns the part, resets it and saves it. Its name is the device's with the suffix.
+    template <typename Part, typename... Arguments>
+    Part& make(std::string_view suffix, Arguments&&... arguments) {
+        return static_cast<Part&>(
+            adopt(suffix, std::make_unique<Part>(std::forward<Arguments>(arguments)...)));
+    }
+    // These throw InputError if the place is not to be had. A virtio function gets its transports here.
+    virtual void plug(PciFunction& function) = 0;
+    virtual void plug(virtio::Function& function) = 0;
+
+private:
+    virtual emu::Device& adopt(std::string_view suffix, std::unique_ptr<emu::Device> part) = 0;
+};
+
+}  // namespace glassbox::devices

@@ -1,0 +1,125 @@
+#include "emu/code/compile_queue.h"
+
+#include <utility>
+
+namespace glassbox::emu {
+
+namespace {
+
+// A region that warms up so often while it waits is a hot loop, and interpreting it gets nowhere.
+constexpr unsigned kRemindersUntilWaiting = 64;
+// A compiled block's counts are scaled down to about this, so that a later profile can outweigh them.
+constexpr u32 kOldProfileWeight = 16;
+
+void ageProfile(BasicBlock& block) {
+    const u32 divisor = (block.timesJumped + block.timesWentOn) / kOldProfileWeight + 1;
+    block.timesJumped = (block.timesJumped + divisor - 1) / divisor;
+    block.timesWentOn = (block.timesWentOn + divisor - 1) / divisor;
+}
+
+// Keeps the job's own blocks from starting regions of their own meanwhile.
+void claimBlocks(CompileJob& job) {
+    for (const RegionPlan::Run& run : job.plan.runs) {
+        if (run.page != 0 || run.call != 0) {
+            continue;
+        }
+        BasicBlock* block = job.page.blockAt(run.range.begin);
+        block->heat = 0;
+        if (block->job == nullptr) {
+            block->job = &job;
+            job.blocks.push_back(block);
+        }
+    }
+}
+
+}  // namespace
+
+CompileQueue::CompileQueue(ir::Jit& jit, CodeCache& cache, const EngineOptions& options,
+                           ExecutionStats& stats, DebugHooks& hooks)
+    : cache_(cache),
+      stats_(stats),
+      hooks_(hooks),
+      compiler_(std::make_unique<Compiler>(jit, options.passes, options.verifyIr)) {
+    if (!options.compilesAtOnce() && CompileThread::isWorthwhile()) {
+        thread_ = std::make_unique<CompileThread>(*compiler_);
+    }
+}
+
+void CompileQueue::submit(const Cpu& cpu, CodePage& page, RegionPlan plan, Tier tier) {
+    Jobs jobs;
+    CompileJob& job = jobs.emplace_back(cpu, page, std::move(plan), tier);
+    job.place = jobs.begin();
+    ++jobsAway_;
+    claimBlocks(job);
+    if (!thread_) {
+        compiler_->perform(job);
+        install(std::move(jobs));
+        return;
+    }
+    thread_->submit(std::move(jobs));
+    if (tier != Tier::Warm) {
+        thread_->hurry(job);
+    }
+}
+
+void CompileQueue::remind(CompileJob& job) {
+    if (++job.reminders < kRemindersUntilWaiting) {
+        thread_->hurry(job);
+    } else {
+        thread_->await(job);
+        collect();
+    }
+}
+
+void CompileQueue::account(const CompileJob& job) {
+    if (job.failure) {
+        std::rethrow_exception(job.failure);
+    }
+    cache_.noteJitUse(job.bytesHeld, job.ranOutOfRoom);
+    stats_.compileNanoseconds += job.duration.count();
+    if (!job.compiled) {
+        return;
+    }
+    ++stats_.regionsCompiled;
+    stats_.instructionsCompiled += job.instructions;
+    for (const std::span<const u8> part : job.compiled->parts) {
+        stats_.hostCodeBytes += part.size();
+        if (!part.empty()) {
+            hooks_.noteCompiled(job.address, part);
+        }
+    }
+}
+
+void CompileQueue::install(Jobs jobs) {
+    const ir::Meter::Span span{stats_.meter, ir::Activity::Compiling};
+    for (CompileJob& job : jobs) {
+        --jobsAway_;
+        for (BasicBlock* block : job.blocks) {
+            block->job = nullptr;
+            block->heat = 0;
+            ageProfile(*block);
+        }
+        account(job);
+        if (job.compiled && job.isUpToDate()) {
+            cache_.add(
+                job.page,
+                {.plan = std::move(job.plan), .entries = std::move(job.compiled->entries), .tier = job.tier});
+        }
+    }
+}
+
+u32 CompileQueue::compileOneStep(const Cpu& cpu, CodePage& page, u16 offset, Tier tier) {
+    CompileJob job{cpu, page, {{RegionPlan::Run{CodeRange{offset, static_cast<u16>(offset + 1)}}}}, tier};
+    compiler_->perform(job);
+    account(job);
+    return job.compiled ? job.compiled->start : 0;
+}
+
+void CompileQueue::clear() {
+    if (thread_) {
+        thread_->dropAll();
+    }
+    jobsAway_ = 0;
+}
+
+}  // namespace glassbox::emu

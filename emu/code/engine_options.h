@@ -1,0 +1,25 @@
+#pragma once
+
+#include "emu/code/tiers.h"
+#include "ir/passes/pass_set.h"
+
+namespace glassbox::emu {
+
+enum class Engine : u8 { Interpreter, Jit };
+
+struct EngineOptions {
+    // For conformance runs and tests: every step is compiled before it runs, single steps included.
+    bool compilesAtOnce() const { return compileAfter == 0; }
+
+    Engine engine = Engine::Jit;
+    u32 compileAfter = 30;  // Runs of a block in the interpreter.
+    Tier firstTier = Tier::Warm;
+    ir::PassSet passes;
+    bool verifyIr = false;  // Checks each region after lifting and after each pass; throws std::logic_error.
+    std::size_t codeCacheBytes = 448 << 20;  // Host code and kept IR together. A full cache starts afresh.
+};
+
+// Whether this host can run the JIT, which needs x86-64-v3.
+bool hostSupportsJit();
+
+}  // namespace glassbox::emu

@@ -1,0 +1,90 @@
+#include "emu/memory/write_watch.h"
+
+#include <cstring>
+
+namespace glassbox::emu {
+
+using ir::kPageOffsetMask;
+
+WriteWatch::WriteWatch(Ram& ram, PageTableWatch& pageTables, CodeWatch& code)
+    : ram_(ram), pageTables_(pageTables), code_(code) {
+    ram_.setWatcher(this);
+}
+
+WriteWatch::~WriteWatch() { ram_.setWatcher(nullptr); }
+
+bool WriteWatch::isReliedOn(u64 ramOffset, unsigned bytes) const {
+    const PageFrame frame = frameAt(ramOffset);
+    const unsigned begin = ramOffset & kPageOffsetMask;
+    return pageTables_.isDisturbedBy(frame, begin, begin + bytes) ||
+           code_.isDisturbedBy(frame, begin, begin + bytes);
+}
+
+CacheEffect WriteWatch::effectOfStoring(u64 ramOffset, std::span<const u8> bytes) const {
+    const bool disturbs = isReliedOn(ramOffset, bytes.size()) &&
+                          std::memcmp(ram_.unwatched() + ramOffset, bytes.data(), bytes.size()) != 0;
+    return disturbs ? CacheEffect::Disturbed : CacheEffect::None;
+}
+
+CacheEffect WriteWatch::store(u64 ramOffset, std::span<const u8> bytes) {
+    u8* host = ram_.unwatched() + ramOffset;
+    CacheEffect effect = CacheEffect::None;
+    if (watches(frameAt(ramOffset))) {
+        if (isReliedOn(ramOffset, bytes.size())) {
+            if (std::memcmp(host, bytes.data(), bytes.size()) == 0) {
+                return CacheEffect::None;
+            }
+            effect = CacheEffect::Disturbed;
+        }
+        ram_.noteWrite(frameAt(ramOffset));
+        beforeWrite(ramOffset, bytes.size());
+    }
+    std::memcpy(host, bytes.data(), bytes.size());
+    return effect;
+}
+
+bool WriteWatch::storeBesideCode(u64 ramOffset, std::span<const u8> bytes) {
+    const PageFrame frame = frameAt(ramOffset);
+    const unsigned begin = ramOffset & kPageOffsetMask;
+    if (pageTables_.watches(frame) || ram_.awaitsFirstWrite(frame) ||
+        !code_.noteHarmlessWrite(frame, begin, begin + bytes.size())) {
+        return false;
+    }
+    std::memcpy(ram_.unwatched() + ramOffset, bytes.data(), bytes.size());
+    return true;
+}
+
+// Those bits outdate no mapping, but the bytes may be code as well.
+CacheEffect WriteWatch::setDescriptorBits(const PageWalk& walk) {
+    CacheEffect effect = CacheEffect::None;
+    for (const PageWalk::Descriptor& descriptor : walk.descriptors()) {
+        u8* host = ram_.unwatched() + descriptor.ramOffset;
+        for (unsigned byte = 0; byte < descriptor.bytes && descriptor.bitsToSet >> byte * 8 != 0; ++byte) {
+            const auto missing = static_cast<u8>(descriptor.bitsToSet >> byte * 8 & ~host[byte]);
+            if (missing == 0) {
+                continue;
+            }
+            const PageFrame frame = frameAt(descriptor.ramOffset);
+            const unsigned offset = (descriptor.ramOffset & kPageOffsetMask) + byte;
+            if (code_.isDisturbedBy(frame, offset, offset + 1)) {
+                code_.noteWrite(frame, offset, offset + 1);
+                effect = CacheEffect::Disturbed;
+            }
+            ram_.noteWrite(frame);
+            host[byte] |= missing;
+        }
+    }
+    return effect;
+}
+
+void WriteWatch::beforeWrite(u64 offset, u64 bytes) {
+    for (const u64 end = offset + bytes; offset < end;) {
+        const unsigned begin = offset & kPageOffsetMask;
+        const unsigned count = std::min(end - offset, ir::kPageSize - begin);
+        pageTables_.noteWrite(frameAt(offset), begin, begin + count);
+        code_.noteWrite(frameAt(offset), begin, begin + count);
+        offset += count;
+    }
+}
+
+}  // namespace glassbox::emu

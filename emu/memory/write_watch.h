@@ -1,0 +1,41 @@
+#pragma once
+
+#include "emu/memory/page_table_watch.h"
+
+namespace glassbox::emu {
+
+// Sees that no write to RAM, from a CPU or a device, leaves anything stale behind. Three parties may want to
+// know of one: the cached mappings, the translated code, and the RAM's own tracking of first writes. A frame
+// that any of them watches gets no TLB entry for writing, so every store to it comes here.
+class WriteWatch final : private RamWatcher {
+public:
+    WriteWatch(Ram& ram, PageTableWatch& pageTables, CodeWatch& code);
+    WriteWatch(const WriteWatch&) = delete;
+    WriteWatch& operator=(const WriteWatch&) = delete;
+    ~WriteWatch() override;
+
+    bool watches(PageFrame frame) const {
+        return pageTables_.watches(frame) || code_.watches(frame) || ram_.awaitsFirstWrite(frame);
+    }
+
+    // In these, the bytes lie within one frame.
+
+    // What store() would do.
+    CacheEffect effectOfStoring(u64 ramOffset, std::span<const u8> bytes) const;
+    CacheEffect store(u64 ramOffset, std::span<const u8> bytes);
+    // Stores only if the frame is watched for its code alone, and none of that is affected.
+    bool storeBesideCode(u64 ramOffset, std::span<const u8> bytes);
+
+    // Sets the accessed and dirty bits that a walk has asked for.
+    CacheEffect setDescriptorBits(const PageWalk& walk);
+
+private:
+    bool isReliedOn(u64 ramOffset, unsigned bytes) const;
+    void beforeWrite(u64 offset, u64 bytes) override;
+
+    Ram& ram_;
+    PageTableWatch& pageTables_;
+    CodeWatch& code_;
+};
+
+}  // namespace glassbox::emu

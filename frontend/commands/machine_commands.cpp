@@ -1,0 +1,100 @@
+// Commands that control the machine, or show the state of its CPUs and devices.
+
+#include <fmt/core.h>
+
+#include "emu/base/input_error.h"
+#include "emu/debug/text.h"
+#include "emu/debug/views.h"
+#include "frontend/commands/handlers.h"
+
+namespace glassbox::frontend {
+
+Reply resume(const Request& r) {
+    if (r.machine.fate() && !r.debugger.isInPast()) {
+        throw emu::InputError("the machine has ended; it needs a system_reset");
+    }
+    if (!r.debugger.isRunning()) {
+        r.debugger.run();
+    }
+    return {};
+}
+
+Reply reset(const Request& r) {
+    const bool wasRunning = r.debugger.isRunning();
+    r.debugger.reset();
+    if (wasRunning) {
+        r.debugger.run();
+    }
+    return {};
+}
+
+Reply chooseCpu(const Request& r) {
+    if (r.number() >= r.machine.cpus().size()) {
+        throw emu::InputError("there is no such CPU");
+    }
+    r.debugger.focusOn(r.number());
+    return {};
+}
+
+Reply showStatus(const Request& r) {
+    const bool isShutDown = r.machine.fate().has_value();
+    return {Record{
+        isShutDown ? "VM status: {status} (shutdown)\n" : "VM status: {status}\n",
+        {{"status", std::string{r.debugger.isRunning() ? "running" : "paused"}}, {"shutdown", isShutDown}}}};
+}
+
+Reply showCpus(const Request& r) {
+    Reply reply;
+    for (const std::unique_ptr<emu::Cpu>& cpu : r.machine.cpus()) {
+        const bool isChosen = cpu.get() == &r.machine.cpu();
+        const std::string mark = isChosen ? "*" : " ";
+        reply.emplace_back(Record{mark + " CPU #{cpu}: pc={pc:#x}" + (cpu->isIdle() ? " (halted)\n" : "\n"),
+                                  {{"cpu", u64{cpu->index()}},
+                                   {"pc", cpu->pc()},
+                                   {"chosen", isChosen},
+                                   {"halted", cpu->isIdle()}}});
+    }
+    return reply;
+}
+
+Reply showDescriptorTables(const Request& r) {
+    Reply reply;
+    for (const emu::Table& table : r.debugger.inspector().descriptorTables()) {
+        if (emu::lowerCase(table.title).starts_with(emu::lowerCase(r.argument))) {
+            reply.emplace_back(table);
+        }
+    }
+    return reply.empty() ? Reply{sentence("The CPU has no such table.")} : reply;
+}
+
+Reply showCallStack(const Request& r) {
+    emu::Table table{"Call stack"};
+    for (const emu::StackFrame& frame : emu::callStack(r.machine, r.debugger.symbols())) {
+        table.rows.push_back({fmt::format("{:#x}", frame.pc), r.debugger.symbols().nameOf(frame.pc),
+                              frame.isGuess ? "(a guess)" : ""});
+    }
+    return {table};
+}
+
+Reply showExceptions(const Request& r) {
+    const emu::ExceptionHistory& history = r.machine.cpu().exceptions();
+    emu::Table table{"The last exceptions"};
+    for (unsigned age = history.size(); age-- > 0;) {
+        table.rows.push_back({fmt::format("step {}", history.at(age).step),
+                              emu::exceptionText(r.machine, r.debugger.symbols(), history.at(age))});
+    }
+    return {table};
+}
+
+Reply showDevice(const Request& r) {
+    std::string names;
+    for (const emu::Machine::NamedDevice& each : r.machine.devices()) {
+        if (each.name == r.argument) {
+            return {emu::deviceTable(each.name, *each.device)};
+        }
+        names += " " + each.name;
+    }
+    return {sentence("The devices are:" + names)};
+}
+
+}  // namespace glassbox::frontend

@@ -1,0 +1,129 @@
+#include "frontend/options/device_flags.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "emu/host/file.h"
+#include "frontend/base/flags.h"
+
+namespace glassbox::frontend {
+
+using emu::InputError, emu::quote;
+using Socket = devices::DeviceModel::Socket;
+
+void DeviceList::addDevice(std::string_view properties) {
+    const PropertyList list{properties, "driver"};
+    const DeviceName name = findDeviceName(list.text("driver").value_or(""));
+    std::string keys = "driver";
+    for (const devices::DeviceProperty& property : name.properties()) {
+        keys += fmt::format(" {}", property.name);
+    }
+    list.allowOnly(keys);
+    const auto isOfSameModel = [&](const DeviceRequest& other) { return other.name.model == name.model; };
+    if (name.model->isSingle && std::ranges::any_of(devices_, isOfSameModel)) {
+        throw InputError("there can be only one");
+    }
+    devices_.push_back({std::string(properties), name, list});
+}
+
+void DeviceList::addBuiltIn(std::string_view properties) {
+    addDevice(properties);
+    std::rotate(devices_.begin() + builtInCount_++, devices_.end() - 1, devices_.end());
+}
+
+void DeviceList::setGlobal(std::string_view assignment) {
+    const Property property = parseProperties(assignment, "").front();
+    if (property.text() != assignment) {
+        throw InputError("expected DEVICE.PROPERTY=VALUE");
+    }
+    if (property.key == "virtio-mmio.force-legacy") {
+        backends_.setLegacyMmio(property.isOn());
+    } else if (property.text() != "kvm-pit.lost_tick_policy=discard") {  // True of our timer anyway.
+        property.refuse();
+    }
+}
+
+void DeviceList::configureSemihosting(std::string_view properties) {
+    hasSemihosting_ = true;
+    for (const Property& property : parseProperties(properties, "enable")) {
+        if (property.key == "enable") {
+            hasSemihosting_ = property.isOn();
+        } else if (property.key == "userspace") {
+            servesUserSpace_ = property.isOn();
+        } else if (property.key == "chardev") {
+            semihostingChardev_ = property.value;
+        } else if (property.key == "arg") {
+            semihostingArguments_.push_back(property.value);
+        } else if (property.text() != "target=native" && property.text() != "target=auto") {
+            property.refuse();
+        }
+    }
+}
+
+void DeviceList::finish(RunOptions& options, DriveList& drives) const {
+    devices::BoardConfig& config = options.config;
+    for (const DeviceRequest& device : devices_) {
+        if (!device.name.suits(*options.board)) {
+            throw InputError(fmt::format("the {} machine does not take -device {}", options.board->name,
+                                         device.name.name));
+        }
+        try {
+            wire(device, options, drives);
+        } catch (const InputError& cause) {
+            throw InputError(fmt::format("-device {}: {}", quote(device.text), cause.what()));
+        }
+    }
+    if (config.virtioSerial && !config.has(devices::kVirtioSerial)) {
+        throw InputError("-device virtconsole needs -device virtio-serial-device or virtio-serial-pci");
+    }
+    drives.finish(*options.board, config, options.usesSnapshots);
+    finishSemihosting(options);
+}
+
+void DeviceList::wire(const DeviceRequest& device, RunOptions& options, DriveList& drives) const {
+    const devices::DeviceModel& model = *device.name.model;
+    if (model.socket == Socket::Ide) {
+        return Backends::plugIde(device, drives);
+    }
+    const devices::DeviceConfig config = backends_.configure(device, drives, options.config);
+    if (config.is(devices::kVirtioConsolePort)) {
+        wireConsolePort(device.properties.text("chardev"), options);
+    } else if (config.is(devices::kIsaDebugConsole)) {
+        options.config.debugConsolePort = config.get<u32>("iobase");
+        if (std::exchange(options.debugConsole,
+                          chardevs_.findStream(device.properties.required("chardev")))) {
+            throw InputError("with -debugcon, there can be only one");
+        }
+    } else {
+        options.config.devices.push_back(config);
+    }
+}
+
+void DeviceList::wireConsolePort(const std::optional<std::string>& id, RunOptions& options) const {
+    if (id && id == semihostingChardev_ && !chardevs_.find(*id).hasEscapes) {
+        throw InputError(fmt::format("the chardev {} has two users", quote(*id)));
+    }
+    const Chardev target = id ? chardevs_.find(*id) : Chardev{};
+    options.config.virtioSerial = devices::VirtioSerialConfig{.isTestDevice = target.isTestDevice};
+    options.virtioConsole = target;
+}
+
+void DeviceList::finishSemihosting(RunOptions& options) const {
+    if (!hasSemihosting_) {
+        return;
+    }
+    devices::BoardConfig& config = options.config;
+    std::vector<std::string> words = semihostingArguments_;
+    if (words.empty()) {
+        words = config.commandLine.empty() ? std::vector{config.kernel}
+                                           : std::vector{config.kernel, config.commandLine};
+    }
+    config.semihosting = devices::SemihostingConfig{servesUserSpace_, fmt::to_string(fmt::join(words, " "))};
+    if (semihostingChardev_) {
+        options.semihostingConsole = chardevs_.findStream(*semihostingChardev_);
+    }
+}
+
+}  // namespace glassbox::frontend

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "devices/boards/board.h"
+#include "frontend/base/property_list.h"
+
+namespace glassbox::frontend {
+
+// One -drive, before the board is known.
+struct DriveRequest : devices::DriveConfig {
+    enum class Interface : u8 { Ide, Floppy, Flash, Virtio, None };
+
+    std::optional<Interface> interface;
+    // Without any of these, it takes the first place that is left at the end.
+    std::optional<u32> place, busNumber, unit;
+    std::optional<bool> snapshot;
+    bool isClaimed = false;
+};
+
+// Gathers -drive and its short forms.
+class DriveList {
+public:
+    using Interface = DriveRequest::Interface;
+
+    // These throw InputError with the cause alone.
+    void add(std::string_view properties);
+    // With no interface it gets the board's own.
+    DriveRequest& add(std::string_view path, std::optional<Interface> interface, std::optional<u32> index,
+                      bool isCdrom = false);
+    // For a -device: takes the drive with that id, which must have if=none.
+    DriveRequest& claim(const std::string& id);
+
+    // For a stored machine, whose devices need not be given again.
+    void keepUnclaimed() { keepsUnclaimed_ = true; }
+
+    // Puts the drives into the configuration, each with if=virtio along with its device. Throws InputError.
+    void finish(const devices::Board& board, devices::BoardConfig& config, bool areSnapshots);
+
+private:
+    void place(Interface interface, const devices::Board& board);
+
+    std::vector<DriveRequest> drives_;
+    bool keepsUnclaimed_ = false;
+};
+
+// The rows of -drive and of its short forms.
+std::vector<Flag> driveFlags(DriveList& drives);
+
+}  // namespace glassbox::frontend

@@ -1,0 +1,394 @@
+#include "frontend/options/run_flags.h"
+
+#include <fmt/core.h>
+
+#include "frontend/options/time_flags.h"
+#include "frontend/options/trace_flags.h"
+
+namespace glassbox::frontend {
+
+namespace {
+
+using devices::Board;
+using emu::InputError;
+using emu::quote;
+using Value = std::string_view;
+
+bool asksForList(Value value) { return value == "help" || value == "?"; }
+
+// The CPU is emulated, whichever is named.
+void setAccelerator(RunRequest& request, Value text) {
+    const PropertyList list{text, "accel"};
+    list.allowOnly("accel thread tb-size kernel-irqchip");
+    list.choice("accel", "tcg kvm kvm:tcg tcg:kvm");
+    request.asksForKvm = list.text("accel") == "kvm";
+}
+
+void setMachine(RunRequest& request, Value text) {
+    // Properties that say what is true anyway.
+    constexpr std::array<Value, 5> kDefaults{"smm=off", "secure=off", "virtualization=off", "usb=off",
+                                             "mte=off"};
+    for (const Property& property : parseProperties(text, "type")) {
+        if (property.key == "type" && asksForList(property.value)) {
+            request.query = RunRequest::Query::Boards;
+        } else if (property.key == "type") {
+            request.board = findBoard([&](const Board& board) { return board.isNamed(property.value); });
+            if (request.board == nullptr) {
+                throw InputError("no such machine is implemented; see -M help");
+            }
+        } else if (property.key == "dumpdtb") {
+            request.config.dumpDtb = property.value;
+            request.demands.emplace_back("virt", "dumpdtb");
+        } else if (property.key == "gic-version") {
+            request.config.gicVersion = property.value == "max" || property.choose("3", "2") ? 3 : 2;
+        } else if (property.key == "accel") {
+            setAccelerator(request, property.value);
+        } else if (property.key == "highmem") {
+            request.config.hasHighMemory = property.isOn();
+            request.demands.emplace_back("virt", "highmem");
+        } else if (property.key == "acpi") {
+            request.config.hasAcpi = property.value == "auto" || property.isOn();
+        } else if (property.key == "hpet") {
+            request.config.hasHpet = property.isOn();
+        } else if (property.key == "pit") {
+            request.config.hasPit = property.value == "auto" || property.isOn();
+            request.demands.emplace_back("pc", "pit");
+        } else if (std::ranges::count(kDefaults, property.text()) == 0) {
+            property.refuse();
+        }
+    }
+}
+
+// Leaves out the properties that say what an accelerator takes from the host's CPU. An emulated CPU ignores
+// them, in QEMU too.
+std::string withoutHostProperties(RunRequest& request, Value text) {
+    std::string kept;
+    for (const Property& item : parseProperties(text, "")) {
+        const Property property = item.key.empty() ? Property{item.value, "on"} : item;
+        if (property.key == "host-phys-bits") {
+            property.isOn();
+        } else if (property.key == "host-phys-bits-limit") {
+            parseCount(property.value);
+        } else {
+            kept += (kept.empty() ? "" : ",") + item.text();
+            continue;
+        }
+        request.demands.emplace_back("pc", property.key);
+    }
+    return kept;
+}
+
+void setCpu(RunRequest& request, Value name) {
+    if (asksForList(name)) {
+        request.query = RunRequest::Query::Cpus;
+    } else if (findBoard([&](const Board& board) { return hasCpu(board, name); }) != nullptr) {
+        request.config.cpu = withoutHostProperties(request, name);
+    } else {
+        throw InputError("no such CPU is implemented; see -cpu help");
+    }
+}
+
+void setMemory(RunRequest& request, Value text) {
+    constexpr u64 kRoundingMask = lowMask(13);  // As in QEMU.
+    for (const Property& property : parseProperties(text, "size")) {
+        if (property.key != "size") {
+            throw InputError(fmt::format("the property {} is not supported", quote(property.key)));
+        }
+        request.config.ramBytes = (parseSize(property.value) + kRoundingMask) & ~kRoundingMask;
+    }
+}
+
+// The guest sees each CPU as a socket of its own, whatever the topology.
+void setCpuCount(RunRequest& request, Value text) {
+    std::optional<u64> count;
+    u64 product = 1;
+    for (const Property& property : parseProperties(text, "cpus")) {
+        if (property.key == "cpus") {
+            count = parseCount(property.value);
+        } else if (property.key == "sockets" || property.key == "cores" || property.key == "threads") {
+            product *= std::min<u64>(parseCount(property.value), devices::kMostCpus + 1);
+        } else if (property.key != "maxcpus") {
+            property.refuse();
+        }
+    }
+    if (count.value_or(product) == 0 || count.value_or(product) > devices::kMostCpus) {
+        throw InputError(fmt::format("a machine has from 1 to {} CPUs", devices::kMostCpus));
+    }
+    request.config.cpuCount = count.value_or(product);
+}
+
+// As in QEMU 7.2, "none" takes up no port.
+void addSerial(RunRequest& request, Value text) {
+    request.hasSerial = true;
+    if (text == "none") {
+        return;
+    }
+    if (++request.serialCount > devices::kMostSerialPorts) {
+        throw InputError("there are only four serial ports");
+    }
+    if (request.serialCount == 1) {
+        request.serial = parseChardev(text);
+    } else {
+        request.furtherSerials.push_back(parseChardev(text));
+        request.demands.emplace_back("pc", "a second -serial");
+    }
+}
+
+void setMonitor(RunRequest& request, Value text) {
+    request.monitor = parseChardev(text);
+    request.monitor->hasEscapes = false;
+}
+
+void setMonitorChardev(RunRequest& request, Value text) {
+    const PropertyList list{text, "chardev"};
+    list.allowOnly("chardev mode id");
+    list.choice("mode", "readline");
+    request.monitor = Chardev{.id = list.required("chardev")};
+}
+
+void setBootOrder(devices::BoardConfig& config, Value properties) {
+    for (const Property& property : parseProperties(properties, "order")) {
+        if (property.key == "menu") {
+            config.hasBootMenu = property.isOn();
+        } else if (property.key != "order") {
+            property.refuse();
+        } else if (property.value.empty() || property.value.size() > 3 ||
+                   property.value.find_first_not_of(devices::kBootLetters) != std::string::npos) {
+            throw InputError("expected up to three of a (floppy), c (hard disk), d (CD-ROM) and n (network)");
+        } else {
+            config.bootOrder = property.value;
+        }
+    }
+}
+
+void setName(RunRequest& request, Value text) {
+    const PropertyList list{text, "guest"};
+    list.allowOnly("guest process debug-threads");
+    request.name = list.text("guest").value_or("");
+}
+
+void setEngine(RunRequest& request, Value name) {
+    if (name != "jit" && name != "interpreter") {
+        throw InputError("expected jit or interpreter");
+    }
+    request.config.engine.engine = name == "jit" ? emu::Engine::Jit : emu::Engine::Interpreter;
+}
+
+void setPasses(RunRequest& request, Value list) {
+    ir::PassSet& passes = request.config.engine.passes = ir::PassSet::none();
+    for (const ir::NamedPass& pass : parsePasses(list)) {
+        passes.*pass.enabled = true;
+    }
+}
+
+void setDisplay(RunRequest& request, Value name) {
+    if (name != "sdl" && name != "gtk" && name != "default" && name != "none") {
+        throw InputError("only none, sdl, gtk and default are supported");
+    }
+    request.hasNoDisplay = name == "none";
+}
+
+void addDevice(RunRequest& request, Value text) {
+    const std::size_t comma = text.rfind(',');
+    if (!asksForList(text.substr(comma + 1))) {
+        return request.devices.addDevice(text);
+    }
+    request.query = RunRequest::Query::Devices;
+    request.queriedDevice = comma == Value::npos ? "" : text.substr(0, text.find(','));
+}
+
+void addChardev(RunRequest& request, Value text) {
+    if (asksForList(text)) {
+        request.query = RunRequest::Query::Chardevs;
+    } else {
+        request.devices.chardevs().add(text);
+    }
+}
+
+void requireValue(Value value, Value supported) {
+    if (value != supported) {
+        throw InputError(fmt::format("only {} is supported", supported));
+    }
+}
+
+std::vector<Flag> pcFlags(RunRequest& r) {
+    return {
+        {"-boot", "ORDER", "c for the hard disk and d for the CD-ROM; also order= and menu=",
+         [&r](Value value) { setBootOrder(r.config, value); }},
+        {"-L", "FOLDER", "look for firmware here first",
+         [&r](Value path) { r.config.firmwareFolders.emplace_back(path); }},
+        {"-no-hpet", "", "short for -M hpet=off", [&r](Value) { r.config.hasHpet = false; }},
+        {"-vga", "std|none", "the display card",
+         [&r](Value value) {
+             r.hasVga = Property{"vga", std::string(value)}.choose("std", "none");
+         }},
+        {"-debugcon", "TARGET", "where port 0xe9 writes to; as for -serial",
+         [&r](Value value) { r.debugConsole = parseChardev(value); }},
+        {"--screenshot", "FILE.png", "save the screen at exit; FILE.ppm works too",
+         [&r](Value path) { r.screenshot = path; }},
+    };
+}
+
+std::vector<Flag> virtFlags(RunRequest& r) {
+    return {
+        {"-dtb", "FILE", "a device tree to use instead of the generated one",
+         [&r](Value path) { r.config.dtb = path; }},
+        {"-semihosting", "", "serve the guest's semihosting calls, but not for files",
+         [&r](Value) { r.devices.configureSemihosting("on"); }},
+        {"-semihosting-config", "KEY=VALUE,...", "the same; enable=, chardev=, userspace= and arg=",
+         [&r](Value value) { r.devices.configureSemihosting(value); }},
+    };
+}
+
+// Makes the flags note that they were used, and puts them at the end of the table.
+void addBoardFlags(std::vector<Flag>& table, RunRequest& r, Value board, std::vector<Flag> flags) {
+    for (Flag& flag : flags) {
+        flag.apply = [&r, board, name = flag.name, apply = flag.apply](Value value) {
+            r.demands.emplace_back(board, "the flag " + quote(name));
+            apply(value);
+        };
+        table.push_back(flag);
+    }
+}
+
+std::vector<Flag> flagTable(RunRequest& r) {
+    const auto with = [&r](void (*set)(RunRequest&, Value)) {
+        return [&r, set](Value value) { set(r, value); };
+    };
+    const auto store = [](std::string& field) { return [&field](Value value) { field = value; }; };
+    const auto path = [](std::string& field) {
+        return [&field](Value value) { field = value.empty() ? throw InputError("expected a path") : value; };
+    };
+    const auto assign = [](auto& field, auto constant) {
+        return [&field, constant](Value) { field = constant; };
+    };
+    const auto only = [](Value supported) {
+        return [supported](Value value) { requireValue(value, supported); };
+    };
+    std::vector<Flag> table{
+        {"-M", "NAME", "the machine, or help; NAME,dumpdtb=FILE saves the device tree", with(setMachine),
+         "-machine"},
+        {"-cpu", "NAME", "the CPU model, or help; on x86 also NAME,+FEATURE,-FEATURE", with(setCpu)},
+        {"-m", "SIZE", "RAM, such as 512 (MiB) or 1G; 128 by default", with(setMemory)},
+        {"-smp", "COUNT",
+         "how many CPUs, up to 8; also cpus=, cores=, sockets= and threads=", with(setCpuCount)},
+        {"-kernel", "FILE", "Linux, a Multiboot or PVH kernel, or an Arm ELF executable",
+         store(r.config.kernel)},
+        {"-initrd", "FILE", "the initial RAM disk, or a list of Multiboot modules", store(r.config.initrd)},
+        {"-append", "TEXT", "the kernel's command line", store(r.config.commandLine)},
+        {"-bios", "FILE", "firmware to run: on pc instead of SeaBIOS, on virt from flash",
+         store(r.config.bios)},
+        {"-nographic", "", "put the serial port on this terminal; Ctrl-A x exits",
+         assign(r.hasNoGraphic, true)},
+        {"-serial", "TARGET",
+         "stdio, mon:stdio, file:PATH, pty, tcp:, telnet:, unix:, chardev:, null or none", with(addSerial)},
+        {"-display", "sdl|none", "show the screen in a window (the default), or do not", with(setDisplay)},
+        {"-vnc", "none", "no VNC server, and no window",
+         [&r](Value value) {
+             requireValue(value, "none");
+             r.hasNoDisplay = true;
+         }},
+        {"-accel", "tcg|kvm", "the CPU is emulated with either", with(setAccelerator)},
+        {"-enable-kvm", "", "accepted, with a warning", assign(r.asksForKvm, true)},
+        {"-nodefaults", "", "no display card, network or terminal unless one is asked for",
+         assign(r.hasDefaults, false)},
+        {"-device", "NAME,...", "add a device, or help", with(addDevice)},
+        {"-virtfs", "local,path=DIR,...", "share a folder over 9p; mount_tag=, security_model= and readonly=",
+         [&r](Value value) { r.devices.addDevice(r.devices.backends().addSharedFolder(value)); }},
+        {"-fsdev", "local,id=NAME,...", "the same, for a -device virtio-9p to name",
+         [&r](Value value) { r.devices.backends().addFolder(value); }},
+        {"-object", "rng-random,id=NAME", "for a -device virtio-rng to name",
+         [&r](Value value) { r.devices.backends().addObject(value); }},
+        {"-chardev", "KIND,id=NAME", "where a device's output goes, or help", with(addChardev)},
+        {"-global", "DEVICE.KEY=VALUE", "virtio-mmio.force-legacy=on or off",
+         [&r](Value value) { r.devices.setGlobal(value); }},
+        {"-snapshot", "", "keep the guest's writes out of the disk images", assign(r.usesSnapshots, true)},
+        {"--allow-backing", "FILE", "let an image have this backing file, wherever it is",
+         [&r](Value name) { r.allowedBackings.emplace_back(name); }},
+        {"-monitor", "TARGET", "where the monitor is, other than behind Ctrl-A c; as for -serial",
+         with(setMonitor)},
+        {"-mon", "chardev=NAME", "the same, on a -chardev", with(setMonitorChardev)},
+        {"-echr", "1", "the escape key is Ctrl-A", only("1")},
+        {"-parallel", "none", "no parallel port", only("none")},
+        {"-name", "NAME", "for the window's title", with(setName)},
+        {"-pidfile", "FILE", "write the process's id there", path(r.pidFile)},
+        {"-no-user-config", "", "read no file of settings, as is always so", [](Value) {}},
+        {"-no-shutdown", "", "pause, and do not exit, when the guest switches off",
+         assign(r.control.staysOn, true)},
+        {"-no-acpi", "", "short for -M acpi=off", assign(r.config.hasAcpi, false)},
+        {"-no-reboot", "", "exit when the guest asks for a reset", assign(r.control.reboots, false)},
+        {"-d", "LOG,...", "in_asm, op, int, cpu_reset, guest_errors or unimp",
+         [&r](Value value) { chooseLogs(r.trace, value); }},
+        {"-D", "FILE", "write those logs there instead of on standard error", store(r.traceFile)},
+        {"-dfilter", "RANGE,...", "log only this code: FIRST..LAST, FIRST+SIZE or LAST-SIZE",
+         [&r](Value value) { filterLogs(r.trace, value); }},
+        {"-gdb", "ADDRESS", "let gdb attach on tcp::PORT, tcp:ADDRESS:PORT or unix:PATH",
+         [&r](Value value) { r.gdb = parseGdbAddress(value); }},
+        {"-s", "", "short for -gdb tcp::1234", [&r](Value) { r.gdb = emu::Endpoint::parse("tcp::1234"); }},
+        {"-S", "", "start paused, until gdb or the monitor says to go on", assign(r.startsPaused, true)},
+        {"--engine", "NAME", "jit (the default) or interpreter", with(setEngine)},
+        {"--stop-after", "N", "exit after N steps",
+         [&r](Value value) { r.control.stepLimit = parseCount(value); }},
+        {"--pass-on", "REGEX", "exit with status 0 when the guest prints a line that matches",
+         [&r](Value value) { r.rules.passOn.emplace_back(value); }},
+        {"--fail-on", "REGEX", "the same, with status 6",
+         [&r](Value value) { r.rules.failOn.emplace_back(value); }},
+        {"--timeout", "SECONDS", "exit with status 124 after this much real time",
+         [&r](Value value) { r.rules.timeLimit = parseDuration(value); }},
+        {"--save", "FILE", "write a snapshot of the machine when the run stops", path(r.savePath)},
+        {"--restore", "FILE", "go on from a snapshot", path(r.restorePath)},
+        {"--record", "FILE", "write down the run with all its input", path(r.recordPath)},
+        {"--replay", "FILE", "run a recording again", path(r.replayPath)},
+        {"--history", "SIZE", "memory for going back under a debugger; 1G by default, 0 for none",
+         [&r](Value value) { r.historyBytes = value == "0" ? 0 : parseSize(value); }},
+        {"--digest", "", "print a hash of the machine's state at exit", assign(r.printsDigest, true)},
+        {"--stats", "", "print where the time went, and the engines' counters, at exit",
+         assign(r.printsStats, true)},
+        {"-perfmap", "", "name generated code for perf, in /tmp/perf-PID.map", assign(r.writesPerfMap, true)},
+        {"--passes", "LIST", "run only these of forward, fold and dce; or none", with(setPasses)},
+        {"--symbols", "FILE", "names and source lines, from an ELF file or a System.map",
+         [&r](Value name) { r.symbolFiles.emplace_back(name); }},
+        {"--magic-breakpoints", "", "under a debugger, stop at each xchg bx, bx",
+         assign(r.stopsAtMagicBreakpoints, true)},
+        {"--verify-ir", "", "check the IR after lifting and after every pass",
+         assign(r.config.engine.verifyIr, true)},
+        {"--help", "", "print this help", assign(r.query, RunRequest::Query::Help), "-h"},
+        {"--version", "", "print the version", assign(r.query, RunRequest::Query::Version)},
+    };
+    for (const std::vector<Flag>& more : {driveFlags(r.drives), r.networkList.flags(), timeFlags(r.host)}) {
+        table.insert(table.end(), more.begin(), more.end());
+    }
+    addBoardFlags(table, r, "pc", pcFlags(r));
+    addBoardFlags(table, r, "virt", virtFlags(r));
+    return table;
+}
+
+// A library's user decides how the machine runs, and when it stops.
+void refuseFlagsOfRuns(std::vector<Flag>& table) {
+    const std::vector<std::string> names = splitAtSpaces(
+        "-gdb -s -S -monitor -mon -no-shutdown -no-reboot --stop-after --pass-on --fail-on --timeout --save "
+        "--record --replay --history --digest --stats --screenshot --magic-breakpoints");
+    for (Flag& flag : table) {
+        if (std::ranges::count(names, flag.name) != 0) {
+            flag.apply = [](Value) {
+                throw InputError("it is for a run of the program, and not for the library");
+            };
+        }
+    }
+}
+
+}  // namespace
+
+std::vector<Flag> runFlags(RunRequest& request) {
+    std::vector<Flag> table = flagTable(request);
+    if (request.face == Face::Library) {
+        refuseFlagsOfRuns(table);
+    }
+    return table;
+}
+
+bool hasCpu(const Board& board, Value text) {
+    return std::ranges::count(board.cpuNames(), text.substr(0, text.find(','))) != 0;
+}
+
+}  // namespace glassbox::frontend

@@ -1,0 +1,251 @@
+// Turns the flags as given into the options of a run. The flags themselves are in run_flags.cpp.
+
+#include "frontend/options/run_options.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "devices/boards/kernel_file.h"
+#include "frontend/base/screenshot.h"
+#include "frontend/options/host_needs.h"
+#include "frontend/options/saved_options.h"
+
+namespace glassbox::frontend {
+
+namespace {
+
+using devices::Board;
+using emu::InputError;
+using emu::quote;
+using Value = std::string_view;
+
+const devices::System* findSystem(const Board& board, Value name) {
+    const auto found = std::ranges::find(board.systems, name, &devices::System::name);
+    return found == board.systems.end() ? nullptr : &*found;
+}
+
+void answer(const RunRequest& request, Value system, std::span<const Flag> flags) {
+    const RunRequest::Query query = request.query;
+    if (query == RunRequest::Query::Help) {
+        printHelp(request.face == Face::Debugger ? "glassbox debug [FLAGS]" : "glassbox run FLAGS", flags);
+        fmt::print("\nFlags with one dash are QEMU's, and mean the same.\n");
+    } else if (query == RunRequest::Query::Version) {
+        printVersion();
+    } else if (query == RunRequest::Query::Devices) {
+        if (request.queriedDevice.empty()) {
+            printDeviceNames(request.board);
+        } else {
+            printDeviceProperties(std::string(request.queriedDevice));
+        }
+    } else if (query == RunRequest::Query::Chardevs) {
+        ChardevList::printBackends();
+    }
+    for (const Board& board : devices::boards()) {
+        if (!system.empty() && findSystem(board, system) == nullptr) {
+            continue;
+        }
+        if (query == RunRequest::Query::Boards) {
+            fmt::print("{:<12} {}\n", board.name, board.description);
+        } else if (query == RunRequest::Query::Cpus &&
+                   (request.board == nullptr ? board.name == board.family : request.board == &board)) {
+            fmt::print("{}\n", fmt::join(board.cpuNames(), "\n"));
+        }
+    }
+}
+
+// Without -M, the first hint that there is decides.
+const Board* inferBoard(const devices::BoardConfig& config, Value system) {
+    if (!system.empty()) {
+        const Board* found =
+            findBoard([&](const Board& board) { return findSystem(board, system) != nullptr; });
+        return found != nullptr
+                   ? found
+                   : throw InputError(fmt::format("no {} machine is implemented", quote(system)));
+    }
+    const auto knowsCpu = [&](const Board& board) {
+        return board.name == board.family && hasCpu(board, config.cpu);
+    };
+    if (std::ranges::count_if(devices::boards(), knowsCpu) == 1) {
+        return findBoard(knowsCpu);
+    }
+    if (config.kernel.empty()) {
+        return &devices::boards().front();
+    }
+    const devices::KernelFile kernel(config);
+    const Board* found = findBoard([&](const Board& board) {
+        return std::ranges::count(board.architectures, kernel.architecture()) != 0;
+    });
+    if (found == nullptr) {
+        kernel.file().fail(
+            fmt::format("built for {}, for which no machine is implemented yet", kernel.architecture()));
+    }
+    return found;
+}
+
+void completeCpu(devices::BoardConfig& config, const Board& board, Value system) {
+    const Value defaultCpu = board.fitSystem(config, findSystem(board, system)).defaultCpu;
+    std::string& cpu = config.cpu;
+    if (cpu.empty()) {
+        cpu = defaultCpu;
+    }
+    try {
+        if (!hasCpu(board, cpu)) {
+            throw InputError(fmt::format("the {} machine has no such CPU", board.name));
+        }
+        board.checkCpu(cpu);
+    } catch (const InputError& cause) {
+        throw InputError(fmt::format("-cpu {}: {}", quote(cpu), cause.what()));
+    }
+}
+
+// The clocks go on as they were, unless the flags say otherwise.
+void adoptTime(emu::TimeOptions& time, const RunOptions& saved, const emu::ArchiveReader& source) {
+    const emu::TimeOptions& before = saved.host.time;
+    if (saved.config.revision < 3 && time.shift > 0U) {
+        source.fail("its board is of revision 2, on which a step always takes 1 ns; leave out -icount");
+    }
+    if (!time.isFixed) {
+        time.isFixed = before.isFixed;
+        time.aligns = before.aligns;
+    }
+    time.shift = time.shift ? time.shift : before.shift;
+    time.dateSource = time.dateSource ? time.dateSource : before.dateSource;
+}
+
+// Output goes where it went before, unless the flags say otherwise.
+void adoptSaved(RunRequest& request, RunOptions saved) {
+    if (request.board == saved.board) {
+        lendHost(request, saved);
+    }
+    requireSameMachine(request, saved, *request.source);
+    const emu::EngineOptions engine = request.config.engine;
+    request.config = saved.config;
+    request.config.engine = engine;
+    request.host.seed = request.host.seed ? request.host.seed : saved.host.seed;
+    adoptTime(request.host.time, saved, *request.source);
+    request.furtherSerials.resize(saved.config.serialPortCount - 1);
+    request.networks = saved.networks;
+    request.control.reboots &= saved.control.reboots;
+    request.hasNoDisplay |= !saved.showsScreen;
+    request.debugConsole = request.debugConsole ? request.debugConsole : saved.debugConsole;
+    if (request.devices.chardevs().isEmpty()) {
+        request.virtioConsole = saved.virtioConsole;
+        request.semihostingConsole = saved.semihostingConsole;
+    }
+    if (!saved.serial.isNull() && !request.hasSerial && !request.hasNoGraphic &&
+        request.face == Face::Plain) {
+        request.serial = saved.serial;
+        request.hasSerial = true;
+    }
+}
+
+void resolveChardevs(RunRequest& request) {
+    const ChardevList& chardevs = request.devices.chardevs();
+    chardevs.resolve(request.serial);
+    for (Chardev& serial : request.furtherSerials) {
+        chardevs.resolve(serial);
+    }
+    for (std::optional<Chardev>* other : {&request.debugConsole, &request.monitor}) {
+        if (*other) {
+            chardevs.resolve(**other);
+        }
+    }
+}
+
+// The plain window has no serial console, so the terminal stands in for the one in QEMU's.
+void completeConsole(RunRequest& request) {
+    const auto isOnTerminal = [](const std::optional<Chardev>& user) { return user && user->isOnTerminal(); };
+    const bool hasMonitorThere = isOnTerminal(request.monitor);
+    const bool isTerminalTaken = request.hasSerial || isOnTerminal(request.debugConsole) || hasMonitorThere;
+    bool& hasConsole = request.config.hasSerialConsole;
+    hasConsole =
+        request.source ? hasConsole : request.hasNoGraphic || (!request.hasNoDisplay && !isTerminalTaken);
+    if ((hasConsole || request.hasNoGraphic) && request.hasDefaults && !request.hasSerial &&
+        !hasMonitorThere && request.face == Face::Plain) {
+        request.serial = parseChardev("mon:stdio");
+    }
+    const bool hasMonitor = (request.monitor && !request.monitor->isNull()) || request.serial.hasEscapes;
+    if (request.face == Face::Plain && request.startsPaused && !request.gdb && !hasMonitor) {
+        throw InputError("-S needs -s, -gdb or a monitor, since nothing else can start the machine");
+    }
+    if (request.face == Face::Debugger && request.monitor && !request.monitor->isNull()) {
+        throw InputError("a monitor cannot share a machine with the debugger's window; use glassbox run");
+    }
+}
+
+void complete(RunRequest& request, Value system) {
+    devices::BoardConfig& config = request.config;
+    request.source = openSource(request);
+    const std::optional<RunOptions> saved =
+        request.source ? std::optional{loadOptions(*request.source)} : std::nullopt;
+    if (request.board == nullptr) {
+        request.board = saved ? saved->board : inferBoard(config, system);
+    }
+    for (const auto& [board, what] : request.demands) {
+        if (board != request.board->family) {
+            throw InputError(fmt::format("the {} machine does not take {}", request.board->name, what));
+        }
+    }
+    if (!saved) {
+        completeCpu(config, *request.board, system);
+    }
+    request.networkList.finish(request, request.devices, request.hasDefaults && !saved);
+    if (saved) {
+        request.drives.keepUnclaimed();
+    }
+    request.devices.finish(request, request.drives);
+    resolveChardevs(request);
+    config.serialPortCount = 1 + request.furtherSerials.size();
+    config.hasVga = request.hasVga.value_or(request.hasDefaults);
+    if (saved) {
+        adoptSaved(request, *saved);
+    }
+    if (request.face == Face::Library) {
+        request.host.time.isFixed = true;
+    }
+    for (devices::DriveConfig& drive : config.drives) {
+        drive.disk.backingRules.allowed = request.allowedBackings;
+    }
+    if (!request.screenshot.empty() && !isImageName(request.screenshot)) {
+        throw InputError("--screenshot: the name must end in .png or .ppm");
+    }
+    if (!request.screenshot.empty() && !config.hasVga) {
+        throw InputError("--screenshot: with -vga none or -nodefaults there is no screen");
+    }
+    if (config.kernel.empty() && config.dumpDtb.empty() && !(config.initrd + config.commandLine).empty()) {
+        throw InputError("-initrd or -append needs -kernel");
+    }
+    if (config.ramBytes > request.board->maxRamBytes) {
+        throw InputError(fmt::format("-m: the {} machine takes at most {}G", request.board->name,
+                                     request.board->maxRamBytes >> 30));
+    }
+    if (request.face == Face::Debugger && request.gdb) {
+        throw InputError("gdb cannot share a machine with the debugger's window; use glassbox run");
+    }
+    request.showsScreen = !request.hasNoGraphic && !request.hasNoDisplay;
+    completeConsole(request);
+}
+
+}  // namespace
+
+std::optional<RunOptions> parseRunOptions(Arguments arguments, std::string_view system, Face face) {
+    RunRequest request;
+    request.face = face;
+    const std::vector<Flag> flags = runFlags(request);
+    if (arguments.empty()) {
+        throw InputError("nothing to boot: give -kernel, -drive or -cdrom; see --help");
+    }
+    for (const Value image : parseFlags(arguments, flags)) {  // As in QEMU, it stands for -hda.
+        request.drives.add(image, {}, 0);
+    }
+    if (request.query != RunRequest::Query::None) {
+        answer(request, system, flags);
+        return std::nullopt;
+    }
+    complete(request, system);
+    return request;
+}
+
+}  // namespace glassbox::frontend

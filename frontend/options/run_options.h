@@ -1,0 +1,57 @@
+#pragma once
+
+#include "devices/boards/board.h"
+#include "emu/control/run_control.h"
+#include "emu/debug/trace_log.h"
+#include "emu/host/host.h"
+#include "emu/host/network_spec.h"
+#include "emu/saved/archive.h"
+#include "frontend/base/program.h"
+#include "frontend/options/chardev_flags.h"
+
+namespace glassbox::frontend {
+
+// What the user sees of a run.
+enum class Face : u8 { Plain, Debugger, Library };
+
+struct RunOptions {
+    Face face = Face::Plain;
+    const devices::Board* board = nullptr;
+    devices::BoardConfig config;
+    std::string name;
+    Chardev serial;
+    emu::CharSink* ownSerial = nullptr;  // A library's user takes its place.
+    std::vector<Chardev> furtherSerials;
+    std::optional<Chardev> debugConsole, monitor;
+    Chardev virtioConsole;
+    Chardev semihostingConsole{{emu::StreamSpec::Kind::Stderr}};
+    std::vector<emu::NetworkSpec> networks;  // Those of the config, in their order.
+    emu::Referee::Rules rules;
+    std::string screenshot;
+    std::vector<std::string> symbolFiles;
+    emu::TraceOptions trace;
+    std::string traceFile, pidFile;
+    std::optional<emu::Endpoint> gdb;
+    emu::Host::Options host;
+    emu::RunControl::Rules control;
+    std::string savePath, restorePath, recordPath, replayPath;
+    std::shared_ptr<const emu::ArchiveReader> source;  // What is restored or replayed.
+    u64 historyBytes = u64{1} << 30;
+    bool showsScreen = false;
+    bool stopsAtMagicBreakpoints = false;
+    bool asksForKvm = false;
+    bool usesSnapshots = false;
+    bool startsPaused = false;
+    bool printsDigest = false;
+    bool printsStats = false;
+    bool writesPerfMap = false;
+
+    bool hasTablet() const { return config.has(devices::kVirtioTablet); }
+    bool isDebugged() const { return gdb || face == Face::Debugger; }
+    bool isReplay() const { return !replayPath.empty(); }
+};
+
+// Empty if the arguments only asked for help, which has then been printed. Throws InputError.
+std::optional<RunOptions> parseRunOptions(Arguments arguments, std::string_view system, Face face);
+
+}  // namespace glassbox::frontend

@@ -1,0 +1,199 @@
+#include "frontend/session/archivist.h"
+
+#include <fmt/core.h>
+
+#include "emu/host/paths.h"
+#include "emu/machine/digest.h"
+#include "emu/saved/machine_state.h"
+#include "emu/saved/recorded_disk.h"
+#include "frontend/options/saved_options.h"
+
+namespace glassbox::frontend {
+
+namespace {
+
+constexpr std::string_view kNoImages = "a replay has only parts of its disks, so it cannot be saved";
+
+using Use = emu::FileClaims::Use;
+
+std::string previousPath(const std::string& snapshot) { return emu::resolvedPath(snapshot) + ".previous"; }
+
+}  // namespace
+
+Archivist::Archivist(RunOptions& options, emu::Host& host)
+    : options_(options), host_(host), files_(options.source.get()) {
+    const bool isDebugged = options.isDebugged();
+    if (options.source) {
+        claims().add(Use::Input, options.isReplay() ? "recording" : "snapshot", options.source->path());
+    }
+    claims().add(Use::Product, "recording", options.recordPath);
+    if (!options.savePath.empty()) {
+        claims().add(Use::Product, "snapshot", fileLostBySaving(options.savePath));
+        snapshot_.emplace("snapshot", options.savePath);
+    }
+    if (!options.recordPath.empty()) {
+        recording_.emplace("recording", options.recordPath);
+    }
+    if (recording_ || options.isReplay() || (isDebugged && options.historyBytes != 0)) {
+        journal_.emplace(host);
+    }
+    if (isDebugged && options.historyBytes != 0) {
+        history_.emplace(*journal_, options.historyBytes);
+    }
+    if (journal_ || snapshot_ || options.source || options.face == Face::Debugger) {
+        options.config.media = std::shared_ptr<Media>(static_cast<Media*>(this), [](Media*) {});
+    }
+}
+
+emu::File Archivist::openFile(std::string_view role, const std::string& name, const Finder& find) {
+    return files_.open(role, name, [&] { return claimFile(role, name, find); });
+}
+
+std::shared_ptr<emu::Disk> Archivist::openDisk(std::string_view role, const emu::DiskSpec& spec) {
+    std::string key = spec.path;
+    while (disks_.contains(key)) {
+        key += '+';
+    }
+    std::optional<emu::SavableDisk>& image = disks_[key];
+    std::shared_ptr<emu::Disk> disk;
+    if (options_.isReplay()) {
+        if (snapshot_) {
+            throw emu::InputError(fmt::format("--save: {}", kNoImages));
+        }
+        disk = emu::replayDisk(*options_.source, key);
+    } else {
+        if (options_.source) {
+            image.emplace(role, spec, printNotice, *options_.source, key);
+        } else {
+            image.emplace(role, spec, printNotice);
+        }
+        claimImage(role, image->files());
+        disk = image->disk();
+    }
+    disk = recording_ ? emu::recordDisk(disk, *recording_, key) : disk;
+    disk = history_ ? history_->disks().watch(disk, image ? image->keeper() : nullptr) : disk;
+    return journal_ ? journal_->watch(disk) : disk;
+}
+
+emu::CharSink& Archivist::watchConsole(emu::CharSink& console) {
+    return options_.face == Face::Debugger ? transcript().watch(watch(console)) : watch(console);
+}
+
+void Archivist::showConsole(emu::Mailbox& mailbox) {
+    transcript().show(mailbox, journal_ && journal_->isPast());
+}
+
+void Archivist::start(emu::Machine& machine) {
+    const emu::ArchiveReader* source = options_.source.get();
+    const bool isRestored =
+        source != nullptr && (!options_.isReplay() || source->find(emu::kStateRecord) != nullptr);
+    machine_ = &machine;
+    if (source != nullptr) {
+        source->decode(
+            source->require("host"), [this](emu::StateVisitor& v) { host_.visitState(v); },
+            emu::IfAbsent::Keep);
+    }
+    if (isRestored) {
+        emu::restoreMachine(*source, machine);
+    }
+    if (journal_) {
+        journal_->attach(machine);
+    }
+    if (recording_) {
+        recorder_.emplace(*recording_, *journal_, machine, history_.has_value());
+    }
+    if (options_.isReplay()) {
+        replay_.emplace(*source, *journal_, machine.moment());
+        journal_->playDue();
+    } else if (!isRestored) {
+        outside().boot(machine);
+    }
+    if (recording_) {
+        describeStart(*recording_, isRestored);
+        recording_->add(std::string(kRecordingRecord), emu::noFields);
+        recording_->publish(false);
+        recording_->endAtFailure([this](std::string_view cause) {
+            printNotice(fmt::format("{}; the recording ends before step {}, and the guest runs on", cause,
+                                    machine_->steps()));
+        });
+    }
+    if (history_) {
+        history_->begin(machine);
+    }
+}
+
+void Archivist::announce() const {
+    for (const auto& [key, image] : disks_) {
+        if (image && !image->remark().empty()) {
+            printNotice(image->remark());
+        }
+    }
+}
+
+void Archivist::describeStart(emu::ArchiveWriter& archive, bool holdsState) {
+    saveOptions(archive, options_);
+    archive.add("host", emu::noFields,
+                emu::encodeFields([this](emu::StateVisitor& v) { host_.visitState(v); }));
+    files_.save(archive);
+    if (holdsState) {
+        emu::saveMachine(archive, *machine_);
+    }
+}
+
+// A snapshot may follow the one that the run began from under the same name, and that one is then moved.
+std::string Archivist::fileLostBySaving(const std::string& path) const {
+    const bool followsSource = !options_.restorePath.empty() && emu::isSameFile(path, options_.restorePath);
+    return followsSource ? previousPath(path) : path;
+}
+
+void Archivist::writeSnapshot(emu::ArchiveWriter& archive) {
+    for (const auto& [key, image] : disks_) {
+        if (!image) {
+            throw emu::InputError(std::string(kNoImages));
+        }
+        image->save(archive, key);
+    }
+    describeStart(archive, true);
+    archive.add(std::string(kSnapshotRecord), emu::noFields);
+    const std::string lost = fileLostBySaving(archive.path());
+    archive.publish(true, lost == archive.path() ? "" : lost);
+}
+
+void Archivist::save(const std::string& path) {
+    if (!emu::isSameFile(path, options_.savePath)) {
+        claims().check(Use::Product, "snapshot", fileLostBySaving(path));
+    }
+    emu::ArchiveWriter archive("snapshot", path);
+    writeSnapshot(archive);
+}
+
+ExitStatus Archivist::concludeReplay(ExitStatus status) {
+    const std::string digest = emu::digestOf(*machine_);
+    printDigest(machine_->steps(), digest);
+    if (const std::optional<std::string> difference = replay_->compare(*machine_, digest)) {
+        printNotice(*difference);
+        return ExitStatus::Departed;
+    }
+    if (!replay_->exitStatus()) {
+        printNotice(fmt::format("the recording was cut short, and ends at step {}", machine_->steps()));
+    }
+    return status == ExitStatus::Success ? static_cast<ExitStatus>(replay_->exitStatus().value_or(0))
+                                         : status;
+}
+
+ExitStatus Archivist::conclude(ExitStatus status) {
+    status = hasReplayedAll() ? concludeReplay(status) : status;
+    if (recorder_) {
+        recorder_->finish(static_cast<u8>(status));
+        if (recording_->hasEnded()) {
+            printNotice(
+                fmt::format("the recording {} lacks the end of this run", emu::quote(recording_->path())));
+        }
+    }
+    if (snapshot_) {
+        writeSnapshot(*snapshot_);
+    }
+    return status;
+}
+
+}  // namespace glassbox::frontend

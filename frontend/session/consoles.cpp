@@ -1,0 +1,91 @@
+#include "frontend/session/consoles.h"
+
+#include <fmt/core.h>
+
+#include "frontend/session/escape_keys.h"
+
+namespace glassbox::frontend {
+
+using Kind = emu::StreamSpec::Kind;
+
+Consoles::Consoles(RunOptions& options, emu::Host& host, Monitor& monitor, const Watch& watch)
+    : host_(host), monitor_(monitor), claims_(options.config.media->claims()) {
+    devices::BoardConfig& config = options.config;
+    serial_ = options.ownSerial != nullptr ? options.ownSerial
+                                           : &open({"serial0", emu::channel::kSerial[0]}, options.serial);
+    for (const Chardev& chardev : options.furtherSerials) {
+        const std::size_t index = config.furtherSerialPorts.size() + 1;
+        config.furtherSerialPorts.push_back(
+            &watch(open({fmt::format("serial{}", index), emu::channel::kSerial[index]}, chardev)));
+    }
+    if (config.virtioSerial) {
+        config.virtioSerial->output =
+            &watch(open({"chardev", emu::channel::kVirtioConsole}, options.virtioConsole));
+    }
+    if (options.monitor) {
+        open({.label = "monitor", .isMonitor = true}, *options.monitor);
+    }
+    if (options.debugConsole) {
+        config.debugConsole = &watch(open({"debugcon"}, *options.debugConsole));
+    }
+    if (config.semihosting) {
+        config.semihosting->console = &watch(open({"chardev"}, options.semihostingConsole));
+        config.semihosting->output = &watch(open({}, {{Kind::Stdout}}));
+        config.semihosting->errors = &watch(open({}, {{Kind::Stderr}}));
+    }
+}
+
+emu::CharStream& Consoles::open(const User& user, Chardev chardev) {
+    emu::StreamSpec& spec = chardev.stream;
+    for (const Opened& other : opened_) {
+        const bool isShared = (!chardev.id.empty() && chardev.id == other.chardev.id) ||
+                              (chardev.isOnTerminal() && other.chardev.isOnTerminal()) ||
+                              (spec.kind == Kind::Stderr && other.chardev.stream.kind == Kind::Stderr);
+        if (isShared && user.isMonitor && !other.chardev.hasEscapes) {
+            throw emu::InputError(
+                fmt::format("the monitor and {} cannot both have that input; use -serial mon:stdio or mux=on",
+                            other.label));
+        }
+        if (isShared) {
+            return *other.stream;
+        }
+    }
+    if (spec.kind == Kind::Stdio && !user.channel && !user.isMonitor) {
+        spec.kind = Kind::Stdout;
+    }
+    const std::string role = user.label.substr(0, user.label.find_first_of("0123")) + " file";
+    if (spec.kind == Kind::File) {
+        claims_.add(emu::FileClaims::Use::Stream, role, spec.path);
+    }
+    emu::CharStream& stream = *opened_
+                                   .emplace_back(Opened{chardev.id.empty() ? user.label : chardev.id, chardev,
+                                                        emu::openStream(role, spec)})
+                                   .stream;
+    emu::Host::Line line{&stream, user.channel};
+    if (chardev.hasEscapes || user.isMonitor) {
+        const auto keys = std::make_shared<EscapeKeys>(stream, monitor_, chardev.hasEscapes, user.isMonitor);
+        line.filter = [keys](std::vector<u8>& input) { (*keys)(input); };
+        stream.onCaller([keys] { keys->greet(); });
+    }
+    host_.addLine(std::move(line));
+    return stream;
+}
+
+void Consoles::begin() {
+    for (const Opened& each : opened_) {
+        each.stream->begin();
+        if (each.chardev.stream.kind == Kind::Pty) {  // Scripts read this, in QEMU's words.
+            fmt::print("char device redirected to {} (label {})\n", each.stream->address(), each.label);
+            std::fflush(stdout);
+        } else if (each.chardev.awaitsCaller || each.chardev.stream.endpoint.port == "0") {
+            printNotice(fmt::format("{} {} on {}", each.label,
+                                    each.chardev.awaitsCaller ? "waits for a connection" : "listens",
+                                    each.stream->address()));
+        }
+        if (each.chardev.awaitsCaller) {
+            each.stream->awaitCaller();
+        }
+    }
+}
+
+}  // namespace glassbox::frontend

@@ -1,0 +1,252 @@
+#include "frontend/session/session.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "emu/debug/text.h"
+#include "emu/machine/digest.h"
+#include "frontend/base/screenshot.h"
+
+namespace glassbox::frontend {
+
+namespace {
+
+using Verdict = emu::Referee::Verdict;
+
+ExitStatus statusOf(Verdict verdict) {
+    switch (verdict) {
+        case Verdict::Pass: return ExitStatus::Success;
+        case Verdict::Fail: return ExitStatus::GuestFailed;
+        default: return ExitStatus::TimedOut;
+    }
+}
+
+std::string_view explainFence(emu::NetworkSpec::Fence fence) {
+    return fence == emu::NetworkSpec::Fence::Loopback
+               ? "the guest tried to reach the host's loopback, which the default network card may not; to "
+                 "allow it, add -nic user"
+               : "the guest tried to use the network, which a restored machine may not unless a flag names "
+                 "one; "
+                 "to allow it, add -nic user";
+}
+
+}  // namespace
+
+Session::Session(RunOptions options)
+    : options_(std::move(options)),
+      referee_(options_.rules,
+               [this](Verdict verdict) { machine_->dismiss(static_cast<u8>(statusOf(verdict))); }),
+      host_(options_.host, referee_),
+      archivist_(options_, host_),
+      shell_(claims()),
+      monitor_(shell_, options_.face == Face::Plain),
+      consoles_(options_, host_, monitor_, [this](emu::CharSink& output) -> emu::CharSink& {
+          return archivist_.watch(referee_.watch(output));
+      }) {
+    emu::Engine& engine = options_.config.engine.engine;
+    const bool lacksJit = engine == emu::Engine::Jit && !emu::hostSupportsJit();
+    if (lacksJit) {
+        engine = emu::Engine::Interpreter;
+    }
+    claimFiles();
+    for (const std::string& path : options_.symbolFiles) {
+        symbols_.load(path);
+    }
+    host_.addPeer(shell_);
+    host_.addPeer(monitor_);
+    openNetworks();
+    machine_ =
+        options_.board->build(options_.config, archivist_.watchConsole(referee_.watch(consoles_.serial())));
+    host_.serve(*machine_, printNotice);
+    if (options_.writesPerfMap) {
+        writePerfMap(*machine_, symbols());
+    }
+    if (options_.printsStats) {
+        profile_.emplace(*machine_);
+    }
+    openOutputs();
+    if (options_.gdb) {
+        gdbListener_.emplace("gdb", *options_.gdb);
+    }
+    archivist_.start(*machine_);
+    control_.emplace(*machine_, archivist_.outside(), options_.control, archivist_.journal());
+    beginOutputs();
+    startTrace();
+    if (isOnlyADump()) {
+        return;
+    }
+    // Only now, so that bad input still gets one line.
+    if (lacksJit) {
+        printNotice(kNoJitNotice);
+    }
+    if (options_.asksForKvm) {
+        printNotice("warning: KVM is not used; the CPU is emulated");
+    }
+    archivist_.announce();
+    consoles_.begin();
+    const bool hasThingsToFinish =
+        options_.config.hasWritableDrive() || !(options_.savePath + options_.recordPath).empty();
+    if (options_.face == Face::Plain && hasThingsToFinish) {
+        host_.addPeer(interruption_.emplace());
+    }
+}
+
+// The board's own files are claimed as it opens them, which it has done by the end of the first boot.
+void Session::claimFiles() {
+    using enum emu::FileClaims::Use;
+    for (const std::string& path : options_.symbolFiles) {
+        claims().add(Input, "symbol file", path);
+    }
+    if (struct stat status{}; fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode)) {
+        claims().add(Input, "standard input", "/dev/stdin");
+    }
+    claims().add(Stream, "log file", options_.traceFile);
+    claims().add(Product, "pid file", options_.pidFile);
+    claims().add(Product, "screenshot", options_.screenshot);
+    claims().add(Product, "dumpdtb", options_.config.dumpDtb);
+}
+
+// They keep what they hold until nothing more can be refused.
+void Session::openOutputs() {
+    if (!options_.screenshot.empty()) {
+        screenshot_.emplace("screenshot", options_.screenshot, emu::File::Mode::Write);
+    }
+    if (!options_.traceFile.empty()) {
+        traceFile_.emplace("log file", options_.traceFile, emu::File::Mode::Write);
+    }
+}
+
+void Session::beginOutputs() {
+    if (traceFile_) {
+        traceFile_->empty();
+    }
+    if (!options_.pidFile.empty()) {
+        const std::string line = fmt::format("{}\n", getpid());
+        emu::File{"pid file", options_.pidFile, emu::File::Mode::Create}.write(emu::asBytes(line));
+    }
+}
+
+// A replay holds all that arrived, and must not talk to anyone again.
+void Session::openNetworks() {
+    for (unsigned index = 0; index < options_.networks.size(); ++index) {
+        emu::NetworkLink& link = options_.config.networks[index].link;
+        link.channel = emu::channel::kNetwork[index];
+        if (!options_.isReplay()) {
+            const emu::NetworkSpec& spec = options_.networks[index];
+            emu::UserNetwork& network = networks_.emplace_back(
+                spec, link.channel, [&spec] { printNotice(explainFence(spec.fence)); });
+            host_.addPeer(network);
+            link.sink = &archivist_.watch<emu::FrameSink>(network);
+        }
+    }
+}
+
+emu::Symbols& Session::symbols() {
+    const devices::BoardConfig& config = options_.config;
+    try {
+        if (!std::exchange(hasKernelSymbols_, true) && !config.kernel.empty()) {
+            symbols_.loadIfElf(config.kernel, config.media->openFile("kernel", config.kernel));
+        }
+    } catch (const emu::InputError& error) {
+        symbolWarning_ = error.what();
+    }
+    return symbols_;
+}
+
+void Session::startTrace() {
+    emu::startTrace(*machine_, options_.trace.namesCode() ? symbols() : symbols_, options_.trace,
+                    [this](std::string_view lines) { writeTrace(emu::asBytes(lines)); });
+}
+
+// This may be in the middle of an instruction.
+void Session::writeTrace(std::span<const u8> lines) {
+    try {
+        if (traceFile_) {
+            traceFile_->write(lines);
+        } else {
+            emu::writeAll(STDERR_FILENO, lines);
+        }
+    } catch (const emu::InputError& failure) {
+        if (options_.face != Face::Plain) {
+            throw;
+        }
+        noteOutputFailure(failure.what());
+        machine_->dismiss(static_cast<u8>(ExitStatus::BadInput));
+    }
+}
+
+// Only a person who can look at the machine has a use for magic breakpoints, or for a kernel built anew.
+std::unique_ptr<emu::Debugger> Session::makeDebugger() {
+    emu::Debugger::Options options{.history = archivist_.history(),
+                                   .samplesHotSpots = options_.face == Face::Debugger};
+    if (options_.isDebugged()) {
+        options.reloadFiles = [this] { return archivist_.reloadFiles(); };
+    }
+    auto debugger =
+        std::make_unique<emu::Debugger>(control(), std::bind_front(&Session::symbols, this), options);
+    debugger->breakpoints().setStopsAtMagic(options_.isDebugged() && options_.stopsAtMagicBreakpoints);
+    return debugger;
+}
+
+// Output that cannot be written ends the run, but must not cost its snapshot or the end of its recording.
+void Session::requireOutput() {
+    try {
+        host_.flush();
+    } catch (const emu::StreamError& failure) {
+        outputFailure_ = failure.what();
+    }
+    if (!outputFailure_.empty()) {
+        archivist_.conclude(ExitStatus::BadInput);
+        throw emu::InputError(outputFailure_);
+    }
+}
+
+// The last line is whole only if the guest itself ended the run.
+ExitStatus Session::reportVerdict(const emu::RunStop& stop) {
+    const ExitStatus status = exitStatusOf(stop);
+    if (stop.isCutShort) {
+        referee_.judgeUnfinishedLines();
+    } else {
+        referee_.finishLines();
+    }
+    if (const std::optional<Verdict> verdict = referee_.verdict()) {
+        if (verdict != Verdict::Pass) {
+            printNotice(verdict == Verdict::Fail ? "the guest's output matches --fail-on" : "timed out");
+        }
+        return statusOf(*verdict);
+    }
+    if (options_.rules.passOn.empty()) {
+        return status;
+    }
+    printNotice("the run ended with no match for --pass-on");
+    return status == ExitStatus::Success ? ExitStatus::GuestFailed : status;
+}
+
+ExitStatus Session::conclude(const emu::RunStop& stop) {
+    requireOutput();
+    if (const std::string farewell = shell_.farewell(); !farewell.empty()) {
+        printNotice(farewell);
+    }
+    if (stop.cause == emu::RunStop::Cause::Departed) {
+        printNotice(stop.text);
+    } else if (stop.cause == emu::RunStop::Cause::Ended && stop.ending == emu::Machine::Ending::Halted) {
+        printNotice("the guest has halted for good, short of --stop-after");
+    }
+    const ExitStatus status = archivist_.conclude(reportVerdict(stop));
+    if (screenshot_) {
+        screenshot_->empty();
+        screenshot_->write(encodeImage(machine_->display()->render(), options_.screenshot));
+    }
+    if (profile_) {
+        profile_->print();
+    }
+    if (options_.printsDigest && !archivist_.hasReplayedAll()) {
+        printDigest(machine_->steps(), emu::digestOf(*machine_));
+    }
+    return status;
+}
+
+}  // namespace glassbox::frontend
