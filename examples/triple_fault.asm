@@ -1,4 +1,4 @@
-; A boot sector with a mistake, for docs/tutorial.md.
+; A boot sector with a mistake, for docs/guide/tutorial.md.
 org 0x7c00
     cli
     xor eax, eax

@@ -56,7 +56,7 @@ class Texts(ProgramTest):
                 self.assertEqual(result.stdout.decode(), expected, result.stderr)
 
     def test_the_examples_of_the_manual_are_well_formed(self) -> None:
-        texts = re.findall(r"```ir\n(.*?)```", (ROOT / "docs/ir.md").read_text(), re.S)
+        texts = re.findall(r"```ir\n(.*?)```", (ROOT / "docs/reference/ir.md").read_text(), re.S)
         self.assertTrue(texts)
         for text in texts:
             self.assert_prints(ir("check", text), b"")

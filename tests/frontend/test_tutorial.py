@@ -1,4 +1,4 @@
-"""docs/tutorial.md, as it is written."""
+"""docs/guide/tutorial.md, as it is written."""
 
 import os
 import re
@@ -28,7 +28,7 @@ class Tutorial(WindowTest):
 
     def test_each_section(self) -> None:
         (self.folder / "examples").symlink_to(ROOT / "examples")
-        sections = (ROOT / "docs/tutorial.md").read_text().split("\n## ")[1:]
+        sections = (ROOT / "docs/guide/tutorial.md").read_text().split("\n## ")[1:]
         self.assertEqual(len(sections), 4)
         for section in sections:
             script = "\n".join(re.findall(r"^    (\S.*)", section, re.M))

@@ -1,4 +1,4 @@
-// The op reference in docs/ir.md is what ops.inc makes.
+// The op reference in docs/reference/ir.md is what ops.inc makes.
 #include <fmt/format.h>
 
 #include <catch2/catch.hpp>
@@ -78,7 +78,7 @@ std::string reference() {
 }
 
 TEST_CASE("the op reference is current") {
-    const std::string path = SOURCE_ROOT "/docs/ir.md";
+    const std::string path = SOURCE_ROOT "/docs/reference/ir.md";
     const std::string marker =
         "<!-- Made from ir/ops.inc: GLASSBOX_UPDATE_DOCS=1 build/release/tests/ir/test_ir '*op reference*' "
         "-->\n";
