@@ -1,4 +1,4 @@
-// Glassbox as a library. It is installed as <glassbox/glassbox.h>, and docs/library.md describes it.
+// Glassbox as a library. It is installed as <glassbox/glassbox.h>, and described in docs/guide/library.md.
 #pragma once
 
 #include <cstdint>

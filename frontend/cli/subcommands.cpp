@@ -23,6 +23,7 @@ constexpr std::string_view kUsage = R"(usage: glassbox COMMAND [FLAGS]
   --version        print the version
 
 `glassbox COMMAND --help` lists a command's flags.
+The manual starts at docs/README.md, in the source or under share/doc/glassbox.
 )";
 
 ExitStatus dispatch(Arguments arguments) {

@@ -7,7 +7,7 @@
 
 namespace glassbox::conform {
 
-// Our own format, which docs/conformance.md describes.
+// Our own format, which docs/reference/test-formats.md describes.
 std::unique_ptr<Source> readCases(Input& input);
 
 }  // namespace glassbox::conform

@@ -31,6 +31,7 @@ void answer(const RunRequest& request, Value system, std::span<const Flag> flags
     if (query == RunRequest::Query::Help) {
         printHelp(request.face == Face::Debugger ? "glassbox debug [FLAGS]" : "glassbox run FLAGS", flags);
         fmt::print("\nFlags with one dash are QEMU's, and mean the same.\n");
+        fmt::print("See docs/reference/command-line.md, in the source or under share/doc/glassbox.\n");
     } else if (query == RunRequest::Query::Version) {
         printVersion();
     } else if (query == RunRequest::Query::Devices) {

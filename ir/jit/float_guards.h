@@ -7,7 +7,8 @@ namespace glassbox::ir::jit {
 
 // The checks that bail out to evaluate() wherever the host's floating point could differ from it. The host's
 // sticky flags gather in MXCSR and are never undone, so an op must check first for any case in which the host
-// would raise a flag that the reference would not. See docs/floating-point.md. Each clobbers xmm0 and rax.
+// would raise a flag that the reference would not. Each clobbers xmm0 and rax.
+// See docs/internals/floating-point.md.
 class FloatGuards : protected VectorOp {
 public:
     using VectorOp::VectorOp;

@@ -1,4 +1,4 @@
-// Random instructions on each engine, against an outside oracle. See docs/conformance.md.
+// Random instructions on each engine, against an outside oracle. See docs/internals/testing.md.
 
 #include <fmt/core.h>
 

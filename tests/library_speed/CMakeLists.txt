@@ -1,4 +1,4 @@
-# A benchmark, and no test. docs/guide/library.md has its figures.
+# A benchmark, and no test. docs/reference/performance.md has its figures.
 pkg_check_modules(unicorn REQUIRED IMPORTED_TARGET unicorn)
 add_executable(library_speed main.cpp)
 target_link_libraries(library_speed PRIVATE glassbox_library PkgConfig::unicorn fmt::fmt)

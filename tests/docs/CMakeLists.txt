@@ -1,0 +1,1 @@
+glassbox_python_tests()
