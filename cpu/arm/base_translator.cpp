@@ -7,21 +7,21 @@ namespace glassbox::arm {
 
 Value BaseTranslator::load(Type type, Value address, ir::AccessMode access) {
     if (mode().checksWatchpoints) {
-        checkWatchpoints(address, constant(I64, type.bytes()), 0, access.otherPrivilege);
+        checkWatchpoints(address, constant(I64, type.bytes()), 0, access);
     }
     return Builder::load(type, address, access);
 }
 
 void BaseTranslator::store(Value address, Value value, ir::AccessMode access) {
     if (mode().checksWatchpoints) {
-        checkWatchpoints(address, constant(I64, typeOf(value).bytes()), iss::kWrite, access.otherPrivilege);
+        checkWatchpoints(address, constant(I64, typeOf(value).bytes()), iss::kWrite, access);
     }
     Builder::store(address, value, access);
 }
 
 Value BaseTranslator::loadLinked(Type type, Value address, ir::AccessMode access) {
     if (mode().checksWatchpoints) {
-        checkWatchpoints(address, constant(I64, type.bytes()), 0);
+        checkWatchpoints(address, constant(I64, type.bytes()), 0, access);
     }
     return Builder::loadLinked(type, address, access);
 }
@@ -33,9 +33,9 @@ Value BaseTranslator::storeConditional(Value address, Value value) {
     return Builder::storeConditional(address, value);
 }
 
-void BaseTranslator::checkWatchpoints(Value address, Value bytes, u32 iss, bool unprivileged) {
-    const bool asEl0 = unprivileged || mode().el == 0;
-    callHelper(helper::kCheckWatchpoints, address, bytes, constant(I64, iss | (asEl0 ? 1 : 0)));
+void BaseTranslator::checkWatchpoints(Value address, Value bytes, u32 iss, ir::AccessMode access) {
+    const u64 traits = u64{std::bit_cast<u16>(access)} << 32 | iss;
+    callHelper(helper::kCheckWatchpoints, address, bytes, constant(I64, traits));
 }
 
 void BaseTranslator::setFlags(const Flags& flags) {

@@ -37,7 +37,7 @@ public:
     Value loadLinked(Type type, Value address, ir::AccessMode access);
     Value storeConditional(Value address, Value value);
     // `iss` says what kind of access it is, as the exception's syndrome would.
-    void checkWatchpoints(Value address, Value bytes, u32 iss, bool unprivileged = false);
+    void checkWatchpoints(Value address, Value bytes, u32 iss, ir::AccessMode access = {});
     // Comes before storeConditional().
     void checkExclusiveAlignment(Value address, unsigned sizeLog2);
 

@@ -89,7 +89,7 @@ void addCortex(Table& table) {
     table.ignored("l2actlr",  cp15(1, 15, 0, 0));
     table.ignored("l2pfr",    cp15(1, 15, 0, 3));
     table.ignored("actlr2",   cp15(1, 15, 0, 4));
-    table.constant("cbar",    cp15(4, 15, 0, 0), 0x0800'0000);
+    table.constant("cbar",    cp15(4, 15, 0, 0), kPeripheralBase);
 }
 
 void addTimers(Table& table) {
@@ -138,7 +138,9 @@ void addDebug(Table& table, const Model& model) {
     table.mapped("dbgoslsr",      cp14(0, 1, 1, 4),  "oslsr_el1");
     table.mapped("dbgosdlr",      cp14(0, 1, 3, 4),  "osdlr_el1");
     table.mapped("dbgprcr",       cp14(0, 1, 4, 4),  "dbgprcr_el1");
-    table.constant("dbgprsr",     cp14(0, 1, 5, 4),  1);  // Powered up.
+    if (!model.isArmv8 || model.hasErrata) {
+        table.constant("dbgprsr", cp14(0, 1, 5, 4),  1);  // Powered up.
+    }
     table.constant("dbgdevid2",   cp14(0, 7, 0, 7),  0);
     table.constant("dbgdevid1",   cp14(0, 7, 1, 7),  0);
     table.constant("dbgdevid",    cp14(0, 7, 2, 7),  kNoVectorCatch);

@@ -127,16 +127,21 @@ u64 abortMaintenance(ArmCpu& cpu, u32 status, u64 address) {
     return abandon(cpu, syndromeFrom(cpu.state().el, ExceptionClass::DataAbort, iss), address);
 }
 
+// Arm ARM G4.4.7: in AArch32, neither the domain nor the permissions count.
 u64 checkMaintenance(Context& context, u64 address, u64 isWrite, u64) {
     ArmCpu& cpu = ArmCpu::running(context);
     const Translation result = cpu.translate(address, intentOf(isWrite), cpu.state().el == 0);
-    return result.fault ? abortMaintenance(cpu, result.abortIss(), address) : 0;
+    const bool isWaived = cpu.state().aarch32 && result.isMapped() && !cpu.model().hasErrata;
+    return result.fault && !isWaived ? abortMaintenance(cpu, result.abortIss(), address) : 0;
 }
 
 // PAR reports every fault but an external abort, which is taken.
 u64 translateAddress(Context& context, u64 address, u64 isWrite, u64 asEl0) {
     ArmCpu& cpu = ArmCpu::running(context);
-    const Translation result = cpu.translate(address, intentOf(isWrite), asEl0 != 0);
+    Translation result = cpu.translate(address, intentOf(isWrite), asEl0 != 0);
+    if (cpu.model().hasErrata) {
+        result.isSupersection = result.physical > UINT32_MAX;
+    }
     if (result.fault && fault::withoutLevel(*result.fault) == fault::kExternalOnWalk) {
         return abortMaintenance(cpu, result.abortIss(), address);
     }
@@ -150,17 +155,30 @@ u64 checkBreakpoints(Context& context, u64, u64, u64) {
     return hitsBreakpoint(cpu.state(), cpu.pc()) ? abandon(cpu, esr) : 0;
 }
 
-// An access that the MMU refuses is left to take its abort, which has priority.
+// An access that is misaligned, or that the MMU refuses, is left to take its abort, which has priority.
+bool abortComesFirst(const ArmCpu& cpu, const ir::Access& access, u64 watched, bool asEl0) {
+    if (cpu.model().hasErrata) {
+        return cpu.translate(watched, intentOf(access.isStore ? 1 : 0), asEl0).fault.has_value();
+    }
+    const auto abortsAt = [&](u64 address) {
+        const Translation page = cpu.translate(address, intentOf(access.needsWrite() ? 1 : 0), asEl0);
+        return page.fault || (page.isDevice() && !cpu.suitsStrictMemory(access));
+    };
+    return !access.isAligned() || abortsAt(access.address) || abortsAt(watched);
+}
+
 u64 checkWatchpoints(Context& context, u64 address, u64 bytes, u64 traits) {
     ArmCpu& cpu = ArmCpu::running(context);
-    const WatchedAccess access{cpu.state().wrapped(address), static_cast<unsigned>(bytes),
-                               (traits & iss::kWrite) != 0, bitSet(traits, 0)};
-    const std::optional<u64> hit = watchedByte(cpu.state(), access);
-    if (!hit || cpu.translate(*hit, intentOf(traits & iss::kWrite), access.asEl0).fault) {
+    const u32 iss = traits;
+    const ir::Access access{cpu.state().wrapped(address), static_cast<u8>(bytes), (iss & iss::kWrite) != 0,
+                            std::bit_cast<ir::AccessMode>(static_cast<u16>(traits >> 32))};
+    const bool asEl0 = access.mode.otherPrivilege != 0 || cpu.state().el == 0;
+    const std::optional<u64> hit =
+        watchedByte(cpu.state(), {access.address, access.bytes, access.isStore, asEl0});
+    if (!hit || abortComesFirst(cpu, access, *hit, asEl0)) {
         return 0;
     }
-    return abandon(
-        cpu, syndromeFrom(cpu.state().el, ExceptionClass::Watchpoint, (traits & ~1U) | fault::kDebug), *hit);
+    return abandon(cpu, syndromeFrom(cpu.state().el, ExceptionClass::Watchpoint, iss | fault::kDebug), *hit);
 }
 
 u64 finishStep(Context& context, u64 steppedSyndrome, u64, u64) {

@@ -19,7 +19,8 @@ extern const ir::Helper kWriteSystemRegister;  // (id, value); returns nonzero i
 extern const ir::Helper kCheckMaintenance;     // (address, needs write permission?)
 extern const ir::Helper kTranslateAddress;     // (address, for a write?, as EL0?)
 extern const ir::Helper kCheckBreakpoints;
-extern const ir::Helper kCheckWatchpoints;  // (address, bytes, the syndrome's ISS bits | as EL0?)
-extern const ir::Helper kFinishStep;        // (the syndrome's ISS bits)
+extern const ir::Helper
+    kCheckWatchpoints;                // (address, bytes, ir::AccessMode << 32 | the syndrome's ISS bits)
+extern const ir::Helper kFinishStep;  // (the syndrome's ISS bits)
 
 }  // namespace glassbox::arm::helper

@@ -17,6 +17,7 @@ struct Translation {
     std::optional<u8> attributes;  // As in MAIR.
     u8 shareability = 0;
     std::optional<u8> domain;  // With short descriptors.
+    bool isSupersection = false;
 
     u32 abortIss() const { return fault.value_or(0) | domain.value_or(0) << iss::kDomainShift; }
     bool isMapped() const { return attributes.has_value(); }

@@ -22,6 +22,8 @@ struct Model {
     bool hasAtomics;               // FEAT_LSE
     bool hasHalves;                // FEAT_FP16
     bool hasGicRegisters = false;  // A board with a GICv3 sets it.
+    // It has the mistakes that docs/reference/arm.md lists for boards of revision 2, as recordings need.
+    bool hasErrata = false;
 
     // The bits of FPCR, and so of FPSCR's controls, that can be set.
     u32 fpcrBits() const { return 0x1f << kFpcrControlShift | (hasHalves ? 1 << kFpcrFz16Bit : 0); }

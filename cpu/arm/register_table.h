@@ -9,6 +9,9 @@ namespace glassbox::arm {
 // For the registers of the debug communications channel.
 inline constexpr El0Rule kChannelAccess{El0Rule::Kind::TrappedBy, slot::Mdscr, mdscr::kTdcc};
 
+// What CBAR holds: the address of the GIC on `virt`.
+inline constexpr u64 kPeripheralBase = 0x0800'0000;
+
 // Adds registers, and refines the latest one.
 class RegisterTable {
 public:

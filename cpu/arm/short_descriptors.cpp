@@ -76,8 +76,9 @@ Translation useLeaf(const Leaf& leaf, const State& state, const TranslationReque
     }
     const u64 offsetBits = lowMask(format.sizeLog2);
     Translation result{.physical = (leaf.descriptor & ~offsetBits) | (request.address & offsetBits),
-                       .domain = leaf.domain};
-    if (&format == &kSupersection) {
+                       .domain = leaf.domain,
+                       .isSupersection = &format == &kSupersection};
+    if (result.isSupersection) {
         result.physical |= bitField(leaf.descriptor, 20, 4) << 32 | bitField(leaf.descriptor, 5, 4) << 36;
     }
     readAttributes(result, leaf, state);
@@ -136,7 +137,6 @@ Translation translateShort(const State& state, const TranslationRequest& request
                    request);
 }
 
-// An address of over 32 bits comes from a supersection, and only then is one reported.
 u64 shortParOf(const Translation& result) {
     constexpr u64 kFailed = 1, kIsSupersection = 1 << 1, kShared = 1 << 7, kNonSecure = 1 << 9,
                   kNotOuter = 1 << 10;
@@ -151,7 +151,7 @@ u64 shortParOf(const Translation& result) {
     const u64 caching = result.isDevice()
                             ? (attributes == kDevice ? 0b011 : 0b001) << 4
                             : (inner != 0 ? 0b100 | inner : 0) << 4 | policy(attributes >> 4) << 2;
-    const u64 address = result.physical > UINT32_MAX
+    const u64 address = result.isSupersection
                             ? (result.physical & 0xff000000) | result.physical >> 32 << 16 | kIsSupersection
                             : result.physical & ~lowMask(kPageLog2);
     return address | caching | kNonSecure | (result.shareability != 0 ? kShared : 0) |

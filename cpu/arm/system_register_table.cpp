@@ -143,7 +143,7 @@ void addControl(Table& table) {
 }
 
 // They tune caches and work around errata, so none has anything to do here.
-void addCortex(Table& table) {
+void addCortex(Table& table, const Model& model) {
     table.ignored("l2ctlr_el1",    id(3, 1, 11, 0, 2));
     table.ignored("l2ectlr_el1",   id(3, 1, 11, 0, 3));
     table.ignored("l2actlr_el1",   id(3, 1, 15, 0, 0));
@@ -151,7 +151,7 @@ void addCortex(Table& table) {
     table.ignored("cpuectlr_el1",  id(3, 1, 15, 2, 1));
     table.ignored("cpumerrsr_el1", id(3, 1, 15, 2, 2));
     table.ignored("l2merrsr_el1",  id(3, 1, 15, 2, 3));
-    table.constant("cbar_el1",     id(3, 1, 15, 3, 0), 0);
+    table.constant("cbar_el1",     id(3, 1, 15, 3, 0), model.hasErrata ? 0 : kPeripheralBase);
 }
 // clang-format on
 
@@ -250,7 +250,7 @@ void addAarch64Registers(RegisterTable& table, const Model& model) {
     addDebug(table);
     addExternalDebug(table);
     if (model.isCortex) {
-        addCortex(table);
+        addCortex(table, model);
     }
 }
 

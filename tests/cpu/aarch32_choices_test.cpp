@@ -43,5 +43,48 @@ TEST_ON_EVERY_ENGINE("SCTLR.EE makes descriptors big-endian, and a supersection 
     CHECK((rig.get("par") & 0xffff0803) == 0x56210002);
 }
 
+// Arm ARM, PAR: the field SS.
+TEST_ON_EVERY_ENGINE("PAR tells a supersection from a section, below 4 GiB too") {
+    const auto [descriptor, par] =
+        GENERATE(table<u64, u64>({{0x56040c0e, 0x56000002}, {0x56000c0e, 0x56012000}}));
+    Rig rig{engine, ".word 0xee070f18", "cortex-a15"};  // ATS1CPR, r0
+    rig.poke(0x4000, 0xc0e);                            // A section at 0.
+    rig.poke(0x4040, descriptor);
+    rig.set("ttbr0", 0x4000);
+    rig.set("dacr", 1);
+    rig.set("r0", 0x01012345);
+    rig.setBits("sctlr", 1);
+    rig.step();
+    CHECK((rig.get("par") & 0xfffff803) == par);
+}
+
+// Arm ARM G4.4.7, "AArch32 cache and branch predictor maintenance instructions".
+TEST_ON_EVERY_ENGINE("cache maintenance takes a translation fault, but no domain or permission fault") {
+    // DCIMVAC, DCCIMVAC and ICIMVAU, r0
+    const std::string word = GENERATE("0xee070f36", "0xee070f3e", "0xee070f35");
+    // Sections that are read-only, that nobody may use, and in a domain with no access. Then none.
+    const auto [descriptor, dfsr] =
+        GENERATE(table<u64, u64>({{0x8c0e, 0}, {0x00e, 0}, {0xc2e, 0}, {0, 0x2805}}));
+    const std::string model = GENERATE("cortex-a15", "max,aarch64=off");
+    Rig rig{engine, ".word " + word, model};
+    rig.poke(0x4000, 0xc0e);
+    rig.poke(0x4040, descriptor);
+    rig.set("ttbr0", 0x4000);
+    rig.set("dacr", 1);
+    rig.set("r0", 0x01000000);
+    rig.setBits("sctlr", 1);
+    rig.step();
+    CHECK(rig.get("dfsr") == dfsr);
+    CHECK(rig.cpu.pc() == (dfsr == 0 ? Rig::kCode + 4 : Rig::kVectors + 0x10));
+}
+
+TEST_ON_EVERY_ENGINE("only Armv7 has DBGPRSR among its system registers") {
+    const bool isArmv8 = GENERATE(false, true);
+    Rig rig{engine, ".word 0xee110e95",
+            isArmv8 ? "max,aarch64=off" : "cortex-a15"};  // mrc p14, 0, r0, c1, c5, 4
+    rig.step();
+    CHECK(rig.cpu.pc() == (isArmv8 ? kUndefinedVector : Rig::kCode + 4));
+}
+
 }  // namespace
 }  // namespace glassbox::test

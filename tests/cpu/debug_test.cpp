@@ -102,4 +102,31 @@ TEST_ON_EVERY_ENGINE("a watchpoint stops an access of its kind to its bytes") {
     CHECK(rig.runToException().esr >> 26 == 0x24);
 }
 
+// "Prioritization of Synchronous exceptions taken to AArch64 state".
+TEST_ON_EVERY_ENGINE("an alignment fault or an MMU fault comes before a watchpoint") {
+    constexpr u64 kCheckAlignment = 1 << 1, kZeroing = 1 << 14;  // SCTLR
+    constexpr u64 kAnyAccessFromEl0 = 0xff << 5 | 0b11'10'1;
+    const auto [program, address, sctlr, memory, esr] = GENERATE_COPY(table<std::string, u64, u64, u64, u64>({
+        {"ldar x1, [x0]", kData + 1, 0, 0, 0x92000021},
+        {"ldxr x1, [x0]", kData + 1, 0, 0, 0x92000021},
+        {"stlr x1, [x0]", kData + 1, 0, 0, 0x92000061},
+        {"ldr x1, [x0]", kData + 1, kCheckAlignment, 0, 0x92000021},
+        {"str x1, [x0]", kData + 1, 0, page::kDevice, 0x92000061},
+        {"dc zva, x0", kData, kZeroing, page::kDevice, 0x92000061},
+        {".arch armv8.1-a; swp x1, x2, [x0]", kData, 0, page::kReadOnly, 0x9200004f},
+        {"ldr x1, [x0]", kData - 4, 0, 0, 0x92000007},
+        {"ldr x1, [x0]", kData + 1, 0, 0, 0xd2000022},
+        {"ldr x1, [x0]", kData, kCheckAlignment, page::kDevice, 0xd2000022},
+    }));
+    PagedRig rig{engine, program, {12, 48}, "max"};
+    enableDebug(rig, kMonitor);
+    rig.map(kData, kData, page::kUser | memory);
+    rig.setBits("sctlr_el1", sctlr);
+    rig.set("dbgwvr0_el1", kData);
+    rig.set("dbgwcr0_el1", kAnyAccessFromEl0);
+    rig.x(0) = address;
+    rig.enterEl0();
+    CHECK(rig.runToException() == Exception{esr, kCode, address});
+}
+
 }  // namespace glassbox::test

@@ -196,4 +196,11 @@ TEST_CASE("visitState carries every register to another CPU") {
     }
 }
 
+// The Cortex manuals: it holds the base of the GIC's registers, which `virt` has at 0x8000000.
+TEST_ON_EVERY_ENGINE("CBAR_EL1 leads to the GIC") {
+    Rig rig{engine, "mrs x0, s3_1_c15_c3_0"};
+    rig.run();
+    CHECK(rig.x(0) == 0x0800'0000);
+}
+
 }  // namespace glassbox::test

@@ -19,6 +19,7 @@ using Cpus = std::vector<arm::ArmCpu*>;
 Cpus addCpus(emu::Machine& machine, const BoardConfig& config) {
     arm::Model model = *arm::findModel(config.cpu);
     model.hasGicRegisters = config.gicVersion == 3;
+    model.hasErrata = config.revision < 3;
     Cpus cpus;
     while (cpus.size() < config.cpuCount) {
         cpus.push_back(&machine.makeCpu<arm::ArmCpu>(model, machine.clock(), machine.bus(), cpus.size()));

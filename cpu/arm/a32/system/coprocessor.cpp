@@ -72,7 +72,7 @@ void perform(Translator& t, Fields<kMove> f, Operation operation) {
         const Value isWrite = t.constant(I64, f["opc2"] & 1);
         t.callHelper(helper::kTranslateAddress, address, isWrite, t.constant(I64, f["opc2"] >> 1));
     } else if (operation != Operation::Nothing) {
-        const bool needsWrite = operation == Operation::Discard && t.model().isArmv8;
+        const bool needsWrite = operation == Operation::Discard && t.model().isArmv8 && t.model().hasErrata;
         t.callHelper(helper::kCheckMaintenance, address, t.constant(I64, needsWrite ? 1 : 0));
     }
 }
