@@ -8,6 +8,7 @@
 
 #include "emu/code/executor.h"
 #include "frontend/base/flags.h"
+#include "tests/differential/arm_system/campaign.h"
 #include "tests/differential/campaign.h"
 
 namespace glassbox::test {
@@ -15,7 +16,8 @@ namespace {
 
 using frontend::ExitStatus;
 
-constexpr std::array<std::string_view, 5> kIsas{"x86-64", "x86-32", "a64", "a32", "t32"};
+constexpr std::array<std::string_view, 7> kIsas{"x86-64", "x86-32",     "a64",       "a32",
+                                                "t32",    "a64-system", "a32-system"};
 
 std::vector<FormStatus> survey(const Settings& settings, Ledger& ledger) {
     if (settings.isa.starts_with("x86")) {
@@ -31,11 +33,11 @@ ExitStatus fuzz(frontend::Arguments arguments) {
     bool wantsSurvey = false;
     bool wantsHelp = false;
     const std::vector<frontend::Flag> flags{
-        {"--isa", "NAME", "x86-64, x86-32, a64, a32 or t32",
+        {"--isa", "NAME", "x86-64, x86-32, a64, a32, t32, a64-system or a32-system",
          [&](std::string_view name) { settings.isa = name; }},
         {"--instructions", "N", "compare at least so many; the default is one round over every form",
          [&](std::string_view count) { settings.instructions = frontend::parseCount(count); }},
-        {"--only", "NAME", "one x86 mnemonic or Arm decoder row",
+        {"--only", "NAME", "one x86 mnemonic or Arm decoder row, or a family of privileged cases",
          [&](std::string_view name) { settings.only = name; }},
         {"--seed", "N", "the default is 1",
          [&](std::string_view seed) { settings.seed = frontend::parseCount(seed); }},
@@ -54,12 +56,17 @@ ExitStatus fuzz(frontend::Arguments arguments) {
         return ExitStatus::Success;
     }
     if (hasStrays || std::ranges::count(kIsas, settings.isa) == 0) {
-        throw emu::InputError("expected only flags, and --isa x86-64, x86-32, a64, a32 or t32 among them");
+        throw emu::InputError(
+            "expected only flags, and --isa x86-64, x86-32, a64, a32, t32, a64-system or a32-system among "
+            "them");
     }
     if (!emu::hostSupportsJit()) {
         throw emu::InputError("the fuzzer needs an x86-64-v3 host");
     }
 
+    if (settings.isa == "a64-system" || settings.isa == "a32-system") {
+        return fuzzArmSystem(settings) == 0 ? ExitStatus::Success : ExitStatus::TestsFailed;
+    }
     Ledger ledger(settings, path);
     if (wantsSurvey) {
         for (const FormStatus& form : survey(settings, ledger)) {

@@ -43,3 +43,33 @@ class Differential(unittest.TestCase):
                 self.assertTrue(case["final"]["regs"] or "exception" in case["final"], case)
                 result = self.run_program(BUILD / "glassbox", "conform", self.cases)
                 self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+
+    def test_privileged_arm_cases_agree_with_qemu_and_end_in_many_ways(self) -> None:
+        faults = ("translation", "access flag", "permission", "address size", "external on walk")
+        shared = ["completed", "call", "illegal state", "breakpoint", "watchpoint", "data alignment"]
+        shared += [f"{kind} {fault}" for kind in ("data", "fetch") for fault in faults]
+        for isa, own in (
+            ("a64-system", ["trap", "step", "PC alignment", "SP alignment"]),
+            ("a32-system", ["data domain", "fetch domain", "PAR domain"]),
+        ):
+            with self.subTest(isa=isa):
+                result = self.fuzz("--isa", isa)
+                self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+                self.assertRegex(result.stdout, r"\n20000 cases against QEMU .* 0 mismatches\n$")
+                for ending in shared + own:
+                    self.assertRegex(result.stdout, rf"[:,] {ending} \d")
+
+    def test_a_privileged_arm_mismatch_can_be_repeated_alone(self) -> None:
+        # A Cortex-A57 has four more bits of physical address than the oracle's Cortex-A53.
+        flags = ("--isa", "a64-system", "-cpu", "cortex-a57", "--only", "translation")
+        result = self.fuzz(*flags, "--instructions", "2000")
+        self.assertEqual(result.returncode, 1, result.stdout + result.stderr)
+        command = re.findall(r"repeat: glassbox-fuzz (.*)", result.stdout)[0]
+        alone = self.fuzz(*command.split())
+        self.assertRegex(alone.stdout, r"(?s)address size on QEMU.*\n1 cases .* 1 mismatches")
+
+    def test_privileged_arm_cases_fail_without_their_oracle(self) -> None:
+        command = [str(BUILD / "glassbox-fuzz"), "--isa", "a32-system"]
+        result = subprocess.run(command, env={"PATH": str(self.cases.parent)}, capture_output=True, text=True)
+        self.assertEqual(result.returncode, 2)
+        self.assertIn("cannot run the oracle, qemu-system-arm", result.stderr)
