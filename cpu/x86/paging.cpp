@@ -1,6 +1,7 @@
 // Intel SDM vol. 3, chapter 4: paging. Also how a failed access becomes an exception.
 
 #include "cpu/x86/access_tag.h"
+#include "cpu/x86/inspect/trap_reasons.h"
 #include "cpu/x86/x86_cpu.h"
 
 namespace glassbox::x86 {
@@ -185,6 +186,13 @@ private:
     const u64 frameMask_;
 };
 
+// Such a byte has no linear address, so its page is of no account.
+bool isPastCodeLimit(const State& state, const emu::MemoryFault& fault) {
+    const Segment& code = state.segments[Cs];
+    return fault.intent == Intent::Execute && !state.is64Bit() &&
+           static_cast<u32>(fault.address - code.base) > code.limit;
+}
+
 const char* accessName(const emu::MemoryFault& fault) {
     const bool isStack = (fault.mode.tag & access_tag::kStack) != 0;
     switch (fault.intent) {
@@ -237,10 +245,16 @@ void X86Cpu::memoryFault(const emu::MemoryFault& fault) {
         return (fault.mode.tag & tag) != 0 ? tagged : GeneralProtection;
     };
     const bool isUnsuited = fault.cause == emu::MemoryFault::Cause::Alignment;
-    if (isUnsuited && (fault.address & lowMask(fault.mode.alignLog2)) == 0) {
+    const u64 lastByte = fault.address + lowMask(fault.mode.alignLog2);
+    // Alignment is checked first here, but #AC is for an address that is valid otherwise.
+    const bool hidesBadAddress = isUnsuited && (fault.mode.tag & access_tag::kChecksUser) != 0 &&
+                                 (!isCanonical(fault.address) || !isCanonical(lastByte)) && !model_.hasErrata;
+    if (isPastCodeLimit(state_, fault) && !model_.hasErrata) {
+        pendingFault_ = faultOfTrap(trapCode(GeneralProtection, Cause::PastCodeLimit), state_);
+    } else if (isUnsuited && (fault.address & lowMask(fault.mode.alignLog2)) == 0) {
         pendingFault_ = {unlessTagged(access_tag::kStack, StackFault),
                          {"the access at {:#x} runs past the last canonical address", {fault.address}}};
-    } else if (isUnsuited) {
+    } else if (isUnsuited && !hidesBadAddress) {
         pendingFault_ = {unlessTagged(access_tag::kChecksUser, AlignmentCheck),
                          {"the address {:#x} is not aligned to {} bytes",
                           {fault.address, u64{1} << fault.mode.alignLog2}}};
@@ -248,7 +262,7 @@ void X86Cpu::memoryFault(const emu::MemoryFault& fault) {
         // Where there is no memory a PC fetches all ones, which are no instruction.
         pendingFault_ = {fault.intent == Intent::Execute ? InvalidOpcode : GeneralProtection,
                          {"there is no RAM or ROM behind {:#x}", {fault.address}}};
-    } else if (fault.faultCode == error::kNotCanonical) {
+    } else if (fault.faultCode == error::kNotCanonical || hidesBadAddress) {
         pendingFault_ = {unlessTagged(access_tag::kStack, StackFault),
                          {"the address {:#x} is not canonical", {fault.address}}};
     } else {

@@ -9,6 +9,9 @@ main:
     out 0x21, al
     xor ecx, ecx
     faults GP, 0, rdmsr
+    write_msr 0x174, 5 << 32
+    rdmsr
+    equal edx, 5
 
     mov dword [0xfee000f0], 0x1ff
     mov dword [0xfee00300], 1 << 18 | IPI
@@ -32,6 +35,9 @@ main:
     equal eax, 0
     to_user
     selector_is fs, 3
+    set_segment FIRST, 0, 0xff, PRESENT | RING3 | READABLE | BIG
+    faults GP, 0, call (FIRST | 3):0x100
+    equal word [esp - 4], USER_CODE     ; It has pushed already.
     to_kernel
     passed
 end_rom

@@ -25,8 +25,9 @@ RomRun runRom(const std::string& rom, const std::string& cpu, emu::Engine engine
 }
 
 TEST_CASE("each x86 ROM passes, and leaves the same machine on every engine") {
-    const std::string rom = GENERATE("real", "segments", "gates", "tasks", "paging", "caches", "long",
-                                     "events", "patches", "far_calls", "x87_errors", "qemu32", "qemu64");
+    const std::string rom =
+        GENERATE("real", "segments", "gates", "tasks", "paging", "caches", "long", "events", "patches",
+                 "far_calls", "order", "x87_errors", "qemu32", "qemu64");
     INFO(rom);
     checkPassesOnEveryEngine(
         [&](emu::Engine engine) { return runRom(rom, rom.starts_with("qemu") ? rom : "max", engine); });

@@ -176,8 +176,12 @@ void setExtended(Translator& t) {
 
 void invalidateContext(Translator& t) {
     if (t.requireKernel()) {
-        const Value context = t.read(1, I64);
-        const Value address = t.load(I64, t.displaced(t.address(1), 8));
+        Address operand = t.address(1);
+        if (t.addressSize() == I16 && !t.model().hasErrata) {
+            operand.offset = t.zext(I32, operand.offset);  // It is one operand, which does not wrap.
+        }
+        const Value context = t.load(I64, operand);
+        const Value address = t.load(I64, t.displaced(operand, 8));
         t.invoke(kCheckInvalidation, t.read(0), context, address);
     }
 }

@@ -73,10 +73,13 @@ u64 breakpointsHit(const State& state, Watch kind, u64 address, u64 bytes) {
     return hits;
 }
 
+void watchLinear(X86Cpu& cpu, u64 address, u64 bytes, bool write) {
+    cpu.events().debugTraps |= breakpointsHit(cpu.state(), Watch::ReadOrWrite, address, bytes) |
+                               (write ? breakpointsHit(cpu.state(), Watch::Write, address, bytes) : 0);
+}
+
 void watchData(X86Cpu& cpu, u64 address, u64 bytes, bool write) {
-    const u64 wrapped = cpu.jumpDestination(address);
-    cpu.events().debugTraps |= breakpointsHit(cpu.state(), Watch::ReadOrWrite, wrapped, bytes) |
-                               (write ? breakpointsHit(cpu.state(), Watch::Write, wrapped, bytes) : 0);
+    watchLinear(cpu, cpu.jumpDestination(address), bytes, write);
 }
 
 void reportDebugException(X86Cpu& cpu, u64 causes) {

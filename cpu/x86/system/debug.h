@@ -16,6 +16,8 @@ enum class Watch : u8 { Execute, Write, Port, ReadOrWrite };
 // The enabled breakpoints of that kind which the range touches, as bits of DR6.
 u64 breakpointsHit(const State& state, Watch kind, u64 address, u64 bytes);
 // Notes the data breakpoints that an access hits, for a trap after the instruction.
+void watchLinear(X86Cpu& cpu, u64 address, u64 bytes, bool write);
+// The same for an address that wraps as the running code's do.
 void watchData(X86Cpu& cpu, u64 address, u64 bytes, bool write);
 // Sets DR6, DR7 and DEBUGCTL as the handler of a #DB finds them.
 void reportDebugException(X86Cpu& cpu, u64 causes);

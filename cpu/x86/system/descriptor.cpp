@@ -38,6 +38,18 @@ emu::Reason whyNotLocated(const State& state, u16 selector) {
             {selector, state.ldt.limit}};
 }
 
+bool isNullStack(u16 selector, unsigned cpl, bool is64Bit) { return is64Bit && cpl < 3 && selector == cpl; }
+
+Descriptor fetchStack(X86Cpu& cpu, u16 selector, unsigned cpl, Exception violation) {
+    const Descriptor stack = fetchDescriptor(cpu, selector, violation);
+    stack.check(stack.isWritable(), "selector {:#x} is for a stack, but does not name writable data",
+                violation);
+    stack.check(rplOf(selector) == cpl && stack.dpl() == cpl,
+                "stack selector {:#x} has DPL {}, but that and its RPL must both be {}", violation, cpl);
+    stack.checkPresent(StackFault);
+    return stack;
+}
+
 void requireWithin(const Segment& code, u64 ip) {
     require(ip <= code.limit, {"the target {:#x} is past the code segment's limit {:#x}", {ip, code.limit}});
 }
@@ -82,7 +94,9 @@ Descriptor fetchGlobalDescriptor(X86Cpu& cpu, u16 selector, Exception violation)
 }
 
 void fetchUpperHalf(X86Cpu& cpu, Descriptor& descriptor) {
-    if (!cpu.state().isLongMode()) {
+    // Intel SDM vol. 3, 8.2.3: those of a TSS and an LDT grow only in 64-bit mode.
+    const bool growsInAllOfLongMode = descriptor.is(SystemType::CallGate) || cpu.model().hasErrata;
+    if (!(growsInAllOfLongMode ? cpu.state().isLongMode() : cpu.state().is64Bit())) {
         return;
     }
     descriptor.check(locate(cpu.state(), descriptor.selector, 2 * sizeof(u64)).has_value(),
@@ -133,16 +147,24 @@ Segment dataSegment(X86Cpu& cpu, SegmentId id, u16 selector, Exception violation
 }
 
 Segment stackSegment(X86Cpu& cpu, u16 selector, unsigned cpl, bool is64Bit, Exception violation) {
-    if (is64Bit && cpl < 3 && selector == cpl) {
+    if (isNullStack(selector, cpl, is64Bit)) {
         return nullSegment(cpu.state().segments[Ss], selector);
     }
-    Descriptor stack = fetchDescriptor(cpu, selector, violation);
-    stack.check(stack.isWritable(), "selector {:#x} is for a stack, but does not name writable data",
-                violation);
-    stack.check(rplOf(selector) == cpl && stack.dpl() == cpl,
-                "stack selector {:#x} has DPL {}, but that and its RPL must both be {}", violation, cpl);
-    stack.checkPresent(StackFault);
+    Descriptor stack = fetchStack(cpu, selector, cpl, violation);
     return markAccessed(cpu, stack);
+}
+
+Stack newStack(X86Cpu& cpu, u16 selector, u64 pointer, unsigned cpl, bool is64Bit, Exception violation,
+               u32 errorCode) {
+    if (isNullStack(selector, cpl, is64Bit) || cpu.model().hasErrata) {
+        return {cpu, stackSegment(cpu, selector, cpl, is64Bit, violation), pointer, cpl, is64Bit, errorCode};
+    }
+    const Descriptor found = fetchStack(cpu, selector, cpl, violation);
+    Stack stack{cpu, found, pointer, cpl, is64Bit, errorCode};
+    if (!found.has(kAccessed)) {
+        stack.markAccessed(found.address + kAttributesShift / 8);
+    }
+    return stack;
 }
 
 Segment localTable(X86Cpu& cpu, u16 selector, Exception violation, Exception absence) {
@@ -178,8 +200,8 @@ Stack innerStack(X86Cpu& cpu, unsigned cpl) {
     const unsigned width = isWideSystemType(cpu.state().task) ? 4 : 2;
     const u64 fields = readTaskField(cpu, width + 2 * width * cpl, width + 2);
     const auto selector = static_cast<u16>(fields >> 8 * width);
-    const Segment segment = stackSegment(cpu, selector, cpl, false, InvalidTss);
-    return {cpu, segment, fields & lowMask(8 * width), cpl, false, errorCodeOf(selector)};
+    return newStack(cpu, selector, fields & lowMask(8 * width), cpl, false, InvalidTss,
+                    errorCodeOf(selector));
 }
 
 u64 longStackPointer(X86Cpu& cpu, unsigned cpl, unsigned stackIndex) {
@@ -187,12 +209,19 @@ u64 longStackPointer(X86Cpu& cpu, unsigned cpl, unsigned stackIndex) {
     return readTaskField(cpu, stackIndex == 0 ? kRsp0 + 8 * cpl : kIst1 + 8 * (stackIndex - 1), sizeof(u64));
 }
 
-u64 enterCode(X86Cpu& cpu, Descriptor code, unsigned cpl, u64 ip, const Stack* stack) {
-    State& state = cpu.state();
+void checkTarget(const State& state, const Segment& code, u64 ip) {
     if (state.isLongMode() && code.has(kLong)) {
         requireCanonical(ip);
     } else {
         requireWithin(code, ip & UINT32_MAX);
+    }
+}
+
+u64 enterCode(X86Cpu& cpu, Descriptor code, unsigned cpl, u64 ip, const Stack* stack) {
+    State& state = cpu.state();
+    checkTarget(state, code, ip);
+    if (stack != nullptr) {
+        stack->write();
     }
     state.segments[Cs] = markAccessed(cpu, code);
     state.segments[Cs].selector = errorCodeOf(code.selector) | cpl;
@@ -206,10 +235,11 @@ u64 enterCode(X86Cpu& cpu, Descriptor code, unsigned cpl, u64 ip, const Stack* s
 u64 enterRealCode(X86Cpu& cpu, u16 selector, u64 ip, const Stack* stack) {
     Segment& code = cpu.state().segments[Cs];
     requireWithin(code, ip);
-    code = realSegment(code, selector);
     if (stack != nullptr) {
+        stack->write();
         stack->commit();
     }
+    code = realSegment(code, selector);
     return cpu.linearCodeAddress(ip);
 }
 

@@ -81,7 +81,7 @@ Descriptor fetchDescriptor(X86Cpu& cpu, u16 selector, Exception violation = Exce
 // The same for a selector that may not name the LDT.
 Descriptor fetchGlobalDescriptor(X86Cpu& cpu, u16 selector,
                                  Exception violation = Exception::GeneralProtection);
-// In long mode, reads and checks the rest of a system descriptor of the GDT or LDT.
+// Reads and checks the rest of a system descriptor of the GDT or LDT, in the modes where it has 16 bytes.
 void fetchUpperHalf(X86Cpu& cpu, Descriptor& descriptor);
 // Changes the attributes, in the table too.
 void setTypeBits(X86Cpu& cpu, Descriptor& descriptor, u16 bits, bool value);
@@ -94,6 +94,9 @@ Segment dataSegment(X86Cpu& cpu, SegmentId id, u16 selector,
                     Exception violation = Exception::GeneralProtection);
 Segment stackSegment(X86Cpu& cpu, u16 selector, unsigned cpl, bool is64Bit,
                      Exception violation = Exception::GeneralProtection);
+// The stack that a far transfer switches to. Running off it raises #SS with `errorCode`.
+Stack newStack(X86Cpu& cpu, u16 selector, u64 pointer, unsigned cpl, bool is64Bit,
+               Exception violation = Exception::GeneralProtection, u32 errorCode = 0);
 Segment localTable(X86Cpu& cpu, u16 selector, Exception violation, Exception absence);
 
 // Checks that the descriptor is of present code that can run at `cpl`.
@@ -106,8 +109,10 @@ Stack innerStack(X86Cpu& cpu, unsigned cpl);
 // The same in long mode: RSPn if `stackIndex` is 0, and else that entry of the IST.
 u64 longStackPointer(X86Cpu& cpu, unsigned cpl, unsigned stackIndex = 0);
 
-// The last step of a far transfer: checks `ip`, then loads CS, the CPL and, if one is given, the stack.
-// Returns the linear address.
+// Raises #GP if code in that segment cannot be at `ip`.
+void checkTarget(const State& state, const Segment& code, u64 ip);
+// The last step of a far transfer: checks `ip`, then writes the stack, if one is given, and loads it, CS and
+// the CPL. Returns the linear address.
 u64 enterCode(X86Cpu& cpu, Descriptor code, unsigned cpl, u64 ip, const Stack* stack);
 // The same in real or virtual-8086 mode.
 u64 enterRealCode(X86Cpu& cpu, u16 selector, u64 ip, const Stack* stack);

@@ -61,6 +61,7 @@ private:
     }
 
     u64 throughCallGate(Descriptor& gate) {
+        constexpr unsigned kFrameFields = 4;
         gate.checkPresent();
         fetchUpperHalf(cpu_, gate);
         const bool isLong = state_.isLongMode();
@@ -74,9 +75,15 @@ private:
         Stack stack = isLong ? Stack{cpu_, nullSegment(state_.segments[Ss], cpl), longStackPointer(cpu_, cpl),
                                      cpl, true}
                              : innerStack(cpu_, cpl);
+        const unsigned parameters = isLong ? 0 : gate.gateParameters();
+        if (parameters != 0 && !cpu_.model().hasErrata) {
+            stack.requireRoom(kFrameFields + parameters, bytes);
+            checkTarget(state_, code, gate.gateOffset());
+        }
         stack.push(state_.segments[Ss].selector, bytes);
         stack.push(state_.gpr[Rsp], bytes);
-        for (unsigned left = isLong ? 0 : gate.gateParameters(); left > 0; --left) {
+        for (unsigned left = parameters; left > 0; --left) {
+            stack.flush();
             Stack outer{cpu_};
             outer.release((left - 1) * bytes);
             stack.push(outer.pop(bytes), bytes);
@@ -135,7 +142,7 @@ u64 completeReturn(X86Cpu& cpu, Return& from, unsigned released, bool alwaysPops
     }
     const bool is64Bit = state.isLongMode() && code.has(attribute::kLong);
     const u64 pointer = from.stack.pop(from.bytes);
-    Stack outer{cpu, stackSegment(cpu, from.stack.pop(from.bytes), cpl, is64Bit), pointer, cpl, is64Bit};
+    Stack outer = newStack(cpu, from.stack.pop(from.bytes), pointer, cpl, is64Bit);
     outer.release(released);
     const u64 target = enterCode(cpu, code, cpl, from.ip, &outer);
     if (goesOutward) {

@@ -66,6 +66,8 @@ Stack handlerStack(X86Cpu& cpu, const Descriptor& gate, unsigned cpl) {
     }
     const unsigned index = gate.gateStackIndex();
     const u64 pointer = goesInward || index != 0 ? longStackPointer(cpu, cpl, index) : state.gpr[Rsp];
+    require(isCanonical(pointer) || cpu.model().hasErrata,
+            {"the handler's stack pointer {:#x} is not canonical", {pointer}}, Exception::StackFault);
     const Segment& old = state.segments[Ss];
     return {cpu, goesInward ? nullSegment(old, cpl) : old, pointer & ~u64{15}, cpl, true};
 }
@@ -122,10 +124,13 @@ constexpr ir::Helper kInterruptOnOverflow{"interrupt_on_overflow", asHelper<inte
 
 // It is a #DB itself, so the traps that a MOV SS has put off come with it and not after it.
 u64 debugInterrupt(X86Cpu& cpu, unsigned length) {
+    const u64 putOff = cpu.events().debugTraps;
     try {
         const u64 handler =
             interruptAfter(cpu, static_cast<u8>(Exception::Debug), Event::Source::Between, length);
-        if (const u64 causes = std::exchange(cpu.events().debugTraps, 0); causes != 0) {
+        u64& traps = cpu.events().debugTraps;
+        if (const u64 causes = cpu.model().hasErrata ? traps : putOff; causes != 0) {
+            traps &= ~causes;
             reportDebugException(cpu, causes);
         }
         return handler;

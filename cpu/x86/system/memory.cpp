@@ -32,6 +32,29 @@ u64 lowBytes(const u64& value, unsigned bytes) {
     }
 }
 
+// While it lasts, memory is reached as by code of that level and width.
+class Guise {
+public:
+    Guise(X86Cpu& cpu, unsigned cpl, bool is64Bit)
+        : cpu_(cpu), cpl_(cpu.state().cpl), attributes_(cpu.state().segments[Cs].attributes) {
+        become(cpl, attributes_ | (is64Bit ? attribute::kLong : 0));
+    }
+    Guise(const Guise&) = delete;
+    ~Guise() { become(cpl_, attributes_); }
+
+private:
+    void become(unsigned cpl, u16 attributes) const {
+        cpu_.state().cpl = cpl;
+        cpu_.state().segments[Cs].attributes = attributes;
+        cpu_.context().memory->refresh();
+        cpu_.context().stopRequested = true;
+    }
+
+    X86Cpu& cpu_;
+    unsigned cpl_;
+    u16 attributes_;
+};
+
 }  // namespace
 
 void accessLinear(X86Cpu& cpu, const ir::Access& access, void* data) {
@@ -44,7 +67,10 @@ void accessLinear(X86Cpu& cpu, const ir::Access& access, void* data) {
         throw Fault{cpu.pendingFault()};
     }
     if ((cpu.state().dr7 & dr7::kEnables) != 0) {
-        watchData(cpu, access.address, access.bytes, access.isStore);
+        const bool isWide =
+            access.mode.otherPrivilege != 0 && cpu.state().isLongMode() && !cpu.model().hasErrata;
+        watchLinear(cpu, isWide ? access.address : cpu.jumpDestination(access.address), access.bytes,
+                    access.isStore);
     }
 }
 
@@ -67,19 +93,28 @@ Stack::Stack(X86Cpu& cpu, const Segment& segment, u64 pointer, unsigned cpl, boo
       mask_(lowMask(is64Bit ? 64 : (segment.has(attribute::kBig) ? 32 : 16))),
       pointer_(pointer & mask_),
       isInner_(cpl < 3 && (cpl < cpu.state().cpl || is64Bit != cpu.state().is64Bit())),
+      cpl_(cpl),
       errorCode_(errorCode) {}
 
-[[gnu::flatten]] void Stack::access(unsigned bytes, bool isStore, u64& value) {
-    ir::Access access{
-        pointer_, static_cast<u8>(bytes), isStore, {.otherPrivilege = isInner_, .tag = access_tag::kStack}};
+void Stack::checkRoom(unsigned bytes, bool isStore) const {
     if (mask_ != ~u64{0}) {
         require(segment_.allows(pointer_, bytes, isStore),
                 {"the stack pointer {:#x} is outside the stack segment, whose limit is {:#x}",
                  {pointer_, segment_.limit}},
                 Exception::StackFault, errorCode_);
-        access.address = (segment_.base + pointer_) & UINT32_MAX;
+    } else if (!cpu_.model().hasErrata) {
+        require(isCanonical(pointer_), {"the address {:#x} is not canonical", {pointer_}},
+                Exception::StackFault);
     }
-    if (!isInner_ && cpu_.state().checksAlignment()) {
+}
+
+[[gnu::flatten]] void Stack::access(u64 pointer, unsigned bytes, bool isStore, bool isImplicit,
+                                    u64& value) const {
+    ir::Access access{mask_ == ~u64{0} ? pointer : (segment_.base + pointer) & UINT32_MAX,
+                      static_cast<u8>(bytes),
+                      isStore,
+                      {.otherPrivilege = isImplicit, .tag = access_tag::kStack}};
+    if (!isImplicit && cpu_.state().checksAlignment()) {
         access.mode.alignLog2 = std::countr_zero(bytes);
         access.mode.tag |= access_tag::kChecksUser;
     }
@@ -88,14 +123,62 @@ Stack::Stack(X86Cpu& cpu, const Segment& segment, u64 pointer, unsigned cpl, boo
 
 void Stack::push(u64 value, unsigned bytes) {
     release(0 - u64{bytes});
-    access(bytes, true, value);
+    checkRoom(bytes, true);
+    if (cpu_.model().hasErrata) {
+        return access(pointer_, bytes, true, isInner_, value);
+    }
+    pushBytes_ = bytes;
+    pushes_.at(pushCount_++) = value;
 }
 
 u64 Stack::pop(unsigned bytes) {
     u64 value = 0;
-    access(bytes, false, value);
+    checkRoom(bytes, false);
+    access(pointer_, bytes, false, isInner_, value);
     release(bytes);
     return lowBytes(value, bytes);
+}
+
+void Stack::markAccessed(u64 attributesAddress) {
+    segment_.attributes |= attribute::kAccessed;
+    attributesAddress_ = attributesAddress;
+}
+
+void Stack::requireRoom(unsigned pushes, unsigned bytes) const {
+    for (Stack lower = *this; pushes > 0; --pushes) {
+        lower.release(0 - u64{bytes});
+        lower.checkRoom(bytes, true);
+    }
+}
+
+void Stack::writePushes() const {
+    const State& state = cpu_.state();
+    const bool is64Bit = mask_ == ~u64{0};
+    // Intel SDM vol. 3, 4.6: the pushes are the new code's own. They nearly always fare as the CPU's or the
+    // old code's would, but not if AC lifts SMAP, or if a user's addresses grow to 64 bits.
+    const bool differs = isInner_ ? (state.systemFlags & rflags::kAc) != 0 && (state.cr4 & cr4::kSmap) != 0
+                                  : is64Bit && !state.is64Bit();
+    std::optional<Guise> guise;
+    if (differs && pushCount_ != 0) [[unlikely]] {
+        guise.emplace(cpu_, cpl_, is64Bit);
+    }
+    for (unsigned index = 0; index < pushCount_; ++index) {
+        u64 value = pushes_[index];
+        access((pointer_ + u64{pushCount_ - 1 - index} * pushBytes_) & mask_, pushBytes_, true,
+               isInner_ && !guise, value);
+    }
+}
+
+void Stack::flush() {
+    writePushes();
+    pushCount_ = 0;
+}
+
+void Stack::write() const {
+    writePushes();
+    if (attributesAddress_) {
+        writeSystem(cpu_, *attributesAddress_, 1, segment_.attributes);
+    }
 }
 
 void Stack::commit() const {

@@ -66,7 +66,7 @@ constexpr std::size_t baseOf(SegmentId id) {
     return offsetof(State, segments) + id * sizeof(Segment) + offsetof(Segment, base);
 }
 
-constexpr u32 kSysenterEspMsr = 0x175, kSysenterEipMsr = 0x176;
+constexpr u32 kSysenterCsMsr = 0x174, kSysenterEspMsr = 0x175, kSysenterEipMsr = 0x176;
 
 constexpr u64 kMtrrCapabilities = 0x500 | kVariableMtrrCount;          // Fixed ranges and write combining.
 constexpr u64 kMachineCheckCapabilities = 0x100 | kMachineCheckBanks;  // MCG_CTL is present.
@@ -86,7 +86,7 @@ constexpr std::array kMsrs{
     MsrRow{0xce,       1,  Msr,      nothing,            {}, kBusRatio, Vendor::Intel},         // PLATFORM_INFO
     MsrRow{0xfe,       1,  Mtrr,     nothing,            {}, kMtrrCapabilities},
     MsrRow{0x10a,      1,  ArchCapabilities, nothing,    {}, kImmunities},
-    MsrRow{0x174,      1,  Sysenter, anything,           STORED(msrs.sysenterCs)},
+    MsrRow{kSysenterCsMsr,  1,  Sysenter, anything,           STORED(msrs.sysenterCs)},
     MsrRow{kSysenterEspMsr, 1,  Sysenter, canonical,          STORED(msrs.sysenterEsp)},
     MsrRow{kSysenterEipMsr, 1,  Sysenter, canonical,          STORED(msrs.sysenterEip)},
     MsrRow{0x179,      1,  Mca,      nothing,            {}, kMachineCheckCapabilities},
@@ -206,6 +206,9 @@ void writeMsr(X86Cpu& cpu, u32 index, u64 value) {
     }
     if ((index == kSysenterEspMsr || index == kSysenterEipMsr) && cpu.model().followsAmdStrictly()) {
         value &= UINT32_MAX;  // AMD has no SYSENTER in long mode.
+    }
+    if (index == kSysenterCsMsr && !cpu.model().hasErrata) {
+        value &= UINT32_MAX;  // Intel SDM vol. 4, table 2-2: the rest ignores writes.
     }
     const MsrRow& row = rowOf(cpu.model(), index);
     requireAccepted(row.allows(cpu, index, value), index, value);

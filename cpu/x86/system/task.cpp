@@ -139,7 +139,7 @@ void loadDescriptors(X86Cpu& cpu, const Incoming& incoming) {
     state.segments[Ss] = stackSegment(cpu, incoming.selectors[Ss], state.cpl, false, InvalidTss);
     const Descriptor code = fetchDescriptor(cpu, incoming.selectors[Cs], InvalidTss);
     checkCode(cpu, code, state.cpl, InvalidTss);
-    enterCode(cpu, code, state.cpl, 0, nullptr);  // The first fetch checks the real IP.
+    enterCode(cpu, code, state.cpl, 0, nullptr);  // The real IP is checked last of all.
     for (const SegmentId id : {Es, Ds, Fs, Gs}) {
         state.segments[id] = dataSegment(cpu, id, incoming.selectors[id], InvalidTss);
     }
@@ -159,7 +159,13 @@ u64 switchTask(X86Cpu& cpu, const TaskSwitch& request) {
         if (request.errorCode) {
             Stack stack{cpu};
             stack.push(*request.errorCode, TaskState{cpu, task}.width());
+            stack.write();
             stack.commit();
+        }
+        if (!cpu.model().hasErrata) {
+            const u32 limit = cpu.state().segments[Cs].limit;
+            require(incoming.ip <= limit,
+                    {"the new task starts at {:#x}, past its code's limit {:#x}", {incoming.ip, limit}});
         }
     } catch (Fault& fault) {
         fault.pc = cpu.linearCodeAddress(incoming.ip);
