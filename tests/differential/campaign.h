@@ -75,6 +75,8 @@ struct FormStatus {
 };
 
 void fuzzX86(const Settings& settings, Ledger& ledger);
+// Writes its own case file, and returns the number of mismatches.
+u64 fuzzX86System(const Settings& settings, const std::string& path);
 void fuzzArm(const Settings& settings, Ledger& ledger);
 // Of every form that Zydis knows, labelled with its extension.
 std::vector<FormStatus> surveyX86(const Settings& settings, Ledger& ledger);

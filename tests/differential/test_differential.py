@@ -73,3 +73,33 @@ class Differential(unittest.TestCase):
         result = subprocess.run(command, env={"PATH": str(self.cases.parent)}, capture_output=True, text=True)
         self.assertEqual(result.returncode, 2)
         self.assertIn("cannot run the oracle, qemu-system-arm", result.stderr)
+
+    def test_x86_system_state_agrees_with_bochs(self) -> None:
+        result = self.fuzz("--isa", "x86-system")
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        rows = re.findall(r"^([a-z-]+) +(\d+) +\d+ +\d+ +(\d+) +0 +(\d+) +(\d+) ", result.stdout, re.M)
+        self.assertGreater(len(rows), 20, result.stdout)
+        for family, *counts in rows:
+            with self.subTest(family=family):
+                cases, set_aside, clean, shutdowns = map(int, counts)
+                self.assertGreaterEqual(cases, 500)
+                self.assertLess(set_aside, cases / 8)
+                self.assertLess(shutdowns, cases / 4)
+                self.assertTrue(clean > cases / 8 or family == "exception")
+
+    def test_a_privileged_mismatch_becomes_a_case_with_bochs_result(self) -> None:
+        # Without this feature INVPCID is undefined.
+        flags = ("--isa", "x86-system", "--only", "flags", "--instructions", "200")
+        self.assertEqual(self.fuzz(*flags, "-cpu", "max,-invpcid").returncode, 1)
+        (case,) = map(json.loads, self.cases.read_text().splitlines())
+        self.assertIn("rip", case["final"]["regs"])
+        result = self.run_program(BUILD / "glassbox", "conform", self.cases)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+
+    def test_a_missing_bochs_is_an_error(self) -> None:
+        folder = self.cases.parent
+        (folder / "timeout").symlink_to("/usr/bin/timeout")
+        flags = ("--isa", "x86-system", "--instructions", "1")
+        result = self.run_program("env", f"PATH={folder}", BUILD / "glassbox-fuzz", *flags)
+        self.assertEqual(result.returncode, 2)
+        self.assertIn("from the packages bochs and bochs-term", result.stderr)
