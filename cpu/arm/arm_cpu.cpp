@@ -110,6 +110,7 @@ void ArmCpu::resetToFlatUserMode(u64 entry, u64 tableAddress, InstructionSet set
 
 bool ArmCpu::callHypervisor() {
     if (hypervisorCall_) {
+        state_.usesPrefetch = false;
         const std::span registers = std::span{state_.x}.first<4>();
         hypervisorCall_(registers);
         for (u64& each : registers) {

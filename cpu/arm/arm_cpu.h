@@ -9,8 +9,10 @@
 #include "cpu/arm/mode.h"
 #include "cpu/arm/model.h"
 #include "cpu/arm/named_registers.h"
+#include "cpu/arm/prefetch.h"
 #include "cpu/arm/state.h"
 #include "cpu/arm/system_registers.h"
+#include "emu/bus/guest_log.h"
 #include "emu/processor/cpu.h"
 
 namespace glassbox::arm {
@@ -41,6 +43,7 @@ public:
     // For a model with GIC registers. Each is 8 bytes wide, at 8 * (8 * CRm + op2) by its AArch64 encoding.
     void connectGic(emu::BusTarget& registers) { gic_ = &registers; }
     emu::BusTarget& gic() const { return *gic_; }
+    void connectLog(const emu::GuestLog& log) { log_ = &log; }
     // Without one, HVC is undefined.
     void onHypervisorCall(HypervisorCall handler) { hypervisorCall_ = std::move(handler); }
     // Without one, HLT is undefined.
@@ -97,6 +100,9 @@ public:
     // Returns whether address translation has changed.
     bool writeSystemRegister(const SystemRegister& target, u64 value);
     bool noteDomainChange(u32 oldDacr);  // Likewise.
+    // After the instruction at `address` has changed a field of State that governs translation. Returns
+    // whether a Prefetch has begun, in which case the instruction must leave.
+    bool keepPrefetch(u64& written, u64 oldValue, u64 address);
     Translation translate(u64 address, emu::Intent intent, bool asEl0) const;
     // Each returns false if there is nobody to call.
     bool callHypervisor();
@@ -110,6 +116,10 @@ private:
     void setLine(u64 line, bool level);
     std::array<u64, 4> translationRules() const;
     bool isTransient(u64 address, const Translation& found, bool asEl0) const;
+    Prefetch::Frames framesFetchedFrom(u64 address) const;
+    bool isWithinPrefetch() const;
+    void followPrefetch();
+    void visitPrefetch(emu::StateVisitor& v);
     void skipInstruction();
     emu::ExceptionRecord startRecord(emu::ExceptionRecord::Kind kind, u32 code) const;
     void enterHandler(u64 vectorOffset);
@@ -127,6 +137,7 @@ private:
     const std::vector<emu::RegisterInfo> registers_{namedRegisters_.begin(), namedRegisters_.end()};
     const std::unique_ptr<const emu::Inspector> inspector_;
     emu::BusTarget* gic_ = nullptr;
+    const emu::GuestLog* log_ = nullptr;
     HypervisorCall hypervisorCall_;
     std::array<SemihostingCall, 2> semihostingCalls_;  // By exception level.
 
@@ -134,6 +145,7 @@ private:
     GenericTimer physicalTimer_;
     GenericTimer virtualTimer_;
     Activity activity_ = Activity::Off;
+    Prefetch prefetch_;
 
     // The exception that has been noted. It is delivered within the same step.
     u32 pendingSyndrome_ = 0;

@@ -71,6 +71,9 @@ void ArmCpu::deliverToAarch64(emu::ExceptionRecord& record) {
 bool ArmCpu::takeInterrupt() {
     const u64 unmasked = state_.raisedLines & ~state_.daif;
     if (unmasked == 0 || activity_ == Activity::Off) {
+        if (state_.usesPrefetch) {
+            followPrefetch();
+        }
         return false;
     }
     const bool isFast = (unmasked & pstate::kF) != 0;
@@ -93,6 +96,7 @@ void ArmCpu::enterHandler(u64 vectorOffset) {
     state_.elr = pc();
     state_.setPstate(state_.nzcv() | pstate::kDaif | kEl1WithOwnStack);
     state_.steppedSyndrome = 0;
+    state_.usesPrefetch = false;
     setPc(jumpDestination(state_.vbar + origin + vectorOffset));
 }
 

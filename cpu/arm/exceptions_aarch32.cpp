@@ -83,6 +83,7 @@ void ArmCpu::enterAarch32Handler(Vector vector) {
     state_.daif |= entry.masks;
     state_.itState = 0;
     state_.illegalState = false;
+    state_.usesPrefetch = false;
     state_.thumb = (state_.sctlr & sctlr::kTe) != 0;
     state_.bigEndian = (state_.sctlr & sctlr::kEe) != 0;
     setPc(state_.vectorBase() + static_cast<u64>(vector));

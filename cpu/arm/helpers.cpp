@@ -58,6 +58,7 @@ u64 finishReturn(ArmCpu& cpu, u64 target) {
     State& state = cpu.state();
     state.exclusiveHeld = false;
     state.eventRegistered = true;
+    state.usesPrefetch = false;
     cpu.exceptions().noteReturn();
     return state.aarch32 ? state.wrapped(target) & ~lowMask(state.thumb ? 1 : 2) : target;
 }
@@ -96,9 +97,15 @@ u64 restoreCpsr(Context& context, u64 target, u64 cpsr, u64) {
     return finishReturn(cpu, target);
 }
 
-u64 writeDacr(Context& context, u64 value, u64, u64) {
+u64 writeDacr(Context& context, u64 value, u64 address, u64) {
     auto& cpu = *static_cast<ArmCpu*>(static_cast<emu::Cpu*>(context.owner));  // It needs no clock.
-    return cpu.noteDomainChange(std::exchange(cpu.state().dacr, value)) ? 1 : 0;
+    u64& dacr = cpu.state().dacr;
+    const u64 oldValue = std::exchange(dacr, value);
+    const bool changed = cpu.noteDomainChange(oldValue);
+    // noteDomainChange() answers for the pages that have been used, and the next one may not have been.
+    const bool mayLoseCode = (oldValue & ~value) != 0 && (changed || Prefetch::reachesNextPage(address));
+    const bool keeps = mayLoseCode && cpu.keepPrefetch(dacr, oldValue, address);
+    return changed || keeps ? 1 : 0;
 }
 
 u64 selectStackPointer(Context& context, u64 spEl1, u64, u64) {
@@ -115,9 +122,15 @@ u64 acknowledge(Context& context, u64 offset, u64, u64) {
     return ArmCpu::running(context).gic().read(offset, 8);
 }
 
-u64 writeSystemRegister(Context& context, u64 id, u64 value, u64) {
+u64 writeSystemRegister(Context& context, u64 id, u64 value, u64 address) {
     ArmCpu& cpu = ArmCpu::running(context);
-    return cpu.writeSystemRegister(*cpu.systemRegisters().find(id), value) ? 1 : 0;
+    const SystemRegister& target = *cpu.systemRegisters().find(id);
+    const u64 oldValue = target.offset ? target.field(cpu.state()) : 0;
+    if (!cpu.writeSystemRegister(target, value)) {
+        return 0;
+    }
+    cpu.keepPrefetch(target.field(cpu.state()), oldValue, address);
+    return 1;
 }
 
 emu::Intent intentOf(u64 isWrite) { return isWrite != 0 ? emu::Intent::Write : emu::Intent::Read; }
@@ -190,9 +203,10 @@ u64 finishStep(Context& context, u64 steppedSyndrome, u64, u64) {
 
 constexpr ir::SlotSet kNone;
 constexpr ir::SlotSet kTranslationControls{slot::Sctlr, slot::Ttbr0, slot::Ttbr1, slot::Dacr};
+constexpr ir::SlotSet kDomainEffects{slot::Dacr, slot::UsesPrefetch};
 // All that the system registers which are not moved inline can touch.
-constexpr ir::SlotSet kControls =
-    kTranslationControls | ir::SlotSet{slot::Sp, slot::OtherSp, slot::Mdscr, slot::RaisedLines};
+constexpr ir::SlotSet kControls = kTranslationControls | ir::SlotSet{slot::Sp, slot::OtherSp, slot::Mdscr,
+                                                                     slot::RaisedLines, slot::UsesPrefetch};
 
 }  // namespace
 
@@ -202,7 +216,8 @@ const ir::Helper kCallHypervisor{"hvc", callHypervisor};
 const ir::Helper kCallSemihosting{"semihosting", callSemihosting};
 const ir::Helper kReturnFromException{.name = "eret", .function = returnFromException, .mayFault = false};
 const ir::Helper kRestoreCpsr{.name = "restore_cpsr", .function = restoreCpsr, .mayFault = false};
-const ir::Helper kWriteDacr{"write_dacr", writeDacr, {slot::Dacr}, {slot::Dacr}, false};
+const ir::Helper kWriteDacr{"write_dacr", writeDacr, kTranslationControls | kDomainEffects, kDomainEffects,
+                            false};
 const ir::Helper kSelectStackPointer{"spsel", selectStackPointer, kControls, kControls, false};
 const ir::Helper kReadSystemRegister{"mrs", readSystemRegister, kControls, kNone, false};
 const ir::Helper kAcknowledge{"acknowledge", acknowledge, {slot::RaisedLines}, {slot::RaisedLines}, false};

@@ -27,15 +27,15 @@ bool kernelUsesTtbr1(const State& state) { return !state.el1IsAarch32 || usesTtb
 // Each level is keyed by the table that it lives in, because an operating system may switch the other one
 // at every system call or context switch.
 emu::AddressSpaces ArmCpu::addressSpaces() const {
-    enum : u64 { User, Kernel, User32, KernelAsUser32 };
+    enum : u64 { User, Kernel, User32, KernelAsUser32, KernelWithPrefetch };
     const u64 lower = tableBase(state_.ttbr0);
     const std::array<u64, 4> rules = translationRules();
     if (state_.el == 0) {
         const emu::AddressSpaceKey user{lower, state_.aarch32 ? User32 | state_.dacr << 32 : User, rules};
         return {user, user, transientEpoch_};
     }
-    const emu::AddressSpaceKey kernel{kernelUsesTtbr1(state_) ? tableBase(state_.ttbr1) : lower, Kernel,
-                                      rules};
+    const emu::AddressSpaceKey kernel{kernelUsesTtbr1(state_) ? tableBase(state_.ttbr1) : lower,
+                                      state_.usesPrefetch ? KernelWithPrefetch : Kernel, rules};
     const emu::AddressSpaceKey other{state_.aarch32 ? 0 : lower, state_.aarch32 ? KernelAsUser32 : User,
                                      rules};
     return {kernel, other, transientEpoch_};
@@ -75,6 +75,11 @@ bool ArmCpu::noteDomainChange(u32 oldDacr) {
 
 emu::Mapping ArmCpu::walk(u64 pointer, emu::Intent intent, bool unprivileged, emu::PageWalk& tables) const {
     const u64 address = state_.wrapped(pointer);
+    if (state_.usesPrefetch && intent == emu::Intent::Execute) {
+        if (const u64 frame = prefetch_.frameOf(state_, address); frame != Prefetch::kNoFrame) {
+            return {.physical = frame | (address & ir::kPageOffsetMask), .transient = true};
+        }
+    }
     const bool asEl0 = unprivileged || state_.el == 0;
     const Translation result =
         translateAddress(state_, model_.physicalAddressBits, {address, intent, asEl0}, tables);
@@ -84,7 +89,7 @@ emu::Mapping ArmCpu::walk(u64 pointer, emu::Intent intent, bool unprivileged, em
         .readable = result.readable,
         .writable = result.writable,
         .strictlyAligned = result.isDevice() && intent != emu::Intent::Execute,
-        .transient = isTransient(address, result, asEl0),
+        .transient = isTransient(address, result, asEl0) || state_.usesPrefetch,
     };
 }
 

@@ -51,6 +51,9 @@ void ArmCpu::visitState(emu::StateVisitor& v) {
                                                                            state_.bankedSpsrs);
     }
     v("physical_timer", physicalTimer_)("virtual_timer", virtualTimer_);
+    if (!model_.hasErrata) {
+        visitPrefetch(v);
+    }
     transientEpoch_ += v.isLoading() ? 1 : 0;
 }
 

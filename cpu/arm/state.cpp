@@ -178,6 +178,7 @@ ir::StateLayout makeStateLayout() {
     define(slot::Fpexc, "fpexc", I64, offsetof(State, fpexc));
     define(slot::Dacr, "dacr", I64, offsetof(State, dacr));
     define(slot::BigEndian, "big_endian", I1, offsetof(State, bigEndian));
+    define(slot::UsesPrefetch, "uses_prefetch", I1, offsetof(State, usesPrefetch));
     defineArray(slot::BankedSpsr0, kBankedSpsrs, "banked_spsr", I64, offsetof(State, bankedSpsrs));
     layout.monitor = {offsetof(State, exclusiveAddress), offsetof(State, exclusiveHeld)};
     return layout;

@@ -28,6 +28,7 @@ struct State {
     u64 exclusiveAddress;
     bool exclusiveHeld;
     bool eventRegistered;
+    bool usesPrefetch;  // See Prefetch. Each context synchronisation event clears it.
 
     bool aarch32;  // PSTATE.nRW. In AArch64, the next five are zero.
     bool thumb;
@@ -124,7 +125,8 @@ enum : ir::SlotId {
     FloatOrder,  // i32
     Fpexc,
     Dacr,
-    BigEndian,  // i1
+    BigEndian,     // i1
+    UsesPrefetch,  // i1
     BankedSpsr0,
     Count = BankedSpsr0 + kBankedSpsrs,
 };

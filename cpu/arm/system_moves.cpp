@@ -85,14 +85,22 @@ void writeSystemRegister(BaseTranslator& t, const SystemRegister& target, Value 
     if (target.slot != ir::kNoSlot && target.effect == Effect::None) {
         return writeSlot(t, target, value);
     }
-    const Value changed = target.effect == Effect::Domains
-                              ? t.callHelper(helper::kWriteDacr, value)
-                              : t.callHelper(helper::kWriteSystemRegister, t.constant(I64, target.id), value);
+    const Value address = t.flow().address();
+    const Value changed =
+        target.effect == Effect::Domains
+            ? t.callHelper(helper::kWriteDacr, value, address)
+            : t.callHelper(helper::kWriteSystemRegister, t.constant(I64, target.id), value, address);
     if (target.effect == Effect::Translation || target.effect == Effect::Domains) {
         t.flow().leaveIf(t.icmp(Predicate::Ne, changed, 0));
     } else if (target.effect != Effect::None) {
         t.flow().leave();
     }
+}
+
+// While the slot is set, the CPU takes one step at a time, so there is no need to leave.
+void synchroniseContext(BaseTranslator& t) {
+    t.fence();
+    t.put(slot::UsesPrefetch, t.boolean(false));
 }
 
 void callAndLeave(BaseTranslator& t, const ir::Helper& work, u64 argument) {

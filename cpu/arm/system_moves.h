@@ -24,6 +24,8 @@ bool applyEl0Rule(BaseTranslator& t, const El0Rule& rule, u32 esr);
 Value readSystemRegister(BaseTranslator& t, const SystemRegister& source);
 void writeSystemRegister(BaseTranslator& t, const SystemRegister& target, Value value);
 
+// ISB.
+void synchroniseContext(BaseTranslator& t);
 void callAndLeave(BaseTranslator& t, const ir::Helper& work, u64 argument = 0);
 // `lengthBit` is ESR_EL1.IL, for a wait that traps.
 void translateHint(BaseTranslator& t, unsigned hint, u32 lengthBit);

@@ -42,8 +42,8 @@ std::ostream& operator<<(std::ostream& out, const Exception& exception) {
     return out << fmt::format("esr {:#x}, elr {:#x}, far {:#x}", exception.esr, exception.elr, exception.far);
 }
 
-Rig::Rig(const emu::EngineOptions& options, std::string_view program, std::string_view model)
-    : cpu(*arm::findModel(model), clock, bus),
+Rig::Rig(const emu::EngineOptions& options, std::string_view program, const arm::Model& model)
+    : cpu(model, clock, bus),
       engine_(options.engine),
       executor_(bus, options),
       end_(kCode + machineCode(program, cpu.model()).size()) {

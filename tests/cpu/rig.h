@@ -29,7 +29,9 @@ public:
 
     Rig(emu::Engine engine, std::string_view program, std::string_view model = "cortex-a72")
         : Rig({.engine = engine, .compileAfter = 0, .verifyIr = true}, program, model) {}
-    Rig(const emu::EngineOptions& options, std::string_view program, std::string_view model = "cortex-a72");
+    Rig(const emu::EngineOptions& options, std::string_view program, std::string_view model = "cortex-a72")
+        : Rig(options, program, *arm::findModel(model)) {}
+    Rig(const emu::EngineOptions& options, std::string_view program, const arm::Model& model);
     Rig(const Rig&) = delete;
     ~Rig();
 

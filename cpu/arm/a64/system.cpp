@@ -38,6 +38,8 @@ void hint(Translator& t, Fields<kHint> f) { translateHint(t, f["hint"], kWideIns
 // Changes to code and page tables take effect at once, so only the order of accesses is left.
 void barrier(Translator& t, Fields<kBarrier> /*f*/) { t.fence(); }
 
+void instructionBarrier(Translator& t, Fields<kBarrier> /*f*/) { synchroniseContext(t); }
+
 void clearExclusive(Translator& t, Fields<kBarrier> /*f*/) { t.unlink(); }
 
 void selectStackPointer(Translator& t, Fields<kSystem> f) {
@@ -114,7 +116,7 @@ constexpr std::array kRows{
     row<kHint, hint>("hint"),
     row<kBarrier, clearExclusive>("clrex", "op2=010"),
     row<kBarrier, barrier>("dsb/dmb", "op2=10x"),
-    row<kBarrier, barrier>("isb", "op2=110"),
+    row<kBarrier, instructionBarrier>("isb", "op2=110"),
     row<kSystem, selectStackPointer>(    "msr spsel",    "read=0 op0=00 op1=000 crn=0100 op2=101 rt=11111"),
     row<kSystem, maskExceptions>(        "msr daifset",  "read=0 op0=00 op1=011 crn=0100 op2=110 rt=11111"),
     row<kSystem, unmaskExceptions>(      "msr daifclr",  "read=0 op0=00 op1=011 crn=0100 op2=111 rt=11111"),

@@ -23,6 +23,7 @@ Cpus addCpus(emu::Machine& machine, const BoardConfig& config) {
     Cpus cpus;
     while (cpus.size() < config.cpuCount) {
         cpus.push_back(&machine.makeCpu<arm::ArmCpu>(model, machine.clock(), machine.bus(), cpus.size()));
+        cpus.back()->connectLog(machine.guestLog());
     }
     return cpus;
 }

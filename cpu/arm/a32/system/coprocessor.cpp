@@ -11,7 +11,7 @@ constexpr Encoding kMove{"xxxx 1110 opc1:3 read:1 crn:4 rt:4 coprocessor:4 opc2:
 constexpr Encoding kMovePair{"xxxx 1100010 read:1 rt2:4 rt:4 coprocessor:4 opc1:4 crm:4"};
 
 // No cache or TLB is visible, so of their maintenance only privilege and faults are left.
-enum class Operation : u8 { Nothing, ByAddress, Discard, Barrier, Translate };
+enum class Operation : u8 { Nothing, ByAddress, Discard, Barrier, Synchronise, Translate };
 
 struct Operations {
     u8 crn, crm;
@@ -22,26 +22,26 @@ struct Operations {
 
 // clang-format off
 constexpr std::array kOperations{
-    Operations{7, 0,  0b0001'0000, Operation::Nothing},    // Once a wait for an interrupt.
-    Operations{7, 1,  0b0100'0001, Operation::Nothing},    // ICIALLUIS, BPIALLIS
-    Operations{7, 5,  0b1100'0001, Operation::Nothing},    // ICIALLU, BPIALL, BPIMVA
-    Operations{7, 5,  0b0000'0010, Operation::ByAddress},  // ICIMVAU
-    Operations{7, 5,  0b0001'0000, Operation::Barrier},    // CP15ISB
-    Operations{7, 6,  0b0000'0010, Operation::Discard},    // DCIMVAC
-    Operations{7, 6,  0b0000'0100, Operation::Nothing},    // DCISW
-    Operations{7, 8,  0b0000'1111, Operation::Translate},  // ATS1CPR, ATS1CPW, ATS1CUR, ATS1CUW
-    Operations{7, 10, 0b0000'0010, Operation::ByAddress},  // DCCMVAC
-    Operations{7, 10, 0b0000'0100, Operation::Nothing},    // DCCSW
-    Operations{7, 10, 0b0011'0000, Operation::Barrier},    // CP15DSB, CP15DMB
-    Operations{7, 11, 0b0000'0010, Operation::ByAddress},  // DCCMVAU
-    Operations{7, 13, 0b0000'0010, Operation::Nothing},    // Once a prefetch.
-    Operations{7, 14, 0b0000'0010, Operation::ByAddress},  // DCCIMVAC
-    Operations{7, 14, 0b0000'0100, Operation::Nothing},    // DCCISW
-    Operations{8, 3,  0b0000'1111, Operation::Nothing},    // TLBI*IS
+    Operations{7, 0,  0b0001'0000, Operation::Nothing},      // Once a wait for an interrupt.
+    Operations{7, 1,  0b0100'0001, Operation::Nothing},      // ICIALLUIS, BPIALLIS
+    Operations{7, 5,  0b1100'0001, Operation::Nothing},      // ICIALLU, BPIALL, BPIMVA
+    Operations{7, 5,  0b0000'0010, Operation::ByAddress},    // ICIMVAU
+    Operations{7, 5,  0b0001'0000, Operation::Synchronise},  // CP15ISB
+    Operations{7, 6,  0b0000'0010, Operation::Discard},      // DCIMVAC
+    Operations{7, 6,  0b0000'0100, Operation::Nothing},      // DCISW
+    Operations{7, 8,  0b0000'1111, Operation::Translate},    // ATS1CPR, ATS1CPW, ATS1CUR, ATS1CUW
+    Operations{7, 10, 0b0000'0010, Operation::ByAddress},    // DCCMVAC
+    Operations{7, 10, 0b0000'0100, Operation::Nothing},      // DCCSW
+    Operations{7, 10, 0b0011'0000, Operation::Barrier},      // CP15DSB, CP15DMB
+    Operations{7, 11, 0b0000'0010, Operation::ByAddress},    // DCCMVAU
+    Operations{7, 13, 0b0000'0010, Operation::Nothing},      // Once a prefetch.
+    Operations{7, 14, 0b0000'0010, Operation::ByAddress},    // DCCIMVAC
+    Operations{7, 14, 0b0000'0100, Operation::Nothing},      // DCCISW
+    Operations{8, 3,  0b0000'1111, Operation::Nothing},      // TLBI*IS
     Operations{8, 3,  0b1010'0000, Operation::Nothing, true},
-    Operations{8, 5,  0b0000'0111, Operation::Nothing},    // ITLBI*
-    Operations{8, 6,  0b0000'0111, Operation::Nothing},    // DTLBI*
-    Operations{8, 7,  0b0000'1111, Operation::Nothing},    // TLBI*
+    Operations{8, 5,  0b0000'0111, Operation::Nothing},      // ITLBI*
+    Operations{8, 6,  0b0000'0111, Operation::Nothing},      // DTLBI*
+    Operations{8, 7,  0b0000'1111, Operation::Nothing},      // TLBI*
     Operations{8, 7,  0b1010'0000, Operation::Nothing, true},
 };
 // clang-format on
@@ -59,9 +59,12 @@ std::optional<Operation> findOperation(const Translator& t, Fields<kMove> f) {
 }
 
 void perform(Translator& t, Fields<kMove> f, Operation operation) {
-    if (operation == Operation::Barrier) {
+    if (operation == Operation::Barrier || operation == Operation::Synchronise) {
         t.trapIf(t.icmp(Predicate::Eq, t.bitAnd(t.get(slot::Sctlr), sctlr::kCp15Barriers), 0),
                  syndrome(ExceptionClass::Unknown));
+        if (operation == Operation::Synchronise) {
+            return synchroniseContext(t);
+        }
         return t.fence();
     }
     if (t.mode().el == 0) {

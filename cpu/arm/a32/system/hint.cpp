@@ -27,6 +27,11 @@ void barrier(Translator& t, Fields<kFormat> /*f*/) {
 }
 
 template <const Encoding& kFormat>
+void instructionBarrier(Translator& t, Fields<kFormat> /*f*/) {
+    synchroniseContext(t);
+}
+
+template <const Encoding& kFormat>
 void clearExclusive(Translator& t, Fields<kFormat> /*f*/) {
     t.unlink();
 }
@@ -37,7 +42,7 @@ constexpr std::array kRows{
     row<kFormat, clearExclusive<kFormat>>(
         "clrex", &kFormat == &kBarrier ? "op=0001 option=1111" : "op=0010 option=1111"),
     row<kFormat, barrier<kFormat>>("dsb/dmb", "op=010x"),
-    row<kFormat, barrier<kFormat>>("isb", "op=0110"),
+    row<kFormat, instructionBarrier<kFormat>>("isb", "op=0110"),
 };
 constexpr std::array kNarrow{row<kNarrowHint, hint<kNarrowHint>>("hint")};
 
