@@ -177,19 +177,21 @@ std::optional<Event> X86Cpu::nextEvent(bool isInStackShadow) {
     if (events_.debugTraps != 0) {
         return debugException(0);
     }
-    if (isNmiDue()) {
-        events_.nmiPending = false;
-        events_.nmiBlocked = true;
-        return eventBetween(static_cast<u8>(Nmi));
-    }
-    if (isIntrDue()) {
+    const auto isInStiShadow = [this] {
         if (pc() == state_.stiShadow && events_.activity == Activity::Running) {
             state_.stiShadow = ~u64{0};
             events_.stiShadowAt = steps();
         }
-        if (events_.stiShadowAt != steps()) {
-            return eventBetween(apic_->acknowledgeInterrupt());
-        }
+        return events_.stiShadowAt == steps();
+    };
+    // The manual lets STI hold off an NMI too. Real CPUs do, and so nothing comes between STI and HLT.
+    if (isNmiDue() && (model_.hasErrata || !isInStiShadow())) {
+        events_.nmiPending = false;
+        events_.nmiBlocked = true;
+        return eventBetween(static_cast<u8>(Nmi));
+    }
+    if (isIntrDue() && !isInStiShadow()) {
+        return eventBetween(apic_->acknowledgeInterrupt());
     }
     return instructionBreakpoint();
 }

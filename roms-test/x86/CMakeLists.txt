@@ -7,7 +7,7 @@ foreach(source ${sources})
     add_custom_command(
         OUTPUT ${name}.bin ${name}.lst
         COMMAND ${NASM} -Werror -I ${CMAKE_CURRENT_SOURCE_DIR} ${source} -o ${name}.bin -l ${name}.lst
-        DEPENDS ${source} checks.inc rom.inc)
+        DEPENDS ${source} checks.inc nmi_shadow.inc rom.inc)
     list(APPEND images ${name}.bin)
 endforeach()
 add_custom_target(x86_roms ALL DEPENDS ${images})

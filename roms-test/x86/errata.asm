@@ -1,5 +1,6 @@
 ; For -cpu qemu64 on a board of revision 2: the mistakes that a stock guest's recording may depend on.
 %include "rom.inc"
+%include "nmi_shadow.inc"
 
 IPI equ 40
 
@@ -25,6 +26,10 @@ main:
 .interrupted:
     cli
     saved_flag FLAG_RF, 0
+
+    count_nmis_after_sti
+    test ebx, ebx
+    holds nz
 
     fldz                                ; After a reset the stack is full, and no exception is masked.
     fwait

@@ -1,5 +1,6 @@
 ; Single steps, breakpoints, interrupt shadows and NMIs.
 %include "rom.inc"
+%include "nmi_shadow.inc"
 
 APIC_EOI equ 0xfee000b0
 APIC_SPURIOUS equ 0xfee000f0
@@ -201,6 +202,9 @@ main:
     xor ecx, ecx
     mov dword [APIC_COMMAND], SEND_NMI
     equal ecx, 2
+
+    count_nmis_after_sti
+    equal ebx, 0
     passed
 
 nmi:
