@@ -114,15 +114,20 @@ void acceptSysretStack(const Dispute& d) {
 }
 
 void acceptHalfSwitch(const Dispute& d) {
-    if (isInTables(d.theirs().cr2)) {
+    if (isInTables(d.theirs().cr2) && d.theirs().cr2 != d.ours().cr2) {
+        constexpr u64 kCauseBits = 9;  // In the error code: the two pages may refuse for different reasons.
+        const u32 errorCode = d.raised(PageFault, "write to")->detail;
+        d.acceptFields(sizeof(u16), [=](const Field& field) {
+            return field.ours == errorCode && differsOnlyIn(field, kCauseBits);
+        });
         d.theirs().cr2 = d.ours().cr2;
     }
     d.acceptFields(1, [&](const Field& field) {
         const bool isBusyBit =
             field.address == page::kGdt + kTableOffset + d.start().segments[Tr].selector + 5 &&
             differsOnlyIn(field, kBusyBit);
-        return isBusyBit || (field.address >= page::kTss && field.address < page::kOtherTasks &&
-                             field.theirs == field.original);
+        return isBusyBit ||
+               (field.address >= page::kTss && field.address < page::kCode && field.theirs == field.original);
     });
 }
 

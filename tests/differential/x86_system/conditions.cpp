@@ -83,6 +83,9 @@ bool meetsAnotherAccessFault(const Dispute& d) {
     if (!accessesSeveralFields(d) || d.trial.events.size() != 1) {
         return false;
     }
+    if (d.raised(PageFault, "read of") != nullptr && d.ours().cr2 - d.theirs().cr2 - 0xfffc < sizeof(u32)) {
+        return true;  // A far pointer wraps round its segment, and both of its pages refuse.
+    }
     const u64 ours = d.trial.events.front().code;
     const u64 theirs = ours + static_cast<i64>(d.theirs().rip - d.ours().rip) / 2;
     const bool isOfAccess =
@@ -122,9 +125,7 @@ bool watchesDelivery(const Dispute& d) {
     const auto trapsAtHandler = [](const emu::ExceptionRecord& first, const emu::ExceptionRecord& second) {
         return second.code == static_cast<u32>(Debug) && second.from.pc == first.handler;
     };
-    const bool differs =
-        d.theirs().dr6 != d.ours().dr6 || d.theirs().gpr[Rsp] != d.ours().gpr[Rsp] || faultsOtherwise(d);
-    return (d.start().dr7 & dr7::kEnables) != 0 && differs &&
+    return (d.start().dr7 & dr7::kEnables) != 0 &&
            (std::ranges::adjacent_find(d.trial.events, trapsAtHandler) != d.trial.events.end() ||
             d.given.signal != Signal::None);
 }
@@ -144,12 +145,15 @@ bool cannotWriteTask(const Dispute& d) {
 bool needsWholeSlot(const Dispute& d) {
     const bool pops = d.runs({0x07}) || d.runs({0x17}) || d.runs({0x1f}) || d.runs({0x0f, 0xa1}) ||
                       d.runs({0x0f, 0xa9}) || runsFarReturn(d);
-    const u64 lastByte = (d.start().segments[Ss].limit - d.start().gpr[Rsp]) % sizeof(u32);
-    const bool endsInSlot = d.raised(StackFault, "outside") != nullptr && (lastByte == 1 || lastByte == 2) &&
-                            !hasFailedDelivery(d);
+    // A helper's reason has the slot's offset. POP's slot is at the top of the stack.
+    const emu::ExceptionRecord* fault = d.raised(StackFault, "outside");
+    const u64 slot = fault != nullptr && runsFarReturn(d) ? fault->reason.values[0] : d.start().gpr[Rsp];
+    const u16 lastByte = d.start().segments[Ss].limit - slot;
+    const bool endsInSlot = fault != nullptr && (lastByte == 1 || lastByte == 2);
+    const u64 seenByBochs = d.theirs().dr6 & ~(faultsOtherwise(d) ? d.start().dr6 : 0);
     const bool watchesSlot = std::ranges::any_of(std::array{0, 1, 2, 3}, [&](unsigned number) {
         const bool watchesReads = bitField(d.start().dr7, 16 + 4 * number, 2) == 3;
-        return watchesReads && bitSet(d.ours().dr6 & ~d.theirs().dr6, number);
+        return watchesReads && bitSet(d.ours().dr6 & ~seenByBochs, number);
     });
     const bool isHalfAligned = d.raised(AlignmentCheck) != nullptr && d.start().gpr[Rsp] % sizeof(u16) == 0;
     return pops && (endsInSlot || watchesSlot || (isHalfAligned && !runsFarReturn(d)));
@@ -259,7 +263,7 @@ bool showsStackErrorCode(const Dispute& d) {
 }
 
 bool showsEarlyPushFaults(const Dispute& d) {
-    return (refusesTarget(d) && faultsOtherwise(d)) ||
+    return (refusesTarget(d) && (faultsOtherwise(d) || d.raised(PageFault, "stack write") != nullptr)) ||
            (stopsBeforePushing(d) && d.theirs().cr2 != d.ours().cr2) ||
            (d.runs({0xff, 0xd3}) && d.raised(GeneralProtection, "limit of CS") != nullptr &&
             faultsOtherwise(d));
