@@ -78,9 +78,11 @@ void pendingStep(Dispute& d) {
 // QEMU does not restore PSTATE.SS in an illegal return.
 void illegalStep(Dispute& d) {
     constexpr u64 kBoth = kSoftwareStep | 1 << arm::pstate::kIllegalStateBit;
-    d.concedeAllIf(d.c.isIn("return") && d.their.kind == Kind::Step && (d.our.pstate & kBoth) == kBoth &&
-                   (d.c.initial["x3"] & kSoftwareStep) != 0 &&
-                   (d.c.pstate & ~d.our.pstate & arm::pstate::kD) != 0);
+    if (d.c.model->hasAarch64 && d.c.isIn("return") && (d.our.pstate & kBoth) == kBoth &&
+        (d.c.initial["x3"] & kSoftwareStep) != 0 && (d.c.pstate & ~d.our.pstate & arm::pstate::kD) != 0) {
+        d.concede("spsr_el1", kSoftwareStep);
+        d.concedeAllIf(d.their.kind == Kind::Step);
+    }
 }
 
 constexpr std::array kRules{
