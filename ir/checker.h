@@ -14,7 +14,7 @@ struct Violation {
     std::string cause;
 };
 
-// The first rule that the region breaks. docs/ir.md lists them.
+// The first rule that the region breaks. docs/reference/ir.md lists them.
 std::optional<Violation> findViolation(const Region& region, const Names& names);
 // The same as one line, which begins with the op.
 std::optional<std::string> check(const Region& region);

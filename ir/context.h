@@ -19,8 +19,12 @@ enum class Stop : u8 {
     Replay,   // The JIT cannot finish the instruction at pc; the interpreter must run it.
     Faulted,  // The instruction at pc was abandoned, and the CPU has an exception pending.
     Trapped,  // The instruction at pc was abandoned, with Context::trapCode and trapDetail.
-    Watched,  // The interpreter abandoned the instruction at pc for AccessResult::Watched.
+    Watched,  // The interpreter abandoned the instruction at pc for AccessResult::Watched, or a helper.
 };
+
+// Which helpers an engine may call. It abandons an instruction that needs another, with Stop::Replay if it is
+// the JIT, and else with Stop::Watched.
+enum class HelpersAllowed : u8 { All, Local, None };
 
 // One CPU as the engines see it.
 struct Context {
@@ -43,6 +47,7 @@ struct Context {
     u64 trapDetail = 0;
     bool faulted = false;        // Set by a helper to abandon its instruction.
     bool stopRequested = false;  // Set during an access: the interpreter stops at the next mark.
+    HelpersAllowed helpersAllowed = HelpersAllowed::All;
 
     // Meaningful only while an engine runs. Kept beside the state for short displacements.
     struct alignas(32) Hot {
@@ -60,6 +65,9 @@ struct Context {
 
     u64 timeAtBudget(i64 left) const {
         return timeOrigin + ((spanAtZeroBudget - left * stepTime) >> kStepTimeFractionBits);
+    }
+    bool refusesHelper(bool isLocal) const {
+        return helpersAllowed != HelpersAllowed::All && !(isLocal && helpersAllowed == HelpersAllowed::Local);
     }
     // It falls by one with each step.
     i64 stepCountdown() const { return budget + delayed; }
@@ -83,6 +91,8 @@ struct Helper {
     SlotSet reads = SlotSet::all();
     SlotSet writes = SlotSet::all();
     bool mayFault = true;  // By setting Context::faulted.
+    // It cannot fault, and touches nothing but its own CPU: no memory, no clock and no device.
+    bool isLocal = false;
 };
 
 // The slots that must be in guest state when a helper is called.

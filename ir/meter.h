@@ -19,8 +19,9 @@ enum class Activity : u8 {
     Helper,
     Fallback,  // An op that the JIT has no code for, or not for these operands.
     Device,
+    Apart,  // Nothing: every CPU that runs does so apart, on a thread of its own.
 };
-inline constexpr unsigned kActivityCount = static_cast<unsigned>(Activity::Device) + 1;
+inline constexpr unsigned kActivityCount = static_cast<unsigned>(Activity::Apart) + 1;
 
 // Where an engine shows what it does. Another thread may sample the activity, so nobody reads a clock.
 struct Meter {

@@ -1,6 +1,6 @@
 // The op table: OP(name, text, result, (operands), attribute, effects, meaning).
 // Shapes and effects are defined in op.h. Arithmetic works on scalars, and lane by lane on vectors.
-// The reference in docs/ir.md is made from this file, with the comments below as its headings.
+// The reference in docs/reference/ir.md is made from this file, with the comments below as its headings.
 // clang-format off
 
 // Structure and guest state

@@ -49,7 +49,10 @@ emu::IrqLine ArmCpu::fiqInput() {
 }
 
 void ArmCpu::setLine(u64 line, bool level) {
-    state_.raisedLines = level ? state_.raisedLines | line : state_.raisedLines & ~line;
+    if (((state_.raisedLines & line) != 0) != level) {
+        recall();
+        state_.raisedLines ^= line;
+    }
     if (level && activity_ == Activity::Waiting) {
         activity_ = Activity::Running;
     }

@@ -214,11 +214,13 @@ const ir::Helper kWaitForEvent{"wfe", waitForEvent};
 const ir::Helper kWaitForInterrupt{"wfi", waitForInterrupt};
 const ir::Helper kCallHypervisor{"hvc", callHypervisor};
 const ir::Helper kCallSemihosting{"semihosting", callSemihosting};
-const ir::Helper kReturnFromException{.name = "eret", .function = returnFromException, .mayFault = false};
-const ir::Helper kRestoreCpsr{.name = "restore_cpsr", .function = restoreCpsr, .mayFault = false};
+const ir::Helper kReturnFromException{
+    .name = "eret", .function = returnFromException, .mayFault = false, .isLocal = true};
+const ir::Helper kRestoreCpsr{
+    .name = "restore_cpsr", .function = restoreCpsr, .mayFault = false, .isLocal = true};
 const ir::Helper kWriteDacr{"write_dacr", writeDacr, kTranslationControls | kDomainEffects, kDomainEffects,
                             false};
-const ir::Helper kSelectStackPointer{"spsel", selectStackPointer, kControls, kControls, false};
+const ir::Helper kSelectStackPointer{"spsel", selectStackPointer, kControls, kControls, false, true};
 const ir::Helper kReadSystemRegister{"mrs", readSystemRegister, kControls, kNone, false};
 const ir::Helper kAcknowledge{"acknowledge", acknowledge, {slot::RaisedLines}, {slot::RaisedLines}, false};
 const ir::Helper kWriteSystemRegister{"msr", writeSystemRegister, kControls, kControls, false};

@@ -38,7 +38,7 @@ emu::AddressSpaces ArmCpu::addressSpaces() const {
                                       state_.usesPrefetch ? KernelWithPrefetch : Kernel, rules};
     const emu::AddressSpaceKey other{state_.aarch32 ? 0 : lower, state_.aarch32 ? KernelAsUser32 : User,
                                      rules};
-    return {kernel, other, transientEpoch_};
+    return {kernel, other, transientEpoch_, true};
 }
 
 // All that lasting translations depend on, apart from the roots of the tables.

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "emu/processor/topology.h"
 #include "ir/integers.h"
 
 namespace glassbox::x86 {
@@ -87,8 +88,10 @@ struct Model {
     u32 signature;  // Family, model and stepping, as CPUID gives them.
     u32 lastBasicLeaf;
     FeatureSet features;
-    // It has the mistakes that docs/x86.md lists for boards of revision 2, whose recordings depend on them.
+    // It has the mistakes that docs/reference/x86.md lists for boards of revision 2, whose recordings depend
+    // on them.
     bool hasErrata = false;
+    emu::Topology topology;
 
     bool has(Feature feature) const { return features.has(feature); }
     // Where the two vendors' manuals differ.

@@ -217,7 +217,8 @@ const char* whyRefused(const emu::MemoryFault& fault) {
 }  // namespace
 
 emu::AddressSpaces X86Cpu::addressSpaces() const {
-    return {keyOf(state_, rulesOf(state_, a20_, false)), keyOf(state_, rulesOf(state_, a20_, true))};
+    return {keyOf(state_, rulesOf(state_, a20_, false)), keyOf(state_, rulesOf(state_, a20_, true)), 0,
+            state_.cpl != 3};
 }
 
 emu::Mapping X86Cpu::walk(u64 address, Intent intent, bool otherPrivilege, emu::PageWalk& tables) const {

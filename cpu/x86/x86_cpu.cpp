@@ -28,22 +28,33 @@ X86Cpu::X86Cpu(const Model& model, emu::Clock& clock, emu::Bus& bus)
 
 X86Cpu::~X86Cpu() = default;
 
+template <typename Field>
+void X86Cpu::setFromOutside(Field& field, std::type_identity_t<Field> value) {
+    if (field != value) {
+        recall();
+        field = value;
+    }
+}
+
 emu::IrqLine X86Cpu::intrInput() {
-    return emu::IrqLine{
-        [this](bool level) { state_.raisedLines = level && apic_ != nullptr ? rflags::kIf : 0; }};
+    return emu::IrqLine{[this](bool level) {
+        setFromOutside(state_.raisedLines, level && apic_ != nullptr ? rflags::kIf : 0);
+    }};
 }
 
 emu::IrqLine X86Cpu::nmiInput() {
-    return emu::IrqLine{
-        [this](bool level) { events_.nmiPending |= !std::exchange(events_.nmiLevel, level) && level; }};
+    return emu::IrqLine{[this](bool level) {
+        setFromOutside(events_.nmiPending, events_.nmiPending || (level && !events_.nmiLevel));
+        events_.nmiLevel = level;
+    }};
 }
 
 emu::IrqLine X86Cpu::a20Input() {
-    return emu::IrqLine{[this](bool level) { a20_ = level; }};
+    return emu::IrqLine{[this](bool level) { setFromOutside(a20_, level); }};
 }
 
 emu::IrqLine X86Cpu::ignoreX87ErrorInput() {
-    return emu::IrqLine{[this](bool level) { state_.ignoresX87Errors = level; }};
+    return emu::IrqLine{[this](bool level) { setFromOutside(state_.ignoresX87Errors, level); }};
 }
 
 emu::Nanoseconds X86Cpu::timeOfTimestamp(u64 value) const {
@@ -82,11 +93,13 @@ void X86Cpu::reset() {
 }
 
 void X86Cpu::signalInit() {
+    recall();
     events_.initPending = true;
     events_.startUpPending = false;
 }
 
 void X86Cpu::signalStartUp(u8 page) {
+    recall();
     const bool isWaiting = events_.initPending || events_.activity == EventState::Activity::AwaitingStartUp;
     if (isWaiting && !std::exchange(events_.startUpPending, true)) {
         events_.startUpPage = page;
@@ -154,11 +167,7 @@ u64 X86Cpu::nextRandomNumber() {
     if (randomStream_ != nullptr) {
         return randomStream_->number();
     }
-    // SplitMix64.
-    u64 mixed = randomState_ += kGoldenRatio;
-    mixed = (mixed ^ mixed >> 30) * 0xbf58'476d'1ce4'e5b9;
-    mixed = (mixed ^ mixed >> 27) * 0x94d0'49bb'1331'11eb;
-    return mixed ^ mixed >> 31;
+    return scrambled(randomState_ += kGoldenRatio);
 }
 
 }  // namespace glassbox::x86

@@ -145,6 +145,8 @@ private:
     bool isNmiDue() const { return events_.nmiPending && !events_.nmiBlocked; }
     bool isIntrDue() const { return (state_.raisedLines & state_.systemFlags) != 0; }
     bool isSignalled() const { return events_.initPending || events_.startUpPending; }
+    template <typename Field>
+    void setFromOutside(Field& field, std::type_identity_t<Field> value);
     void takeSignal();
     void freeze();
     void reviewX87Error();

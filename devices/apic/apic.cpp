@@ -33,11 +33,13 @@ u8 Apic::VectorSet::highest() const {
 Apic::Apic(emu::Clock& clock, emu::Bus& bus, ApicBus& peers, const Features& features, Wiring wiring)
     : bus_(bus),
       peers_(peers),
-      initialId_(peers.join(*this)),
+      initialId_(features.id),
       window_(bus.addWindow(emu::Bus::Layer::Over)),
       features_(features),
       wiring_(std::move(wiring)),
-      timer_(clock, wiring_.timeOfTimestamp, [this] { raise(kTimerLvt); }) {}
+      timer_(clock, wiring_.timeOfTimestamp, [this] { raise(kTimerLvt); }) {
+    peers.join(*this);
+}
 
 void Apic::connect(std::function<u8()> acknowledgeExternal, std::function<void(u8)> endLevelInterrupt) {
     acknowledgeExternal_ = std::move(acknowledgeExternal);

@@ -18,6 +18,7 @@ public:
     struct Features {
         bool isPresent = true, hasX2 = true, hasTscDeadline = true;
         unsigned addressBits = 36;
+        u32 id = 0;  // At reset.
     };
     struct Wiring {
         emu::IrqLine intr, nmi;

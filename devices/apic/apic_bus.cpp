@@ -5,11 +5,6 @@
 
 namespace glassbox::devices {
 
-u32 ApicBus::join(Apic& apic) {
-    apics_.push_back(&apic);
-    return apics_.size() - 1;
-}
-
 void ApicBus::send(const ApicMessage& message, const Apic* sender, u32 broadcast) const {
     const auto isTarget = [&](const Apic* apic) {
         switch (message.shorthand()) {

@@ -16,8 +16,8 @@ public:
     ApicBus(std::function<unsigned()> runningCpu, u32 boardRevision)
         : runningCpu_(std::move(runningCpu)), boardRevision_(boardRevision) {}
 
-    // Returns its ID, which is its CPU's index.
-    u32 join(Apic& apic);
+    // They join in the order of their CPUs.
+    void join(Apic& apic) { apics_.push_back(&apic); }
     // The sender is null for an I/O APIC.
     void send(const ApicMessage& message, const Apic* sender = nullptr, u32 broadcast = kBroadcast) const;
 

@@ -92,6 +92,9 @@ std::span<const Board> boards() { return kBoards; }
 
 std::unique_ptr<emu::Machine> makeMachine(u64 ramBytes, const BoardConfig& config) {
     auto machine = std::make_unique<emu::Machine>(ramBytes, config.engine);
+    if (config.chaosSeed) {
+        machine->setChaos(*config.chaosSeed);
+    }
     if (config.revision >= 3) {
         machine->acceptSteering();
     } else {

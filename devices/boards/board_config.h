@@ -9,6 +9,7 @@
 #include "emu/io/char_sink.h"
 #include "emu/io/network.h"
 #include "emu/processor/cpu.h"
+#include "emu/processor/topology.h"
 
 // What the user asks of a board. Snapshots and recordings hold what visitState() shows, which must be all
 // that the guest could tell. A field that an older file lacks keeps its default.
@@ -70,6 +71,7 @@ struct BoardConfig {
 
     std::string cpu;
     u32 cpuCount = 1;
+    emu::Topology topology;
     u64 ramBytes = 128 << 20;
     std::string kernel;
     std::string initrd;
@@ -82,6 +84,7 @@ struct BoardConfig {
     std::vector<DeviceConfig> devices;
     std::optional<VirtioSerialConfig> virtioSerial;
     u32 revision = kLatestRevision;
+    std::optional<u64> chaosSeed;  // See emu::Chaos.
 
     // virt
     bool hasHighMemory = true;  // Without it, everything lies below 4 GiB.
@@ -118,7 +121,7 @@ struct BoardConfig {
     void visitState(emu::StateVisitor& v) {
         v("revision", revision)("cpu", cpu)("cpuCount", cpuCount)("ramBytes", ramBytes);
         v("kernel", kernel)("initrd", initrd)("commandLine", commandLine)("bios", bios);
-        v("drives", drives)("networks", networks);
+        v("topology", topology)("chaosSeed", chaosSeed)("drives", drives)("networks", networks);
         v("devices", devices);
         if (v.has("hasRamfb")) {
             loadVersion1BoardDevices(v, devices);

@@ -1,5 +1,7 @@
 #include "devices/gic/affinity_routing.h"
 
+#include "devices/gic/affinity.h"
+
 namespace glassbox::devices {
 
 namespace {
@@ -42,7 +44,8 @@ void GicAffinityDistributor::setRoute(unsigned word, u32 affinity) {
     if (word % 2 == 0) {
         const unsigned id = Gic::kFirstSpi + word / 2;
         routes_[word / 2] = affinity;
-        block(id / 32).targets[id % 32] = affinity < gic().cpus() ? 1U << affinity : 0;
+        const std::optional<unsigned> target = cpuWithAffinity(affinity, gic().cpus());
+        block(id / 32).targets[id % 32] = target ? Gic::soleTarget(*target) : 0;
     }
 }
 
@@ -65,7 +68,7 @@ void GicRedistributor::reset() { sleep_ = kProcessorSleep; }
 
 u32 GicRedistributor::type(unsigned word) const {
     constexpr u32 kLast = 1 << 4;
-    return word == 0 ? cpu() << 8 | (cpu() + 1 == gic().cpus() ? kLast : 0) : cpu();
+    return word == 0 ? cpu() << 8 | (cpu() + 1 == gic().cpus() ? kLast : 0) : affinityOf(cpu());
 }
 
 }  // namespace glassbox::devices

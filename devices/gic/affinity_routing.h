@@ -2,8 +2,7 @@
 
 #include "devices/gic/interrupt_registers.h"
 
-// A GICv3's registers in memory. Affinity routing is always on, a CPU's affinity is its index, and there are
-// no LPIs.
+// A GICv3's registers in memory. Affinity routing is always on, and there are no LPIs.
 namespace glassbox::devices {
 
 // The GICD registers (IHI 0069, 12.9).

@@ -57,7 +57,8 @@ std::optional<Gic::Pending> Gic::highestPending(unsigned cpu, u32 groups) {
              rest &= rest - 1) {
             const unsigned bit = std::countr_zero(rest);
             const unsigned group = bitField(interrupts.inGroup1, bit, 1);
-            const bool isTarget = index == 0 || bitSet(interrupts.targets[bit], cpu);
+            const bool isTarget = index == 0 || (isV3() ? interrupts.targets[bit] == soleTarget(cpu)
+                                                        : bitSet(interrupts.targets[bit], cpu));
             const bool competes = isV3() ? isTarget && bitSet(groups, group) : isTarget || cpus() == 1;
             if (competes && (!best || interrupts.priorities[bit] < best->priority)) {
                 best = {index * 32 + bit, group, interrupts.priorities[bit], 0};

@@ -40,7 +40,11 @@ public:
         unsigned sourceCpu;  // Of a GICv2's SGI; otherwise 0.
     };
 
-    // From 1 to 8 CPUs.
+    static constexpr unsigned kMostCpusOfV2 = 8;
+    // In a GICv3 an SPI has one target. For the first CPUs that is a set with one member, as in a GICv2.
+    static constexpr u8 soleTarget(unsigned cpu) { return cpu < kMostCpusOfV2 ? 1U << cpu : 0xc0 | cpu; }
+
+    // From 1 to 64 CPUs.
     explicit Gic(unsigned cpus, Version version = Version::V2) : version_(version), banks_(cpus) {}
 
     void reset() override;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "devices/gic/affinity.h"
+
 namespace glassbox::devices {
 
 template <unsigned group>
@@ -84,9 +86,10 @@ void GicSystemRegisters::setSecondBinaryPoint(u32 value) {
 
 // "Forwarding an SGI to a target PE": with one security state, each of the registers reaches group 0.
 void GicSystemRegisters::sendSgi(u64 request, bool reachesGroup1) {
-    constexpr u64 kUpperAffinities = 0xff'00ff'0000;
     const unsigned id = bitField(request, 24, 4);
-    const u64 listed = (request & kUpperAffinities) == 0 ? bitField(request, 0, 16) : 0;
+    const u64 group = bitField(request, 32, 8) << 16 | bitField(request, 16, 8) << 8;  // Aff2 and Aff1
+    const std::optional<unsigned> first = cpuWithAffinity(group, gic_.cpus());
+    const u64 listed = first ? bitField(request, 0, kCpusOfAnAffinityGroup) << *first : 0;
     const u64 receivers = bitSet(request, 40) ? ~(u64{1} << cpu_) : listed;
     for (unsigned receiver = 0; receiver < gic_.cpus(); ++receiver) {
         Gic::Block& block = gic_.block(receiver, 0);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "devices/gic/affinity.h"
+
 namespace glassbox::devices {
 
 namespace {
@@ -36,26 +38,27 @@ i64 suspend(const Psci& psci, const Arguments& arguments) {
 }
 
 i64 switchOn(const Psci& psci, const Arguments& arguments) {
-    const auto [target, entry, context] = arguments;
-    if (target >= psci.cpuCount) {
+    const auto [affinity, entry, context] = arguments;
+    const std::optional<unsigned> target = cpuWithAffinity(affinity, psci.cpuCount);
+    if (!target) {
         return kInvalidParameters;
     }
-    if (psci.isOn(target)) {
+    if (psci.isOn(*target)) {
         return kAlreadyOn;
     }
     if (psci.has64BitCalls && entry % 4 != 0) {
         return kInvalidAddress;
     }
-    psci.switchCpuOn(target, entry, context);
+    psci.switchCpuOn(*target, entry, context);
     return kSuccess;
 }
 
 i64 affinityInfo(const Psci& psci, const Arguments& arguments) {
-    const u64 target = arguments[0], level = arguments[1];
-    if (target >= psci.cpuCount || level != 0) {
+    const std::optional<unsigned> target = cpuWithAffinity(arguments[0], psci.cpuCount);
+    if (const u64 level = arguments[1]; !target || level != 0) {
         return kInvalidParameters;
     }
-    return psci.isOn(target) ? kAffinityOn : kAffinityOff;
+    return psci.isOn(*target) ? kAffinityOn : kAffinityOff;
 }
 
 i64 features(const Psci& psci, const Arguments& arguments) {

@@ -7,7 +7,7 @@
 
 namespace glassbox::devices {
 
-// The Power State Coordination Interface 1.0 (Arm DEN 0022). A CPU's affinity is its index.
+// The Power State Coordination Interface 1.0 (Arm DEN 0022). Its callers name a CPU by affinity.
 struct Psci {
     static constexpr u32 kCpuSuspend = 0x8400'0001, kCpuOff = 0x8400'0002, kCpuOn = 0x8400'0003;
     static constexpr u32 kUses64Bits = 1 << 30;

@@ -21,6 +21,15 @@ struct ExecutionStats {
     u64 cacheRecycles = 0;
     u64 pageWalks = 0;
     u64 deviceAccesses = 0;
+    // Of CPUs in parallel; see Crew.
+    u64 stepsApart = 0;  // They count as interpreted or generated too.
+    u64 nanosecondsApart = 0;
+    u64 trips = 0;
+    u64 recalls = 0;
+    u64 recallsForMemory = 0;
+    u64 recallNanoseconds = 0;
+    u64 handOvers = 0;  // Of a frame, from one owner to another.
+    u64 returnsToTurns = 0;
     std::array<u64, 5> exits{};  // From generated code, by ir::Stop.
     ir::Meter meter;
 };

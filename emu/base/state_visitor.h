@@ -12,7 +12,7 @@ namespace glassbox::emu {
 
 // The one way in which CPUs and devices show their state. A visitor may read or overwrite each field, so
 // the same visitState() hashes, saves and loads. Fields hold architectural values, never cached ones.
-// Their names and sizes are part of the file format: see docs/time-travel.md.
+// Their names and sizes are part of the file format: see docs/reference/file-format.md.
 class StateVisitor {
 public:
     virtual ~StateVisitor() = default;

@@ -19,6 +19,8 @@ class RamWatcher {
 public:
     virtual ~RamWatcher() = default;
     virtual void beforeWrite(u64 offset, u64 bytes) = 0;
+    // Only while the RAM is contended.
+    virtual void beforeRead(u64 offset, u64 bytes) = 0;
 };
 
 // All of a machine's RAM, addressed by offset. It starts as zeros, and takes host memory as it is touched.
@@ -28,7 +30,12 @@ public:
     explicit Ram(u64 bytes) : memory_(bytes, ir::HostMemory::Pages::Huge), written_(frameAt(bytes)) {}
 
     u64 size() const { return memory_.size(); }
-    std::span<const u8> view(u64 offset, u64 bytes) const { return {memory_.data() + offset, bytes}; }
+    std::span<const u8> view(u64 offset, u64 bytes) const {
+        if (isContended_) {
+            watcher_->beforeRead(offset, bytes);
+        }
+        return {memory_.data() + offset, bytes};
+    }
     // The bytes, to be written before the guest runs again. For loaders and DMA.
     std::span<u8> modify(u64 offset, u64 bytes);
     // The same, for putting back what was there before. It does not count as a write.
@@ -39,6 +46,8 @@ public:
     // For the watcher's own use: writes through this pointer are not reported.
     u8* unwatched() const { return memory_.data(); }
     void setWatcher(RamWatcher* watcher) { watcher_ = watcher; }
+    // It is while another thread runs a CPU.
+    void setContended(bool isContended) { isContended_ = isContended; }
     // For a debugger, whose watchpoints see only the CPU: it is told of each modify().
     void onModify(std::function<void(u64 offset, u64 bytes)> listener) { modified_ = std::move(listener); }
 
@@ -62,6 +71,7 @@ private:
     ir::HostMemory memory_;
     ir::HostMemory written_;  // A byte for each frame.
     RamWatcher* watcher_ = nullptr;
+    bool isContended_ = false;
     std::function<void(u64, u64)> modified_;
     std::function<void(PageFrame)> beforeFirstWrite_;
 };

@@ -50,10 +50,13 @@ unsigned BlockLifter::liftInstruction() {
     const Lifter::Bookmark start = lifter.bookmark();
     lifter.startInstruction(code, nextOffset(), patched);
     const unsigned length = cpu_.lift(lifter);
-    if (length > inPage) {
+    if (const bool needsGuard = lifter.needsGuard(start); needsGuard || length > inPage) {
         lifter.rewind(start);
         lifter.startInstruction(code, nextOffset(), patched);
-        checkTail(length - inPage);
+        checkTail(length > inPage ? length - inPage : 0);
+        if (needsGuard) {
+            lifter.emitGuard();
+        }
         cpu_.lift(lifter);
     }
     reliesOnPatchedBytes_ |= lifter.reliesOnPatchedBytes(length);

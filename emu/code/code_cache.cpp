@@ -1,5 +1,6 @@
 #include "emu/code/code_cache.h"
 
+#include <atomic>
 #include <utility>
 
 namespace glassbox::emu {
@@ -85,6 +86,7 @@ void* CodeCache::allocateBlock(std::size_t steps) {
 
 // The block may be running, but none is added until it has stopped. One that a job points at is not reused.
 void CodeCache::retire(BasicBlock& block) {
+    ++dropCount_;
     block.pageId = 0;
     if (block.job == nullptr) {
         const std::size_t steps = block.program.steps.size();
@@ -113,7 +115,8 @@ BasicBlock& CodeCache::add(CodePage& page, const BasicBlock& block) {
 }
 
 void CodeCache::setEntry(CodePage& page, u16 offset, u32 gate) {
-    page.entryPoints[offset >> page.alignmentLog2] = gate;
+    // A CPU that runs apart may be reading it.
+    std::atomic_ref{page.entryPoints[offset >> page.alignmentLog2]}.store(gate, std::memory_order_release);
     if (BasicBlock* block = page.blockAt(offset)) {
         block->isCompiled = gate != 0;
     }
@@ -179,6 +182,7 @@ void CodeCache::noteLink(CodePage& page, IncomingLink link) {
 }
 
 void CodeCache::clear() {
+    ++dropCount_;
     recent_.clear();
     frames_.clear();
     blockBytes_ = 0;

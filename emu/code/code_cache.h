@@ -44,6 +44,8 @@ public:
     void clear();
     // Drops the code that was made from these bytes.
     void drop(CodePage& page, unsigned begin, unsigned end);
+    // A pointer to a block that was taken earlier still holds while this stays the same.
+    u64 dropCount() const { return dropCount_; }
     // The JIT's memory counts against the same limit.
     void noteJitUse(std::size_t bytes, bool hasRunOut);
     // It can take only a little more, and must be cleared soon.
@@ -111,6 +113,7 @@ private:
     std::size_t entryPointsUsed_ = 0;
     std::size_t bytesHeld_ = 0;
     std::size_t jitBytes_ = 0;
+    u64 dropCount_ = 0;
     bool isFull_ = false;
 };
 

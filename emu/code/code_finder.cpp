@@ -32,7 +32,7 @@ CodePage* CodeFinder::fetchPage() {
         return nullptr;
     }
     CodePage& page = store_.pageFor(cpu_, fetch->frame, known_);
-    memory_.mappings().addCode(context.pc & ~kPageOffsetMask, entryFor(page), fetch->transient);
+    memory_.mappings().addCode(context.pc & ~kPageOffsetMask, fetch->frame, entryFor(page), fetch->transient);
     return &page;
 }
 
@@ -45,6 +45,7 @@ ir::TlbTable::CodeEntry CodeFinder::entryFor(const CodePage& page) const {
 // The check that failed has just fetched from the next page, so this cannot fault.
 void CodeFinder::refreshTail() {
     CodePage& page = *findPage();
+    memory_.mappings().claims().awaitHolders(page.frame, true);
     const u64 nextPage = (cpu_.context().pc | kPageOffsetMask) + 1;
     memory_.access({nextPage, sizeof page.tail, false, {.space = ir::Space::kCode}}, page.tail.data());
     store_.cache().drop(page, kPageOffsetMask, ir::kPageSize);

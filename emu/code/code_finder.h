@@ -16,6 +16,7 @@ public:
         known_ = store_.spaceOf(cpu_);
         cpu_.beginUsingCodePointer(known_.space);
         cpu_.context().keyId = known_.keyId;
+        memory_.mappings().review();
         memory_.refresh();
     }
     const CodeSpace& space() const { return known_.space; }

@@ -1,5 +1,9 @@
 #include "emu/code/code_store.h"
 
+#include <sched.h>
+
+#include <thread>
+
 #include "emu/code/block_lifter.h"
 #include "ir/checker.h"
 
@@ -16,11 +20,21 @@ constexpr unsigned kCoarsestAlignmentLog2 = 2;
 
 bool hostSupportsJit() { return ir::Jit::hostIsSupported(); }
 
+unsigned hostCores() {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
+                                                           : std::thread::hardware_concurrency();
+}
+
 JitParts::JitParts(const ir::StateLayout& layout, CodeCache& cache, const EngineOptions& options,
                    ExecutionStats& stats, DebugHooks& hooks)
     : jit(layout, std::max(options.codeCacheBytes, kLeastCodeBytes), &stats.meter),
       queue(jit, cache, options, stats, hooks),
-      promoter(queue, options, stats) {}
+      promoter(queue, options, stats) {
+    if (options.threads > 1) {
+        jit.allowLanes();
+    }
+}
 
 CodeStore::CodeStore(Ram& ram, MappingCache& mappings, const EngineOptions& options, ExecutionStats& stats,
                      DebugHooks& hooks)

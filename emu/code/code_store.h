@@ -36,6 +36,9 @@ public:
     // Null if the engine is the interpreter. They are made for the first CPU that asks.
     JitParts* jitPartsFor(const Cpu& cpu);
 
+    // Null unless they have been made.
+    JitParts* jitParts() { return jitParts_ ? &*jitParts_ : nullptr; }
+
     // That of the CPU's present key. A full store starts afresh here, so no code may be in use.
     const KnownSpace& spaceOf(const Cpu& cpu) {
         const CodeKey key = cpu.codeKey();

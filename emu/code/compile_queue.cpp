@@ -40,7 +40,7 @@ CompileQueue::CompileQueue(ir::Jit& jit, CodeCache& cache, const EngineOptions& 
       stats_(stats),
       hooks_(hooks),
       compiler_(std::make_unique<Compiler>(jit, options.passes, options.verifyIr)) {
-    if (!options.compilesAtOnce() && CompileThread::isWorthwhile()) {
+    if (!options.compilesAtOnce() && hostCores() > 1) {
         thread_ = std::make_unique<CompileThread>(*compiler_);
     }
 }
@@ -90,6 +90,14 @@ void CompileQueue::account(const CompileJob& job) {
     }
 }
 
+// A frame that is not watched may be changing under a CPU that runs apart, and has lost its code anyway.
+bool CompileQueue::isUpToDate(const CompileJob& job) const {
+    const auto isWatched = [&](const RegionPlan::Run& run) {
+        return cache_.watches(job.plan.pageOf(run, job.page).frame);
+    };
+    return std::ranges::all_of(job.plan.runs, isWatched) && job.isUpToDate();
+}
+
 void CompileQueue::install(Jobs jobs) {
     const ir::Meter::Span span{stats_.meter, ir::Activity::Compiling};
     for (CompileJob& job : jobs) {
@@ -100,7 +108,7 @@ void CompileQueue::install(Jobs jobs) {
             ageProfile(*block);
         }
         account(job);
-        if (job.compiled && job.isUpToDate()) {
+        if (job.compiled && isUpToDate(job)) {
             cache_.add(
                 job.page,
                 {.plan = std::move(job.plan), .entries = std::move(job.compiled->entries), .tier = job.tier});

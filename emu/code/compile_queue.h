@@ -15,7 +15,16 @@ public:
                  DebugHooks& hooks);
 
     bool hasRoom() const { return jobsAway_ < kMostJobsAway; }
-    bool hasTimeToSpare() const { return thread_ && jobsAway_ < kMostJobsWithTimeToSpare; }
+    bool hasTimeToSpare() const {
+        return thread_ && jobsAway_ < kMostJobsWithTimeToSpare && !thread_->isCrowded();
+    }
+    // See CompileThread.
+    bool isBusy() const { return thread_ && thread_->isBusy(); }
+    void setCrowded(bool isCrowded) {
+        if (thread_) {
+            thread_->setCrowded(isCrowded);
+        }
+    }
     // The code is entered in the page now, or by a later collect().
     void submit(const Cpu& cpu, CodePage& page, RegionPlan plan, Tier tier);
     // Its code is wanted again. The job moves up the queue, and in the end it is waited for.
@@ -37,6 +46,7 @@ private:
     static constexpr std::size_t kMostJobsWithTimeToSpare = 64;
 
     void account(const CompileJob& job);
+    bool isUpToDate(const CompileJob& job) const;
     void install(Jobs jobs);
 
     CodeCache& cache_;

@@ -1,7 +1,5 @@
 #include "emu/code/compile_thread.h"
 
-#include <sched.h>
-
 #include "emu/base/without_signals.h"
 
 namespace glassbox::emu {
@@ -27,11 +25,6 @@ auto find(CompileThread::Jobs& jobs, const CompileJob& job) {
 }
 
 }  // namespace
-
-bool CompileThread::isWorthwhile() {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) > 1;
-}
 
 CompileThread::~CompileThread() {
     if (thread_.joinable()) {
@@ -89,7 +82,7 @@ void CompileThread::dropAll() {
 void CompileThread::stayAwake(std::unique_lock<std::mutex>& lock) {
     const unsigned seen = submissions_.load(std::memory_order_relaxed);
     lock.unlock();
-    spinUntil([&] { return submissions_.load(std::memory_order_relaxed) != seen; });
+    spinUntil([&] { return submissions_.load(std::memory_order_relaxed) != seen || isCrowded(); });
     lock.lock();
 }
 
@@ -97,12 +90,14 @@ void CompileThread::work() {
     std::unique_lock lock{mutex_};
     for (;;) {
         if (waiting_.empty()) {
+            isBusy_.store(false, std::memory_order_relaxed);
             stayAwake(lock);
         }
         hasWork_.wait(lock, [&] { return isEnding_ || !waiting_.empty(); });
         if (isEnding_) {
             return;
         }
+        isBusy_.store(true, std::memory_order_relaxed);
         active_.splice(active_.end(), waiting_, waiting_.begin());
         active_.front().isWaiting = false;
         lock.unlock();

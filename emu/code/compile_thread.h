@@ -15,9 +15,6 @@ class CompileThread {
 public:
     using Jobs = std::list<CompileJob>;
 
-    // Whether this process may use a second core.
-    static bool isWorthwhile();
-
     explicit CompileThread(Compiler& compiler) : compiler_(compiler) {}
     CompileThread(const CompileThread&) = delete;
     CompileThread& operator=(const CompileThread&) = delete;
@@ -29,6 +26,10 @@ public:
     void await(const CompileJob& job);
     bool hasFinished() const { return hasFinished_.load(std::memory_order_relaxed); }
     Jobs takeFinished();
+    bool isBusy() const { return isBusy_.load(std::memory_order_relaxed); }
+    // While the CPUs want every core, the thread sleeps as soon as it has no job.
+    void setCrowded(bool isCrowded) { isCrowded_.store(isCrowded, std::memory_order_relaxed); }
+    bool isCrowded() const { return isCrowded_.load(std::memory_order_relaxed); }
     // Afterwards the compiler is idle.
     void dropAll();
 
@@ -43,6 +44,7 @@ private:
     bool isEnding_ = false;
     std::atomic<unsigned> submissions_ = 0;
     alignas(64) std::atomic<bool> hasFinished_ = false;
+    std::atomic<bool> isBusy_ = false, isCrowded_ = false;
     std::thread thread_;  // Started by the first job.
 };
 

@@ -50,7 +50,7 @@ u32 Dispatcher::readyGate() {
 // Interprets the code at pc if it needs no more than that, and can be found without a look at its page.
 std::optional<Stop> Dispatcher::interpretQuickly() {
     const ir::TlbTable::CodeEntry* entry = finder_.entryInTlb(context_.pc);
-    if (entry == nullptr || stepsToProfile_ > 0) {
+    if (entry == nullptr || (stepsToProfile_ > 0 && jit_ != nullptr)) {
         return std::nullopt;
     }
     const u32 pageId = CodeFinder::pageIdOf(*entry);
@@ -140,6 +140,25 @@ void Dispatcher::noteSample() {
     jit_->queue.collect();
 }
 
+void Dispatcher::followUp(const Trip::Report& trip) {
+    if (jit_ == nullptr || !(trip.unlinkedExit || trip.isLong) || finder_.isUnderPassingKey()) {
+        return;
+    }
+    const u64 dropCount = store_.cache().dropCount();
+    enterSpace();
+    CodePage* page = finder_.pageInTlb(context_.pc);
+    if (page == nullptr || dropCount != store_.cache().dropCount()) {
+        return;
+    }
+    if (page->entryAt(offset()) != 0) {
+        unlinkedExit_ = trip.unlinkedExit;
+        linkLastExit(*page);
+    }
+    if (trip.isLong) {
+        noteSample();
+    }
+}
+
 Stop Dispatcher::replay() {
     ++stats_.replays;
     if (finder_.isUnderPassingKey()) {
@@ -147,7 +166,9 @@ Stop Dispatcher::replay() {
     }
     CodePage& page =
         *finder_.findPage();  // A quiet access may have evicted its TLB entry, but not unmapped it.
-    if (store_.options().compilesAtOnce()) {  // The rest of the block is then the JIT's to prove too.
+    // A block would not see a stop that the access has asked for already. When all is compiled at once, the
+    // rest of it is the JIT's to prove too.
+    if (context_.stopRequested || store_.options().compilesAtOnce()) {
         BasicBlock step = store_.liftOneStep(cpu_, page, offset());
         return interpret(step);
     }
@@ -180,6 +201,10 @@ Stop Dispatcher::interpret(BasicBlock& block) {
 // Goes on from block to block, until one needs more than the interpreter.
 Stop Dispatcher::interpretFrom(BasicBlock& first) {
     unlinkedExit_.reset();
+    if (jit_ == nullptr && parting_ != nullptr) {
+        parting_->trip().noteBlock(first);
+        return interpret(first);
+    }
     for (BasicBlock* block = &first;;) {
         ++block->heat;
         prefetch(block->next);

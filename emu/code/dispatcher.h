@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emu/code/code_finder.h"
+#include "emu/code/parting.h"
 
 namespace glassbox::emu {
 
@@ -18,6 +18,13 @@ public:
     [[gnu::always_inline]] inline std::optional<ir::Stop> run();
     // The interpreter takes about so many steps, although they may have been compiled.
     void profileFor(i64 steps) { stepsToProfile_ = steps; }
+
+    // For a machine whose CPUs run in parallel. run() then returns whenever this wants a pause.
+    void setParting(Parting& parting) { parting_ = &parting; }
+    i64 stepsUntilSample() const { return kStepsPerSample * sampleWeight_; }
+    // Does what the trip could not, for the code at which it has ended. Nothing has changed its TLB table
+    // since.
+    void followUp(const Trip::Report& trip);
 
 private:
     static constexpr i64 kReserve = ir::Jit::kMaxStepsBetweenChecks;
@@ -52,6 +59,7 @@ private:
     JitParts* const jit_;  // Null if the engine is the interpreter.
     ExecutionStats& stats_;
     DebugHooks& hooks_;
+    Parting* parting_ = nullptr;
 
     std::optional<ir::Jit::Link> unlinkedExit_;  // By which generated code has just come to pc.
     unsigned sampleWeight_ = 1;
@@ -64,6 +72,10 @@ std::optional<ir::Stop> Dispatcher::run() {
     while (stop == ir::Stop::Jumped && context_.budget > 0 && !context_.stopRequested &&
            !store_.cache().isFull()) {
         const u32 gate = readyGate();
+        if (parting_ != nullptr &&
+            parting_->wantsPause(jit_ != nullptr ? gate != 0 : parting_->trip().hasBlock())) {
+            break;
+        }
         stop = gate != 0 ? runGenerated(gate, kReserve) : interpretQuickly();
         if (!stop) {
             stop = runSlowly();
@@ -78,11 +90,10 @@ std::optional<ir::Stop> Dispatcher::run() {
 ir::Stop Dispatcher::runGenerated(u32 code, i64 reserve) {
     const u64 from = cpu_.pc();
     const i64 countdown = context_.stepCountdown();
-    const i64 stepsUntilSample = kStepsPerSample * sampleWeight_;
     ir::Jit::Result result;
     {
         const ir::Meter::Span span{stats_.meter, ir::Activity::GeneratedCode};
-        result = jit_->jit.run(context_, code, reserve, stepsUntilSample);
+        result = jit_->jit.run(context_, code, reserve, stepsUntilSample());
     }
     const i64 steps = countdown - context_.stepCountdown();
     unlinkedExit_ = result.unlinked;
@@ -95,7 +106,7 @@ ir::Stop Dispatcher::runGenerated(u32 code, i64 reserve) {
     if (result.stop != ir::Stop::Jumped) {
         return result.stop;
     }
-    if (steps >= stepsUntilSample) {
+    if (steps >= stepsUntilSample()) {
         noteSample();
     }
     return finder_.isUnderPassingKey() ? ir::Stop::Left : ir::Stop::Jumped;

@@ -13,6 +13,8 @@ struct EngineOptions {
 
     Engine engine = Engine::Jit;
     u32 compileAfter = 30;  // Runs of a block in the interpreter.
+    // How many may run CPUs at once. With one, the CPUs take turns. See Crew.
+    u32 threads = 1;
     Tier firstTier = Tier::Warm;
     ir::PassSet passes;
     bool verifyIr = false;  // Checks each region after lifting and after each pass; throws std::logic_error.
@@ -21,5 +23,7 @@ struct EngineOptions {
 
 // Whether this host can run the JIT, which needs x86-64-v3.
 bool hostSupportsJit();
+// How many this process may use.
+unsigned hostCores();
 
 }  // namespace glassbox::emu

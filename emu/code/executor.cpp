@@ -9,7 +9,7 @@ namespace glassbox::emu {
 Executor::Executor(Bus& bus, const EngineOptions& options)
     : probes_(watchpoints_,
               {.dropMappings = [this] { mappings_->dropAll(); }, .dropAll = [this] { dropCaches(); }}),
-      mappings_(std::make_unique<MappingCache>(bus)),
+      mappings_(std::make_unique<MappingCache>(bus, stats_)),
       code_(std::make_unique<CodeStore>(bus.ram(), *mappings_, options, stats_, probes_)),
       memory_(std::make_unique<SharedMemory>(bus, *mappings_, code_->cache(), watchpoints_)) {}
 
@@ -18,7 +18,7 @@ Executor::~Executor() = default;
 Runner& Executor::runnerOf(Cpu& cpu) {
     std::unique_ptr<Runner>& runner = runners_[cpu.index()];
     if (!runner) {
-        runner = std::make_unique<Runner>(cpu, *memory_, *code_, stats_, probes_);
+        runner = std::make_unique<Runner>(cpu, *memory_, *code_, stats_, probes_, usher_);
     }
     return *runner;
 }
@@ -40,6 +40,35 @@ Executor::Outcome Executor::rehearse(Cpu& cpu, u64 maxSteps) {
 void Executor::requestStop() {
     if (running_ != nullptr) {
         running_->requestStop();
+    }
+}
+
+void Executor::makeRoomFor(unsigned cpus) { mappings_->tlb().makeRoomFor(cpus); }
+
+void Executor::setUsher(Usher& usher) {
+    usher_ = &usher;
+    mappings_->claims().setUsher(usher);
+}
+
+void Executor::noteTenure(Cpu& cpu) { runnerOf(cpu).noteTenure(); }
+
+void Executor::beginTrip(Cpu& cpu) { runnerOf(cpu).beginTrip(); }
+
+void Executor::runTrip(const Cpu& cpu, const std::atomic<bool>& isRecalled) {
+    runners_[cpu.index()]->runTrip(isRecalled);
+}
+
+Executor::TripResult Executor::endTrip(Cpu& cpu, bool isRecalled) {
+    return runnerOf(cpu).endTrip(isRecalled);
+}
+
+bool Executor::isCompiling() const {
+    return code_->jitParts() != nullptr && code_->jitParts()->queue.isBusy();
+}
+
+void Executor::setCrowded(bool isCrowded) {
+    if (JitParts* jit = code_->jitParts()) {
+        jit->queue.setCrowded(isCrowded);
     }
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "emu/base/execution_stats.h"
 #include "emu/code/engine_options.h"
 #include "emu/code/probes.h"
+#include "emu/code/ram_patch.h"
 #include "emu/processor/cpu.h"
 
 namespace glassbox::emu {
@@ -26,7 +28,16 @@ public:
         Stopped,        // By requestStop().
         ExceptionLoop,  // The same exception would come for ever.
         OpDone,         // In the middle of an instruction; see Probes::setStepsByOp().
+        // Only with an Usher.
+        CanPart,
+        GivesWay,  // To a CPU that waits for the floor.
     };
+    struct TripResult {
+        u64 steps;
+        i64 lead;  // How many steps of time it has taken.
+        std::vector<RamPatch> tornStores;
+    };
+    static constexpr u64 kMostStepsOfATrip = 1 << 19;
 
     Executor(Bus& bus, const EngineOptions& options);
     ~Executor();
@@ -44,6 +55,21 @@ public:
     // Makes the next store to each of these frames tell the RAM. See Ram::trackWrites().
     void revokeWrites(std::span<const PageFrame> frames);
 
+    // For CPUs in parallel; see Crew. These two come before any CPU runs.
+    void makeRoomFor(unsigned cpus);
+    void setUsher(Usher& usher);
+    // The CPU has got the floor, and may keep it for a while although another waits.
+    void noteTenure(Cpu& cpu);
+    // Straight after Outcome::CanPart. Of all that is here, only runTrip() may be called without the floor.
+    void beginTrip(Cpu& cpu);
+    void runTrip(const Cpu& cpu, const std::atomic<bool>& isRecalled);
+    // For a recall it may come in the middle of another CPU's instruction.
+    TripResult endTrip(Cpu& cpu, bool isRecalled);
+    bool isCompiling() const;
+    // Whether the CPUs want every core.
+    void setCrowded(bool isCrowded);
+
+    ExecutionStats& stats() { return stats_; }
     const ExecutionStats& stats() const { return stats_; }
     Probes& probes() { return probes_; }
     const Probes& probes() const { return probes_; }
@@ -58,8 +84,9 @@ private:
     std::unique_ptr<MappingCache> mappings_;
     std::unique_ptr<CodeStore> code_;
     std::unique_ptr<SharedMemory> memory_;
-    std::array<std::unique_ptr<Runner>, Cpu::kMostInAMachine>
-        runners_;  // Each is made when its CPU first runs.
+    // Each is made when its CPU first runs.
+    std::array<std::unique_ptr<Runner>, Cpu::kMostInAMachine> runners_;
+    Usher* usher_ = nullptr;
     Runner* running_ = nullptr;
 };
 

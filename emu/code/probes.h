@@ -74,8 +74,8 @@ private:
     Caches caches_;
     std::vector<u64> breakpoints_;
     std::vector<std::vector<u8>> stoppingEncodings_;
-    std::array<std::optional<Position>, Cpu::kMostInAMachine>
-        passed_;  // For each CPU, where nothing stops it.
+    // For each CPU, where nothing stops it.
+    std::array<std::optional<Position>, Cpu::kMostInAMachine> passed_;
     bool stepsByOp_ = false;
     std::unique_ptr<ir::Stepper> stepper_;
     LiftListener liftListener_;

@@ -10,14 +10,19 @@ namespace glassbox::emu {
 using ir::Stop;
 using Outcome = Runner::Outcome;
 
-Runner::Runner(Cpu& cpu, SharedMemory& memory, CodeStore& store, ExecutionStats& stats, DebugHooks& hooks)
+Runner::Runner(Cpu& cpu, SharedMemory& memory, CodeStore& store, ExecutionStats& stats, DebugHooks& hooks,
+               Usher* usher)
     : cpu_(cpu),
       shared_(memory),
       stats_(stats),
       hooks_(hooks),
       memory_(cpu, memory, stats),
       finder_(cpu, store, memory_),
-      dispatcher_(cpu, finder_, store, stats, hooks) {}
+      dispatcher_(cpu, finder_, store, stats, hooks) {
+    if (usher != nullptr) {
+        dispatcher_.setParting(parting_.emplace(cpu, finder_, store, memory.mappings, stats, *usher));
+    }
+}
 
 void Runner::requestStop() {
     isStopRequested_ = true;
@@ -53,6 +58,11 @@ void Runner::settle() {
     cpu_.setPc(cpu_.jumpDestination(cpu_.pc()));
 }
 
+void Runner::grantSteps(u64 most) {
+    const Nanoseconds deadline = std::min(cpu_.clock().nextDeadline(), cpu_.turnEnd());
+    cpu_.grantSteps(static_cast<i64>(std::min(most, cpu_.clock().stepsUntil(deadline))));
+}
+
 Outcome Runner::run(u64 maxSteps) {
     const ir::Meter::Span span{stats_.meter, ir::Activity::Dispatching};
     ir::Context& context = cpu_.context();
@@ -67,9 +77,7 @@ Outcome Runner::run(u64 maxSteps) {
         settle();
     }
     while (!outcome && !(outcome = reasonToReturn(lastStep))) {
-        const Nanoseconds deadline = std::min(cpu_.clock().nextDeadline(), cpu_.turnEnd());
-        cpu_.grantSteps(
-            static_cast<i64>(std::min(lastStep - cpu_.steps(), cpu_.clock().stepsUntil(deadline))));
+        grantSteps(lastStep - cpu_.steps());
         context.stopRequested = false;
         if (cpu_.takeInterrupt()) {
             --context.budget;
@@ -77,13 +85,41 @@ Outcome Runner::run(u64 maxSteps) {
         } else if (stepsByOp) {
             outcome = beginByOps();
         } else if (const std::optional<Stop> stop = dispatcher_.run()) {
-            outcome = conclude(*stop);
+            outcome = *stop == Stop::Jumped && parting_ ? heedParting() : conclude(*stop);
         } else {
             outcome = Outcome::Breakpoint;
         }
         settle();
     }
     return *outcome;
+}
+
+std::optional<Outcome> Runner::heedParting() {
+    switch (parting_->takeWish()) {
+        case Parting::Wish::ToPart: return Outcome::CanPart;
+        case Parting::Wish::ToGiveWay: return Outcome::GivesWay;
+        default: return std::nullopt;
+    }
+}
+
+// A trip is not bound by the end of a turn, since it keeps nobody waiting.
+void Runner::beginTrip() {
+    cpu_.beginUsingCodePointer(finder_.space());
+    const u64 steps =
+        std::min(Executor::kMostStepsOfATrip, cpu_.clock().stepsUntil(cpu_.clock().nextDeadline()));
+    cpu_.grantSteps(static_cast<i64>(steps));
+    parting_->beginTrip(dispatcher_.stepsUntilSample());
+}
+
+Executor::TripResult Runner::endTrip(bool isRecalled) {
+    Trip::Report report = parting_->endTrip();
+    if (report.hasGivenUp) {
+        dispatcher_.profileFor(1);  // As after a replay, it is no reason to start a region there.
+    } else if (!isRecalled) {
+        dispatcher_.followUp(report);
+    }
+    settle();
+    return {report.steps, report.lead, std::move(report.tornStores)};
 }
 
 std::optional<Outcome> Runner::beginByOps() {

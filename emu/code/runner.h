@@ -11,16 +11,25 @@ class Runner {
 public:
     using Outcome = Executor::Outcome;
 
-    Runner(Cpu& cpu, SharedMemory& memory, CodeStore& store, ExecutionStats& stats, DebugHooks& hooks);
+    Runner(Cpu& cpu, SharedMemory& memory, CodeStore& store, ExecutionStats& stats, DebugHooks& hooks,
+           Usher* usher);
 
     Outcome run(u64 maxSteps);
     void requestStop();
     void profileFor(i64 steps) { dispatcher_.profileFor(steps); }
     void forgetPosition();
 
+    // See Executor.
+    void noteTenure() { parting_->noteTenure(); }
+    void beginTrip();
+    void runTrip(const std::atomic<bool>& isRecalled) { parting_->trip().run(isRecalled); }
+    Executor::TripResult endTrip(bool isRecalled);
+
 private:
     std::optional<Outcome> reasonToReturn(u64 lastStep);
     void settle();
+    void grantSteps(u64 most);
+    std::optional<Outcome> heedParting();
     std::optional<Outcome> beginByOps();
     std::optional<Outcome> continueByOps();
     std::optional<Outcome> conclude(ir::Stop stop);
@@ -33,6 +42,7 @@ private:
     GuestMemory memory_;
     CodeFinder finder_;
     Dispatcher dispatcher_;
+    std::optional<Parting> parting_;  // If the CPUs run in parallel.
 
     bool isStopRequested_ = false;
     std::optional<u64> stepOfSelfException_;  // One whose handler is the very instruction that raised it.

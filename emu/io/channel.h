@@ -51,6 +51,7 @@ inline constexpr Channel kEntropy{"entropy"};
 inline constexpr Channel kStepTime{"step-time"};    // A number: see emu::Pace.
 inline constexpr Channel kDateShift{"date-shift"};  // Two numbers: the arguments of Clock::shiftDate().
 inline constexpr Channel kRandomKey{"random-key"};  // See RandomStream.
+inline constexpr Channel kTurns{"turns"};           // Of CPUs that ran in parallel: see TurnLog.
 
 }  // namespace channel
 

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "emu/base/clock.h"
+#include "emu/base/moment.h"
 #include "emu/io/input_queue.h"
 
 namespace glassbox::emu {
@@ -24,6 +25,9 @@ public:
     virtual void attend(InputQueue& inputs) { exchange(inputs); }
     // The machine stands still from now until its next exchange, and that time is not its own.
     virtual void notePause() {}
+    // CPUs have run in parallel since that moment. To take the same course with one thread, a machine needs
+    // these bytes in channel::kTurns at that moment.
+    virtual void noteTurns(Moment /*start*/, std::span<const u8> /*turns*/) {}
     // The most virtual time that a busy machine may take before its next exchange.
     virtual Nanoseconds horizon() const { return kNever; }
     // For an outside that knows what is to come: the count of steps at which it needs its next exchange.

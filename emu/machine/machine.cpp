@@ -3,18 +3,31 @@
 #include <algorithm>
 #include <utility>
 
+#include "emu/machine/crew.h"
+
 namespace glassbox::emu {
 
 namespace {
 // Short enough for prompt input and output, long enough for the host's system calls to cost nothing.
 constexpr u64 kSliceSteps = 1 << 20;
+// The end of one stops every thread, and each thread takes only its share of these.
+constexpr u64 kParallelSliceSteps = 1 << 26;
 }  // namespace
 
 Machine::Machine(u64 ramBytes, const EngineOptions& options) : ram_(ramBytes), executor_(bus_, options) {
     bus_.ports().onUnanswered([this](u16 port, bool isWrite) {
         guestLog_.error("{} port {:#x}, where nothing answers", isWrite ? "write to" : "read of", port);
     });
+    if (options.threads > 1) {
+        Crew::Rules rules{
+            .stepsLeft = [this] { return ending_ ? 0 : sliceEnd_ - std::min(steps(), sliceEnd_); },
+            .noteOutcome = [this](Executor::Outcome outcome) { noteOutcome(outcome); },
+        };
+        crew_ = std::make_unique<Crew>(options.threads, clock_, scheduler_, executor_, std::move(rules));
+    }
 }
+
+Machine::~Machine() = default;
 
 void Machine::acceptSteering() {
     clock_.acceptSteering();
@@ -24,6 +37,7 @@ void Machine::acceptSteering() {
             clock_.setPace(Pace{inputs_.takeNumber(channel::kStepTime)});
         }
     });
+    inputs_.onArrival(channel::kTurns, [this] { settle(); });
     inputs_.onArrival(channel::kRandomKey, [this] {
         while (inputs_.waiting(channel::kRandomKey) != 0) {
             RandomStream::Key key;
@@ -55,6 +69,7 @@ void Machine::boot() {
     clock_.fireDueTimers();
     ending_ = fate_ = std::nullopt;
     stepsAtBoot_ = steps();
+    dictation_.clear();
     scheduler_.reset();
     for (const NamedDevice& entry : devices_) {
         entry.device->reset();
@@ -76,7 +91,7 @@ Machine::Ending Machine::run(Outside& outside, u64 stepLimit) {
 // before input, wherever the run was cut, or a replay could not repeat their order.
 std::optional<Machine::Ending> Machine::advance(Outside& outside, u64 stepLimit) {
     if (!isWithinInstruction()) {
-        clock_.fireDueTimers();
+        settle();
         outside.exchange(inputs_);
         if (outside.wantsToQuit()) {
             return std::exchange(ending_, std::nullopt).value_or(Ending::Quit);
@@ -93,15 +108,35 @@ std::optional<Machine::Ending> Machine::advance(Outside& outside, u64 stepLimit)
     if (const Nanoseconds horizon = outside.horizon(); horizon != kNever) {
         horizon_.fireAt(clock_.now() + horizon);
     }
-    const bool areAllIdle = runSlice(stepLimit);
+    const bool areAllIdle = runSlice(outside, stepLimit);
     horizon_.cancel();
     if (areAllIdle) {
         idle(outside, stepLimit);
     }
     if (ending_ && !isWithinInstruction()) {
-        clock_.fireDueTimers();
+        settle();
     }
     return std::exchange(ending_, std::nullopt);
+}
+
+void Machine::settle() {
+    do {
+        clock_.fireDueTimers();
+    } while (cpus().size() > 1 && dictation_.proceed());
+}
+
+// The horizon ends such a slice, as a rule.
+void Machine::runInParallel(Outside& outside) {
+    const Moment start = moment();
+    sliceEnd_ = steps() + kParallelSliceSteps;
+    try {
+        crew_->run();
+    } catch (...) {
+        outside.noteTurns(start, crew_->takeTurns());
+        throw;
+    }
+    outside.noteTurns(start, crew_->takeTurns());
+    sliceEnd_ = 0;
 }
 
 Executor::Outcome Machine::execute(u64 steps) {
@@ -113,7 +148,8 @@ Executor::Outcome Machine::execute(u64 steps) {
         scheduler_.resumeTurn();
     }
     const u64 before = cpu().steps();
-    const Executor::Outcome outcome = executor_.run(cpu(), steps);
+    const Executor::Outcome outcome = executor_.run(cpu(), dictation_.limit(steps));
+    dictation_.noteSteps(static_cast<i64>(cpu().steps() - before));
     if (cpu().steps() != before || begun_.ops > 1 || isWithinInstruction()) {
         scheduler_.acceptTurn();
     }
@@ -167,11 +203,16 @@ void Machine::endSlice() {
     executor_.requestStop();
 }
 
-bool Machine::runSlice(u64 stepLimit) {
+bool Machine::runSlice(Outside& outside, u64 stepLimit) {
+    if (crew_) {
+        const u64 stepsLeft = std::min(stepLimit, outside.nextExchange()) - std::min(steps(), stepLimit);
+        crew_->setAllowed(!dictation_.isActive() &&
+                          stepsLeft > kSliceSteps + kParallelSliceSteps + crew_->overrun());
+    }
     while (!ending_) {
         // Timers fire before the limit is looked at, so that the state at a step does not depend on whether
         // the executor reported the deadline or the end of its steps.
-        clock_.fireDueTimers();
+        settle();
         if (steps() >= stepLimit) {
             ending_ = Ending::StepLimit;
         }
@@ -184,6 +225,9 @@ bool Machine::runSlice(u64 stepLimit) {
         }
         const Executor::Outcome outcome = execute(sliceEnd_ - steps());
         noteOutcome(outcome);
+        if (outcome == Executor::Outcome::CanPart && !ending_ && steps() < sliceEnd_) {
+            runInParallel(outside);
+        }
         if (outcome == Executor::Outcome::Idle && !ending_ && steps() < stepLimit &&
             scheduler_.areAllIdle()) {
             return true;
@@ -210,6 +254,9 @@ void Machine::visitAllButRam(StateVisitor& v) {
     v("clock", clock_);
     visitParts(v);
     v("inputs", inputs_)("stepsAtBoot", stepsAtBoot_)("fate", fate_);
+    if (clock_.isSteered() && cpus().size() > 1) {
+        v("dictation", dictation_);
+    }
     if (fate_) {
         v("exitStatus", exitStatus_)("crashCause", crashCause_);
     }

@@ -10,9 +10,12 @@
 #include "emu/code/executor.h"
 #include "emu/io/display.h"
 #include "emu/io/outside.h"
+#include "emu/machine/dictation.h"
 #include "emu/processor/scheduler.h"
 
 namespace glassbox::emu {
+
+class Crew;
 
 // A whole computer. A board fills it with CPUs and devices, and lays out its bus.
 class Machine {
@@ -40,6 +43,7 @@ public:
     };
 
     Machine(u64 ramBytes, const EngineOptions& options);
+    ~Machine();
 
     Clock& clock() { return clock_; }
     Bus& bus() { return bus_; }
@@ -72,10 +76,13 @@ public:
 
     // Lets input set the pace, move the date and key the random numbers. It must come first.
     void acceptSteering();
+    // See Chaos.
+    void setChaos(u64 seed) { scheduler_.setChaos(seed); }
     // Adds a CPU. All are of one model.
     template <typename Model, typename... Arguments>
     Model& makeCpu(Arguments&&... arguments) {
         scheduler_.add(std::make_unique<Model>(std::forward<Arguments>(arguments)...));
+        executor_.makeRoomFor(cpus().size());
         return static_cast<Model&>(*cpus().back());
     }
     Device& adopt(std::string name, std::unique_ptr<Device> device);
@@ -120,7 +127,10 @@ private:
     Executor::Outcome execute(u64 steps);
     void noteOutcome(Executor::Outcome outcome);
     // Returns whether it has ended because all CPUs idle.
-    bool runSlice(u64 stepLimit);
+    bool runSlice(Outside& outside, u64 stepLimit);
+    void runInParallel(Outside& outside);
+    // Does all that is due between two steps.
+    void settle();
     void idle(Outside& outside, u64 stepLimit);
 
     Clock clock_;
@@ -131,7 +141,9 @@ private:
     Timer horizon_{clock_, [this] { sliceEnd_ = 0; }};  // It is set only within a slice.
     Scheduler scheduler_{clock_};
     std::vector<NamedDevice> devices_;
+    Dictation dictation_{clock_, ram_, inputs_, scheduler_};
     Executor executor_;
+    std::unique_ptr<Crew> crew_;  // Null if the CPUs only take turns.
     std::function<void()> start_, beforeReset_;
     std::function<bool()> isDeaf_ = [] { return false; };
     GuestLog guestLog_;

@@ -62,7 +62,7 @@ bool GuestMemory::accessQuietly(const ir::Access& access, void* data) {
         return true;
     }
     Pieces pieces{access, data};
-    if (locate(access, pieces) ||
+    if (locate(access, pieces) || cpu_.context().stopRequested ||
         !std::ranges::all_of(pieces, [&](const Piece& piece) { return isQuiet(access, piece); })) {
         return false;
     }
@@ -98,17 +98,19 @@ std::optional<MemoryFault> GuestMemory::locate(const ir::Access& access, Pieces&
         return faultOf(access, access.address, Cause::Alignment);
     }
     for (Piece& piece : pieces) {
-        if (recallRam(access, piece) || recallDevice(access, piece)) {
-            continue;
+        if (!findRam(access, piece) && !findDevice(access, piece)) {
+            if (const std::optional<MemoryFault> fault = locateByWalking(access, piece)) {
+                return fault;
+            }
         }
-        if (const std::optional<MemoryFault> fault = locateByWalking(access, piece)) {
-            return fault;
+        if (piece.ramOffset) {
+            mappings_.claims().awaitHolders(frameAt(*piece.ramOffset), access.needsWrite());
         }
     }
     return std::nullopt;
 }
 
-bool GuestMemory::recallRam(const ir::Access& access, Piece& piece) {
+bool GuestMemory::findRam(const ir::Access& access, Piece& piece) {
     const ir::TlbTable::DataEntry& entry = mappings_.entryFor(access.mode, piece.address);
     const u64 page = piece.address & ~kPageOffsetMask;
     if (!access.mode.usesDataTlb() || page != (access.needsWrite() ? entry.writablePage : entry.readPage)) {
@@ -125,7 +127,7 @@ bool GuestMemory::recallRam(const ir::Access& access, Piece& piece) {
     return true;
 }
 
-bool GuestMemory::recallDevice(const ir::Access& access, Piece& piece) {
+bool GuestMemory::findDevice(const ir::Access& access, Piece& piece) {
     const std::optional<MappingCache::DeviceMapping> known = mappings_.findDevice(access, piece.address);
     if (!known || (known->isStrictlyAligned && !cpu_.suitsStrictMemory(access)) ||
         bus_.ramOffset(known->physical, piece.data.size(), access.isStore)) {
@@ -196,7 +198,7 @@ CacheEffect GuestMemory::rememberRam(const ir::Access& access, const Piece& piec
     if (mapping.writable && isPlainRam && !isWatchedFor(true)) {
         rights = writes_.watches(frame) ? Tlb::Rights::WatchedWrite : Tlb::Rights::Write;
     }
-    mappings_.addRam(access.mode, piece.address, frame, rights, mapping.transient);
+    mappings_.addRam(access, piece.address, frame, rights, mapping.transient);
     return effect;
 }
 
@@ -212,7 +214,8 @@ CacheEffect GuestMemory::rememberDevice(const ir::Access& access, const Piece& p
 
 // Programs for DOS and firmware keep busy variables among their code, so this case goes first.
 bool GuestMemory::storeBesideCode(const ir::Access& access, const void* data) {
-    if (!access.isStore || !access.mode.usesDataTlb() || !access.isAligned()) {
+    if (!access.isStore || !access.mode.usesDataTlb() || !access.isAligned() ||
+        mappings_.claims().hasLoans()) {
         return false;
     }
     const ir::TlbTable::DataEntry& entry = mappings_.entryFor(access.mode, access.address);

@@ -12,7 +12,7 @@ struct SharedMemory {
     SharedMemory(Bus& itsBus, MappingCache& itsMappings, CodeWatch& code, Watchpoints& itsWatchpoints)
         : bus(itsBus),
           mappings(itsMappings),
-          writes(itsBus.ram(), itsMappings.pageTables(), code),
+          writes(itsBus.ram(), itsMappings.pageTables(), code, itsMappings.claims()),
           watchpoints(itsWatchpoints) {}
 
     Bus& bus;
@@ -61,8 +61,8 @@ private:
     };
 
     std::optional<MemoryFault> locate(const ir::Access& access, Pieces& pieces);
-    bool recallRam(const ir::Access& access, Piece& piece);
-    bool recallDevice(const ir::Access& access, Piece& piece);
+    bool findRam(const ir::Access& access, Piece& piece);
+    bool findDevice(const ir::Access& access, Piece& piece);
     std::optional<MemoryFault> locateByWalking(const ir::Access& access, Piece& piece);
     CacheEffect setDescriptorBits(const PageWalk& walk);
     CacheEffect rememberRam(const ir::Access& access, const Piece& piece, const Mapping& mapping,
@@ -84,8 +84,8 @@ private:
     Watchpoints& watchpoints_;
     ExecutionStats& stats_;
     DeviceAccess devices_;
-    std::optional<u64>
-        stepOfLastStop_;  // An instruction that a watchpoint stopped goes through the next time.
+    // An instruction that a watchpoint stopped goes through the next time.
+    std::optional<u64> stepOfLastStop_;
 };
 
 }  // namespace glassbox::emu

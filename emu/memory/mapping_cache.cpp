@@ -6,29 +6,76 @@ namespace glassbox::emu {
 
 using ir::kPageOffsetMask;
 
+Tlb::SpaceId MappingCache::select(const AddressSpaceKey& key) {
+    const Tlb::SpaceId shared = tlb_.select(key);
+    if (!policy_.isApart(shared)) {
+        return shared;
+    }
+    const Tlb::SpaceId own = tlb_.select(key, cpu_->index());
+    policy_.pair(own, shared);
+    return own;
+}
+
 void MappingCache::attach(Cpu& cpu) {
     const AddressSpaces wanted = cpu.addressSpaces();
     if (bus_.generation() != busGeneration_) {
         dropAll();
         busGeneration_ = bus_.generation();
     }
-    if (&cpu != cpu_ || (spaces_ && spaces_->transientEpoch != wanted.transientEpoch)) {
+    const bool isOtherCpu = &cpu != cpu_;
+    if (isOtherCpu || (spaces_ && spaces_->transientEpoch != wanted.transientEpoch)) {
         cpu_ = &cpu;
-        tlb_.dropTransient();
+        tlb_.dropTransient(cpu.index());
     }
-    if (!spaces_ || spaces_->other != wanted.other || spaces_->current != wanted.current) {
-        other_ = tlb_.select(wanted.other);
-        current_ = wanted.current == wanted.other ? other_ : tlb_.select(wanted.current);
+    if (!spaces_ || spaces_->other != wanted.other || spaces_->current != wanted.current || isOtherCpu ||
+        mustSelect_) {
+        mustSelect_ = false;
+        other_ = select(wanted.other);
+        current_ = wanted.current == wanted.other ? other_ : select(wanted.current);
     }
     spaces_ = wanted;
     cpu.context().tlb = &tlb_.table(current_);
     cpu.context().otherTlb = &tlb_.table(other_);
 }
 
+void MappingCache::applyPolicy() {
+    mustSelect_ = true;
+    if (!claims_.isActive() || claims_.isFull()) {
+        dropAll();
+        claims_.restart(true);
+    }
+}
+
 void MappingCache::dropAll() {
     tlb_.dropAll();
     pageTables_.clear();
+    claims_.restart(claims_.isActive());
     spaces_.reset();
+}
+
+// A load brings the right to write with it only if that takes the frame from nobody.
+void MappingCache::addRam(const ir::Access& access, u64 address, PageFrame frame, Tlb::Rights rights,
+                          bool transient) {
+    const Tlb::SpaceId space = spaceFor(access.mode);
+    if (!claims_.isActive()) {
+        tlb_.addData(space, address, frame, rights, transient);
+        return;
+    }
+    if (rights == Tlb::Rights::Write && !access.needsWrite() && claims_.isHeldByOthers(space, frame)) {
+        rights = Tlb::Rights::Read;
+    }
+    claims_.claim(space, frame, rights == Tlb::Rights::Write);
+    claims_.noteEntry(tlb_.addData(space, address, frame, rights, transient), frame);
+}
+
+void MappingCache::addCode(u64 address, PageFrame frame, const ir::TlbTable::CodeEntry& entry,
+                           bool transient) {
+    if (!claims_.isActive()) {
+        tlb_.addCode(current_, address, entry, transient);
+        return;
+    }
+    claims_.claim(current_, frame, false);
+    claims_.noteEntry(tlb_.addCode(current_, address, entry, transient), frame);
 }
 
 std::optional<MappingCache::DeviceMapping> MappingCache::findDevice(const ir::Access& access,

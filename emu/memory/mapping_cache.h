@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emu/memory/frame_claims.h"
 #include "emu/memory/page_table_watch.h"
 #include "emu/processor/cpu.h"
 
@@ -18,14 +19,32 @@ public:
         bool isStrictlyAligned;
     };
 
-    explicit MappingCache(Bus& bus) : bus_(bus), tlb_(bus.ram()), pageTables_(tlb_, bus.ram().size()) {}
+    MappingCache(Bus& bus, ExecutionStats& stats)
+        : bus_(bus),
+          tlb_(bus.ram()),
+          pageTables_(tlb_, bus.ram().size()),
+          policy_(tlb_, stats),
+          claims_(tlb_, bus.ram(), policy_) {}
 
+    Ram& ram() const { return bus_.ram(); }
     Tlb& tlb() { return tlb_; }
     PageTableWatch& pageTables() { return pageTables_; }
 
+    ApartPolicy& policy() { return policy_; }
+    FrameClaims& claims() { return claims_; }
+
+    // The next attach() heeds what the policy has decided meanwhile. No table may be in use.
+    void review() {
+        if (policy_.takeChange() || claims_.isFull()) {
+            applyPolicy();
+        }
+    }
     // Points the CPU's context at the tables for its present address spaces.
     void attach(Cpu& cpu);
     void dropAll();
+    // These are about the CPU that was attached last.
+    Tlb::SpaceId current() const { return current_; }
+    bool isInKernel() const { return spaces_ && spaces_->isKernel; }
 
     // The one entry that may hold the address.
     const ir::TlbTable::DataEntry& entryFor(ir::AccessMode mode, u64 address) const {
@@ -40,12 +59,8 @@ public:
     CacheEffect noteWalk(ir::AccessMode mode, u64 address, const PageWalk& walk) {
         return pageTables_.noteWalk(spaceFor(mode), address, walk);
     }
-    void addRam(ir::AccessMode mode, u64 address, PageFrame frame, Tlb::Rights rights, bool transient) {
-        tlb_.addData(spaceFor(mode), address, frame, rights, transient);
-    }
-    void addCode(u64 address, const ir::TlbTable::CodeEntry& entry, bool transient) {
-        tlb_.addCode(current_, address, entry, transient);
-    }
+    void addRam(const ir::Access& access, u64 address, PageFrame frame, Tlb::Rights rights, bool transient);
+    void addCode(u64 address, PageFrame frame, const ir::TlbTable::CodeEntry& entry, bool transient);
     // The mapping is not transient, and the access has the CPU's own privilege.
     void addDevice(const ir::Access& access, u64 address, const Mapping& mapping);
 
@@ -62,6 +77,8 @@ private:
         bool isStrictlyAligned = false;
     };
 
+    void applyPolicy();
+    Tlb::SpaceId select(const AddressSpaceKey& key);
     Tlb::SpaceId spaceFor(ir::AccessMode mode) const { return mode.otherPrivilege != 0 ? other_ : current_; }
     static unsigned deviceIndexOf(const ir::Access& access, u64 address) {
         return address / ir::kPageSize % kDevicePages + (access.isStore ? kDevicePages : 0);
@@ -70,11 +87,14 @@ private:
     Bus& bus_;
     Tlb tlb_;
     PageTableWatch pageTables_;
+    ApartPolicy policy_;
+    FrameClaims claims_;
     std::array<DevicePage, 2 * kDevicePages> devicePages_;  // For loads, and then for stores.
 
     const Cpu* cpu_ = nullptr;
     u64 busGeneration_ = 0;
     std::optional<AddressSpaces> spaces_;
+    bool mustSelect_ = false;
     Tlb::SpaceId current_{};
     Tlb::SpaceId other_{};
 };

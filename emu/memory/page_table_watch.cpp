@@ -32,7 +32,7 @@ CacheEffect PageTableWatch::addUse(Table& table, const Use& use) {
     }
     std::erase_if(table.uses, [&](const Use& old) { return !tlb_.exists(old.space); });
     table.uses.push_back(use);
-    if (table.uses.size() <= kMaxUses) {
+    if (table.uses.size() <= tlb_.spaceCount()) {
         return CacheEffect::None;
     }
     dropEntries(table, table.uses.front(), 0, ir::kPageSize);

@@ -24,7 +24,6 @@ public:
 private:
     // A frame that takes this many writes without a walk is no longer treated as a page table.
     static constexpr unsigned kWritesUntilForgotten = 256;
-    static constexpr unsigned kMaxUses = 32;
 
     // One place of the frame in one address space's tree.
     struct Use {

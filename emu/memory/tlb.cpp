@@ -1,9 +1,9 @@
 #include "emu/memory/tlb.h"
-#include "ir/hash.h"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
+
+#include "ir/hash.h"
 
 namespace glassbox::emu {
 
@@ -41,20 +41,30 @@ void Tlb::IndexList::drain(Visit visit) {
 
 Tlb::Tlb(Ram& ram)
     : ram_(ram),
-      tables_(kSpaces * sizeof(TlbTable), ir::HostMemory::Pages::Huge),
+      tables_((kMostSpaces + 1) * sizeof(TlbTable), ir::HostMemory::Pages::Huge),
       writers_(frameAt(ram.size()) * sizeof(Writers), ir::HostMemory::Pages::Huge) {
-    for (unsigned index = 0; index < kSpaces; ++index) {
-        spaces_[index].id.index = index;
+    makeRoomFor(1);
+}
+
+void Tlb::makeRoomFor(unsigned cpus) {
+    constexpr unsigned kSpacesForOne = 32, kSpacesForEachOther = 8;
+    while (spaces_.size() < std::min(kSpacesForOne + (cpus - 1) * kSpacesForEachOther, kMostSpaces)) {
+        spaces_.push_back({.id = {static_cast<u8>(spaces_.size()), 0}});
+    }
+    if (cpus > 1) {
+        emptyTable().emptyFreshMemory();
     }
 }
 
-Tlb::SpaceId Tlb::select(const AddressSpaceKey& key) {
-    u8& guess = guesses_[hashedIndex(mixedWith(key.root, key.traits), kGuessesLog2)];
-    auto* space = spaces_[guess].key == key ? &spaces_[guess] : std::ranges::find(spaces_, key, &Space::key);
+Tlb::SpaceId Tlb::select(const AddressSpaceKey& key, Owner owner) {
+    const auto isIt = [&](const Space& each) { return each.owner == owner && each.key == key; };
+    u8& guess = guesses_[hashedIndex(mixedWith(key.root, key.traits + owner), kGuessesLog2)];
+    auto space = isIt(spaces_[guess]) ? spaces_.begin() + guess : std::ranges::find_if(spaces_, isIt);
     if (space == spaces_.end()) {
         space = std::ranges::min_element(spaces_, {}, &Space::lastSelected);
         release(*space);
         space->key = key;
+        space->owner = owner;
         table(space->id).emptyFreshMemory();
     }
     guess = space->id.index;
@@ -62,14 +72,18 @@ Tlb::SpaceId Tlb::select(const AddressSpaceKey& key) {
     return space->id;
 }
 
-void Tlb::noteFilled(SpaceId id, unsigned index, bool transient) {
-    (transient ? spaces_[id.index].transient : spaces_[id.index].filled).add(index);
-    spacesWithTransients_ |= transient ? 1U << id.index : 0;
+Tlb::Place Tlb::noteFilled(SpaceId id, unsigned index, bool transient) {
+    Space& space = spaces_[id.index];
+    (transient ? space.transient : space.filled).add(index);
+    if (transient && !std::exchange(space.hasTransients, true)) {
+        spacesWithTransients_.push_back(id.index);
+    }
+    return {id.index, index};
 }
 
 void Tlb::clear(Space& space, IndexList& list) {
     ++dropCount_;
-    TlbTable& entries = table(space.id);
+    TlbTable& entries = tableToChange(space.id.index);
     list.drain([&](unsigned index) {
         if (index < TlbTable::kDataEntries) {
             clearData(entries, index);
@@ -87,7 +101,7 @@ void Tlb::release(Space& space) {
     ++space.id.generation;
 }
 
-void Tlb::addData(SpaceId id, u64 address, PageFrame frame, Rights rights, bool transient) {
+Tlb::Place Tlb::addData(SpaceId id, u64 address, PageFrame frame, Rights rights, bool transient) {
     const u64 page = address & ~ir::kPageOffsetMask;
     const unsigned index = TlbTable::dataIndex(address);
     if (rights == Rights::Write) {
@@ -96,13 +110,13 @@ void Tlb::addData(SpaceId id, u64 address, PageFrame frame, Rights rights, bool 
     table(id).data[index] = {reinterpret_cast<u64>(hostPage(frame)) - page, page,
                              rights == Rights::Write ? page : noPage(index),
                              rights == Rights::Read ? noPage(index) : page};
-    noteFilled(id, index, transient);
+    return noteFilled(id, index, transient);
 }
 
-void Tlb::addCode(SpaceId id, u64 address, const TlbTable::CodeEntry& entry, bool transient) {
+Tlb::Place Tlb::addCode(SpaceId id, u64 address, const TlbTable::CodeEntry& entry, bool transient) {
     const unsigned index = TlbTable::codeIndex(address);
     table(id).code[index] = entry;
-    noteFilled(id, TlbTable::kDataEntries + index, transient);
+    return noteFilled(id, TlbTable::kDataEntries + index, transient);
 }
 
 // Going by index alone also catches addresses that differ in ignored top bits.
@@ -114,7 +128,7 @@ void Tlb::dropRange(SpaceId id, u64 address, unsigned spanLog2) {
         return;
     }
     ++dropCount_;
-    TlbTable& entries = table(id);
+    TlbTable& entries = tableToChange(id.index);
     for (u64 page = 0; page < pages; ++page) {
         const u64 next = address + page * ir::kPageSize;
         clearData(entries, TlbTable::dataIndex(next));
@@ -122,10 +136,33 @@ void Tlb::dropRange(SpaceId id, u64 address, unsigned spanLog2) {
     }
 }
 
-void Tlb::dropTransient() {
-    for (; spacesWithTransients_ != 0; spacesWithTransients_ &= spacesWithTransients_ - 1) {
-        Space& space = spaces_[std::countr_zero(spacesWithTransients_)];
-        clear(space, space.transient);
+void Tlb::dropTransient(Owner cpu) {
+    std::erase_if(spacesWithTransients_, [&](u8 index) {
+        Space& space = spaces_[index];
+        space.hasTransients = space.owner != kShared && space.owner != cpu;
+        if (!space.hasTransients) {
+            clear(space, space.transient);
+        }
+        return !space.hasTransients;
+    });
+}
+
+bool Tlb::leadsTo(Place place, PageFrame frame) const {
+    const TlbTable& entries = tables_.as<TlbTable>()[place.table];
+    const auto host = reinterpret_cast<u64>(hostPage(frame));
+    if (place.index < TlbTable::kDataEntries) {
+        return entries.data[place.index].readPage + entries.data[place.index].hostOffset == host;
+    }
+    const TlbTable::CodeEntry& entry = entries.code[place.index - TlbTable::kDataEntries];
+    return (entry.tag & ~ir::kPageOffsetMask) + entry.hostOffset == host;
+}
+
+void Tlb::drop(Place place) {
+    TlbTable& entries = tableToChange(place.table);
+    if (place.index < TlbTable::kDataEntries) {
+        entries.empty(place.index);
+    } else {
+        entries.code[place.index - TlbTable::kDataEntries] = {};
     }
 }
 
@@ -143,14 +180,19 @@ void Tlb::addWriter(PageFrame frame, u32 writer) {
     }
 }
 
-void Tlb::revoke(PageFrame frame, u32 writer) {
+const TlbTable::DataEntry* Tlb::writerOf(PageFrame frame, u32 writer) const {
     if (writer == 0) {
-        return;
+        return nullptr;
     }
-    const unsigned index = (writer - 1) % TlbTable::kDataEntries;
-    TlbTable::DataEntry& entry = tables_.as<TlbTable>()[(writer - 1) / TlbTable::kDataEntries].data[index];
-    if (entry.readPage + entry.hostOffset == reinterpret_cast<u64>(hostPage(frame))) {
-        entry.writePage = noPage(index);
+    const TlbTable::DataEntry& entry = tables_.as<TlbTable>()[(writer - 1) / TlbTable::kDataEntries]
+                                           .data[(writer - 1) % TlbTable::kDataEntries];
+    return entry.writePage + entry.hostOffset == reinterpret_cast<u64>(hostPage(frame)) ? &entry : nullptr;
+}
+
+void Tlb::revoke(PageFrame frame, u32 writer) {
+    if (writerOf(frame, writer) != nullptr) {
+        const unsigned index = (writer - 1) % TlbTable::kDataEntries;
+        tableToChange((writer - 1) / TlbTable::kDataEntries).data[index].writePage = noPage(index);
     }
 }
 

@@ -21,27 +21,60 @@ public:
     };
     enum class Rights : u8 { Read, WatchedWrite, Write };
 
+    // The index of the one CPU that uses a table, or else kShared. See FrameClaims.
+    using Owner = u8;
+    static constexpr Owner kShared = UINT8_MAX;
+    static constexpr unsigned kMostSpaces = 255;
+    // An entry of one of the tables. Code entries are counted after data entries.
+    struct Place {
+        u32 table : 8;
+        u32 index : 24;
+    };
+
     explicit Tlb(Ram& ram);
 
+    // Each CPU after the first brings more tables.
+    void makeRoomFor(unsigned cpus);
+    unsigned spaceCount() const { return spaces_.size(); }
     // Finds the key's table, or empties the least recently selected one for it.
-    SpaceId select(const AddressSpaceKey& key);
+    SpaceId select(const AddressSpaceKey& key, Owner owner = kShared);
     ir::TlbTable& table(SpaceId id) const { return tables_.as<ir::TlbTable>()[id.index]; }
     bool exists(SpaceId id) const { return spaces_[id.index].id == id; }
 
-    void addData(SpaceId id, u64 address, PageFrame frame, Rights rights, bool transient);
-    void addCode(SpaceId id, u64 address, const ir::TlbTable::CodeEntry& entry, bool transient);
+    ir::TlbTable& emptyTable() const { return table({kMostSpaces, 0}); }
+
+    Place addData(SpaceId id, u64 address, PageFrame frame, Rights rights, bool transient);
+    Place addCode(SpaceId id, u64 address, const ir::TlbTable::CodeEntry& entry, bool transient);
 
     // Drops at least the entries for 2^spanLog2 bytes from `address`.
     void dropRange(SpaceId id, u64 address, unsigned spanLog2);
-    void dropTransient();
+    // Those of other CPUs' own tables stay.
+    void dropTransient(Owner cpu);
     void dropAll();
     // For a translation that is kept elsewhere: it holds while this stays the same.
     u64 dropCount() const { return dropCount_; }
     // Sends every later store to the frame down the slow path, until it is added again with Rights::Write.
     void revokeWrites(PageFrame frame);
 
+    // For FrameClaims.
+    Owner ownerOf(unsigned table) const { return spaces_[table].owner; }
+    bool leadsTo(Place place, PageFrame frame) const;
+    void drop(Place place);
+    // Calls visit(table) for each entry that lets stores through to the frame.
+    void forEachWriter(PageFrame frame, auto visit) const {
+        for (const u32 writer : writers_.as<Writers>()[frame]) {
+            if (writerOf(frame, writer) != nullptr) {
+                visit((writer - 1) / ir::TlbTable::kDataEntries);
+            }
+        }
+    }
+    // Another thread reads a table that is lent. So its owner is recalled before any change to it, and that
+    // must end the loan.
+    void setLent(SpaceId id, bool isLent) { spaces_[id.index].isLent = isLent; }
+    bool isLent(unsigned table) const { return spaces_[table].isLent; }
+    void onRecall(std::function<void(unsigned table)> recall) { recall_ = std::move(recall); }
+
 private:
-    static constexpr unsigned kSpaces = 32;
     static constexpr unsigned kGuessesLog2 = 8;
 
     // The indexes that may need clearing: data entries, then code entries. It gives up when it grows long.
@@ -58,6 +91,9 @@ private:
     struct Space {
         SpaceId id{};
         std::optional<AddressSpaceKey> key;
+        Owner owner = kShared;
+        bool isLent = false;
+        bool hasTransients = false;
         u64 lastSelected = 0;
         IndexList filled;
         IndexList transient;
@@ -66,7 +102,15 @@ private:
     // entries. A fifth pushes out the oldest.
     using Writers = std::array<u32, 4>;
 
-    void noteFilled(SpaceId id, unsigned index, bool transient);
+    Place noteFilled(SpaceId id, unsigned index, bool transient);
+    ir::TlbTable& tableToChange(unsigned index) {
+        if (spaces_[index].isLent) {
+            recall_(index);
+        }
+        return tables_.as<ir::TlbTable>()[index];
+    }
+    // Null unless the entry still lets stores through to the frame.
+    const ir::TlbTable::DataEntry* writerOf(PageFrame frame, u32 writer) const;
     void clear(Space& space, IndexList& list);
     void release(Space& space);
     void addWriter(PageFrame frame, u32 writer);
@@ -76,11 +120,12 @@ private:
     Ram& ram_;
     ir::HostMemory tables_;
     ir::HostMemory writers_;
-    std::array<Space, kSpaces> spaces_;
+    std::vector<Space> spaces_;
     std::array<u8, 1 << kGuessesLog2> guesses_{};  // Where keys with each hash were last found.
     u64 selections_ = 0;
     u64 dropCount_ = 0;
-    u32 spacesWithTransients_ = 0;  // A bit for each index.
+    std::vector<u8> spacesWithTransients_;
+    std::function<void(unsigned)> recall_;
 };
 
 }  // namespace glassbox::emu

@@ -6,8 +6,8 @@ namespace glassbox::emu {
 
 using ir::kPageOffsetMask;
 
-WriteWatch::WriteWatch(Ram& ram, PageTableWatch& pageTables, CodeWatch& code)
-    : ram_(ram), pageTables_(pageTables), code_(code) {
+WriteWatch::WriteWatch(Ram& ram, PageTableWatch& pageTables, CodeWatch& code, FrameClaims& claims)
+    : ram_(ram), pageTables_(pageTables), code_(code), claims_(claims) {
     ram_.setWatcher(this);
 }
 
@@ -66,6 +66,7 @@ CacheEffect WriteWatch::setDescriptorBits(const PageWalk& walk) {
             }
             const PageFrame frame = frameAt(descriptor.ramOffset);
             const unsigned offset = (descriptor.ramOffset & kPageOffsetMask) + byte;
+            claims_.awaitHolders(frame, true);
             if (code_.isDisturbedBy(frame, offset, offset + 1)) {
                 code_.noteWrite(frame, offset, offset + 1);
                 effect = CacheEffect::Disturbed;
@@ -81,9 +82,16 @@ void WriteWatch::beforeWrite(u64 offset, u64 bytes) {
     for (const u64 end = offset + bytes; offset < end;) {
         const unsigned begin = offset & kPageOffsetMask;
         const unsigned count = std::min(end - offset, ir::kPageSize - begin);
+        claims_.awaitHolders(frameAt(offset), true);
         pageTables_.noteWrite(frameAt(offset), begin, begin + count);
         code_.noteWrite(frameAt(offset), begin, begin + count);
         offset += count;
+    }
+}
+
+void WriteWatch::beforeRead(u64 offset, u64 bytes) {
+    for (u64 page = offset & ~kPageOffsetMask; page < offset + bytes; page += ir::kPageSize) {
+        claims_.awaitHolders(frameAt(page), false);
     }
 }
 

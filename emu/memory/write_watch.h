@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emu/memory/frame_claims.h"
 #include "emu/memory/page_table_watch.h"
 
 namespace glassbox::emu {
@@ -9,7 +10,7 @@ namespace glassbox::emu {
 // that any of them watches gets no TLB entry for writing, so every store to it comes here.
 class WriteWatch final : private RamWatcher {
 public:
-    WriteWatch(Ram& ram, PageTableWatch& pageTables, CodeWatch& code);
+    WriteWatch(Ram& ram, PageTableWatch& pageTables, CodeWatch& code, FrameClaims& claims);
     WriteWatch(const WriteWatch&) = delete;
     WriteWatch& operator=(const WriteWatch&) = delete;
     ~WriteWatch() override;
@@ -32,10 +33,12 @@ public:
 private:
     bool isReliedOn(u64 ramOffset, unsigned bytes) const;
     void beforeWrite(u64 offset, u64 bytes) override;
+    void beforeRead(u64 offset, u64 bytes) override;
 
     Ram& ram_;
     PageTableWatch& pageTables_;
     CodeWatch& code_;
+    FrameClaims& claims_;
 };
 
 }  // namespace glassbox::emu

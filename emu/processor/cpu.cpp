@@ -10,6 +10,12 @@ std::optional<unsigned> Cpu::findRegister(std::string_view name) const {
     return found == all.end() ? std::nullopt : std::optional<unsigned>{found - all.begin()};
 }
 
+void Cpu::takeBack() {
+    if (std::exchange(loan_, std::nullopt).value().hasLostTurn) {
+        loseTurn();
+    }
+}
+
 bool Cpu::mustOfferTurn() const {
     return turnEnd_ == kNever ? !std::ranges::all_of(siblings_, &Cpu::isIdle) : clock_.now() >= turnEnd_;
 }

@@ -11,6 +11,7 @@
 #include "emu/processor/code_key.h"
 #include "emu/processor/exception_history.h"
 #include "emu/processor/page_walk.h"
+#include "emu/processor/usher.h"
 #include "ir/bits.h"
 #include "ir/context.h"
 
@@ -40,7 +41,7 @@ struct RegisterInfo {
 // A guest processor: its state, its translator and its system architecture. It knows nothing of engines.
 class Cpu {
 public:
-    static constexpr unsigned kMostInAMachine = 8;
+    static constexpr unsigned kMostInAMachine = 64;
 
     explicit Cpu(Clock& clock) : clock_(clock) { context_.owner = this; }
     Cpu(const Cpu&) = delete;
@@ -72,6 +73,16 @@ public:
     void noteDeviceAccess(const AccessCost& cost);
     // Another CPU has run since this one did, and may have stored anywhere.
     virtual void loseTurn() {}
+
+    // Steps apart; see Crew. They leave the machine's clock alone, and the CPU sees a time of its own.
+    void beginStepsApart() { lead_ = lead_.value_or(0); }
+    // Returns by how many steps its time has got ahead.
+    i64 endStepsApart() { return std::exchange(lead_, std::nullopt).value_or(0); }
+    void visitLead(StateVisitor& v) { v("lead", lead_); }
+    // Between these two another thread runs it, and nothing else of it may be touched.
+    void lend(Usher& usher) { loan_ = Loan{&usher, steps_}; }
+    void takeBack();
+    bool isLent() const { return loan_.has_value(); }
 
     // Translation. See CodeKey and CodeSpace.
     virtual const ir::StateLayout& layout() const = 0;
@@ -132,21 +143,38 @@ public:
         context_.budget = settledBudget_ = steps;
         context_.timeOrigin = clock_.now().count();
         context_.stepTime = clock_.pace().count();
-        context_.spanAtZeroBudget = (clock_.fraction() + steps * clock_.pace()).count();
+        context_.spanAtZeroBudget = (clock_.fraction() + (lead_.value_or(0) + steps) * clock_.pace()).count();
     }
     void settleSteps() {
         const i64 taken = std::exchange(settledBudget_, context_.budget) - context_.budget;
         steps_ += taken - (context_.delayed - std::exchange(settledDelay_, context_.delayed));
-        clock_.countSteps(taken);
+        if (lead_) {
+            *lead_ += taken;
+        } else {
+            clock_.countSteps(taken);
+        }
     }
 
 protected:
     // From takeInterrupt(), when it returns false: it will be asked again after exactly one step.
     void limitToOneStep() { grantSteps(1); }
+    // Comes before a device, or another CPU, changes any of its state.
+    void recall() const {
+        if (loan_) {
+            loan_->usher->recall(index_);
+        }
+    }
 
 private:
     friend class Scheduler;
 
+    struct Loan {
+        Usher* usher;
+        u64 stepsBefore;
+        bool hasLostTurn = false;
+    };
+
+    std::optional<Loan> loan_;
     ir::Context context_;
     Clock& clock_;
     unsigned index_ = 0;
@@ -157,6 +185,7 @@ private:
     u64 steps_ = 0;
     i64 settledBudget_ = 0;
     i64 settledDelay_ = 0;
+    std::optional<i64> lead_;
     ExceptionHistory exceptions_;
     BranchHistory branches_;
 };

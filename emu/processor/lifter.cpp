@@ -8,7 +8,10 @@ namespace {
 
 u64 yield(ir::Context& context, u64, u64, u64) { return Cpu::running(context).yieldTurn() ? 1 : 0; }
 
-constexpr ir::Helper kYield{"yield", yield, {}, {}, false};
+u64 doNothing(ir::Context&, u64, u64, u64) { return 0; }
+
+constexpr ir::Helper kYield{"yield", yield, {}, {}, false, true};
+constexpr ir::Helper kGuard{"take_floor", doNothing, {}, {}};
 
 }  // namespace
 
@@ -34,6 +37,26 @@ void Lifter::yieldTurn() {
         leaveIf(icmp(ir::Predicate::Ne, callHelper(kYield), 0));
     }
 }
+
+bool Lifter::needsGuard(Bookmark start) {
+    if (!hasSiblings_) {
+        return false;
+    }
+    bool hasChanged = false, isGuarded = false;
+    for (const ir::Inst& inst : std::span{region().insts}.subspan(start.insts)) {
+        const ir::Helper* helper = inst.op == ir::Op::CallHelper ? region().helpers[inst.aux] : nullptr;
+        if (helper != nullptr && !helper->isLocal && !isGuarded) {
+            if (hasChanged || !helper->mayFault) {
+                return true;
+            }
+            isGuarded = region().blocks.size() == start.blocks;  // Otherwise it may be passed by.
+        }
+        hasChanged |= helper != nullptr ? helper->isLocal : ir::info(inst.op).has(ir::kChanges);
+    }
+    return flow_.kind == FlowKind::Trap && hasChanged && !isGuarded;
+}
+
+void Lifter::emitGuard() { callHelper(kGuard); }
 
 void Lifter::leaveForDestination(unsigned length) {
     if (flow_.kind == FlowKind::Trap) {

@@ -115,6 +115,11 @@ public:
         bypass_.reset();
         mark(offset);
     }
+    // A CPU that runs apart gives up an instruction that calls a helper which is not local, or that traps.
+    // That needs exact state, as before a fault. Where the instruction since the bookmark does not offer it,
+    // it must be translated again with a guard at its start.
+    bool needsGuard(Bookmark start);
+    void emitGuard();
     const Flow& flow() const { return flow_; }
     bool reliesOnPatchedBytes(unsigned length) const {
         return (patchedBytes_ & ~loadedBytes_ & lowMask(length)) != 0;

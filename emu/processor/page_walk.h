@@ -89,6 +89,8 @@ struct AddressSpaces {
     AddressSpaceKey other;  // For AccessMode::otherPrivilege.
     // Any change of this value, or of CPU, drops the transient mappings.
     u64 transientEpoch = 0;
+    bool isKernel =
+        false;  // Whether `current` is. Only a hint: kernels share much of their data between CPUs.
 };
 
 }  // namespace glassbox::emu

@@ -29,16 +29,12 @@ void Scheduler::add(std::unique_ptr<Cpu> cpu) {
     }
     cpus_.push_back(std::move(cpu));
     focusOn(0);
-    // A CPU that keeps reading a device is polling, and soon gives way.
-    for (const std::unique_ptr<Cpu>& each : cpus_) {
-        each->turnLostByRead_ = shortestTurn() / 4;
-    }
 }
 
 u64 Scheduler::steps() const {
     u64 sum = 0;
     for (const std::unique_ptr<Cpu>& cpu : cpus_) {
-        sum += cpu->steps();
+        sum += cpu->loan_ ? cpu->loan_->stepsBefore : cpu->steps();
     }
     return sum;
 }
@@ -56,16 +52,38 @@ std::optional<u32> Scheduler::awakeAfter(u32 index) const {
 }
 
 // Each end of a turn is a chance for a guest's race to go wrong, so turns are as long as they can be while
-// every CPU runs within a timer tick of 1 ms.
+// every CPU runs within a timer tick of 1 ms. But a turn of few steps is slow, which in real time would make
+// the next one fewer still.
 Nanoseconds Scheduler::shortestTurn() const {
     constexpr Nanoseconds kShortestRound{1 << 19};
-    return kShortestRound / static_cast<i64>(cpus_.size());
+    constexpr i64 kFewestSteps = 1 << 15;
+    return std::max(kShortestRound / static_cast<i64>(cpus_.size()), std::chrono::floor<Nanoseconds>(kFewestSteps * clock_.pace()));
+}
+
+Scheduler::Turn Scheduler::chaoticTurn() const {
+    std::vector<u32> awake;
+    for (const std::unique_ptr<Cpu>& cpu : cpus_) {
+        if (!cpu->isIdle()) {
+            awake.push_back(cpu->index());
+        }
+    }
+    if (awake.size() < 2) {
+        return {awake.empty() ? turn_.cpu : awake.front(), kNever};
+    }
+    const auto [cpu, length] = chaos_->chooseTurn(clock_.now(), awake);
+    return {cpu, clock_.now() + length};
 }
 
 Scheduler::Turn Scheduler::nextTurn() const {
+    if (dictated_) {
+        return *dictated_;
+    }
     const bool isOver = clock_.now() >= turn_.end || cpus_[turn_.cpu]->isIdle();
     if (!isOver && turn_.end != kNever) {
         return turn_;
+    }
+    if (chaos_) {
+        return chaoticTurn();
     }
     const u32 cpu = isOver ? awakeAfter(turn_.cpu).value_or(turn_.cpu) : turn_.cpu;
     return {cpu, awakeAfter(cpu) ? clock_.now() + lengthOfTurnAt(clock_.now(), shortestTurn()) : kNever};
@@ -75,10 +93,26 @@ void Scheduler::offerTurn() {
     const Turn offer = nextTurn();
     focusOn(offer.cpu);
     current_->turnEnd_ = offer.end;
+    // A CPU that keeps reading a device is polling, and soon gives way.
+    current_->turnLostByRead_ = shortestTurn() / 4;
     current_->exceptions().setStepsOfOtherCpus(steps() - current_->steps());
 }
 
+void Scheduler::dictate(unsigned cpu, Nanoseconds end) {
+    if (Cpu& last = *cpus_[turn_.cpu]; last.loan_) {
+        last.loan_->hasLostTurn = true;
+    } else if (turn_.cpu != cpu) {
+        last.loseTurn();
+    }
+    turn_ = {cpu, kNever};
+    dictated_ = {cpu, end};
+    focusOn(cpu);
+}
+
 void Scheduler::acceptTurn() {
+    if (dictated_) {
+        return;
+    }
     if (turn_.cpu != current_->index()) {
         cpus_[turn_.cpu]->loseTurn();
     }

@@ -5,7 +5,8 @@
 #include "emu/time/fields.h"
 
 // The one format of snapshots and recordings: a version, and then records that each have a kind, named
-// fields, compressed data and a checksum. docs/time-travel.md describes it. Failures are InputErrors.
+// fields, compressed data and a checksum. docs/reference/file-format.md describes it. Failures are
+// InputErrors.
 namespace glassbox::emu {
 
 inline constexpr u32 kArchiveVersion = 2;

@@ -81,6 +81,18 @@ void Journal::note(Entry entry) {
         startNewFuture();
     }
     entry.moment = machine_->moment();
+    keep(std::move(entry));
+}
+
+// Nothing else that comes between steps has been noted since.
+void Journal::noteTurns(Moment start, std::span<const u8> turns) {
+    keep({.kind = Kind::Push,
+          .bytes = {turns.begin(), turns.end()},
+          .moment = start,
+          .channel = channel::kTurns});
+}
+
+void Journal::keep(Entry entry) {
     for (Listener* listener : listeners_) {
         listener->noteEntry(entry);
     }

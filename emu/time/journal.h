@@ -87,6 +87,7 @@ public:
     void exchange(InputQueue& inputs) override;
     void attend(InputQueue&) override { host_.attend(arrived_); }
     void notePause() override { host_.notePause(); }
+    void noteTurns(Moment start, std::span<const u8> turns) override;
     Nanoseconds horizon() const override { return isPast() ? kNever : host_.horizon(); }
     u64 nextExchange() const override;
     Nanoseconds idle(const InputQueue& inputs, Nanoseconds now, Nanoseconds deadline) override;
@@ -106,6 +107,7 @@ private:
         }
     };
 
+    void keep(Entry entry);
     Moment nextStop() const;
     void announceStep();
     void giveHostItsTurn();

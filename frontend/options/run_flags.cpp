@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "frontend/options/smp_flag.h"
 #include "frontend/options/time_flags.h"
 #include "frontend/options/trace_flags.h"
 
@@ -22,6 +23,9 @@ void setAccelerator(RunRequest& request, Value text) {
     list.allowOnly("accel thread tb-size kernel-irqchip");
     list.choice("accel", "tcg kvm kvm:tcg tcg:kvm");
     request.asksForKvm = list.text("accel") == "kvm";
+    if (const std::optional<unsigned> choice = list.choice("thread", "single multi")) {
+        request.wantsThreads = choice == 1U;
+    }
 }
 
 void setMachine(RunRequest& request, Value text) {
@@ -40,6 +44,7 @@ void setMachine(RunRequest& request, Value text) {
             request.config.dumpDtb = property.value;
             request.demands.emplace_back("virt", "dumpdtb");
         } else if (property.key == "gic-version") {
+            request.hasGicVersion = true;
             request.config.gicVersion = property.value == "max" || property.choose("3", "2") ? 3 : 2;
         } else if (property.key == "accel") {
             setAccelerator(request, property.value);
@@ -99,24 +104,6 @@ void setMemory(RunRequest& request, Value text) {
 }
 
 // The guest sees each CPU as a socket of its own, whatever the topology.
-void setCpuCount(RunRequest& request, Value text) {
-    std::optional<u64> count;
-    u64 product = 1;
-    for (const Property& property : parseProperties(text, "cpus")) {
-        if (property.key == "cpus") {
-            count = parseCount(property.value);
-        } else if (property.key == "sockets" || property.key == "cores" || property.key == "threads") {
-            product *= std::min<u64>(parseCount(property.value), devices::kMostCpus + 1);
-        } else if (property.key != "maxcpus") {
-            property.refuse();
-        }
-    }
-    if (count.value_or(product) == 0 || count.value_or(product) > devices::kMostCpus) {
-        throw InputError(fmt::format("a machine has from 1 to {} CPUs", devices::kMostCpus));
-    }
-    request.config.cpuCount = count.value_or(product);
-}
-
 // As in QEMU 7.2, "none" takes up no port.
 void addSerial(RunRequest& request, Value text) {
     request.hasSerial = true;
@@ -271,7 +258,7 @@ std::vector<Flag> flagTable(RunRequest& r) {
         {"-cpu", "NAME", "the CPU model, or help; on x86 also NAME,+FEATURE,-FEATURE", with(setCpu)},
         {"-m", "SIZE", "RAM, such as 512 (MiB) or 1G; 128 by default", with(setMemory)},
         {"-smp", "COUNT",
-         "how many CPUs, up to 8; also cpus=, cores=, sockets= and threads=", with(setCpuCount)},
+         "how many CPUs, up to 64; also sockets=, clusters=, cores=, threads= and maxcpus=", with(setCpus)},
         {"-kernel", "FILE", "Linux, a Multiboot or PVH kernel, or an Arm ELF executable",
          store(r.config.kernel)},
         {"-initrd", "FILE", "the initial RAM disk, or a list of Multiboot modules", store(r.config.initrd)},
@@ -288,7 +275,10 @@ std::vector<Flag> flagTable(RunRequest& r) {
              requireValue(value, "none");
              r.hasNoDisplay = true;
          }},
-        {"-accel", "tcg|kvm", "the CPU is emulated with either", with(setAccelerator)},
+        {"-accel", "tcg|kvm", "the CPU is emulated with either; thread=single makes the CPUs take turns",
+         with(setAccelerator)},
+        {"--chaos", "", "vary the CPUs' turns by -seed, to find a guest's races and repeat them",
+         assign(r.wantsChaos, true)},
         {"-enable-kvm", "", "accepted, with a warning", assign(r.asksForKvm, true)},
         {"-nodefaults", "", "no display card, network or terminal unless one is asked for",
          assign(r.hasDefaults, false)},

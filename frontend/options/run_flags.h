@@ -15,6 +15,9 @@ struct RunRequest : RunOptions {
     bool hasNoGraphic = false;
     bool hasNoDisplay = false;
     bool hasDefaults = true;
+    bool hasGicVersion = false;
+    bool wantsChaos = false;
+    std::optional<bool> wantsThreads;
     std::optional<bool> hasVga;
     DriveList drives;
     DeviceList devices;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "devices/boards/kernel_file.h"
+#include "devices/gic/gic.h"
 #include "frontend/base/screenshot.h"
 #include "frontend/options/host_needs.h"
 #include "frontend/options/saved_options.h"
@@ -120,6 +121,9 @@ void adoptSaved(RunRequest& request, RunOptions saved) {
     if (request.board == saved.board) {
         lendHost(request, saved);
     }
+    if (request.wantsChaos && !request.isReplay()) {
+        saved.config.chaosSeed = request.config.chaosSeed;
+    }
     requireSameMachine(request, saved, *request.source);
     const emu::EngineOptions engine = request.config.engine;
     request.config = saved.config;
@@ -176,6 +180,19 @@ void completeConsole(RunRequest& request) {
     }
 }
 
+// The order of parallel CPUs is input, so a run that must repeat by itself takes turns. So does one that is
+// looked at step by step, and a stored machine that is too old to take that input.
+void chooseThreads(RunRequest& request) {
+    devices::BoardConfig& config = request.config;
+    const bool mustRepeat = request.host.seed || request.host.time.isFixed == true || config.chaosSeed;
+    if (mustRepeat || request.isReplay() || request.isDebugged() || config.revision < 3 ||
+        request.wantsThreads == false) {
+        return;
+    }
+    const unsigned least = request.wantsThreads ? 2 : 1;
+    config.engine.threads = std::min(config.cpuCount, std::max(emu::hostCores(), least));
+}
+
 void complete(RunRequest& request, Value system) {
     devices::BoardConfig& config = request.config;
     request.source = openSource(request);
@@ -200,6 +217,14 @@ void complete(RunRequest& request, Value system) {
     resolveChardevs(request);
     config.serialPortCount = 1 + request.furtherSerials.size();
     config.hasVga = request.hasVga.value_or(request.hasDefaults);
+    if (request.board->family == "virt" && !request.hasGicVersion &&
+        config.cpuCount > devices::Gic::kMostCpusOfV2) {
+        config.gicVersion = 3;
+    }
+    if (request.wantsChaos && !request.host.seed) {
+        throw InputError("--chaos needs -seed, by which it chooses the turns");
+    }
+    config.chaosSeed = request.wantsChaos ? request.host.seed : std::nullopt;
     if (saved) {
         adoptSaved(request, *saved);
     }
@@ -227,6 +252,7 @@ void complete(RunRequest& request, Value system) {
     }
     request.showsScreen = !request.hasNoGraphic && !request.hasNoDisplay;
     completeConsole(request);
+    chooseThreads(request);
 }
 
 }  // namespace

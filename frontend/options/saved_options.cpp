@@ -73,6 +73,11 @@ void checkMachine(const RunOptions& options, const std::string& board) {
         throw emu::InputError(fmt::format("its CPU {} is from a newer Glassbox", emu::quote(config.cpu)));
     }
     options.board->checkCpu(config.cpu);
+    for (const u32 width : {config.topology.threads, config.topology.cores, config.topology.clusters}) {
+        if (width - 1 >= devices::kMostCpus) {
+            throw emu::InputError("its CPUs have a topology that is not possible");
+        }
+    }
     if (config.ramBytes == 0 || config.ramBytes > options.board->maxRamBytes ||
         config.ramBytes % ir::kPageSize != 0 || config.cpuCount - 1 >= devices::kMostCpus ||
         config.networks.size() > emu::kMostNetworks || config.networks.size() != options.networks.size() ||
@@ -133,6 +138,9 @@ void requireSameMachine(RunOptions given, const RunOptions& saved, const emu::Ar
     }
     if (saved.config.cpu.starts_with(given.config.cpu + ",")) {
         given.config.cpu = saved.config.cpu;
+    }
+    if (saved.config.revision < 3) {  // Its guest was told of none, whatever the flags said.
+        given.config.topology = {};
     }
     std::vector<devices::DeviceConfig> unmatched = saved.config.devices;
     for (const devices::DeviceConfig& device : std::exchange(given.config.devices, {})) {

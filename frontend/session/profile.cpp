@@ -19,8 +19,9 @@ using namespace std::chrono_literals;
 
 // By ir::Activity.
 constexpr std::array<const char*, ir::kActivityCount> kActivityNames{
-    "idle, timers and I/O", "dispatching", "lifting", "compiling", "interpreting",
-    "generated code",       "TLB misses",  "helpers", "fallbacks", "devices"};
+    "idle, timers and I/O",   "dispatching", "lifting", "compiling", "interpreting",
+    "generated code",         "TLB misses",  "helpers", "fallbacks", "devices",
+    "CPUs apart, all of them"};
 // By ir::Stop.
 constexpr std::array kExitNames{"jumps and pauses", "mode or time", "replays", "faults", "traps"};
 
@@ -46,6 +47,16 @@ void printCounts(const emu::ExecutionStats& stats) {
     printRow("cache recycles", stats.cacheRecycles);
     printRow("page walks", stats.pageWalks);
     printRow("device accesses", stats.deviceAccesses);
+    if (stats.trips != 0) {
+        printRow("steps apart", stats.stepsApart);
+        printRow("time apart, summed (ms)", emu::Nanoseconds{stats.nanosecondsApart} / 1ms);
+        printRow("trips apart", stats.trips);
+        printRow("recalls", stats.recalls);
+        printRow("recalls for memory", stats.recallsForMemory);
+        printRow("waiting for recalls (ms)", emu::Nanoseconds{stats.recallNanoseconds} / 1ms);
+        printRow("frames handed over", stats.handOvers);
+        printRow("returns to turns", stats.returnsToTurns);
+    }
     for (std::size_t op = 0; op < ir::kOps.size(); ++op) {
         if (stats.meter.fallbacks[op] != 0) {
             printRow(fmt::format("fallbacks: {}", ir::kOps[op].text), stats.meter.fallbacks[op]);

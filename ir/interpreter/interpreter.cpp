@@ -200,6 +200,9 @@ Next store(const Step* step, Context& context, i64 fuel, Run& run) {
 }
 
 Next callHelper(const Step* step, Context& context, i64 fuel, Run& run) {
+    if (context.refusesHelper(step->bytes != 0)) {
+        return stopAt(step, context, fuel, run, Stop::Watched);
+    }
     context.pc = run.page + step->instructionOffset;
     context.budget = fuel + run.reserve;
     const u64 result = payloadOf<decltype(Helper::function)>(step)(

@@ -247,10 +247,10 @@ void ProgramWriter::writeStackCommand(const Inst& inst) {
 }
 
 // For the steps that take three words and give one.
-void ProgramWriter::writeCall(Action action, const Inst& inst) {
+void ProgramWriter::writeCall(Action action, const Inst& inst, u8 detail) {
     const Place second = placeOf(inst.args[1]);
     const Step step{.action = action,
-                    .bytes = static_cast<u8>(inst.imm),
+                    .bytes = detail,
                     .out = temporary(sizeof(u64)),
                     .a = plain(inst.args[0]),
                     .b = second.offset,
@@ -322,10 +322,12 @@ void ProgramWriter::writeInstruction() {
         case Op::Unlink: return writeLinkHeld(false);
         case Op::IsCode: return setPlace(position_, {});
         case Op::CopyAhead:
-        case Op::FillAhead: writeCall(Action::RunAhead, inst); return emitPayload(&inst.op, sizeof inst.op);
+        case Op::FillAhead:
+            writeCall(Action::RunAhead, inst, inst.imm);
+            return emitPayload(&inst.op, sizeof inst.op);
         case Op::CallHelper:
             vacateState(position_.index + 1);
-            writeCall(Action::Helper, inst);
+            writeCall(Action::Helper, inst, region_->helpers[inst.aux]->isLocal ? 1 : 0);
             return emitPayload(&region_->helpers[inst.aux]->function, sizeof(Helper::function));
         case Op::Jump:
         case Op::Branch: return writeBranch(inst);

@@ -39,7 +39,8 @@ private:
     void writeEvaluation(const Inst& inst);
     void writeElementAccess(const Inst& inst);
     void writeStackCommand(const Inst& inst);
-    void writeCall(Action action, const Inst& inst);
+    // `detail` goes into Step::bytes: the size of an element, or whether a helper is local.
+    void writeCall(Action action, const Inst& inst, u8 detail);
     u16 writeLiteral(const Bits& bits, unsigned bytes);
     void writeState(StateMap map);
     void put(SlotId slot, Value value, unsigned firstUseToKeep);

@@ -4,6 +4,7 @@
 
 #include "ir/bits.h"
 #include "ir/context.h"
+#include "ir/jit/lane.h"
 
 namespace glassbox::ir::jit {
 
@@ -23,7 +24,7 @@ struct Frame {
     u64 immediate;      // The data of a slow store of a constant.
     u64 hostStack;
     i64 reserve;  // Context::budget, less the budget register.
-    void* sites;
+    Lane* lane;
     const u8* code;
     u32* jumpCache;
     u64 codeTagMask;  // It keeps the bits that make an address misaligned, which then matches no tag.

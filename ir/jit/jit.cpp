@@ -9,12 +9,13 @@
 namespace glassbox::ir {
 
 struct Jit::Parts {
-    Parts(const StateLayout& layout, std::size_t codeBytes) : runtime(layout, codeBytes), compiler(runtime) {}
+    Parts(const StateLayout& layout, std::size_t codeBytes, Meter* meter)
+        : runtime(layout, codeBytes), compiler(runtime), lane(meter != nullptr ? *meter : unreadMeter) {}
 
     jit::Runtime runtime;
     jit::RegionCompiler compiler;
     Meter unreadMeter;
-    unsigned alignmentLog2 = 0;
+    jit::Lane lane;
     bool isFull = false;  // Shared constants and recipes may then be half made.
 };
 
@@ -26,13 +27,13 @@ bool Jit::hostIsSupported() {
 }
 
 Jit::Jit(const StateLayout& layout, std::size_t codeBytes, Meter* meter)
-    : parts_(std::make_unique<Parts>(layout, codeBytes)) {
-    parts_->runtime.sites.meter = meter != nullptr ? meter : &parts_->unreadMeter;
-}
+    : parts_(std::make_unique<Parts>(layout, codeBytes, meter)) {}
 
 Jit::~Jit() = default;
 
-void Jit::setAlignment(unsigned alignmentLog2) { parts_->alignmentLog2 = alignmentLog2; }
+void Jit::allowLanes() { parts_->runtime.hasLanes = true; }
+
+void Jit::setAlignment(unsigned alignmentLog2) { parts_->lane.alignmentLog2 = alignmentLog2; }
 
 std::optional<Jit::Compiled> Jit::compile(const Region& region, std::optional<Origin> origin) {
     try {
@@ -44,27 +45,34 @@ std::optional<Jit::Compiled> Jit::compile(const Region& region, std::optional<Or
 }
 
 Jit::Result Jit::run(Context& context, u32 code, i64 reserve, i64 maxSteps) {
-    jit::Runtime& runtime = parts_->runtime;
+    return run(parts_->lane, context, code, reserve, maxSteps);
+}
+
+Jit::Result Jit::run(jit::Lane& lane, Context& context, u32 code, i64 reserve, i64 maxSteps) {
+    const jit::Runtime& runtime = parts_->runtime;
     jit::Frame& frame = jit::frameOf(context);
-    frame.sites = &runtime.sites;
+    lane.sites = &runtime.sites;
+    frame.lane = &lane;
     frame.reserve = std::max(reserve, context.budget - maxSteps);
     frame.link = jit::Runtime::kNoLink;
     frame.stackPlace = jit::StackPlace::State;
-    frame.usesMxcsr = runtime.sites.usesMxcsr;
+    // Another thread may link in the first code with floats at any moment.
+    frame.usesMxcsr = runtime.hasLanes || runtime.sites.usesMxcsr;
     frame.jumpCache = runtime.jumpCache();
     frame.code = runtime.sites.code;
-    frame.alignmentLog2 = parts_->alignmentLog2;
-    frame.codeTagMask = ~kPageOffsetMask | lowMask(parts_->alignmentLog2);
+    frame.alignmentLog2 = lane.alignmentLog2;
+    frame.codeTagMask = ~kPageOffsetMask | lowMask(lane.alignmentLog2);
 
     jit::prepareHostFloat(context, runtime.layout);
-    const auto stop = static_cast<Stop>(runtime.enter(context, code));
+    const auto stop = static_cast<Stop>(runtime.enter(lane, context, code));
     jit::collectHostFloatFlags(context, runtime.layout);
     jit::moveStack(context, runtime.layout, jit::StackPlace::State);
 
-    if (runtime.sites.failure) {
-        std::rethrow_exception(std::exchange(runtime.sites.failure, nullptr));
+    if (lane.failure) {
+        std::rethrow_exception(std::exchange(lane.failure, nullptr));
     }
-    return {stop, frame.link == jit::Runtime::kNoLink ? std::nullopt : std::optional{frame.link}};
+    return {stop, frame.link == jit::Runtime::kNoLink ? std::nullopt : std::optional{frame.link},
+            lane.mayHaveStored};
 }
 
 bool Jit::link(Link link, u32 gate) {

@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "ir/context.h"
-#include "ir/meter.h"
+#include "ir/jit/lane.h"
 #include "ir/region.h"
 
 namespace glassbox::ir {
 
 // Compiles regions to x86-64 code and runs it. Code is named by its offset in the JIT's memory, never 0.
-// One thread may be in compile() and bytesHeld() while another runs and links code.
+// One thread may be in compile() and bytesHeld() while another runs and links code. After allowLanes(),
+// further threads may run code meanwhile.
 class Jit {
 public:
     // No path through a region may hold more marks than this without a checkpoint or a call.
@@ -50,6 +51,8 @@ public:
     struct Result {
         Stop stop;
         std::optional<Link> unlinked;  // The exit taken, if link() would let it go straight on.
+        bool mayHaveStored =
+            false;  // With Stop::Replay: the abandoned instruction has done part of its work.
     };
 
     // It needs x86-64-v3.
@@ -58,7 +61,9 @@ public:
     Jit(const StateLayout& layout, std::size_t codeBytes, Meter* meter = nullptr);
     ~Jit();
 
-    // That of the instructions in Context::keyId, which TlbTable::CodeEntry::entryPoints is spaced by.
+    // It must come before any code is compiled.
+    void allowLanes();
+    // For the JIT's own lane. See Lane::alignmentLog2.
     void setAlignment(unsigned alignmentLog2);
 
     // Empty if the code memory is full, as it then stays until clear(). Throws std::length_error if the
@@ -69,6 +74,7 @@ public:
     // `reserve`. With a reserve of kMaxStepsBetweenChecks, the budget never goes negative.
     // It pauses after `maxSteps` too.
     Result run(Context& context, u32 code, i64 reserve, i64 maxSteps = kMostStepsWithLinks);
+    Result run(jit::Lane& lane, Context& context, u32 code, i64 reserve, i64 maxSteps);
 
     // Returns false if it was linked so already, as when the budget ran out there.
     bool link(Link link, u32 gate);

@@ -21,6 +21,15 @@ void loadTarget(Lowering& l, Value target) {
     }
 }
 
+// A link may be patched while another thread runs through it, so its field must lie within an aligned word.
+// The padding is prefixes that name CS, which mean nothing here.
+void alignLink(Lowering& l, unsigned opcodeBytes) {
+    constexpr u8 kCodeSegmentPrefix = 0x2e;
+    while (l.runtime.hasLanes && (l.a.here() + opcodeBytes) % sizeof(u64) > sizeof(u32)) {
+        l.a.db(kCodeSegmentPrefix);
+    }
+}
+
 // Links are patched in later, so an exit first leads to a stub that tells the dispatcher which it is.
 void addLink(Lowering& l, const LinkSite& link, u16 offset = 0) {
     const Emitter::Detour detour{l.a, Area::Stubs};
@@ -40,8 +49,10 @@ void transferWithinPage(Lowering& l, u16 offset, bool isCall) {
     if (isCall) {
         a.jumpTo(Condition::kS, unlinked);
         a.push(codePage());
+        alignLink(l, 1);
         jump = a.callTo(unlinked);
     } else {
+        alignLink(l, 2);
         jump = a.jumpTo(Condition::kNS, unlinked);
         a.jumpTo(unlinked);
     }
@@ -62,6 +73,7 @@ void transfer(Lowering& l, Value target, bool isCall) {
     }
     if (direct != nullptr) {
         const u32 unlinked = a.next(Area::Stubs);
+        alignLink(l, 1);
         return addLink(l, {isCall ? a.callTo(unlinked) : a.jumpTo(unlinked), unlinked, true});
     }
     l.runtime.emitGuess();

@@ -139,6 +139,7 @@ public:
         }
         const u32 served = a_.jumpTo(done);
         l_.latestMember = {group_, done, a_.relativeCount(), {probed, served}};
+        l_.mayHaveStored |= isStore_;
     }
 
 private:
@@ -317,7 +318,7 @@ void lowerHoistedCheck(Lowering& l, const AccessGroup& group) {
     l.a.jumpTo(done);
 }
 
-// CPUs run in turn, so nothing needs the host's own atomics.
+// A CPU that writes to a page has it to itself, so nothing needs the host's own atomics.
 void lowerAtomic(Lowering& l, Value position) {
     switch (const ir::Inst& inst = l[position]; inst.op) {
         case Op::CompareSwap: lowerAccess(l, position); return MemoryOp{l, position, inst.args[2]}.lower();

@@ -40,8 +40,11 @@ void Lowering::compute(Value result) {
         const Bits bits = region->constant(inst);
         const HostRegister reg = defineRegister(result);
         const x86::Xmm xmm = x86::xmm(reg - kFirstVector);
-        bits == Bits{} ? void(a.vpxor(xmm, xmm, xmm))
-                       : a.loadRegister(reg, a.constant(bits), std::max(inst.type.bytes(), 16U));
+        if (bits == Bits{}) {
+            a.vpxor(xmm, xmm, xmm);
+        } else {
+            a.loadRegister(reg, a.constant(bits), std::max(inst.type.bytes(), 16U));
+        }
         return;
     }
     const bool allWords = inst.type.isWord() && std::ranges::all_of(inst.operands(), [&](Value operand) {
@@ -123,7 +126,7 @@ unsigned Lowering::recover(Value value, const Site& site) {
 
 Site Lowering::describeSite(Site::Kind kind, StateMap map, std::span<const Value> operands) {
     auto& recoveries = runtime.sites.recoveries;
-    Site site{kind};
+    Site site{kind, mayHaveStored};
     site.instructionOffset = instructionOffset;
     site.unchargedSteps = static_cast<i16>(path.unchargedSteps);
     if (operands.empty() && canShareRecoveries(map)) {

@@ -69,6 +69,7 @@ public:
         std::optional<StackPlace> stackPlace;
     } path;
     i32 instructionOffset = 0;
+    bool mayHaveStored = false;   // Since the instruction began.
     bool favoursLatency = false;  // See Jit::Origin.
     // The latest access of the block, for the next of its group.
     struct Member {

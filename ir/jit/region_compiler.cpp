@@ -100,6 +100,7 @@ void RegionCompiler::emitBlock() {
     l_.path = entries_[block_].path;
     l_.latestMember = {};
     l_.latestSite = {};
+    l_.mayHaveStored = true;  // Unless the block begins an instruction.
     const Block& block = l_.region->blocks[block_];
     for (Value position{block.begin}; position.index + 1 < block.end; ++position.index) {
         if (l_.plan.isEmitted(position)) {
@@ -127,12 +128,13 @@ void RegionCompiler::emitBlock() {
 void RegionCompiler::emitInstruction(Value position) {
     switch (const Inst& inst = l_[position]; inst.op) {
         case Op::Nop:
-        case Op::Fence:  // CPUs run in turn, so accesses are in order already.
+        case Op::Fence:  // No two CPUs that run at once share a page that either writes.
         case Op::Param: return;
         case Op::Mark:
         case Op::Checkpoint:
             l_.instructionOffset = inst.codeOffset();
             ++l_.path.unchargedSteps;
+            l_.mayHaveStored = false;
             if (inst.op == Op::Checkpoint) {
                 emitCheckpoint(position);
             }

@@ -17,9 +17,6 @@ constexpr u32 kJumpCacheEntries = 1 << 18;
 // Where an empty entry of the jump cache leads.
 constexpr u32 kLookup = 0;
 constexpr u32 kJumpIfBytes = 6;
-// Two words for each call, and room for the C++ that sites call.
-constexpr std::size_t kStackBytes =
-    (Jit::kMostStepsWithLinks + Jit::kMaxStepsBetweenChecks) * 2 * sizeof(u64) + (4 << 20);
 
 Mem codeEntry(std::size_t member) { return ptr(kTlb, rcx, 0, offsetof(TlbTable, code) + member); }
 
@@ -45,7 +42,6 @@ Runtime::Runtime(const StateLayout& stateLayout, std::size_t codeBytes)
       emitter(codeBytes),
       sites(codeBytes),
       links(codeBytes),
-      stack_(kStackBytes),
       jumpCache_(kJumpCacheEntries * sizeof(u32), HostMemory::Pages::Huge) {
     sites.layout = &layout;
     sites.code = emitter.address(0);
@@ -100,8 +96,9 @@ void Runtime::emitLookup() {
     a.land(uncompiled);
 }
 
-// Generated code has a stack of its own, which mirrors guest calls: each pushes a code page and a return
-// address. Leaving drops them all, so a predicted return never outlives a change of mode, mapping or code.
+// Each guest call pushes a code page and a return
+// address on the lane's stack. Leaving drops them all, so a predicted return never outlives a change of mode,
+// mapping or code.
 void Runtime::emitEnterAndLeave() {
     Emitter& a = emitter;
     std::vector<u32> skips;
@@ -141,7 +138,8 @@ void Runtime::emitEnterAndLeave() {
     std::ranges::for_each(kCalleeSaved, [&](const Gp& reg) { a.push(reg); });
     a.lea(kContext, ptr(rdi, kContextBias));
     a.mov(frameField(offsetof(Frame, hostStack)), rsp);
-    a.mov(rsp, reinterpret_cast<u64>(stack_.data() + stack_.size()));
+    a.mov(rax, frameField(offsetof(Frame, lane)));
+    a.mov(rsp, ptr(rax, offsetof(Lane, stackTop)));
     a.mov(kTlb, field(offsetof(Context, tlb)));
     a.mov(kBudget, field(offsetof(Context, budget)));
     a.sub(kBudget, frameField(offsetof(Frame, reserve)));

@@ -55,8 +55,8 @@ public:
     Runtime(const StateLayout& layout, std::size_t codeBytes);
     void clear();
 
-    u32 enter(Context& context, u32 code) const {
-        const StackSwitch announced{stack_};
+    u32 enter(const Lane& lane, Context& context, u32 code) const {
+        const StackSwitch announced{lane.stack};
         return reinterpret_cast<u32 (*)(Context*, const u8*)>(
             reinterpret_cast<std::uintptr_t>(emitter.address(enter_)))(&context, emitter.address(code));
     }
@@ -91,6 +91,7 @@ public:
     Emitter emitter;
     SiteTable sites;
     SideTable<LinkSite> links;
+    bool hasLanes = false;  // See Jit::allowLanes().
 
 private:
     void emitLookup();
@@ -102,7 +103,6 @@ private:
     std::array<u32, 5> leave_{};
     std::array<u32, 2> leaveUnlinked_{};
     u32 mispredictedReturn_ = 0;
-    HostMemory stack_;
     HostMemory jumpCache_;  // The latest gate that each ending of an address has led to.
     std::array<u32, 2> callSite_{};
     std::unordered_map<FlagRecipe, u32, FlagRecipe::Hash> recipes_;

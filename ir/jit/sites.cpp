@@ -42,7 +42,7 @@ public:
     SiteCall(Context& context, u32 index)
         : context_(context),
           frame_(frameOf(context)),
-          table_(*static_cast<const SiteTable*>(frame_.sites)),
+          table_(*frame_.lane->sites),
           site_(table_.sites[index]) {}
 
     // Helpers are by far the commonest, and need none of the others' room on the stack.
@@ -78,7 +78,7 @@ private:
     }
 
     bool access() {
-        const Meter::Span span{*table_.meter, Activity::TlbMiss};
+        const Meter::Span span{*frame_.lane->meter, Activity::TlbMiss};
         const Access request = describeAccess();
         if (request.isStore) {
             return context_.memory->accessQuietly(request, at(site_.valueOffset));
@@ -158,18 +158,18 @@ private:
 
     void evaluateOperation() {
         const Operation& operation = table_.operations[site_.arguments.evaluate.operation];
-        const Meter::Span span{*table_.meter, Activity::Fallback};
-        ++table_.meter->fallbacks[static_cast<unsigned>(operation.op)];
+        const Meter::Span span{*frame_.lane->meter, Activity::Fallback};
+        ++frame_.lane->meter->fallbacks[static_cast<unsigned>(operation.op)];
         u32 raised = 0;
         setResult(evaluate(operation, recoverOperands(info(operation.op).operandCount), raised));
         raiseFloatFlags(context_, *table_.layout, raised);
     }
 
     void commandStack() {
-        const Meter::Span span{*table_.meter, Activity::Fallback};
+        const Meter::Span span{*frame_.lane->meter, Activity::Fallback};
         const auto [request, resultBytes, packedCommand] = site_.arguments.stackCommand;
-        ++table_.meter->fallbacks[static_cast<unsigned>(request == stack::Request::Perform ? Op::FStack
-                                                                                           : Op::FStackPeek)];
+        ++frame_.lane->meter->fallbacks[static_cast<unsigned>(
+            request == stack::Request::Perform ? Op::FStack : Op::FStackPeek)];
         const Recovery& source = recovery(site_.recoveryCount - 1);
         const u128 result =
             stack::run(stackInState(context_, *table_.layout), stack::Command::unpack(packedCommand), request,
@@ -183,7 +183,7 @@ private:
     }
 
     bool storeFromStack() {
-        const Meter::Span span{*table_.meter, Activity::TlbMiss};
+        const Meter::Span span{*frame_.lane->meter, Activity::TlbMiss};
         const auto command = stack::Command::unpack(site_.arguments.access.packedCommand);
         stack::State& state = stackInState(context_, *table_.layout);
         const bool proceeds = stack::run(state, command, stack::Request::PeekIfProceeds, 0) != 0;
@@ -204,15 +204,18 @@ private:
     }
 
     [[gnu::always_inline]] u32 callHelper() {
-        const Meter::Span span{*table_.meter, Activity::Helper};
+        const Helper& helper = *table_.helpers[site_.arguments.helper.index];
+        if (context_.refusesHelper(helper.isLocal)) [[unlikely]] {
+            return leave(Stop::Replay, site_.unchargedSteps - 1);
+        }
+        const Meter::Span span{*frame_.lane->meter, Activity::Helper};
         collectHostFloatFlags(context_, *table_.layout);
         moveStack(context_, *table_.layout, StackPlace::State);
         context_.pc = context_.hot.codePage + site_.instructionOffset;
         context_.budget =
             static_cast<i64>(frame_.words[kBudgetRegister]) + frame_.reserve - site_.unchargedSteps;
         const auto [first, second, third] = frame_.helperOperands;
-        const u64 result =
-            table_.helpers[site_.arguments.helper.index]->function(context_, first, second, third);
+        const u64 result = helper.function(context_, first, second, third);
         std::memcpy(at(site_.valueOffset), &result, sizeof result);
         prepareHostFloat(context_, *table_.layout);
         return std::exchange(context_.faulted, false) ? leave(Stop::Faulted, site_.unchargedSteps) : kResume;
@@ -239,6 +242,7 @@ private:
     }
 
     u32 leave(Stop stop, i64 steps) {
+        frame_.lane->mayHaveStored = site_.mayFollowStore;
         context_.pc = context_.hot.codePage + site_.instructionOffset;
         frame_.words[kBudgetRegister] -= steps;
         return static_cast<u32>(stop);
@@ -266,7 +270,7 @@ u32 serveSite(Context& context, u32 site) noexcept {
     try {
         return SiteCall{context, site}.serve();
     } catch (...) {
-        static_cast<SiteTable*>(frameOf(context).sites)->failure = std::current_exception();
+        frameOf(context).lane->failure = std::current_exception();
         return static_cast<u32>(Stop::Left);
     }
 }

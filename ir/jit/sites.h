@@ -1,12 +1,10 @@
 #pragma once
 
 #include <atomic>
-#include <exception>
 
 #include "ir/float_stack.h"
 #include "ir/jit/frame.h"
 #include "ir/jit/side_table.h"
-#include "ir/meter.h"
 #include "ir/reference/evaluate.h"
 
 namespace glassbox::ir::jit {
@@ -76,8 +74,9 @@ struct Site {
     };
 
     Kind kind;
-    u16 valueOffset = 0;     // In Context: where the result goes, or where the value to store is.
-    i16 unchargedSteps = 0;  // Steps begun but not yet taken from the budget register.
+    bool mayFollowStore = false;  // Of the same instruction.
+    u16 valueOffset = 0;          // In Context: where the result goes, or where the value to store is.
+    i16 unchargedSteps = 0;       // Steps begun but not yet taken from the budget register.
     u16 recoveryCount = 0;
     i32 instructionOffset = 0;
     u32 firstRecovery = 0;
@@ -91,7 +90,6 @@ struct SiteTable {
     const StateLayout* layout = nullptr;
     const u8* code = nullptr;
     void (*settleFlags)(Context*) = nullptr;
-    Meter* meter = nullptr;
 
     SideTable<Site> sites;
     SideTable<Recovery> recoveries;
@@ -99,7 +97,6 @@ struct SiteTable {
     SideTable<const Helper*> helpers;
     // Whether any region has floats or vectors. Reading MXCSR is slow, and is put off until one does.
     std::atomic<bool> usesMxcsr = false;
-    std::exception_ptr failure;  // An exception cannot unwind through generated code, so it waits here.
 
     void clear();
     std::size_t bytesHeld() const;

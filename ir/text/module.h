@@ -39,7 +39,7 @@ struct Module {
     std::vector<NamedRegion> regions;
 };
 
-// Reads the grammar of docs/ir.md, and runs the checker on each region. Throws Error.
+// Reads the grammar of docs/reference/ir.md, and runs the checker on each region. Throws Error.
 Module parse(std::string_view text);
 // Reads back as the same module. Comments are not kept.
 std::string print(const Module& module);

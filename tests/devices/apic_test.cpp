@@ -135,7 +135,7 @@ struct TwoApics : ApicBench {
     Apic other{clock,
                bus,
                peers,
-               {},
+               {.id = 1},
                {.intr = otherIrq.line(),
                 .init = [this] { signals.push_back(-1); },
                 .startUp = [this](u8 page) { signals.push_back(page); }}};

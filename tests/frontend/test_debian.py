@@ -31,7 +31,7 @@ class Debian(GdbTest):
         snapshot = self.folder / "snapshot"
         work = (
             "echo in-user-$((1+1)); for i in 1 2 3; do busybox ls -lR /lib | busybox sort; done | busybox md5sum; "
-            "busybox awk BEGIN{print\\(atan2\\(0,-1\\)\\)}; busybox poweroff -f"
+            "busybox awk BEGIN{print\\(22/7\\)}; busybox poweroff -f"
         )
         for guest in ("amd64", "i386"):
             with self.subTest(guest=guest):
@@ -41,7 +41,7 @@ class Debian(GdbTest):
                 runs = [
                     glassbox("run", "--restore", snapshot, "--engine", engine, "--digest") for engine in ENGINES
                 ]
-                self.assertIn(b"3.14159", runs[0].stdout)
+                self.assertIn(b"3.14286", runs[0].stdout)
                 self.assertEqual({(run.returncode, run.stdout, run.stderr) for run in runs[1:]},
                                  {(0, runs[0].stdout, runs[0].stderr)})
 

@@ -116,7 +116,7 @@ class Debugger(WindowTest):
         case = b'{"name": "n", "isa": "a64", "asm": "mov x0, #5", "final": {"regs": {"x0": "0x5"}}}'
         self.open("conform", "--debug", "--test", 1, self.save("case.jsonl", case))
         self.await_pane("expected", r"x0 +0x0+5 +0x0+ +differs")
-        self.await_pane("region", r"(?s)\A(?!.*0x10004: ).*mov")
+        self.await_pane("region", r"(?s)\A(?!.*mark 0x4).*put x0")
         self.press("F11")
         self.await_pane("expected", r"x0 +0x0+5 +0x0+5 *$")
         self.close()

@@ -42,7 +42,7 @@ void loadAddress(Translator& t) { t.write(0, t.resize(t.sizeOf(0), t.address(1).
 
 void giveUpTurn(X86Cpu& cpu) { cpu.yieldTurn(); }
 
-constexpr ir::Helper kGiveUpTurn{"give_up_turn", asHelper<giveUpTurn>, {}, {}, false};
+constexpr ir::Helper kGiveUpTurn{"give_up_turn", asHelper<giveUpTurn>, {}, {}, false, true};
 
 void exchange(Translator& t) {
     const unsigned first = t.isMemory(1) ? 1 : 0;

@@ -52,31 +52,43 @@ u32 lastBasicLeaf(const Model& model) {
 
 u32 apicId(const X86Cpu& cpu) { return cpu.apic() != nullptr ? cpu.apic()->initialId() : 0; }
 
+unsigned socketBits(const emu::Topology& topology) { return topology.coreBits() + topology.threadBits(); }
+
 CpuidResult featureLeaf(const X86Cpu& cpu) {
-    constexpr u32 kOsXsave = 1 << 27;
+    constexpr u32 kOsXsave = 1 << 27, kHasSeveralInSocket = 1 << 28;
+    const unsigned idBits = socketBits(cpu.model().topology);
+    const u32 idsInSocket = idBits != 0 ? 1U << idBits : 0;
     FeatureSet features = cpu.model().features;
     if (cpu.apic() == nullptr || !cpu.apic()->isGloballyEnabled()) {
         features.set(Feature::Apic, false);
     }
-    return {cpu.model().signature, apicId(cpu) << 24 | kLineBytes / 8 << 8,
+    return {cpu.model().signature, apicId(cpu) << 24 | idsInSocket << 16 | kLineBytes / 8 << 8,
             features.word(BasicEcx) | ((cpu.state().cr4 & cr4::kOsXsave) != 0 ? kOsXsave : 0),
-            features.word(BasicEdx)};
+            features.word(BasicEdx) | (idBits != 0 ? kHasSeveralInSocket : 0)};
 }
 
-CpuidResult cacheLeaf(u32 subleaf) {
+// The threads of a core share its caches, and the cores of a socket the last level.
+CpuidResult cacheLeaf(const emu::Topology& topology, u32 subleaf) {
     constexpr u32 kSelfInitialising = 1 << 8;
     if (subleaf >= kIntelCaches.size()) {
         return {};
     }
     const Cache& cache = kIntelCaches[subleaf];
-    return {cache.type | cache.level << 5 | kSelfInitialising, (cache.ways - 1) << 22 | (kLineBytes - 1),
-            cache.kibibytes * 1024 / cache.ways / kLineBytes - 1};
+    const u32 otherSharers =
+        lowMask(&cache == &kIntelCaches.back() ? socketBits(topology) : topology.threadBits());
+    const u32 otherCores = lowMask(topology.coreBits());
+    return {cache.type | cache.level << 5 | kSelfInitialising | otherSharers << 14 | otherCores << 26,
+            (cache.ways - 1) << 22 | (kLineBytes - 1), cache.kibibytes * 1024 / cache.ways / kLineBytes - 1};
 }
 
-// One thread in one core.
 CpuidResult topologyLeaf(const X86Cpu& cpu, u32 subleaf) {
-    const bool isLevel = subleaf < 2;
-    return {0, isLevel ? 1U : 0, (isLevel ? (subleaf + 1) << 8 : 0) | (subleaf & UINT8_MAX), apicId(cpu)};
+    constexpr u32 kThreadLevel = 1 << 8, kCoreLevel = 2 << 8;
+    const emu::Topology& topology = cpu.model().topology;
+    switch (subleaf) {
+        case 0: return {topology.threadBits(), topology.threads, kThreadLevel | subleaf, apicId(cpu)};
+        case 1: return {socketBits(topology), topology.cpusPerSocket(), kCoreLevel | subleaf, apicId(cpu)};
+        default: return {0, 0, subleaf & UINT8_MAX, apicId(cpu)};
+    }
 }
 
 CpuidResult xsaveLeaf(const X86Cpu& cpu, u32 subleaf) {
@@ -103,7 +115,7 @@ CpuidResult basicLeaf(const X86Cpu& cpu, u32 leaf, u32 subleaf) {
         case 0: return vendorLeaf(model, lastBasicLeaf(model));
         case 1: return featureLeaf(cpu);
         case 2: return {isIntel ? kSeeLeaf4 : 0};
-        case 4: return isIntel ? cacheLeaf(subleaf) : CpuidResult{};
+        case 4: return isIntel ? cacheLeaf(model.topology, subleaf) : CpuidResult{};
         case 6: return {features.word(PowerEax)};
         case 7:
             return subleaf == 0 ? CpuidResult{0, features.word(StructuredEbx), features.word(StructuredEcx),
@@ -121,11 +133,19 @@ CpuidResult extendedFeatureLeaf(const X86Cpu& cpu) {
     const Model& model = cpu.model();
     FeatureSet features = model.features;
     if (model.vendor == Vendor::Amd) {
-        return {model.signature, 0, features.word(ExtendedEcx),
+        const u32 hasSeveralCores = socketBits(model.topology) != 0 ? 1 << 1 : 0;  // CmpLegacy
+        return {model.signature, 0, features.word(ExtendedEcx) | hasSeveralCores,
                 features.word(ExtendedEdx) | (featureLeaf(cpu).edx & kRepeatedByAmd)};
     }
     features.set(Feature::Syscall, model.has(Feature::Syscall) && cpu.state().is64Bit());
     return {0, 0, features.word(ExtendedEcx), features.word(ExtendedEdx)};
+}
+
+// AMD's threads count as cores here, since no model has the leaves that would tell them apart.
+CpuidResult sizesLeaf(const Model& model) {
+    const u32 linearBits = model.has(Feature::LongMode) ? kLinearAddressBits : 32;
+    const u32 cores = socketBits(model.topology) << 12 | (model.topology.cpusPerSocket() - 1);
+    return {model.physicalAddressBits() | linearBits << 8, 0, model.vendor == Vendor::Amd ? cores : 0};
 }
 
 CpuidResult extendedLeaf(const X86Cpu& cpu, u32 number) {
@@ -141,9 +161,7 @@ CpuidResult extendedLeaf(const X86Cpu& cpu, u32 number) {
         case 5: return isAmd ? kAmdLevel1 : CpuidResult{};
         case 6: return isAmd ? kAmdLevels2And3 : kIntelLevel2;
         case 7: return {.edx = model.features.word(TimerEdx)};
-        case 8:
-            return {model.physicalAddressBits() | (model.has(Feature::LongMode) ? kLinearAddressBits : 32)
-                                                      << 8};
+        case 8: return sizesLeaf(model);
         default: {
             const unsigned start = (number - 2) * sizeof(CpuidResult);
             return {textWord(model.brand, start), textWord(model.brand, start + 4),

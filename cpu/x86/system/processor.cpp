@@ -31,7 +31,7 @@ constexpr ir::Helper kIdentify{"cpuid",
                                false};
 constexpr ir::Helper kReadMsr{"read_msr", asHelper<readMsr>};
 constexpr ir::Helper kWriteMsr{"write_msr", asHelper<writeMsr>};
-constexpr ir::Helper kReadTscAux{"read_tsc_aux", asHelper<readTscAux>, {}, {}, false};
+constexpr ir::Helper kReadTscAux{"read_tsc_aux", asHelper<readTscAux>, {}, {}, false, true};
 constexpr ir::Helper kDrawRandomNumber{"draw_random_number", asHelper<drawRandomNumber>, {}, {}, false};
 constexpr ir::Helper kStop{"halt", asHelper<stop>, {}, {}, false};
 

@@ -23,11 +23,11 @@ Bytes fadt(AcpiTableSet::Offset facs, AcpiTableSet::Offset definitions, u16 port
     return body.le(2, kNoSuchCState).le(2, kNoSuchCState).zeros(8).le(4, CmosRtc::kCenturyCell).le(4, kFlags);
 }
 
-Bytes madt(unsigned cpuCount) {
+Bytes madt(const AcpiFacts& facts) {
     constexpr u32 kHas8259s = 1, kEnabled = 1, kHighLevel = 0x0d;
     Bytes body = Bytes{}.le(4, Apic::kDefaultBase).le(4, kHas8259s);
-    for (unsigned cpu = 0; cpu < cpuCount; ++cpu) {
-        body.add({0, 8}).le(1, cpu).le(1, cpu).le(4, kEnabled);
+    for (unsigned cpu = 0; cpu < facts.cpuCount; ++cpu) {
+        body.add({0, 8}).le(1, cpu).le(1, facts.topology.apicIdOf(cpu)).le(4, kEnabled);
     }
     body.add({1, 12, 0, 0}).le(4, kIoApicBase).le(4, 0);
     const auto reroute = [&](u8 irq, u32 pin, u16 flags) {
@@ -51,7 +51,7 @@ AcpiTableSet describe(const AcpiFacts& facts) {
     const AcpiTableSet::Offset facs = tables.addFacs();
     const AcpiTableSet::Offset dsdt = tables.addUnlisted("DSDT", describeDevices(facts));
     tables.add("FACP", fadt(facs, dsdt, facts.places.ports), {0, 4});
-    tables.add("APIC", madt(facts.cpuCount));
+    tables.add("APIC", madt(facts));
     if (facts.hasHpet) {
         tables.add("HPET", Bytes{}.le(4, Hpet::kBlockId).zeros(4).le(8, kHpetBase).zeros(4));
     }
@@ -68,6 +68,7 @@ AcpiPublisher::AcpiPublisher(FwCfg& fwCfg, const BoardConfig& config, const Chip
       facts_{chipset,
              chipset.lowRamBytes(config.ramBytes),
              config.cpuCount,
+             config.topology,
              config.serialPortCount,
              std::ranges::count(config.drives, DriveConfig::Bus::Floppy, &DriveConfig::bus) != 0,
              config.hasHpet},

@@ -19,6 +19,7 @@ struct AcpiFacts {
     const Chipset& chipset;
     u64 lowRamBytes;
     unsigned cpuCount;
+    emu::Topology topology;
     unsigned serialPortCount;
     bool hasFloppy, hasHpet;
     Places places;

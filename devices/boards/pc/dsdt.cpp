@@ -139,7 +139,7 @@ Bytes describeDevices(const AcpiFacts& facts) {
         devices.push_back(fixedDevice("HPET", "PNP0103", {fixedMemory(kHpetBase, Hpet::kBytes)}));
     }
     for (unsigned cpu = 0; cpu < facts.cpuCount; ++cpu) {
-        devices.push_back(processor(fmt::format("CPU{}", cpu), cpu));
+        devices.push_back(processor(cpu < 10 ? fmt::format("CPU{}", cpu) : fmt::format("CP{}", cpu), cpu));
     }
     if (facts.chipset.isExpress) {
         body.add(name(kUsesApic, integer(0))).add(method("_PIC", 1, {store(arg0(), path(kUsesApic))}));

@@ -45,7 +45,8 @@ private:
 Apic& addApic(emu::Machine& machine, ApicBus& peers, x86::X86Cpu& cpu) {
     const x86::Model& model = cpu.model();
     const Apic::Features features{model.has(x86::Feature::Apic), model.has(x86::Feature::X2Apic),
-                                  model.has(x86::Feature::TscDeadline), model.physicalAddressBits()};
+                                  model.has(x86::Feature::TscDeadline), model.physicalAddressBits(),
+                                  model.topology.apicIdOf(cpu.index())};
     const bool isBootstrap = cpu.index() == 0;
     const Apic::Wiring wiring{
         .intr = cpu.intrInput(),

@@ -22,6 +22,7 @@ std::string describeCpu(const BoardConfig& config) {
 Cpus addCpus(emu::Machine& machine, const BoardConfig& config) {
     x86::Model model = x86::parseModel(describeCpu(config));
     model.hasErrata = config.revision < 3;
+    model.topology = config.topology;
     Cpus cpus;
     while (cpus.size() < config.cpuCount) {
         cpus.push_back(&machine.makeCpu<x86::X86Cpu>(model, machine.clock(), machine.bus()));

@@ -63,7 +63,7 @@ void describeInFwCfg(FwCfg& fwCfg, const BoardConfig& config, u64 low) {
     fwCfg.add(Key::NoGraphic, Bytes{}.le(2, config.hasSerialConsole ? 1 : 0));
     fwCfg.add(Key::BootMenu, Bytes{}.le(2, config.hasBootMenu ? 1 : 0));
     fwCfg.add(Key::CpuCount, Bytes{}.le(2, config.cpuCount));
-    fwCfg.add(Key::MaxCpus, Bytes{}.le(2, config.cpuCount));
+    fwCfg.add(Key::MaxCpus, Bytes{}.le(2, config.topology.apicIdOf(config.cpuCount - 1) + 1));
     fwCfg.add(kTimerIsRerouted, Bytes{}.le(4, 1));
 
     Bytes map = Bytes{}.le(8, 0).le(8, low).le(4, kUsableRam);

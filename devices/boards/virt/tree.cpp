@@ -5,6 +5,7 @@
 #include "cpu/arm/model.h"
 #include "devices/boards/virt/virt.h"
 #include "devices/flash/cfi_flash.h"
+#include "devices/gic/affinity.h"
 #include "devices/gic/gic.h"
 #include "devices/pci/ecam_host.h"
 #include "devices/psci/psci.h"
@@ -13,7 +14,7 @@ namespace glassbox::devices::virt {
 
 namespace {
 
-constexpr u32 kClockHandle = 0x8000, kGicHandle = 0x8002;
+constexpr u32 kClockHandle = 0x8000, kGicHandle = 0x8002, kFirstCpuHandle = 0x8100;
 
 std::string pathOf(std::string_view name, u64 base) { return fmt::format("/{}@{:x}", name, base); }
 
@@ -81,16 +82,39 @@ void addPci(DeviceTree& tree, const BoardConfig& config) {
         .flag("dma-coherent");
 }
 
+void addCpuMap(DeviceTree& tree, const BoardConfig& config) {
+    for (u32 index = config.cpuCount; index-- > 0;) {
+        const auto [socket, cluster, core, thread] = config.topology.placeOf(index);
+        std::vector levels{std::string{"cpu-map"}, fmt::format("socket{}", socket),
+                           fmt::format("cluster{}", cluster), fmt::format("core{}", core)};
+        if (config.topology.threads > 1) {
+            levels.push_back(fmt::format("thread{}", thread));
+        }
+        std::string path = "/cpus";
+        for (const std::string& level : levels) {
+            tree.node(path += "/" + level);
+        }
+        tree.node(path).cells("cpu", {kFirstCpuHandle + index});
+    }
+}
+
 // A new node goes before its siblings, so here and below, lists are made from their ends.
 void addCpus(DeviceTree& tree, const BoardConfig& config) {
+    const bool hasMap = config.cpuCount > 1 && config.revision >= 3;
     tree.node("/cpus").cells("#address-cells", {1}).cells("#size-cells", {0});
     for (u32 index = config.cpuCount; index-- > 0;) {
-        DeviceTree::Node cpu = tree.node(fmt::format("/cpus/cpu@{}", index));
+        DeviceTree::Node cpu = tree.node(fmt::format("/cpus/cpu@{:x}", affinityOf(index)));
         cpu.string("device_type", "cpu").string("compatible", arm::findModel(config.cpu)->compatible);
-        cpu.cells("reg", {index});
+        cpu.cells("reg", {affinityOf(index)});
         if (config.cpuCount > 1) {
             cpu.string("enable-method", "psci");
         }
+        if (hasMap) {
+            cpu.cells("phandle", {kFirstCpuHandle + index});
+        }
+    }
+    if (hasMap) {
+        addCpuMap(tree, config);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "cpu/arm/arm_cpu.h"
 #include "devices/boards/board.h"
 #include "devices/flash/cfi_flash.h"
+#include "devices/gic/affinity.h"
 #include "devices/gic/gic.h"
 #include "devices/primecell/pl011.h"
 #include "devices/primecell/pl031.h"
@@ -22,7 +23,8 @@ Cpus addCpus(emu::Machine& machine, const BoardConfig& config) {
     model.hasErrata = config.revision < 3;
     Cpus cpus;
     while (cpus.size() < config.cpuCount) {
-        cpus.push_back(&machine.makeCpu<arm::ArmCpu>(model, machine.clock(), machine.bus(), cpus.size()));
+        cpus.push_back(
+            &machine.makeCpu<arm::ArmCpu>(model, machine.clock(), machine.bus(), affinityOf(cpus.size())));
         cpus.back()->connectLog(machine.guestLog());
     }
     return cpus;
@@ -105,6 +107,10 @@ Window pciConfigOf(const BoardConfig& config) {
 std::unique_ptr<emu::Machine> build(const BoardConfig& config, emu::CharSink& serial) {
     if (!config.hasHighMemory && kRamBase + config.ramBytes > u64{1} << 32) {
         throw emu::InputError("-m: with highmem=off the virt machine takes at most 3G");
+    }
+    if (config.gicVersion == 2 && config.cpuCount > Gic::kMostCpusOfV2) {
+        throw emu::InputError(
+            fmt::format("-smp: a GICv2 serves at most {} CPUs; use gic-version=3", Gic::kMostCpusOfV2));
     }
     const bool hasFlash = needsFlash(config);
     const u64 flashBytes = hasFlash ? kFlashBanks.size() * CfiFlash::kBytes : 0;
