@@ -93,7 +93,9 @@ ir::Stop Dispatcher::runGenerated(u32 code, i64 reserve) {
     ir::Jit::Result result;
     {
         const ir::Meter::Span span{stats_.meter, ir::Activity::GeneratedCode};
-        result = jit_->jit.run(context_, code, reserve, stepsUntilSample());
+        const i64 most =
+            parting_ != nullptr ? parting_->stepsUntilPause(stepsUntilSample()) : stepsUntilSample();
+        result = jit_->jit.run(context_, code, reserve, most);
     }
     const i64 steps = countdown - context_.stepCountdown();
     unlinkedExit_ = result.unlinked;

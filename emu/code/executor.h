@@ -31,10 +31,12 @@ public:
         // Only with an Usher.
         CanPart,
         GivesWay,  // To a CPU that waits for the floor.
+        Spins,     // It waits in a loop, and another CPU should have the turn.
     };
     struct TripResult {
         u64 steps;
         i64 lead;  // How many steps of time it has taken.
+        bool spins;
         std::vector<RamPatch> tornStores;
     };
     static constexpr u64 kMostStepsOfATrip = 1 << 19;

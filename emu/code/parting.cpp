@@ -16,21 +16,23 @@ void Parting::noteTenure() { keepsFloorUntil_ = cpu_.steps() + kLeastTenure; }
 
 void Parting::creditStretch() {
     const u64 steps = cpu_.steps() - stretch_.start;
-    if (steps >= stretch_.least && usher_.letsPart(cpu_) &&
-        mappings_.tlb().ownerOf(stretch_.table.index) == Tlb::kShared) {
-        mappings_.policy().creditStretch(stretch_.table, steps);
+    if (usher_.letsPart(cpu_) && mappings_.tlb().ownerOf(stretch_.table.index) == Tlb::kShared) {
+        mappings_.policy().creditStretch(stretch_.table, steps, stretch_.isInKernel);
     }
-    stretch_ = {mappings_.current(), cpu_.steps(), ApartPolicy::leastStretch(mappings_.isInKernel())};
+    stretch_ = {mappings_.current(), cpu_.steps(), mappings_.isInKernel()};
 }
 
 bool Parting::wantsPause(bool hasCodeReady) {
     cpu_.settleSteps();
     const Tlb::SpaceId table = mappings_.current();
-    if (table != stretch_.table || cpu_.steps() - stretch_.start >= stretch_.least) {
+    if (table != stretch_.table || cpu_.steps() - stretch_.start >= ApartPolicy::kLongestStretch) {
         creditStretch();
     }
     if (mappings_.policy().hasChanged()) {
         wish_ = Wish::ToLookAgain;
+    } else if (spinWatch_.look() && usher_.letsEndTurn(cpu_)) {
+        wish_ = Wish::ToEndTurn;
+        stretch_.start = cpu_.steps();
     } else if (hasCodeReady && mappings_.tlb().ownerOf(table.index) != Tlb::kShared &&
                cpu_.steps() >= staysUntil_ && cpu_.context().budget >= kLeastBudget &&
                usher_.letsPart(cpu_)) {

@@ -8,16 +8,21 @@ namespace glassbox::emu {
 // apart or to let another CPU have it.
 class Parting {
 public:
-    enum class Wish : u8 { None, ToLookAgain, ToPart, ToGiveWay };
+    enum class Wish : u8 { None, ToLookAgain, ToPart, ToGiveWay, ToEndTurn };
 
     Parting(Cpu& cpu, CodeFinder& finder, CodeStore& store, MappingCache& mappings, ExecutionStats& stats,
             Usher& usher)
-        : cpu_(cpu), mappings_(mappings), usher_(usher), trip_(cpu, finder, store, mappings, stats) {}
+        : cpu_(cpu),
+          mappings_(mappings),
+          usher_(usher),
+          spinWatch_(cpu),
+          trip_(cpu, finder, store, mappings, stats, spinWatch_) {}
 
     // The CPU has got the floor.
     void noteTenure();
     // The dispatcher asks before each block or region. If the answer is yes, takeWish() says why.
     bool wantsPause(bool hasCodeReady);
+    i64 stepsUntilPause(i64 usual) const { return spinWatch_.stepsUntilLook(usual); }
     Wish takeWish() { return std::exchange(wish_, Wish::None); }
 
     Trip& trip() { return trip_; }
@@ -30,6 +35,7 @@ private:
     Cpu& cpu_;
     MappingCache& mappings_;
     Usher& usher_;
+    SpinWatch spinWatch_;
     Trip trip_;
     Wish wish_ = Wish::None;
     // Counts of the CPU's steps.
@@ -39,7 +45,7 @@ private:
     struct Stretch {
         Tlb::SpaceId table{};
         u64 start = 0;
-        u64 least = ~u64{0};
+        bool isInKernel = true;
     } stretch_;
 };
 

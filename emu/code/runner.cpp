@@ -98,6 +98,7 @@ std::optional<Outcome> Runner::heedParting() {
     switch (parting_->takeWish()) {
         case Parting::Wish::ToPart: return Outcome::CanPart;
         case Parting::Wish::ToGiveWay: return Outcome::GivesWay;
+        case Parting::Wish::ToEndTurn: return Outcome::Spins;
         default: return std::nullopt;
     }
 }
@@ -119,7 +120,7 @@ Executor::TripResult Runner::endTrip(bool isRecalled) {
         dispatcher_.followUp(report);
     }
     settle();
-    return {report.steps, report.lead, std::move(report.tornStores)};
+    return {report.steps, report.lead, report.spins, std::move(report.tornStores)};
 }
 
 std::optional<Outcome> Runner::beginByOps() {

@@ -17,7 +17,8 @@ constexpr i64 kStepsBetweenLooks = 1 << 16, kStepsBetweenKeenLooks = 1 << 13;
 
 }  // namespace
 
-Trip::Trip(Cpu& cpu, CodeFinder& finder, CodeStore& store, MappingCache& mappings, ExecutionStats& stats)
+Trip::Trip(Cpu& cpu, CodeFinder& finder, CodeStore& store, MappingCache& mappings, ExecutionStats& stats,
+           SpinWatch& spinWatch)
     : cpu_(cpu),
       context_(cpu.context()),
       finder_(finder),
@@ -25,6 +26,7 @@ Trip::Trip(Cpu& cpu, CodeFinder& finder, CodeStore& store, MappingCache& mapping
       jit_(store.jitPartsFor(cpu)),
       mappings_(mappings),
       stats_(stats),
+      spinWatch_(spinWatch),
       knownBlocks_(jit_ == nullptr ? 1 << kKnownBlocksLog2 : 0) {}
 
 void Trip::noteBlock(const BasicBlock& block) {
@@ -84,7 +86,9 @@ void Trip::run(const std::atomic<bool>& isRecalled) {
     const i64 countdown = context_.stepCountdown();
     while ((jit_ != nullptr ? runGenerated() : runBlock()) && !isRecalled.load(std::memory_order_relaxed)) {
         report_.isLong = countdown - context_.stepCountdown() >= stepsUntilSample_;
-        if (report_.isLong) {
+        cpu_.settleSteps();
+        report_.spins = spinWatch_.look();
+        if (report_.isLong || report_.spins) {
             break;
         }
     }
@@ -103,8 +107,9 @@ bool Trip::runGenerated() {
         return false;
     }
     const i64 countdown = context_.stepCountdown();
-    const ir::Jit::Result result = jit_->jit.run(lane_, context_, gate, kReserve, stepsBetweenLooks_);
-    const bool hasPaused = countdown - context_.stepCountdown() >= stepsBetweenLooks_;
+    const i64 most = spinWatch_.stepsUntilLook(stepsBetweenLooks_);
+    const ir::Jit::Result result = jit_->jit.run(lane_, context_, gate, kReserve, most);
+    const bool hasPaused = countdown - context_.stepCountdown() >= most;
     if (!conclude(result.stop, result.stop == Stop::Trapped || result.mayHaveStored)) {
         return false;
     }
@@ -158,7 +163,7 @@ Trip::Report Trip::end() {
     report_.lead = cpu_.endStepsApart();
     cpu_.takeBack();
     mappings_.claims().takeBack(table_);
-    mappings_.policy().creditTrip(table_.index, report_.steps);
+    mappings_.policy().creditTrip(table_.index, report_.spins ? 0 : report_.steps);
     if (report_.steps != 0) {
         cpu_.branches().note(firstPc_, cpu_.pc(), report_.steps);
     }

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "emu/code/code_finder.h"
+#include "emu/code/spin_watch.h"
 #include "emu/code/torn_stores.h"
 
 namespace glassbox::emu {
@@ -18,11 +19,13 @@ public:
         i64 lead = 0;             // How many steps of time it has taken.
         bool hasGivenUp = false;  // The instruction at pc needs the floor.
         bool isLong = false;      // It has paused for a sample.
+        bool spins = false;
         std::optional<ir::Jit::Link> unlinkedExit;
         std::vector<RamPatch> tornStores;
     };
 
-    Trip(Cpu& cpu, CodeFinder& finder, CodeStore& store, MappingCache& mappings, ExecutionStats& stats);
+    Trip(Cpu& cpu, CodeFinder& finder, CodeStore& store, MappingCache& mappings, ExecutionStats& stats,
+         SpinWatch& spinWatch);
 
     // For the interpreter: a trip runs only the blocks that it has been shown.
     void noteBlock(const BasicBlock& block);
@@ -64,6 +67,7 @@ private:
     JitParts* const jit_;
     MappingCache& mappings_;
     ExecutionStats& stats_;
+    SpinWatch& spinWatch_;
     ir::Meter meter_;
     ir::jit::Lane lane_{meter_};
     TornStores tornStores_;

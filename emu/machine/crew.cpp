@@ -45,7 +45,8 @@ bool Crew::hasCoresFor(unsigned threads) const {
 
 void Crew::setAllowed(bool isAllowed) {
     const auto now = steady_clock::now();
-    isAllowed_ = isAllowed && guard_.allows(now);
+    isAllowed_ = isAllowed;
+    mayPart_ = isAllowed && guard_.allows(now);
     if (const Nanoseconds window = now - compilerLoad_.since; window >= kCompilerWindow) {
         const u64 total = executor_.stats().compileNanoseconds;
         compilerLoad_ = {now, total,
@@ -54,10 +55,14 @@ void Crew::setAllowed(bool isAllowed) {
 }
 
 bool Crew::letsPart(const Cpu& cpu) const {
-    return isAllowed_ && (trips_ != 0 || (cpu.turnEnd() != kNever && hasCoresFor(2)));
+    return mayPart_ && (trips_ != 0 || (cpu.turnEnd() != kNever && hasCoresFor(2)));
 }
 
-void Crew::run() {
+bool Crew::letsEndTurn(const Cpu& cpu) const {
+    return isAllowed_ && (readyAfter(cpu.index()) != &cpu || isFloorWanted());
+}
+
+void Crew::run(Outcome outcome) {
     if (!hands_.back().thread.joinable()) {
         const WithoutSignals quiet;
         for (auto hand = hands_.begin() + 1; hand != hands_.end(); ++hand) {
@@ -73,7 +78,7 @@ void Crew::run() {
     stepsOfTimeReached_ = clock_.work().steps;
     executor_.setCrowded(hands_.size() >= cores_);
     beginTurn(*first.cpu, first.turnEnd);
-    makeTrip(first);
+    heed(first, outcome);
     work(first);
     finish();
     guard_.noteParallelRun(start, steady_clock::now());
@@ -204,9 +209,15 @@ bool Crew::takeTurn(Hand& hand) {
     log_[log_.last()].steps += cpu->steps() - before;
     hand.turnEnd = cpu->turnEnd();
     rules_.noteOutcome(outcome);
+    return heed(hand, outcome);
+}
 
+bool Crew::heed(Hand& hand, Outcome outcome) {
     if (outcome == Outcome::CanPart && !isOver()) {
         return makeTrip(hand);
+    }
+    if (outcome == Outcome::Spins) {
+        hand.turnEnd = Nanoseconds{0};
     }
     const bool hasYielded = clock_.now() >= hand.turnEnd;
     return (outcome == Outcome::GivesWay || hasYielded) && floor_.isWanted() ? rest(hand, Call::Nobody)
@@ -249,6 +260,9 @@ void Crew::endTrip(Hand& hand, bool isRecalled) {
     log_[hand.turnOfTrip].stepsApart = result.steps;
     log_.setPatches(hand.turnOfTrip, std::move(result.tornStores));
     stepsOfTimeReached_ = std::max(stepsOfTimeReached_, hand.stepsOfTimeAtStart + result.lead);
+    if (result.spins) {
+        hand.turnEnd = Nanoseconds{0};
+    }
     if (hand.failure) {
         failure_ = std::exchange(hand.failure, nullptr);
     }

@@ -44,9 +44,10 @@ public:
     u64 overrun() const { return hands_.size() * Executor::kMostStepsOfATrip; }
     // For each slice.
     void setAllowed(bool isAllowed);
-    // After Outcome::CanPart. It returns when the slice is over or nothing is left to do in parallel, with
-    // all CPUs back, and throws whatever any thread has met. Either way takeTurns() then gives the order.
-    void run();
+    // After Outcome::CanPart or Spins. It returns when the slice is over or nothing is left to do in
+    // parallel, with all CPUs back, and throws whatever any thread has met. Either way takeTurns() then gives
+    // the order.
+    void run(Executor::Outcome outcome);
     std::vector<u8> takeTurns() { return log_.takeBytes(); }
 
 private:
@@ -64,6 +65,7 @@ private:
     };
 
     bool letsPart(const Cpu& cpu) const override;
+    bool letsEndTurn(const Cpu& cpu) const override;
     bool isFloorWanted() const override { return isRunning_ && floor_.isWanted(); }
     void recall(unsigned cpu) override;
 
@@ -71,6 +73,7 @@ private:
     void serve(Hand& hand);
     bool work(Hand& hand);
     bool takeTurn(Hand& hand);
+    bool heed(Hand& hand, Executor::Outcome outcome);
     bool makeTrip(Hand& hand);
     bool rest(const Hand& hand, Floor::Call call);
     void leaveFloor(Floor::Call call);
@@ -105,7 +108,7 @@ private:
         bool isHigh = false;
     } compilerLoad_;
 
-    bool isAllowed_ = false, isRunning_ = false, isFinished_ = false;
+    bool isAllowed_ = false, mayPart_ = false, isRunning_ = false, isFinished_ = false;
     unsigned trips_ = 0;
     unsigned latestChoice_ = 0;
     i64 stepsOfTimeReached_ = 0;  // By any trip that has ended.

@@ -126,11 +126,11 @@ void Machine::settle() {
 }
 
 // The horizon ends such a slice, as a rule.
-void Machine::runInParallel(Outside& outside) {
+void Machine::runInParallel(Outside& outside, Executor::Outcome outcome) {
     const Moment start = moment();
     sliceEnd_ = steps() + kParallelSliceSteps;
     try {
-        crew_->run();
+        crew_->run(outcome);
     } catch (...) {
         outside.noteTurns(start, crew_->takeTurns());
         throw;
@@ -225,8 +225,9 @@ bool Machine::runSlice(Outside& outside, u64 stepLimit) {
         }
         const Executor::Outcome outcome = execute(sliceEnd_ - steps());
         noteOutcome(outcome);
-        if (outcome == Executor::Outcome::CanPart && !ending_ && steps() < sliceEnd_) {
-            runInParallel(outside);
+        const bool needsCrew = outcome == Executor::Outcome::CanPart || outcome == Executor::Outcome::Spins;
+        if (needsCrew && !ending_ && steps() < sliceEnd_) {
+            runInParallel(outside, outcome);
         }
         if (outcome == Executor::Outcome::Idle && !ending_ && steps() < stepLimit &&
             scheduler_.areAllIdle()) {

@@ -128,7 +128,7 @@ private:
     void noteOutcome(Executor::Outcome outcome);
     // Returns whether it has ended because all CPUs idle.
     bool runSlice(Outside& outside, u64 stepLimit);
-    void runInParallel(Outside& outside);
+    void runInParallel(Outside& outside, Executor::Outcome outcome);
     // Does all that is due between two steps.
     void settle();
     void idle(Outside& outside, u64 stepLimit);

@@ -11,15 +11,16 @@ constexpr i64 kPriceOfTables = 1 << 23;
 constexpr i64 kGreatestBalance = 1 << 25;
 constexpr unsigned kMostDoublings = 7;
 // The steps that the host could have taken in the time that each of these costs.
-constexpr i64 kCostOfTrip = 600, kCostOfFrame = 300, kCostOfRecall = 8000;
+constexpr i64 kCostOfTrip = 6000, kCostOfFrame = 300, kCostOfRecall = 8000;
 constexpr i64 kStepsToLookOut = 1 << 20;
 
 }  // namespace
 
-// A kernel's long stretches are mostly copies, after which it goes back to the data that it shares.
-u64 ApartPolicy::leastStretch(bool isKernel) { return isKernel ? 1 << 21 : 1 << 11; }
-
-void ApartPolicy::creditStretch(Tlb::SpaceId shared, u64 steps) {
+void ApartPolicy::creditStretch(Tlb::SpaceId shared, u64 steps, bool isKernel) {
+    // A kernel's long stretches are mostly copies, after which it goes back to the data that it shares.
+    if (isKernel && steps < kLongestStretch) {
+        return;
+    }
     Account& account = accounts_[shared.index];
     if (!tlb_.exists(shared) || isApart(shared)) {
         return;
@@ -27,7 +28,9 @@ void ApartPolicy::creditStretch(Tlb::SpaceId shared, u64 steps) {
     if (account.space != shared) {
         account = {shared};
     }
-    account.balance = std::min(account.balance + static_cast<i64>(steps), kPriceOfTables);
+    const i64 least = std::min<i64>(account.balance, 0);
+    account.balance =
+        std::clamp(account.balance + static_cast<i64>(steps) - kCostOfTrip, least, kPriceOfTables);
     account.isApart = account.balance == kPriceOfTables;
     hasChanged_ |= account.isApart;
 }

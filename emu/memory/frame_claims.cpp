@@ -23,12 +23,14 @@ void FrameClaims::restart(bool isActive) {
         nodes_.resize(1);
         spareNodes_ = 0;
     }
+    entriesSinceLoan_ = 0;
 }
 
 void FrameClaims::noteEntry(Tlb::Place place, PageFrame frame) {
     Heads& heads = heads_.as<Heads>()[frame];
     u32& head = tlb_.ownerOf(place.table) == Tlb::kShared ? heads.shared : heads.own;
     const Node node{place, head};
+    ++entriesSinceLoan_;
     if (spareNodes_ == 0) {
         head = nodes_.size();
         nodes_.push_back(node);
@@ -90,6 +92,7 @@ void FrameClaims::claim(Tlb::SpaceId table, PageFrame frame, bool forWrite) {
 }
 
 void FrameClaims::lend(Tlb::SpaceId table) {
+    entriesSinceLoan_ = 0;
     tlb_.setLent(table, true);
     ram_.setContended(++loans_ != 0);
 }

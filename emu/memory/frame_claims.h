@@ -14,7 +14,7 @@ namespace glassbox::emu {
 // lent, that recalls the CPU. So the inline checks are all that a CPU needs, and it sees no store but its
 // own.
 //
-// Nothing is noted until the first address space gets tables of its own.
+// Nothing is noted while no address space has tables of its own.
 class FrameClaims {
 public:
     FrameClaims(Tlb& tlb, Ram& ram, ApartPolicy& policy);
@@ -23,6 +23,8 @@ public:
     bool isActive() const { return isActive_; }
     // Its notes take so much room that the TLB should be emptied.
     bool isFull() const { return nodes_.size() > mostNodes_; }
+    // It has noted so many entries since any CPU ran apart that it had better stop.
+    bool isInVain() const { return entriesSinceLoan_ > kMostEntriesInVain; }
     // For when the TLB has been emptied.
     void restart(bool isActive);
 
@@ -42,6 +44,8 @@ public:
     }
 
 private:
+    static constexpr u64 kMostEntriesInVain = 1 << 15;
+
     // The entries that may lead to a frame form two lists. Those that no longer do are weeded out in passing.
     struct Node {
         Tlb::Place place;
@@ -66,6 +70,7 @@ private:
     const std::size_t mostNodes_;
     u32 spareNodes_ = 0;
     unsigned loans_ = 0;
+    u64 entriesSinceLoan_ = 0;
     bool isActive_ = false;
 };
 

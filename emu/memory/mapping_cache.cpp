@@ -40,7 +40,11 @@ void MappingCache::attach(Cpu& cpu) {
 
 void MappingCache::applyPolicy() {
     mustSelect_ = true;
-    if (!claims_.isActive() || claims_.isFull()) {
+    if (claims_.isInVain()) {
+        policy_.forgetAccounts();
+        dropAll();
+        claims_.restart(false);
+    } else if (!claims_.isActive() || claims_.isFull()) {
         dropAll();
         claims_.restart(true);
     }

@@ -35,7 +35,7 @@ public:
 
     // The next attach() heeds what the policy has decided meanwhile. No table may be in use.
     void review() {
-        if (policy_.takeChange() || claims_.isFull()) {
+        if (policy_.takeChange() || claims_.isFull() || claims_.isInVain()) {
             applyPolicy();
         }
     }

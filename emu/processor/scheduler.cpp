@@ -57,7 +57,8 @@ std::optional<u32> Scheduler::awakeAfter(u32 index) const {
 Nanoseconds Scheduler::shortestTurn() const {
     constexpr Nanoseconds kShortestRound{1 << 19};
     constexpr i64 kFewestSteps = 1 << 15;
-    return std::max(kShortestRound / static_cast<i64>(cpus_.size()), std::chrono::floor<Nanoseconds>(kFewestSteps * clock_.pace()));
+    return std::max(kShortestRound / static_cast<i64>(cpus_.size()),
+                    std::chrono::floor<Nanoseconds>(kFewestSteps * clock_.pace()));
 }
 
 Scheduler::Turn Scheduler::chaoticTurn() const {

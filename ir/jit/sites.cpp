@@ -133,8 +133,11 @@ private:
         return step.type.isWord() ? Bits{recoverWord(step)} : recoverWide(step);
     }
 
+    static unsigned operandIndex(const Recovery& step, unsigned operand) {
+        return bitField(step.payload, operand * Recovery::kOperandBits, Recovery::kOperandBits);
+    }
     const Recovery& operandOf(const Recovery& step, unsigned operand) const {
-        return recovery(bitField(step.payload, operand * Recovery::kOperandBits, Recovery::kOperandBits));
+        return recovery(operandIndex(step, operand));
     }
 
     Bits compute(const Recovery& step) const {
@@ -221,23 +224,56 @@ private:
         return std::exchange(context_.faulted, false) ? leave(Stop::Faulted, site_.unchargedSteps) : kResume;
     }
 
+    // The same for a step whose operands have been found, without going through them again.
+    u64 nextWord(const Recovery& step, const u64* earlier) const {
+        if (step.op == Op::Get) {
+            u64 word = 0;
+            std::memcpy(&word, at(step.payload), sizeof word);
+            return word & lowMask(step.type.bits());
+        }
+        if (step.op != Op::ICmp) {
+            return recoverWord(step);
+        }
+        const u64 left = earlier[operandIndex(step, 0)], right = earlier[operandIndex(step, 1)];
+        return holds(static_cast<Predicate>(step.aux), operandOf(step, 0).type.bits(), left, right) ? 1 : 0;
+    }
+
+    static void storeWord(u8* place, u64 word, unsigned bytes) {
+        if (bytes == sizeof(u64)) {
+            std::memcpy(place, &word, sizeof(u64));
+        } else if (bytes == 1) {
+            *place = word;
+        } else {
+            std::memcpy(place, &word, bytes);
+        }
+    }
+
     // A value may be read from one slot and belong in another, so all are found before any is written.
     u32 abandon(Stop stop) {
-        std::array<std::array<u8, sizeof(Bits)>, kMaxSlots> values;
-        const auto forEachSlot = [&](auto visit) {
-            for (unsigned index = 0; index < site_.recoveryCount; ++index) {
-                if (const Recovery& step = recovery(index); step.slot != Recovery::kNotASlot) {
-                    visit(step, values[step.slot]);
-                }
+        std::array<u64, (1 << Recovery::kOperandBits) + kMaxSlots> words;
+        std::array<std::array<u8, sizeof(Bits)>, kMaxSlots> wide;
+        const std::span<const Recovery> steps{&recovery(0), site_.recoveryCount};
+        for (unsigned index = 0; index < steps.size(); ++index) {
+            if (const Recovery& step = steps[index]; step.type.isWord()) {
+                words[index] = nextWord(step, words.data());
+            } else if (step.slot != Recovery::kNotASlot) {
+                wide[step.slot] = std::bit_cast<std::array<u8, sizeof(Bits)>>(recoverWide(step));
             }
-        };
-        forEachSlot([&](const Recovery& step, auto& value) {
-            value = std::bit_cast<std::array<u8, sizeof(Bits)>>(recover(step));
-        });
+        }
         table_.settleFlags(&context_);
-        forEachSlot([&](const Recovery& step, const auto& value) {
-            std::memcpy(at(slotOffset(table_.layout->slots[step.slot])), value.data(), step.type.bytes());
-        });
+        const Slot* const slots = table_.layout->slots.data();
+        for (unsigned index = 0; index < steps.size(); ++index) {
+            const Recovery step = steps[index];
+            if (step.slot == Recovery::kNotASlot) {
+                continue;
+            }
+            u8* const place = at(slotOffset(slots[step.slot]));
+            if (step.type.isWord()) {
+                storeWord(place, words[index], step.type.bytes());
+            } else {
+                std::memcpy(place, wide[step.slot].data(), step.type.bytes());
+            }
+        }
         return leave(stop, site_.unchargedSteps - 1);
     }
 

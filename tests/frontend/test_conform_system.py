@@ -52,7 +52,7 @@ class Assembly(ConformTest):
 
     def test_a_missing_assembler_is_named(self) -> None:
         (self.folder / "sh").symlink_to("/bin/sh")
-        command = [GLASSBOX, "conform", self.save("cases.jsonl", written("a64", "nop"))]
+        command = [str(GLASSBOX), "conform", str(self.save("cases.jsonl", written("a64", "nop")))]
         result = subprocess.run(command, env={"PATH": self.folder}, capture_output=True, timeout=PATIENCE)
         self.assertEqual(result.returncode, 2)
         self.assertIn(b"needs aarch64-linux-gnu-as", result.stderr)

@@ -30,7 +30,8 @@ class Debian(GdbTest):
     def test_the_engines_agree_on_x86_in_user_space(self) -> None:
         snapshot = self.folder / "snapshot"
         work = (
-            "echo in-user-$((1+1)); for i in 1 2 3; do busybox ls -lR /lib | busybox sort; done | busybox md5sum; "
+            "echo in-user-$((1+1)); "
+            "for i in 1 2 3; do busybox ls -lR /lib | busybox sort; done | busybox md5sum; "
             "busybox awk BEGIN{print\\(22/7\\)}; busybox poweroff -f"
         )
         for guest in ("amd64", "i386"):
@@ -38,9 +39,8 @@ class Debian(GdbTest):
                 command_line = f'console=ttyS0 quiet rdinit=/bin/busybox -- sh -c "{work}"'
                 flags = ("-seed", 1, "-append", command_line, "--pass-on", "in-user-2", "--save", snapshot)
                 self.assertEqual(boot_debian(guest, *flags).returncode, 0)
-                runs = [
-                    glassbox("run", "--restore", snapshot, "--engine", engine, "--digest") for engine in ENGINES
-                ]
+                restore = ("run", "--restore", snapshot, "--digest")
+                runs = [glassbox(*restore, "--engine", engine) for engine in ENGINES]
                 self.assertIn(b"3.14286", runs[0].stdout)
                 self.assertEqual({(run.returncode, run.stdout, run.stderr) for run in runs[1:]},
                                  {(0, runs[0].stdout, runs[0].stderr)})

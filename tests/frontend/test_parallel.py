@@ -63,6 +63,16 @@ class Parallel(GdbTest):
             self.assert_prints(result, b"ok\n")
             self.assertEqual((count(result, "steps") > 0, count(result, "steps apart")), (True, 0), flags)
 
+    def test_a_cpu_that_spins_gives_up_its_turn(self) -> None:
+        recording = self.folder / "recording"
+        for engine in ENGINES:
+            flags = ("--engine", engine, "--record", recording, "--digest", "--stats")
+            result = boot(rom("relay.elf"), "-smp", 2, *THREADS, *flags)
+            self.assert_prints(result, b"ok\n")
+            # Its 2,000 passes would take a whole turn each, which has at least 32,768 steps.
+            self.assertLess(count(result, "steps"), 20_000_000)
+            self.assertEqual(digest_of(glassbox("run", "--replay", recording)), digest_of(result))
+
     def test_a_limit_of_steps_is_met_exactly(self) -> None:
         result = boot(rom("parallel.elf"), "-smp", 8, *THREADS, "--stop-after", 200_000_001, "--digest")
         self.assertIn(b"steps=200000001 ", result.stderr)
