@@ -33,6 +33,8 @@ if(MOLD)
     add_link_options(-fuse-ld=mold)
 endif()
 
+add_link_options(LINKER:--build-id)  # It names our build in the cache of compiled code.
+
 include(GNUInstallDirs)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)

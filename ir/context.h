@@ -91,7 +91,8 @@ struct Helper {
     SlotSet reads = SlotSet::all();
     SlotSet writes = SlotSet::all();
     bool mayFault = true;  // By setting Context::faulted.
-    // It cannot fault, and touches nothing but its own CPU: no memory, no clock and no device.
+    // It cannot fault, and touches nothing but its own CPU: no memory, no clock, no device and none of the
+    // host's floats.
     bool isLocal = false;
 };
 

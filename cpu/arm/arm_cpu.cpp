@@ -2,6 +2,7 @@
 
 #include "cpu/arm/arm_cpu.h"
 
+#include <fmt/core.h>
 #include <cstring>
 
 #include "cpu/arm/a32/decoder.h"
@@ -154,6 +155,10 @@ emu::CodeSpace ArmCpu::codeSpaceOf(emu::CodeKey key) const {
         return {.key = key, .variantMask = 1, .hasPassingKeys = true};
     }
     return {.key = key, .alignmentLog2 = 2};
+}
+
+std::string ArmCpu::translationTraits() const {
+    return fmt::format("arm {} gic={} errata={}", model_.name, model_.hasGicRegisters, model_.hasErrata);
 }
 
 unsigned ArmCpu::lift(emu::Lifter& lifter) const {

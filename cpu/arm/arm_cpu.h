@@ -67,6 +67,7 @@ public:
     u64 codePointerTo(u64 address) const override {
         return address | (state_.aarch32 && state_.thumb ? 1 : 0);
     }
+    std::string translationTraits() const override;
     unsigned lift(emu::Lifter& lifter) const override;
 
     emu::AddressSpaces addressSpaces() const override;

@@ -35,7 +35,37 @@ Value BaseTranslator::storeConditional(Value address, Value value) {
 
 void BaseTranslator::checkWatchpoints(Value address, Value bytes, u32 iss, ir::AccessMode access) {
     const u64 traits = u64{std::bit_cast<u16>(access)} << 32 | iss;
-    callHelper(helper::kCheckWatchpoints, address, bytes, constant(I64, traits));
+    lifter_.callRarely([&] { return mayBeWatched(address, bytes, (iss & iss::kWrite) != 0); },
+                       helper::kCheckWatchpoints, address, bytes, constant(I64, traits));
+}
+
+// The low halves of addresses have no tag, and do not care about wrapping.
+Value BaseTranslator::mayBeWatched(Value address, Value bytes, bool isWrite) {
+    using namespace watch_filter;
+    Value any = boolean(mode().hasWideWatchpoints != 0);
+    for (unsigned index = 0; index < kWatchpoints; ++index) {
+        const u64 filter = bitField(mode().watchFilters, kBits * index, kBits);
+        if ((filter & (isWrite ? kStores : kLoads)) != 0) {
+            const unsigned begin = (filter & kLowWord) != 0 ? 0 : 4, end = (filter & kHighWord) != 0 ? 8 : 4;
+            const Value start = add(bitAnd(trunc(I32, get(slot::Dbgwvr0 + index)), ~u64{7}), begin);
+            const Value beyondFirst = add(trunc(I32, bytes), -1);
+            const Value distance = sub(trunc(I32, address), sub(start, beyondFirst));
+            any = bitOr(any, icmp(Predicate::Ult, distance, add(beyondFirst, end - begin)));
+        }
+    }
+    return any;
+}
+
+Value BaseTranslator::mayHaveBreakpoint() {
+    Value any = boolean(mode().hasOtherBreakpoints != 0);
+    for (unsigned index = 0; index < kBreakpoints; ++index) {
+        if (bitSet(mode().addressBreakpoints, index)) {
+            const Value word = bitAnd(trunc(I32, get(slot::Dbgbvr0 + index)), ~u64{3});
+            const Value offset = sub(word, trunc(I32, lifter_.pageAddress(0)));
+            any = bitOr(any, icmp(Predicate::Eq, offset, lifter_.offsetInPage() & ~3U));
+        }
+    }
+    return any;
 }
 
 void BaseTranslator::setFlags(const Flags& flags) {
@@ -114,7 +144,7 @@ bool BaseTranslator::checkDebugEvents() {
         return false;
     }
     if (mode().checksBreakpoints) {
-        callHelper(helper::kCheckBreakpoints);
+        lifter_.callRarely([this] { return mayHaveBreakpoint(); }, helper::kCheckBreakpoints);
     }
     return true;
 }

@@ -61,6 +61,9 @@ public:
     void noteStep(bool isLoadExclusive);
 
 private:
+    Value mayBeWatched(Value address, Value bytes, bool isWrite);
+    Value mayHaveBreakpoint();
+
     emu::Lifter& lifter_;
     const Model& model_;
     const SystemRegisters& systemRegisters_;

@@ -59,6 +59,28 @@ bool covers(u64 control, u64 watched, u64 address) {
     return (watched ^ address) >> ignoredBits == 0 && bitSet(control, 5 + (address & lowMask(unitLog2)));
 }
 
+Mode withFilters(Mode mode, const State& state) {
+    using namespace watch_filter;
+    for (unsigned index = 0; index < kBreakpoints; ++index) {
+        if (const u64 control = state.dbgbcr[index]; isEnabled(control)) {
+            const bool isForLinks = matchKind(control) == kMatchContext && isLinked(control);
+            mode.addressBreakpoints |= (matchKind(control) == kMatchAddress ? 1 : 0) << index;
+            mode.hasOtherBreakpoints |= matchKind(control) != kMatchAddress && !isForLinks;
+        }
+    }
+    for (unsigned index = 0; index < kWatchpoints; ++index) {
+        if (const u64 control = state.dbgwcr[index]; isEnabled(control)) {
+            const u64 bytes =
+                bitSet(state.dbgwvr[index], 2) ? bitField(control, 5, 4) << 4 : bitField(control, 5, 8);
+            const u64 words =
+                (bitField(bytes, 0, 4) != 0 ? kLowWord : 0) | (bitField(bytes, 4, 4) != 0 ? kHighWord : 0);
+            mode.watchFilters |= (bitField(control, 3, 2) | words) << kBits * index;
+            mode.hasWideWatchpoints |= bitField(control, 24, 5) != 0;
+        }
+    }
+    return mode;
+}
+
 }  // namespace
 
 bool debugEnabled(const State& state) {
@@ -69,13 +91,14 @@ bool debugEnabled(const State& state) {
 Mode debugMode(const State& state) {
     const bool steps = debugEnabled(state) && (state.mdscr & mdscr::kSs) != 0;
     const bool monitors = debugEnabled(state) && (state.mdscr & mdscr::kMde) != 0;
-    return {
+    const Mode mode{
         .stepsOnce = steps && state.softwareStep,
         .stepIsPending = steps && !state.softwareStep,
         .checksBreakpoints = monitors && std::ranges::any_of(state.dbgbcr, isEnabled),
         .checksWatchpoints = monitors && std::ranges::any_of(state.dbgwcr, isEnabled),
         .followsDebugMask = state.el != 0 && (state.mdscr & mdscr::kKde) != 0,
     };
+    return monitors ? withFilters(mode, state) : mode;
 }
 
 bool hitsBreakpoint(const State& state, u64 pc) {

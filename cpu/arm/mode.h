@@ -6,6 +6,11 @@
 
 namespace glassbox::arm {
 
+// The accesses that a watchpoint may match, and the words of its doubleword that it covers.
+namespace watch_filter {
+inline constexpr unsigned kBits = 4, kLoads = 1, kStores = 2, kLowWord = 4, kHighWord = 8;
+}  // namespace watch_filter
+
 // All the state that translation may depend on.
 struct Mode {
     // FPCR, bits 22 to 26.
@@ -36,7 +41,14 @@ struct Mode {
     u64 bigEndian : 1 = 0;
     u64 simdDisabled : 1 = 0;  // CPACR.ASEDIS
     u64 bank : 3 = 0;          // An index into kBanks.
-    u64 unused : 32 = 0;
+
+    // What lets generated code pass by most debug checks. For each breakpoint, a bit that says it matches an
+    // address. For each watchpoint, the bits of watch_filter.
+    u64 addressBreakpoints : 6 = 0;
+    u64 watchFilters : 16 = 0;
+    u64 hasOtherBreakpoints : 1 = 0;
+    u64 hasWideWatchpoints : 1 = 0;
+    u64 unused : 8 = 0;
 
     // Thumb state is no part of the key. It is the variant of a code pointer, as in the target of a BX.
     static Mode of(emu::CodeKey key, u64 variant) {

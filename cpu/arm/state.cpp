@@ -180,6 +180,8 @@ ir::StateLayout makeStateLayout() {
     define(slot::BigEndian, "big_endian", I1, offsetof(State, bigEndian));
     define(slot::UsesPrefetch, "uses_prefetch", I1, offsetof(State, usesPrefetch));
     defineArray(slot::BankedSpsr0, kBankedSpsrs, "banked_spsr", I64, offsetof(State, bankedSpsrs));
+    defineArray(slot::Dbgbvr0, kBreakpoints, "dbgbvr", I64, offsetof(State, dbgbvr));
+    defineArray(slot::Dbgwvr0, kWatchpoints, "dbgwvr", I64, offsetof(State, dbgwvr));
     layout.monitor = {offsetof(State, exclusiveAddress), offsetof(State, exclusiveHeld)};
     return layout;
 }

@@ -128,7 +128,9 @@ enum : ir::SlotId {
     BigEndian,     // i1
     UsesPrefetch,  // i1
     BankedSpsr0,
-    Count = BankedSpsr0 + kBankedSpsrs,
+    Dbgbvr0 = BankedSpsr0 + kBankedSpsrs,
+    Dbgwvr0 = Dbgbvr0 + kBreakpoints,
+    Count = Dbgwvr0 + kWatchpoints,
 };
 }  // namespace slot
 

@@ -15,7 +15,7 @@ inline constexpr u32 kStatus = kCf | kPf | kAf | kZf | kSf | kOf;
 // All the others, but for RF.
 inline constexpr u32 kSystem = kTf | kIf | kDf | kIopl | kNt | kVm | kAc | kVif | kVip | kId;
 // Those that Mode or the address space depends on.
-inline constexpr u32 kModeBits = kTf | kDf | kIopl | kVm | kAc;
+inline constexpr u32 kModeBits = kTf | kIopl | kVm | kAc;
 
 // The flags that POPF and IRET may change.
 constexpr u32 poppable(unsigned cpl, bool passesIopl) {
@@ -49,7 +49,8 @@ inline constexpr u64 kHits = 0xf, kBd = 1 << 13, kBs = 1 << 14, kBt = 1 << 15, k
 
 namespace dr7 {
 inline constexpr u64 kEnables = 0xff, kLocalEnables = 0x155, kAlwaysSet = 1 << 10, kGd = 1 << 13;
-}
+inline constexpr unsigned kFieldsShift = 16;
+}  // namespace dr7
 
 namespace debugctl {
 inline constexpr u64 kLbr = 1 << 0, kBtf = 1 << 1;

@@ -253,13 +253,19 @@ unsigned Decoder::lift(emu::Lifter& lifter) const {
 
     lifter.region().wrapsAddresses = !mode.is64Bit;
     Translator t{lifter, model_, instruction};
+    if (mode.breakpoints != 0) {
+        checkCodeBreakpoints(t);
+    }
     checkCodeLimit(t);
     if (const Translate translate = ZYAN_SUCCESS(status) ? find(info, mode) : nullptr) {
-        if (mode.debugs && !mayBranch(info)) {
+        if (mode.singleSteps && !mayBranch(info)) {
             stepOnlyIfTaken(t, t.boolean(false));
         }
         t.loadPatchedFields();
         translate(t);
+        if (mode.breakpoints != 0 && t.hasInvoked()) {  // The helper's own accesses may have hit one.
+            lifter.leaveForDestination(info.length);
+        }
     } else if (status == ZYDIS_STATUS_INSTRUCTION_TOO_LONG || status == ZYDIS_STATUS_NO_MORE_DATA) {
         t.raise(Exception::GeneralProtection, Cause::TooLong);
     } else {

@@ -61,6 +61,9 @@ void X86Cpu::deliverException() {
     if (std::exchange(pendingFreeze_, false)) {
         return freeze();
     }
+    if (const u64 hits = std::exchange(pendingBreakpoints_, 0); hits != 0) {
+        return deliver(debugException(hits));
+    }
     events_.debugTraps = 0;
     deliver(eventOf(pendingFault_));
 }
@@ -169,6 +172,17 @@ std::optional<Event> X86Cpu::instructionBreakpoint() {
     return hits != 0 ? std::optional{debugException(hits)} : std::nullopt;
 }
 
+// takeInterrupt() has seen to an instruction that has RF or a shadow, since it comes right before any such.
+void X86Cpu::noteInstructionBreakpoint(u64 step) {
+    const bool isPassed = events_.resumeFlagAt == step || state_.isRepeating || events_.stackShadowAt == step;
+    pendingBreakpoints_ = isPassed ? 0 : breakpointsHit(state_, Watch::Execute, jumpDestination(pc()), 1);
+}
+
+void X86Cpu::heedInstructionBreakpoint() {
+    noteInstructionBreakpoint(steps() - 1);
+    context().faulted = pendingBreakpoints_ != 0;
+}
+
 // In the order of table 6-2.
 std::optional<Event> X86Cpu::nextEvent(bool isInStackShadow) {
     if (isInStackShadow) {
@@ -220,7 +234,7 @@ bool X86Cpu::takeInterrupt() {
     if (singleSteps) {
         events_.singleStepAt = now + 1;
     }
-    if (singleSteps || isInStackShadow || events_.stiShadowAt == now || (state_.dr7 & dr7::kEnables) != 0) {
+    if (singleSteps || isInStackShadow || events_.stiShadowAt == now) {
         limitToOneStep();
     }
     return false;

@@ -19,12 +19,15 @@ struct Mode {
     u64 passesIopl : 1 = 0;  // CPL <= IOPL
     // By SegmentId, for ES, CS, SS and DS in protected and compatibility mode: nothing to add or check.
     u64 flatSegments : 4 = 0;
-    u64 stringsGoDown : 1 = 0;  // DF
     u64 checksAlignment : 1 = 0;
-    u64 debugs : 1 = 0;  // TF is set, or a breakpoint is enabled.
+    u64 singleSteps : 1 = 0;  // TF
     u64 allowsFsGsBase : 1 = 0;
-    u64 unused : 32 = 0;
+    // A bit for each breakpoint that is enabled, and the R/W and LEN fields of those, as DR7 has them.
+    u64 breakpoints : 4 = 0;
+    u64 breakpointFields : 16 = 0;
+    u64 unused : 13 = 0;
 
+    bool debugs() const { return singleSteps != 0 || breakpoints != 0; }
     bool usesDescriptors() const { return operation == Operation::Protected || operation == Operation::Long; }
 };
 static_assert(sizeof(Mode) == sizeof(u64));

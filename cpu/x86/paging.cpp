@@ -245,6 +245,11 @@ void X86Cpu::memoryFault(const emu::MemoryFault& fault) {
     const auto unlessTagged = [&](u16 tag, Exception tagged) {
         return (fault.mode.tag & tag) != 0 ? tagged : GeneralProtection;
     };
+    if (fault.intent == Intent::Execute && (state_.dr7 & dr7::kEnables) != 0) {
+        settleSteps();
+        // A fetch of the first byte fails before the instruction has taken its step.
+        noteInstructionBreakpoint(steps() - (fault.mode.space == ir::Space::kCode ? 1 : 0));
+    }
     const bool isUnsuited = fault.cause == emu::MemoryFault::Cause::Alignment;
     const u64 lastByte = fault.address + lowMask(fault.mode.alignLog2);
     // Alignment is checked first here, but #AC is for an address that is valid otherwise.

@@ -25,10 +25,11 @@ enum : ir::SlotId {
     KernelGsBase,
     Cr4,
     TscOffset,
-    MustLeave,         // i1
-    IsRepeating,       // i1
-    IgnoresX87Errors,  // i1
-    CsLimit,           // i32
+    Dr0,
+    MustLeave = Dr0 + 4,  // i1
+    IsRepeating,          // i1
+    IgnoresX87Errors,     // i1
+    CsLimit,              // i32
 };
 // These are indexed by SegmentId.
 inline constexpr ir::SlotId Selector0 = CsLimit + 1;                  // i16

@@ -1,6 +1,7 @@
 #include "cpu/x86/state.h"
 
 #include "cpu/x86/names.h"
+#include "cpu/x86/system/debug.h"
 
 namespace glassbox::x86 {
 
@@ -28,10 +29,12 @@ Mode State::mode() const {
         .is64Bit = is64Bit(),
         .cpl = cpl,
         .passesIopl = cpl <= iopl(),
-        .stringsGoDown = (systemFlags & rflags::kDf) != 0,
         .checksAlignment = checksAlignment(),
-        .debugs = (systemFlags & rflags::kTf) != 0 || (dr7 & dr7::kEnables) != 0,
+        .singleSteps = (systemFlags & rflags::kTf) != 0,
     };
+    if ((dr7 & dr7::kEnables) != 0) [[unlikely]] {
+        mode = withBreakpoints(mode, dr7);
+    }
     if (mode.is64Bit) {
         mode.allowsFsGsBase = (cr4 & cr4::kFsGsBase) != 0;
         return mode;
@@ -76,6 +79,10 @@ ir::StateLayout makeStateLayout() {
     define(slot::IsRepeating, "is_repeating", I1, offsetof(State, isRepeating));
     define(slot::IgnoresX87Errors, "ignne", I1, offsetof(State, ignoresX87Errors));
     define(slot::TscOffset, "tsc_offset", I64, offsetof(State, tscOffset));
+    for (unsigned index = 0; index < kBreakpointCount; ++index) {
+        define(slot::Dr0 + index, "dr" + std::to_string(index), I64,
+               offsetof(State, breakpoints) + index * sizeof(u64));
+    }
     for (unsigned id = 0; id < kSegmentCount; ++id) {
         const std::string name = kSegmentNames[id];
         const std::size_t start = offsetof(State, segments) + id * sizeof(Segment);

@@ -186,10 +186,8 @@ Value Translator::linear(const Address& address, unsigned bytes, bool write, Val
                                    segment));
     }
     const Value result = uncheckedLinear(address);
-    if (mode_.debugs) {
-        const Value count = constant(I64, bytes);
-        callHelper(helper::kWatchData, result, condition ? bitAnd(count, sext(I64, condition)) : count,
-                   constant(I64, write ? 1 : 0));
+    if (mode_.breakpoints != 0) {
+        checkDataBreakpoints(*this, result, bytes, write, condition);
     }
     return result;
 }
@@ -277,6 +275,7 @@ Value Translator::invoke(const ir::Helper& helper, Value a, Value b, Value c) {
     for (Value* each : {&a, &b, &c}) {
         *each = *each ? zext(I64, *each) : *each;
     }
+    hasInvoked_ = true;
     return callHelper(helper, a, b, c);
 }
 

@@ -52,6 +52,7 @@ public:
           mode_(std::bit_cast<Mode>(lifter.key())) {}
 
     emu::Lifter& flow() { return lifter_; }
+    bool hasInvoked() const { return hasInvoked_; }
     const Model& model() const { return model_; }
     Mode mode() const { return mode_; }
 
@@ -154,6 +155,7 @@ private:
     Value effectiveAddress(const ZydisDecodedOperandMem& memory);
 
     emu::Lifter& lifter_;
+    bool hasInvoked_ = false;
     const Model& model_;
     const Instruction& instruction_;
     const Mode mode_;

@@ -2,6 +2,8 @@
 
 #include "cpu/x86/x86_cpu.h"
 
+#include <Zydis/Zydis.h>
+#include <fmt/core.h>
 #include <utility>
 
 #include "cpu/x86/decoder.h"
@@ -153,6 +155,15 @@ void X86Cpu::resetToFlatUserMode(u64 entry, u64 tableAddress) {
     state_.segments[Cs] = Segment::flat(0x33, attribute::kPlainCode | attribute::kLong, 3);
     state_.segments[Ss] = Segment::flat(0x2b, attribute::kPlainData | attribute::kBig, 3);
     setPc(entry);
+}
+
+std::string X86Cpu::translationTraits() const {
+    std::string text = fmt::format("x86 {} vendor={} errata={} zydis={:x} features=", model_.name,
+                                   static_cast<int>(model_.vendor), model_.hasErrata, ZydisGetVersion());
+    for (const FeatureInfo& each : kFeatures) {
+        text += model_.has(each.feature) ? '1' : '0';
+    }
+    return text;
 }
 
 unsigned X86Cpu::lift(emu::Lifter& lifter) const { return decoder_->lift(lifter); }

@@ -86,6 +86,7 @@ public:
     unsigned instructionAlignmentLog2() const override { return 0; }
     emu::CodeKey codeKey() const override { return std::bit_cast<emu::CodeKey>(state_.mode()); }
     emu::CodeSpace codeSpaceOf(emu::CodeKey key) const override { return {key}; }
+    std::string translationTraits() const override;
     unsigned lift(emu::Lifter& lifter) const override;
 
     emu::AddressSpaces addressSpaces() const override;
@@ -136,6 +137,8 @@ public:
     emu::ExceptionRecord recordOf(emu::ExceptionRecord::Kind kind, u8 vector) const;
     // Abandons the instruction that called the helper.
     void abandon(const Fault& fault);
+    // Abandons the instruction that called the helper, if it has a breakpoint that counts.
+    void heedInstructionBreakpoint();
     // What the latest memoryFault() noted.
     const Fault& pendingFault() const { return pendingFault_; }
 
@@ -153,6 +156,7 @@ private:
     Event eventBetween(u8 vector) const;
     Event debugException(u64 causes);
     std::optional<Event> instructionBreakpoint();
+    void noteInstructionBreakpoint(u64 step);
     std::optional<Event> nextEvent(bool isInStackShadow);
     Event eventOf(const Fault& fault);
     emu::ExceptionRecord recordOf(const Event& event) const;
@@ -180,6 +184,7 @@ private:
     Fault pendingFault_{};
     std::optional<u64> pendingJump_;
     bool pendingFreeze_ = false;
+    u64 pendingBreakpoints_ = 0;  // As bits of DR6. They come before any fault.
     Fault fatalFault_{};
 };
 

@@ -14,6 +14,7 @@ struct ExecutionStats {
     u64 blocksLifted = 0;
     u64 regionsCompiled = 0;
     u64 regionsReformed = 0;
+    u64 regionsLoaded = 0;  // From the cache on disk.
     u64 instructionsCompiled = 0;
     u64 hostCodeBytes = 0;
     u64 compileNanoseconds = 0;

@@ -13,8 +13,8 @@ constexpr i64 kFarthestTarget = 1 << 28;
 constexpr unsigned kLongestKeyChange = 4;
 }  // namespace
 
-BlockLifter::BlockLifter(const Cpu& cpu, CodeKey key, ir::Region& region)
-    : lifter(region, key, cpu.hasSiblings()), cpu_(cpu) {
+BlockLifter::BlockLifter(const Cpu& cpu, CodeKey key, ir::Region& region, Lifter::Purpose purpose)
+    : lifter(region, key, cpu.hasSiblings(), purpose), cpu_(cpu) {
     region.reset(cpu.layout());
 }
 

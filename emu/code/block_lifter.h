@@ -15,7 +15,7 @@ public:
     static constexpr u64 kStaleTail = ~u64{0};
 
     // Starts `region` afresh.
-    BlockLifter(const Cpu& cpu, CodeKey key, ir::Region& region);
+    BlockLifter(const Cpu& cpu, CodeKey key, ir::Region& region, Lifter::Purpose purpose);
 
     // Lifts instructions into the current block: up to `limit`, a breakpoint, one that names control flow, or
     // as many as allowed. Returns how many. The page lies at `distance` from the region's.

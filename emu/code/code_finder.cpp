@@ -48,6 +48,7 @@ void CodeFinder::refreshTail() {
     memory_.mappings().claims().awaitHolders(page.frame, true);
     const u64 nextPage = (cpu_.context().pc | kPageOffsetMask) + 1;
     memory_.access({nextPage, sizeof page.tail, false, {.space = ir::Space::kCode}}, page.tail.data());
+    page.hasSeenTail = true;
     store_.cache().drop(page, kPageOffsetMask, ir::kPageSize);
 }
 

@@ -58,6 +58,7 @@ struct CompiledRegion {
     std::vector<ir::Jit::Entry> entries;
     Tier tier = Tier::Warm;
     u8 samples = 0;
+    bool lacksBlocks = false;   // It has come from disk, and the interpreter may never have seen its code.
     bool isSuperseded = false;  // Its successor is on its way.
 
     bool hasEntry(unsigned offset) const {
@@ -122,6 +123,7 @@ struct CodePage : CodeText {
     }
 
     PageFrame frame = 0;
+    bool hasSeenTail = false;    // Until then, `tail` is a guess.
     u32* entryPoints = nullptr;  // Generated code reads these.
     std::vector<u16> breakpoints;
     std::span<const std::vector<u8>> stoppingEncodings;

@@ -26,15 +26,11 @@ unsigned hostCores() {
                                                            : std::thread::hardware_concurrency();
 }
 
-JitParts::JitParts(const ir::StateLayout& layout, CodeCache& cache, const EngineOptions& options,
-                   ExecutionStats& stats, DebugHooks& hooks)
-    : jit(layout, std::max(options.codeCacheBytes, kLeastCodeBytes), &stats.meter),
-      queue(jit, cache, options, stats, hooks),
-      promoter(queue, options, stats) {
-    if (options.threads > 1) {
-        jit.allowLanes();
-    }
-}
+JitParts::JitParts(const Cpu& cpu, CodeCache& cache, const EngineOptions& options, ExecutionStats& stats,
+                   DebugHooks& hooks)
+    : jit(cpu.layout(), std::max(options.codeCacheBytes, kLeastCodeBytes), &stats.meter, options.threads > 1),
+      queue(cpu, jit, cache, options, stats, hooks),
+      promoter(queue, options, stats) {}
 
 CodeStore::CodeStore(Ram& ram, MappingCache& mappings, const EngineOptions& options, ExecutionStats& stats,
                      DebugHooks& hooks)
@@ -50,7 +46,7 @@ JitParts* CodeStore::jitPartsFor(const Cpu& cpu) {
     if (options_.engine != Engine::Jit) {
         return nullptr;
     }
-    return jitParts_ ? &*jitParts_ : &jitParts_.emplace(cpu.layout(), cache_, options_, stats_, hooks_);
+    return jitParts_ ? &*jitParts_ : &jitParts_.emplace(cpu, cache_, options_, stats_, hooks_);
 }
 
 CodeStore::KnownSpace CodeStore::learnSpace(const CodeSpace& space) {
@@ -81,6 +77,23 @@ BasicBlock& CodeStore::blockAt(const Cpu& cpu, CodePage& page, u16 offset) {
     }
     hooks_.noteLifted((cpu.pc() & ~ir::kPageOffsetMask) | page.addressOf(offset), scratch_);
     return cache_.add(page, lifted);
+}
+
+void CodeStore::restoreBlocks(const Cpu& cpu, CodePage& page) {
+    constexpr u32 kUsualTimes = 9;
+    const auto timesOf = [](RegionPlan::Way way) { return way.isRare ? u32{way.isInside()} : kUsualTimes; };
+    for (CompiledRegion& region : page.regions) {
+        if (!std::exchange(region.lacksBlocks, false)) {
+            continue;
+        }
+        for (const RegionPlan::Run& run : region.plan.runs) {
+            BasicBlock& block = blockAt(cpu, page, run.range.begin);
+            if (block.range.end == run.range.end && block.timesJumped + block.timesWentOn == 0) {
+                block.timesJumped = block.ending == FlowKind::Next ? 0 : timesOf(run.jump);
+                block.timesWentOn = block.goesOn() && block.ending != FlowKind::Call ? timesOf(run.next) : 0;
+            }
+        }
+    }
 }
 
 BasicBlock CodeStore::liftOneStep(const Cpu& cpu, const CodePage& page, u16 offset) {

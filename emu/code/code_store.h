@@ -11,8 +11,8 @@ namespace glassbox::emu {
 
 // The JIT, and the parts that keep it supplied.
 struct JitParts {
-    JitParts(const ir::StateLayout& layout, CodeCache& cache, const EngineOptions& options,
-             ExecutionStats& stats, DebugHooks& hooks);
+    JitParts(const Cpu& cpu, CodeCache& cache, const EngineOptions& options, ExecutionStats& stats,
+             DebugHooks& hooks);
 
     ir::Jit jit;
     CompileQueue queue;
@@ -52,6 +52,8 @@ public:
     CodePage& pageFor(const Cpu& cpu, PageFrame frame, const KnownSpace& known);
     // The CPU is in the page. The block is lifted if it is not there yet.
     BasicBlock& blockAt(const Cpu& cpu, CodePage& page, u16 offset);
+    // Lifts the blocks of the regions that lack them, with counts that agree with their plans.
+    void restoreBlocks(const Cpu& cpu, CodePage& page);
     // A block that is not kept, and lasts until the next is lifted.
     BasicBlock liftOneStep(const Cpu& cpu, const CodePage& page, u16 offset);
 

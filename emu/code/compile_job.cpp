@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "emu/code/block_lifter.h"
+#include "emu/code/disk_cache.h"
 
 namespace glassbox::emu {
 
@@ -34,8 +35,8 @@ CompileJob::CompileJob(const Cpu& itsCpu, CodePage& itsPage, RegionPlan itsPlan,
     for (const RegionPlan::Run& run : plan.runs) {
         const CodePage& from = plan.pageOf(run, page);
         PageCopy& copy = copies[run.page];
-        const std::size_t end =
-            std::min<std::size_t>(run.range.end + Lifter::kLongestInstruction, ir::kPageSize);
+        static_assert(PageCopy::kLeastBytes >= Lifter::kLongestInstruction);
+        const std::size_t end = std::min<std::size_t>(run.range.end + PageCopy::kLeastBytes, ir::kPageSize);
         const u16 begin = from.bytesOf(run.range).begin;
         std::copy(from.bytes.begin() + begin, from.bytes.begin() + end, copy.bytes.begin() + begin);
         copy.text = from;
@@ -57,6 +58,17 @@ bool CompileJob::isUpToDate() const {
     });
 }
 
+std::optional<ir::Jit::Compiled> Compiler::emit(const CompileJob& job, const ir::Jit::Origin& origin) {
+    if (disk_ == nullptr || !disk_->beginRecord(job, record_)) {
+        return jit_.compile(region_, origin);
+    }
+    std::optional<ir::Jit::Compiled> compiled = jit_.compile(region_, origin, record_);
+    if (compiled && !record_.empty()) {
+        disk_->keep(job, record_);
+    }
+    return compiled;
+}
+
 void Compiler::perform(CompileJob& job) noexcept {
     const auto started = std::chrono::steady_clock::now();
     try {
@@ -67,8 +79,8 @@ void Compiler::perform(CompileJob& job) noexcept {
         const LiftedRegion lifted = liftRegion(job.cpu, texts_, job.plan, region_);
         job.instructions = lifted.instructions;
         optimiser_.run(region_);
-        job.compiled = jit_.compile(region_, {{texts_[0]->id, texts_[0]->keyId, job.plan.entry(),
-                                               lifted.resumes, rulesOf(job.tier).favoursLatency}});
+        job.compiled = emit(job, {texts_[0]->id, texts_[0]->keyId, job.plan.entry(), lifted.resumes,
+                                  rulesOf(job.tier).favoursLatency});
         job.ranOutOfRoom = !job.compiled;
     } catch (const std::length_error&) {  // The region has outgrown the IR, and stays with the interpreter.
         job.instructions = 0;

@@ -12,6 +12,9 @@ namespace glassbox::emu {
 
 // As much of a page as a region needs, so that the guest can run on while it is compiled.
 struct PageCopy {
+    // From the start of each run. DiskCache knows a region by those, as many functions begin alike.
+    static constexpr std::size_t kLeastBytes = 32;
+
     PageCopy() {}  // NOLINT: `= default` would have the bytes zeroed.
 
     std::array<u8, ir::kPageSize> bytes;
@@ -49,15 +52,22 @@ struct CompileJob {
     std::size_t bytesHeld = 0;  // By the JIT, afterwards.
 };
 
+class DiskCache;
+
 // Lifts, optimises and emits. It serves one thread at a time.
 class Compiler {
 public:
-    Compiler(ir::Jit& jit, ir::PassSet passes, bool verifies) : jit_(jit), optimiser_(passes, verifies) {}
+    Compiler(ir::Jit& jit, ir::PassSet passes, bool verifies, DiskCache* disk)
+        : jit_(jit), disk_(disk), optimiser_(passes, verifies) {}
 
     void perform(CompileJob& job) noexcept;
 
 private:
+    std::optional<ir::Jit::Compiled> emit(const CompileJob& job, const ir::Jit::Origin& origin);
+
     ir::Jit& jit_;
+    DiskCache* const disk_;
+    flat::Words record_;
     ir::Optimiser optimiser_;
     ir::Region region_;
     std::vector<const CodeText*> texts_;

@@ -34,12 +34,14 @@ void claimBlocks(CompileJob& job) {
 
 }  // namespace
 
-CompileQueue::CompileQueue(ir::Jit& jit, CodeCache& cache, const EngineOptions& options,
+CompileQueue::CompileQueue(const Cpu& cpu, ir::Jit& jit, CodeCache& cache, const EngineOptions& options,
                            ExecutionStats& stats, DebugHooks& hooks)
-    : cache_(cache),
+    : jit_(jit),
+      cache_(cache),
       stats_(stats),
       hooks_(hooks),
-      compiler_(std::make_unique<Compiler>(jit, options.passes, options.verifyIr)) {
+      disk_(options.diskCacheFolder.empty() ? nullptr : std::make_unique<DiskCache>(cpu, jit, options)),
+      compiler_(std::make_unique<Compiler>(jit, options.passes, options.verifyIr, disk_.get())) {
     if (!options.compilesAtOnce() && hostCores() > 1) {
         thread_ = std::make_unique<CompileThread>(*compiler_);
     }
@@ -62,6 +64,26 @@ void CompileQueue::submit(const Cpu& cpu, CodePage& page, RegionPlan plan, Tier 
     }
 }
 
+// It has had its chance to merge, in the run that made it.
+bool CompileQueue::loadFromDisk(const Cpu& cpu, CodePage& page, u16 offset) {
+    const ir::Meter::Span span{stats_.meter, ir::Activity::Compiling};
+    std::optional<DiskCache::Loaded> loaded = disk_ ? disk_->load(page, offset) : std::nullopt;
+    if (!loaded) {
+        return false;
+    }
+    cache_.noteJitUse(jit_.bytesHeld(), !loaded->compiled);
+    if (!loaded->compiled) {
+        return false;
+    }
+    ++stats_.regionsLoaded;
+    announce((cpu.pc() & ~ir::kPageOffsetMask) + offset, *loaded->compiled);
+    cache_.add(page, {.plan = std::move(loaded->plan),
+                      .entries = std::move(loaded->compiled->entries),
+                      .lacksBlocks = true});
+    page.regions.back().tier = Tier::Merged;
+    return true;
+}
+
 void CompileQueue::remind(CompileJob& job) {
     if (++job.reminders < kRemindersUntilWaiting) {
         thread_->hurry(job);
@@ -82,10 +104,14 @@ void CompileQueue::account(const CompileJob& job) {
     }
     ++stats_.regionsCompiled;
     stats_.instructionsCompiled += job.instructions;
-    for (const std::span<const u8> part : job.compiled->parts) {
+    announce(job.address, *job.compiled);
+}
+
+void CompileQueue::announce(u64 address, const ir::Jit::Compiled& compiled) {
+    for (const std::span<const u8> part : compiled.parts) {
         stats_.hostCodeBytes += part.size();
         if (!part.empty()) {
-            hooks_.noteCompiled(job.address, part);
+            hooks_.noteCompiled(address, part);
         }
     }
 }

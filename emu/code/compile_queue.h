@@ -3,6 +3,7 @@
 #include "emu/code/code_cache.h"
 #include "emu/code/compile_thread.h"
 #include "emu/code/debug_hooks.h"
+#include "emu/code/disk_cache.h"
 #include "emu/code/engine_options.h"
 
 namespace glassbox::emu {
@@ -11,8 +12,8 @@ namespace glassbox::emu {
 // has a second core, the compiler works there while the interpreter goes on.
 class CompileQueue {
 public:
-    CompileQueue(ir::Jit& jit, CodeCache& cache, const EngineOptions& options, ExecutionStats& stats,
-                 DebugHooks& hooks);
+    CompileQueue(const Cpu& cpu, ir::Jit& jit, CodeCache& cache, const EngineOptions& options,
+                 ExecutionStats& stats, DebugHooks& hooks);
 
     bool hasRoom() const { return jobsAway_ < kMostJobsAway; }
     bool hasTimeToSpare() const {
@@ -27,6 +28,8 @@ public:
     }
     // The code is entered in the page now, or by a later collect().
     void submit(const Cpu& cpu, CodePage& page, RegionPlan plan, Tier tier);
+    // Enters the region that an earlier run has compiled for that place, and returns whether there is one.
+    bool loadFromDisk(const Cpu& cpu, CodePage& page, u16 offset);
     // Its code is wanted again. The job moves up the queue, and in the end it is waited for.
     void remind(CompileJob& job);
     // Enters the regions that have been compiled meanwhile.
@@ -46,12 +49,15 @@ private:
     static constexpr std::size_t kMostJobsWithTimeToSpare = 64;
 
     void account(const CompileJob& job);
+    void announce(u64 address, const ir::Jit::Compiled& compiled);
     bool isUpToDate(const CompileJob& job) const;
     void install(Jobs jobs);
 
+    ir::Jit& jit_;
     CodeCache& cache_;
     ExecutionStats& stats_;
     DebugHooks& hooks_;
+    std::unique_ptr<DiskCache> disk_;
     std::unique_ptr<Compiler> compiler_;
     std::unique_ptr<CompileThread> thread_;  // With none, compiling holds the guest up.
     std::size_t jobsAway_ = 0;

@@ -70,6 +70,9 @@ std::optional<Stop> Dispatcher::runSlowly() {
         return Stop::Faulted;
     }
     const bool isNearDeadline = context_.budget <= kReserve;
+    if (jit_ != nullptr && page->entryAt(offset()) == 0 && page->blockAt(offset()) == nullptr) {
+        jit_->queue.loadFromDisk(cpu_, *page, offset());
+    }
     if (page->entryAt(offset()) == 0 || isNearDeadline || stepsToProfile_ > 0) {
         BasicBlock& block = store_.blockAt(cpu_, *page, offset());
         if (block.isBreakpoint) {
@@ -125,9 +128,13 @@ void Dispatcher::linkLastExit(CodePage& page) {
     }
 }
 
-// It only looks in the TLB, since a fetch could fault.
+// For forming a region. It only looks in the TLB, since a fetch could fault.
 CodePage* Dispatcher::pageAtDistance(i32 distance) const {
-    return finder_.pageInTlb((context_.pc & ~kPageOffsetMask) + distance);
+    CodePage* page = finder_.pageInTlb((context_.pc & ~kPageOffsetMask) + distance);
+    if (page != nullptr) {
+        store_.restoreBlocks(cpu_, *page);
+    }
+    return page;
 }
 
 void Dispatcher::noteSample() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "emu/code/tiers.h"
 #include "ir/passes/pass_set.h"
 
@@ -17,6 +19,7 @@ struct EngineOptions {
     u32 threads = 1;
     Tier firstTier = Tier::Warm;
     ir::PassSet passes;
+    std::string diskCacheFolder;  // Where compiled code is kept between runs, if anywhere. See DiskCache.
     bool verifyIr = false;  // Checks each region after lifting and after each pass; throws std::logic_error.
     std::size_t codeCacheBytes = 448 << 20;  // Host code and kept IR together. A full cache starts afresh.
 };

@@ -43,7 +43,7 @@ Promoter::Sampled Promoter::noteSample(const Cpu& cpu, CodePage& page, u16 offse
 void Promoter::formAgain(const Cpu& cpu, CodePage& page, CompiledRegion& region,
                          const RegionFormer::PageSource& pages) {
     const ir::Meter::Span span{stats_.meter, ir::Activity::Compiling};
-    BasicBlock* entry = page.blockAt(region.plan.entry());
+    BasicBlock* entry = pages(0)->blockAt(region.plan.entry());
     if (entry == nullptr || entry->job != nullptr) {
         region.samples = 0;
         return;

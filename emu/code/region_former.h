@@ -11,7 +11,8 @@ class RegionFormer {
 public:
     // Gives the block at an offset, or null to keep it out of regions.
     using BlockSource = std::function<BasicBlock*(u16)>;
-    // Gives the code that is mapped at a distance from the region's page, or null.
+    // Gives the code that is mapped at a distance from the region's page, or null. It sees to it that the
+    // page has the blocks of its regions.
     using PageSource = std::function<CodePage*(i32)>;
 
     // With `profiled`, only edges that have been taken are followed.

@@ -10,8 +10,8 @@ using Way = RegionPlan::Way;
 class RegionLifter : public BlockLifter {
 public:
     RegionLifter(const Cpu& cpu, std::span<const CodeText* const> pages, const RegionPlan& plan,
-                 ir::Region& region)
-        : BlockLifter(cpu, pages[0]->key, region), pages_(pages), plan_(plan) {}
+                 ir::Region& region, Lifter::Purpose purpose)
+        : BlockLifter(cpu, pages[0]->key, region, purpose), pages_(pages), plan_(plan) {}
 
     LiftedRegion liftAll() {
         if (plan_.returnsToEntry) {
@@ -193,7 +193,7 @@ BasicBlock liftAlone(const Cpu& cpu, const CodeText& page, u16 begin, unsigned l
                      const CodePage* breakpoints) {
     const RegionPlan plan;
     const std::array pages{&page};
-    RegionLifter lifter{cpu, pages, plan, region};
+    RegionLifter lifter{cpu, pages, plan, region, Lifter::Purpose::Interpret};
     lifter.lifter.beginBlock();
     lifter.liftRun(page, 0, begin, limit, breakpoints);
     lifter.finish({});
@@ -204,7 +204,7 @@ BasicBlock liftAlone(const Cpu& cpu, const CodeText& page, u16 begin, unsigned l
 
 LiftedRegion liftRegion(const Cpu& cpu, std::span<const CodeText* const> pages, const RegionPlan& plan,
                         ir::Region& region) {
-    return RegionLifter{cpu, pages, plan, region}.liftAll();
+    return RegionLifter{cpu, pages, plan, region, Lifter::Purpose::Compile}.liftAll();
 }
 
 BasicBlock liftBlock(const Cpu& cpu, const CodePage& page, u16 offset, ir::Region& region,

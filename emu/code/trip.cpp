@@ -127,32 +127,6 @@ bool Trip::conclude(Stop stop, bool mayHaveStored) {
     return stop == Stop::Jumped && !finder_.isUnderPassingKey();
 }
 
-// Generated code comes here for an access that crosses a page, too.
-bool Trip::accessQuietly(const ir::Access& access, void* data) {
-    const u64 inFirstPage = ir::kPageSize - (access.address & kPageOffsetMask);
-    if (!access.mode.usesDataTlb() || access.mode.otherPrivilege != 0 || !access.isAligned() ||
-        inFirstPage >= access.bytes) {
-        return false;
-    }
-    const std::array<std::span<u8>, 2> parts{
-        std::span{static_cast<u8*>(data), inFirstPage},
-        std::span{static_cast<u8*>(data) + inFirstPage, access.bytes - inFirstPage}};
-    const std::array hosts{
-        context_.tlb->find(access.address, parts[0].size(), access.needsWrite()),
-        context_.tlb->find(access.address + inFirstPage, parts[1].size(), access.needsWrite())};
-    if (hosts[0] == nullptr || hosts[1] == nullptr) {
-        return false;
-    }
-    for (unsigned part = 0; part < parts.size(); ++part) {
-        if (access.isStore) {
-            std::ranges::copy(parts[part], hosts[part]);
-        } else {
-            std::copy_n(hosts[part], parts[part].size(), parts[part].begin());
-        }
-    }
-    return true;
-}
-
 Trip::Report Trip::end() {
     if (const CodePage* page = mayHaveStored_ ? finder_.pageInTlb(context_.pc) : nullptr) {
         report_.tornStores = tornStores_.find(cpu_, *page, mappings_);

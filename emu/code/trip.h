@@ -57,7 +57,7 @@ private:
     bool conclude(ir::Stop stop, bool mayHaveStored);
 
     ir::AccessResult access(const ir::Access&, void*) override { return ir::AccessResult::Watched; }
-    bool accessQuietly(const ir::Access& access, void* data) override;
+    bool accessQuietly(const ir::Access&, void*) override { return false; }
     void refresh() override {}
 
     Cpu& cpu_;

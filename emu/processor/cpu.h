@@ -93,6 +93,8 @@ public:
     // variant.
     virtual u64 codePointerTo(u64 address) const { return address; }
     virtual unsigned instructionAlignmentLog2() const = 0;
+    // Names all that a translation depends on, apart from its bytes, its key and hasSiblings().
+    virtual std::string translationTraits() const = 0;
     // Translates one instruction, and returns its length in bytes.
     virtual unsigned lift(Lifter& lifter) const = 0;
 

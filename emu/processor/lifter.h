@@ -30,8 +30,10 @@ public:
         std::size_t insts, blocks, edges;
     };
 
-    Lifter(ir::Region& region, CodeKey key, bool hasSiblings = false)
-        : Builder(region), key_(key), nextKey_(key), hasSiblings_(hasSiblings) {}
+    enum class Purpose : u8 { Interpret, Compile };
+
+    Lifter(ir::Region& region, CodeKey key, bool hasSiblings = false, Purpose purpose = Purpose::Interpret)
+        : Builder(region), key_(key), nextKey_(key), hasSiblings_(hasSiblings), purpose_(purpose) {}
 
     // Whether the machine has other CPUs.
     bool hasSiblings() const { return hasSiblings_; }
@@ -73,6 +75,17 @@ public:
     void leaveEarlyIf(ir::Value condition, ir::Value target);
     // For a hint that the CPU spins: if another is awake, it gets the turn after this instruction.
     void yieldTurn();
+    // For a helper that seldom has anything to do, and never unless the i1 from mayMatter() is true. It comes
+    // where a fault could. Generated code only tests that, and lets the interpreter run the instruction if it
+    // holds. So the helper may set Context::stopRequested.
+    void callRarely(auto mayMatter, const ir::Helper& helper, ir::Value a = {}, ir::Value b = {},
+                    ir::Value c = {}) {
+        if (purpose_ == Purpose::Compile) {
+            trapIf(mayMatter(), kUnseenTrap);
+        } else {
+            callHelper(helper, a, b, c);
+        }
+    }
     // Abandons the instruction; Cpu::trap() gets the code and the detail.
     void trap(u64 code, ir::Value detail = {}) { flow_ = {Flow::Kind::Trap, 0, detail, {}, code}; }
     // Turns the flow that has been named into a leave for the same place. `length` is the instruction's.
@@ -131,9 +144,12 @@ public:
     std::optional<u32> bypass() const { return bypass_; }
 
 private:
+    static constexpr u64 kUnseenTrap = 0;  // The JIT leaves each `trapif` that holds to the interpreter.
+
     CodeKey key_;
     CodeKey nextKey_;
     bool hasSiblings_;
+    Purpose purpose_;
     std::span<const u8> code_;
     u32 patchedBytes_ = 0;
     u32 loadedBytes_ = 0;

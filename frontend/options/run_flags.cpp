@@ -317,6 +317,8 @@ std::vector<Flag> flagTable(RunRequest& r) {
         {"-s", "", "short for -gdb tcp::1234", [&r](Value) { r.gdb = emu::Endpoint::parse("tcp::1234"); }},
         {"-S", "", "start paused, until gdb or the monitor says to go on", assign(r.startsPaused, true)},
         {"--engine", "NAME", "jit (the default) or interpreter", with(setEngine)},
+        {"--no-code-cache", "", "neither use nor keep compiled code on disk",
+         assign(r.wantsDiskCache, false)},
         {"--stop-after", "N", "exit after N steps",
          [&r](Value value) { r.control.stepLimit = parseCount(value); }},
         {"--pass-on", "REGEX", "exit with status 0 when the guest prints a line that matches",

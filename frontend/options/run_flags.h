@@ -17,6 +17,7 @@ struct RunRequest : RunOptions {
     bool hasDefaults = true;
     bool hasGicVersion = false;
     bool wantsChaos = false;
+    bool wantsDiskCache = true;
     std::optional<bool> wantsThreads;
     std::optional<bool> hasVga;
     DriveList drives;

@@ -10,6 +10,7 @@
 #include "devices/boards/kernel_file.h"
 #include "devices/gic/gic.h"
 #include "frontend/base/screenshot.h"
+#include "frontend/base/user_folders.h"
 #include "frontend/options/host_needs.h"
 #include "frontend/options/saved_options.h"
 
@@ -193,6 +194,14 @@ void chooseThreads(RunRequest& request) {
     config.engine.threads = std::min(config.cpuCount, std::max(emu::hostCores(), least));
 }
 
+// A debugger and the logs show code as it is lifted, which code from disk never is.
+void chooseDiskCache(RunRequest& request) {
+    if (request.wantsDiskCache && request.face != Face::Library && !request.isDebugged() &&
+        !request.trace.instructions && !request.trace.ops) {
+        request.config.engine.diskCacheFolder = userFolder("XDG_CACHE_HOME", ".cache");
+    }
+}
+
 void complete(RunRequest& request, Value system) {
     devices::BoardConfig& config = request.config;
     request.source = openSource(request);
@@ -253,6 +262,7 @@ void complete(RunRequest& request, Value system) {
     request.showsScreen = !request.hasNoGraphic && !request.hasNoDisplay;
     completeConsole(request);
     chooseThreads(request);
+    chooseDiskCache(request);
 }
 
 }  // namespace

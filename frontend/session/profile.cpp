@@ -40,6 +40,7 @@ void printCounts(const emu::ExecutionStats& stats) {
     printRow("blocks lifted", stats.blocksLifted);
     printRow("regions compiled", stats.regionsCompiled);
     printRow("regions formed again", stats.regionsReformed);
+    printRow("regions from disk", stats.regionsLoaded);
     printRow("instructions compiled", stats.instructionsCompiled);
     printRow("host code bytes", stats.hostCodeBytes);
     printRow("compile time (ms)", emu::Nanoseconds{stats.compileNanoseconds} / 1ms);

@@ -51,6 +51,7 @@ u32 Emitter::areaStart(unsigned area) const { return memory_.size() / 16 * kArea
 
 void Emitter::clear() {
     constants_.clear();
+    references_.clear();
     usedAtLastTrim_ = 0;
     hugeUntil_ = {};
     for (unsigned area = 0; area < cursors_.size(); ++area) {
@@ -93,11 +94,48 @@ std::size_t Emitter::bytesUsed() const {
 }
 
 u32 Emitter::emitRelative(std::initializer_list<u8> opcode, u32 target) {
-    ++relativeCount_;
-    embed(opcode.begin(), opcode.size());
-    const u32 displacement = target - (here() + sizeof(u32));
-    embed(&displacement, sizeof displacement);
+    const u32 displacement = target - (here() + opcode.size() + sizeof(u32));
+    u8* const field = std::ranges::copy(opcode, bufferPtr()).out;  // There is room; see checkRoom().
+    std::memcpy(field, &displacement, sizeof displacement);
+    _bufferPtr = field + sizeof displacement;
+    noteReference(Reference::Kind::Jump);
     return here();
+}
+
+void Emitter::rewind(u32 position) {
+    std::erase_if(references_,
+                  [&](const Reference& each) { return each.end > position && each.end <= here(); });
+    setOffset(position);
+}
+
+void Emitter::noteReference(Reference::Kind kind) {
+    ++relativeCount_;
+    references_.push_back({here(), kind});
+}
+
+// An immediate may follow the displacement.
+void Emitter::noteOperand(u32 target) {
+    Reference found{here(), Reference::Kind::Unknown, target};
+    unsigned matches = 0;
+    for (const u32 immediateBytes : {0, 1, 2, 4}) {
+        if (patched(here() - immediateBytes) == target - here()) {
+            found.end = here() - immediateBytes;
+            ++matches;
+        }
+    }
+    found.kind = matches == 1 ? Reference::Kind::Operand : Reference::Kind::Unknown;
+    references_.push_back(found);
+}
+
+asmjit::Error Emitter::_emit(asmjit::InstId id, const asmjit::Operand_& first, const asmjit::Operand_& second,
+                             const asmjit::Operand_& third, const asmjit::Operand_* rest) {
+    const asmjit::Error error = Assembler::_emit(id, first, second, third, rest);
+    for (const asmjit::Operand_* operand : {&first, &second, &third, rest}) {
+        if (operand->isMem() && operand->as<x86::Mem>().isRel()) {
+            noteOperand(operand->as<x86::Mem>().offset() - reinterpret_cast<i64>(address(0)));
+        }
+    }
+    return error;
 }
 
 u32 Emitter::jumpTo(u32 target) { return emitRelative({kJumpOpcode}, target); }

@@ -3,6 +3,8 @@
 #include <asmjit/x86.h>
 
 #include <map>
+#include <span>
+#include <vector>
 
 #include "ir/jit/code_memory.h"
 #include "ir/jit/frame.h"
@@ -49,6 +51,24 @@ public:
         Data,   // Constants and flag recipes.
     };
 
+    // Four bytes of code that depend on what else the JIT holds. See Packer.
+    struct Reference {
+        enum class Kind : u8 {
+            Jump,      // The distance to other code.
+            Operand,   // The distance to `value`, which is the position of a constant or a routine.
+            Position,  // Of the region's own code.
+            Recipe,
+            Site,
+            Link,
+            KeyId,
+            PageId,
+            Unknown,  // The bytes were not found.
+        };
+        u32 end;
+        Kind kind;
+        u32 value = 0;
+    };
+
     // Emits into another area while it lives.
     class Detour {
     public:
@@ -69,9 +89,10 @@ public:
     ~Emitter() override;
 
     void clear();
-    // Throws Full unless the area has room for any one op. The next area holds code that may be running.
-    void checkRoom() const {
-        if (here() > limit_) {
+    // Throws Full unless the area has room for so many bytes and any one op. The next area holds code that
+    // may be running.
+    void checkRoom(std::size_t bytes = 0) const {
+        if (here() + bytes > limit_) {
             throw Full{};
         }
     }
@@ -84,7 +105,7 @@ public:
     void switchTo(Area area);
     u32 here() const { return offset(); }
     u32 next(Area area) const { return area == area_ ? here() : cursors_[static_cast<unsigned>(area)]; }
-    void rewind(u32 position) { setOffset(position); }
+    void rewind(u32 position);
     void alignTo(unsigned bytes) { align(asmjit::AlignMode::kCode, bytes); }
 
     // Each has a 32-bit displacement, and returns the position after it, which retarget() takes.
@@ -100,8 +121,16 @@ public:
     void patch(u32 end, u32 value);
     u32 patched(u32 end) const;
 
-    // How many instructions so far depend on where they lie.
+    // How many instructions so far depend on where they lie, or on what else there is.
     u32 relativeCount() const { return relativeCount_; }
+    // For the four bytes that have just been emitted.
+    void noteReference(Reference::Kind kind);
+    // Those since the last forgetReferences().
+    std::span<const Reference> references() const { return references_; }
+    void forgetReferences() { references_.clear(); }
+    // It notes the operands that at() has made.
+    asmjit::Error _emit(asmjit::InstId id, const asmjit::Operand_& first, const asmjit::Operand_& second,
+                        const asmjit::Operand_& third, const asmjit::Operand_* rest) override;
 
     x86::Mem at(u32 position, unsigned bytes = 0);
     // A shared read-only copy, 32 bytes long and aligned.
@@ -121,6 +150,7 @@ private:
         void handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter* origin) override;
     };
 
+    void noteOperand(u32 target);
     u32 areaStart(unsigned area) const;
     u32 emitRelative(std::initializer_list<u8> opcode, u32 target);
 
@@ -134,6 +164,7 @@ private:
     std::array<u32, 4> hugeUntil_{};
     std::size_t usedAtLastTrim_ = 0;
     std::map<std::array<u64, 4>, u32> constants_;
+    std::vector<Reference> references_;
 };
 
 }  // namespace glassbox::ir::jit

@@ -1,8 +1,11 @@
 #include "ir/jit/jit.h"
 
+#include <fmt/core.h>
+#include <mutex>
 #include <utility>
 
 #include "ir/jit/host_stack.h"
+#include "ir/jit/packer.h"
 #include "ir/jit/region_compiler.h"
 #include "ir/page.h"
 
@@ -10,10 +13,25 @@ namespace glassbox::ir {
 
 struct Jit::Parts {
     Parts(const StateLayout& layout, std::size_t codeBytes, Meter* meter)
-        : runtime(layout, codeBytes), compiler(runtime), lane(meter != nullptr ? *meter : unreadMeter) {}
+        : runtime(layout, codeBytes),
+          compiler(runtime),
+          packer(runtime),
+          lane(meter != nullptr ? *meter : unreadMeter) {}
+
+    std::optional<Compiled> add(auto makeCode) {
+        const std::scoped_lock lock{adding};
+        try {
+            return isFull ? std::nullopt : std::optional{makeCode()};
+        } catch (const jit::Full&) {
+            isFull = true;
+            return std::nullopt;
+        }
+    }
 
     jit::Runtime runtime;
     jit::RegionCompiler compiler;
+    jit::Packer packer;
+    std::mutex adding;
     Meter unreadMeter;
     jit::Lane lane;
     bool isFull = false;  // Shared constants and recipes may then be half made.
@@ -26,22 +44,40 @@ bool Jit::hostIsSupported() {
            host.hasLAHFSAHF() && host.hasLZCNT() && host.hasMOVBE() && host.hasPOPCNT() && host.hasSSE4_2();
 }
 
-Jit::Jit(const StateLayout& layout, std::size_t codeBytes, Meter* meter)
-    : parts_(std::make_unique<Parts>(layout, codeBytes, meter)) {}
+Jit::Jit(const StateLayout& layout, std::size_t codeBytes, Meter* meter, bool hasLanes)
+    : parts_(std::make_unique<Parts>(layout, codeBytes, meter)) {
+    parts_->runtime.hasLanes = hasLanes;
+}
 
 Jit::~Jit() = default;
-
-void Jit::allowLanes() { parts_->runtime.hasLanes = true; }
 
 void Jit::setAlignment(unsigned alignmentLog2) { parts_->lane.alignmentLog2 = alignmentLog2; }
 
 std::optional<Jit::Compiled> Jit::compile(const Region& region, std::optional<Origin> origin) {
-    try {
-        return parts_->isFull ? std::nullopt : std::optional{parts_->compiler.compile(region, origin)};
-    } catch (const jit::Full&) {
-        parts_->isFull = true;
-        return std::nullopt;
+    return parts_->add([&] { return parts_->compiler.compile(region, origin); });
+}
+
+std::optional<Jit::Compiled> Jit::compile(const Region& region, const Origin& origin, flat::Words& image) {
+    return parts_->add([&] {
+        parts_->packer.begin();
+        Compiled compiled = parts_->compiler.compile(region, origin);
+        if (!parts_->packer.pack(region, origin, compiled, image)) {
+            image.clear();
+        }
+        return compiled;
+    });
+}
+
+std::optional<Jit::Compiled> Jit::adopt(flat::Reader& image, const Origin& origin) {
+    return parts_->add([&] { return parts_->packer.unpack(image, origin); });
+}
+
+std::string Jit::traits() const {
+    std::string text = fmt::format("lanes={} c1={} host=", parts_->runtime.hasLanes, jit::hostOrderKeepsC1());
+    for (auto feature = asmjit::CpuInfo::host().features().iterator(); feature.hasNext();) {
+        text += fmt::format("{},", feature.next());
     }
+    return text;
 }
 
 Jit::Result Jit::run(Context& context, u32 code, i64 reserve, i64 maxSteps) {
@@ -101,6 +137,7 @@ void Jit::clear() {
 std::size_t Jit::codeBytes() const { return parts_->runtime.emitter.bytesUsed(); }
 
 std::size_t Jit::bytesHeld() const {
+    const std::scoped_lock lock{parts_->adding};
     const jit::Runtime& runtime = parts_->runtime;
     return codeBytes() + runtime.sites.bytesHeld() + runtime.links.bytes();
 }

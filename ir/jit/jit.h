@@ -5,14 +5,15 @@
 #include <vector>
 
 #include "ir/context.h"
+#include "ir/flat.h"
 #include "ir/jit/lane.h"
 #include "ir/region.h"
 
 namespace glassbox::ir {
 
 // Compiles regions to x86-64 code and runs it. Code is named by its offset in the JIT's memory, never 0.
-// One thread may be in compile() and bytesHeld() while another runs and links code. After allowLanes(),
-// further threads may run code meanwhile.
+// One thread may be in compile(), adopt() and bytesHeld() while another does any of those, or runs and links
+// code. With `hasLanes`, further threads may run code meanwhile.
 class Jit {
 public:
     // No path through a region may hold more marks than this without a checkpoint or a call.
@@ -58,17 +59,22 @@ public:
     // It needs x86-64-v3.
     static bool hostIsSupported();
 
-    Jit(const StateLayout& layout, std::size_t codeBytes, Meter* meter = nullptr);
+    Jit(const StateLayout& layout, std::size_t codeBytes, Meter* meter = nullptr, bool hasLanes = false);
     ~Jit();
 
-    // It must come before any code is compiled.
-    void allowLanes();
     // For the JIT's own lane. See Lane::alignmentLog2.
     void setAlignment(unsigned alignmentLog2);
 
     // Empty if the code memory is full, as it then stays until clear(). Throws std::length_error if the
     // region keeps more values alive than Context::scratch holds. With no origin, it has no gates.
     std::optional<Compiled> compile(const Region& region, std::optional<Origin> origin = {});
+    // The same, and it appends an image of the code. If it cannot make one, it leaves `image` empty.
+    std::optional<Compiled> compile(const Region& region, const Origin& origin, flat::Words& image);
+    // Takes in such an image, from a JIT of the same build and with the same traits(). Only the ids of the
+    // origin count. Empty if the code memory is full.
+    std::optional<Compiled> adopt(flat::Reader& image, const Origin& origin);
+    // What its code depends on, of the host and of its own settings.
+    std::string traits() const;
 
     // Enters with Context::pc in the code's page, and goes from region to region until the budget falls below
     // `reserve`. With a reserve of kMaxStepsBetweenChecks, the budget never goes negative.

@@ -37,6 +37,7 @@ void addLink(Lowering& l, const LinkSite& link, u16 offset = 0) {
         l.a.mov(eax, offset);
     }
     l.a.mov(ecx, l.runtime.links.size());
+    l.a.noteReference(Emitter::Reference::Kind::Link);
     l.a.jumpTo(l.runtime.leaveUnlinked(link.leavesPage));
     l.runtime.links.add(link);
 }

@@ -93,6 +93,7 @@ SlotSet writeFlagsAsRecipe(Lowering& l, std::span<const StateEntry> entries) {
         }
     }
     l.a.mov(field(kFlagRecipe, sizeof(u32)), l.runtime.recipeCode(recipe));
+    l.a.noteReference(Emitter::Reference::Kind::Recipe);
     l.path.flagsSettled = false;
     return covered;
 }
@@ -204,12 +205,8 @@ void lowerHelperCall(Lowering& l, Value result) {
     const HostRegister out = l.defineRegister(result);
 
     Site site = l.describeSite(Site::Kind::Helper);
-    auto& helpers = l.runtime.sites.helpers;
     site.valueOffset = savedOffset(out);
-    site.arguments.helper = {static_cast<u32>(std::ranges::find(helpers, helper) - helpers.begin())};
-    if (site.arguments.helper.index == helpers.size()) {
-        helpers.add(helper);
-    }
+    site.arguments.helper = {l.runtime.sites.indexOf(helper)};
     l.callSite(site);
     l.path.stackPlace.reset();
 }

@@ -64,6 +64,8 @@ private:
             case Op::Shl: shift(Id::kIdShl, Id::kIdShlx); break;
             case Op::LShr: shift(Id::kIdShr, Id::kIdShrx); break;
             case Op::AShr: shift(Id::kIdSar, Id::kIdSarx); break;
+            case Op::UDiv: divide(false); break;
+            case Op::SDiv: divide(true); break;
             default: return false;
         }
         return true;
@@ -73,8 +75,6 @@ private:
         switch (inst_.op) {
             case Op::UMulHigh: multiplyHigh(Id::kIdMul); break;
             case Op::SMulHigh: multiplyHigh(Id::kIdImul); break;
-            case Op::UDiv: divide(false); break;
-            case Op::SDiv: divide(true); break;
             case Op::UDivWide: divideWide(); break;
             case Op::BitDeposit: threeAddress(Id::kIdPdep); break;
             case Op::BitExtract: threeAddress(Id::kIdPext); break;
@@ -207,11 +207,15 @@ private:
 
     // For the divisors that would trap, 0 and -1, the product is the right answer.
     void divide(bool isSigned) {
+        if (const u64 known = l_.plan.wordConstant(second_).value_or(0);
+            known > 2 && !isSigned && bits_ < 32) {
+            return divideNarrowBy(known);
+        }
         const Gp dividend = use(first_);
         const Gp divisor = use(second_);
         const Gp out = define(first_, second_);
-        a_.mov(host(rax), dividend);
-        a_.mov(host(rcx), divisor);
+        widen(rax, dividend, isSigned);
+        widen(rcx, divisor, isSigned);
         a_.push(rdx);
         a_.lea(host(rdx), ptr(rcx, isSigned ? 1 : 0));
         a_.cmp(host(rdx), isSigned ? 1 : 0);
@@ -228,6 +232,20 @@ private:
         a_.land(done);
         a_.pop(rdx);
         a_.mov(out, host(rax));
+    }
+
+    void widen(const Gp& to, const Gp& from, bool isSigned) {
+        a_.emit(bits_ >= 32 ? Id::kIdMov : (isSigned ? Id::kIdMovsx : Id::kIdMovzx), host(to),
+                exactly(from, bits_));
+    }
+
+    // A reciprocal with 32 binary places, rounded up, is exact for every dividend of 16 bits.
+    void divideNarrowBy(u64 divisor) {
+        widen(rax, use(first_), false);
+        const Gp out = define(first_);
+        a_.imul(rax, rax, (u64{1} << 32) / divisor + 1);
+        a_.shr(rax, 32);
+        a_.mov(out, eax);
     }
 
     void divideWide() {

@@ -153,6 +153,7 @@ Site Lowering::describeSite(Site::Kind kind, StateMap map, std::span<const Value
 
 void Lowering::callSite(const Site& site) {
     a.mov(x86::ecx, runtime.sites.sites.size());
+    a.noteReference(Emitter::Reference::Kind::Site);
     runtime.sites.sites.add(site);
     a.callTo(runtime.callSite(registers.anyVectorLive()));
 }

@@ -9,15 +9,11 @@ namespace glassbox::ir::jit {
 
 using Area = Emitter::Area;
 
-namespace {
-
-constexpr unsigned kEntryAlignment = 16;
-
-bool mayUseMxcsr(const Inst& inst) {
-    return info(inst.op).has(kRaises) || inst.type.isReal() || inst.type.isVector();
+bool mayUseMxcsr(const Region& region) {
+    return std::ranges::any_of(region.insts, [](const Inst& inst) {
+        return info(inst.op).has(kRaises) || inst.type.isReal() || inst.type.isVector();
+    });
 }
-
-}  // namespace
 
 Jit::Compiled RegionCompiler::compile(const Region& region, std::optional<Jit::Origin> origin,
                                       std::vector<Milestone>* trail) {
@@ -28,7 +24,7 @@ Jit::Compiled RegionCompiler::compile(const Region& region, std::optional<Jit::O
     l_.plan.analyse(region, l_.flow);
     l_.liveness.analyse(region, l_.flow, l_.plan);
     l_.registers.startRegion(*region.layout);
-    if (!l_.runtime.sites.usesMxcsr && std::ranges::any_of(region.insts, mayUseMxcsr)) {
+    if (!l_.runtime.sites.usesMxcsr && mayUseMxcsr(region)) {
         l_.runtime.sites.usesMxcsr = true;
     }
 
@@ -41,6 +37,7 @@ Jit::Compiled RegionCompiler::compile(const Region& region, std::optional<Jit::O
     });
     positions_.resize(count);
     jumps_.clear();
+    a_.forgetReferences();
 
     a_.switchTo(Area::Hot);
     a_.alignTo(kEntryAlignment);

@@ -7,6 +7,7 @@
 namespace glassbox::ir::jit {
 
 using namespace asmjit::x86;
+using Reference = Emitter::Reference;
 
 namespace {
 
@@ -54,6 +55,7 @@ void Runtime::clear() {
     sites.clear();
     links.clear();
     recipes_.clear();
+    recipesByPosition_.clear();
     jumpCache_.clear();
 
     emitLookup();
@@ -67,6 +69,7 @@ void Runtime::clear() {
     emitSettleFlags();
     a.pop(kContext);
     a.ret();
+    routinesEnd_ = a.here();
 }
 
 // Finds the gate for the address in rax, by way of the TLB and its page's table. With none, it falls through.
@@ -204,15 +207,19 @@ void Runtime::emitGuess() {
 
 void Runtime::emitPageCheck(u32 pageId, u16 offset, const Gp& scratch) {
     emitCodeIndex();
-    emitter.lea(scratch, ptr(rax, static_cast<i32>(pageId - offset)));
+    emitter.lea(scratch, ptr(rax, INT32_MAX));  // Another id may need all four bytes.
+    emitter.patch(emitter.here(), pageId - offset);
+    emitter.noteReference(Reference::Kind::PageId);
     emitter.cmp(scratch, codeEntry(offsetof(TlbTable::CodeEntry, linkKey)));
 }
 
 u32 Runtime::emitGate(const Jit::Origin& origin, u16 offset, std::optional<u32> code) {
     Emitter& a = emitter;
     a.dd(0);  // See codeBehind().
+    a.noteReference(Reference::Kind::Position);
     const u32 gate = a.here();
     a.long_().cmp(field(offsetof(Context, keyId), sizeof(u32)), origin.keyId);
+    a.noteReference(Reference::Kind::KeyId);
     if (a.jumpTo(Condition::kNE, kLookup) != gate + kModeCheckBytes) {
         throw std::logic_error("a gate has an unexpected length");
     }
@@ -261,6 +268,7 @@ u32 Runtime::recipeCode(const FlagRecipe& recipe) {
     Emitter& a = emitter;
     const Emitter::Detour detour{a, Emitter::Area::Data};
     entry->second = a.here();
+    recipesByPosition_.emplace(a.here(), recipe);
     const Gp first = exactly(rcx, recipe.bits);
     a.loadWord(rcx, field(kFlagOperands), recipe.bits / 8);
     const FlagRecipe::Flag* flag = recipe.flags.data();

@@ -84,6 +84,9 @@ public:
     // Writes the condition flags from their recipe, if there is one. Clobbers rax and rcx.
     void emitSettleFlags();
     u32 recipeCode(const FlagRecipe& recipe);
+    const FlagRecipe& recipeAt(u32 position) const { return recipesByPosition_.at(position); }
+    // These are at the same place in every JIT.
+    bool isInRoutines(u32 position) const { return position < routinesEnd_; }
     // For listings: what lies at a position outside any region.
     std::string_view nameOf(u32 position) const;
 
@@ -91,7 +94,7 @@ public:
     Emitter emitter;
     SiteTable sites;
     SideTable<LinkSite> links;
-    bool hasLanes = false;  // See Jit::allowLanes().
+    bool hasLanes = false;  // See Jit.
 
 private:
     void emitLookup();
@@ -100,12 +103,14 @@ private:
 
     u32 enter_ = 0;
     u32 exit_ = 0;
+    u32 routinesEnd_ = 0;
     std::array<u32, 5> leave_{};
     std::array<u32, 2> leaveUnlinked_{};
     u32 mispredictedReturn_ = 0;
     HostMemory jumpCache_;  // The latest gate that each ending of an address has led to.
     std::array<u32, 2> callSite_{};
     std::unordered_map<FlagRecipe, u32, FlagRecipe::Hash> recipes_;
+    std::unordered_map<u32, FlagRecipe> recipesByPosition_;
 };
 
 }  // namespace glassbox::ir::jit

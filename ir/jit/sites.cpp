@@ -9,6 +9,7 @@
 #include "ir/float_policy.h"
 #include "ir/jit/host_stack.h"
 #include "ir/run_ahead.h"
+#include "ir/tlb_table.h"
 
 namespace glassbox::ir::jit {
 
@@ -78,16 +79,46 @@ private:
     }
 
     bool access() {
-        const Meter::Span span{*frame_.lane->meter, Activity::TlbMiss};
         const Access request = describeAccess();
         if (request.isStore) {
-            return context_.memory->accessQuietly(request, at(site_.valueOffset));
+            return transfer(request, at(site_.valueOffset));
         }
         Bits loaded;
-        if (!context_.memory->accessQuietly(request, &loaded)) {
+        if (!transfer(request, reinterpret_cast<u8*>(&loaded))) {
             return false;
         }
         setResult(loaded);
+        return true;
+    }
+
+    bool transfer(const Access& request, u8* data) {
+        if ((request.address & kPageOffsetMask) + request.bytes > kPageSize &&
+            transferAcrossPages(request, data)) {
+            return true;
+        }
+        const Meter::Span span{*frame_.lane->meter, Activity::TlbMiss};
+        return context_.memory->accessQuietly(request, data);
+    }
+
+    // The inline check refuses such an access, although the TLB may have both pages.
+    bool transferAcrossPages(const Access& request, u8* data) const {
+        if (!request.mode.usesDataTlb() || request.mode.otherPrivilege != 0 || !request.isAligned()) {
+            return false;
+        }
+        const unsigned split = kPageSize - (request.address & kPageOffsetMask);
+        u8* const first = context_.tlb->find(request.address, split, request.needsWrite());
+        u8* const second =
+            context_.tlb->find(request.address + split, request.bytes - split, request.needsWrite());
+        if (first == nullptr || second == nullptr) {
+            return false;
+        }
+        if (request.isStore) {
+            std::memcpy(first, data, split);
+            std::memcpy(second, data + split, request.bytes - split);
+        } else {
+            std::memcpy(data, first, split);
+            std::memcpy(data + split, second, request.bytes - split);
+        }
         return true;
     }
 
@@ -212,7 +243,13 @@ private:
             return leave(Stop::Replay, site_.unchargedSteps - 1);
         }
         const Meter::Span span{*frame_.lane->meter, Activity::Helper};
-        collectHostFloatFlags(context_, *table_.layout);
+        // Reading MXCSR takes as long as a small helper. Any other may reach a device, which may use floats.
+        const SlotId floatFlags = table_.layout->floatFlags;
+        const bool sharesFloats =
+            !helper.isLocal || (floatFlags != kNoSlot && (helper.reads | helper.writes).has(floatFlags));
+        if (sharesFloats) {
+            collectHostFloatFlags(context_, *table_.layout);
+        }
         moveStack(context_, *table_.layout, StackPlace::State);
         context_.pc = context_.hot.codePage + site_.instructionOffset;
         context_.budget =
@@ -220,7 +257,9 @@ private:
         const auto [first, second, third] = frame_.helperOperands;
         const u64 result = helper.function(context_, first, second, third);
         std::memcpy(at(site_.valueOffset), &result, sizeof result);
-        prepareHostFloat(context_, *table_.layout);
+        if (sharesFloats) {
+            prepareHostFloat(context_, *table_.layout);
+        }
         return std::exchange(context_.faulted, false) ? leave(Stop::Faulted, site_.unchargedSteps) : kResume;
     }
 
@@ -291,6 +330,14 @@ private:
 };
 
 }  // namespace
+
+u32 SiteTable::indexOf(const Helper* helper) {
+    const u32 index = std::ranges::find(helpers, helper) - helpers.begin();
+    if (index == helpers.size()) {
+        helpers.add(helper);
+    }
+    return index;
+}
 
 void SiteTable::clear() {
     sites.clear();

@@ -98,6 +98,8 @@ struct SiteTable {
     // Whether any region has floats or vectors. Reading MXCSR is slow, and is put off until one does.
     std::atomic<bool> usesMxcsr = false;
 
+    // It is added if it is not there yet.
+    u32 indexOf(const Helper* helper);
     void clear();
     std::size_t bytesHeld() const;
 };

@@ -20,6 +20,9 @@ OWN_IMAGES = tempfile.TemporaryDirectory()
 # A test that wants a window starts a display of its own.
 for variable in ("DISPLAY", "WAYLAND_DISPLAY"):
     os.environ.pop(variable, None)
+# No test depends on what another file of tests has compiled, or leaves anything in the user's cache.
+OWN_CACHE = tempfile.TemporaryDirectory()
+os.environ["XDG_CACHE_HOME"] = OWN_CACHE.name
 
 Result = subprocess.CompletedProcess[bytes]
 

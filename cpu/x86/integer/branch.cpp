@@ -51,7 +51,7 @@ Destination relativeDestination(Translator& t, Value condition = {}) {
 }
 
 void go(Translator& t, const Destination& destination, Value condition) {
-    if (condition && t.mode().debugs) {
+    if (condition && t.mode().singleSteps) {
         stepOnlyIfTaken(t, condition);
     }
     if (!destination.address) {

@@ -96,10 +96,7 @@ void spreadCarry(Translator& t) { t.setGpr(Rax, t.sext(I8, t.get(slot::Cf))); }
 
 template <bool kDown>
 void setDirection(Translator& t) {
-    if (t.mode().stringsGoDown != kDown) {
-        setSystemFlag(t, kDf, kDown);
-        t.flow().leave();
-    }
+    setSystemFlag(t, kDf, kDown);
 }
 
 void disableInterrupts(Translator& t) {

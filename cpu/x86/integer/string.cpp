@@ -1,5 +1,6 @@
 // String instructions. With a REP prefix, each iteration is a step that branches back to itself.
 
+#include "cpu/x86/control_bits.h"
 #include "cpu/x86/integer/status.h"
 #include "cpu/x86/system/debug.h"
 #include "cpu/x86/system/ports.h"
@@ -29,10 +30,11 @@ public:
     // Lets the engine go on in bulk: filling with `value` if there is one, and else copying.
     void runAhead(Value value = {}) {
         const Mode mode = t_.mode();
-        if (!count_ || mode.stringsGoDown || mode.debugs || (mode.is64Bit && t_.addressSize() != I64)) {
+        if (!count_ || mode.debugs() || (mode.is64Bit && t_.addressSize() != I64)) {
             return;
         }
         Value most = t_.zext(I64, t_.sub(count_, t_.zext(t_.addressSize(), active_)));
+        most = t_.select(goesDown(), t_.number(0), most);
         const Value to = nextElement(destination_, slot::WritableBytes0, most);
         if (value) {
             ahead_ = t_.fillAhead(to, value, most, element_.bytes());
@@ -54,16 +56,18 @@ public:
             t_.setFlags(flags);
         }
         const Value bytes = t_.shl(done, std::countr_zero(element_.bytes()));
-        const Op direction = t_.mode().stringsGoDown ? Op::Sub : Op::Add;
+        const Value distance = t_.select(goesDown(), t_.sub(t_.constant(type, 0), bytes), bytes);
         if (source_.offset) {
-            t_.setGpr(Rsi, t_.apply(direction, source_.offset, bytes));
+            t_.setGpr(Rsi, t_.add(source_.offset, distance));
         }
         if (destination_.offset) {
-            t_.setGpr(Rdi, t_.apply(direction, destination_.offset, bytes));
+            t_.setGpr(Rdi, t_.add(destination_.offset, distance));
         }
     }
 
 private:
+    Value goesDown() { return t_.isNonzero(t_.bitAnd(t_.get(slot::SystemFlags), rflags::kDf)); }
+
     // Its linear address. Cuts `most` down to the elements that lie before the limit and the wrap.
     Value nextElement(const Address& address, ir::SlotId allowedBytes, Value& most) {
         const auto keepWithin = [&](Value bytes) {
@@ -90,7 +94,7 @@ private:
         }
         if (!t_.model().hasErrata) {
             t_.put(slot::IsRepeating, again);
-        } else if (t_.mode().debugs) {
+        } else if (t_.mode().debugs()) {
             t_.invoke(helper::kSetResumeFlagIf, again);
         }
         t_.setGpr(Rcx, remaining);

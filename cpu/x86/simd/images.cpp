@@ -222,14 +222,25 @@ void transferExtended(X86Cpu& cpu, u64 address, bool isWide, u64 requested) {
     image.transfer(area::kHeader, header[0]);
 }
 
+// As asHelper(). It returns whether the instruction must leave, which it does too if FERR# may fall.
+template <auto kFunction>
+u64 asImageHelper(ir::Context& context, u64 a, u64 b, u64 c) {
+    const X86Cpu& cpu = X86Cpu::running(context);
+    const u16 before = simdMode(cpu.state());
+    asHelper<kFunction>(context, a, b, c);
+    const bool mustLeave = std::bit_cast<SimdMode>(before).x87Unmasked != 0 ||
+                           simdMode(cpu.state()) != before || cpu.isInterruptDue() || context.stopRequested;
+    return mustLeave ? 1 : 0;
+}
+
 using enum Direction;
 using Helpers = std::array<ir::Helper, 2>;  // By Direction.
 constexpr Helpers kX87Helpers{
-    {{"restore_x87", asHelper<transferX87<Restore>>}, {"save_x87", asHelper<transferX87<Save>>}}};
+    {{"restore_x87", asImageHelper<transferX87<Restore>>}, {"save_x87", asImageHelper<transferX87<Save>>}}};
 constexpr Helpers kLegacyHelpers{
-    {{"fxrstor", asHelper<transferLegacy<Restore>>}, {"fxsave", asHelper<transferLegacy<Save>>}}};
+    {{"fxrstor", asImageHelper<transferLegacy<Restore>>}, {"fxsave", asImageHelper<transferLegacy<Save>>}}};
 constexpr Helpers kExtendedHelpers{
-    {{"xrstor", asHelper<transferExtended<Restore>>}, {"xsave", asHelper<transferExtended<Save>>}}};
+    {{"xrstor", asImageHelper<transferExtended<Restore>>}, {"xsave", asImageHelper<transferExtended<Save>>}}};
 
 // A first access checks the alignment, and picks #SS or #GP for an address that is not canonical. One to
 // the last byte faults before anything is transferred, even if that byte is spare.
@@ -238,8 +249,8 @@ void callOnImage(Translator& t, const Helpers& helpers, Direction direction, uns
     const Value address = t.linear(t.address(0), bytes, direction == Save);
     t.load(firstField, t.address(0), {.alignLog2 = alignLog2, .forWrite = direction == Save});
     t.load(I8, t.displaced(t.address(0), bytes - 1), {.forWrite = direction == Save});
-    t.callHelper(helpers[static_cast<unsigned>(direction)], address, t.constant(I64, b), c);
-    t.flow().leave();
+    t.flow().leaveIf(
+        t.isNonzero(t.invoke(helpers[static_cast<unsigned>(direction)], address, t.constant(I64, b), c)));
 }
 
 void x87Image(Translator& t, Direction direction, unsigned registerCount) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/x86/mode.h"
 #include "ir/builder.h"
 #include "ir/context.h"
 
@@ -19,13 +20,16 @@ u64 breakpointsHit(const State& state, Watch kind, u64 address, u64 bytes);
 void watchLinear(X86Cpu& cpu, u64 address, u64 bytes, bool write);
 // The same for an address that wraps as the running code's do.
 void watchData(X86Cpu& cpu, u64 address, u64 bytes, bool write);
+Mode withBreakpoints(Mode mode, u64 dr7);
+// These come before an access, which may have a condition, and before all of an instruction.
+void checkDataBreakpoints(Translator& t, ir::Value address, unsigned bytes, bool write, ir::Value condition);
+void checkCodeBreakpoints(Translator& t);
 // Sets DR6, DR7 and DEBUGCTL as the handler of a #DB finds them.
 void reportDebugException(X86Cpu& cpu, u64 causes);
 // For an instruction that branches only if `isTaken`: under DEBUGCTL.BTF, TF traps after no other.
 void stepOnlyIfTaken(Translator& t, ir::Value isTaken);
 
 namespace helper {
-extern const ir::Helper kWatchData;
 // (condition): what a model with errata has for State::isRepeating, and only while it debugs.
 extern const ir::Helper kSetResumeFlagIf;
 }  // namespace helper

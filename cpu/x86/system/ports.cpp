@@ -47,7 +47,7 @@ Value checkedPort(Translator& t, Value number) {
     if (!t.mode().passesIopl || t.mode().operation == Operation::Virtual8086) {
         t.invoke(kCheckBitmap, number, t.number(portSize(t).bytes()));
     }
-    if (t.mode().debugs) {
+    if (t.mode().breakpoints != 0) {
         t.invoke(kWatchPort, number, t.number(portSize(t).bytes()));
     }
     return t.emit(Op::IntToPtr, ir::PtrIo, {number});

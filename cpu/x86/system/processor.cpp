@@ -28,7 +28,8 @@ constexpr ir::Helper kIdentify{"cpuid",
                                asHelper<identifyInRegisters>,
                                {slot::Gpr0 + Rax, slot::Gpr0 + Rcx, slot::Cr4},
                                {slot::Gpr0 + Rax, slot::Gpr0 + Rbx, slot::Gpr0 + Rcx, slot::Gpr0 + Rdx},
-                               false};
+                               false,
+                               true};
 constexpr ir::Helper kReadMsr{"read_msr", asHelper<readMsr>};
 constexpr ir::Helper kWriteMsr{"write_msr", asHelper<writeMsr>};
 constexpr ir::Helper kReadTscAux{"read_tsc_aux", asHelper<readTscAux>, {}, {}, false, true};

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "emu/debug/text.h"
+#include "frontend/base/user_folders.h"
 #include "frontend/gui/shell/text.h"
 
 namespace glassbox::gui {
@@ -14,14 +15,9 @@ namespace {
 
 constexpr std::size_t kMostBytes = 64 << 10;
 
-// XDG Base Directory Specification 0.8, which has relative paths ignored.
 std::filesystem::path settingsPath() {
-    for (const auto& [variable, folder] : {std::pair{"XDG_CONFIG_HOME", ""}, std::pair{"HOME", ".config"}}) {
-        if (const char* value = std::getenv(variable); value != nullptr && value[0] == '/') {
-            return std::filesystem::path(value) / folder / "glassbox" / "window.conf";
-        }
-    }
-    return {};
+    const std::filesystem::path folder = frontend::userFolder("XDG_CONFIG_HOME", ".config");
+    return folder.empty() ? folder : folder / "window.conf";
 }
 
 }  // namespace
