@@ -27,7 +27,8 @@ public:
         const emu::ExecutionStats& stats = machine->executor().stats();
         codeInvalidations = stats.codeInvalidations;
         leaves = stats.exits[static_cast<unsigned>(ir::Stop::Left)];
-        CHECK((stats.generatedEntries != 0) == (engine == emu::Engine::Jit));
+        entries = stats.generatedEntries;
+        CHECK((entries != 0) == (engine == emu::Engine::Jit));
         emu::Digest hash;
         machine->visitState(hash);
         digest = hash.hex();
@@ -37,7 +38,7 @@ public:
     std::string output;
     std::string digest;
     u64 codeInvalidations;
-    u64 leaves;  // Of generated code.
+    u64 entries, leaves;  // Of generated code.
 
 private:
     void put(u8 byte) override { output += static_cast<char>(byte); }

@@ -37,7 +37,8 @@ struct Rules {
     u32 protectsFromWrites : 1 = 0;
     u32 refusesUserCode : 1 = 0;
     u32 refusesUserData : 1 = 0;
-    u32 unused : 22 = 0;
+    u32 sharesUpperHalf : 1 = 0;
+    u32 unused : 21 = 0;
 };
 
 bool wrapsAddresses(const State& state, bool isImplicit) {
@@ -56,6 +57,8 @@ Rules rulesOf(const State& state, bool a20, bool isImplicit) {
     rules.isUser = state.cpl == 3 && !isImplicit;
     rules.protectsFromWrites = rules.isUser || (state.cr0 & cr0::kWp) != 0;
     if (!rules.isUser) {
+        // A kernel that lives in the upper half probably maps it alike for all its processes.
+        rules.sharesUpperHalf = state.isLongMode() && !rules.wraps && a20 && bitSet(state.idt.base, 63);
         rules.refusesUserCode = (state.cr4 & cr4::kSmep) != 0;
         rules.refusesUserData =
             (state.cr4 & cr4::kSmap) != 0 && (isImplicit || (state.systemFlags & rflags::kAc) == 0);
@@ -68,7 +71,7 @@ emu::AddressSpaceKey keyOf(const State& state, Rules rules) {
     switch (rules.format) {
         case Format::Off: return {0, traits};
         case Format::Pae: return {0, traits, state.pdptes};
-        default: return {state.cr3 & ~lowMask(kPageLog2), traits};
+        default: return {state.cr3 & ~lowMask(kPageLog2), traits, {}, rules.sharesUpperHalf != 0};
     }
 }
 
@@ -167,7 +170,10 @@ private:
         if (!(intent_ == Intent::Read ? readable : (intent_ == Intent::Write ? writable : executable))) {
             return refuse(error::kProtection);
         }
-        return {.physical = physical, .readable = readable, .writable = writable && isDirty};
+        return {.physical = physical,
+                .readable = readable,
+                .writable = writable && isDirty,
+                .transient = rules_.sharesUpperHalf != 0 && !bitSet(address_, 63)};
     }
 
     emu::Mapping refuse(u32 cause) const {
@@ -217,8 +223,8 @@ const char* whyRefused(const emu::MemoryFault& fault) {
 }  // namespace
 
 emu::AddressSpaces X86Cpu::addressSpaces() const {
-    return {keyOf(state_, rulesOf(state_, a20_, false)), keyOf(state_, rulesOf(state_, a20_, true)), 0,
-            state_.cpl != 3};
+    return {keyOf(state_, rulesOf(state_, a20_, false)), keyOf(state_, rulesOf(state_, a20_, true)),
+            state_.cr3, state_.cpl != 3};
 }
 
 emu::Mapping X86Cpu::walk(u64 address, Intent intent, bool otherPrivilege, emu::PageWalk& tables) const {
@@ -232,6 +238,12 @@ emu::Mapping X86Cpu::walkFreely(u64 address, emu::PageWalk& tables) const {
         return {.faultCode = error::kNotCanonical};
     }
     return Walk{model_, state_, rules, address, Intent::Read}.run(tables);
+}
+
+bool X86Cpu::leavesAlone(std::span<const u64> descriptors) const {
+    return std::ranges::none_of(descriptors, [](u64 each) {
+        return (each & (entry::kPresent | entry::kAccessed)) == entry::kPresent;
+    });
 }
 
 // An access whose last byte is not canonical faults for that, and not for its first page. A walk sees only

@@ -92,6 +92,7 @@ public:
     emu::AddressSpaces addressSpaces() const override;
     emu::Mapping walk(u64 address, emu::Intent intent, bool otherPrivilege,
                       emu::PageWalk& tables) const override;
+    bool leavesAlone(std::span<const u64> descriptors) const override;
     bool suitsStrictMemory(const ir::Access& access) const override;
     u64 jumpDestination(u64 target) const override { return state_.is64Bit() ? target : target & UINT32_MAX; }
 

@@ -23,7 +23,7 @@ public:
     Channel operator[](u8 number) const;
     std::string_view name() const { return {name_.begin(), std::ranges::find(name_, '\0')}; }
 
-    auto operator<=>(const Channel&) const = default;
+    auto operator<=>(const Channel&) const = default;  // NOLINT(modernize-use-nullptr): A false alarm.
 
     // Files of version 1 give numbers instead.
     static Channel ofVersion1(u64 number);

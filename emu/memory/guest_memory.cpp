@@ -89,7 +89,7 @@ std::optional<GuestMemory::Fetch> GuestMemory::fetch(u64 address) {
         cpu_.memoryFault({Cause::Bus, Intent::Execute, address});
         return std::nullopt;
     }
-    std::ignore = mappings_.noteWalk({}, address, walk);
+    std::ignore = mappings_.noteWalk({}, address, walk, mapping.transient);
     return Fetch{frameAt(*ramOffset), mapping.transient};
 }
 
@@ -190,7 +190,7 @@ CacheEffect GuestMemory::rememberRam(const ir::Access& access, const Piece& piec
         return CacheEffect::None;
     }
     const PageFrame frame = frameAt(*piece.ramOffset);
-    const CacheEffect effect = mappings_.noteWalk(access.mode, piece.address, walk);
+    const CacheEffect effect = mappings_.noteWalk(access.mode, piece.address, walk, mapping.transient);
     if (access.needsWrite()) {
         bus_.ram().noteWrite(frame);
     }
@@ -207,7 +207,7 @@ CacheEffect GuestMemory::rememberDevice(const ir::Access& access, const Piece& p
     if (piece.watched || mapping.transient || access.mode.otherPrivilege != 0) {
         return CacheEffect::None;
     }
-    const CacheEffect effect = mappings_.noteWalk(access.mode, piece.address, walk);
+    const CacheEffect effect = mappings_.noteWalk(access.mode, piece.address, walk, mapping.transient);
     mappings_.addDevice(access, piece.address, mapping);
     return effect;
 }

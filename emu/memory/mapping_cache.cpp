@@ -6,7 +6,64 @@ namespace glassbox::emu {
 
 using ir::kPageOffsetMask;
 
-Tlb::SpaceId MappingCache::select(const AddressSpaceKey& key) {
+namespace {
+constexpr unsigned kLog2OfAll = 63;
+}  // namespace
+
+MappingCache::MappingCache(Bus& bus, ExecutionStats& stats)
+    : bus_(bus),
+      tlb_(bus.ram()),
+      pageTables_(tlb_, bus.ram().size()),
+      policy_(tlb_, stats),
+      claims_(tlb_, bus.ram(), policy_) {
+    pageTables_.onHalfWritten([this](PageFrame root) { noteHalfWritten(root); });
+}
+
+u64 MappingCache::nameOfRoot(u64 root) {
+    const std::optional<u64> offset = bus_.ramOffset(root, ir::kPageSize);
+    if (!offset) {
+        return root;
+    }
+    const u64 name = pageTables_.nameOfHalf(frameAt(*offset), [&] {
+        const u8* const bytes = bus_.ram().unwatched() + *offset + CommonHalves::kBegin;
+        const CommonHalves::Half half{reinterpret_cast<const u64*>(bytes), CommonHalves::Half::extent};
+        return cpu_->leavesAlone(half) ? halves_.nameOf(half) : 0;
+    });
+    if (name == 0) {
+        return root;
+    }
+    namedRoot_ = frameAt(*offset);
+    return name;
+}
+
+void MappingCache::dropSelected() {
+    for (const Tlb::SpaceId space : {current_, other_}) {
+        tlb_.dropRange(space, 0, kLog2OfAll);
+    }
+}
+
+// The instruction in hand goes on with the tables of the old name. So they are emptied now, and again
+// afterwards.
+void MappingCache::noteHalfWritten(PageFrame root) {
+    if (root == namedRoot_) {
+        dropSelected();
+        isNameOutdated_ = mustSelect_ = true;
+    }
+}
+
+CacheEffect MappingCache::noteWalk(ir::AccessMode mode, u64 address, const PageWalk& walk, bool transient) {
+    std::span<const PageWalk::Descriptor> descriptors = walk.descriptors();
+    if (namedRoot_ && spaces_ && !transient && !isNameOutdated_ &&
+        (mode.otherPrivilege != 0 ? spaces_->other : spaces_->current).sharesUpperHalf) {
+        descriptors = descriptors.subspan(1);  // The name stands for the first.
+    }
+    return pageTables_.noteWalk(spaceFor(mode), address, descriptors, transient);
+}
+
+Tlb::SpaceId MappingCache::select(AddressSpaceKey key) {
+    if (key.sharesUpperHalf) {
+        key.root = nameOfRoot(key.root);
+    }
     const Tlb::SpaceId shared = tlb_.select(key);
     if (!policy_.isApart(shared)) {
         return shared;
@@ -29,7 +86,11 @@ void MappingCache::attach(Cpu& cpu) {
     }
     if (!spaces_ || spaces_->other != wanted.other || spaces_->current != wanted.current || isOtherCpu ||
         mustSelect_) {
+        if (std::exchange(isNameOutdated_, false)) {
+            dropSelected();
+        }
         mustSelect_ = false;
+        namedRoot_.reset();
         other_ = select(wanted.other);
         current_ = wanted.current == wanted.other ? other_ : select(wanted.current);
     }
@@ -55,6 +116,8 @@ void MappingCache::dropAll() {
     pageTables_.clear();
     claims_.restart(claims_.isActive());
     spaces_.reset();
+    namedRoot_.reset();
+    isNameOutdated_ = false;
 }
 
 // A load brings the right to write with it only if that takes the frame from nobody.

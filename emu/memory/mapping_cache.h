@@ -19,12 +19,7 @@ public:
         bool isStrictlyAligned;
     };
 
-    MappingCache(Bus& bus, ExecutionStats& stats)
-        : bus_(bus),
-          tlb_(bus.ram()),
-          pageTables_(tlb_, bus.ram().size()),
-          policy_(tlb_, stats),
-          claims_(tlb_, bus.ram(), policy_) {}
+    MappingCache(Bus& bus, ExecutionStats& stats);
 
     Ram& ram() const { return bus_.ram(); }
     Tlb& tlb() { return tlb_; }
@@ -56,9 +51,7 @@ public:
     std::optional<DeviceMapping> findDevice(const ir::Access& access, u64 address) const;
 
     // Comes before the result of the walk is added, and may make frames watched.
-    CacheEffect noteWalk(ir::AccessMode mode, u64 address, const PageWalk& walk) {
-        return pageTables_.noteWalk(spaceFor(mode), address, walk);
-    }
+    CacheEffect noteWalk(ir::AccessMode mode, u64 address, const PageWalk& walk, bool transient);
     void addRam(const ir::Access& access, u64 address, PageFrame frame, Tlb::Rights rights, bool transient);
     void addCode(u64 address, PageFrame frame, const ir::TlbTable::CodeEntry& entry, bool transient);
     // The mapping is not transient, and the access has the CPU's own privilege.
@@ -78,7 +71,10 @@ private:
     };
 
     void applyPolicy();
-    Tlb::SpaceId select(const AddressSpaceKey& key);
+    Tlb::SpaceId select(AddressSpaceKey key);
+    u64 nameOfRoot(u64 root);
+    void noteHalfWritten(PageFrame root);
+    void dropSelected();
     Tlb::SpaceId spaceFor(ir::AccessMode mode) const { return mode.otherPrivilege != 0 ? other_ : current_; }
     static unsigned deviceIndexOf(const ir::Access& access, u64 address) {
         return address / ir::kPageSize % kDevicePages + (access.isStore ? kDevicePages : 0);
@@ -87,6 +83,7 @@ private:
     Bus& bus_;
     Tlb tlb_;
     PageTableWatch pageTables_;
+    CommonHalves halves_;
     ApartPolicy policy_;
     FrameClaims claims_;
     std::array<DevicePage, 2 * kDevicePages> devicePages_;  // For loads, and then for stores.
@@ -95,6 +92,8 @@ private:
     u64 busGeneration_ = 0;
     std::optional<AddressSpaces> spaces_;
     bool mustSelect_ = false;
+    std::optional<PageFrame> namedRoot_;  // If a selected table goes by the name of its upper half.
+    bool isNameOutdated_ = false;
     Tlb::SpaceId current_{};
     Tlb::SpaceId other_{};
 };

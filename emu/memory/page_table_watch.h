@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emu/memory/common_halves.h"
 #include "emu/memory/frame_watch.h"
 #include "emu/memory/page_bitmap.h"
 #include "emu/memory/tlb.h"
@@ -13,7 +14,16 @@ public:
     PageTableWatch(Tlb& tlb, u64 ramBytes) : tlb_(tlb), tables_(ramBytes) {}
 
     // Comes before the walk's result goes into the TLB.
-    CacheEffect noteWalk(Tlb::SpaceId space, u64 address, const PageWalk& walk);
+    CacheEffect noteWalk(Tlb::SpaceId space, u64 address, std::span<const PageWalk::Descriptor> descriptors,
+                         bool transient);
+    // The name of the frame's upper half, or else 0. It is kept until that half is written, which then calls
+    // the listener.
+    u64 nameOfHalf(PageFrame root, auto makeName) {
+        Table& table = watch(root);
+        table.halfName = table.halfName != 0 ? table.halfName : makeName();
+        return table.halfName;
+    }
+    void onHalfWritten(std::function<void(PageFrame)> listener) { halfWritten_ = std::move(listener); }
     // For when the TLB has been emptied.
     void clear() { tables_.clear(); }
 
@@ -31,19 +41,23 @@ private:
         u32 firstAddress;  // Governed by the frame's first descriptor; only the bits that index the TLB.
         u8 descriptorBytes;
         u8 spanLog2;
+        bool isTransient;
         bool operator==(const Use&) const = default;
     };
     struct Table {
         PageBitmap live;
         std::vector<Use> uses;
         unsigned writesSinceWalk = 0;
+        u64 halfName = 0;
     };
 
+    Table& watch(PageFrame frame);
     CacheEffect addUse(Table& table, const Use& use);
     void dropEntries(const Table& table, const Use& use, unsigned begin, unsigned end);
 
     Tlb& tlb_;
     FrameMap<Table> tables_;
+    std::function<void(PageFrame)> halfWritten_;
 };
 
 }  // namespace glassbox::emu

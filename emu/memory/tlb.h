@@ -50,6 +50,7 @@ public:
     void dropRange(SpaceId id, u64 address, unsigned spanLog2);
     // Those of other CPUs' own tables stay.
     void dropTransient(Owner cpu);
+    void dropTransientOf(SpaceId id) { clear(spaces_[id.index], spaces_[id.index].transient); }
     void dropAll();
     // For a translation that is kept elsewhere: it holds while this stays the same.
     u64 dropCount() const { return dropCount_; }

@@ -101,6 +101,8 @@ public:
     // Memory. A walk changes nothing, and raises nothing.
     virtual AddressSpaces addressSpaces() const = 0;
     virtual Mapping walk(u64 address, Intent intent, bool otherPrivilege, PageWalk& tables) const = 0;
+    // For AddressSpaceKey::sharesUpperHalf: whether no walk would set a bit in any of these descriptors.
+    virtual bool leavesAlone(std::span<const u64> /*descriptors*/) const { return false; }
     // Whether the access may touch a Mapping that is strictlyAligned.
     virtual bool suitsStrictMemory(const ir::Access& access) const = 0;
     // The address that a jump to `target` arrives at, for CPUs that ignore some of its bits.

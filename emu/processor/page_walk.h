@@ -79,6 +79,9 @@ struct AddressSpaceKey {
     u64 root = 0;
     u64 traits = 0;               // The privilege, and whatever else the CPU wants.
     std::array<u64, 4> cached{};  // Descriptors and rules that the architecture keeps in registers.
+    // The root is the physical address of a table that takes one frame. Only transient mappings come from its
+    // lower half, so roots whose upper halves are equal may share a table of translations. See CommonHalves.
+    bool sharesUpperHalf = false;
 
     bool operator==(const AddressSpaceKey&) const = default;
 };

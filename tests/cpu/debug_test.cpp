@@ -102,6 +102,21 @@ TEST_ON_EVERY_ENGINE("a watchpoint stops an access of its kind to its bytes") {
     CHECK(rig.runToException().esr >> 26 == 0x24);
 }
 
+TEST_ON_EVERY_ENGINE("a loop meets a watchpoint wherever that has been moved to") {
+    constexpr u64 kStoresFromEl0 = 0b10'10'1;
+    PagedRig rig{engine, "1: stp x1, x1, [x0], #16; b 1b"};
+    enableDebug(rig, kMonitor);
+    rig.map(kData, kData, page::kUser);
+    for (const u64 offset : {0x800, 0xc08, 0x40f, 0xffc}) {
+        rig.set("dbgwvr1_el1", kData + (offset & ~7));
+        rig.set("dbgwcr1_el1", kStoresFromEl0 | 1 << (5 + offset % 8));
+        rig.x(0) = kData;
+        rig.enterEl0();
+        CHECK(rig.runToException() == Exception{0xd2000062, kCode, kData + offset});
+        CHECK(rig.x(0) == kData + (offset & ~15));
+    }
+}
+
 // "Prioritization of Synchronous exceptions taken to AArch64 state".
 TEST_ON_EVERY_ENGINE("an alignment fault or an MMU fault comes before a watchpoint") {
     constexpr u64 kCheckAlignment = 1 << 1, kZeroing = 1 << 14;  // SCTLR

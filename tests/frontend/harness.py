@@ -53,6 +53,12 @@ def boot(kernel: Path, *flags: object, typed: bytes = b"") -> Result:
     return glassbox("run", "-M", "virt", "-nographic", "-kernel", kernel, *flags, typed=typed)
 
 
+def count(result: Result, name: str) -> int:
+    """A counter of --stats."""
+    found = re.search(rf"^stats: {name} +(\d+)$", result.stderr.decode(), re.M)
+    return int(found[1]) if found else 0
+
+
 def read_until(descriptor: int, ending: bytes) -> bytes:
     seen = b""
     while ending not in seen:

@@ -169,6 +169,16 @@ def integer_cases(seeded: random.Random, width: int) -> Iterator[Case]:
         yield f"{constants} %r@ = {op}", value % size**2, 0
 
 
+def division_cases(seeded: random.Random, width: int) -> Iterator[Case]:
+    """A reciprocal errs first on either side of the last multiple."""
+    size, b = 1 << width, draw_integer(seeded, width)
+    multiple = size - 1 - (size - 1) % max(b, 1)
+    for a in (multiple, multiple - 1, draw_integer(seeded, width)):
+        start = f"%a@ = const {a} : i{width} %b@ = const {b} : i{width} %r@ ="
+        yield f"{start} udiv %a@, %b@", divided(a, b)[0], 0
+        yield f"{start} sdiv %a@, %b@", divided(signed(a, width), signed(b, width))[0] % size, 0
+
+
 class Arithmetic(ProgramTest):
     def check(self, cases: list[Case]) -> None:
         lines = "".join(
@@ -194,3 +204,8 @@ class Arithmetic(ProgramTest):
         seeded = random.Random(1)
         for width in (16, 32, 64, 128, 128) * 8:
             self.check([case for _ in range(5) for case in integer_cases(seeded, width)])
+
+    def test_narrow_division_by_constants(self) -> None:
+        seeded = random.Random(1)
+        for width in (8, 16) * 10:
+            self.check([case for _ in range(20) for case in division_cases(seeded, width)])

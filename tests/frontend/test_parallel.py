@@ -5,15 +5,10 @@ import re
 
 from debian import GUESTS, boot_debian, needs_guests
 from gdb_harness import GdbTest
-from harness import ENGINES, GLASSBOX, ProgramTest, Result, boot, execute, glassbox, rom
+from harness import ENGINES, GLASSBOX, ProgramTest, Result, boot, count, execute, glassbox, rom
 from test_time_travel import digest_of
 
 THREADS = ("-accel", "tcg,thread=multi")
-
-
-def count(result: Result, name: str) -> int:
-    found = re.search(rf"^stats: {name} +(\d+)$", result.stderr.decode(), re.M)
-    return int(found[1]) if found else 0
 
 
 class Parallel(GdbTest):

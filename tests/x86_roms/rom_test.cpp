@@ -27,7 +27,7 @@ RomRun runRom(const std::string& rom, const std::string& cpu, emu::Engine engine
 TEST_CASE("each x86 ROM passes, and leaves the same machine on every engine") {
     const std::string rom =
         GENERATE("real", "segments", "gates", "tasks", "paging", "caches", "long", "events", "patches",
-                 "far_calls", "order", "x87_errors", "qemu32", "qemu64");
+                 "far_calls", "order", "x87_errors", "halves", "watched_loops", "qemu32", "qemu64");
     INFO(rom);
     checkPassesOnEveryEngine(
         [&](emu::Engine engine) { return runRom(rom, rom.starts_with("qemu") ? rom : "max", engine); });
@@ -61,6 +61,13 @@ TEST_CASE("far transfers and segment loads that keep the mode stay in generated 
     const RomRun run = runRom("far_calls", "max", emu::Engine::Jit);
     CHECK(run.output == "passed\n");
     CHECK(run.leaves < 20);  // Of 15,000.
+}
+
+TEST_CASE("a loop stays in generated code while breakpoints are enabled") {
+    REQUIRE(emu::hostSupportsJit());
+    const RomRun run = runRom("watched_loops", "max", emu::Engine::Jit);
+    CHECK(run.output == "passed\n");
+    CHECK(run.entries < 10'000);  // For 160,000 steps. One loop has an address whose low half matches.
 }
 
 TEST_ON_EVERY_ENGINE("a ROM reports the fault that it did not expect") {

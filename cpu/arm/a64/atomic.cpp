@@ -1,5 +1,5 @@
-// Arm ARM C3.2: exclusive, ordered and atomic accesses. CPUs run in turn, so any instruction is atomic and
-// ordering needs no work.
+// Arm ARM C3.2: exclusive, ordered and atomic accesses. No CPU can touch a frame while another may write it,
+// so any instruction is atomic and ordering needs no work.
 
 #include <algorithm>
 
