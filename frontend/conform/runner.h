@@ -14,7 +14,7 @@ struct Subject {
     emu::Tier tier = emu::Tier::Warm;
 
     std::string name() const;
-    auto operator<=>(const Subject&) const = default;
+    auto operator<=>(const Subject&) const = default;  // NOLINT(modernize-use-nullptr): A false alarm.
 };
 
 // Runs tests that need the same machine, on one subject.

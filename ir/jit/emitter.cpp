@@ -1,5 +1,6 @@
 #include "ir/jit/emitter.h"
 
+#include <algorithm>
 #include <cstring>
 #include <stdexcept>
 

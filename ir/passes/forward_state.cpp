@@ -137,6 +137,7 @@ void ForwardState::enterBlock(BlockId block) {
         copy(Value{static_cast<u16>(input_->blocks[block].begin + index)});
     }
     currentMap_.reset();
+    elements_.forget();
     now_.known = now_.unstored = {};
     const auto predecessors = flow_.predecessors(block);
     if (predecessors.size() == 1) {
@@ -202,7 +203,10 @@ void ForwardState::copyBlock(BlockId block) {
             renaming_[index] = valueOf(inst.aux);
         } else if (inst.op == Op::Put) {
             put(inst, putIsDoomed_[index] != 0);
+        } else if (ForwardElements::serves(inst)) {
+            renaming_[index] = elements_.append(*builder_, inst.renamed(renaming_));
         } else {
+            elements_.noteOther(inst);
             copy(Value{index});
         }
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "ir/passes/forward_elements.h"
 #include "ir/passes/slot_flow.h"
 
 namespace glassbox::ir {
@@ -47,6 +48,7 @@ private:
     std::optional<Builder> builder_;
     ControlFlow flow_;
     SlotFlow slots_;
+    ForwardElements elements_;
     std::vector<Value> renaming_;
     std::vector<SlotValues> atEnd_;
     SlotValues now_;

@@ -57,6 +57,26 @@ public:
 private:
     u8 byte() { return random_(); }
 
+    // PADDB and MOVQ, most often with an EMMS after them.
+    Code mmxInstructions() {
+        Code code;
+        for (unsigned count = 1 + below(6); count > 0; --count) {
+            const u8 opcode = std::array<u8, 3>{0xfc, 0x6f, 0x7f}[below(3)];
+            const u8 first = below(3) << 3;
+            if (below(3) != 0) {
+                code.insert(code.end(), {0x0f, opcode, static_cast<u8>(0xc0 | first | below(3))});
+            } else {
+                code.insert(
+                    code.end(),
+                    {0x0f, opcode, static_cast<u8>(0x40 | first | (below(8) == 0 ? Rsi : Rbx)), byte()});
+            }
+        }
+        if (below(4) != 0) {
+            code.insert(code.end(), {0x0f, 0x77});
+        }
+        return code;
+    }
+
     // FLDENV, FRSTOR and FLDCW would mostly unmask exceptions, so they are left out of the random ones.
     Code instruction() {
         const u8 opcode = 0xd8 + below(8);
@@ -64,12 +84,10 @@ private:
         const bool loadsControl = (opcode == 0xd9 || opcode == 0xdd) && (extension & 0x30) == 0x20;
         switch (below(32)) {
             case 0: return {0xd9, 0x6f, static_cast<u8>(2 * below(kOperandBytes / 2))};  // fldcw [rdi + n]
-            case 1: return {0xdf, 0xe0, 0x01, 0xc2};                            // fnstsw ax; add edx, eax
-            case 2: return {static_cast<u8>(0x70 + below(16)), 2, 0xd9, 0xe8};  // jcc over fld1
-            case 3: return {0x0f, 0xae, 0x45, 0};                               // fxsave [rbp]
-            case 4:
-                return below(4) == 0 ? Code{0x0f, 0xfc, 0xc1, 0x0f, 0x77}
-                                     : Code{0xdb, 0xe2};                          // MMX, or fnclex
+            case 1: return {0xdf, 0xe0, 0x01, 0xc2};                              // fnstsw ax; add edx, eax
+            case 2: return {static_cast<u8>(0x70 + below(16)), 2, 0xd9, 0xe8};    // jcc over fld1
+            case 3: return {0x0f, 0xae, 0x45, 0};                                 // fxsave [rbp]
+            case 4: return below(2) == 0 ? mmxInstructions() : Code{0xdb, 0xe2};  // Or fnclex.
             case 5: return {0xe8, 2, 0, 0, 0, 0xeb, 3, 0xd9, 0xc9, 0xc3};         // A call of fxch.
             case 6: return {0xdd, 0xc7};                                          // ffree st7
             case 7: return {0xd9, static_cast<u8>(below(2) == 0 ? 0xf5 : 0xf8)};  // fprem1 or fprem

@@ -21,7 +21,7 @@ Fault longFault(u64 status) {
 }
 
 Fault shortFault(u64 status) {
-    using enum Fault;
+    using enum Outcome::Fault;
     constexpr std::array kFaults{Other,          Alignment,   Other,          AccessFlag, Other, Translation,
                                  AccessFlag,     Translation, External,       Domain,     Other, Domain,
                                  ExternalOnWalk, Permission,  ExternalOnWalk, Permission};
