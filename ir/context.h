@@ -94,6 +94,8 @@ struct Helper {
     // It cannot fault, and touches nothing but its own CPU: no memory, no clock, no device and none of the
     // host's floats.
     bool isLocal = false;
+    // A local helper that needs neither the pc nor the count of steps. Generated code calls it directly.
+    bool isTimeless = false;
 };
 
 // The slots that must be in guest state when a helper is called.

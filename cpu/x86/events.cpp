@@ -30,10 +30,8 @@ void X86Cpu::abandon(const Fault& fault) {
     context().faulted = true;
 }
 
-void X86Cpu::trap(u64 code, u64 detail) {
-    if (code == kWrappedJump) {
-        pendingJump_ = detail;
-    } else if (code == kX87Freeze) {
+void X86Cpu::trap(u64 code, u64 /*detail*/) {
+    if (code == kX87Freeze) {
         pendingFreeze_ = true;
     } else {
         pendingFault_ = faultOfTrap(code, state_);
@@ -55,9 +53,6 @@ Event X86Cpu::eventOf(const Fault& fault) {
 }
 
 void X86Cpu::deliverException() {
-    if (pendingJump_) {
-        return setPc(std::exchange(pendingJump_, std::nullopt).value_or(0));
-    }
     if (std::exchange(pendingFreeze_, false)) {
         return freeze();
     }

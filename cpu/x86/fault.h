@@ -71,9 +71,7 @@ inline constexpr unsigned kTrapCauseShift = 12;
 constexpr u64 trapCode(Exception exception, Cause cause) {
     return static_cast<u64>(exception) | static_cast<u64>(cause) << kTrapCauseShift;
 }
-// or else this: a relative jump wraps round its segment, to the linear address in the detail;
-inline constexpr u64 kWrappedJump = 0x100;
-// or this: an x87 instruction meets a pending error while CR0.NE is clear, and waits for an interrupt.
+// or else this: an x87 instruction meets a pending error while CR0.NE is clear, and waits for an interrupt.
 inline constexpr u64 kX87Freeze = 0x101;
 
 }  // namespace glassbox::x86

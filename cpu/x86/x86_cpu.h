@@ -183,7 +183,6 @@ private:
 
     // What has been noted. It is acted on within the same step.
     Fault pendingFault_{};
-    std::optional<u64> pendingJump_;
     bool pendingFreeze_ = false;
     u64 pendingBreakpoints_ = 0;  // As bits of DR6. They come before any fault.
     Fault fatalFault_{};

@@ -48,9 +48,10 @@ public:
     Cpu& operator=(const Cpu&) = delete;
     virtual ~Cpu() = default;
 
-    // For helpers: the CPU that is running, with the clock brought up to the current instruction.
+    // For helpers: the CPU that is running. The second brings its clock up to the current instruction.
+    static Cpu& ownerOf(ir::Context& context) { return *static_cast<Cpu*>(context.owner); }
     static Cpu& running(ir::Context& context) {
-        Cpu& cpu = *static_cast<Cpu*>(context.owner);
+        Cpu& cpu = ownerOf(context);
         cpu.settleSteps();
         return cpu;
     }

@@ -75,16 +75,20 @@ public:
     void leaveEarlyIf(ir::Value condition, ir::Value target);
     // For a hint that the CPU spins: if another is awake, it gets the turn after this instruction.
     void yieldTurn();
-    // For a helper that seldom has anything to do, and never unless the i1 from mayMatter() is true. It comes
+    // For a check that seldom finds anything, and never unless the i1 from mayMatter() is true. It comes
     // where a fault could. Generated code only tests that, and lets the interpreter run the instruction if it
-    // holds. So the helper may set Context::stopRequested.
-    void callRarely(auto mayMatter, const ir::Helper& helper, ir::Value a = {}, ir::Value b = {},
-                    ir::Value c = {}) {
+    // holds.
+    void checkRarely(auto mayMatter, auto emitCheck) {
         if (purpose_ == Purpose::Compile) {
             trapIf(mayMatter(), kUnseenTrap);
         } else {
-            callHelper(helper, a, b, c);
+            emitCheck();
         }
+    }
+    // Only the interpreter calls the helper, which may therefore set Context::stopRequested.
+    void callRarely(auto mayMatter, const ir::Helper& helper, ir::Value a = {}, ir::Value b = {},
+                    ir::Value c = {}) {
+        checkRarely(mayMatter, [&] { callHelper(helper, a, b, c); });
     }
     // Abandons the instruction; Cpu::trap() gets the code and the detail.
     void trap(u64 code, ir::Value detail = {}) { flow_ = {Flow::Kind::Trap, 0, detail, {}, code}; }

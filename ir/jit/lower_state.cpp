@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/jit/program_image.h"
 #include "ir/jit/stack_access.h"
 
 namespace glassbox::ir::jit {
@@ -203,10 +204,20 @@ void lowerHelperCall(Lowering& l, Value result) {
     }
     l.registers.vacate(helper->writes);
     const HostRegister out = l.defineRegister(result);
+    if (const std::optional<u64> function = placeOf(helper->function);
+        function && helper->isTimeless && !l.registers.anyVectorLive()) {
+        l.a.mov(x86::ecx, *function);
+        l.a.callTo(l.runtime.callHelper());
+        return void(l.a.mov(x86::gpq(out), x86::rax));
+    }
 
     Site site = l.describeSite(Site::Kind::Helper);
     site.valueOffset = savedOffset(out);
-    site.arguments.helper = {l.runtime.sites.indexOf(helper)};
+    // Reading MXCSR takes as long as a small helper. Any other may reach a device, which may use floats.
+    const SlotId floatFlags = l.runtime.layout.floatFlags;
+    const bool sharesFloats =
+        !helper->isLocal || (floatFlags != kNoSlot && (helper->reads | helper->writes).has(floatFlags));
+    site.arguments.helper = {l.runtime.sites.indexOf(helper), helper->isLocal, sharesFloats};
     l.callSite(site);
     l.path.stackPlace.reset();
 }

@@ -1,9 +1,7 @@
 #include "ir/jit/packer.h"
 
+#include "ir/jit/program_image.h"
 #include "ir/jit/region_compiler.h"
-
-// The linker defines these.
-extern "C" const char __ehdr_start[], _end[];  // NOLINT(bugprone-reserved-identifier, *-identifier-naming)
 
 namespace glassbox::ir::jit {
 
@@ -12,16 +10,7 @@ using Kind = Emitter::Reference::Kind;
 
 namespace {
 
-// A helper is named by its place in the program.
-std::optional<u64> placeOf(const Helper* helper) {
-    const auto place = reinterpret_cast<u64>(helper) - reinterpret_cast<u64>(__ehdr_start);
-    return place < reinterpret_cast<u64>(_end) - reinterpret_cast<u64>(__ehdr_start) ? std::optional{place}
-                                                                                     : std::nullopt;
-}
-
-const Helper* helperAt(u64 place) {
-    return reinterpret_cast<const Helper*>(reinterpret_cast<u64>(__ehdr_start) + place);
-}
+const Helper* helperAt(u64 place) { return reinterpret_cast<const Helper*>(programStart() + place); }
 
 template <typename Row>
 std::span<const Row> rowsFrom(const SideTable<Row>& table, u32 first) {

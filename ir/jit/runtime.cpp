@@ -1,7 +1,9 @@
 #include "ir/jit/runtime.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "ir/jit/program_image.h"
 #include "ir/tlb_table.h"
 
 namespace glassbox::ir::jit {
@@ -61,6 +63,7 @@ void Runtime::clear() {
     emitLookup();
     emitEnterAndLeave();
     callSite_ = {emitCallSite(false), emitCallSite(true)};
+    emitCallHelper();
 
     sites.settleFlags =
         reinterpret_cast<void (*)(Context*)>(reinterpret_cast<std::uintptr_t>(a.address(a.here())));
@@ -190,6 +193,28 @@ u32 Runtime::emitCallSite(bool savesVectors) {
     return start;
 }
 
+void Runtime::emitCallHelper() {
+    constexpr std::array<Gp, 8> kSaved{rbx, rdx, rsi, rdi, r8, r9, r10, r11};
+    Emitter& a = emitter;
+    a.alignTo(16);
+    callHelper_ = a.here();
+    std::ranges::for_each(kSaved, [&](const Gp& reg) { a.push(reg); });
+    a.mov(rax, programStart());
+    a.add(rax, rcx);
+    a.lea(rdi, field(0));
+    std::size_t operand = offsetof(Frame, helperOperands);
+    for (const Gp& reg : {rsi, rdx, rcx}) {
+        a.mov(reg, frameField(std::exchange(operand, operand + sizeof(u64))));
+    }
+    a.vzeroupper();
+    a.mov(rbx, rsp);
+    a.and_(rsp, -16);
+    a.call(rax);
+    a.mov(rsp, rbx);
+    std::for_each(kSaved.rbegin(), kSaved.rend(), [&](const Gp& reg) { a.pop(reg); });
+    a.ret();
+}
+
 void Runtime::emitCodeIndex() {
     constexpr unsigned kEntryShift = std::countr_zero(sizeof(TlbTable::CodeEntry));
     emitter.rorx(ecx, eax, kPageShift - kEntryShift);
@@ -252,10 +277,15 @@ void Runtime::emitSettleFlags() {
 
 std::string_view Runtime::nameOf(u32 position) const {
     const std::initializer_list<std::pair<u32, std::string_view>> routines{
-        {leave(Stop::Jumped), "dispatch"}, {leave(Stop::Left), "leave"},
-        {leave(Stop::Trapped), "trap"},    {leaveUnlinked(false), "link"},
-        {leaveUnlinked(true), "link"},     {mispredictedReturn_, "mispredicted"},
-        {callSite(false), "site"},         {callSite(true), "site_with_vectors"}};
+        {leave(Stop::Jumped), "dispatch"},
+        {leave(Stop::Left), "leave"},
+        {leave(Stop::Trapped), "trap"},
+        {leaveUnlinked(false), "link"},
+        {leaveUnlinked(true), "link"},
+        {mispredictedReturn_, "mispredicted"},
+        {callSite(false), "site"},
+        {callSite(true), "site_with_vectors"},
+        {callHelper_, "helper"}};
     const auto* found = std::ranges::find(routines, position, &std::pair<u32, std::string_view>::first);
     return found != routines.end() ? found->second : "data";
 }

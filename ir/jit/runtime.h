@@ -67,6 +67,8 @@ public:
     // These take an index in ecx. For an exit within its page, rax has only the offset.
     u32 leaveUnlinked(bool leavesPage) const { return leaveUnlinked_[leavesPage ? 1 : 0]; }
     u32 callSite(bool savesVectors) const { return callSite_[savesVectors ? 1 : 0]; }
+    // It takes the place of a helper's function in ecx, and gives the result in rax. It saves no vectors.
+    u32 callHelper() const { return callHelper_; }
 
     // From a guest address in rax to the host code that is likely to be its gate, in rcx.
     void emitGuess();
@@ -100,6 +102,7 @@ private:
     void emitLookup();
     void emitEnterAndLeave();
     u32 emitCallSite(bool savesVectors);
+    void emitCallHelper();
 
     u32 enter_ = 0;
     u32 exit_ = 0;
@@ -109,6 +112,7 @@ private:
     u32 mispredictedReturn_ = 0;
     HostMemory jumpCache_;  // The latest gate that each ending of an address has led to.
     std::array<u32, 2> callSite_{};
+    u32 callHelper_ = 0;
     std::unordered_map<FlagRecipe, u32, FlagRecipe::Hash> recipes_;
     std::unordered_map<u32, FlagRecipe> recipesByPosition_;
 };

@@ -238,15 +238,11 @@ private:
     }
 
     [[gnu::always_inline]] u32 callHelper() {
-        const Helper& helper = *table_.helpers[site_.arguments.helper.index];
-        if (context_.refusesHelper(helper.isLocal)) [[unlikely]] {
+        const auto [index, isLocal, sharesFloats] = site_.arguments.helper;
+        if (context_.refusesHelper(isLocal)) [[unlikely]] {
             return leave(Stop::Replay, site_.unchargedSteps - 1);
         }
         const Meter::Span span{*frame_.lane->meter, Activity::Helper};
-        // Reading MXCSR takes as long as a small helper. Any other may reach a device, which may use floats.
-        const SlotId floatFlags = table_.layout->floatFlags;
-        const bool sharesFloats =
-            !helper.isLocal || (floatFlags != kNoSlot && (helper.reads | helper.writes).has(floatFlags));
         if (sharesFloats) {
             collectHostFloatFlags(context_, *table_.layout);
         }
@@ -255,7 +251,7 @@ private:
         context_.budget =
             static_cast<i64>(frame_.words[kBudgetRegister]) + frame_.reserve - site_.unchargedSteps;
         const auto [first, second, third] = frame_.helperOperands;
-        const u64 result = helper.function(context_, first, second, third);
+        const u64 result = table_.helpers[index]->function(context_, first, second, third);
         std::memcpy(at(site_.valueOffset), &result, sizeof result);
         if (sharesFloats) {
             prepareHostFloat(context_, *table_.layout);

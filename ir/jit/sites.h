@@ -55,6 +55,8 @@ struct Site {
     };
     struct ForHelper {
         u32 index;  // Into SiteTable::helpers.
+        bool isLocal;
+        bool sharesFloats;
     };
     struct ForMoveStack {
         StackPlace destination;

@@ -19,6 +19,14 @@ main:
     mov word [es:0xfffc], 0x04eb        ; jmp 0x0002
     mov byte [es:0x0002], 0xcb          ; retf
     call 0x2000:0xfffc
+    mov word [es:0xfffc], 0x04e2        ; loop 0x0002
+    mov cx, 5
+    call 0x2000:0xfffc
+    equal cx, 4
+    mov dword [es:0xfffc], 0xcb0003e8   ; call 0x0002; retf
+    mov word [es:0x0002], 0xc341        ; inc cx; ret
+    call 0x2000:0xfffc
+    equal cx, 5
 
     ; A repeated store stops at the limit, with its registers at the step that faults.
     mov edi, 0xff00

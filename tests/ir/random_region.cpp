@@ -29,7 +29,7 @@ u64 seeEverything(Context& context, u64 a, u64, u64) {
     return sum;
 }
 
-constexpr Helper kMix{"mix", mixTwoSlots, {1, 2}, {1}, false};
+constexpr Helper kMix{"mix", mixTwoSlots, {1, 2}, {1}, false, true, true};
 constexpr Helper kSeeEverything{"see", seeEverything};
 
 }  // namespace

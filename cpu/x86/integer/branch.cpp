@@ -31,10 +31,11 @@ Value checkedTarget(Translator& t, Value ip, Value condition = {}) {
     return t.bitAnd(t.add(wide, t.get(slot::Base0 + Cs)), UINT32_MAX);
 }
 
-// The target of a relative jump: a distance from the instruction where that is sure, or else an address.
+// The target of a jump: a distance from the instruction, or else an address.
 struct Destination {
     i64 delta = 0;
     Value address;
+    Value wrapped;  // With a distance: where it goes instead, in the rare case that the two differ.
 };
 
 Destination relativeDestination(Translator& t, Value condition = {}) {
@@ -42,18 +43,41 @@ Destination relativeDestination(Translator& t, Value condition = {}) {
     const i64 delta = t.length() + displacement;
     // A direct jump that does wrap at 4 GiB is never linked, so one that is likely to is computed.
     constexpr i64 kLikelyToWrap = 1 << 27;
-    const bool wraps = t.operandSize() == I16 || (!t.mode().is64Bit && std::abs(delta) >= kLikelyToWrap);
-    if (t.isFlat(Cs) && !wraps) {
+    const bool isNarrow = t.operandSize() == I16;
+    const bool mayWrap = isNarrow || (!t.mode().is64Bit && std::abs(delta) >= kLikelyToWrap);
+    if (t.isFlat(Cs) && !mayWrap) {
         return {delta};
     }
-    const Value address = checkedTarget(t, t.trunc(t.operandSize(), t.nextIp(displacement)), condition);
-    return {delta, wraps ? address : Value{}};
+    const auto exactTarget = [&] {
+        return checkedTarget(t, t.trunc(t.operandSize(), t.nextIp(displacement)), condition);
+    };
+    if (mayWrap && (t.mode().is64Bit || std::abs(delta) >= i64{ir::kPageSize})) {
+        return {.address = exactTarget()};
+    }
+    // A short jump hardly ever wraps or faults, so one comparison lets a loop stay within its region.
+    const auto isUnusual = [&] {
+        const Value limit = t.isFlat(Cs) ? t.constant(I32, UINT32_MAX) : t.get(slot::CsLimit);
+        return t.icmp(Predicate::Ugt, t.trunc(I32, t.nextIp(displacement)),
+                      isNarrow ? t.apply(ir::Op::UMin, limit, t.constant(I32, UINT16_MAX)) : limit);
+    };
+    Value target;
+    t.flow().checkRarely(isUnusual, [&] { target = exactTarget(); });
+    return {.delta = delta, .wrapped = mayWrap ? target : Value{}};
+}
+
+// The instruction has done all else.
+void leaveIfWrapped(Translator& t, const Destination& destination, Value condition = {}) {
+    if (destination.wrapped) {
+        const Value differs = t.icmp(Predicate::Ne, destination.wrapped, t.flow().address(destination.delta));
+        t.flow().leaveEarlyIf(both(t, condition, differs), destination.wrapped);
+    }
 }
 
 void go(Translator& t, const Destination& destination, Value condition) {
     if (condition && t.mode().singleSteps) {
         stepOnlyIfTaken(t, condition);
     }
+    leaveIfWrapped(t, destination, condition);
     if (!destination.address) {
         return condition ? t.flow().branch(condition, destination.delta) : t.flow().jump(destination.delta);
     }
@@ -61,16 +85,7 @@ void go(Translator& t, const Destination& destination, Value condition) {
                             : destination.address);
 }
 
-// A short 16-bit jump hardly ever wraps. Leaving that case to a trap lets loops stay within a region.
-void jumpRelative(Translator& t, Value condition) {
-    Destination destination = relativeDestination(t, condition);
-    if (destination.address && std::abs(destination.delta) < i64{ir::kPageSize}) {
-        const Value unwrapped = t.flow().address(destination.delta);
-        const Value wraps = t.icmp(Predicate::Ne, destination.address, unwrapped);
-        t.trapIf(both(t, condition, wraps), kWrappedJump, std::exchange(destination.address, {}));
-    }
-    go(t, destination, condition);
-}
+void jumpRelative(Translator& t, Value condition) { go(t, relativeDestination(t, condition), condition); }
 
 void jump(Translator& t) {
     if (isFar(t)) {
@@ -108,6 +123,7 @@ void call(Translator& t) {
     StackTop stack{t};
     stack.push(t.trunc(t.operandSize(), t.nextIp()));
     stack.commit();
+    leaveIfWrapped(t, destination);
     if (destination.address) {
         t.flow().call(destination.address);
     } else {

@@ -44,8 +44,7 @@ void adjustUnpacked(Translator& t) {
 }
 
 void setDigits(Translator& t, Value high, Value low) {
-    t.setGpr(Rax, low);
-    t.setAh(high);
+    t.setGpr(Rax, t.bitOr(t.zext(I16, low), t.shl(t.zext(I16, high), 8)));
     t.setFlags(logicFlags(t, low));
 }
 

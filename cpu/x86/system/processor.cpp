@@ -9,37 +9,35 @@
 namespace glassbox::x86 {
 namespace {
 
-void identifyInRegisters(X86Cpu& cpu) {
-    std::array<u64, kGprCount>& gpr = cpu.state().gpr;
-    const CpuidResult result = cpuid(cpu, gpr[Rax], gpr[Rcx]);
-    gpr[Rax] = result.eax;
-    gpr[Rbx] = result.ebx;
-    gpr[Rcx] = result.ecx;
-    gpr[Rdx] = result.edx;
+X86Cpu& ownerOf(ir::Context& context) { return static_cast<X86Cpu&>(emu::Cpu::ownerOf(context)); }
+
+// Returns EDX:EAX.
+u64 identifyInRegisters(ir::Context& context, u64 leaf, u64 subleaf, u64) {
+    X86Cpu& cpu = ownerOf(context);
+    const CpuidResult result = cpuid(cpu, leaf, subleaf);
+    cpu.state().gpr[Rbx] = result.ebx;
+    cpu.state().gpr[Rcx] = result.ecx;
+    return u64{result.edx} << 32 | result.eax;
 }
 
-u64 readTscAux(X86Cpu& cpu) { return cpu.state().msrs.tscAux; }
+u64 readTscAux(ir::Context& context, u64, u64, u64) { return ownerOf(context).state().msrs.tscAux; }
 
 u64 drawRandomNumber(X86Cpu& cpu) { return cpu.nextRandomNumber(); }
 
 void stop(X86Cpu& cpu) { cpu.events().activity = EventState::Activity::Halted; }
 
-constexpr ir::Helper kIdentify{"cpuid",
-                               asHelper<identifyInRegisters>,
-                               {slot::Gpr0 + Rax, slot::Gpr0 + Rcx, slot::Cr4},
-                               {slot::Gpr0 + Rax, slot::Gpr0 + Rbx, slot::Gpr0 + Rcx, slot::Gpr0 + Rdx},
-                               false,
-                               true};
+constexpr ir::Helper kIdentify{
+    "cpuid", identifyInRegisters, {slot::Cr4}, {slot::Gpr0 + Rbx, slot::Gpr0 + Rcx}, false, true, true};
 constexpr ir::Helper kReadMsr{"read_msr", asHelper<readMsr>};
 constexpr ir::Helper kWriteMsr{"write_msr", asHelper<writeMsr>};
-constexpr ir::Helper kReadTscAux{"read_tsc_aux", asHelper<readTscAux>, {}, {}, false, true};
+constexpr ir::Helper kReadTscAux{"read_tsc_aux", readTscAux, {}, {}, false, true, true};
 constexpr ir::Helper kDrawRandomNumber{"draw_random_number", asHelper<drawRandomNumber>, {}, {}, false};
 constexpr ir::Helper kStop{"halt", asHelper<stop>, {}, {}, false};
 
 // Gives the time before it.
 Value spin(Translator& t) { return t.delay(emu::kSpinSteps); }
 
-void identify(Translator& t) { t.invoke(kIdentify); }
+void identify(Translator& t) { t.setEdxEax(t.invoke(kIdentify, t.gpr(Rax, I32), t.gpr(Rcx, I32))); }
 
 void fromMsr(Translator& t) {
     if (t.requireFeature(Feature::Msr) && t.requireKernel()) {
