@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <span>
 
 #include "ir/page.h"
 
@@ -40,14 +42,43 @@ struct TlbTable {
     }
 
     // The host address for an access that lies within one cached page, or null.
-    u8* find(u64 address, unsigned bytes, bool write) const {
-        const DataEntry& entry = data[dataIndex(address)];
+    static u8* findIn(const DataEntry& entry, u64 address, unsigned bytes, bool write) {
         const u64 offset = address - (write ? entry.writePage : entry.readPage);
         return offset <= kPageSize - bytes ? reinterpret_cast<u8*>(address + entry.hostOffset) : nullptr;
     }
+    u8* find(u64 address, unsigned bytes, bool write) const {
+        return findIn(data[dataIndex(address)], address, bytes, write);
+    }
+
+    // The latest data entries that another page has displaced. They serve a loop over arrays whose distance
+    // is a multiple of the table's reach.
+    class Victims {
+    public:
+        void add(const DataEntry& entry) { entries_[count_++ % entries_.size()] = entry; }
+        void clear() { count_ = 0; }
+        std::span<const DataEntry> all() const {
+            return {entries_.data(), std::min(count_, entries_.size())};
+        }
+        u8* find(u64 address, unsigned bytes, bool write) const {
+            for (const DataEntry& entry : all()) {
+                // Its writePage may be a noPage(), which only addresses with its own index cannot match.
+                if (entry.readPage == (address & ~kPageOffsetMask)) {
+                    if (u8* const found = findIn(entry, address, bytes, write)) {
+                        return found;
+                    }
+                }
+            }
+            return nullptr;
+        }
+
+    private:
+        std::array<DataEntry, 8> entries_;
+        std::size_t count_;
+    };
 
     std::array<DataEntry, kDataEntries> data;
     std::array<CodeEntry, kCodeEntries> code;
+    Victims victims;
 };
 
 }  // namespace glassbox::ir

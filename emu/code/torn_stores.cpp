@@ -33,7 +33,8 @@ std::vector<RamPatch> TornStores::find(Cpu& cpu, const CodeText& page, MappingCa
 
 const u8* TornStores::hostByte(const ir::Access& access, u64 address) const {
     if (access.mode.usesDataTlb()) {
-        return table_->find(address, 1, access.needsWrite());
+        const u8* const host = table_->find(address, 1, access.needsWrite());
+        return host != nullptr ? host : table_->victims.find(address, 1, access.needsWrite());
     }
     const ir::TlbTable::CodeEntry& entry = table_->code[ir::TlbTable::codeIndex(address)];
     const bool isThere =

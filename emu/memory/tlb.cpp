@@ -19,6 +19,11 @@ void clearData(TlbTable& table, unsigned index) {
     }
 }
 
+// An entry that was put at this index may be among the victims by now.
+bool anyEntry(const TlbTable& table, unsigned index, auto holds) {
+    return holds(table.data[index]) || std::ranges::any_of(table.victims.all(), holds);
+}
+
 }  // namespace
 
 void Tlb::IndexList::add(unsigned index) {
@@ -107,6 +112,10 @@ Tlb::Place Tlb::addData(SpaceId id, u64 address, PageFrame frame, Rights rights,
     if (rights == Rights::Write) {
         addWriter(frame, 1 + id.index * TlbTable::kDataEntries + index);
     }
+    if (const TlbTable::DataEntry& old = table(id).data[index];
+        old.readPage != noPage(index) && old.readPage != page) {
+        table(id).victims.add(old);
+    }
     table(id).data[index] = {reinterpret_cast<u64>(hostPage(frame)) - page, page,
                              rights == Rights::Write ? page : noPage(index),
                              rights == Rights::Read ? noPage(index) : page};
@@ -151,7 +160,8 @@ bool Tlb::leadsTo(Place place, PageFrame frame) const {
     const TlbTable& entries = tables_.as<TlbTable>()[place.table];
     const auto host = reinterpret_cast<u64>(hostPage(frame));
     if (place.index < TlbTable::kDataEntries) {
-        return entries.data[place.index].readPage + entries.data[place.index].hostOffset == host;
+        return anyEntry(entries, place.index,
+                        [&](const auto& entry) { return entry.readPage + entry.hostOffset == host; });
     }
     const TlbTable::CodeEntry& entry = entries.code[place.index - TlbTable::kDataEntries];
     return (entry.tag & ~ir::kPageOffsetMask) + entry.hostOffset == host;
@@ -180,17 +190,16 @@ void Tlb::addWriter(PageFrame frame, u32 writer) {
     }
 }
 
-const TlbTable::DataEntry* Tlb::writerOf(PageFrame frame, u32 writer) const {
-    if (writer == 0) {
-        return nullptr;
-    }
-    const TlbTable::DataEntry& entry = tables_.as<TlbTable>()[(writer - 1) / TlbTable::kDataEntries]
-                                           .data[(writer - 1) % TlbTable::kDataEntries];
-    return entry.writePage + entry.hostOffset == reinterpret_cast<u64>(hostPage(frame)) ? &entry : nullptr;
+bool Tlb::letsStoresThrough(PageFrame frame, u32 writer) const {
+    const auto host = reinterpret_cast<u64>(hostPage(frame));
+    return writer != 0 && anyEntry(tables_.as<TlbTable>()[(writer - 1) / TlbTable::kDataEntries],
+                                   (writer - 1) % TlbTable::kDataEntries, [&](const auto& entry) {
+                                       return entry.writePage + entry.hostOffset == host;
+                                   });
 }
 
 void Tlb::revoke(PageFrame frame, u32 writer) {
-    if (writerOf(frame, writer) != nullptr) {
+    if (letsStoresThrough(frame, writer)) {
         const unsigned index = (writer - 1) % TlbTable::kDataEntries;
         tableToChange((writer - 1) / TlbTable::kDataEntries).data[index].writePage = noPage(index);
     }

@@ -64,7 +64,7 @@ public:
     // Calls visit(table) for each entry that lets stores through to the frame.
     void forEachWriter(PageFrame frame, auto visit) const {
         for (const u32 writer : writers_.as<Writers>()[frame]) {
-            if (writerOf(frame, writer) != nullptr) {
+            if (letsStoresThrough(frame, writer)) {
                 visit((writer - 1) / ir::TlbTable::kDataEntries);
             }
         }
@@ -104,14 +104,18 @@ private:
     using Writers = std::array<u32, 4>;
 
     Place noteFilled(SpaceId id, unsigned index, bool transient);
+    // For taking something away. The victims all go, which saves looking among them.
     ir::TlbTable& tableToChange(unsigned index) {
         if (spaces_[index].isLent) {
             recall_(index);
         }
-        return tables_.as<ir::TlbTable>()[index];
+        ir::TlbTable& entries = tables_.as<ir::TlbTable>()[index];
+        if (!entries.victims.all().empty()) {  // Writing would commit untouched host memory.
+            entries.victims.clear();
+        }
+        return entries;
     }
-    // Null unless the entry still lets stores through to the frame.
-    const ir::TlbTable::DataEntry* writerOf(PageFrame frame, u32 writer) const;
+    bool letsStoresThrough(PageFrame frame, u32 writer) const;
     void clear(Space& space, IndexList& list);
     void release(Space& space);
     void addWriter(PageFrame frame, u32 writer);

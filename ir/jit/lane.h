@@ -20,6 +20,7 @@ struct Lane {
     const SiteTable* sites = nullptr;
     // That of the instructions in Context::keyId, which TlbTable::CodeEntry::entryPoints is spaced by.
     unsigned alignmentLog2 = 0;
+    unsigned victimHits = 0;
     bool mayHaveStored = false;  // See Jit::Result.
     std::exception_ptr failure;  // An exception cannot unwind through generated code, so it waits here.
 };

@@ -92,19 +92,32 @@ private:
     }
 
     bool transfer(const Access& request, u8* data) {
-        if ((request.address & kPageOffsetMask) + request.bytes > kPageSize &&
-            transferAcrossPages(request, data)) {
+        const bool crossesPages = (request.address & kPageOffsetMask) + request.bytes > kPageSize;
+        if (request.mode.usesDataTlb() && request.mode.otherPrivilege == 0 && request.isAligned() &&
+            (crossesPages ? transferAcrossPages(request, data) : transferWithVictim(request, data))) {
             return true;
         }
         const Meter::Span span{*frame_.lane->meter, Activity::TlbMiss};
         return context_.memory->accessQuietly(request, data);
     }
 
-    // The inline check refuses such an access, although the TLB may have both pages.
-    bool transferAcrossPages(const Access& request, u8* data) const {
-        if (!request.mode.usesDataTlb() || request.mode.otherPrivilege != 0 || !request.isAligned()) {
+    static void copy(const Access& request, u8* guest, u8* data, unsigned bytes) {
+        std::memcpy(request.isStore ? guest : data, request.isStore ? data : guest, bytes);
+    }
+
+    // Now and then it declines, so that a busy page gets its place in the table back.
+    bool transferWithVictim(const Access& request, u8* data) const {
+        constexpr unsigned kHitsUntilRefill = 64;
+        u8* const guest = context_.tlb->victims.find(request.address, request.bytes, request.needsWrite());
+        if (guest == nullptr || ++frame_.lane->victimHits % kHitsUntilRefill == 0) {
             return false;
         }
+        copy(request, guest, data, request.bytes);
+        return true;
+    }
+
+    // The inline check refuses such an access, although the TLB may have both pages.
+    bool transferAcrossPages(const Access& request, u8* data) const {
         const unsigned split = kPageSize - (request.address & kPageOffsetMask);
         u8* const first = context_.tlb->find(request.address, split, request.needsWrite());
         u8* const second =
@@ -112,13 +125,8 @@ private:
         if (first == nullptr || second == nullptr) {
             return false;
         }
-        if (request.isStore) {
-            std::memcpy(first, data, split);
-            std::memcpy(second, data + split, request.bytes - split);
-        } else {
-            std::memcpy(data, first, split);
-            std::memcpy(data + split, second, request.bytes - split);
-        }
+        copy(request, first, data, split);
+        copy(request, second, data + split, request.bytes - split);
         return true;
     }
 

@@ -1,6 +1,7 @@
 // No cache is visible to the guest: not translated code, links, predicted returns or the TLB.
 #include <fstream>
 
+#include "ir/tlb_table.h"
 #include "tests/cpu/paged_rig.h"
 
 namespace glassbox::test {
@@ -62,6 +63,21 @@ TEST_ON_EVERY_ENGINE("a write from outside the CPU drops translated code") {
     rig.assemble(Rig::kCode, "add x0, x0, #3");
     rig.step(2000);
     CHECK(rig.x(0) == 4000);
+}
+
+TEST_ON_EVERY_ENGINE("a store changes code through a page that another has displaced from our TLB") {
+    constexpr u64 kAlias = 0x40000000, kRival = kAlias + ir::TlbTable::kDataEntries * ir::kPageSize;
+    constexpr u64 kFunction = Rig::kData, kMovX7 = 0xd2800007;
+    PagedRig rig{engine, "str w2, [x0]; ldr x9, [x1]; blr x4; mov x6, x7; str w3, [x0]; blr x4"};
+    rig.assemble(kFunction, "nop; ret");
+    rig.map(rig.x(0) = kAlias, kFunction);
+    rig.map(rig.x(1) = kRival, kFunction + 0x1000);
+    rig.map(rig.x(4) = kFunction, kFunction);
+    rig.x(2) = kMovX7 | 1 << 5;
+    rig.x(3) = kMovX7 | 2 << 5;
+    rig.run();
+    CHECK(rig.x(6) == 1);
+    CHECK(rig.x(7) == 2);
 }
 
 TEST_ON_EVERY_ENGINE("a direct call follows its page to another frame, with no TLB maintenance") {

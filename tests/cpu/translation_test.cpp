@@ -1,5 +1,6 @@
 // Expected values are from the Arm ARM, "The AArch64 Virtual Memory System Architecture".
 
+#include "ir/tlb_table.h"
 #include "tests/cpu/paged_rig.h"
 
 namespace glassbox::test {
@@ -119,6 +120,27 @@ TEST_ON_EVERY_ENGINE("new roots and descriptors take effect") {
     }
     rig.run();
     CHECK(std::vector{rig.x(1), rig.x(2), rig.x(3)} == std::vector<u64>{1, 2, 3});
+}
+
+TEST_ON_EVERY_ENGINE("pages that have the same entry of our TLB each follow their own descriptor") {
+    constexpr u64 kFirst = 0x40000000, kSecond = kFirst + ir::TlbTable::kDataEntries * ir::kPageSize;
+    PagedRig rig{engine, R"(
+        mov x9, #1000
+    1:  ldr x2, [x0]; ldr x3, [x1]; add x2, x2, #1; add x3, x3, #2; str x2, [x0]; str x3, [x1]
+        subs x9, x9, #1; b.ne 1b
+        str x5, [x4]; ldr x6, [x0])"};
+    rig.map(kFirst, kData + 0x2000);
+    rig.x(4) = rig.descriptorFor(kFirst);
+    rig.x(5) = rig.peek(rig.x(4));
+    rig.poke(kData + 0x2000, 42);
+    rig.map(rig.x(4), rig.x(4));
+    rig.map(rig.x(0) = kFirst, kData);
+    rig.map(rig.x(1) = kSecond, kData + 0x1000);
+    rig.run();
+    CHECK(rig.peek(kData) == 1000);
+    CHECK(rig.peek(kData + 0x1000) == 2000);
+    CHECK(rig.x(6) == 42);
+    CHECK((engine == emu::Engine::Interpreter || rig.stats().pageWalks < 200));
 }
 
 TEST_ON_EVERY_ENGINE("EL1 sees a new TTBR0 in the lower half") {
