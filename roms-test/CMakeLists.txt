@@ -11,7 +11,7 @@ foreach(source ${programs})
         COMMAND ${AARCH64_as} -g -I ${CMAKE_CURRENT_SOURCE_DIR}/virt ${source} -o ${name}.o
         COMMAND ${AARCH64_ld} -Ttext=0x40080000 ${name}.o -o ${name}.elf
         COMMAND ${AARCH64_objcopy} -O binary ${name}.elf ${name}.img
-        DEPENDS ${source} virt/virt.inc)
+        DEPENDS ${source} virt/virt.inc virt/parallel.s)
     list(APPEND outputs ${name}.img)
 endforeach()
 # As gcc links them, with a segment for the note at the linker's default address.

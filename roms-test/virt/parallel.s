@@ -4,9 +4,11 @@
 .include "virt.inc"
 .equ CPU_ON, 0xc4000003
 .equ CPU_OFF, 0x84000002
-.equ ROUNDS, 400
-.equ WORK, 20000
+.ifndef TICK
 .equ TICK, 20000
+.equ ROUNDS, 400
+.endif
+.equ WORK, 20000
 .equ TABLE, SCRATCH
 .equ SHARED, 0x80200000                 // Where EL0 sees the RAM after SCRATCH.
 .equ COUNT, 0
