@@ -199,7 +199,10 @@ std::optional<Trial> Subject::explore(const Case& c) {
 
 Outcome Subject::run(const Case& c, unsigned steps) {
     load(c);
-    executor_.run(cpu_, steps);
+    // comesToRest() goes on through what looks like a loop of exceptions, so this must too.
+    const u64 end = cpu_.steps() + steps;
+    while (executor_.run(cpu_, end - cpu_.steps()) == emu::Executor::Outcome::ExceptionLoop) {
+    }
     return unload(c);
 }
 
