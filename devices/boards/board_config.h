@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "devices/boards/firmware_config.h"
+#include "devices/models/alarm.h"
 #include "devices/models/version1.h"
 #include "devices/paravirtual/debug_ports.h"
+#include "devices/virtio/console_port.h"
 #include "emu/code/engine_options.h"
 #include "emu/host/media.h"
 #include "emu/io/char_sink.h"
@@ -34,13 +37,7 @@ struct DriveConfig {
     }
 };
 
-// The far end of the virtio console.
-struct VirtioSerialConfig {
-    bool isTestDevice = false;  // Its port leads to the testdev chardev instead of `output`.
-    emu::CharSink* output = nullptr;
-
-    void visitState(emu::StateVisitor& v) { v("isTestDevice", isTestDevice); }
-};
+using VirtioSerialConfig = virtio::ConsoleConfig;
 
 struct SemihostingConfig {
     bool servesUserSpace = false;
@@ -86,6 +83,8 @@ struct BoardConfig {
     std::optional<VirtioSerialConfig> virtioSerial;
     u32 revision = kLatestRevision;
     std::optional<u64> chaosSeed;  // See emu::Chaos.
+    FirmwareConfig firmware;
+    AlarmAction watchdogAction = AlarmAction::Reset, panicAction = AlarmAction::PowerOff;
 
     // virt
     bool hasHighMemory = true;            // Without it, everything lies below 4 GiB.
@@ -127,7 +126,8 @@ struct BoardConfig {
         v("revision", revision)("cpu", cpu)("cpuCount", cpuCount)("ramBytes", ramBytes);
         v("kernel", kernel)("initrd", initrd)("commandLine", commandLine)("bios", bios);
         v("topology", topology)("chaosSeed", chaosSeed)("drives", drives)("networks", networks);
-        v("devices", devices);
+        v("devices", devices)("firmware", firmware);
+        v("watchdogAction", watchdogAction)("panicAction", panicAction);
         if (v.has("hasRamfb")) {
             loadVersion1BoardDevices(v, devices);
         }

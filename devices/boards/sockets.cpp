@@ -1,5 +1,6 @@
 #include "devices/boards/sockets.h"
 
+#include "devices/boards/alarms.h"
 #include "devices/models/workshop.h"
 #include "devices/paravirtual/test_devices.h"
 #include "devices/virtio/pci_card.h"
@@ -33,7 +34,9 @@ private:
     }
     std::unique_ptr<emu::Folder> openFolder() override;
     std::optional<emu::NetworkLink> link() const override;
-    emu::CharSink* consoleOutput() override;
+    virtio::ConsoleConfig consolePorts() override;
+    IsaBus& isa() override { return sockets_.isa(); }
+    std::function<void()> alarm(Alarm alarm) override { return respondTo(alarm, machine_, board_, sockets_); }
     void plug(PciFunction& function) override;
     void plug(virtio::Function& function) override;
     emu::Device& adopt(std::string_view suffix, std::unique_ptr<emu::Device> part) override {
@@ -65,7 +68,14 @@ void Plugger::add(const DeviceConfig& device) {
     name_ = model.stateName.empty() ? fmt::format("{}{}", model.name, number)
                                     : fmt::format(fmt::runtime(model.stateName), number);
     device_ = &device;
-    model.make(*this);
+    try {
+        model.make(*this);
+    } catch (const emu::InputError& cause) {
+        if (model.socket != DeviceModel::Socket::Isa) {
+            throw;
+        }
+        throw emu::InputError(fmt::format("-device {}: {}", model.name, cause.what()));
+    }
 }
 
 void Plugger::plug(PciFunction& function) {
@@ -122,13 +132,20 @@ std::optional<emu::NetworkLink> Plugger::link() const {
     return found != board_.networks.end() ? std::optional{found->link} : std::nullopt;
 }
 
-emu::CharSink* Plugger::consoleOutput() {
-    const VirtioSerialConfig farEnd = board_.virtioSerial.value_or(VirtioSerialConfig{});
-    const auto exit = [&machine = machine_](u8 status) { machine.exit(status); };
-    return farEnd.isTestDevice ? &machine_.makeDevice<ExitChardev>("testdev", exit) : farEnd.output;
+virtio::ConsoleConfig Plugger::consolePorts() {
+    virtio::ConsoleConfig ports = board_.virtioSerial.value_or(VirtioSerialConfig{});
+    if (ports.isTestDevice) {
+        const auto exit = [&machine = machine_](u8 status) { machine.exit(status); };
+        ports.output = &machine_.makeDevice<ExitChardev>("testdev", exit);
+    }
+    return ports;
 }
 
 }  // namespace
+
+IsaBus& Sockets::isa() { throw emu::InputError("this machine has no ISA bus"); }
+
+emu::IrqLine Sockets::nmiLine() { throw emu::InputError("inject-nmi: this machine has no NMI"); }
 
 BootOrder plugDevices(emu::Machine& machine, const BoardConfig& config, Sockets& sockets) {
     // Those that name their place come first, so that no other takes it.

@@ -2,6 +2,7 @@
 
 #include "devices/boards/board.h"
 #include "devices/boards/boot_order.h"
+#include "devices/models/isa_bus.h"
 #include "devices/pci/pci_function.h"
 
 namespace glassbox::devices {
@@ -23,6 +24,9 @@ public:
     virtual bool takesMessages() const { return false; }
     // That virtio-mmio transport, or the next in QEMU's order. Throws InputError if it is not to be had.
     virtual MmioSlot takeMmioSlot(std::optional<unsigned> index) = 0;
+    // These throw InputError if the board has no such thing.
+    virtual IsaBus& isa();
+    virtual emu::IrqLine nmiLine();
 };
 
 // Makes those devices. Each board calls it once, after making its own. Returns the order of their disks.

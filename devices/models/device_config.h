@@ -15,10 +15,14 @@ struct Placement {
     std::optional<PciAddress> pciAddress;
     std::optional<u32> mmioSlot;
     bool hasLegacy = true, hasModern = true;  // The interfaces of virtio. On virtio-mmio it has one.
+    std::string romFile;                      // Empty if it has no option ROM.
+    bool hasRomBar = true;                    // Without one, the firmware gets the ROM through fw_cfg.
+    std::optional<u32> bootIndex;             // Of a network card.
 
     void visitState(emu::StateVisitor& v) {
         v("isOnPci", isOnPci)("pciAddress", pciAddress)("mmioSlot", mmioSlot);
         v("hasLegacy", hasLegacy)("hasModern", hasModern);
+        v("romFile", romFile)("hasRomBar", hasRomBar)("bootIndex", bootIndex);
     }
 };
 

@@ -43,6 +43,7 @@ struct DeviceModel {
     enum class Socket : u8 {
         Pci,
         Virtio,  // On PCI or on virtio-mmio, as the suffix of its name says.
+        Isa,     // The factory takes what it needs from Workshop::isa().
         // The others have no factory, since a board makes them among its own parts.
         Board,
         Ide,     // It becomes a DriveConfig.
@@ -63,6 +64,7 @@ struct DeviceModel {
     // What its state is called in a snapshot, where {} is its number. Empty for the name and then the number.
     std::string_view stateName;
     std::string_view firmwareName;  // Of a disk controller, in the paths that firmware boots from.
+    std::string_view romName;       // Of a network card: the file of its boot ROM.
 
     const DeviceProperty* find(DeviceProperty::Type type) const {
         const auto found = std::ranges::find(properties, type, &DeviceProperty::type);
@@ -86,6 +88,7 @@ inline constexpr DeviceProperty kBootIndexProperty{"bootindex", DeviceProperty::
 inline constexpr std::array kCardProperties{
     DeviceProperty{"netdev", DeviceProperty::Type::Network, "the id of a -netdev"},
     DeviceProperty{"mac", DeviceProperty::Type::Mac, "its Ethernet address"},
+    kBootIndexProperty,
 };
 
 }  // namespace glassbox::devices

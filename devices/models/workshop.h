@@ -2,8 +2,11 @@
 
 #include <memory>
 
+#include "devices/models/alarm.h"
 #include "devices/models/device_config.h"
+#include "devices/models/isa_bus.h"
 #include "devices/pci/pci_function.h"
+#include "devices/virtio/console_port.h"
 #include "emu/base/clock.h"
 #include "emu/base/random_stream.h"
 #include "emu/io/char_sink.h"
@@ -37,8 +40,12 @@ public:
     virtual std::shared_ptr<emu::Disk> openDisk() = 0;
     virtual std::unique_ptr<emu::Folder> openFolder() = 0;
     virtual std::optional<emu::NetworkLink> link() const = 0;
-    // Of the machine's virtio console. Null if it leads nowhere.
-    virtual emu::CharSink* consoleOutput() = 0;
+    // The far ends of the machine's virtio-serial.
+    virtual virtio::ConsoleConfig consolePorts() = 0;
+    // Throws InputError if the board has none.
+    virtual IsaBus& isa() = 0;
+    // What a device calls to report that of its guest.
+    virtual std::function<void()> alarm(Alarm alarm) = 0;
 
     // The machine owns the part, resets it and saves it. Its name is the device's with the suffix.
     template <typename Part, typename... Arguments>

@@ -75,6 +75,11 @@ void PciFunction::addRom(u32 bytes, u64 ramOffset) {
     define(kRomBar, 4, 0, -bytes | kRomEnabled);
 }
 
+void PciFunction::addRom(u32 bytes, emu::BusTarget& target) {
+    addRom(bytes, 0);
+    memoryBars_.back().target = &target;
+}
+
 void PciFunction::addInterruptPin(unsigned pin) {
     define(kInterruptPin, 1, pin, 0);
     define(kCommand, 2, 0, littleEndian(writable_, kCommand, 2) | kInterruptDisabled);

@@ -28,6 +28,9 @@ public:
     // Where its MSI-X messages go, if it has any.
     void connectMessages(MsixTable::Sink sink);
 
+    // An expansion ROM, whose size is a power of two. It must come before the first reset.
+    void addRom(u32 bytes, emu::BusTarget& target);
+
     // Its part of the monitor's "info pci".
     std::string info() const;
 

@@ -42,7 +42,7 @@ constexpr std::array kPortProperties{
     DeviceProperty{"bus", Type::Text, "ignored, as a machine has one console"},
 };
 
-void makeConsole(Workshop& shop) { add<Console>(shop, shop.supplies().inputs, shop.consoleOutput()); }
+void makeConsole(Workshop& shop) { add<Console>(shop, shop.supplies().inputs, shop.consolePorts().output); }
 
 constexpr std::array kShareProperties{
     DeviceProperty{"fsdev", Type::Folder, "the id of an -fsdev", true},

@@ -43,6 +43,7 @@ constexpr std::array kMeanings{
     Meaning{Ending::OpDone, Cause::Stepped, kCutsShort, ""},
     Meaning{Ending::Replayed, Cause::EndOfRecording, kCutsShort, "The recording ends here."},
     Meaning{Ending::Departed, Cause::Departed, 0, ""},
+    Meaning{Ending::Paused, Cause::Paused, kCutsShort, "A device has paused the machine."},
 };
 
 const Meaning& meaningOf(Ending ending) { return *std::ranges::find(kMeanings, ending, &Meaning::ending); }
@@ -68,7 +69,8 @@ RunStop RunControl::stopFor(Ending ending) const {
     const bool isFollowed = isInPast() && (stop.hasCrashed || ending == machine_.fate());
     if (stop.cause == Cause::Breakpoint || isFollowed || (has(ending, kResets) && rules_.reboots)) {
         stop.sequel = Sequel::GoOn;
-    } else if (stop.cause == Cause::Stepped || (has(ending, kCanBeHeld) && rules_.staysOn)) {
+    } else if (stop.cause == Cause::Stepped || stop.cause == Cause::Paused ||
+               (has(ending, kCanBeHeld) && rules_.staysOn)) {
         stop.sequel = Sequel::Hold;
     }
     return stop;

@@ -36,6 +36,7 @@ public:
         OpDone,    // See Probes::setStepsByOp().
         Replayed,  // A recording is at its end.
         Departed,  // A replay no longer goes as it was recorded.
+        Paused,    // A device asks for a person's attention. The machine can go on.
     };
     struct NamedDevice {
         std::string name;
@@ -96,6 +97,9 @@ public:
     void setDeafnessTest(std::function<bool()> isDeaf) { isDeaf_ = std::move(isDeaf); }
     // Told once in a boot, when that has come about.
     void onHaltForGood(std::function<void()> listener) { haltListener_ = std::move(listener); }
+    // Told of what a device has to say to the user, such as that its watchdog has run out.
+    void onAnnouncement(std::function<void(std::string_view)> listener) { announce_ = std::move(listener); }
+    void announce(std::string_view text) const { announce_(text); }
     // What the board does at each boot once the devices are reset: it resets the CPUs and loads the guest.
     void onBoot(std::function<void()> start) { start_ = std::move(start); }
     // For a log: told of each boot but the first, while the old state is there.
@@ -147,6 +151,7 @@ private:
     Executor executor_;
     std::unique_ptr<Crew> crew_;  // Null if the CPUs only take turns.
     std::function<void()> start_, beforeReset_, haltListener_;
+    std::function<void(std::string_view)> announce_ = [](std::string_view) {};
     bool hasToldOfHalt_ = false;
     std::function<bool()> isDeaf_ = [] { return false; };
     GuestLog guestLog_;

@@ -14,6 +14,10 @@ Reporter::Reporter(emu::Machine& machine, emu::Host& host, emu::SymbolSource sym
     machine.executor().warnings().listen([this](const emu::Warning&) { noteWarning(); });
     machine.executor().warnings().setFilter(std::bind_front(&Reporter::counts, this));
     machine.onHaltForGood([this] { noteHalt(); });
+    machine.onAnnouncement([this](std::string_view text) {
+        host_.flush();
+        printNotice(text);
+    });
 }
 
 // Firmware scans and copies unused memory. A user who has given symbols wants to hear of that code alone.

@@ -115,6 +115,14 @@ emu::IrqLine Mainboard::irq(unsigned number) const {
     return number < IsaBridge::kIrqCount ? bridge_->isaLine(number) : lines_.at(number);
 }
 
+emu::IrqLine Mainboard::nmiLine() {
+    std::vector<emu::IrqLine> inputs;
+    for (x86::X86Cpu* cpu : cpus) {
+        inputs.push_back(cpu->nmiInput());
+    }
+    return fanOut(inputs);
+}
+
 PciAddress Mainboard::plug(PciFunction& function, std::optional<PciAddress> address) {
     for (unsigned slot = 0; slot < PciConfigSpace::kSlotCount && !address; ++slot) {
         if (pci.configSpace().isEmpty(slot)) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "devices/boards/pc/interrupts.h"
+#include "devices/boards/pc/isa_slots.h"
 #include "devices/boards/pc/pc.h"
 #include "devices/boards/sockets.h"
 #include "devices/chipset/acpi_registers.h"
@@ -23,6 +24,8 @@ public:
 
     PciAddress plug(PciFunction& function, std::optional<PciAddress> address) override;
     MmioSlot takeMmioSlot(std::optional<unsigned> index) override;
+    IsaSlots& isa() override { return isa_; }
+    emu::IrqLine nmiLine() override;
 
     emu::Machine& machine;
     const Chipset& chipset;
@@ -37,6 +40,7 @@ private:
 
     IsaBridge::Outputs lines_;
     IsaBridge* bridge_ = nullptr;
+    IsaSlots isa_{machine.bus().ports(), [this](unsigned number) { return irq(number); }};
 };
 
 }  // namespace glassbox::devices::pc

@@ -81,7 +81,7 @@ void addStorage(Mainboard& board, const BootMedia& media, u32 revision) {
         addIde(board, media.ide, revision);
     }
     IsaDma& dma = addDma(board, "dma0", IsaDma::Width::Byte, 0x00, 0x80);
-    addDma(board, "dma1", IsaDma::Width::Word, 0xc0, 0x88);
+    board.isa().connect(dma, addDma(board, "dma1", IsaDma::Width::Word, 0xc0, 0x88));
     if (!media.floppies.empty()) {
         addFloppy(board, dma, media.floppies);
     }
