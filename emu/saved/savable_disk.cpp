@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "emu/host/disk_parts.h"
+#include "emu/host/made_up_disk.h"
 #include "emu/host/media.h"
 #include "emu/host/paths.h"
 #include "emu/io/disk_filter.h"
@@ -61,8 +62,8 @@ SavableDisk::SavableDisk(std::string_view role, const DiskSpec& spec, Notify not
     : role_(role),
       spec_(spec),
       notify_(std::move(notify)),
-      image_(openImage(role, spec)),
-      needsCopy_(keepsWrites()) {
+      image_(isMadeUp(spec.path) ? openMadeUp(role, spec, notify_) : openImage(role, spec)),
+      needsCopy_(keepsWrites() || isMadeUp(spec.path)) {
     stack(image_.disk, false);
 }
 
@@ -76,14 +77,8 @@ SavableDisk::SavableDisk(std::string_view role, const DiskSpec& spec, Notify not
     isCopyMissing_ = !saved.hasCopy();
     needsCopy_ |= saved.hasCopy();
 
-    const std::string objection = openIfUnchanged(saved);
-    const std::shared_ptr<Disk> contents = image_.disk ? image_.disk : openAsSaved(saved);
-    if (!contents) {
-        snapshot.fail(objection);
-    }
-    if (!image_.disk && keepsWrites()) {
-        remark_ = fmt::format("{}; the guest sees that disk as it was saved", objection);
-    }
+    const std::shared_ptr<Disk> contents =
+        isMadeUp(spec.path) && saved.hasCopy() ? reopenMadeUp(saved) : reopenImage(saved, snapshot);
     const BlockMap written = blocksOf(snapshot, "blocks", key);
     stack(contents, !written.empty());
     for (const auto& [offset, record] : written) {
@@ -92,6 +87,30 @@ SavableDisk::SavableDisk(std::string_view role, const DiskSpec& spec, Notify not
                 fmt::format("its writes to the {} {} could not be restored", role, quote(formerPath_)));
         }
     }
+}
+
+std::shared_ptr<Disk> SavableDisk::reopenImage(const SavedImage& saved, const ArchiveReader& snapshot) {
+    const std::string objection = openIfUnchanged(saved);
+    std::shared_ptr<Disk> contents = image_.disk ? image_.disk : openAsSaved(saved);
+    if (!contents) {
+        snapshot.fail(objection);
+    }
+    if (!image_.disk && keepsWrites()) {
+        remark_ = fmt::format("{}; the guest sees that disk as it was saved", objection);
+    }
+    return contents;
+}
+
+// The guest sees the snapshot's copy. Its writes reach a folder only if the command line has named one.
+std::shared_ptr<Disk> SavableDisk::reopenMadeUp(const SavedImage& saved) {
+    std::shared_ptr<Disk> copy = saved.openCopy({});
+    DiskSpec named = spec_;
+    named.path = spec_.path.starts_with(kNullDiskPath) ? spec_.path : spec_.location;
+    if (!keepsWrites() || !isMadeUp(named.path)) {
+        return copy;
+    }
+    image_ = openMadeUp(role_, named, notify_, copy.get());
+    return image_.disk;
 }
 
 // Returns why not.

@@ -32,6 +32,8 @@ private:
     class Lower;
 
     bool keepsWrites() const { return !spec_.isReadOnly && !spec_.isSnapshot; }
+    std::shared_ptr<Disk> reopenImage(const SavedImage& saved, const ArchiveReader& snapshot);
+    std::shared_ptr<Disk> reopenMadeUp(const SavedImage& saved);
     std::string openIfUnchanged(const SavedImage& saved);
     std::shared_ptr<Disk> openAsSaved(const SavedImage& saved);
     void stack(std::shared_ptr<Disk> contents, bool hasTemporaryWrites);

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "emu/host/disk_parts.h"
+#include "emu/host/made_up_disk.h"
 #include "emu/host/qcow2/create.h"
 
 namespace glassbox::emu {
@@ -65,11 +66,30 @@ bool PresentKeeper::flush() {
     for (const Abandoned& each : abandoned_) {
         each.image.disk->flush();
     }
-    return image_->flush();
+    // A flush makes a folder take the guest's changes, which a look at the past must not do.
+    return (past_ && host_.disk && isMadeUp(host_.path())) || image_->flush();
+}
+
+// A folder is no file that an image could be backed by, so the image gets all of it.
+void PresentKeeper::keepWholeFuture() {
+    const OpenImage future = makeSideImage("folder.abandoned", size(), {});
+    bool isWhole = true;
+    forEachDifference(*image_, nullptr, [&](u64 offset, std::span<const u8> bytes) {
+        isWhole = isWhole && future.disk->write(offset, bytes);
+    });
+    if (std::error_code ignored; !isWhole || !future.disk->flush()) {
+        std::filesystem::remove(future.path(), ignored);
+        throw InputError(fmt::format("{} could not be written", quote(future.path())));
+    }
+    notify_(fmt::format("what the abandoned future wrote to {} is kept in {}", quote(host_.path()),
+                        quote(future.path())));
 }
 
 // It is on the host's disk before the image changes.
 void PresentKeeper::keepFuture() {
+    if (isMadeUp(host_.path())) {
+        return keepWholeFuture();
+    }
     std::error_code ignored;
     const bool isFile = std::filesystem::is_regular_file(host_.path(), ignored);
     const std::string stem = isFile ? host_.path() : std::filesystem::path(host_.path()).filename().string();
@@ -96,7 +116,7 @@ void PresentKeeper::abandonFuture() {
         const auto store = [this](u64 offset, std::span<const u8> bytes) {
             return writeImage(offset, bytes);
         };
-        if (!past_->forEachWritten(kClusterBytes, store) || !flush()) {
+        if (!past_->forEachWritten(kClusterBytes, store) || !flush() || !image_->flush()) {
             throw InputError("the image could not be written");
         }
         past_.reset();

@@ -41,6 +41,7 @@ private:
     Disk& shown() const { return past_ ? *past_ : *image_; }
     bool writeImage(u64 offset, std::span<const u8> bytes);
     void keepFuture();
+    void keepWholeFuture();
 
     const std::shared_ptr<Disk> image_;
     const OpenImage& host_;

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "emu/host/fat/folder_name.h"
+#include "frontend/options/block_nodes.h"
+
 namespace glassbox::frontend {
 
 using devices::DriveConfig;
@@ -31,33 +34,77 @@ Capacity capacityOf(Interface interface, const devices::Board& board) {
     }
 }
 
-void parseImage(const PropertyList& list, DiskSpec& disk) {
-    disk.path = list.text("file").value_or("");
-    if (const std::optional<unsigned> format = list.choice("format", "raw qcow2")) {
+// The keys of -drive that are not those of a node.
+constexpr std::string_view kDriveKeys =
+    "if index bus unit id media readonly snapshot cache aio werror rerror";
+
+// Without file=, the properties may describe a stack of nodes, as those of -blockdev do.
+std::optional<std::string> nodeIn(std::string_view properties, const PropertyList& list) {
+    if (list.text("file") ||
+        !(list.text("driver") || list.text("file.driver") || list.text("file.filename"))) {
+        return std::nullopt;
+    }
+    const std::vector<std::string> others = splitAtSpaces(fmt::format("{} format", kDriveKeys));
+    std::string node = "driver=" + escapeCommas(list.text("format").value_or("raw"));
+    for (const Property& item : parseProperties(properties, "")) {
+        if (std::ranges::count(others, item.key.empty() ? item.value : item.key) == 0) {
+            node += "," + escapeCommas(item.text());
+        }
+    }
+    return node;
+}
+
+DiskSpec parseImage(const PropertyList& list) {
+    list.allowOnly(
+        fmt::format("file format driver node-name read-only discard detect-zeroes cache.direct "
+                    "cache.no-flush file.locking {}",
+                    kDriveKeys));
+    DiskSpec disk{.path = list.text("file").value_or(""),
+                  .isLocked = list.choice("file.locking", "off on auto") != 0U};
+    if (const auto format = list.choice(list.text("driver") ? "driver" : "format", "raw qcow2")) {
         disk.format = format == 0U ? DiskSpec::Format::Raw : DiskSpec::Format::Qcow2;
     }
-    disk.isReadOnly = list.isOn("readonly").value_or(list.isOn("read-only").value_or(false));
-    disk.isLocked = list.choice("file.locking", "off on auto") != 0U;
+    return disk;
+}
+
+void parseUse(const PropertyList& list, DiskSpec& disk) {
     using enum DiskSpec::Cache;
     constexpr std::array kCaches{WriteBack, WriteBack, WriteThrough, WriteThrough, Unsafe};
-    disk.cache = kCaches[list.choice("cache", "writeback none writethrough directsync unsafe").value_or(0)];
-    // The first two are hints to the host, and errors always go to the guest.
-    list.choice("aio", "threads native io_uring");
-    list.choice("discard", "ignore off unmap on");
+    if (const auto mode = list.choice("cache", "writeback none writethrough directsync unsafe")) {
+        disk.cache = kCaches[*mode];
+    }
+    parseImageOptions(list, disk);
+    // Errors always go to the guest.
     list.choice("werror", "report");
     list.choice("rerror", "report");
 }
 
 }  // namespace
 
+DiskSpec DriveList::parseNode(std::string_view properties) {
+    return parseBlockNode(properties, [this](const std::string& name) {
+        DiskSpec disk = claim(name).disk;
+        std::erase_if(drives_, [&](const DriveRequest& drive) { return drive.id == name; });
+        return disk;
+    });
+}
+
+void DriveList::addNode(std::string_view description) {
+    const std::string properties = flattenJson(description);
+    const std::string name = PropertyList{properties, "driver"}.required("node-name");
+    append({{.disk = parseNode(properties), .id = name}, Interface::None});
+}
+
 void DriveList::add(std::string_view properties) {
     const PropertyList list{properties};
-    list.allowOnly(
-        "file if index bus unit id format media readonly read-only snapshot cache aio discard werror rerror "
-        "file.locking");
     DriveRequest drive;
-    parseImage(list, drive.disk);
-    drive.id = list.text("id").value_or("");
+    const std::optional<std::string> node = nodeIn(properties, list);
+    drive.disk = node ? parseNode(*node) : parseImage(list);
+    if (node && !list.text("format") && !list.text("driver")) {
+        drive.disk.format = DiskSpec::Format::Unstated;
+    }
+    parseUse(list, drive.disk);
+    drive.id = list.text("id").value_or(list.text("node-name").value_or(""));
     drive.isCdrom = list.choice("media", "cdrom disk") == 0U;
     if (const std::optional<unsigned> interface = list.choice("if", kInterfaceNames)) {
         drive.interface = static_cast<Interface>(*interface);
@@ -69,6 +116,10 @@ void DriveList::add(std::string_view properties) {
     if (drive.place && (drive.busNumber || drive.unit)) {
         throw InputError("index= cannot go with bus= or unit=");
     }
+    append(drive);
+}
+
+void DriveList::append(const DriveRequest& drive) {
     if (!drive.id.empty() && std::ranges::count(drives_, drive.id, &DriveConfig::id) != 0) {
         throw InputError("there is a drive with that id already");
     }
@@ -94,6 +145,18 @@ DriveRequest& DriveList::claim(const std::string& id) {
     }
     drive->isClaimed = true;
     return *drive;
+}
+
+void DriveList::claimFlash() {
+    for (const auto& [index, id] : flashIds_) {
+        try {
+            DriveRequest& drive = claim(id);
+            drive.interface = Interface::Flash;
+            drive.place = index;
+        } catch (const InputError& cause) {
+            throw InputError(fmt::format("-M pflash{}: {}", index, cause.what()));
+        }
+    }
 }
 
 // Those that name their place come first.
@@ -132,6 +195,7 @@ void DriveList::finish(const devices::Board& board, devices::BoardConfig& config
     using Bus = DriveConfig::Bus;
     constexpr std::array kBuses{Bus::Ide, Bus::Floppy, Bus::Flash, Bus::Device, Bus::Device};
     const Interface usual = capacityOf(Interface::Ide, board).count != 0 ? Interface::Ide : Interface::Virtio;
+    claimFlash();
     std::erase_if(drives_, [this](const DriveRequest& drive) {
         return drive.interface == Interface::None && !drive.isClaimed && !keepsUnclaimed_;
     });
@@ -150,6 +214,9 @@ void DriveList::finish(const devices::Board& board, devices::BoardConfig& config
         }
         drive.disk.isReadOnly |= drive.isCdrom;
         drive.disk.isSnapshot = drive.snapshot.value_or(areSnapshots);
+        if (const auto folder = emu::fat::FolderName::parse(drive.disk.path)) {
+            drive.disk.isReadOnly |= !folder->isWritable && !drive.disk.isSnapshot;
+        }
         if (drive.interface == Interface::Virtio) {
             drive.id = fmt::format("#virtio{}", drive.index);  // QEMU lets no user's id begin so.
             config.devices.emplace_back(devices::kVirtioBlock).set("drive", drive.id);
@@ -168,8 +235,11 @@ std::vector<Flag> driveFlags(DriveList& drives) {
     };
     return {
         {"-drive", "file=PATH,...",
-         "a raw or qcow2 image; also if=, index=, format=, media=, readonly= and id=",
+         "a raw or qcow2 image, or fat:FOLDER; also if=, index=, format=, media=, readonly= and id=",
          [&drives](std::string_view value) { drives.add(value); }},
+        {"-blockdev", "driver=NAME,...",
+         "a node of a disk, for a -device to name; node-name=, and file= or filename=",
+         [&drives](std::string_view value) { drives.addNode(value); }},
         {"-hda", "FILE", "a hard disk as drive 0", drive({}, 0)},
         {"-hdb", "FILE", "a hard disk as drive 1", drive({}, 1)},
         {"-hdc", "FILE", "a hard disk as drive 2", drive({}, 2)},

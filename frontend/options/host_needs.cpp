@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "emu/host/fat/folder_name.h"
+#include "emu/host/made_up_disk.h"
 #include "emu/host/paths.h"
 #include "emu/saved/saved_image.h"
 #include "frontend/options/saved_options.h"
@@ -38,9 +40,16 @@ std::string driveFlagFor(const DriveConfig& drive, const std::string& path) {
 }
 
 void addNeedsOf(const DriveConfig& drive, const emu::ArchiveReader& snapshot, Needs& needs) {
+    const bool isWritten = !drive.disk.isReadOnly && !drive.disk.isSnapshot;
+    if (emu::isMadeUp(drive.disk.path)) {  // The snapshot holds all that is on it.
+        if (const auto folder = emu::fat::FolderName::parse(drive.disk.path); folder && isWritten) {
+            needs.push_back({fmt::format("the folder {} for writing", quote(folder->path)),
+                             driveFlagFor(drive, drive.disk.path)});
+        }
+        return;
+    }
     const emu::SavedImage image = imageOf(drive, snapshot);
     const emu::SavedImage::Place place = image.locate();
-    const bool isWritten = !drive.disk.isReadOnly && !drive.disk.isSnapshot;
     const bool mustBeNamed = place.exists && !place.isBesideSnapshot && (isWritten || !image.hasCopy());
     needs.push_back(
         {fmt::format("the {} {}{}", drive.role(), quote(place.path), isWritten ? " for writing" : ""),
@@ -99,7 +108,8 @@ void lendImage(const DriveConfig& named, DriveConfig& drive, const emu::ArchiveR
     if (named.disk.path.empty() != disk.path.empty() || (named.isCdrom && !drive.isCdrom)) {
         refuseOtherMachine(source, "drives");
     }
-    if (std::error_code error; !disk.path.empty() && !std::filesystem::exists(named.disk.path, error) &&
+    if (std::error_code error; !disk.path.empty() && !emu::isMadeUp(named.disk.path) &&
+                               !std::filesystem::exists(named.disk.path, error) &&
                                source.find(kSnapshotRecord) != nullptr) {
         emu::refuseDisk(drive.role(), named.disk, "there is no such file");
     }
@@ -124,6 +134,8 @@ void lendImages(RunRequest& given, RunOptions& saved, Needs& needs) {
         if (found != named.end()) {
             lendImage(*found, drive, source);
             named.erase(found);
+        } else if (!given.isReplay() && emu::isMadeUp(drive.disk.path)) {
+            addNeedsOf(drive, source, needs);
         } else if (!given.isReplay() && !drive.disk.path.empty()) {
             Needs own;
             addNeedsOf(drive, source, own);

@@ -53,6 +53,8 @@ void setMachine(RunRequest& request, Value text) {
         } else if (property.key == "its") {
             request.wantsIts = property.isOn();
             request.demands.emplace_back("virt", "its");
+        } else if (property.key == "pflash0" || property.key == "pflash1") {
+            request.drives.useAsFlash(property.key.back() - '0', property.value);
         } else if (property.key == "accel") {
             setAccelerator(request, property.value);
         } else if (property.key == "highmem") {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "emu/host/made_up_disk.h"
 #include "emu/host/paths.h"
 #include "emu/machine/digest.h"
 #include "emu/saved/machine_state.h"
@@ -40,7 +41,10 @@ Archivist::Archivist(RunOptions& options, emu::Host& host)
     if (isDebugged && options.historyBytes != 0) {
         history_.emplace(*journal_, options.historyBytes);
     }
-    if (journal_ || snapshot_ || options.source || options.face == Face::Debugger) {
+    const bool hasMadeUpDisk =
+        std::ranges::any_of(options.config.drives,
+                            [](const devices::DriveConfig& drive) { return emu::isMadeUp(drive.disk.path); });
+    if (journal_ || snapshot_ || options.source || options.face == Face::Debugger || hasMadeUpDisk) {
         options.config.media = std::shared_ptr<Media>(static_cast<Media*>(this), [](Media*) {});
     }
 }
