@@ -85,8 +85,16 @@ bool Board::isNamed(std::string_view text) const {
 
 std::span<const Board> boards() { return kBoards; }
 
+u64 BoardConfig::deviceRamBytes() const {
+    u64 bytes = 0;
+    for (const DeviceConfig& device : devices) {
+        bytes += device.model().ramBytes != nullptr ? device.model().ramBytes(device) : 0;
+    }
+    return bytes;
+}
+
 std::unique_ptr<emu::Machine> makeMachine(u64 ramBytes, const BoardConfig& config) {
-    auto machine = std::make_unique<emu::Machine>(ramBytes, config.engine);
+    auto machine = std::make_unique<emu::Machine>(ramBytes + config.deviceRamBytes(), config.engine);
     if (config.chaosSeed) {
         machine->setChaos(*config.chaosSeed);
     }

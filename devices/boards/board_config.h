@@ -11,6 +11,7 @@
 #include "emu/host/media.h"
 #include "emu/io/char_sink.h"
 #include "emu/io/network.h"
+#include "emu/io/sound.h"
 #include "emu/processor/cpu.h"
 #include "emu/processor/topology.h"
 
@@ -82,7 +83,8 @@ struct BoardConfig {
     std::vector<DeviceConfig> devices;
     std::optional<VirtioSerialConfig> virtioSerial;
     u32 revision = kLatestRevision;
-    std::optional<u64> chaosSeed;  // See emu::Chaos.
+    std::optional<u64> chaosSeed;                                           // See emu::Chaos.
+    std::function<emu::SoundSink*(const std::string& audiodev)> openVoice;  // See Workshop.
     FirmwareConfig firmware;
     AlarmAction watchdogAction = AlarmAction::Reset, panicAction = AlarmAction::PowerOff;
 
@@ -116,6 +118,8 @@ struct BoardConfig {
         return found == devices.end() ? nullptr : &*found;
     }
     bool has(const DeviceModel& model) const { return find(model) != nullptr; }
+    // The memory that the added devices have of their own. It comes last in the machine's RAM.
+    u64 deviceRamBytes() const;
     bool hasWritableDrive() const {
         return std::ranges::any_of(drives, [](const DriveConfig& drive) {
             return !drive.disk.isReadOnly && !drive.disk.path.empty();

@@ -36,6 +36,17 @@ private:
     std::optional<emu::NetworkLink> link() const override;
     virtio::ConsoleConfig consolePorts() override;
     IsaBus& isa() override { return sockets_.isa(); }
+    bool hasIsa() const override { return sockets_.hasIsa(); }
+    std::span<const DeviceConfig> allDevices() const override { return board_.devices; }
+    emu::SoundSink* openVoice(const std::string& audiodev) override {
+        return board_.openVoice ? board_.openVoice(audiodev) : nullptr;
+    }
+    u64 ownRam() const override { return machine_.bus().ram().size() - takenRam_; }
+    const emu::Display* show(const emu::Display& display) override {
+        const emu::Display* former = machine_.display();
+        machine_.setDisplay(display);
+        return former;
+    }
     std::function<void()> alarm(Alarm alarm) override { return respondTo(alarm, machine_, board_, sockets_); }
     void plug(PciFunction& function) override;
     void plug(virtio::Function& function) override;
@@ -53,6 +64,7 @@ private:
     const Supplies supplies_;
     std::map<std::string_view, unsigned> counts_;  // By model.
     BootOrder bootOrder_;
+    u64 takenRam_ = 0;  // From its end.
 
     // The one that is being made.
     const DeviceConfig* device_ = nullptr;
@@ -68,6 +80,7 @@ void Plugger::add(const DeviceConfig& device) {
     name_ = model.stateName.empty() ? fmt::format("{}{}", model.name, number)
                                     : fmt::format(fmt::runtime(model.stateName), number);
     device_ = &device;
+    takenRam_ += model.ramBytes != nullptr ? model.ramBytes(device) : 0;
     try {
         model.make(*this);
     } catch (const emu::InputError& cause) {

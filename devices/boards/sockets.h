@@ -24,6 +24,7 @@ public:
     virtual bool takesMessages() const { return false; }
     // That virtio-mmio transport, or the next in QEMU's order. Throws InputError if it is not to be had.
     virtual MmioSlot takeMmioSlot(std::optional<unsigned> index) = 0;
+    virtual bool hasIsa() const { return false; }
     // These throw InputError if the board has no such thing.
     virtual IsaBus& isa();
     virtual emu::IrqLine nmiLine();

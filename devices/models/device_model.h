@@ -66,6 +66,10 @@ struct DeviceModel {
     std::string_view firmwareName;  // Of a disk controller, in the paths that firmware boots from.
     std::string_view romName;       // Of a network card: the file of its boot ROM.
 
+    // How much memory of its own it has, in whole pages. Snapshots and history treat that as they do all RAM.
+    u64 (*ramBytes)(const DeviceConfig& config) = nullptr;
+    bool isVga = false;  // It takes the place of a PC's usual display card.
+
     const DeviceProperty* find(DeviceProperty::Type type) const {
         const auto found = std::ranges::find(properties, type, &DeviceProperty::type);
         return found == properties.end() ? nullptr : &*found;
@@ -85,6 +89,8 @@ inline constexpr DeviceProperty kDriveProperty{"drive", DeviceProperty::Type::Dr
 inline constexpr DeviceProperty kSerialProperty{"serial", DeviceProperty::Type::Text, "its serial number"};
 inline constexpr DeviceProperty kBootIndexProperty{"bootindex", DeviceProperty::Type::BootIndex,
                                                    "firmware tries the lowest first"};
+inline constexpr DeviceProperty kAudiodevProperty{"audiodev", DeviceProperty::Type::Text,
+                                                  "the id of an -audiodev"};
 inline constexpr std::array kCardProperties{
     DeviceProperty{"netdev", DeviceProperty::Type::Network, "the id of a -netdev"},
     DeviceProperty{"mac", DeviceProperty::Type::Mac, "its Ethernet address"},

@@ -13,6 +13,11 @@
 #include "emu/io/disk.h"
 #include "emu/io/folder.h"
 
+namespace glassbox::emu {
+class Display;
+class SoundSink;
+}  // namespace glassbox::emu
+
 namespace glassbox::devices {
 
 namespace virtio {
@@ -44,6 +49,15 @@ public:
     virtual virtio::ConsoleConfig consolePorts() = 0;
     // Throws InputError if the board has none.
     virtual IsaBus& isa() = 0;
+    virtual bool hasIsa() const = 0;
+    // All that the user has added, for a controller to find those that go on it.
+    virtual std::span<const DeviceConfig> allDevices() const = 0;
+    // A new voice on the -audiodev of that id, or on the usual one. Null if it leads nowhere.
+    virtual emu::SoundSink* openVoice(const std::string& audiodev) = 0;
+    // Where the device's own memory lies in the machine's RAM. See DeviceModel::ramBytes.
+    virtual u64 ownRam() const = 0;
+    // Makes it the machine's screen. Returns the one that was that until now, or null.
+    virtual const emu::Display* show(const emu::Display& display) = 0;
     // What a device calls to report that of its guest.
     virtual std::function<void()> alarm(Alarm alarm) = 0;
 

@@ -11,7 +11,7 @@ namespace glassbox::devices::virtio {
 class Function : public emu::Device {
 public:
     // Chapter 5
-    enum class Id : u8 { Network = 1, Block, Console, Entropy, Share = 9, Input = 18 };
+    enum class Id : u8 { Network = 1, Block, Console, Entropy, Share = 9, Gpu = 16, Input = 18 };
     static constexpr u64 kAnyLayout = 1 << 27, kIndirect = 1 << 28, kVersion1 = u64{1} << 32;
 
     // For the board.
@@ -43,6 +43,14 @@ public:
     u16 vectorOf(unsigned source) const { return vectors_[source]; }
     void setVector(unsigned source, u16 vector);
     void notify(u32 index);
+    // What its PCI function shows of a VGA that it has too.
+    struct VgaBars {
+        u64 memoryOffset;  // In the machine's RAM.
+        u32 memoryBytes;
+        emu::BusTarget* registers;
+        u32 registerBytes;
+    };
+    virtual std::optional<VgaBars> vgaBars() const { return std::nullopt; }
     virtual Bytes configuration() const { return {}; }
     virtual void configure(u64 offset, u8 value);
 

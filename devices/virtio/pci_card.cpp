@@ -11,6 +11,8 @@ using Id = Function::Id;
 constexpr u16 kVendor = 0x1af4, kFirstModernDevice = 0x1040;
 constexpr unsigned kSubsystem = 0x2e;
 constexpr unsigned kLegacyBar = 0, kMsixBar = 1, kModernBar = 4;
+constexpr unsigned kVgaMemoryBar = 0, kVgaRegisterBar = 2;
+constexpr u32 kVgaClass = 0x03'00'00;
 
 // 4.1.2
 struct Model {
@@ -22,13 +24,16 @@ constexpr std::array kModels{
     Model{Id::Network, 0x1000, 0x02'00'00}, Model{Id::Block, 0x1001, 0x01'00'00},
     Model{Id::Console, 0x1003, 0x07'80'00}, Model{Id::Entropy, 0x1005, 0x00'ff'00},
     Model{Id::Share, 0x1009, 0x00'02'00},   Model{Id::Input, 0, 0x09'80'00},
+    Model{Id::Gpu, 0, 0x03'80'00},
 };
 
-PciFunction::Identity identify(Id id, bool isTransitional) {
+PciFunction::Identity identify(const Function& function, bool isTransitional) {
+    const Id id = function.id();
     const Model& model = *std::ranges::find(kModels, id, &Model::id);
     const u16 modernDevice = kFirstModernDevice + static_cast<u16>(id);
     return isTransitional ? PciFunction::Identity{kVendor, model.transitionalDevice, model.classCode, 0}
-                          : PciFunction::Identity{kVendor, modernDevice, model.classCode, 1};
+                          : PciFunction::Identity{kVendor, modernDevice,
+                                                  function.vgaBars() ? kVgaClass : model.classCode, 1};
 }
 
 // 4.1.4. Two kinds have a fifth word: the spacing of notifications, and the window's data.
@@ -39,7 +44,7 @@ enum StructureType : u8 { kCommon = 1, kNotifications, kInterrupts, kDeviceSpeci
 }  // namespace
 
 PciCard::PciCard(emu::Bus& bus, Function& function, Transport* legacy, Transport* modern)
-    : PciFunction(bus, identify(function.id(), legacy != nullptr)), modern_(modern) {
+    : PciFunction(bus, identify(function, legacy != nullptr)), modern_(modern) {
     addInterruptPin();
     function.connect(interruptLine());
     addDmaPort(function.dma());
@@ -50,6 +55,10 @@ PciCard::PciCard(emu::Bus& bus, Function& function, Transport* legacy, Transport
     if (modern != nullptr) {
         addMemoryBar(kModernBar, modern->barBytes(), *modern);
         addCapabilities();
+    }
+    if (const std::optional<Function::VgaBars> vga = function.vgaBars()) {
+        addMemoryBar(kVgaMemoryBar, vga->memoryBytes, vga->memoryOffset);
+        addMemoryBar(kVgaRegisterBar, vga->registerBytes, *vga->registers);
     }
     if (function.msix() != nullptr) {
         addMsix(kMsixBar, *function.msix());

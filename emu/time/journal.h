@@ -5,6 +5,7 @@
 #include "emu/io/char_sink.h"
 #include "emu/io/disk.h"
 #include "emu/io/network.h"
+#include "emu/io/sound.h"
 #include "emu/machine/machine.h"
 
 namespace glassbox::emu {
@@ -58,6 +59,7 @@ public:
     // What to give the machine in place of these.
     CharSink& watch(CharSink& output);
     FrameSink& watch(FrameSink& output);
+    SoundSink& watch(SoundSink& output);
     std::shared_ptr<Disk> watch(std::shared_ptr<Disk> disk);
     void attach(Machine& machine);
     void listen(Listener& listener) { listeners_.push_back(&listener); }
@@ -97,6 +99,7 @@ public:
 
 private:
     class Gate;
+    class SoundGate;
     class WatchedDisk;
     struct Track {
         std::deque<Entry> entries;
@@ -122,6 +125,7 @@ private:
     Machine* machine_ = nullptr;
     std::vector<Listener*> listeners_;
     std::vector<std::shared_ptr<Gate>> gates_;
+    std::vector<std::shared_ptr<SoundGate>> soundGates_;
     InputQueue arrived_;
 
     Track inputs_, replies_;

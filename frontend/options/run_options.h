@@ -6,6 +6,7 @@
 #include "emu/host/network_spec.h"
 #include "emu/saved/archive.h"
 #include "frontend/base/program.h"
+#include "frontend/options/audio_spec.h"
 #include "frontend/options/chardev_flags.h"
 #include "frontend/options/symbol_flags.h"
 #include "frontend/options/trace_flags.h"
@@ -27,6 +28,7 @@ struct RunOptions {
     Chardev virtioConsole;
     Chardev semihostingConsole{{emu::StreamSpec::Kind::Stderr}};
     std::vector<emu::NetworkSpec> networks;  // Those of the config, in their order.
+    std::vector<AudioSpec> audio;
     emu::Referee::Rules rules;
     std::string screenshot;
     SymbolOptions symbols;

@@ -24,6 +24,7 @@ public:
 
     PciAddress plug(PciFunction& function, std::optional<PciAddress> address) override;
     MmioSlot takeMmioSlot(std::optional<unsigned> index) override;
+    bool hasIsa() const override { return true; }
     IsaSlots& isa() override { return isa_; }
     emu::IrqLine nmiLine() override;
 

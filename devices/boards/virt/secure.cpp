@@ -9,9 +9,10 @@ namespace glassbox::devices::virt {
 
 Window secureOnly(Window window) { return {window.base | arm::kSecureSpace, window.bytes}; }
 
-void addSecureDevices(emu::Machine& machine, Gic& gic) {
+void addSecureDevices(emu::Machine& machine, const BoardConfig& config, Gic& gic) {
     emu::Bus& bus = machine.bus();
-    bus.mapRam(secureOnly(kSecureRam).base, kSecureRam.bytes, bus.ram().size() - kSecureRam.bytes);
+    bus.mapRam(secureOnly(kSecureRam).base, kSecureRam.bytes,
+               bus.ram().size() - config.deviceRamBytes() - kSecureRam.bytes);
 
     const auto switchFor = [&machine](emu::Machine::Ending ending) {
         return emu::IrqLine{[&machine, ending](bool isHigh) {

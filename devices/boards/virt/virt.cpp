@@ -61,7 +61,7 @@ Semihosting* addDevices(emu::Machine& machine, const Cpus& cpus, const BoardConf
         addSecondUart(machine, config, gic);
     }
     if (config.hasEl3) {
-        addSecureDevices(machine, gic);
+        addSecureDevices(machine, config, gic);
     }
     auto& rtc = machine.makeDevice<Pl031>("rtc", machine.clock(), machine.inputs(), gic.line(kRtcIrq));
     map(machine, kRtc, rtc);

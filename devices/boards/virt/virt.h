@@ -75,7 +75,7 @@ inline void map(emu::Machine& machine, Window window, emu::Device& device) {
 Gic& addGic(emu::Machine& machine, const BoardConfig& config, const Plan& plan,
             std::span<arm::ArmCpu* const> cpus);
 // Its RAM is the end of the machine's.
-void addSecureDevices(emu::Machine& machine, Gic& gic);
+void addSecureDevices(emu::Machine& machine, const BoardConfig& config, Gic& gic);
 Semihosting& addSemihosting(emu::Machine& machine, const BoardConfig& board,
                             const std::vector<arm::ArmCpu*>& cpus, Pl011& uart, emu::Device& rtc);
 // PCI, virtio-mmio, and what the user plugs into them.
