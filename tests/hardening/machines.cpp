@@ -6,6 +6,7 @@
 
 #include "devices/pci/pci_function.h"
 #include "emu/time/fields.h"
+#include "tests/hardening/machine_rows.h"
 #include "tests/hardening/target.h"
 
 namespace glassbox::hardening {
@@ -14,25 +15,11 @@ namespace {
 
 using devices::PciFunction;
 
-constexpr std::string_view kShared =
-    "-m 2 -smp 2 -bios " ROMS
-    "/pc/bios.bin -snapshot -nic user,model=e1000 -nic user,model=virtio "
+constexpr std::string_view kShared = "-m 2 -smp 2 -bios " ROMS "/pc/bios.bin -snapshot";
+constexpr std::string_view kCommonDevices =
+    "-nic user,model=e1000 -nic user,model=virtio "
     "-drive file=disk,format=raw,if=virtio -device virtio-rng -device virtio-serial -device virtio-keyboard "
     "-device virtio-tablet -device pci-testdev -virtfs local,path=share,mount_tag=t,readonly=on";
-struct Board {
-    std::string_view flags;
-    u64 ramBase, pciMemory;
-};
-constexpr std::array kBoards{
-    Board{"-M pc -hda disk -cdrom disk -fda disk -device pc-testdev", 0, 0xe000'0000},
-    Board{"-M q35 -hda disk -cdrom disk -cpu max", 0, 0xe000'0000},
-    Board{"-M virt,secure=on -device ramfb -device virtio-net-device -device virtio-mouse-device",
-          0x4000'0000, 0x1000'0000},
-    Board{"-M virt,gic-version=3 -global virtio-mmio.force-legacy=off -device virtio-net-device", 0x4000'0000,
-          0x1000'0000},
-    Board{"-M virt,secure=on,virtualization=on", 0x4000'0000, 0x1000'0000},
-    Board{"-M virt,secure=on,virtualization=on,gic-version=3", 0x4000'0000, 0x1000'0000},
-};
 
 // Where a device answers.
 struct Place {
@@ -43,33 +30,38 @@ struct Place {
 // Does to a machine what a guest could, with no CPU in between.
 class Driver {
 public:
-    explicit Driver(const Board& board) : board_(board) {
+    explicit Driver(const MachineRow& row) : row_(row) {
         save("disk", Bytes(64 << 10));
         std::filesystem::create_directory("share");
-        machine_ = build(fmt::format("{} {}", kShared, board.flags));
+        machine_ = build(fmt::format("{} {} {}", kShared, isFocused() ? "" : kCommonDevices, row.flags));
         for (const auto& [name, device] : machine_->devices()) {
             if (auto* function = dynamic_cast<PciFunction*>(device.get())) {
-                enable(*functions_.emplace_back(function));
+                enable(*function);
+                if (isWanted(*function)) {
+                    functions_.push_back(function);
+                }
             }
         }
+        std::ranges::for_each(row.setUp, [this](const SetUpWrite& write) { perform(write); });
     }
 
     emu::Machine& machine() { return *machine_; }
 
     void play(Dice& dice) {
-        static std::map<const Board*, std::vector<Place>> places;
-        if (!places.contains(&board_)) {
-            places[&board_] = Driver{board_}.findPlaces();
+        static std::map<const MachineRow*, std::vector<Place>> places;
+        if (!places.contains(&row_)) {
+            places[&row_] = Driver{row_}.findPlaces();
         }
-        for (const Place* place = &dice.choose(places[&board_]); !dice.isEmpty();) {
+        for (const Place* place = &dice.choose(places[&row_]); !dice.isEmpty();) {
             switch (const u64 action = dice.number(1); action % 16) {
-                case 0: place = &dice.choose(places[&board_]); break;
+                case 0: place = &dice.choose(places[&row_]); break;
                 case 1: wait(emu::Nanoseconds{1 << action / 16 * 3 / 2}); break;
                 case 2: pushInput(dice); break;
-                case 3: dice.choose(functions_)->write(dice.number(1) & 0xfc, 4, value(dice)); break;
+                case 3: configure(dice); break;
                 case 4:
                 case 5: {
-                    const u64 address = board_.ramBase + 4 * dice.number(2);
+                    const u64 address =
+                        isFocused() ? favouredAddress(dice, 4) : row_.ramBase() + 4 * dice.number(2);
                     machine_->bus().copyToGuest(address, Bytes{}.le(4, value(dice)));
                     break;
                 }
@@ -83,6 +75,35 @@ public:
     }
 
 private:
+    bool isFocused() const { return !row_.parts.empty(); }
+    bool isWanted(const emu::BusTarget& part) const {
+        const auto begins = [&](std::string_view name) { return part.label().starts_with(name); };
+        return !isFocused() || std::ranges::any_of(row_.parts, begins);
+    }
+
+    void perform(const SetUpWrite& write) {
+        if (write.part == kRam) {
+            return machine_->bus().copyToGuest(row_.ramBase() + write.offset,
+                                               Bytes{}.le(write.bytes, write.value));
+        }
+        const auto part =
+            std::ranges::find(machine_->devices(), write.part, &emu::Machine::NamedDevice::name);
+        if (part == machine_->devices().end()) {
+            throw std::logic_error(fmt::format("the row {} has no part {}", row_.name, write.part));
+        }
+        part->device->write(write.offset, write.bytes, write.value);
+        wait(std::chrono::microseconds{100});
+    }
+
+    // In a focused row it is rare, since most such writes switch the device off.
+    void configure(Dice& dice) {
+        if (!functions_.empty() && (!isFocused() || dice.number(1) < 16)) {
+            PciFunction& function = *dice.choose(functions_);
+            const u64 offset = dice.number(1) & 0xfc;
+            function.write(offset, 4, value(dice));
+        }
+    }
+
     void enable(PciFunction& function) {
         for (unsigned bar = 0x10; bar < 0x28; bar += 4) {
             function.write(bar, 4, ~u32{0});
@@ -106,32 +127,41 @@ private:
             found.back().bytes += bytes;
         };
         emu::Bus& bus = machine_->bus();
-        bool isAnswered = false;
-        bus.ports().onUnanswered([&isAnswered](u16, bool) { isAnswered = false; });
         for (u32 port = 0; port <= UINT16_MAX; ++port) {
-            isAnswered = true;
-            bus.ports().read(port, 1);
-            if (isAnswered) {
+            const auto answers = [&](const emu::Ports::Window& window) {
+                return port - window.base < window.count && isWanted(*window.target);
+            };
+            if (std::ranges::any_of(bus.ports().windows(), answers)) {
                 note(port, 1, true, false);
             }
         }
         const emu::BusTarget* last = nullptr;
         for (u64 address = 0; address >> 32 == 0; address += kGrain) {
             const std::optional<emu::Bus::DeviceHit> hit = bus.deviceAt(address, 1, true);
-            if (hit && dynamic_cast<emu::Device*>(hit->target) != nullptr) {
+            if (hit && dynamic_cast<emu::Device*>(hit->target) != nullptr && isWanted(*hit->target)) {
                 note(address, kGrain, false, std::exchange(last, hit->target) != hit->target);
             }
+        }
+        if (found.empty()) {
+            throw std::logic_error(fmt::format("no part of the row {} answers", row_.name));
         }
         return found;
     }
 
+    u64 favouredAddress(Dice& dice, u64 alignment) const {
+        const u64 pick = dice.number(2);
+        return row_.ramBase() + pick % 16 * 0x1000 + (pick >> 8 & -alignment);
+    }
+
     // Small numbers and addresses in RAM lead further than others.
     u64 value(Dice& dice) const {
-        switch (dice.number(1) % 4) {
+        switch (dice.number(1) % (isFocused() ? 6 : 4)) {
             case 0: return dice.number(1);
-            case 1: return board_.ramBase + (dice.number(1) << 10);
+            case 1: return row_.ramBase() + (dice.number(1) << 10);
             case 2: return dice.number(4);
-            default: return dice.number(8);
+            case 3: return dice.number(8);
+            case 4: return favouredAddress(dice, 16);
+            default: return dice.number(1) % 4;
         }
     }
 
@@ -169,14 +199,14 @@ private:
         machine_->clock().fireDueTimers();
     }
 
-    const Board& board_;
+    const MachineRow& row_;
     std::unique_ptr<emu::Machine> machine_;
     std::vector<PciFunction*> functions_;
-    u64 nextPort_ = 0xc000, nextAddress_ = board_.pciMemory;
+    u64 nextPort_ = 0xc000, nextAddress_ = row_.pciMemory();
 };
 
 void driveDevices(Dice& dice) {
-    Driver driver{dice.choose(kBoards)};
+    Driver driver{dice.choose(machineRows())};
     driver.play(dice);
     // Whatever a guest can bring about must load again.
     const auto visit = [&driver](emu::StateVisitor& v) { driver.machine().visitAllButRam(v); };
@@ -189,7 +219,7 @@ void driveDevices(Dice& dice) {
 }
 
 void loadMadeUpState(Dice& dice) {
-    Driver driver{dice.choose(kBoards)};
+    Driver driver{dice.choose(machineRows())};
     emu::Machine& machine = driver.machine();
     const auto visit = [&machine](emu::StateVisitor& v) { machine.visitAllButRam(v); };
     std::vector<u8> state = emu::encodeFields(visit);
