@@ -23,7 +23,8 @@ struct DiskSpec {
     std::string path;
     Format format = Format::Unstated;
     bool isReadOnly = false;
-    bool isSnapshot = false;  // The guest may write, but that never reaches the file. Media sees to it.
+    bool isSnapshot = false;     // The guest may write, but that never reaches the file. Media sees to it.
+    bool takesDiscards = false;  // What the guest discards becomes zeros. Its drive sees to it.
     // The guest cannot tell these.
     Cache cache = Cache::WriteBack;
     bool isLocked = true;
@@ -34,6 +35,7 @@ struct DiskSpec {
 
     void visitState(StateVisitor& v) {
         v("path", path)("format", format)("isReadOnly", isReadOnly)("isSnapshot", isSnapshot);
+        v("takesDiscards", takesDiscards);
     }
 };
 

@@ -93,6 +93,13 @@ public:
         }
         return RawDisk::write(offset, bytes);
     }
+    // Zeros can complete a header too.
+    bool zero(u64 offset, u64 bytes, Room room) override {
+        const u64 head = std::min(bytes, sizeof(Start) - std::min(offset, sizeof(Start)));
+        const Start zeros{};
+        return (head == 0 || write(offset, std::span{zeros}.first(head))) &&
+               RawDisk::zero(offset, bytes, room);
+    }
 };
 
 }  // namespace

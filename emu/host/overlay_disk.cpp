@@ -51,6 +51,26 @@ bool OverlayDisk::write(u64 offset, std::span<const u8> bytes) {
     return bytes.empty() || (copyUp(offset) && copyUp(offset + bytes.size()) && store(offset, bytes));
 }
 
+// It leaves alone what is a hole already, so that a snapshot need not hold that.
+bool OverlayDisk::zero(u64 offset, u64 bytes, Room room) {
+    constexpr u64 kStepBytes = 1 << 20;
+    const u64 end = offset + bytes, first = offset + -offset % kBlockBytes, last = end - end % kBlockBytes;
+    if (first >= last) {
+        return Disk::zero(offset, bytes, room);
+    }
+    for (u64 at = nextData(first); at < std::min(last, size()); at = nextData(at)) {
+        at -= at % kBlockBytes;
+        const u64 length = std::min(last - at, kStepBytes);
+        if (!blank(at, length)) {
+            return false;
+        }
+        if (at += length; at == last) {
+            break;
+        }
+    }
+    return Disk::zero(offset, first - offset, room) && Disk::zero(last, end - last, room);
+}
+
 u64 OverlayDisk::nextData(u64 offset) {
     const u64 below = base_->nextData(offset);
     for (u64 at = offset; at < std::min(below, endOfWrites()); at += kBlockBytes - at % kBlockBytes) {
@@ -80,10 +100,25 @@ bool OverlayDisk::store(u64 offset, std::span<const u8> bytes) {
     if (pwrite(file_.descriptor(), bytes.data(), bytes.size(), offset) != std::ssize(bytes)) {
         return false;
     }
-    const u64 end = (offset + bytes.size() - 1) / kBlockBytes + 1;
+    markWritten(offset, bytes.size());
+    return true;
+}
+
+// Of whole blocks. The file must reach past them, since a short read counts as a failure.
+bool OverlayDisk::blank(u64 offset, u64 bytes) {
+    const int descriptor = file_.descriptor();
+    if ((offset + bytes > endOfWrites() && ftruncate(descriptor, offset + bytes) != 0) ||
+        fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, bytes) != 0) {
+        return Disk::zero(offset, bytes, Room::Keep);
+    }
+    markWritten(offset, bytes);
+    return true;
+}
+
+void OverlayDisk::markWritten(u64 offset, u64 bytes) {
+    const u64 end = (offset + bytes - 1) / kBlockBytes + 1;
     isWritten_.resize(std::max<u64>(isWritten_.size(), end));
     std::fill(isWritten_.begin() + offset / kBlockBytes, isWritten_.begin() + end, true);
-    return true;
 }
 
 // A write that begins or ends inside a block must keep the rest of it.

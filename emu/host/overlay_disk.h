@@ -25,6 +25,7 @@ public:
     bool isReadOnly() const override { return false; }
     bool read(u64 offset, std::span<u8> into) override;
     bool write(u64 offset, std::span<const u8> bytes) override;
+    bool zero(u64 offset, u64 bytes, Room room) override;
     bool flush() override { return true; }
     u64 nextData(u64 offset) override;
 
@@ -35,6 +36,8 @@ private:
     }
     u64 endOfWrites() const { return isWritten_.size() * kBlockBytes; }
     bool store(u64 offset, std::span<const u8> bytes);
+    void markWritten(u64 offset, u64 bytes);
+    bool blank(u64 offset, u64 bytes);
     bool copyUp(u64 edge);
 
     std::shared_ptr<Disk> base_;

@@ -120,6 +120,19 @@ bool RawDisk::write(u64 offset, std::span<const u8> bytes) {
     return bytes.empty();
 }
 
+// A hole is not written through, even in a file that is open for that.
+bool RawDisk::zero(u64 offset, u64 bytes, Room room) {
+    if (room == Room::Release && punchHole(offset, bytes)) {
+        return cache_ != DiskSpec::Cache::WriteThrough || flush();
+    }
+    return Disk::zero(offset, bytes, room);
+}
+
+bool RawDisk::punchHole(u64 offset, u64 bytes) {
+    isUnflushed_ = true;
+    return fallocate(file_.descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, bytes) == 0;
+}
+
 bool RawDisk::flush() {
     const std::lock_guard lock{flushMutex_};
     isUnflushed_ = false;

@@ -27,10 +27,14 @@ public:
     bool isReadOnly() const override { return isReadOnly_; }
     bool read(u64 offset, std::span<u8> into) override;
     bool write(u64 offset, std::span<const u8> bytes) override;
+    bool zero(u64 offset, u64 bytes, Room room) override;
     // Once it has failed it always does, since the host reports lost writes only once. Another thread may
     // call it.
     bool flush() override;
     u64 nextData(u64 offset) override;
+    // Gives the host's room back, and leaves zeros. Returns false if the host cannot, and then changes
+    // nothing.
+    virtual bool punchHole(u64 offset, u64 bytes);
     // Drops all from `offset` on, and puts that many zeros there. A device keeps what lies beyond them.
     virtual bool endWithZeros(u64 offset, u64 bytes);
 

@@ -6,7 +6,8 @@
 
 namespace glassbox::emu {
 
-// A disk that passes on to another whatever it does not override.
+// A disk that passes on to another whatever it does not override. Only zero() is not passed on, so that its
+// zeros go through the filter's own write().
 class DiskFilter : public Disk {
 public:
     explicit DiskFilter(std::shared_ptr<Disk> inner) : inner_(std::move(inner)) {}

@@ -47,6 +47,14 @@ public:
         return true;
     }
 
+    bool zero(u64 offset, u64 bytes, Room room) override {
+        if (!inner().zero(offset, bytes, room)) {
+            return false;
+        }
+        learn(offset, offset + bytes, [](u64, u64) {});
+        return true;
+    }
+
 private:
     // Calls `onNew` with each part of the range that was not known.
     void learn(u64 first, u64 end, auto onNew) {

@@ -40,6 +40,14 @@ public:
     u64 nextData(u64 offset) override { return inner_->nextData(offset); }
 
     bool write(u64 offset, std::span<const u8> bytes) override {
+        return makeWritable() && inner_->write(offset, bytes);
+    }
+    bool zero(u64 offset, u64 bytes, Room room) override {
+        return makeWritable() && inner_->zero(offset, bytes, room);
+    }
+
+private:
+    bool makeWritable() {
         if (!std::exchange(hasTried_, true)) {
             try {
                 inner_ = owner_.prepareForWrites(*inner_);
@@ -49,10 +57,9 @@ public:
                                            quote(owner_.spec_.path), cause.what()));
             }
         }
-        return isWritable_ && inner_->write(offset, bytes);
+        return isWritable_;
     }
 
-private:
     SavableDisk& owner_;
     std::shared_ptr<Disk> inner_;
     bool hasTried_ = false, isWritable_ = false;

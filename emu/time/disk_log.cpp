@@ -15,6 +15,11 @@ public:
 
     using DiskFilter::inner;
     bool write(u64 offset, std::span<const u8> bytes) override { return log_.write(*this, offset, bytes); }
+    // The zeros are written first, so that they can be undone. To release their room then changes nothing.
+    bool zero(u64 offset, u64 bytes, Room room) override {
+        return Disk::zero(offset, bytes, room) &&
+               (room == Room::Keep || undone_ != 0 || inner().zero(offset, bytes, room));
+    }
 
     void flip(Write& write) {
         std::vector<u8> held(write.other.size());

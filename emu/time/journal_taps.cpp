@@ -41,6 +41,9 @@ public:
     bool write(u64 offset, std::span<const u8> bytes) override {
         return journal_.attempt([&] { return inner().write(offset, bytes); });
     }
+    bool zero(u64 offset, u64 bytes, Room room) override {
+        return journal_.attempt([&] { return inner().zero(offset, bytes, room); });
+    }
     bool flush() override {
         return journal_.attempt([&] { return inner().flush(); });
     }

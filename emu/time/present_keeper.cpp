@@ -49,6 +49,12 @@ bool PresentKeeper::write(u64 offset, std::span<const u8> bytes) {
     return !isStuck_ && (past_ ? past_->write(offset, bytes) : writeImage(offset, bytes));
 }
 
+// An abandoned future needs a copy of each part that changes, which writeImage() makes.
+bool PresentKeeper::zero(u64 offset, u64 bytes, Room room) {
+    return !isStuck_ &&
+           (abandoned_.empty() ? shown().zero(offset, bytes, room) : Disk::zero(offset, bytes, room));
+}
+
 // The present matters more than a future that was given up.
 bool PresentKeeper::writeImage(u64 offset, std::span<const u8> bytes) {
     std::erase_if(abandoned_, [&](Abandoned& each) {

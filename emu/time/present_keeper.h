@@ -26,6 +26,7 @@ public:
     bool isReadOnly() const override { return image_->isReadOnly(); }
     bool read(u64 offset, std::span<u8> into) override { return shown().read(offset, into); }
     bool write(u64 offset, std::span<const u8> bytes) override;
+    bool zero(u64 offset, u64 bytes, Room room) override;
     bool flush() override;
     u64 nextData(u64 offset) override { return shown().nextData(offset); }
 

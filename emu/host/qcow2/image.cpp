@@ -156,12 +156,57 @@ bool Image::write(u64 offset, std::span<const u8> bytes) {
     return mayEnd || flush();
 }
 
-void Image::store(u64 offset, std::span<const u8> bytes) {
-    if (header_.hasAutoclearBits) {  // They vouch for extensions, such as bitmaps, that we do not keep up.
+// They vouch for extensions, such as bitmaps, that we do not keep up.
+void Image::dropAutoclearBits() {
+    if (header_.hasAutoclearBits) {
         writeEntries(*file_, Header::kAutoclearField, std::array<u64, 1>{});
         require(file_->flush());
         header_.hasAutoclearBits = false;
     }
+}
+
+// In version 2 no entry can hide a backing file's data.
+bool Image::zero(u64 offset, u64 bytes, Room room) {
+    const u64 cluster = header_.clusterBytes(),
+              end = std::min(offset + bytes, header_.clustersFor(size()) * cluster);
+    const u64 first = header_.clustersFor(offset) * cluster, last = end - end % cluster;
+    if (isReadOnly() || room == Room::Keep || first >= last || (backing_ && header_.version < 3)) {
+        return Disk::zero(offset, bytes, room);
+    }
+    return succeeds([&] { unlink(first, last - first); }) && Disk::zero(offset, first - offset, room) &&
+           Disk::zero(last, end - last, room) && (file_->cache() == DiskSpec::Cache::WriteBack || flush());
+}
+
+// The new entries point to nothing, so they go to the file at once. None may be waiting, or it would later
+// take the place of one of them.
+void Image::unlink(u64 offset, u64 bytes) {
+    const std::lock_guard turn{syncMutex_};
+    std::unique_lock lock{mutex_};
+    dropAutoclearBits();
+    if (pending_.hasEntries()) {
+        pending_.advance(*refcounts_, lock);
+    }
+    const auto isAlike = [this](u64 previous, u64 entry) { return isBlank(previous) == isBlank(entry); };
+    forEachRun(offset, bytes, isAlike, [&](const Run& run) {
+        if (isBlank(run.entries[0])) {
+            return;
+        }
+        tidier_.request();
+        writeEntries(*file_, ownEntry(run.offset),
+                     std::vector<u64>(run.entries.size(), backing_ ? kReadsAsZeros : 0));
+        for (const u64 entry : run.entries) {
+            pending_.release(header_.extentOf(entry));
+        }
+    });
+}
+
+u64 Image::ownEntry(u64 offset) {
+    return ownTable(offset / tableSpan()) +
+           (offset >> header_.clusterBits) % header_.entriesPerTable() * kEntryBytes;
+}
+
+void Image::store(u64 offset, std::span<const u8> bytes) {
+    dropAutoclearBits();
     const auto continues = [this](u64 previous, u64 entry) {
         return isWritableInPlace(entry) ? follows(previous, entry)
                                         : !isWritableInPlace(previous) && isBlank(previous) == isBlank(entry);
@@ -179,10 +224,9 @@ void Image::store(u64 offset, std::span<const u8> bytes) {
 void Image::storeAfresh(const Run& run, std::span<const u8> bytes) {
     quietSteps_ = 0;
     tidier_.request();
-    const u64 table = ownTable(run.offset / tableSpan());
+    const u64 firstEntry = ownEntry(run.offset);
     const u64 place = refcounts_->take(run.entries.size(), [&](u64 at) { fill(at, run, bytes); });
-    link(table + (run.offset >> header_.clusterBits) % header_.entriesPerTable() * kEntryBytes, place,
-         run.entries, isBlank(run.entries[0]));
+    link(firstEntry, place, run.entries, isBlank(run.entries[0]));
 }
 
 void Image::fill(u64 place, const Run& run, std::span<const u8> bytes) {

@@ -25,6 +25,7 @@ public:
     bool isReadOnly() const override { return file_->isReadOnly(); }
     bool read(u64 offset, std::span<u8> into) override;
     bool write(u64 offset, std::span<const u8> bytes) override;
+    bool zero(u64 offset, u64 bytes, Room room) override;
     bool flush() override;
     u64 nextData(u64 offset) override;
 
@@ -46,6 +47,9 @@ private:
     bool isBlank(u64 entry) const;
     void load(u64 offset, std::span<u8> into);
     void loadRun(const Run& run, std::span<u8> into);
+    void dropAutoclearBits();
+    // Makes whole clusters read as zeros, and releases those that held their data.
+    void unlink(u64 offset, u64 bytes);
     void store(u64 offset, std::span<const u8> bytes);
     void storeAfresh(const Run& run, std::span<const u8> bytes);
     void fill(u64 place, const Run& run, std::span<const u8> bytes);
@@ -53,6 +57,8 @@ private:
     void link(u64 offset, u64 place, std::span<const u64> old, bool wereBlank);
     // The offset of an L2 table that may be written, made or copied if need be.
     u64 ownTable(u64 index);
+    // The offset, in such a table, of the entry for this offset of the disk.
+    u64 ownEntry(u64 offset);
 
     const std::unique_ptr<RawDisk> file_;
     Header header_;

@@ -49,6 +49,7 @@ void PendingChanges::advance(Refcounts& refcounts, std::unique_lock<std::mutex>&
     unlinked_ = std::move(replaced);
     for (const Extent extent : unlinked) {
         refcounts.release(extent);
+        refcounts.releaseRoom(extent);
     }
 }
 

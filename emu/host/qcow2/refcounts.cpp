@@ -124,6 +124,19 @@ void Refcounts::release(Extent extent) {
     }
 }
 
+void Refcounts::releaseRoom(Extent extent) {
+    const u64 perBlock = countsPerBlock(header_), bits = header_.refcountBits;
+    for (u64 cluster = extent.offset >> header_.clusterBits;
+         cluster < header_.clustersFor(extent.offset + extent.bytes); ++cluster) {
+        const u64 place = cluster % perBlock, firstByte = place * bits / 8;
+        CountArray counts{header_, (bits + 7) / 8};
+        require(file_.read(table_[cluster / perBlock] + firstByte, counts.bytes()));
+        if (counts.get(place - firstByte * 8 / bits) == 0) {
+            file_.punchHole(cluster << header_.clusterBits, header_.clusterBytes());
+        }
+    }
+}
+
 void Refcounts::change(u64 first, u64 count, int step) {
     const u64 perBlock = countsPerBlock(header_), bits = header_.refcountBits;
     while (count != 0) {

@@ -19,6 +19,8 @@ public:
     u64 take(u64 count, const std::function<void(u64 offset)>& fill);
     // Takes one reference from each cluster that the extent touches.
     void release(Extent extent);
+    // After that: gives the host back the room of those that have no reference left.
+    void releaseRoom(Extent extent);
     // Gives the spare clusters back.
     void trim();
 
