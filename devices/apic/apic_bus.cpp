@@ -31,6 +31,24 @@ void ApicBus::send(const ApicMessage& message, const Apic* sender, u32 broadcast
     }
 }
 
+// Intel SDM volume 3, "Message Signalled Interrupts".
+void ApicBus::takeMessage(u64 address, u32 data) {
+    constexpr u32 kVectorDeliveryAndTrigger = 0x87ff, kLogical = 1 << 11, kLowestPriority = 1 << 8;
+    if (address >> 20 != 0xfee) {
+        return log().error("a PCI function's message goes to {:#x}, where no APIC is", address);
+    }
+    ApicMessage message{(data & kVectorDeliveryAndTrigger) | (bitSet(address, 2) ? kLogical : 0),
+                        static_cast<u32>(bitField(address, 12, 8))};
+    const bool isRedirected = bitSet(address, 3) && message.isLogical();
+    if (isRedirected && message.delivery() == ApicMessage::Delivery::Fixed) {
+        message.bits |= kLowestPriority;
+    }
+    const bool deasserts = message.isLevelTriggered() && !bitSet(data, 14);
+    if (!deasserts && message.delivery() != ApicMessage::Delivery::StartUp) {
+        send(message);
+    }
+}
+
 Apic* ApicBus::apicAt(u64 address) const {
     Apic* own = apics_[runningCpu_()];
     return own->decodes(address) ? own : nullptr;

@@ -21,6 +21,9 @@ public:
     // The sender is null for an I/O APIC.
     void send(const ApicMessage& message, const Apic* sender = nullptr, u32 broadcast = kBroadcast) const;
 
+    // A PCI function's write of a message. One to any other address than the APICs' is lost.
+    void takeMessage(u64 address, u32 data);
+
     u64 read(u64 address, unsigned bytes) override;
     u64 peek(u64 address, unsigned bytes) override;
     void write(u64 address, unsigned bytes, u64 value) override;

@@ -1,7 +1,7 @@
 #include "devices/boards/sockets.h"
 
 #include "devices/boards/alarms.h"
-#include "devices/models/workshop.h"
+#include "devices/models/device_bus.h"
 #include "devices/paravirtual/test_devices.h"
 #include "devices/virtio/pci_card.h"
 #include "emu/host/shared_folder.h"
@@ -48,14 +48,21 @@ private:
         return former;
     }
     std::function<void()> alarm(Alarm alarm) override { return respondTo(alarm, machine_, board_, sockets_); }
+    const DriveConfig* driveConfig() const override { return hasDrive() ? &drive() : nullptr; }
+    std::vector<DeviceBus>& buses() override { return buses_; }
+    const std::string& firmwarePath() const override { return firmwarePath_; }
+    void bootFrom(const std::string& path) override {
+        bootOrder_.add(hasDrive() ? drive().bootIndex : std::nullopt, path);
+    }
     void plug(PciFunction& function) override;
     void plug(virtio::Function& function) override;
     emu::Device& adopt(std::string_view suffix, std::unique_ptr<emu::Device> part) override {
         return machine_.adopt(name_ + std::string(suffix), std::move(part));
     }
 
+    void noteSlot(unsigned slot, PciFunction& function);
     void plugIntoMmio(virtio::Function& function);
-    bool hasDrive() const { return device_->model().find(Type::Drive) != nullptr; }
+    bool hasDrive() const { return !device_->idOf(Type::Drive).empty(); }
     const DriveConfig& drive() const;
 
     emu::Machine& machine_;
@@ -64,11 +71,13 @@ private:
     const Supplies supplies_;
     std::map<std::string_view, unsigned> counts_;  // By model.
     BootOrder bootOrder_;
-    u64 takenRam_ = 0;  // From its end.
+    std::vector<DeviceBus> buses_;
+    std::map<unsigned, PciFunction*> slots_;  // The first function in each.
+    u64 takenRam_ = 0;                        // From its end.
 
     // The one that is being made.
     const DeviceConfig* device_ = nullptr;
-    std::string name_;
+    std::string name_, firmwarePath_;
 };
 
 void Plugger::add(const DeviceConfig& device) {
@@ -84,7 +93,7 @@ void Plugger::add(const DeviceConfig& device) {
     try {
         model.make(*this);
     } catch (const emu::InputError& cause) {
-        if (model.socket != DeviceModel::Socket::Isa) {
+        if (model.socket != DeviceModel::Socket::Isa && model.socket != DeviceModel::Socket::Child) {
             throw;
         }
         throw emu::InputError(fmt::format("-device {}: {}", model.name, cause.what()));
@@ -93,11 +102,16 @@ void Plugger::add(const DeviceConfig& device) {
 
 void Plugger::plug(PciFunction& function) {
     const PciAddress address = sockets_.plug(function, device_->place.pciAddress);
-    if (hasDrive()) {
-        const std::string number = address.function != 0 ? fmt::format(",{}", address.function) : "";
-        bootOrder_.addOnPci(
-            drive().bootIndex,
-            fmt::format("{}@{:x}{}/disk@0,0", device_->model().firmwareName, address.slot, number));
+    const std::string number = address.function != 0 ? fmt::format(",{}", address.function) : "";
+    firmwarePath_ = fmt::format("/pci@i0cf8/{}@{:x}{}", device_->model().firmwareName, address.slot, number);
+    noteSlot(address.slot, function);
+}
+
+// Software looks for further functions only where the first says that there are some.
+void Plugger::noteSlot(unsigned slot, PciFunction& function) {
+    if (const auto [first, isAlone] = slots_.emplace(slot, &function); !isAlone && board_.revision >= 3) {
+        first->second->markMultiFunction();
+        function.markMultiFunction();
     }
 }
 
@@ -108,8 +122,9 @@ void Plugger::plug(virtio::Function& function) {
     if (!place.isOnPci) {
         return plugIntoMmio(function);
     }
-    if (sockets_.takesMessages()) {
-        function.connect(make<MsixTable>("-msix", function.interruptSources()));
+    if (const u32 vectors = place.vectors.value_or(function.interruptSources());
+        vectors != 0 && sockets_.takesMessages()) {
+        function.connect(make<MsixTable>("-msix", vectors));
     }
     auto* legacy = place.hasLegacy ? &make<Transport>("-legacy", function, Layout::LegacyPci) : nullptr;
     auto* modern = place.hasModern ? &make<Transport>("-modern", function, Layout::Pci) : nullptr;
@@ -121,9 +136,7 @@ void Plugger::plugIntoMmio(virtio::Function& function) {
     function.connect(slot.irq);
     const Layout layout = device_->place.hasLegacy ? Layout::LegacyMmio : Layout::Mmio;
     machine_.bus().mapDevice(slot.base, slot.bytes, make<virtio::Transport>("-mmio", function, layout));
-    if (hasDrive()) {
-        bootOrder_.add(drive().bootIndex, fmt::format("/virtio-mmio@{:016x}/disk@0,0", slot.base));
-    }
+    firmwarePath_ = fmt::format("/virtio-mmio@{:016x}", slot.base);
 }
 
 const DriveConfig& Plugger::drive() const {
@@ -165,6 +178,9 @@ BootOrder plugDevices(emu::Machine& machine, const BoardConfig& config, Sockets&
     std::vector<DeviceConfig> devices = config.devices;
     std::stable_partition(devices.begin(), devices.end(), [](const DeviceConfig& device) {
         return device.place.pciAddress || device.place.mmioSlot;
+    });
+    std::stable_partition(devices.begin(), devices.end(), [](const DeviceConfig& device) {
+        return device.model().socket != DeviceModel::Socket::Child;
     });
     Plugger plugger{machine, config, sockets};
     for (const DeviceConfig& device : devices) {

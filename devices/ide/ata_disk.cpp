@@ -11,6 +11,7 @@ constexpr u8 kRecalibrate = 0x10, kSeek = 0x70, kSetGeometry = 0x91, kSetMultipl
              kFlushCacheExt = 0xea;
 constexpr u8 kReadNativeMaxExt = 0x27, kWriteVerify = 0x3c, kSmart = 0xb0, kReadBuffer = 0xe4,
              kWriteBuffer = 0xe8, kReadNativeMax = 0xf8;
+constexpr u8 kManageDataSet = 0x06, kMostTrimSectors = 8;
 constexpr u8 kMostMultiple = 16;
 constexpr u16 kMostCylinders = 16'383;
 constexpr u64 kMostChsSectors = 16'514'064;
@@ -35,7 +36,7 @@ AtaDisk::Geometry AtaDisk::defaultGeometry(u64 bytes) {
 
 void AtaDisk::reset() {
     Drive::reset();
-    isExtended_ = false;
+    isExtended_ = isTrimming_ = false;
     buffer_ = {};
 }
 
@@ -51,6 +52,9 @@ void AtaDisk::visitState(emu::StateVisitor& v) {
     if (!isRevision2()) {
         v("isExtended", isExtended_)("isSmartOn", isSmartOn_)("buffer", buffer_);
     }
+    if (takesDiscards()) {
+        v("isTrimming", isTrimming_);
+    }
     v.require(multiple_ <= kMostMultiple);
 }
 
@@ -61,6 +65,11 @@ bool AtaDisk::execute(u8 command) {
         Access{0xc8, 0x25, Action::Read, Pace::Dma},      Access{0xca, 0x35, Action::Write, Pace::Dma},
         Access{0x40, 0x42, Action::Verify, Pace::Sector},
     };
+    isTrimming_ = command == kManageDataSet && takesDiscards();
+    if (isTrimming_) {
+        askForRanges();
+        return true;
+    }
     for (const Access& access : kAccesses) {
         isExtended_ = command == access.extendedCommand;
         // The old forms "without retries" have the next code.
@@ -119,6 +128,28 @@ bool AtaDisk::executeSinceRevision3(u8 command) {
         default: return false;
     }
     return true;
+}
+
+// ACS-2, 7.10: DATA SET MANAGEMENT, whose one function is TRIM. The ranges come by DMA.
+void AtaDisk::askForRanges() {
+    const u16 sectors = taskFile(kCount);
+    if (!bitSet(taskFile(kFeatures), 0) || sectors == 0 || sectors > kMostTrimSectors ||
+        medium()->isReadOnly()) {
+        return finish(kAborted);
+    }
+    beginParameters(sectors * kSectorBytes, 0);
+}
+
+bool AtaDisk::trim(std::span<const u8> ranges) {
+    for (u64 at = 0; at < ranges.size(); at += 8) {
+        const u64 first = littleEndian(ranges, at, 6), count = littleEndian(ranges, at + 6, 2);
+        if (count != 0 &&
+            (first + count > sectorCount() ||
+             !medium()->zero(first * kSectorBytes, count * kSectorBytes, emu::Disk::Room::Release))) {
+            return false;
+        }
+    }
+    return isCacheOn() || medium()->flush();
 }
 
 // ATA/ATAPI-5, 8.16: after a geometry that cannot be, no CHS address is found.
@@ -232,6 +263,9 @@ void AtaDisk::conclude(bool succeeded, bool byProgrammedInput) {
         showAddress(transfer().offset / kSectorBytes);
         return finish(transfer().kind == Kind::Read && !isRevision2() ? kUncorrectable : kAborted);
     }
+    if (isTrimming_ && transfer().kind == Kind::Parameters) {
+        return finish(trim(parameters()) ? 0 : kAborted);
+    }
     if (transfer().kind == Kind::Parameters && parameters().size() == buffer_.size()) {
         std::ranges::copy(parameters(), buffer_.begin());
     }
@@ -268,6 +302,12 @@ void AtaDisk::identify() {
         words[49] = 0x2000;  // The standby timer has the standard's periods.
         words[82] |= kBuffersAndNop | kHasSmart;
         words[85] |= kBuffersAndNop | (isSmartOn_ ? kHasSmart : 0);
+    }
+    if (takesDiscards()) {
+        words[69] = 0x4020;  // Trimmed sectors always read the same, namely as zeros.
+        words[80] = 0x0080;  // ATA/ATAPI-7, below which drivers do not look for TRIM.
+        words[105] = kMostTrimSectors;
+        words[169] = 1;
     }
     words[83] = 0x7400;
     words[86] = 0x3400;

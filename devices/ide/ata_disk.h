@@ -6,7 +6,7 @@
 
 namespace glassbox::devices {
 
-// A hard disk with CHS, 28-bit and 48-bit addresses, multiple mode, DMA and SMART.
+// A hard disk with CHS, 28-bit and 48-bit addresses, multiple mode, DMA, SMART and perhaps TRIM.
 class AtaDisk final : public Drive {
 public:
     static constexpr u32 kSectorBytes = 512;
@@ -34,12 +34,15 @@ private:
     void showAddress(u64 sector);
     void setGeometry();
     void monitorHealth();
+    void askForRanges();
+    bool trim(std::span<const u8> ranges);
     void start(const Access& access);
     void identify();
 
     Geometry geometry_{};
     u8 multiple_ = 0;          // Sectors in a block.
     bool isExtended_ = false;  // The command in hand has a 48-bit address.
+    bool isTrimming_ = false;
     bool isSmartOn_ = true;
     std::array<u8, kSectorBytes> buffer_{};  // Of READ BUFFER and WRITE BUFFER.
 };

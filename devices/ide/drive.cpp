@@ -224,7 +224,7 @@ void Drive::sendIdentity(Identity words, std::string_view model) {
     words[63] = lowMask(kMultiwordModes);
     words[64] = 0b11;                 // PIO modes 3 and 4
     std::fill_n(&words[65], 4, 120);  // Cycle times, in nanoseconds.
-    words[80] = 0x0070;               // ATA/ATAPI-4 to 6
+    words[80] |= 0x0070;              // ATA/ATAPI-4 to 6
     if (isSerial_) {
         words[53] |= 0b100;  // So is word 88.
         words[76] = 0b10;    // 1.5 Gbit/s

@@ -33,6 +33,7 @@ public:
         std::string serial;
         // The drives of those boards know fewer commands and check less, which their recordings rely on.
         bool isRevision2 = false;
+        bool takesDiscards = false;  // A disk then has TRIM.
     };
 
     Drive(emu::Clock& clock, std::shared_ptr<emu::Disk> medium, Options options);
@@ -95,7 +96,7 @@ protected:
 
     emu::Disk* medium() const { return medium_.get(); }
     bool isRevision2() const { return options_.isRevision2; }
-    const std::string& serial() const { return options_.serial; }
+    bool takesDiscards() const { return options_.takesDiscards; }
     const Transfer& transfer() const { return transfer_; }
     bool isCacheOn() const { return isCacheOn_; }
     const emu::GuestLog& log() const { return *log_; }

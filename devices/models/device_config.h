@@ -19,9 +19,11 @@ struct Placement {
     bool hasRomBar = true;                    // Without one, the firmware gets the ROM through fw_cfg.
     std::optional<u32> bootIndex;             // Of a network card.
 
+    std::optional<u32> vectors;  // Of a virtio function's MSI-X. With 0 it has none.
+
     void visitState(emu::StateVisitor& v) {
         v("isOnPci", isOnPci)("pciAddress", pciAddress)("mmioSlot", mmioSlot);
-        v("hasLegacy", hasLegacy)("hasModern", hasModern);
+        v("hasLegacy", hasLegacy)("hasModern", hasModern)("vectors", vectors);
         v("romFile", romFile)("hasRomBar", hasRomBar)("bootIndex", bootIndex);
     }
 };

@@ -44,6 +44,7 @@ struct DeviceModel {
         Pci,
         Virtio,  // On PCI or on virtio-mmio, as the suffix of its name says.
         Isa,     // The factory takes what it needs from Workshop::isa().
+        Child,   // On a bus that another device offers, so it is made after all others: see device_bus.h.
         // The others have no factory, since a board makes them among its own parts.
         Board,
         Ide,     // It becomes a DriveConfig.

@@ -20,6 +20,9 @@ class SoundSink;
 
 namespace glassbox::devices {
 
+struct DeviceBus;
+struct DriveConfig;
+
 namespace virtio {
 class Function;
 }
@@ -60,6 +63,15 @@ public:
     virtual const emu::Display* show(const emu::Display& display) = 0;
     // What a device calls to report that of its guest.
     virtual std::function<void()> alarm(Alarm alarm) = 0;
+
+    // Its drive, or null if it has been given none.
+    virtual const DriveConfig* driveConfig() const = 0;
+    // Those that the devices so far have offered: see device_bus.h.
+    virtual std::vector<DeviceBus>& buses() = 0;
+    // Where firmware finds the function that has just been plugged in.
+    virtual const std::string& firmwarePath() const = 0;
+    // Tells firmware of its drive, if that has a boot index.
+    virtual void bootFrom(const std::string& path) = 0;
 
     // The machine owns the part, resets it and saves it. Its name is the device's with the suffix.
     template <typename Part, typename... Arguments>

@@ -27,11 +27,10 @@ constexpr u32 kVirtualMachineSubsystem = 0x1100'1af4;
 // PCI 3.0, appendix D.
 std::string className(u16 code) {
     static const std::map<u16, const char*> kNames{
-        {0x0100, "SCSI controller"}, {0x0101, "IDE controller"},
-        {0x0106, "SATA controller"}, {0x0200, "Ethernet controller"},
-        {0x0300, "VGA controller"},  {0x0600, "Host bridge"},
-        {0x0601, "ISA bridge"},      {0x0680, "Bridge"},
-        {0x0900, "Keyboard"},        {0x0902, "Mouse"}};
+        {0x0100, "SCSI controller"},     {0x0101, "IDE controller"}, {0x0106, "SATA controller"},
+        {0x0200, "Ethernet controller"}, {0x0300, "VGA controller"}, {0x0600, "Host bridge"},
+        {0x0601, "ISA bridge"},          {0x0680, "Bridge"},         {0x0108, "NVMe controller"},
+        {0x0c03, "USB controller"},      {0x0900, "Keyboard"},       {0x0902, "Mouse"}};
     const auto found = kNames.find(code);
     return found != kNames.end() ? found->second : fmt::format("Class {:04x}", code);
 }
@@ -96,11 +95,7 @@ void PciFunction::addMsix(unsigned barIndex, MsixTable& table) {
     addMemoryBar(barIndex, MsixTable::kBarBytes, table);
 }
 
-void PciFunction::connectMessages(MsixTable::Sink sink) {
-    if (msix_ != nullptr) {
-        msix_->connect(std::move(sink));
-    }
-}
+void PciFunction::markMultiFunction() { define(kHeaderType, 1, 0x80, 0); }
 
 void PciFunction::addDmaPort(emu::DmaPort& port) {
     dmaPorts_.push_back(&port);
@@ -147,10 +142,16 @@ std::string PciFunction::info() const {
     return text + fmt::format("      id \"{}\"\n", label());
 }
 
+void PciFunction::setInterruptOrMessage(bool level) {
+    if (level && (config_[kStatus] & kInterruptPending) == 0) {
+        sendMessage(0);
+    }
+    setInterrupt(level);
+}
+
 void PciFunction::setInterrupt(bool level) {
     config_[kStatus] = (config_[kStatus] & ~kInterruptPending) | (level ? kInterruptPending : 0);
-    const bool usesMessages = msix_ != nullptr && msix_->isEnabled();
-    interrupt_.set(level && !usesMessages && (config(kCommand, 2) & kInterruptDisabled) == 0);
+    interrupt_.set(level && !usesMessages() && (config(kCommand, 2) & kInterruptDisabled) == 0);
 }
 
 u32 PciFunction::config(unsigned offset, unsigned bytes) const {
@@ -165,6 +166,7 @@ void PciFunction::write(u64 offset, unsigned bytes, u64 value) {
     if (msix_ != nullptr) {
         msix_->sendPending();
     }
+    sendPendingMsi();
 }
 
 void PciFunction::reset() {

@@ -25,8 +25,20 @@ public:
     unsigned interruptPin() const;
     // The line is its own, and may be given one level several times. The board combines those that it shares.
     void connectInterrupt(emu::IrqLine line) { interrupt_ = std::move(line); }
-    // Where its MSI-X messages go, if it has any.
+    // Where its messages go, if it has MSI or MSI-X.
     void connectMessages(MsixTable::Sink sink);
+    // Says in its header that its slot has other functions. It must come before the first reset.
+    void markMultiFunction();
+
+    // For the device. Drives the pin, which is silent while the guest has MSI or MSI-X enabled.
+    void setInterrupt(bool level);
+    bool usesMessages() const { return usesMsix() || usesMsi(); }
+    bool usesMsix() const { return msix_ != nullptr && msix_->isEnabled(); }
+    // Sends that vector's message, or leaves it pending while it is masked. Returns false if the guest has
+    // enabled neither kind, and so listens to the pin.
+    bool sendMessage(unsigned vector);
+    // For a device with one cause: drives the pin, and sends vector 0 whenever the level rises.
+    void setInterruptOrMessage(bool level);
 
     // An expansion ROM, whose size is a power of two. It must come before the first reset.
     void addRom(u32 bytes, emu::BusTarget& target);
@@ -52,15 +64,19 @@ protected:
     void addInterruptPin(unsigned pin = 1);
     // The capability, and a BAR for the table. While the guest has it enabled, the pin is silent.
     void addMsix(unsigned barIndex, MsixTable& table);
+    // The plain MSI capability, with 64-bit addresses and masks. `vectors` is a power of two up to 32.
+    void addMsi(unsigned vectors = 1);
     // From now on the Bus Master Enable bit drives it.
     void addDmaPort(emu::DmaPort& port);
     // PCI 3.0, 6.7. It goes at the end of the list, in the next free place, which is returned. The first two
     // bytes are its ID and the link, and the caller defines the rest.
     unsigned addCapability(u8 id, unsigned bytes);
 
-    void setInterrupt(bool level);
     emu::IrqLine interruptLine() {
         return emu::IrqLine{[this](bool level) { setInterrupt(level); }};
+    }
+    emu::IrqLine interruptOrMessageLine() {
+        return emu::IrqLine{[this](bool level) { setInterruptOrMessage(level); }};
     }
 
     u32 config(unsigned offset, unsigned bytes) const;
@@ -89,6 +105,9 @@ private:
     bool isOpen(const PortBar& bar) const;
     bool isOpen(const MemoryBar& bar) const;
     void decode();
+    bool usesMsi() const;
+    unsigned grantedVectors() const;
+    void sendPendingMsi();
 
     emu::Bus& bus_;
     Space config_{}, initial_{}, writable_{};
@@ -99,6 +118,8 @@ private:
     emu::IrqLine interrupt_;
     MsixTable* msix_ = nullptr;
     unsigned msixControl_ = 0;  // Its place.
+    unsigned msi_ = 0;          // The place of that capability, if it has it.
+    MsixTable::Sink messages_ = [](u64, u32) {};
     bool allowsBaseZero_ = false;
 };
 

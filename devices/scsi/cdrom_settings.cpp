@@ -52,8 +52,8 @@ void Cdrom::getConfiguration(Packet packet) {
         Bytes data;
     };
     const std::array features{
-        Feature{0x0000, false, Bytes{}.be(2, kCdRomProfile).add({hasDisc(), 0})},  // The list of profiles
-        Feature{0x0001, false, Bytes{}.be(4, kind_ == Kind::Scsi ? kScsi : kAtapi)},                             // Core
+        Feature{0x0000, false, Bytes{}.be(2, kCdRomProfile).add({hasDisc(), 0})},     // The list of profiles
+        Feature{0x0001, false, Bytes{}.be(4, kind_ == Kind::Scsi ? kScsi : kAtapi)},  // Core
         Feature{0x0002, false, Bytes(4)},                            // Morphing: events are polled.
         Feature{0x0003, false, {kTrayThatLocksAndEjects, 0, 0, 0}},  // Removable medium
         Feature{0x0010, true, Bytes{}.be(4, kSectorBytes).be(2, 1).add({1, 0})},  // Random reads, with page 1
@@ -123,7 +123,8 @@ Sense Cdrom::takeParameters(std::span<const u8> list) {
     std::vector<std::vector<u8>> pages = pages_;
     const Sense sense = forEachModePage(list.subspan(headerBytes), [&](std::span<const u8> wanted) {
         const u8 code = wanted[0] & kAllPages;
-        const auto* page = std::ranges::find(settable, code, [](const ModePage& each) { return each.defaults[0]; });
+        const auto* page =
+            std::ranges::find(settable, code, [](const ModePage& each) { return each.defaults[0]; });
         if (page != settable.end() && agree(wanted, page->defaults, page->changeable)) {
             std::ranges::copy(wanted.subspan(2), &pages[page - settable.begin()][2]);
             return true;

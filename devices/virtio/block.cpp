@@ -8,25 +8,27 @@ namespace glassbox::devices::virtio {
 namespace {
 
 constexpr u64 kHasSegmentLimit = 1 << 2, kHasGeometry = 1 << 4, kIsReadOnly = 1 << 5, kHasBlockSize = 1 << 6,
-              kHasFlush = 1 << 9, kHasCacheSwitch = 1 << 11;
+              kHasCacheSwitch = 1 << 11, kHasDiscard = 1 << 13, kHasWriteZeros = 1 << 14;
 constexpr u64 kWritebackField = 32;
-constexpr u32 kRead = 0, kWrite = 1, kFlush = 4, kLegacyFlush = 5, kGetId = 8;
+constexpr u32 kRead = 0, kWrite = 1, kFlush = 4, kLegacyFlush = 5, kGetId = 8, kDiscard = 11,
+              kWriteZeros = 13;
+constexpr u64 kRangeBytes = 16, kMostRanges = 16;
 constexpr u64 kHeaderBytes = 16;
 constexpr u64 kMostBytesPerRequest = 1 << 30;  // EDK2's driver goes that far.
 constexpr u64 kBytesPerAccess = 16 << 20;      // Past this, the rest of the queue waits for the next.
-constexpr u64 kScratchBytes = 256 << 10;
 
 }  // namespace
 
-Block::Block(emu::Bus& bus, emu::Clock& clock, std::shared_ptr<emu::Disk> disk, std::string serial,
-             bool hasCacheSwitch)
+Block::Block(emu::Bus& bus, emu::Clock& clock, BlockStore store, std::string serial, bool isRevision2)
     : Function(bus, Id::Block, 1,
                kHasSegmentLimit | kHasGeometry | kHasBlockSize | kHasFlush |
-                   (hasCacheSwitch ? kHasCacheSwitch : 0) | (disk->isReadOnly() ? kIsReadOnly : 0)),
+                   (isRevision2 ? 0 : kHasCacheSwitch | kHasDiscard | kHasWriteZeros) |
+                   (store.disk().isReadOnly() ? kIsReadOnly : 0)),
       clock_(clock),
-      disk_(std::move(disk)),
+      store_(std::move(store)),
+      disk_(store_.disk()),
       serial_(std::move(serial)),
-      hasCacheSwitch_(hasCacheSwitch),
+      isRevision2_(isRevision2),
       access_(clock, [this] { finishAccess(); }) {}
 
 // 5.2.4. A request's header and its status each take a descriptor.
@@ -36,28 +38,33 @@ Bytes Block::configuration() const {
     Bytes fields;
     fields.le(8, sectorCount()).le(4, 0).le(4, Queue::kMostEntries - 2);
     fields.le(2, cylinders).le(1, kHeads).le(1, kSectorsPerTrack).le(4, kSectorBytes);
-    if (hasCacheSwitch_) {  // 5.2.5.2: it starts off for a driver that cannot flush.
+    if (!isRevision2_) {  // 5.2.5.2: it starts off for a driver that cannot flush.
         const bool cannotFlush = hasAccepted(kHasCacheSwitch) && !hasAccepted(kHasFlush);
         fields.zeros(kWritebackField - fields.size()).le(4, isCacheOn_ && !cannotFlush ? 1 : 0);
+        // The limits of a discard and its alignment, then those of a write of zeros.
+        fields.le(4, kMostBytesPerRequest / kSectorBytes).le(4, kMostRanges).le(4, 1);
+        fields.le(4, kMostBytesPerRequest / kSectorBytes)
+            .le(4, kMostRanges)
+            .le(4, store_.takesDiscards() ? 1 : 0);
     }
     return fields;
 }
 
 // A flush that fails here fails again with the next write.
 void Block::configure(u64 offset, u8 value) {
-    if (!hasCacheSwitch_ || offset != kWritebackField) {
+    if (isRevision2_ || offset != kWritebackField) {
         return Function::configure(offset, value);
     }
     isCacheOn_ = value != 0;
     if (!isCacheOn_) {
-        disk_->flush();
+        disk_.flush();
     }
 }
 
 void Block::visitState(emu::StateVisitor& v) {
     Function::visitState(v);
     v("access", access_);
-    if (hasCacheSwitch_) {
+    if (!isRevision2_) {
         v("isCacheOn", isCacheOn_);
     }
 }
@@ -99,7 +106,7 @@ Block::Outcome Block::execute(const Chain& chain) {
     const u64 room = chain.writable.size() - 1;
     const auto statusOf = [](bool succeeded) { return succeeded ? Status::Ok : Status::IoError; };
     const auto fetch = [&](u64 done, std::span<u8> part) {
-        const bool succeeded = disk_->read(start + done, part);
+        const bool succeeded = disk_.read(start + done, part);
         if (succeeded) {
             chain.writable.write(done, part);
         }
@@ -107,18 +114,19 @@ Block::Outcome Block::execute(const Chain& chain) {
     };
     const auto store = [&](u64 done, std::span<u8> part) {
         chain.readable.read(kHeaderBytes + done, part);
-        return disk_->write(start + done, part);
+        return disk_.write(start + done, part);
     };
     switch (littleEndian(header, 0, 4)) {
         case kRead:
             return transfer(sector, room, fetch) ? Outcome{Status::Ok, room} : Outcome{Status::IoError};
-        case kWrite:  // 5.2.5.2: a driver that cannot flush gets no cache.
-            return {statusOf(!disk_->isReadOnly() &&
-                             transfer(sector, chain.readable.size() - kHeaderBytes, store) &&
-                             ((isCacheOn_ && hasAccepted(kHasFlush)) || disk_->flush()))};
-        case kFlush: return {statusOf(disk_->flush())};
+        case kWrite:
+            return {statusOf(!disk_.isReadOnly() &&
+                             transfer(sector, chain.readable.size() - kHeaderBytes, store) && settle())};
+        case kDiscard: return {clear(chain.readable, true)};
+        case kWriteZeros: return {clear(chain.readable, false)};
+        case kFlush: return {statusOf(disk_.flush())};
         case kLegacyFlush:  // 5.2.6.3
-            return {hasAccepted(kVersion1) ? Status::Unsupported : statusOf(disk_->flush())};
+            return {hasAccepted(kVersion1) ? Status::Unsupported : statusOf(disk_.flush())};
         case kGetId: {
             const Bytes id = Bytes{}.text(serial_, std::min(room, kSerialBytes));
             chain.writable.write(0, id);
@@ -128,17 +136,43 @@ Block::Outcome Block::execute(const Chain& chain) {
     }
 }
 
-// Drivers cut a request into pages, and the host is far faster with large parts.
+// 5.2.6.2
+Block::Status Block::clear(const Buffers& request, bool isDiscard) {
+    constexpr u32 kMayDiscard = 1;
+    const u64 bytes = request.size() - kHeaderBytes;
+    if (!hasAccepted(isDiscard ? kHasDiscard : kHasWriteZeros) || isRevision2_ || bytes % kRangeBytes != 0 ||
+        bytes > kMostRanges * kRangeBytes) {
+        return Status::Unsupported;
+    }
+    for (u64 at = kHeaderBytes; at < request.size(); at += kRangeBytes) {
+        std::array<u8, kRangeBytes> range{};
+        request.read(at, range);
+        const u64 first = littleEndian(range, 0, 8), count = littleEndian(range, 8, 4),
+                  flags = littleEndian(range, 12, 4);
+        if (flags > (isDiscard ? 0 : kMayDiscard)) {
+            return Status::Unsupported;
+        }
+        if (disk_.isReadOnly() || !store_.holds(first, count) ||
+            count > kMostBytesPerRequest / kSectorBytes ||
+            !(isDiscard ? store_.discard(first, count)
+                        : store_.writeZeros(first, count, flags == kMayDiscard))) {
+            return Status::IoError;
+        }
+        bytesMoved_ += count * kSectorBytes;
+    }
+    return settle() ? Status::Ok : Status::IoError;
+}
+
 bool Block::transfer(u64 sector, u64 bytes, const std::function<bool(u64, std::span<u8>)>& move) {
-    if (bytes % kSectorBytes != 0 || bytes > kMostBytesPerRequest || sector > sectorCount() ||
-        bytes / kSectorBytes > sectorCount() - sector) {
+    if (bytes % kSectorBytes != 0 || bytes > kMostBytesPerRequest ||
+        !store_.holds(sector, bytes / kSectorBytes)) {
         log().error("the disk has no {} bytes at sector {}", bytes, sector);
         return false;
     }
     bytesMoved_ += bytes;
-    scratch_.resize(kScratchBytes);
-    for (u64 done = 0; done < bytes; done += kScratchBytes) {
-        if (!move(done, std::span{scratch_}.first(std::min(bytes - done, kScratchBytes)))) {
+    scratch_.resize(BlockStore::kPartBytes);
+    for (u64 done = 0; done < bytes; done += BlockStore::kPartBytes) {
+        if (!move(done, std::span{scratch_}.first(std::min(bytes - done, BlockStore::kPartBytes)))) {
             return false;
         }
     }

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <memory>
-
+#include "devices/storage/block_store.h"
 #include "devices/virtio/function.h"
 #include "emu/base/clock.h"
-#include "emu/io/disk.h"
 
 namespace glassbox::devices::virtio {
 
@@ -14,15 +12,16 @@ public:
     static constexpr std::chrono::microseconds kAccessTime{10};
     static constexpr u64 kSectorBytes = 512, kSerialBytes = 20;
 
-    // Boards of revision 2 have no switch for the write cache.
-    Block(emu::Bus& bus, emu::Clock& clock, std::shared_ptr<emu::Disk> disk, std::string serial,
-          bool hasCacheSwitch = true);
+    // Boards of revision 2 have no switch for the write cache, and cannot discard or write zeros.
+    Block(emu::Bus& bus, emu::Clock& clock, BlockStore store, std::string serial, bool isRevision2 = false);
 
     Bytes configuration() const override;
     void configure(u64 offset, u8 value) override;
     void visitState(emu::StateVisitor& v) override;
 
 private:
+    static constexpr u64 kHasFlush = 1 << 9;
+
     enum class Status : u8 { Ok, IoError, Unsupported };
     struct Outcome {
         Status status;
@@ -34,15 +33,19 @@ private:
     bool isReadyFor(unsigned index) const override;
     u32 serve(unsigned index, const Chain& chain) override;
 
-    u64 sectorCount() const { return roundUp(disk_->size(), kSectorBytes) / kSectorBytes; }
+    u64 sectorCount() const { return store_.blockCount(); }
+    // 5.2.5.2: a driver that cannot flush gets no cache.
+    bool settle() const { return (isCacheOn_ && hasAccepted(kHasFlush)) || disk_.flush(); }
     void finishAccess();
     Outcome execute(const Chain& chain);
+    Status clear(const Buffers& request, bool isDiscard);
     bool transfer(u64 sector, u64 bytes, const std::function<bool(u64 done, std::span<u8> part)>& move);
 
     emu::Clock& clock_;
-    const std::shared_ptr<emu::Disk> disk_;
+    const BlockStore store_;
+    emu::Disk& disk_;
     const std::string serial_;
-    const bool hasCacheSwitch_;
+    const bool isRevision2_;
     emu::Timer access_;
     bool isCacheOn_ = true;
     // These last for one access.

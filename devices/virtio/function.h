@@ -11,7 +11,7 @@ namespace glassbox::devices::virtio {
 class Function : public emu::Device {
 public:
     // Chapter 5
-    enum class Id : u8 { Network = 1, Block, Console, Entropy, Share = 9, Gpu = 16, Input = 18 };
+    enum class Id : u8 { Network = 1, Block, Console, Entropy, Scsi = 8, Share = 9, Gpu = 16, Input = 18 };
     static constexpr u64 kAnyLayout = 1 << 27, kIndirect = 1 << 28, kVersion1 = u64{1} << 32;
 
     // For the board.

@@ -25,8 +25,9 @@ void add(Workshop& shop, auto&&... arguments) {
 constexpr std::array kBlockProperties{kDriveProperty, kSerialProperty, kBootIndexProperty};
 
 void makeBlock(Workshop& shop) {
-    add<Block>(shop, shop.supplies().clock, shop.openDisk(), shop.config().get<std::string>("serial"),
-               shop.supplies().revision >= 3);
+    add<Block>(shop, shop.supplies().clock, BlockStore::open(shop), shop.config().get<std::string>("serial"),
+               shop.supplies().revision < 3);
+    shop.bootFrom(shop.firmwarePath() + "/disk@0,0");
 }
 
 void makeNetwork(Workshop& shop) {

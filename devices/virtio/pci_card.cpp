@@ -24,7 +24,7 @@ constexpr std::array kModels{
     Model{Id::Network, 0x1000, 0x02'00'00}, Model{Id::Block, 0x1001, 0x01'00'00},
     Model{Id::Console, 0x1003, 0x07'80'00}, Model{Id::Entropy, 0x1005, 0x00'ff'00},
     Model{Id::Share, 0x1009, 0x00'02'00},   Model{Id::Input, 0, 0x09'80'00},
-    Model{Id::Gpu, 0, 0x03'80'00},
+    Model{Id::Scsi, 0x1004, 0x01'00'00},    Model{Id::Gpu, 0, 0x03'80'00},
 };
 
 PciFunction::Identity identify(const Function& function, bool isTransitional) {

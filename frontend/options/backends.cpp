@@ -44,6 +44,7 @@ std::optional<u32> busNumber(const PropertyList& list, std::string_view prefix) 
 void placeOnPci(const PropertyList& list, devices::Placement& place) {
     list.choice("bus", "pci.0 pcie.0");
     list.isOn("multifunction");
+    place.vectors = list.number("vectors");
     if (!list.text("romfile").value_or("").empty()) {
         throw InputError("option ROMs are not supported");
     }
@@ -174,7 +175,13 @@ DeviceConfig Backends::configure(const DeviceRequest& request, DriveList& drives
                 break;
             case Type::Switch: device.set(key, list.isOn(key) == true); break;
             case Type::Mac: device.set(key, parseMac(text, board)); break;
-            case Type::Drive: device.set(key, claimDrive(list, drives).id); break;
+            case Type::Drive:
+                if (text) {
+                    DriveRequest& drive = claimDrive(list, drives);
+                    drive.isCdrom |= device.is(devices::kScsiCdrom);
+                    device.set(key, drive.id);
+                }
+                break;
             case Type::Network: device.set(key, claimNetwork(text, board)); break;
             case Type::Folder: device.set(key, folderWith(text.value_or(""))); break;
             case Type::EntropySource:

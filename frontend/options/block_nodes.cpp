@@ -181,11 +181,13 @@ void parseImageOptions(const PropertyList& list, DiskSpec& disk) {
     if (list.isOn("cache.no-flush") == true) {
         disk.cache = DiskSpec::Cache::Unsafe;
     }
+    if (const std::optional<unsigned> mode = list.choice("discard", "ignore off unmap on")) {
+        disk.takesDiscards = *mode >= 2;
+    }
     // These are hints to the host.
     list.isOn("cache.direct");
     list.choice("aio", "threads native io_uring");
     list.choice("detect-zeroes", "off on unmap");
-    list.choice("discard", "ignore off unmap on");
 }
 
 DiskSpec parseBlockNode(std::string_view properties, const NodeFinder& findNode) {

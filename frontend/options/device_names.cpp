@@ -23,6 +23,7 @@ constexpr std::array kInterfaceProperties{
     DeviceProperty{"disable-legacy", Type::Text, "on leaves only the modern interface"},
     DeviceProperty{"disable-modern", Type::Text, "on leaves only the legacy interface"},
 };
+constexpr DeviceProperty kVectors{"vectors", Type::Text, "how many vectors of MSI-X it has; 0 for none"};
 constexpr std::array kMmioProperties{DeviceProperty{"bus", Type::Text, "virtio-mmio-bus.N"}};
 constexpr std::array kIdeProperties{
     DeviceProperty{"bus", Type::Text, "ide.N"},
@@ -78,7 +79,12 @@ std::vector<DeviceProperty> DeviceName::properties() const {
     if (choosesInterfaces) {
         std::ranges::copy(kInterfaceProperties, std::back_inserter(all));
     }
-    all.push_back(kId);
+    if (model->socket == Socket::Virtio && place.isOnPci) {
+        all.push_back(kVectors);
+    }
+    if (std::ranges::count(all, kId.name, &DeviceProperty::name) == 0) {
+        all.push_back(kId);
+    }
     return all;
 }
 

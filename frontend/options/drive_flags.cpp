@@ -209,7 +209,7 @@ void DriveList::finish(const devices::Board& board, devices::BoardConfig& config
     for (DriveRequest& drive : drives_) {
         drive.bus = kBuses[static_cast<unsigned>(*drive.interface)];
         if (drive.disk.path.empty() && drive.bus != Bus::Floppy &&
-            !(drive.bus == Bus::Ide && drive.isCdrom)) {
+            !((drive.bus == Bus::Ide || drive.isClaimed) && drive.isCdrom)) {
             throw InputError("-drive: a disk needs a file");
         }
         drive.disk.isReadOnly |= drive.isCdrom;

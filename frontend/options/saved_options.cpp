@@ -142,8 +142,11 @@ void requireSameMachine(RunOptions given, const RunOptions& saved, const emu::Ar
     if (saved.config.cpu.starts_with(given.config.cpu + ",")) {
         given.config.cpu = saved.config.cpu;
     }
-    if (saved.config.revision < 3) {  // Its guest was told of none, whatever the flags said.
+    if (saved.config.revision < 3) {  // Its guest was told of neither of these, whatever the flags said.
         given.config.topology = {};
+        for (devices::DriveConfig& drive : given.config.drives) {
+            drive.disk.takesDiscards = false;
+        }
     }
     std::vector<devices::DeviceConfig> unmatched = saved.config.devices;
     for (const devices::DeviceConfig& device : std::exchange(given.config.devices, {})) {

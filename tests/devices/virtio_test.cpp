@@ -222,7 +222,7 @@ struct BlockBench : VirtioBench {
     };
 
     void plug(u32 declines = 0, Layout layout = Layout::Mmio) {
-        start(block.emplace(bus, clock, medium, "serial"), 0, layout, declines);
+        start(block.emplace(bus, clock, devices::BlockStore{medium, true}, "serial"), 0, layout, declines);
     }
     static Bytes request(u32 type, u64 sector) { return Bytes{}.le(8, type).le(8, sector); }
     Bytes store(u64 sector) { return exchange(request(1, sector).add(Bytes(512, 9)), 1); }

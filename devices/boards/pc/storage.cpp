@@ -11,7 +11,8 @@ namespace glassbox::devices::pc {
 namespace {
 
 std::unique_ptr<Drive> makeDrive(emu::Clock& clock, const Medium& medium, u32 revision) {
-    Drive::Options options{.serial = medium.serial, .isRevision2 = revision < 3};
+    Drive::Options options{
+        .serial = medium.serial, .isRevision2 = revision < 3, .takesDiscards = medium.disk.takesDiscards};
     if (options.serial.empty() && revision >= 3) {
         options.serial = fmt::format("GB{}", medium.index);
     }
