@@ -29,37 +29,33 @@ inline constexpr u64 kPe = 1 << 0, kMp = 1 << 1, kEm = 1 << 2, kTs = 1 << 3, kEt
 }
 
 namespace cr4 {
-inline constexpr u64 kTsd = 1 << 2, kDe = 1 << 3, kPse = 1 << 4, kPae = 1 << 5, kMce = 1 << 6, kPge = 1 << 7,
-                     kPce = 1 << 8, kOsFxsr = 1 << 9, kOsXmmExcpt = 1 << 10, kUmip = 1 << 11,
-                     kFsGsBase = 1 << 16, kPcide = 1 << 17, kOsXsave = 1 << 18, kSmep = 1 << 20,
-                     kSmap = 1 << 21;
+inline constexpr u64 kVme = 1 << 0, kPvi = 1 << 1, kTsd = 1 << 2, kDe = 1 << 3, kPse = 1 << 4, kPae = 1 << 5,
+                     kMce = 1 << 6, kPge = 1 << 7, kPce = 1 << 8, kOsFxsr = 1 << 9, kOsXmmExcpt = 1 << 10,
+                     kUmip = 1 << 11, kLa57 = 1 << 12, kFsGsBase = 1 << 16, kPcide = 1 << 17,
+                     kOsXsave = 1 << 18, kSmep = 1 << 20, kSmap = 1 << 21, kPke = 1 << 22, kPks = 1 << 24;
 }
 
 namespace efer {
-inline constexpr u64 kSce = 1 << 0, kLme = 1 << 8, kLma = 1 << 10, kNxe = 1 << 11;
+inline constexpr u64 kSce = 1 << 0, kLme = 1 << 8, kLma = 1 << 10, kNxe = 1 << 11, kSvme = 1 << 12;
 }
 
 namespace xcr0 {
-inline constexpr u64 kX87 = 1 << 0, kSse = 1 << 1, kAvx = 1 << 2;
+inline constexpr u64 kX87 = 1 << 0, kSse = 1 << 1, kAvx = 1 << 2, kPkru = 1 << 9;
 }
 
 namespace dr6 {
 inline constexpr u64 kHits = 0xf, kBd = 1 << 13, kBs = 1 << 14, kBt = 1 << 15, kAlwaysSet = 0xffff0ff0;
-}
+inline constexpr u64 kStored = kHits | kBd | kBs | kBt;
+}  // namespace dr6
 
 namespace dr7 {
-inline constexpr u64 kEnables = 0xff, kLocalEnables = 0x155, kAlwaysSet = 1 << 10, kGd = 1 << 13;
+inline constexpr u64 kEnables = 0xff, kLocalEnables = 0x155, kAlwaysSet = 1 << 10, kGd = 1 << 13,
+                     kStored = 0xffff'23ff;
 inline constexpr unsigned kFieldsShift = 16;
 }  // namespace dr7
 
 namespace debugctl {
 inline constexpr u64 kLbr = 1 << 0, kBtf = 1 << 1;
-}
-
-inline constexpr unsigned kLinearAddressBits = 48;
-
-constexpr bool isCanonical(u64 address) {
-    return static_cast<u64>(signExtend(address, kLinearAddressBits)) == address;
 }
 
 }  // namespace glassbox::x86

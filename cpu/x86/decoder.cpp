@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "cpu/x86/svm/intercepts.h"
 #include "cpu/x86/system/debug.h"
 #include "cpu/x86/tables.h"
 
@@ -12,10 +13,10 @@ namespace {
 
 // Every model has these. Rows check the few of their instructions that have a feature bit.
 constexpr std::array kBaseIsaSets{
-    ZYDIS_ISA_SET_I86,   ZYDIS_ISA_SET_I186,  ZYDIS_ISA_SET_I286REAL, ZYDIS_ISA_SET_I286PROTECTED,
-    ZYDIS_ISA_SET_I386,  ZYDIS_ISA_SET_I486,  ZYDIS_ISA_SET_I486REAL, ZYDIS_ISA_SET_PENTIUMREAL,
-    ZYDIS_ISA_SET_PPRO,  ZYDIS_ISA_SET_RDPMC, ZYDIS_ISA_SET_FAT_NOP,  ZYDIS_ISA_SET_SSE_PREFETCH,
-    ZYDIS_ISA_SET_PAUSE, ZYDIS_ISA_SET_LAHF,  ZYDIS_ISA_SET_LONGMODE, ZYDIS_ISA_SET_AMD,
+    ZYDIS_ISA_SET_I86,      ZYDIS_ISA_SET_I186,  ZYDIS_ISA_SET_I286REAL, ZYDIS_ISA_SET_I286PROTECTED,
+    ZYDIS_ISA_SET_I386,     ZYDIS_ISA_SET_I486,  ZYDIS_ISA_SET_I486REAL, ZYDIS_ISA_SET_PENTIUMREAL,
+    ZYDIS_ISA_SET_PPRO,     ZYDIS_ISA_SET_RDPMC, ZYDIS_ISA_SET_PAUSE,    ZYDIS_ISA_SET_LAHF,
+    ZYDIS_ISA_SET_LONGMODE, ZYDIS_ISA_SET_AMD,
 };
 
 struct Gate {
@@ -33,7 +34,9 @@ constexpr std::array kGates{
     Gate{ZYDIS_ISA_SET_AVXAES, Feature::Aes},
     Gate{ZYDIS_ISA_SET_BMI1, Feature::Bmi1},
     Gate{ZYDIS_ISA_SET_BMI2, Feature::Bmi2},
+    Gate{ZYDIS_ISA_SET_CLFLUSHOPT, Feature::Clflushopt},
     Gate{ZYDIS_ISA_SET_CLFSH, Feature::Clflush},
+    Gate{ZYDIS_ISA_SET_CLWB, Feature::Clwb},
     Gate{ZYDIS_ISA_SET_CMOV, Feature::Cmov},
     Gate{ZYDIS_ISA_SET_CMPXCHG16B, Feature::Cx16},
     Gate{ZYDIS_ISA_SET_F16C, Feature::F16c},
@@ -43,30 +46,41 @@ constexpr std::array kGates{
     Gate{ZYDIS_ISA_SET_FXSAVE64, Feature::Fxsr},
     Gate{ZYDIS_ISA_SET_INVPCID, Feature::Invpcid},
     Gate{ZYDIS_ISA_SET_LZCNT, Feature::Lzcnt},
+    Gate{ZYDIS_ISA_SET_MONITOR, Feature::Monitor},
     Gate{ZYDIS_ISA_SET_MOVBE, Feature::Movbe},
     Gate{ZYDIS_ISA_SET_PCLMULQDQ, Feature::Pclmulqdq},
     Gate{ZYDIS_ISA_SET_PENTIUMMMX, Feature::Mmx},
+    Gate{ZYDIS_ISA_SET_PKU, Feature::Pku},
     Gate{ZYDIS_ISA_SET_POPCNT, Feature::Popcnt},
+    Gate{ZYDIS_ISA_SET_PREFETCHWT1, Feature::LongMode},
     Gate{ZYDIS_ISA_SET_PREFETCH_NOP, Feature::LongMode},
     Gate{ZYDIS_ISA_SET_PREFETCH_NOP, Feature::Prefetchw},
-    Gate{ZYDIS_ISA_SET_PREFETCHWT1, Feature::LongMode},
+    Gate{ZYDIS_ISA_SET_RDPID, Feature::Rdpid},
     Gate{ZYDIS_ISA_SET_RDRAND, Feature::Rdrand},
+    Gate{ZYDIS_ISA_SET_RDSEED, Feature::Rdseed},
     Gate{ZYDIS_ISA_SET_RDTSCP, Feature::Rdtscp},
     Gate{ZYDIS_ISA_SET_RDWRFSGS, Feature::FsGsBase},
+    Gate{ZYDIS_ISA_SET_SHA, Feature::Sha},
     Gate{ZYDIS_ISA_SET_SMAP, Feature::Smap},
     Gate{ZYDIS_ISA_SET_SSE, Feature::Sse},
-    Gate{ZYDIS_ISA_SET_SSEMXCSR, Feature::Sse},
     Gate{ZYDIS_ISA_SET_SSE2, Feature::Sse2},
     Gate{ZYDIS_ISA_SET_SSE2MMX, Feature::Sse2},
     Gate{ZYDIS_ISA_SET_SSE3, Feature::Sse3},
     Gate{ZYDIS_ISA_SET_SSE3X87, Feature::Sse3},
-    Gate{ZYDIS_ISA_SET_SSSE3, Feature::Ssse3},
-    Gate{ZYDIS_ISA_SET_SSSE3MMX, Feature::Ssse3},
     Gate{ZYDIS_ISA_SET_SSE4, Feature::Sse41},
     Gate{ZYDIS_ISA_SET_SSE42, Feature::Sse42},
+    Gate{ZYDIS_ISA_SET_SSE4A, Feature::Sse4a},
+    Gate{ZYDIS_ISA_SET_SSEMXCSR, Feature::Sse},
+    Gate{ZYDIS_ISA_SET_SSSE3, Feature::Ssse3},
+    Gate{ZYDIS_ISA_SET_SSSE3MMX, Feature::Ssse3},
+    Gate{ZYDIS_ISA_SET_SVM, Feature::Svm},
+    Gate{ZYDIS_ISA_SET_VAES, Feature::Vaes},
+    Gate{ZYDIS_ISA_SET_VPCLMULQDQ, Feature::Vpclmulqdq},
     Gate{ZYDIS_ISA_SET_X87, Feature::Fpu},
     Gate{ZYDIS_ISA_SET_XSAVE, Feature::Xsave},
+    Gate{ZYDIS_ISA_SET_XSAVEC, Feature::Xsavec},
     Gate{ZYDIS_ISA_SET_XSAVEOPT, Feature::Xsaveopt},
+    Gate{ZYDIS_ISA_SET_XSAVES, Feature::Xsaves},
 };
 
 struct MnemonicGate {
@@ -193,13 +207,14 @@ Decoder::Decoder(const Model& model) : model_(model) {
         hasIsaSet_[gate.isaSet] |= model.has(gate.feature);
     }
     hasIsaSet_[ZYDIS_ISA_SET_AVXAES] &= model.has(Feature::Avx);
+    hasIsaSet_[ZYDIS_ISA_SET_FAT_NOP] = hasIsaSet_[ZYDIS_ISA_SET_SSE_PREFETCH] = model.family() >= 6;
     hasIsaSet_[ZYDIS_ISA_SET_FCMOV] &= model.has(Feature::Fpu);
 
     std::vector<Rows> tables = simdTables();
-    tables.insert(tables.end(),
-                  {arithmeticRows(), bitRows(), branchRows(), decimalRows(), flagRows(), moveRows(),
-                   multiplyRows(), shiftRows(), stackRows(), controlRows(), descriptorRows(), interruptRows(),
-                   portRows(), processorRows(), segmentRows(), systemCallRows()});
+    tables.insert(tables.end(), {arithmeticRows(), bitRows(), branchRows(), decimalRows(), flagRows(),
+                                 moveRows(), multiplyRows(), shiftRows(), stackRows(), controlRows(),
+                                 descriptorRows(), interruptRows(), portRows(), processorRows(),
+                                 segmentRows(), systemCallRows(), smmRows(), svmRows(), waitRows()});
     for (const Rows table : tables) {
         for (const Row& row : table) {
             if (std::exchange(rows_[row.mnemonic], row.translate) != nullptr) {
@@ -257,11 +272,16 @@ unsigned Decoder::lift(emu::Lifter& lifter) const {
         checkCodeBreakpoints(t);
     }
     checkCodeLimit(t);
-    if (const Translate translate = ZYAN_SUCCESS(status) ? find(info, mode) : nullptr) {
+    if (mode.owesVirtualInterrupt) {
+        t.raise(Exception::GeneralProtection, Cause::VirtualInterrupt);
+    } else if (const Translate translate = ZYAN_SUCCESS(status) ? find(info, mode) : nullptr) {
         if (mode.singleSteps && !mayBranch(info)) {
             stepOnlyIfTaken(t, t.boolean(false));
         }
         t.loadPatchedFields();
+        if (mode.isGuest) {
+            svm::checkIntercepts(t);
+        }
         translate(t);
         if (mode.breakpoints != 0 && t.hasInvoked()) {  // The helper's own accesses may have hit one.
             lifter.leaveForDestination(info.length);

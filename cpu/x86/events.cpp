@@ -55,13 +55,18 @@ Event X86Cpu::eventOf(const Fault& fault) {
 
 void X86Cpu::deliverException() {
     if (std::exchange(pendingFreeze_, false)) {
-        return freeze();
+        if (!state_.svm.isIntercepted(svm::ExitCode::X87Freeze)) {
+            return freeze();
+        }
+        pendingFault_ = {.exception = VmExit, .exit = {svm::ExitCode::X87Freeze}};
     }
     if (const u64 hits = std::exchange(pendingBreakpoints_, 0); hits != 0) {
         return deliver(debugException(hits));
     }
     events_.debugTraps = 0;
-    deliver(eventOf(pendingFault_));
+    if (!state_.svm.isGuest || !exitsForInstruction(pendingFault_)) {
+        deliver(eventOf(pendingFault_));
+    }
 }
 
 // Intel SDM vol. 1, 8.7.2. The instruction has not begun, so it has no single-step trap and leaves RF alone.
@@ -138,8 +143,14 @@ void X86Cpu::deliver(Event event) {
     constexpr unsigned kMostAttempts = 8;
     const Fault origin{static_cast<Exception>(event.vector), event.reason, event.errorCode.value_or(0),
                        state_.cr2, pc()};
+    const auto exits = [&](const Fault& fault, svm::EventInfo interrupted) {
+        return state_.svm.isGuest && exitsFor(fault, interrupted, (event.flags & rflags::kRf) != 0, false);
+    };
     events_.activity = Activity::Running;
     state_.isRepeating = false;
+    if (event.source == Event::Source::Between && exits(origin, {})) {
+        return;
+    }
     for (unsigned attempt = 0; attempt < kMostAttempts; ++attempt) {
         emu::ExceptionRecord record = recordOf(event);
         try {
@@ -149,6 +160,9 @@ void X86Cpu::deliver(Event event) {
         } catch (Fault& fault) {
             exceptions().note(record, steps());
             markExternal(model_, fault);
+            if (exits(fault, event.info())) {
+                return;
+            }
             const auto first = static_cast<Exception>(event.vector);
             const bool isDouble = event.source == Event::Source::Fault && escalates(first, fault.exception);
             event = eventOf(fault);
@@ -157,9 +171,20 @@ void X86Cpu::deliver(Event event) {
                 if (first == DoubleFault) {
                     break;
                 }
-                event = eventOf({DoubleFault, {"a second fault came while the first was being delivered"}});
+                const Fault doubled{DoubleFault, {"a second fault came while the first was being delivered"}};
+                if (exits(doubled, {})) {
+                    return;
+                }
+                event = eventOf(doubled);
             }
         }
+    }
+    shutDown(origin);
+}
+
+void X86Cpu::shutDown(const Fault& origin) {
+    if (exitsBetween(svm::ExitCode::Shutdown)) {
+        return;
     }
     fatalFault_ = origin;
     events_.activity = Activity::ShutDown;
@@ -169,15 +194,15 @@ void X86Cpu::deliver(Event event) {
 }
 
 // AMD does not set RF between the iterations of a REP instruction.
-Event X86Cpu::eventBetween(u8 vector) const {
+Event X86Cpu::eventBetween(u8 vector, Event::Source source) const {
     const bool clearsResumeFlag = state_.isRepeating && model_.followsAmdStrictly();
-    return {vector, Event::Source::Between, ip(), clearsResumeFlag ? state_.flags() : flags()};
+    return {vector, source, ip(), clearsResumeFlag ? state_.flags() : flags()};
 }
 
 // It takes the traps that are due along.
 Event X86Cpu::debugException(u64 causes) {
     reportDebugException(*this, causes | std::exchange(events_.debugTraps, 0));
-    Event event = eventBetween(static_cast<u8>(Debug));
+    Event event = eventBetween(static_cast<u8>(Debug), Event::Source::Between);
     event.reason = {"a debug condition was met, with DR6 {:#x}", {state_.dr6}};
     return event;
 }
@@ -201,6 +226,14 @@ void X86Cpu::heedInstructionBreakpoint() {
     context().faulted = pendingBreakpoints_ != 0;
 }
 
+bool X86Cpu::isInStiShadow() {
+    if (pc() == state_.stiShadow && events_.activity == Activity::Running) {
+        state_.stiShadow = ~u64{0};
+        events_.stiShadowAt = steps();
+    }
+    return events_.stiShadowAt == steps();
+}
+
 // In the order of table 6-2.
 std::optional<Event> X86Cpu::nextEvent(bool isInStackShadow) {
     if (isInStackShadow) {
@@ -209,21 +242,14 @@ std::optional<Event> X86Cpu::nextEvent(bool isInStackShadow) {
     if (events_.debugTraps != 0) {
         return debugException(0);
     }
-    const auto isInStiShadow = [this] {
-        if (pc() == state_.stiShadow && events_.activity == Activity::Running) {
-            state_.stiShadow = ~u64{0};
-            events_.stiShadowAt = steps();
-        }
-        return events_.stiShadowAt == steps();
-    };
     // The manual lets STI hold off an NMI too. Real CPUs do, and so nothing comes between STI and HLT.
     if (isNmiDue() && (model_.hasErrata || !isInStiShadow())) {
         events_.nmiPending = false;
         events_.nmiBlocked = true;
-        return eventBetween(static_cast<u8>(Nmi));
+        return eventBetween(static_cast<u8>(Nmi), Event::Source::Nmi);
     }
     if (isIntrDue() && !isInStiShadow()) {
-        return eventBetween(apic_->acknowledgeInterrupt());
+        return eventBetween(apic_->acknowledgeInterrupt(), Event::Source::Interrupt);
     }
     return instructionBreakpoint();
 }
@@ -243,10 +269,17 @@ bool X86Cpu::takeInterrupt() {
     if (std::exchange(events_.singleStepAt, EventState::kNever) == now && !isInStackShadow) {
         events_.debugTraps |= dr6::kBs;
     }
-    if (const std::optional<Event> event = nextEvent(isInStackShadow)) {
+    bool hasTaken = (state_.svm.isGuest || events_.smiPending) && takeSystemEvent(isInStackShadow);
+    if (const std::optional<Event> event = hasTaken ? std::nullopt : nextEvent(isInStackShadow)) {
         deliver(*event);
+        hasTaken = true;
+    }
+    if (hasTaken) {
         events_.resumeFlagAt += events_.resumeFlagAt == now ? 1 : 0;  // From a new task. Delivery is a step.
         return true;
+    }
+    if (events_.isNapping()) [[unlikely]] {
+        events_.activity = Activity::Running;
     }
     const bool singleSteps = (state_.systemFlags & rflags::kTf) != 0;
     if (singleSteps) {
@@ -263,10 +296,13 @@ bool X86Cpu::isIdle() const {
         return false;
     }
     if (events_.activity == Activity::Frozen) {
-        return !isIntrDue() && !isNmiDue() && !state_.ignoresX87Errors;
+        return !isInterruptDue() && !state_.ignoresX87Errors;
     }
-    return events_.activity != Activity::Halted ||
-           (!isIntrDue() && !isNmiDue() && events_.singleStepAt != steps() && events_.debugTraps == 0);
+    if (events_.activity == Activity::AlertlyNapping && state_.raisedLines != 0) {
+        return false;
+    }
+    return (events_.activity != Activity::Halted && !events_.isNapping()) ||
+           (!isInterruptDue() && events_.singleStepAt != steps() && events_.debugTraps == 0);
 }
 
 }  // namespace glassbox::x86

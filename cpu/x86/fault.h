@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "cpu/x86/svm/exit.h"
 #include "emu/processor/exception_history.h"
 
 namespace glassbox::x86 {
@@ -25,6 +26,7 @@ enum class Exception : u8 {
     X87Error = 16,
     AlignmentCheck = 17,
     SimdError = 19,
+    VmExit = 0xff,  // It has no vector, but it abandons an instruction as the others do.
 };
 
 constexpr bool namesSelector(Exception exception) {
@@ -45,6 +47,7 @@ struct Fault {
     u64 address = 0;  // For CR2.
     // The linear address of the instruction that takes the blame, if a task switch has moved on to another.
     std::optional<u64> pc;
+    svm::Exit exit{};  // For an intercepted exception, only its `interrupted` and `length` count.
 };
 
 // Why translated code raises an exception. Plain is what the exception means when nothing more is known.
@@ -61,6 +64,7 @@ enum class Cause : u8 {
     SseDisabled,
     AvxDisabled,
     TimestampDisabled,
+    VirtualInterrupt,
     SegmentRead,  // Plus the SegmentId, as is the next.
     SegmentWrite = SegmentRead + 6,
 };
@@ -73,5 +77,9 @@ constexpr u64 trapCode(Exception exception, Cause cause) {
 }
 // or else this: an x87 instruction meets a pending error while CR0.NE is clear, and waits for an interrupt.
 inline constexpr u64 kX87Freeze = 0x101;
+// An intercepted instruction has this one.
+constexpr u64 trapCode(svm::ExitCode code, unsigned length) {
+    return static_cast<u64>(Exception::VmExit) | u64{length} << 8 | static_cast<u64>(code) << kTrapCauseShift;
+}
 
 }  // namespace glassbox::x86

@@ -25,7 +25,11 @@ struct Mode {
     // A bit for each breakpoint that is enabled, and the R/W and LEN fields of those, as DR7 has them.
     u64 breakpoints : 4 = 0;
     u64 breakpointFields : 16 = 0;
-    u64 unused : 13 = 0;
+    u64 hasFiveLevels : 1 = 0;
+    u64 virtualisesIf : 1 = 0;         // By CR4.VME in virtual-8086 mode, or else by CR4.PVI at CPL 3.
+    u64 owesVirtualInterrupt : 1 = 0;  // There, VIF and VIP are both set.
+    u64 isGuest : 1 = 0;               // Of a hypervisor.
+    u64 unused : 9 = 0;
 
     bool debugs() const { return singleSteps != 0 || breakpoints != 0; }
     bool usesDescriptors() const { return operation == Operation::Protected || operation == Operation::Long; }

@@ -3,7 +3,9 @@
 #include <array>
 #include <initializer_list>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "emu/processor/topology.h"
 #include "ir/integers.h"
@@ -29,6 +31,7 @@ enum class FeatureWord : u8 {
     ExtendedEdx,  // Leaf 0x80000001
     ExtendedEcx,
     TimerEdx,  // Leaf 0x80000007
+    SvmEdx,    // Leaf 0x8000000a
     Count,
 };
 
@@ -68,6 +71,12 @@ public:
         }
         return other;
     }
+    constexpr FeatureSet without(FeatureSet other) const {
+        for (unsigned index = 0; index < words_.size(); ++index) {
+            other.words_[index] = words_[index] & ~other.words_[index];
+        }
+        return other;
+    }
     constexpr u32 word(FeatureWord which) const { return words_[static_cast<unsigned>(which)]; }
 
 private:
@@ -88,6 +97,10 @@ struct Model {
     u32 signature;  // Family, model and stepping, as CPUID gives them.
     u32 lastBasicLeaf;
     FeatureSet features;
+    // What QEMU's model of this name has and we lack, with spaces between.
+    std::string_view lacks;
+    bool hasExtendedLeaves = true;
+    unsigned chosenAddressBits = 0;  // By phys-bits=.
     // It has the mistakes that docs/reference/x86.md lists for boards of revision 2, whose recordings depend
     // on them.
     bool hasErrata = false;
@@ -99,13 +112,36 @@ struct Model {
     // The same where AMD's way breaks guests that run on QEMU. Its default model is no real CPU.
     bool followsAmdStrictly() const { return followsAmd() && name != "qemu64"; }
     unsigned physicalAddressBits() const;
+    // The most that it can use.
+    unsigned linearAddressBits() const { return has(Feature::La57) ? 57 : 48; }
+    // Whether a register that outlasts a change of paging mode may hold the address.
+    bool isCanonical(u64 address) const {
+        return static_cast<u64>(signExtend(address, linearAddressBits())) == address;
+    }
+    unsigned family() const { return bitField(signature, 8, 4) + bitField(signature, 20, 8); }
+    Model asInRevision2() const;
 };
+
+// Intel SDM vol. 2, figure 3-6.
+constexpr u32 signatureOf(unsigned family, unsigned model, unsigned stepping) {
+    const unsigned baseFamily = family < 0xf ? family : 0xf;
+    return (family - baseFamily) << 20 | model >> 4 << 16 | baseFamily << 8 | (model & 0xf) << 4 | stepping;
+}
 
 std::span<const Model> models();
 // Null if no model has that name. `host` is `max`.
 const Model* findModel(std::string_view name);
-// Reads QEMU's form: a model's name, then any of ",+feature", ",-feature" and ",feature=on|off". Throws
+// QEMU's other names for the models, such as Skylake-Client-v4 and Haswell-noTSX.
+struct ModelVariant {
+    std::string name;
+    Model model;
+};
+std::span<const ModelVariant> modelVariants();
+
+// Reads QEMU's form: a model's name, then any of ",+feature", ",-feature" and ",property=value". Throws
 // emu::InputError.
 Model parseModel(std::string_view text);
+// What that text asks for and the CPU will not have.
+std::vector<std::string> droppedFeatures(std::string_view text);
 
 }  // namespace glassbox::x86

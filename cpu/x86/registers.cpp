@@ -80,6 +80,14 @@ void addHiddenRegisters(Registers& registers) {
             registers,
             "pdpte" + std::to_string(number), [=](auto& state) -> auto& { return state.pdptes[number]; });
     }
+    addPlain(
+        registers, "pkru", [](auto& state) -> auto& { return state.pkru; }, 32);
+    addPlain(
+        registers, "smbase", [](auto& state) -> auto& { return state.smm.base; }, 32);
+    addPlain(
+        registers, "gif", [](auto& state) -> auto& { return state.svm.gif; }, 1);
+    addPlain(
+        registers, "vmcb", [](auto& state) -> auto& { return state.svm.vmcb; });
     for (const NamedMsr& each : kNamedMsrs) {
         addPlain(
             registers, each.name, [=](auto& state) -> auto& { return state.msrs.*each.field; });
@@ -164,6 +172,9 @@ void X86Cpu::visitState(emu::StateVisitor& v) {
     v("start_up_page", events_.startUpPage);
     if (!model_.hasErrata) {
         v("is_repeating", state_.isRepeating)("ferr", signalsX87Error_)("ignne", state_.ignoresX87Errors);
+        v("pkru", state_.pkru)("pkrs", state_.pkrs)("de_cfg", state_.amdDecoderConfig)("svm", state_.svm);
+        v("smm", state_.smm)("smi_pending", events_.smiPending);
+        v("is_monitoring", events_.isMonitoring)("nap_end", napEnd_);
     }
 }
 

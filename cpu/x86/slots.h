@@ -19,13 +19,15 @@ enum : ir::SlotId {
     Zf,
     Sf,
     Of,
-    SystemFlags,  // i32
-    RaisedLines,  // i32
+    SystemFlags,   // i32
+    RaisedLines,   // i32
+    VirtualLines,  // i32
     StiShadow,
     KernelGsBase,
     Cr4,
     TscOffset,
-    Dr0,
+    Intercepts0,
+    Dr0 = Intercepts0 + 3,
     MustLeave = Dr0 + 4,  // i1
     IsRepeating,          // i1
     IgnoresX87Errors,     // i1

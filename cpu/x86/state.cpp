@@ -4,6 +4,19 @@
 #include "cpu/x86/system/debug.h"
 
 namespace glassbox::x86 {
+namespace {
+
+// Intel SDM vol. 3, 21.3 and 21.4.
+Mode withExtensions(Mode mode, const State& state) {
+    constexpr u32 kDue = rflags::kVif | rflags::kVip;
+    mode.hasFiveLevels = mode.is64Bit && (state.cr4 & cr4::kLa57) != 0;
+    mode.virtualisesIf =
+        state.cpl == 3 && (state.cr4 & (mode.usesDescriptors() ? cr4::kPvi : cr4::kVme)) != 0;
+    mode.owesVirtualInterrupt = mode.virtualisesIf && (state.systemFlags & kDue) == kDue;
+    return mode;
+}
+
+}  // namespace
 
 u32 State::flags() const {
     using namespace rflags;
@@ -31,7 +44,11 @@ Mode State::mode() const {
         .passesIopl = cpl <= iopl(),
         .checksAlignment = checksAlignment(),
         .singleSteps = (systemFlags & rflags::kTf) != 0,
+        .isGuest = svm.isGuest,
     };
+    if ((cr4 & (cr4::kVme | cr4::kPvi | cr4::kLa57)) != 0) {
+        mode = withExtensions(mode, *this);
+    }
     if ((dr7 & dr7::kEnables) != 0) [[unlikely]] {
         mode = withBreakpoints(mode, dr7);
     }
@@ -72,6 +89,11 @@ ir::StateLayout makeStateLayout() {
     define(slot::Of, "rflags.of", I1, offsetof(State, of));
     define(slot::SystemFlags, "rflags.system", I32, offsetof(State, systemFlags));
     define(slot::RaisedLines, "raised_lines", I32, offsetof(State, raisedLines));
+    define(slot::VirtualLines, "virtual_lines", I32, offsetof(State, svm.virtualLines));
+    for (unsigned index = 0; index < svm::kInterceptWords; ++index) {
+        define(slot::Intercepts0 + index, "intercepts" + std::to_string(index), I64,
+               offsetof(State, svm.intercepts) + index * sizeof(u64));
+    }
     define(slot::StiShadow, "sti_shadow", I64, offsetof(State, stiShadow));
     define(slot::KernelGsBase, "kernel_gs_base", I64, offsetof(State, kernelGsBase));
     define(slot::Cr4, "cr4", I64, offsetof(State, cr4));

@@ -5,6 +5,7 @@
 #include "cpu/x86/control_bits.h"
 #include "cpu/x86/mode.h"
 #include "cpu/x86/simd/state.h"
+#include "cpu/x86/svm/state.h"
 #include "ir/context.h"
 
 namespace glassbox::x86 {
@@ -35,6 +36,21 @@ struct Msrs {
     u64 amdHardwareConfig, amdNorthbridgeConfig;
 };
 
+// System-management mode.
+struct SmmState {
+    static constexpr u32 kFirstBase = 0x3'0000;
+
+    u32 base = kFirstBase;
+    bool isActive = false;
+    bool hasLeftGuest = false;
+    bool wasNmiBlocked = false;
+
+    void visitState(emu::StateVisitor& v) {
+        v("base", base)("is_active", isActive)("has_left_guest", hasLeftGuest)("was_nmi_blocked",
+                                                                               wasNmiBlocked);
+    }
+};
+
 // A CPU's registers, but for the instruction pointer. It lives in ir::Context::state.
 struct State {
     std::array<u64, kGprCount> gpr;
@@ -58,6 +74,10 @@ struct State {
     u64 dr6, dr7;
     u64 tscOffset;
     Msrs msrs;
+    u64 pkru, pkrs;  // The rights of each protection key, for user pages and for the kernel's.
+    u64 amdDecoderConfig;
+    SmmState smm;
+    svm::State svm;
 
     // Without RF, which X86Cpu keeps.
     u32 flags() const;
@@ -74,6 +94,10 @@ struct State {
             return Operation::Real;
         }
         return (systemFlags & rflags::kVm) != 0 ? Operation::Virtual8086 : Operation::Protected;
+    }
+    unsigned linearAddressBits() const { return (cr4 & cr4::kLa57) != 0 ? 57 : 48; }
+    bool isCanonical(u64 address) const {
+        return static_cast<u64>(signExtend(address, linearAddressBits())) == address;
     }
     bool usesDescriptors() const { return Mode{.operation = operation()}.usesDescriptors(); }
     bool checksAlignment() const {

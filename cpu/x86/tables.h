@@ -24,6 +24,10 @@ Rows interruptRows();
 Rows portRows();
 Rows processorRows();
 Rows segmentRows();
+Rows smmRows();
 Rows systemCallRows();
+Rows waitRows();
+
+Rows svmRows();
 
 }  // namespace glassbox::x86

@@ -260,7 +260,7 @@ Value Translator::condition(unsigned code) {
 }
 
 void Translator::requireCanonical(Value address) {
-    const Value upperBits = ashr(address, kLinearAddressBits - 1);
+    const Value upperBits = ashr(address, mode_.hasFiveLevels ? 56 : 47);
     raiseIf(icmp(Predicate::Ugt, add(upperBits, 1), 1), Exception::GeneralProtection, Cause::NotCanonical);
 }
 

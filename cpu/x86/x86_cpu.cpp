@@ -1,4 +1,5 @@
-// Reset and inputs. X86Cpu's other parts are in events.cpp, paging.cpp and registers.cpp.
+// Reset and inputs. X86Cpu's other parts are in events.cpp, svm/events.cpp, paging.cpp, memory_faults.cpp and
+// registers.cpp.
 
 #include "cpu/x86/x86_cpu.h"
 
@@ -22,6 +23,11 @@ X86Cpu::X86Cpu(const Model& model, emu::Clock& clock, emu::Bus& bus)
       decoder_(std::make_unique<Decoder>(model_)),
       inspector_(std::make_unique<X86Inspector>(*this, *decoder_)),
       registers_(nameRegisters()),
+      napEnd_(clock,
+              [this] {
+                  setFromOutside(events_.activity,
+                                 events_.isNapping() ? EventState::Activity::Running : events_.activity);
+              }),
       state_(*new (context().state.data()) State{.ignoresX87Errors = true}) {
     for (const NamedRegister& each : registers_) {
         registerInfos_.push_back({each.name, each.bits});
@@ -29,14 +35,6 @@ X86Cpu::X86Cpu(const Model& model, emu::Clock& clock, emu::Bus& bus)
 }
 
 X86Cpu::~X86Cpu() = default;
-
-template <typename Field>
-void X86Cpu::setFromOutside(Field& field, std::type_identity_t<Field> value) {
-    if (field != value) {
-        recall();
-        field = value;
-    }
-}
 
 emu::IrqLine X86Cpu::intrInput() {
     return emu::IrqLine{[this](bool level) {
@@ -60,7 +58,8 @@ emu::IrqLine X86Cpu::ignoreX87ErrorInput() {
 }
 
 emu::Nanoseconds X86Cpu::timeOfTimestamp(u64 value) const {
-    const u64 ticks = value > timestamp() ? value - timestamp() : 0;
+    const u64 now = timestamp() - (state_.svm.isGuest ? state_.svm.tscOffset : 0);
+    const u64 ticks = value > now ? value - now : 0;
     const auto room = static_cast<u64>((emu::kNever - clock().now()).count());
     return clock().now() + emu::Nanoseconds{std::min(ticks, room)};
 }
@@ -91,6 +90,7 @@ void X86Cpu::reset() {
     state_.segments.fill(Segment::make(0, 0, UINT16_MAX, attribute::kPlainData));
     state_.segments[Cs] = Segment::make(0xf000, 0xffff'0000, UINT16_MAX, attribute::kPlainData);
     events_ = {.nmiLevel = events_.nmiLevel};
+    napEnd_.cancel();
     setPc(linearCodeAddress(0xfff0));
     noteTlbContext();
     noteInvalidation({});
@@ -115,8 +115,11 @@ void X86Cpu::takeSignal() {
     if (!events_.initPending) {
         state_.segments[Cs] = Segment::make(events_.startUpPage << 8, events_.startUpPage << ir::kPageShift,
                                             UINT16_MAX, attribute::kPlainData);
-        events_ = {.nmiLevel = events_.nmiLevel};
+        events_ = {.nmiLevel = events_.nmiLevel, .smiPending = events_.smiPending};
         return setPc(linearCodeAddress(0));
+    }
+    if (exitsBetween(svm::ExitCode::Init)) {
+        return;
     }
     const State old = state_;
     const EventState signals = events_;
@@ -124,7 +127,14 @@ void X86Cpu::takeSignal() {
     state_.cr0 &= old.cr0 | ~(cr0::kCd | cr0::kNw);
     state_.simd = old.simd;
     state_.xcr0 = old.xcr0;
-    state_.tscOffset = old.tscOffset;
+    state_.tscOffset = old.tscOffset - (old.svm.isGuest ? old.svm.tscOffset : 0);
+    state_.pkru = old.pkru;
+    state_.pkrs = old.pkrs;
+    state_.amdDecoderConfig = old.amdDecoderConfig;
+    state_.smm.base = old.smm.base;
+    state_.svm.controlMsr = old.svm.controlMsr;
+    state_.svm.hostSaveAddress = old.svm.hostSaveAddress;
+    events_.smiPending = signals.smiPending;
     state_.msrs = old.msrs;
     awaitStartUp();
     if (signals.startUpPending) {
@@ -151,7 +161,7 @@ void X86Cpu::resetToFlatUserMode(u64 entry, u64 tableAddress) {
     state_.cr4 =
         supportedCr4(model_) & (cr4::kPae | cr4::kOsFxsr | cr4::kOsXmmExcpt | cr4::kFsGsBase | cr4::kOsXsave);
     state_.efer = efer::kLme | efer::kLma;
-    state_.xcr0 = supportedXcr0(model_);
+    state_.xcr0 = supportedXcr0(model_) & ~xcr0::kPkru;
     state_.cpl = 3;
     state_.segments.fill({});
     state_.segments[Cs] = Segment::flat(0x33, attribute::kPlainCode | attribute::kLong, 3);
@@ -160,8 +170,9 @@ void X86Cpu::resetToFlatUserMode(u64 entry, u64 tableAddress) {
 }
 
 std::string X86Cpu::translationTraits() const {
-    std::string text = fmt::format("x86 {} vendor={} errata={} zydis={:x} features=", model_.name,
-                                   static_cast<int>(model_.vendor), model_.hasErrata, ZydisGetVersion());
+    std::string text =
+        fmt::format("x86 {} {:x} vendor={} errata={} zydis={:x} features=", model_.name, model_.signature,
+                    static_cast<int>(model_.vendor), model_.hasErrata, ZydisGetVersion());
     for (const FeatureInfo& each : kFeatures) {
         text += model_.has(each.feature) ? '1' : '0';
     }
@@ -174,6 +185,15 @@ void X86Cpu::setFlags(u32 value) {
     state_.setFlags(value);
     state_.isRepeating = false;
     events_.resumeFlagAt = (value & rflags::kRf) != 0 ? steps() : EventState::kNever;
+}
+
+// MWAIT may end for reasons of the CPU's own, so its caller looks at the monitored bytes again. Ours ends
+// soon enough that no store has to be watched for. On a lone CPU, only DMA could make one.
+void X86Cpu::nap(bool endsAtMaskedInterrupt) {
+    using namespace std::chrono_literals;
+    events_.activity =
+        endsAtMaskedInterrupt ? EventState::Activity::AlertlyNapping : EventState::Activity::Napping;
+    napEnd_.fireAt(clock().now() + (hasSiblings() ? 100us : 1000us));
 }
 
 u64 X86Cpu::nextRandomNumber() {

@@ -141,6 +141,7 @@ void Apic::deliver(const ApicMessage& message) {
             resetRegisters(state_.id);
             wiring_.init();
             break;
+        case Delivery::Smi: wiring_.smi(); break;
         case Delivery::External: hasExternalMessage_ = true; break;
         case Delivery::StartUp: wiring_.startUp(message.vector()); break;
         default:

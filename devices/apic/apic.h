@@ -25,6 +25,7 @@ public:
         std::function<void()> init;
         std::function<void(u8 page)> startUp;
         ApicTimer::TimeOfTimestamp timeOfTimestamp;
+        std::function<void()> smi = [] {};
     };
 
     Apic(emu::Clock& clock, emu::Bus& bus, ApicBus& peers, const Features& features, Wiring wiring);

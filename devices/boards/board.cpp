@@ -53,7 +53,7 @@ constexpr Board pcBoard(std::string_view name, std::string_view aliasPrefix, std
             {kX86},
             kPcSystems,
             pc::kMaxRamBytes,
-            [] { return namesOf(x86::models(), {"host"}); },
+            [] { return namesOf(x86::models(), namesOf(x86::modelVariants())); },
             [](std::string_view text) { x86::parseModel(text); },
             fitPcSystem,
             build};

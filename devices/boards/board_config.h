@@ -105,6 +105,8 @@ struct BoardConfig {
     bool hasBootMenu = false;
     bool hasVga = true;
     bool hasPit = true, hasHpet = true, hasAcpi = true;
+    bool wantsSmm = true;         // Revision 2 has none.
+    bool hasSecureFlash = false;  // Only SMM can program it.
     u32 serialPortCount = 1;
     std::vector<emu::CharSink*> furtherSerialPorts;
     bool hasSerialConsole = false;  // The firmware copies its screen to the serial port.
@@ -120,6 +122,7 @@ struct BoardConfig {
     bool has(const DeviceModel& model) const { return find(model) != nullptr; }
     // The memory that the added devices have of their own. It comes last in the machine's RAM.
     u64 deviceRamBytes() const;
+    bool hasSmm() const { return wantsSmm && revision >= 3; }
     bool hasWritableDrive() const {
         return std::ranges::any_of(drives, [](const DriveConfig& drive) {
             return !drive.disk.isReadOnly && !drive.disk.path.empty();
@@ -145,6 +148,7 @@ struct BoardConfig {
         v("serialPortCount", serialPortCount)("hasSerialConsole", hasSerialConsole);
         v("debugConsolePort", debugConsolePort);
         v("hasPit", hasPit)("hasHpet", hasHpet)("hasAcpi", hasAcpi);
+        v("wantsSmm", wantsSmm)("hasSecureFlash", hasSecureFlash);
     }
 };
 

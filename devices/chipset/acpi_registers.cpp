@@ -81,6 +81,8 @@ void AcpiRegisters::obeyApmCommand() {
         control_ |= kSciEnabled;
     } else if (apmCommand_ == kDisableCommand) {
         control_ &= ~kSciEnabled;
+    } else {
+        commanded_();
     }
     driveLine();
 }

@@ -16,6 +16,9 @@ public:
 
     AcpiRegisters(emu::Clock& clock, emu::IrqLine sci, std::function<void()> powerOff);
 
+    // For a write to APMC, other than of the two commands above, which need no firmware here.
+    void onApmCommand(std::function<void()> listener) { commanded_ = std::move(listener); }
+
     std::span<const emu::Register> registers() const override;
     emu::AccessCost costOf(u64 offset, bool isStore) const override;
     void reset() override;
@@ -31,7 +34,7 @@ private:
 
     emu::Clock& clock_;
     emu::IrqLine sci_;
-    std::function<void()> powerOff_;
+    std::function<void()> powerOff_, commanded_ = [] {};
     emu::Timer carry_;
     emu::Nanoseconds nextCarry_{0};  // From then on the timer's status bit is set.
     u32 enabled_ = 0, control_ = 0, apmCommand_ = 0, apmStatus_ = 0;

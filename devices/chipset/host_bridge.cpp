@@ -5,24 +5,50 @@ namespace glassbox::devices {
 namespace {
 constexpr unsigned kPamCount = 7;
 constexpr u64 kShadowBase = 0xc'0000, kSegmentBytes = 0x4000, kBiosBytes = 0x1'0000;
-constexpr unsigned kExpressBar = 0x60, kMchPam0 = 0x90;
+constexpr unsigned kExtendedTopSize = 0x50, kExpressBar = 0x60;
 }  // namespace
 
-HostBridge::HostBridge(emu::Bus& bus, const Identity& identity, unsigned pam0)
-    : PciFunction(bus, identity), pam0_(pam0) {
+HostBridge::HostBridge(emu::Bus& bus, const Identity& identity, const Layout& layout)
+    : PciFunction(bus, identity), layout_(layout) {
     for (unsigned index = 0; index < kPamCount; ++index) {
-        define(pam0 + index, 1, 0, index == 0 ? 0x30 : 0x33);
+        define(layout.pam0 + index, 1, 0, index == 0 ? 0x30 : 0x33);
     }
     for (emu::Bus::WindowId& shadow : shadows_) {
         shadow = bus.addWindow(emu::Bus::Layer::Over);
     }
 }
 
+void HostBridge::addSmram(u64 smmSpace, u64 lowRamBytes) {
+    smram_.emplace(bus(), smmSpace, lowRamBytes);
+    define(layout_.smram, 1, 0x02, 0x78);
+    if (layout_.hasExtendedSmram) {
+        define(layout_.smram + 1, 1, 0x38, 0x87);
+        define(kExtendedTopSize, 2, Smram::kExtendedMebibytes, 0);
+    }
+}
+
+// The lock closes SMRAM, and keeps both of its registers as they are until a reset.
+void HostBridge::write(u64 offset, unsigned bytes, u64 value) {
+    const bool isLocked = (config(layout_.smram, 1) & Smram::kLocked) != 0;
+    for (unsigned index = 0; index < bytes; ++index) {
+        const u64 place = offset + index - layout_.smram;
+        if (isLocked && place < 2) {
+            value = (value & ~(u64{UINT8_MAX} << 8 * index)) | u64{config(offset + index, 1)} << 8 * index;
+        } else if (place == 0 && (value >> 8 * index & Smram::kLocked) != 0) {
+            value &= ~(u64{Smram::kOpen} << 8 * index);
+        }
+    }
+    PciFunction::write(offset, bytes, value);
+}
+
 void HostBridge::applyConfig() {
+    if (smram_) {
+        smram_->apply(config(layout_.smram, 1), config(layout_.smram + 1, 1));
+    }
     for (unsigned index = 0; index < shadows_.size(); ++index) {
         const bool isBios = index + 1 == shadows_.size();
         const u32 attributes =
-            isBios ? config(pam0_, 1) >> 4 : config(pam0_ + 1 + index / 2, 1) >> index % 2 * 4;
+            isBios ? config(layout_.pam0, 1) >> 4 : config(layout_.pam0 + 1 + index / 2, 1) >> index % 2 * 4;
         const u64 base = kShadowBase + index * kSegmentBytes;
         bus().place(shadows_[index], {.base = base,
                                       .bytes = isBios ? kBiosBytes : kSegmentBytes,
@@ -33,7 +59,7 @@ void HostBridge::applyConfig() {
 }
 
 Mch::Mch(emu::Bus& bus, emu::BusTarget& configSpace, OnMove onMove)
-    : HostBridge(bus, {0x8086, 0x29c0, 0x06'00'00}, kMchPam0),
+    : HostBridge(bus, {0x8086, 0x29c0, 0x06'00'00}, {0x90, 0x9d, true}),
       configSpace_(configSpace),
       window_(bus.addWindow(emu::Bus::Layer::Under)),
       onMove_(std::move(onMove)) {

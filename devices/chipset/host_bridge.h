@@ -1,26 +1,42 @@
 #pragma once
 
+#include <optional>
+
+#include "devices/chipset/smram.h"
 #include "devices/pci/pci_function.h"
 
 namespace glassbox::devices {
 
 // What Intel's host bridges share: the programmable attribute map, which lays RAM over the ROMs from C0000h
-// to FFFFFh, for reads and for writes apart. There is no SMRAM.
+// to FFFFFh, for reads and for writes apart, and SMRAM.
 class HostBridge : public PciFunction {
+public:
+    // Before the first reset. See Smram.
+    void addSmram(u64 smmSpace, u64 lowRamBytes);
+
+    void write(u64 offset, unsigned bytes, u64 value) override;
+
 protected:
-    HostBridge(emu::Bus& bus, const Identity& identity, unsigned pam0);
+    // Where its registers are.
+    struct Layout {
+        unsigned pam0, smram;
+        bool hasExtendedSmram = false;  // ESMRAMC follows SMRAM.
+    };
+
+    HostBridge(emu::Bus& bus, const Identity& identity, const Layout& layout);
 
     void applyConfig() override;
 
 private:
-    unsigned pam0_;
+    Layout layout_;
+    std::optional<Smram> smram_;
     std::array<emu::Bus::WindowId, 13> shadows_{};  // Twelve of 16 KiB, then the BIOS's 64 KiB.
 };
 
 // The 82441FX.
 class I440fx final : public HostBridge {
 public:
-    explicit I440fx(emu::Bus& bus) : HostBridge(bus, {0x8086, 0x1237, 0x06'00'00, 2}, 0x59) {}
+    explicit I440fx(emu::Bus& bus) : HostBridge(bus, {0x8086, 0x1237, 0x06'00'00, 2}, {0x59, 0x72}) {}
 };
 
 // The memory controller hub of the Q35 (Intel 3 Series Express Chipset Family, chapter 5).

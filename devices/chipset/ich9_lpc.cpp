@@ -5,10 +5,11 @@ namespace glassbox::devices {
 namespace {
 
 constexpr unsigned kPowerBase = 0x40, kAcpiControl = 0x44, kSerialIrqControl = 0x64, kDecodeRanges = 0x80,
-                   kRootComplexBase = 0xf0;
+                   kPowerConfig = 0xa0, kRootComplexBase = 0xf0;
 constexpr u32 kAcpiEnabled = 1 << 7;
-// APMC_EN. SeaBIOS takes it to mean that SMM is set up already, and so does not wait for an SMI.
+// APMC_EN. With no SMM it is always set, which SeaBIOS takes to mean that SMM is set up already.
 constexpr u32 kApmRaisesSmi = 1 << 5;
+constexpr u32 kAnySmi = 1 << 0, kSmiLock = 1 << 4;
 constexpr u32 kHpetEnabled = 1 << 7;
 
 }  // namespace
@@ -35,21 +36,38 @@ std::span<const emu::Register> Ich9Registers::registers() const {
         readWrite(0x3410, "GCS", &Self::generalControl_),
         constant(kPowerOffset + 0x20, "GPE0_STS", 0).words(2),
         readWrite(kPowerOffset + 0x28, "GPE0_EN", &Self::eventsEnabled_),
-        constant(kPowerOffset + 0x30, "SMI_EN", kApmRaisesSmi),
-        constant(kPowerOffset + 0x34, "SMI_STS", 0),
+        readWrite(kPowerOffset + 0x30, "SMI_EN", &Self::smiEnables, &Self::setSmiEnables),
+        oneClears(kPowerOffset + 0x34, "SMI_STS", &Self::smiStatus_),
     };
     return kRegisters;
+}
+
+u32 Ich9Registers::smiEnables() const { return raiseSmi_ ? smiEnables_ : kApmRaisesSmi; }
+
+void Ich9Registers::setSmiEnables(u32 value) {
+    const u32 kept = isSmiLocked_ ? kAnySmi : 0;
+    smiEnables_ = (value & ~kept) | (smiEnables_ & kept);
+}
+
+void Ich9Registers::noteApmCommand() {
+    smiStatus_ |= smiEnables_ & kApmRaisesSmi;  // APM_STS has the same bit.
+    if ((~smiEnables_ & (kAnySmi | kApmRaisesSmi)) == 0) {
+        raiseSmi_();
+    }
 }
 
 void Ich9Registers::reset() {
     routes_.fill(0x3210);
     routes_[kPciBridgeSlot - kFirstOwnSlot] = 0x7654;
-    apicControl_ = generalControl_ = eventsEnabled_ = 0;
+    apicControl_ = generalControl_ = eventsEnabled_ = smiEnables_ = smiStatus_ = 0;
 }
 
 void Ich9Registers::visitState(emu::StateVisitor& v) {
     v("routes", routes_)("apicControl", apicControl_)("generalControl", generalControl_);
     v("eventsEnabled", eventsEnabled_);
+    if (raiseSmi_) {
+        v("smiEnables", smiEnables_)("smiStatus", smiStatus_);
+    }
 }
 
 Ich9Lpc::Ich9Lpc(emu::Bus& bus, Outputs outputs, Ich9Registers& own, OnAcpiMove onMove)
@@ -67,6 +85,20 @@ Ich9Lpc::Ich9Lpc(emu::Bus& bus, Outputs outputs, Ich9Registers& own, OnAcpiMove 
     own.onReroute([this] { steer(); });
 }
 
+void Ich9Lpc::connectSmi(std::function<void()> raise) {
+    define(kPowerConfig, 1, 0, kSmiLock);
+    own_.connectSmi(std::move(raise));
+    block_->onApmCommand([this] { own_.noteApmCommand(); });
+}
+
+// Only a reset clears SMI_LOCK.
+void Ich9Lpc::write(u64 offset, unsigned bytes, u64 value) {
+    if (kPowerConfig - offset < bytes) {
+        value |= u64{config(kPowerConfig, 1) & kSmiLock} << 8 * (kPowerConfig - offset);
+    }
+    IsaBridge::write(offset, bytes, value);
+}
+
 void Ich9Lpc::visitState(emu::StateVisitor& v) {
     v("sciLevel", sciLevel_);
     IsaBridge::visitState(v);
@@ -76,6 +108,8 @@ void Ich9Lpc::applyConfig() {
     using Own = Ich9Registers;
     const u32 root = config(kRootComplexBase, 4);
     bus().place(rootComplex_, {root & ~1U, bitSet(root, 0) ? Own::kRootComplexBytes : 0, &own_});
+
+    own_.lockSmi((config(kPowerConfig, 1) & kSmiLock) != 0);
 
     const bool isOpen = (config(kAcpiControl, 1) & kAcpiEnabled) != 0;
     const u16 port = config(kPowerBase, 4) & ~1U;

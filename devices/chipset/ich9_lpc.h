@@ -18,6 +18,12 @@ public:
     // DxxIR: four bits for each pin of one of the hub's own devices.
     u32 routesOf(unsigned slot) const { return routes_[slot - kFirstOwnSlot]; }
 
+    // Before the first reset.
+    void connectSmi(std::function<void()> raise) { raiseSmi_ = std::move(raise); }
+    // GBL_SMI_EN then stays as it is.
+    void lockSmi(bool isLocked) { isSmiLocked_ = isLocked; }
+    void noteApmCommand();
+
     std::span<const emu::Register> registers() const override;
     void reset() override;
     void visitState(emu::StateVisitor& v) override;
@@ -35,9 +41,14 @@ private:
         rerouted_();
     }
 
-    std::function<void()> rerouted_;
+    u32 smiEnables() const;
+    void setSmiEnables(u32 value);
+
+    std::function<void()> rerouted_, raiseSmi_;
     std::array<u16, IsaBridge::kSlotCount - kFirstOwnSlot> routes_{};
     u32 apicControl_ = 0, generalControl_ = 0, eventsEnabled_ = 0;
+    u32 smiEnables_ = 0, smiStatus_ = 0;
+    bool isSmiLocked_ = false;
 };
 
 // Function 0 of device 31: the LPC bridge. PIRQA to PIRQH also reach pins 16 to 23 of the I/O APIC.
@@ -59,7 +70,9 @@ public:
     emu::IrqLine sciLine() { return input(sciLevel_, 0, &Ich9Lpc::steer); }
     // Before the first reset.
     void connect(AcpiRegisters& block) { block_ = &block; }
+    void connectSmi(std::function<void()> raise);
 
+    void write(u64 offset, unsigned bytes, u64 value) override;
     void visitState(emu::StateVisitor& v) override;
 
 private:

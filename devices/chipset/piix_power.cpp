@@ -5,7 +5,7 @@ namespace glassbox::devices {
 namespace {
 
 constexpr unsigned kBase = 0x40, kDeviceActivityB = 0x58, kMiscellaneous = 0x80, kSmbusBase = 0x90;
-// APMC_EN. SeaBIOS takes it to mean that SMM is set up already, and so does not wait for an SMI.
+// APMC_EN. With no SMM it is always set, which SeaBIOS takes to mean that SMM is set up already.
 constexpr u32 kApmRaisesSmi = 1 << 25;
 
 }  // namespace
@@ -19,6 +19,16 @@ PiixPower::PiixPower(emu::Bus& bus, AcpiRegisters& block, OnAcpiMove onMove)
     define(kDeviceActivityB, 4, kApmRaisesSmi, ~kApmRaisesSmi);
     define(kMiscellaneous, 1, 0, 1);
     define(kSmbusBase, 4, 1, 0xfff0);
+}
+
+// The chip would want SMI_EN of GLBCTL too, which SeaBIOS does not set.
+void PiixPower::connectSmi(std::function<void()> raise) {
+    define(kDeviceActivityB, 4, 0, ~0U);
+    block_.onApmCommand([this, raise = std::move(raise)] {
+        if ((config(kDeviceActivityB, 4) & kApmRaisesSmi) != 0) {
+            raise();
+        }
+    });
 }
 
 void PiixPower::applyConfig() {

@@ -10,6 +10,9 @@ class PiixPower final : public PciFunction {
 public:
     PiixPower(emu::Bus& bus, AcpiRegisters& block, OnAcpiMove onMove);
 
+    // Before the first reset.
+    void connectSmi(std::function<void()> raise);
+
 private:
     void applyConfig() override;
 

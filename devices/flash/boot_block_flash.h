@@ -16,6 +16,12 @@ public:
     // The board has put the image's contents at `ramOffset`.
     BootBlockFlash(emu::Bus& bus, u64 base, u64 ramOffset, std::shared_ptr<emu::Disk> image);
 
+    // The contents can be read there too, whatever the chip is doing.
+    void showAt(u64 base) {
+        bus_.place(bus_.addWindow(emu::Bus::Layer::Over),
+                   {.base = base, .bytes = image_->size(), .offset = ramOffset_, .takesWrites = false});
+    }
+
     u64 read(u64 offset, unsigned bytes) override;
     u64 peek(u64 offset, unsigned bytes) override;
     void write(u64 offset, unsigned bytes, u64 value) override;

@@ -153,13 +153,13 @@ void ReverseSearch::listWrites(const Storage& storage, bool onlyChanges, unsigne
 }
 
 Traveller::Quarry ReverseSearch::changeQuarry(unsigned registerIndex, u64 first, u64 stride) {
-    using Sample = std::pair<u64, ir::Bits>;
-    const auto sampled = std::make_shared<Sample>();
+    using Sighting = std::pair<u64, ir::Bits>;
+    const auto sampled = std::make_shared<Sighting>();
     const auto sample = [=, this] {
         return std::exchange(*sampled, {machine_.steps(), cpu_->readRegister(registerIndex)});
     };
     const auto examine = [=](bool) {
-        const Sample before = sample();
+        const Sighting before = sample();
         return before.second != sampled->second ? std::optional{before.first} : std::nullopt;
     };
     return {.first = first, .stride = stride, .arm = sample, .examine = examine};

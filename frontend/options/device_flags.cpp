@@ -10,6 +10,24 @@
 
 namespace glassbox::frontend {
 
+namespace {
+
+// It is DEVICE.PROPERTY=VALUE, or driver=DEVICE,property=PROPERTY,value=VALUE.
+Property parseGlobal(std::string_view assignment) {
+    Property first = parseProperties(assignment, "").front();
+    if (first.key == "driver" || first.key == "property" || first.key == "value") {
+        const PropertyList list{assignment};
+        list.allowOnly("driver property value");
+        return {list.required("driver") + "." + list.required("property"), list.required("value")};
+    }
+    if (first.text() != assignment) {
+        throw emu::InputError("expected DEVICE.PROPERTY=VALUE");
+    }
+    return first;
+}
+
+}  // namespace
+
 using emu::InputError, emu::quote;
 using Socket = devices::DeviceModel::Socket;
 
@@ -34,13 +52,15 @@ void DeviceList::addBuiltIn(std::string_view properties) {
 }
 
 void DeviceList::setGlobal(std::string_view assignment) {
-    const Property property = parseProperties(assignment, "").front();
-    if (property.text() != assignment) {
-        throw InputError("expected DEVICE.PROPERTY=VALUE");
-    }
+    constexpr std::array<std::string_view, 5> kTrueAnyway{"kvm-pit.lost_tick_policy=discard",
+                                                          "ICH9-LPC.disable_s3=1", "ICH9-LPC.disable_s4=1",
+                                                          "PIIX4_PM.disable_s3=1", "PIIX4_PM.disable_s4=1"};
+    const Property property = parseGlobal(assignment);
     if (property.key == "virtio-mmio.force-legacy") {
         backends_.setLegacyMmio(property.isOn());
-    } else if (property.text() != "kvm-pit.lost_tick_policy=discard") {  // True of our timer anyway.
+    } else if (property.key == "cfi.pflash01.secure") {
+        hasSecureFlash_ = property.isOn();
+    } else if (std::ranges::count(kTrueAnyway, property.text()) == 0) {
         property.refuse();
     }
 }
@@ -63,6 +83,10 @@ void DeviceList::configureSemihosting(std::string_view properties) {
 }
 
 void DeviceList::finish(RunOptions& options, DriveList& drives) const {
+    options.config.hasSecureFlash = hasSecureFlash_;
+    if (hasSecureFlash_ && (options.board->family != "pc" || !options.config.wantsSmm)) {
+        throw InputError("-global: secure flash needs a PC with SMM");
+    }
     devices::BoardConfig& config = options.config;
     for (const DeviceRequest& device : devices_) {
         if (!device.name.suits(*options.board)) {

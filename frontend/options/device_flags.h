@@ -29,6 +29,7 @@ private:
     Backends backends_;
     ChardevList chardevs_;
 
+    bool hasSecureFlash_ = false;
     bool hasSemihosting_ = false;
     bool servesUserSpace_ = false;
     std::optional<std::string> semihostingChardev_;

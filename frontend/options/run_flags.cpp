@@ -29,7 +29,7 @@ void setAccelerator(RunRequest& request, Value text) {
 
 void setMachine(RunRequest& request, Value text) {
     // Properties that say what is true anyway.
-    constexpr std::array<Value, 5> kDefaults{"smm=off", "usb=off", "mte=off", "ras=off", "iommu=none"};
+    constexpr std::array<Value, 4> kDefaults{"usb=off", "mte=off", "ras=off", "iommu=none"};
     for (const Property& property : parseProperties(text, "type")) {
         if (property.key == "type" && asksForList(property.value)) {
             request.query = RunRequest::Query::Boards;
@@ -62,6 +62,8 @@ void setMachine(RunRequest& request, Value text) {
             request.demands.emplace_back("virt", "highmem");
         } else if (property.key == "acpi") {
             request.config.hasAcpi = property.value == "auto" || property.isOn();
+        } else if (property.key == "smm") {
+            request.config.wantsSmm = property.value == "auto" || property.isOn();
         } else if (property.key == "hpet") {
             request.config.hasHpet = property.isOn();
         } else if (property.key == "pit") {
@@ -308,7 +310,7 @@ std::vector<Flag> flagTable(RunRequest& r) {
         {"-object", "rng-random,id=NAME", "for a -device virtio-rng to name",
          [&r](Value value) { r.devices.backends().addObject(value); }},
         {"-chardev", "KIND,id=NAME", "where a device's output goes, or help", with(addChardev)},
-        {"-global", "DEVICE.KEY=VALUE", "virtio-mmio.force-legacy=on or off",
+        {"-global", "DEVICE.KEY=VALUE", "virtio-mmio.force-legacy or cfi.pflash01.secure, on or off",
          [&r](Value value) { r.devices.setGlobal(value); }},
         {"-snapshot", "", "keep the guest's writes out of the disk images", assign(r.usesSnapshots, true)},
         {"--allow-backing", "FILE", "let an image have this backing file, wherever it is",

@@ -6,6 +6,7 @@
 
 #include <utility>
 
+#include "devices/boards/dropped_features.h"
 #include "emu/debug/text.h"
 #include "emu/machine/digest.h"
 #include "frontend/base/screenshot.h"
@@ -87,6 +88,11 @@ Session::Session(RunOptions options)
     }
     if (options_.asksForKvm) {
         printNotice("warning: KVM is not used; the CPU is emulated");
+    }
+    if (const auto dropped = devices::droppedCpuFeatures(*options_.board, options_.config);
+        !dropped.empty()) {
+        printNotice(fmt::format("warning: the CPU goes without these features, which are not implemented: {}",
+                                fmt::join(dropped, " ")));
     }
     archivist_.announce();
     consoles_.begin();

@@ -19,6 +19,18 @@ constexpr std::array kExceptionNames{"#DE", "#DB", "NMI", "#BP", "#OF", "#BR", "
 
 unsigned codeBits(Mode mode) { return mode.is64Bit ? 64 : (mode.bigCode ? 32 : 16); }
 
+std::string operationName(Mode mode) {
+    switch (mode.operation) {
+        case Operation::Real: return "real mode";
+        case Operation::Virtual8086: return "virtual-8086 mode";
+        case Operation::Protected:
+            return fmt::format("{}-bit protected mode, CPL {}", codeBits(mode), +mode.cpl);
+        default:
+            return fmt::format("{}-bit {}mode, CPL {}", codeBits(mode), mode.is64Bit ? "" : "compatibility ",
+                               +mode.cpl);
+    }
+}
+
 Flow flowOf(const ZydisDecodedInstruction& info) {
     switch (info.meta.category) {
         case ZYDIS_CATEGORY_UNCOND_BR: return Flow::Jump;
@@ -71,16 +83,9 @@ std::string X86Inspector::locationText(const emu::CodeLocation& location) const 
 }
 
 std::string X86Inspector::modeName() const {
-    const Mode mode = cpu_.state().mode();
-    switch (mode.operation) {
-        case Operation::Real: return "real mode";
-        case Operation::Virtual8086: return "virtual-8086 mode";
-        case Operation::Protected:
-            return fmt::format("{}-bit protected mode, CPL {}", codeBits(mode), +mode.cpl);
-        default:
-            return fmt::format("{}-bit {}mode, CPL {}", codeBits(mode), mode.is64Bit ? "" : "compatibility ",
-                               +mode.cpl);
-    }
+    const State& state = cpu_.state();
+    return operationName(state.mode()) + (state.smm.isActive ? ", in SMM" : "") +
+           (state.svm.isGuest ? ", as a guest" : "");
 }
 
 emu::Disassembly X86Inspector::disassemble(std::span<const u8> code,
@@ -122,13 +127,18 @@ std::string X86Inspector::nameOf(const emu::ExceptionRecord& record) const {
     if (record.code == X86Cpu::kSyscallCode || record.code == X86Cpu::kSysenterCode) {
         return record.code == X86Cpu::kSyscallCode ? "syscall" : "sysenter";
     }
+    if (record.code == X86Cpu::kSmiCode || record.code == X86Cpu::kVmExitCode) {
+        return record.code == X86Cpu::kSmiCode ? "SMI"
+                                               : svm::nameOf(static_cast<svm::ExitCode>(record.detail));
+    }
     if (record.kind == Kind::SystemCall) {
         return fmt::format("int {:#x}", record.code);
     }
     if (record.kind == Kind::Interrupt && exception != Exception::Nmi) {
         return fmt::format("interrupt {:#x}", record.code);
     }
-    const std::string name = kExceptionNames.at(record.code);
+    const std::string name =
+        record.code < kExceptionNames.size() ? kExceptionNames[record.code] : fmt::format("#{}", record.code);
     return hasErrorCode(exception) ? fmt::format("{}({:#x})", name, record.detail) : name;
 }
 

@@ -200,6 +200,10 @@ std::optional<Table> X86Inspector::culpritOf(const emu::ExceptionRecord& record)
     if (record.kind != emu::ExceptionRecord::Kind::Fault) {
         return std::nullopt;
     }
+    if (record.code == X86Cpu::kVmExitCode) {
+        const bool isNested = record.detail == static_cast<u32>(svm::ExitCode::NestedPageFault);
+        return isNested ? std::optional{nestedWalk(record.address)} : std::nullopt;
+    }
     if (isPageFault(record)) {
         return walkOfFault(record);
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cpu/x86/inspect/x86_inspector.h"
+#include "cpu/x86/walk.h"
 #include "emu/processor/value_text.h"
 
 namespace glassbox::x86 {
@@ -36,9 +37,9 @@ std::string flagLetters(u64 entry) {
 
 // For an address at which a walk reads no entry.
 u64 lastWithoutTable(const State& state, u64 address) {
-    constexpr u64 kUpperHalf = ~lowMask(47);
+    const u64 upperHalf = ~lowMask(state.linearAddressBits() - 1);
     if (state.isLongMode()) {
-        return address < kUpperHalf ? kUpperHalf - 1 : UINT64_MAX;
+        return address < upperHalf ? upperHalf - 1 : UINT64_MAX;
     }
     return address <= UINT32_MAX ? address | lowMask(30) : UINT64_MAX;
 }
@@ -71,7 +72,8 @@ const char* denialOfUserPage(const State& state, u32 error) {
 }
 
 const char* levelName(unsigned spanLog2) {
-    return spanLog2 >= 39 ? "PML4E" : (spanLog2 >= 30 ? "PDPTE" : (spanLog2 > 12 ? "PDE" : "PTE"));
+    constexpr std::array kNames{"PTE", "PDE", "PDPTE", "PML4E", "PML5E"};
+    return kNames.at((spanLog2 - 12) / 9);
 }
 
 std::string walkConclusion(const State& state, u64 address, const emu::Mapping& mapping,
@@ -80,8 +82,11 @@ std::string walkConclusion(const State& state, u64 address, const emu::Mapping& 
         return fmt::format("{}{:#x} is at physical {:#x}.",
                            (state.cr0 & cr0::kPg) == 0 ? "Paging is off: " : "", address, mapping.physical);
     }
-    if (state.isLongMode() ? !isCanonical(address) : address > UINT32_MAX) {
+    if (state.isLongMode() ? !state.isCanonical(address) : address > UINT32_MAX) {
         return "The address does not exist in this mode.";
+    }
+    if ((mapping.faultCode & walk_error::kNested) != 0) {
+        return fmt::format("The nested tables do not map the guest's physical {:#x}.", mapping.physical);
     }
     if (bitSet(mapping.faultCode, kReservedFaultBit)) {
         return "The last entry has a reserved bit set.";
@@ -136,7 +141,8 @@ emu::Table X86Inspector::pageWalk(u64 address) const {
         table.rows.push_back(
             {level, place, fmt::format("{:0{}x}", entry, 2 * bytes), emu::fieldsText(kEntryFields, entry)});
     };
-    if ((state.cr0 & cr0::kPg) != 0 && (state.cr4 & cr4::kPae) != 0 && !state.isLongMode()) {
+    if ((state.cr0 & cr0::kPg) != 0 && (state.cr4 & cr4::kPae) != 0 && !state.isLongMode() &&
+        !state.svm.usesNestedPaging()) {
         entry = state.pdptes[bitField(address, 30, 2)];
         add("PDPTE", "in the CPU", 8);
     }
@@ -151,6 +157,23 @@ emu::Table X86Inspector::pageWalk(u64 address) const {
     if (mapping.faultCode != 0 && !table.rows.empty()) {
         table.markedRow = table.rows.size() - 1;
     }
+    return table;
+}
+
+emu::Table X86Inspector::nestedWalk(u64 guestPhysical) const {
+    emu::Table table{fmt::format("Nested page walk for {:#x}, from nCR3 {:#x}", guestPhysical,
+                                 cpu_.state().svm.nestedRoot),
+                     {"at", "entry", "flags"}};
+    emu::PageWalk walk{cpu_.bus()};
+    const emu::Mapping mapping = cpu_.walkNestedTables(guestPhysical, walk);
+    for (const emu::PageWalk::Descriptor& each : walk.outerDescriptors()) {
+        const u64 entry = walk.valueOf(each);
+        table.rows.push_back({fmt::format("{:#x}", each.physical), fmt::format("{:016x}", entry),
+                              emu::fieldsText(kEntryFields, entry)});
+    }
+    table.note = mapping.faultCode == 0
+                     ? fmt::format("It is at the host's physical {:#x}.", mapping.physical)
+                     : "Each entry must be present, with its U bit set and no reserved bit.";
     return table;
 }
 
@@ -178,6 +201,8 @@ emu::Table X86Inspector::walkOfFault(const emu::ExceptionRecord& record) const {
         blame(row++, denialBy(cpu_.state(), walk.valueOf(each), record.detail));
         isUserPage = isUserPage && bitSet(walk.valueOf(each), kUserBit);
     }
+    blame(row - 1,
+          (record.detail & walk_error::kKey) != 0 ? "has a protection key that denies the access" : nullptr);
     if (isUserPage) {
         blame(row - 1, denialOfUserPage(cpu_.state(), record.detail));
     }

@@ -38,23 +38,14 @@ constexpr auto kCr0 = std::to_array<emu::BitField>({{"PE", 0},
                                                     {"NW", 29},
                                                     {"CD", 30},
                                                     {"PG", 31}});
-constexpr auto kCr4 = std::to_array<emu::BitField>({{"TSD", 2},
-                                                    {"DE", 3},
-                                                    {"PSE", 4},
-                                                    {"PAE", 5},
-                                                    {"MCE", 6},
-                                                    {"PGE", 7},
-                                                    {"PCE", 8},
-                                                    {"OSFXSR", 9},
-                                                    {"OSXMMEXCPT", 10},
-                                                    {"UMIP", 11},
-                                                    {"FSGSBASE", 16},
-                                                    {"PCIDE", 17},
-                                                    {"OSXSAVE", 18},
-                                                    {"SMEP", 20},
-                                                    {"SMAP", 21}});
-constexpr auto kEfer = std::to_array<emu::BitField>({{"SCE", 0}, {"LME", 8}, {"LMA", 10}, {"NXE", 11}});
-constexpr auto kXcr0 = std::to_array<emu::BitField>({{"X87", 0}, {"SSE", 1}, {"AVX", 2}});
+constexpr auto kCr4 = std::to_array<emu::BitField>(
+    {{"VME", 0},         {"PVI", 1},   {"TSD", 2},   {"DE", 3},        {"PSE", 4},
+     {"PAE", 5},         {"MCE", 6},   {"PGE", 7},   {"PCE", 8},       {"OSFXSR", 9},
+     {"OSXMMEXCPT", 10}, {"UMIP", 11}, {"LA57", 12}, {"FSGSBASE", 16}, {"PCIDE", 17},
+     {"OSXSAVE", 18},    {"SMEP", 20}, {"SMAP", 21}, {"PKE", 22},      {"PKS", 24}});
+constexpr auto kEfer =
+    std::to_array<emu::BitField>({{"SCE", 0}, {"LME", 8}, {"LMA", 10}, {"NXE", 11}, {"SVME", 12}});
+constexpr auto kXcr0 = std::to_array<emu::BitField>({{"X87", 0}, {"SSE", 1}, {"AVX", 2}, {"PKRU", 9}});
 constexpr auto kDr6 = std::to_array<emu::BitField>(
     {{"B0", 0}, {"B1", 1}, {"B2", 2}, {"B3", 3}, {"BD", 13}, {"BS", 14}, {"BT", 15}});
 constexpr auto kDr7 = std::to_array<emu::BitField>(

@@ -47,6 +47,9 @@ Reason reasonOf(Exception exception, Cause cause, const State& state) {
         case Cause::PastCodeLimit: return {"it goes past the limit of CS, {:#x}", {state.segments[Cs].limit}};
         case Cause::ReservedMxcsr: return {"the value for MXCSR sets reserved bits"};
         case Cause::TimestampDisabled: return {"CR4.TSD keeps it for CPL 0"};
+        case Cause::VirtualInterrupt:
+            return {"a virtual interrupt is pending in VIP, or TF would be set, with IOPL {}",
+                    {state.iopl()}};
         case Cause::SseDisabled:
             return {(state.cr0 & cr0::kEm) != 0 ? "MMX and SSE are disabled: CR0.EM is set"
                                                 : "SSE is disabled: CR4.OSFXSR is clear"};
@@ -62,6 +65,11 @@ Reason reasonOf(Exception exception, Cause cause, const State& state) {
 
 Fault faultOfTrap(u64 code, const State& state) {
     const auto exception = static_cast<Exception>(code & UINT8_MAX);
+    if (exception == Exception::VmExit) {
+        return {.exception = exception,
+                .exit = {.code = static_cast<svm::ExitCode>(code >> kTrapCauseShift),
+                         .length = static_cast<u8>(bitField(code, 8, 4))}};
+    }
     return {exception, reasonOf(exception, static_cast<Cause>(code >> kTrapCauseShift), state)};
 }
 

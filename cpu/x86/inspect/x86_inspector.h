@@ -35,6 +35,7 @@ public:
 
 private:
     emu::Table walkOfFault(const emu::ExceptionRecord& record) const;
+    emu::Table nestedWalk(u64 guestPhysical) const;
     unsigned indexOf(std::string_view name) const { return cpu_.findRegister(name).value(); }
 
     const X86Cpu& cpu_;

@@ -40,8 +40,24 @@ bool requireIopl(Translator& t) {
     return t.require(t.mode().passesIopl, Exception::GeneralProtection, Cause::IoPrivilege);
 }
 
+// Whether VIF takes the place of IF, for CLI and STI.
+bool usesVirtualFlag(const Translator& t) { return t.mode().virtualisesIf && !t.mode().passesIopl; }
+
+// The same for PUSHF and POPF.
+bool movesVirtualFlag(const Translator& t) {
+    return usesVirtualFlag(t) && t.mode().operation == Operation::Virtual8086 && t.operandSize() == I16;
+}
+
 bool allowsWholeFlags(Translator& t) {
-    return t.mode().operation != Operation::Virtual8086 || requireIopl(t);
+    return t.mode().operation != Operation::Virtual8086 || movesVirtualFlag(t) || requireIopl(t);
+}
+
+constexpr unsigned kIfToVif = std::countr_zero(kVif) - std::countr_zero(kIf);
+
+// At the bit of IF: the interrupts that wait for it.
+Value raisedLines(Translator& t) {
+    const Value raised = t.get(slot::RaisedLines);
+    return t.mode().isGuest ? t.bitOr(raised, t.get(slot::VirtualLines)) : raised;
 }
 
 bool allowsFlagsInAh(Translator& t) { return !t.mode().is64Bit || t.requireFeature(Feature::LahfInLongMode); }
@@ -50,7 +66,12 @@ void pushFlags(Translator& t) {
     if (allowsWholeFlags(t)) {
         const Value status = packStatus(t, kStatus);
         StackTop stack{t};
-        stack.push(t.resize(t.operandSize(), t.bitOr(status, t.bitAnd(t.get(slot::SystemFlags), ~kVm))));
+        Value system = t.bitAnd(t.get(slot::SystemFlags), ~kVm);
+        if (movesVirtualFlag(t)) {
+            const Value virtualFlag = t.bitAnd(t.lshr(system, kIfToVif), kIf);
+            system = t.bitOr(t.bitOr(t.bitAnd(system, ~kIf), virtualFlag), t.constant(I32, kIopl));
+        }
+        stack.push(t.resize(t.operandSize(), t.bitOr(status, system)));
         stack.commit();
     }
 }
@@ -65,11 +86,18 @@ void popFlags(Translator& t) {
         poppable(t.mode().cpl, t.mode().passesIopl) & kSystem & lowMask(t.operandSize().bits());
     const Value old = t.get(slot::SystemFlags);
     const Value changes = t.bitAnd(t.bitXor(old, popped), writable);
-    const Value updated = t.bitXor(old, changes);
+    Value updated = t.bitXor(old, changes);
+    if (movesVirtualFlag(t)) {
+        const Value virtualFlag = t.shl(t.bitAnd(popped, kIf), kIfToVif);
+        const Value isDue = t.bitAnd(virtualFlag, t.lshr(old, 1));  // VIP is the next bit.
+        t.raiseIf(t.isNonzero(t.bitOr(isDue, t.bitAnd(popped, kTf))), Exception::GeneralProtection,
+                  Cause::VirtualInterrupt);
+        updated = t.bitOr(t.bitAnd(updated, ~kVif), virtualFlag);
+    }
     stack.commit();
     t.put(slot::SystemFlags, updated);
     unpackStatus(t, popped, kStatus);
-    const Value due = t.bitAnd(updated, t.get(slot::RaisedLines));
+    const Value due = t.bitAnd(updated, raisedLines(t));
     t.flow().leaveIf(t.isNonzero(t.bitOr(due, t.bitAnd(changes, kModeBits))));
 }
 
@@ -100,19 +128,25 @@ void setDirection(Translator& t) {
 }
 
 void disableInterrupts(Translator& t) {
-    if (requireIopl(t)) {
+    if (usesVirtualFlag(t)) {
+        setSystemFlag(t, kVif, false);
+    } else if (requireIopl(t)) {
         setSystemFlag(t, kIf, false);
     }
 }
 
 // X86Cpu::takeInterrupt() lets the instruction in the shadow run first.
 void enableInterrupts(Translator& t) {
-    if (requireIopl(t)) {
+    if (usesVirtualFlag(t)) {
+        t.raiseIf(t.isNonzero(t.bitAnd(t.get(slot::SystemFlags), kVip)), Exception::GeneralProtection,
+                  Cause::VirtualInterrupt);
+        setSystemFlag(t, kVif, true);
+    } else if (requireIopl(t)) {
         const Value wasEnabled = t.isNonzero(t.bitAnd(t.get(slot::SystemFlags), kIf));
         const Value next = t.flow().address(t.length());
         t.put(slot::StiShadow, t.bitOr(t.sext(I64, wasEnabled), next));
         setSystemFlag(t, kIf, true);
-        t.flow().leaveIf(t.isNonzero(t.get(slot::RaisedLines)));
+        t.flow().leaveIf(t.isNonzero(raisedLines(t)));
     }
 }
 

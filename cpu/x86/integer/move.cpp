@@ -124,6 +124,8 @@ constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_XLAT, lookUpByte},
     Row{ZYDIS_MNEMONIC_BOUND, checkBounds},
     Row{ZYDIS_MNEMONIC_CLFLUSH, flushLine},
+    Row{ZYDIS_MNEMONIC_CLFLUSHOPT, flushLine},
+    Row{ZYDIS_MNEMONIC_CLWB, flushLine},
     Row{ZYDIS_MNEMONIC_NOP, doNothing},
     Row{ZYDIS_MNEMONIC_LFENCE, fence},
     Row{ZYDIS_MNEMONIC_MFENCE, fence},

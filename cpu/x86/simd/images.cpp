@@ -1,42 +1,15 @@
-// Saving and restoring whole units: FSTENV, FSAVE, FXSAVE, XSAVE and their counterparts.
+// Saving and restoring whole units: FSTENV, FSAVE, FXSAVE and their counterparts.
 #include <cstring>
 
-#include "cpu/x86/simd/control.h"
+#include "cpu/x86/simd/image.h"
 #include "cpu/x86/simd/tables.h"
-#include "cpu/x86/system/helper.h"
-#include "cpu/x86/system/memory.h"
+#include "cpu/x86/simd/xsave_area.h"
 
 namespace glassbox::x86 {
 namespace {
 
 constexpr unsigned kRegisterBytes = 10;
 constexpr unsigned kOpcodeBits = 11;
-
-enum class Direction : u8 { Restore, Save };
-
-// Moves fields between a guest's image and the host. A restore fills in a copy of the state, so that a fault
-// changes nothing.
-class Image {
-public:
-    Image(X86Cpu& cpu, u64 address, Direction direction)
-        : cpu_(cpu), address_(address), direction_(direction) {}
-
-    bool restores() const { return direction_ == Direction::Restore; }
-
-    template <typename Field>
-    void transfer(unsigned offset, Field& field, unsigned bytes = sizeof(Field)) const {
-        auto* data = reinterpret_cast<u8*>(&field);
-        for (unsigned done = 0; done < bytes; done += sizeof(ir::Bits)) {
-            const auto size = static_cast<u8>(std::min<unsigned>(bytes - done, sizeof(ir::Bits)));
-            accessLinear(cpu_, {address_ + offset + done, size, !restores()}, data + done);
-        }
-    }
-
-private:
-    X86Cpu& cpu_;
-    u64 address_;
-    Direction direction_;
-};
 
 // Intel SDM vol. 1, figures 8-9 to 8-12: seven fields of the operand size.
 class Environment {
@@ -126,8 +99,7 @@ void transferX87(X86Cpu& cpu, u64 address, unsigned fieldBytes, unsigned registe
 
 // Intel SDM vol. 1, 10.5.1 and 13.4.
 namespace area {
-constexpr unsigned kMxcsr = 24, kStack = 32, kXmm = 160, kLegacyBytes = 512, kHeader = 512, kYmmHigh = 576,
-                   kEnd = 832;
+constexpr unsigned kMxcsr = 24, kStack = 32, kXmm = 160, kLegacyBytes = 512;
 }
 
 struct LegacyHeader {
@@ -166,71 +138,10 @@ void transferX87Component(const Image& image, SimdState& simd, bool isWide) {
     }
 }
 
-// Of the `wanted` components, those that are not `present` are given their initial state.
-void transferComponents(X86Cpu& cpu, const Image& image, u64 wanted, u64 present, bool isWide) {
-    SimdState simd = cpu.state().simd;
-    if ((wanted & present & xcr0::kX87) != 0) {
-        transferX87Component(image, simd, isWide);
-    } else if ((wanted & xcr0::kX87) != 0) {
-        simd.x87 = {};
-        simd.pointers = {};
-    }
-    if ((wanted & (xcr0::kSse | xcr0::kAvx)) != 0) {
-        std::array<u32, 2> valueAndMask{simd.mxcsr(), mxcsr::kWritable};
-        image.transfer(area::kMxcsr, valueAndMask);
-        requireReservedClear("MXCSR", valueAndMask[0], ~u64{mxcsr::kWritable});
-        simd.setMxcsr(valueAndMask[0]);
-    }
-    constexpr unsigned kHalfBytes = ir::I64x2.bytes();
-    for (const unsigned half : {0, 1}) {
-        const u64 component = wanted & (half == 0 ? xcr0::kSse : xcr0::kAvx);
-        for (unsigned index = 0; component != 0 && index < kVectorCount / (cpu.state().is64Bit() ? 1 : 2);
-             ++index) {
-            u64& first = simd.ymm[index][2 * half];
-            if ((present & component) != 0) {
-                image.transfer((half == 0 ? area::kXmm : area::kYmmHigh) + index * kHalfBytes, first,
-                               kHalfBytes);
-            } else {
-                std::fill_n(&first, 2, 0);
-            }
-        }
-    }
-    cpu.state().simd = simd;
-}
-
 template <Direction kDirection>
 void transferLegacy(X86Cpu& cpu, u64 address, bool isWide) {
     constexpr u64 kComponents = xcr0::kX87 | xcr0::kSse;
-    transferComponents(cpu, {cpu, address, kDirection}, kComponents, kComponents, isWide);
-}
-
-// Every component counts as in use, so XSAVEOPT saves as much as XSAVE.
-template <Direction kDirection>
-void transferExtended(X86Cpu& cpu, u64 address, bool isWide, u64 requested) {
-    const Image image{cpu, address, kDirection};
-    const u64 enabled = cpu.state().xcr0;
-    const u64 wanted = requested & enabled;
-    std::array<u64, 3> header{};
-    Image{cpu, address, Direction::Restore}.transfer(area::kHeader, header);
-    if (image.restores()) {
-        require((header[0] & ~enabled) == 0 && header[1] == 0 && header[2] == 0,
-                {"the XSAVE header has reserved bits set, or names state that XCR0 lacks"});
-        return transferComponents(cpu, image, wanted, header[0], isWide);
-    }
-    transferComponents(cpu, image, wanted, wanted, isWide);
-    header[0] |= wanted;
-    image.transfer(area::kHeader, header[0]);
-}
-
-// As asHelper(). It returns whether the instruction must leave, which it does too if FERR# may fall.
-template <auto kFunction>
-u64 asImageHelper(ir::Context& context, u64 a, u64 b, u64 c) {
-    const X86Cpu& cpu = X86Cpu::running(context);
-    const u16 before = simdMode(cpu.state());
-    asHelper<kFunction>(context, a, b, c);
-    const bool mustLeave = std::bit_cast<SimdMode>(before).x87Unmasked != 0 ||
-                           simdMode(cpu.state()) != before || cpu.isInterruptDue() || context.stopRequested;
-    return mustLeave ? 1 : 0;
+    transferComponents(cpu, {cpu, address, kDirection}, {kComponents, kComponents}, isWide);
 }
 
 using enum Direction;
@@ -239,19 +150,6 @@ constexpr Helpers kX87Helpers{
     {{"restore_x87", asImageHelper<transferX87<Restore>>}, {"save_x87", asImageHelper<transferX87<Save>>}}};
 constexpr Helpers kLegacyHelpers{
     {{"fxrstor", asImageHelper<transferLegacy<Restore>>}, {"fxsave", asImageHelper<transferLegacy<Save>>}}};
-constexpr Helpers kExtendedHelpers{
-    {{"xrstor", asImageHelper<transferExtended<Restore>>}, {"xsave", asImageHelper<transferExtended<Save>>}}};
-
-// A first access checks the alignment, and picks #SS or #GP for an address that is not canonical. One to
-// the last byte faults before anything is transferred, even if that byte is spare.
-void callOnImage(Translator& t, const Helpers& helpers, Direction direction, unsigned bytes, Type firstField,
-                 u8 alignLog2, u64 b, Value c = {}) {
-    const Value address = t.linear(t.address(0), bytes, direction == Save);
-    t.load(firstField, t.address(0), {.alignLog2 = alignLog2, .forWrite = direction == Save});
-    t.load(I8, t.displaced(t.address(0), bytes - 1), {.forWrite = direction == Save});
-    t.flow().leaveIf(
-        t.isNonzero(t.invoke(helpers[static_cast<unsigned>(direction)], address, t.constant(I64, b), c)));
-}
 
 void x87Image(Translator& t, Direction direction, unsigned registerCount) {
     if (direction == Restore) {
@@ -259,19 +157,13 @@ void x87Image(Translator& t, Direction direction, unsigned registerCount) {
     }
     const Type field = t.info().operand_width == 16 ? I16 : I32;
     const unsigned bytes = Environment::kFieldCount * field.bytes() + registerCount * kRegisterBytes;
-    callOnImage(t, kX87Helpers, direction, bytes, field, 0, field.bytes(), t.constant(I64, registerCount));
+    callOnImage(t, kX87Helpers[static_cast<unsigned>(direction)], direction, bytes, field, 0, field.bytes(),
+                t.constant(I64, registerCount));
 }
 
 void legacyImage(Translator& t, Direction direction) {
-    callOnImage(t, kLegacyHelpers, direction, area::kLegacyBytes, I8, 4, t.info().raw.rex.W);
-}
-
-void extendedImage(Translator& t, Direction direction) {
-    const Value requested = t.zext(I64, t.gpr(Rax, I32));  // EDX names no component that we have.
-    if (simdModeOf(t).allowsAvx != 0) {
-        t.linear(t.address(0), area::kEnd, direction == Save, t.bit(requested, std::countr_zero(xcr0::kAvx)));
-    }
-    callOnImage(t, kExtendedHelpers, direction, area::kYmmHigh, I8, 6, t.info().raw.rex.W, requested);
+    callOnImage(t, kLegacyHelpers[static_cast<unsigned>(direction)], direction, area::kLegacyBytes, I8, 4,
+                t.info().raw.rex.W);
 }
 
 constexpr std::array kRows{
@@ -283,15 +175,51 @@ constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_FXSAVE64, ifAdmitted<admitX87, legacyImage, Save>},
     Row{ZYDIS_MNEMONIC_FXRSTOR, ifAdmitted<admitX87, legacyImage, Restore>},
     Row{ZYDIS_MNEMONIC_FXRSTOR64, ifAdmitted<admitX87, legacyImage, Restore>},
-    Row{ZYDIS_MNEMONIC_XSAVE, ifAdmitted<admitXsave, extendedImage, Save>},
-    Row{ZYDIS_MNEMONIC_XSAVE64, ifAdmitted<admitXsave, extendedImage, Save>},
-    Row{ZYDIS_MNEMONIC_XSAVEOPT, ifAdmitted<admitXsave, extendedImage, Save>},
-    Row{ZYDIS_MNEMONIC_XSAVEOPT64, ifAdmitted<admitXsave, extendedImage, Save>},
-    Row{ZYDIS_MNEMONIC_XRSTOR, ifAdmitted<admitXsave, extendedImage, Restore>},
-    Row{ZYDIS_MNEMONIC_XRSTOR64, ifAdmitted<admitXsave, extendedImage, Restore>},
 };
 
 }  // namespace
+
+void transferComponents(X86Cpu& cpu, const Image& image, Components components, bool isWide) {
+    const auto [wanted, present, isCompact] = components;
+    SimdState simd = cpu.state().simd;
+    if ((wanted & present & xcr0::kX87) != 0) {
+        transferX87Component(image, simd, isWide);
+    } else if ((wanted & xcr0::kX87) != 0) {
+        simd.x87 = {};
+        simd.pointers = {};
+    }
+    if ((wanted & (isCompact ? present & xcr0::kSse : xcr0::kSse | xcr0::kAvx)) != 0) {
+        std::array<u32, 2> valueAndMask{simd.mxcsr(), mxcsr::kWritable};
+        image.transfer(area::kMxcsr, valueAndMask);
+        requireReservedClear("MXCSR", valueAndMask[0], ~u64{mxcsr::kWritable});
+        simd.setMxcsr(valueAndMask[0]);
+    } else if ((wanted & xcr0::kSse) != 0) {
+        simd.setMxcsr(mxcsr::kDefault);
+    }
+    constexpr unsigned kHalfBytes = ir::I64x2.bytes();
+    for (const unsigned half : {0, 1}) {
+        const u64 component = wanted & (half == 0 ? xcr0::kSse : xcr0::kAvx);
+        for (unsigned index = 0; component != 0 && index < kVectorCount / (cpu.state().is64Bit() ? 1 : 2);
+             ++index) {
+            u64& first = simd.ymm[index][2 * half];
+            if ((present & component) != 0) {
+                image.transfer((half == 0 ? area::kXmm : xsave::kAvx.offset) + index * kHalfBytes, first,
+                               kHalfBytes);
+            } else {
+                std::fill_n(&first, 2, 0);
+            }
+        }
+    }
+    cpu.state().simd = simd;
+}
+
+void callOnImage(Translator& t, const ir::Helper& helper, Direction direction, unsigned bytes,
+                 Type firstField, u8 alignLog2, u64 b, Value c) {
+    const Value address = t.linear(t.address(0), bytes, direction == Save);
+    t.load(firstField, t.address(0), {.alignLog2 = alignLog2, .forWrite = direction == Save});
+    t.load(I8, t.displaced(t.address(0), bytes - 1), {.forWrite = direction == Save});
+    t.flow().leaveIf(t.isNonzero(t.invoke(helper, address, t.constant(I64, b), c)));
+}
 
 Rows imageRows() { return kRows; }
 

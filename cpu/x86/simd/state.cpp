@@ -95,6 +95,7 @@ u16 simdMode(const State& state) {
         .denormalsAreZero = (control & mxcsr::kDaz) != 0,
         .flushesToZero = (control & mxcsr::kFtz) != 0,
         .rounding = static_cast<u16>(bitField(control, mxcsr::kRoundingShift, 2)),
+        .savesKeys = (state.xcr0 & xcr0::kPkru) != 0,
     });
 }
 

@@ -91,7 +91,7 @@ struct SimdMode {
     u16 denormalsAreZero : 1;
     u16 flushesToZero : 1;
     u16 rounding : 2;
-    u16 reserved : 1;
+    u16 savesKeys : 1;  // XCR0 has PKRU.
 };
 static_assert(sizeof(SimdMode) == sizeof(u16));
 

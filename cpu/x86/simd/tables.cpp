@@ -33,7 +33,8 @@ std::vector<Rows> simdTables() {
     std::vector tables{floatControlRows(), vectorMoveRows(), shuffleRows(),
                        integerRows(),      textRows(),       floatRows()};
     static const std::vector<Row> kVexRows = vexRowsFor(tables);
-    tables.insert(tables.end(), {kVexRows, imageRows(), x87MoveRows(), x87ArithmeticRows()});
+    tables.insert(tables.end(), {kVexRows, imageRows(), xsaveRows(), shaRows(), sse4aRows(), x87MoveRows(),
+                                 x87ArithmeticRows()});
     return tables;
 }
 

@@ -7,6 +7,9 @@ namespace glassbox::x86 {
 // A row serves its MMX and SSE forms, and also the mnemonic that has a V in front.
 Rows floatControlRows();
 Rows imageRows();
+Rows xsaveRows();
+Rows shaRows();
+Rows sse4aRows();
 Rows vectorMoveRows();
 Rows shuffleRows();
 Rows integerRows();

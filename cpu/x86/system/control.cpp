@@ -1,8 +1,10 @@
 #include "cpu/x86/system/control.h"
 
 #include "cpu/x86/system/descriptor.h"
+#include "cpu/x86/system/physical.h"
 #include "cpu/x86/system/special_moves.h"
 #include "cpu/x86/tables.h"
+#include "cpu/x86/walk.h"
 
 namespace glassbox::x86 {
 namespace {
@@ -16,24 +18,35 @@ struct Cr4Bit {
 };
 
 constexpr std::array kCr4Bits{
-    Cr4Bit{cr4::kTsd, Feature::Tsc},     Cr4Bit{cr4::kDe, Feature::DebugExtensions},
-    Cr4Bit{cr4::kPse, Feature::Pse},     Cr4Bit{cr4::kPae, Feature::Pae},
-    Cr4Bit{cr4::kMce, Feature::Mce},     Cr4Bit{cr4::kPge, Feature::Pge},
-    Cr4Bit{cr4::kOsFxsr, Feature::Fxsr}, Cr4Bit{cr4::kOsXmmExcpt, Feature::Sse},
-    Cr4Bit{cr4::kUmip, Feature::Umip},   Cr4Bit{cr4::kFsGsBase, Feature::FsGsBase},
-    Cr4Bit{cr4::kPcide, Feature::Pcid},  Cr4Bit{cr4::kOsXsave, Feature::Xsave},
-    Cr4Bit{cr4::kSmep, Feature::Smep},   Cr4Bit{cr4::kSmap, Feature::Smap},
+    Cr4Bit{cr4::kTsd, Feature::Tsc},
+    Cr4Bit{cr4::kDe, Feature::DebugExtensions},
+    Cr4Bit{cr4::kPse, Feature::Pse},
+    Cr4Bit{cr4::kPae, Feature::Pae},
+    Cr4Bit{cr4::kMce, Feature::Mce},
+    Cr4Bit{cr4::kPge, Feature::Pge},
+    Cr4Bit{cr4::kOsFxsr, Feature::Fxsr},
+    Cr4Bit{cr4::kOsXmmExcpt, Feature::Sse},
+    Cr4Bit{cr4::kUmip, Feature::Umip},
+    Cr4Bit{cr4::kFsGsBase, Feature::FsGsBase},
+    Cr4Bit{cr4::kPcide, Feature::Pcid},
+    Cr4Bit{cr4::kOsXsave, Feature::Xsave},
+    Cr4Bit{cr4::kSmep, Feature::Smep},
+    Cr4Bit{cr4::kSmap, Feature::Smap},
+    Cr4Bit{cr4::kVme | cr4::kPvi, Feature::Vme},
+    Cr4Bit{cr4::kLa57, Feature::La57},
+    Cr4Bit{cr4::kPke, Feature::Pku},
+    Cr4Bit{cr4::kPks, Feature::Pks},
 };
 
 // Intel SDM vol. 3, 4.4.1. It takes the values that the registers are about to have.
 void loadPdptesIfUsed(X86Cpu& cpu, u64 newCr0, u64 newCr3, u64 newCr4) {
-    constexpr u64 kReservedFlags = 0x1e6;
-    if ((newCr0 & cr0::kPg) == 0 || (newCr4 & cr4::kPae) == 0 || (cpu.state().efer & efer::kLme) != 0) {
+    if ((newCr0 & cr0::kPg) == 0 || (newCr4 & cr4::kPae) == 0 || (cpu.state().efer & efer::kLme) != 0 ||
+        cpu.state().svm.usesNestedPaging()) {
         return;
     }
     std::array<u64, 4> pointers{};
-    cpu.bus().copyFromGuest(newCr3 & 0xffff'ffe0, {reinterpret_cast<u8*>(pointers.data()), sizeof pointers});
-    const u64 reserved = kReservedFlags | ~lowMask(cpu.model().physicalAddressBits());
+    readPhysical(cpu, newCr3 & 0xffff'ffe0, bytesOf(pointers));
+    const u64 reserved = kReservedInPdpte | ~lowMask(cpu.model().physicalAddressBits());
     for (const u64 pointer : pointers) {
         require(!bitSet(pointer, 0) || (pointer & reserved) == 0,
                 {"the PDPTE {:#x} has the reserved bits {:#x} set", {pointer, pointer & reserved}});
@@ -47,7 +60,7 @@ void writeCr0(X86Cpu& cpu, u64 value) {
     requireReservedClear("CR0", value, ~u64{UINT32_MAX});
     require((value & (kPg | kPe)) != kPg, {"CR0.PG cannot be set while CR0.PE is clear"});
     require((value & (kNw | kCd)) != kNw, {"CR0.NW cannot be set while CR0.CD is clear"});
-    value = (value & (kPe | kMp | kEm | kTs | kNe | kWp | kAm | kNw | kCd | kPg)) | kEt;
+    value = (value & kStoredCr0) | kEt;
     const bool isLong = (value & kPg) != 0 && (state.efer & efer::kLme) != 0;
     if (isLong && !state.isLongMode()) {
         require((state.cr4 & cr4::kPae) != 0, {"long mode needs CR4.PAE, which is clear"});
@@ -72,6 +85,7 @@ void writeCr4(X86Cpu& cpu, u64 value) {
     const u64 changes = value ^ state.cr4;
     requireReservedClear("CR4", value, ~supportedCr4(cpu.model()));
     require((value & kPae) != 0 || !state.isLongMode(), {"CR4.PAE cannot be cleared in long mode"});
+    require((changes & kLa57) == 0 || !state.isLongMode(), {"CR4.LA57 cannot change in long mode"});
     require((changes & value & kPcide) == 0 || (state.isLongMode() && (state.cr3 & kPcidBits) == 0),
             {"CR4.PCIDE needs long mode, and the low 12 bits of CR3 clear"});
     if ((changes & (kPae | kPge | kPse | kSmep)) != 0) {
@@ -91,7 +105,11 @@ u64 readControl(X86Cpu& cpu, unsigned number) {
         case 2: return state.cr2;
         case 3: return state.cr3;
         case 4: return state.cr4;
-        default: return cpu.apic() != nullptr ? cpu.apic()->taskPriority() >> kCr8Shift : 0;
+        default:
+            if (state.svm.masksVirtually()) {
+                return state.svm.virtualPriority();
+            }
+            return cpu.apic() != nullptr ? cpu.apic()->taskPriority() >> kCr8Shift : 0;
     }
 }
 
@@ -103,7 +121,10 @@ void writeControl(X86Cpu& cpu, unsigned number, u64 value) {
         case 4: return writeCr4(cpu, value);
         default:
             requireReservedClear("CR8", value, ~u64{UINT8_MAX >> kCr8Shift});
-            if (cpu.apic() != nullptr) {
+            if (cpu.state().svm.isGuest) {
+                cpu.state().svm.setVirtualPriority(value);
+            }
+            if (cpu.apic() != nullptr && !cpu.state().svm.masksVirtually()) {
                 cpu.apic()->setTaskPriority(value << kCr8Shift);
             }
     }
@@ -122,15 +143,20 @@ void writeStatusWord(X86Cpu& cpu, u64 value) {
 
 void clearTaskSwitched(X86Cpu& cpu) { cpu.state().cr0 &= ~cr0::kTs; }
 
+void requireExtended(const State& state, u32 number, u32 count) {
+    require((state.cr4 & cr4::kOsXsave) != 0, {"CR4.OSXSAVE is clear"}, Exception::InvalidOpcode);
+    require(number < count, {"there is no XCR{}", {number}});
+}
+
+// The second has the components that are in use, as all are taken to be.
 u64 readExtended(X86Cpu& cpu, u32 number) {
-    require((cpu.state().cr4 & cr4::kOsXsave) != 0, {"CR4.OSXSAVE is clear"}, Exception::InvalidOpcode);
-    require(number == 0, {"there is no XCR{}", {number}});
+    requireExtended(cpu.state(), number, cpu.model().has(Feature::Xgetbv1) ? 2 : 1);
     return cpu.state().xcr0;
 }
 
 void writeExtended(X86Cpu& cpu, u32 number, u64 value) {
     using namespace xcr0;
-    readExtended(cpu, number);
+    requireExtended(cpu.state(), number, 1);
     requireKernel(cpu.state());
     requireReservedClear("XCR0", value, ~supportedXcr0(cpu.model()));
     require((value & kX87) != 0 && (value & (kSse | kAvx)) != kAvx,
@@ -144,7 +170,7 @@ void invalidateByType(X86Cpu& cpu, u64 type, u64 context, u64 address) {
             {"there is no type {}, or no PCID {:#x}", {type, context}});
     require(type > OneContext || context == 0 || (cpu.state().cr4 & cr4::kPcide) != 0,
             {"it names a PCID while CR4.PCIDE is clear"});
-    requireCanonical(type == OneAddress ? address : 0);
+    requireCanonical(cpu.model(), type == OneAddress ? address : 0);
     cpu.noteInvalidation({.address = type == OneAddress ? std::optional{address} : std::nullopt,
                           .tag = type <= OneContext ? std::optional<u32>{context} : std::nullopt,
                           .sparesGlobal = type != Everything});
@@ -154,6 +180,15 @@ void invalidateAddress(X86Cpu& cpu, u64 address) {
     cpu.noteInvalidation({.address = cpu.jumpDestination(address), .tag = cpu.tlbContext().tag});
 }
 
+u64 readKeys(ir::Context& context, u64, u64, u64) {
+    return static_cast<X86Cpu&>(emu::Cpu::ownerOf(context)).state().pkru;
+}
+
+// Returns whether they have changed.
+bool writeKeys(X86Cpu& cpu, u32 value) { return std::exchange(cpu.state().pkru, value) != value; }
+
+constexpr ir::Helper kReadKeys{"read_pkru", readKeys, {}, {}, false, true, true};
+constexpr ir::Helper kWriteKeys{"write_pkru", asHelper<writeKeys>, {}, {}, false};
 constexpr ir::Helper kReadControl{"read_control_register", asHelper<readControl>, {}, {}, false};
 constexpr ir::Helper kWriteControl{"write_control_register", asHelper<writeControl>};
 constexpr ir::Helper kReadStatusWord{"read_status_word", asHelper<readStatusWord>, {}, {}};
@@ -188,6 +223,21 @@ void setExtended(Translator& t) {
     t.flow().leave();
 }
 
+void admitKeys(Translator& t, Value mustBeZero) {
+    t.raiseIf(t.isZero(t.bitAnd(t.get(slot::Cr4), cr4::kPke)), Exception::InvalidOpcode, Cause::WrongMode);
+    t.raiseIf(t.isNonzero(mustBeZero), Exception::GeneralProtection);
+}
+
+void getKeys(Translator& t) {
+    admitKeys(t, t.gpr(Rcx, I32));
+    t.setEdxEax(t.invoke(kReadKeys));
+}
+
+void setKeys(Translator& t) {
+    admitKeys(t, t.bitOr(t.gpr(Rcx, I32), t.gpr(Rdx, I32)));
+    t.flow().leaveIf(t.isNonzero(t.invoke(kWriteKeys, t.gpr(Rax, I32))));
+}
+
 void invalidateContext(Translator& t) {
     if (t.requireKernel()) {
         Address operand = t.address(1);
@@ -214,6 +264,8 @@ constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_CLTS, clearTs},
     Row{ZYDIS_MNEMONIC_XGETBV, getExtended},
     Row{ZYDIS_MNEMONIC_XSETBV, setExtended},
+    Row{ZYDIS_MNEMONIC_RDPKRU, getKeys},
+    Row{ZYDIS_MNEMONIC_WRPKRU, setKeys},
     Row{ZYDIS_MNEMONIC_INVPCID, invalidateContext},
     Row{ZYDIS_MNEMONIC_INVLPG, invalidatePage},
     Row{ZYDIS_MNEMONIC_INVD, invalidateNothing},
@@ -231,7 +283,14 @@ u64 supportedCr4(const Model& model) {
 }
 
 u64 supportedXcr0(const Model& model) {
-    return xcr0::kX87 | xcr0::kSse | (model.has(Feature::Avx) ? xcr0::kAvx : 0);
+    return xcr0::kX87 | xcr0::kSse | (model.has(Feature::Avx) ? xcr0::kAvx : 0) |
+           (model.has(Feature::Pku) ? xcr0::kPkru : 0);
+}
+
+u64 supportedEfer(const Model& model) {
+    using enum Feature;
+    return (model.has(Syscall) ? efer::kSce : 0) | (model.has(Nx) ? efer::kNxe : 0) |
+           (model.has(LongMode) ? efer::kLme | efer::kLma : 0) | (model.has(Svm) ? efer::kSvme : 0);
 }
 
 void writeCr3(X86Cpu& cpu, u64 value) {
@@ -247,6 +306,22 @@ void writeCr3(X86Cpu& cpu, u64 value) {
     if (!keepsTlb) {
         cpu.noteInvalidation({.tag = cpu.tlbContext().tag, .sparesGlobal = true, .isIncidental = isSwitch});
     }
+}
+
+void loadOperatingMode(X86Cpu& cpu, const OperatingMode& mode) {
+    State& state = cpu.state();
+    const bool isLong = (mode.efer & efer::kLme) != 0 && (mode.cr0 & cr0::kPg) != 0;
+    state.cr0 = (mode.cr0 & kStoredCr0) | cr0::kEt;
+    state.cr4 = mode.cr4;
+    state.efer = (mode.efer & ~efer::kLma) | (isLong ? efer::kLma : 0);
+    state.cpl = state.usesDescriptors() ? mode.cpl % 4 : (state.operation() == Operation::Real ? 0 : 3);
+    try {
+        loadPdptesIfUsed(cpu, state.cr0, state.cr3, state.cr4);
+    } catch (const Fault&) {
+        state.pdptes = {};
+    }
+    cpu.noteTlbContext();
+    cpu.noteInvalidation({});
 }
 
 void checkUmip(const State& state) {

@@ -25,13 +25,11 @@ u64& debugRegister(X86Cpu& cpu, unsigned number) {
 u64 readRegister(X86Cpu& cpu, unsigned number) { return debugRegister(cpu, number); }
 
 void writeRegister(X86Cpu& cpu, unsigned number, u64 value) {
-    constexpr u64 kStatusBits = dr6::kHits | dr6::kBd | dr6::kBs | dr6::kBt;
-    constexpr u64 kControlBits = 0xffff'23ff;
     u64& target = debugRegister(cpu, number);
     if (number >= kBreakpointCount) {
         requireReservedClear(number % 2 == 0 ? "DR6" : "DR7", value, ~u64{UINT32_MAX});
-        value = number % 2 == 0 ? (value & kStatusBits) | dr6::kAlwaysSet
-                                : (value & kControlBits) | dr7::kAlwaysSet;
+        value = number % 2 == 0 ? (value & dr6::kStored) | dr6::kAlwaysSet
+                                : (value & dr7::kStored) | dr7::kAlwaysSet;
     }
     target = value;
 }

@@ -106,7 +106,7 @@ void fetchUpperHalf(X86Cpu& cpu, Descriptor& descriptor) {
                      "the second half of the descriptor of selector {:#x} has a type");
     if (!descriptor.is(SystemType::CallGate)) {
         descriptor.base |= descriptor.high << 32;
-        descriptor.check(isCanonical(descriptor.base),
+        descriptor.check(cpu.model().isCanonical(descriptor.base),
                          "the descriptor of selector {:#x} has a base that is not canonical");
     }
 }
@@ -211,7 +211,7 @@ u64 longStackPointer(X86Cpu& cpu, unsigned cpl, unsigned stackIndex) {
 
 void checkTarget(const State& state, const Segment& code, u64 ip) {
     if (state.isLongMode() && code.has(kLong)) {
-        requireCanonical(ip);
+        requireCanonical(state, ip);
     } else {
         requireWithin(code, ip & UINT32_MAX);
     }

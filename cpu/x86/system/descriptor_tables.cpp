@@ -17,7 +17,7 @@ bool requireDescriptors(Translator& t) {
 
 template <Table kTable>
 void setTable(X86Cpu& cpu, u64 base, u64 limit) {
-    requireCanonical(base);
+    requireCanonical(cpu.model(), base);
     cpu.state().*kTable = {base, limit};
 }
 

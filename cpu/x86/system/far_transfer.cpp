@@ -171,6 +171,20 @@ u64 returnToVirtual8086(X86Cpu& cpu, Return& from, u32 flags) {
     return cpu.linearCodeAddress(from.ip & UINT16_MAX);
 }
 
+// Intel SDM vol. 3, 21.3.
+u64 returnWithVirtualFlag(X86Cpu& cpu) {
+    using namespace rflags;
+    Return from{Stack{cpu}, sizeof(u16)};
+    const auto popped = static_cast<u32>(from.stack.pop(sizeof(u16)));
+    const u32 old = cpu.state().flags(), virtualFlag = (popped & kIf) != 0 ? kVif : 0;
+    require((popped & kTf) == 0 && (virtualFlag == 0 || (old & kVip) == 0),
+            {"it would set TF, or VIF while VIP is set"});
+    const u64 target = completeReturn(cpu, from, 0, false);
+    const u32 writable = poppable(3, false) & UINT16_MAX;
+    cpu.setFlags((old & ~(writable | kVif)) | (popped & writable) | virtualFlag);
+    return target;
+}
+
 u64 returnFromHandler(X86Cpu& cpu, unsigned bytes, unsigned length) {
     using namespace rflags;
     State& state = cpu.state();
@@ -178,7 +192,11 @@ u64 returnFromHandler(X86Cpu& cpu, unsigned bytes, unsigned length) {
     const bool passesIopl = state.cpl <= state.iopl();
     cpu.events().nmiBlocked = false;  // Even if it faults.
     cpu.exceptions().noteReturn();
-    require(operation != Operation::Virtual8086 || passesIopl, {"in virtual-8086 mode it needs IOPL 3"});
+    if (operation == Operation::Virtual8086 && !passesIopl) {
+        require((state.cr4 & cr4::kVme) != 0 && bytes == sizeof(u16),
+                {"in virtual-8086 mode it needs IOPL 3"});
+        return returnWithVirtualFlag(cpu);
+    }
     if (state.usesDescriptors() && (state.systemFlags & kNt) != 0) {
         require(operation != Operation::Long, {"RFLAGS.NT is set, and long mode has no tasks to return to"});
         const auto outerTask = static_cast<u16>(readSystem(cpu, state.task.base, sizeof(u16)));

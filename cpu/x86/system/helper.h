@@ -39,8 +39,9 @@ u64 asHelper(ir::Context& context, u64 a, u64 b, u64 c) {
     }
 }
 
-inline void requireCanonical(u64 address) {
-    require(isCanonical(address), {"the address {:#x} is not canonical", {address}});
+// `judge` is the State, for the paging mode that it has, or the Model, for any that it could have.
+void requireCanonical(const auto& judge, u64 address) {
+    require(judge.isCanonical(address), {"the address {:#x} is not canonical", {address}});
 }
 
 inline void requireReservedClear(const char* name, u64 value, u64 reserved) {

@@ -66,7 +66,7 @@ Stack handlerStack(X86Cpu& cpu, const Descriptor& gate, unsigned cpl) {
     }
     const unsigned index = gate.gateStackIndex();
     const u64 pointer = goesInward || index != 0 ? longStackPointer(cpu, cpl, index) : state.gpr[Rsp];
-    require(isCanonical(pointer) || cpu.model().hasErrata,
+    require(state.isCanonical(pointer) || cpu.model().hasErrata,
             {"the handler's stack pointer {:#x} is not canonical", {pointer}}, Exception::StackFault);
     const Segment& old = state.segments[Ss];
     return {cpu, goesInward ? nullSegment(old, cpl) : old, pointer & ~u64{15}, cpl, true};
@@ -107,10 +107,47 @@ u64 enterThroughGate(X86Cpu& cpu, const Descriptor& gate, const Event& event) {
 
 u64 interruptAfter(X86Cpu& cpu, u8 vector, Event::Source source, unsigned length) {
     emu::ExceptionRecord record = cpu.recordOf(emu::ExceptionRecord::Kind::SystemCall, vector);
-    cpu.noteDelivery(record, enterHandler(cpu, {vector, source, cpu.ip() + length, cpu.state().flags()}));
+    const Event event{vector, source, cpu.ip() + length, cpu.state().flags()};
+    try {
+        cpu.noteDelivery(record, enterHandler(cpu, event));
+    } catch (Fault& fault) {
+        const bool isNamed = source == Event::Source::Software && length > 1;  // Not INT1, INT3 or INTO.
+        fault.exit.interrupted =
+            svm::EventInfo::of(isNamed ? svm::EventType::Software : svm::EventType::Exception, vector);
+        fault.exit.length = length;
+        throw;
+    }
     return record.handler;
 }
 
+// Intel SDM vol. 3, 21.3.3: under CR4.VME, a clear bit in the TSS sends INT n to the 8086 program's own
+// handler.
+u64 interruptVirtual8086(X86Cpu& cpu, u8 vector, unsigned length) {
+    constexpr unsigned kBitmapPointer = 0x66, kBitmapBytes = 32;
+    const State& state = cpu.state();
+    const emu::Reason uncovered{"the TSS has no bit that redirects interrupt {:#x}", {vector}};
+    require(state.task.limit > kBitmapPointer, uncovered);
+    const u32 offset = readSystem(cpu, state.task.base + kBitmapPointer, 2) - kBitmapBytes + vector / 8;
+    require(offset <= state.task.limit, uncovered);
+    const bool passesIopl = state.iopl() == 3;
+    if (bitSet(readSystem(cpu, state.task.base + offset, 1), vector % 8)) {
+        require(passesIopl, {"interrupt {:#x} is not redirected, and so needs IOPL 3", {vector}});
+        return interruptAfter(cpu, vector, Event::Source::Software, length);
+    }
+    emu::ExceptionRecord record = cpu.recordOf(emu::ExceptionRecord::Kind::SystemCall, vector);
+    const u32 flags = state.flags();
+    const u32 image = passesIopl ? flags : (flags & ~kIf) | kIopl | ((flags & kVif) != 0 ? kIf : 0);
+    const u64 entry = readSystem(cpu, vector * sizeof(u32), sizeof(u32));
+    Stack stack{cpu};
+    pushFrame(state, stack, {vector, Event::Source::Software, cpu.ip() + length, image}, sizeof(u16));
+    const u64 handler = enterRealCode(cpu, entry >> 16, entry & UINT16_MAX, &stack);
+    cpu.setFlags(flags & ~(kTf | (passesIopl ? kIf : kVif)));
+    cpu.events().singleStepAt = EventState::kNever;
+    cpu.noteDelivery(record, handler);
+    return handler;
+}
+
+constexpr ir::Helper kRedirect{"interrupt_virtual_8086", asTransfer<interruptVirtual8086>};
 constexpr ir::Helper kInterrupt{"interrupt", asTransfer<interruptAfter>};
 
 u64 interruptOnOverflow(X86Cpu& cpu, unsigned length) {
@@ -150,8 +187,10 @@ void emitInterrupt(Translator& t, Value vector) {
 
 void interrupt(Translator& t) {
     const Mode mode = t.mode();
-    if (t.require(mode.operation != Operation::Virtual8086 || mode.passesIopl, Exception::GeneralProtection,
-                  Cause::IoPrivilege)) {
+    if (mode.operation == Operation::Virtual8086 && mode.virtualisesIf) {
+        t.flow().call(transferFar(t, kRedirect, t.read(0, I8), t.number(t.length())));
+    } else if (t.require(mode.operation != Operation::Virtual8086 || mode.passesIopl,
+                         Exception::GeneralProtection, Cause::IoPrivilege)) {
         emitInterrupt(t, t.read(0, I8));
     }
 }
@@ -173,6 +212,14 @@ constexpr std::array kRows{
 };
 
 }  // namespace
+
+svm::EventInfo Event::info() const {
+    using svm::EventType;
+    // By Source.
+    constexpr std::array kTypes{EventType::Exception, EventType::Exception, EventType::Software, EventType::Interrupt, EventType::Nmi};
+    const auto plain = svm::EventInfo::of(kTypes.at(static_cast<unsigned>(source)), vector);
+    return errorCode ? plain.withErrorCode(*errorCode) : plain;
+}
 
 u64 enterHandler(X86Cpu& cpu, const Event& event) {
     cpu.events().singleStepAt = EventState::kNever;

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "cpu/x86/svm/exit.h"
 #include "emu/processor/exception_history.h"
 
 namespace glassbox::x86 {
@@ -14,8 +15,10 @@ struct Model;
 struct Event {
     enum class Source : u8 {
         Fault,
-        Between,   // An interrupt or a debug trap, between two instructions.
+        Between,   // A debug trap, between two instructions.
         Software,  // INT n, INT3 or INTO, which need the gate's permission.
+        Interrupt,
+        Nmi,
     };
 
     u8 vector;
@@ -24,6 +27,8 @@ struct Event {
     u32 flags;  // The image to save.
     std::optional<u32> errorCode;
     emu::Reason reason;
+
+    svm::EventInfo info() const;
 };
 
 // Returns the linear address of the handler. Throws the Fault that it meets, without the EXT bit.

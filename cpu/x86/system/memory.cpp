@@ -103,7 +103,7 @@ void Stack::checkRoom(unsigned bytes, bool isStore) const {
                  {pointer_, segment_.limit}},
                 Exception::StackFault, errorCode_);
     } else if (!cpu_.model().hasErrata) {
-        require(isCanonical(pointer_), {"the address {:#x} is not canonical", {pointer_}},
+        require(cpu_.state().isCanonical(pointer_), {"the address {:#x} is not canonical", {pointer_}},
                 Exception::StackFault);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "cpu/x86/system/ports.h"
 
+#include "cpu/x86/svm/intercepts.h"
 #include "cpu/x86/system/debug.h"
 #include "cpu/x86/system/descriptor.h"
 #include "cpu/x86/tables.h"
@@ -46,6 +47,9 @@ Type portSize(const Translator& t) { return t.operandSize() == I64 ? I32 : t.ope
 Value checkedPort(Translator& t, Value number) {
     if (!t.mode().passesIopl || t.mode().operation == Operation::Virtual8086) {
         t.invoke(kCheckBitmap, number, t.number(portSize(t).bytes()));
+    }
+    if (t.mode().isGuest) {
+        svm::checkPortIntercept(t, number, portSize(t));
     }
     if (t.mode().breakpoints != 0) {
         t.invoke(kWatchPort, number, t.number(portSize(t).bytes()));

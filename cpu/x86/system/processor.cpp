@@ -1,4 +1,4 @@
-// Identification, MSRs, counters and waiting.
+// Identification, MSRs and counters.
 
 #include "cpu/x86/integer/status.h"
 #include "cpu/x86/system/cpuid.h"
@@ -24,15 +24,12 @@ u64 readTscAux(ir::Context& context, u64, u64, u64) { return ownerOf(context).st
 
 u64 drawRandomNumber(X86Cpu& cpu) { return cpu.nextRandomNumber(); }
 
-void stop(X86Cpu& cpu) { cpu.events().activity = EventState::Activity::Halted; }
-
 constexpr ir::Helper kIdentify{
     "cpuid", identifyInRegisters, {slot::Cr4}, {slot::Gpr0 + Rbx, slot::Gpr0 + Rcx}, false, true, true};
 constexpr ir::Helper kReadMsr{"read_msr", asHelper<readMsr>};
 constexpr ir::Helper kWriteMsr{"write_msr", asHelper<writeMsr>};
 constexpr ir::Helper kReadTscAux{"read_tsc_aux", readTscAux, {}, {}, false, true, true};
 constexpr ir::Helper kDrawRandomNumber{"draw_random_number", asHelper<drawRandomNumber>, {}, {}, false};
-constexpr ir::Helper kStop{"halt", asHelper<stop>, {}, {}, false};
 
 // Gives the time before it.
 Value spin(Translator& t) { return t.delay(emu::kSpinSteps); }
@@ -80,17 +77,7 @@ void randomNumber(Translator& t) {
     t.setFlags(flags);
 }
 
-void pause(Translator& t) {
-    spin(t);
-    t.flow().yieldTurn();
-}
-
-void halt(Translator& t) {
-    if (t.requireKernel()) {
-        t.invoke(kStop);
-        t.flow().leave();
-    }
-}
+void readProcessorId(Translator& t) { t.write(0, t.trunc(t.sizeOf(0), t.invoke(kReadTscAux))); }
 
 constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_CPUID, identify},
@@ -100,8 +87,8 @@ constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_RDTSCP, fromTimestamp<true>},
     Row{ZYDIS_MNEMONIC_RDPMC, fromPerformanceCounter},
     Row{ZYDIS_MNEMONIC_RDRAND, randomNumber},
-    Row{ZYDIS_MNEMONIC_PAUSE, pause},
-    Row{ZYDIS_MNEMONIC_HLT, halt},
+    Row{ZYDIS_MNEMONIC_RDSEED, randomNumber},
+    Row{ZYDIS_MNEMONIC_RDPID, readProcessorId},
 };
 
 }  // namespace

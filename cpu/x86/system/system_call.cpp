@@ -69,7 +69,7 @@ u64 sysret(X86Cpu& cpu, unsigned, bool to64Bit) {
     const u64 target = state.gpr[Rcx] & lowMask(to64Bit ? 64 : 32);
     const Model& model = cpu.model();
     if (!model.followsAmd()) {
-        requireCanonical(target);  // AMD leaves it to the fetch, at CPL 3.
+        requireCanonical(state, target);  // AMD leaves it to the fetch, at CPL 3.
     }
     setFlagsAndStep(cpu, state.is64Bit() ? state.gpr[R11] & ~(kRf | kVm) : state.flags() | kIf);
     const u16 base = bitField(state.msrs.star, 48, 16);
@@ -100,8 +100,8 @@ u64 sysexit(X86Cpu& cpu, unsigned, bool to64Bit) {
     const u16 code = checkSysenter(cpu) + (to64Bit ? 32 : 16);
     const u64 mask = lowMask(to64Bit ? 64 : 32);
     requireKernel(state);
-    requireCanonical(state.gpr[Rcx] & mask);
-    requireCanonical(state.gpr[Rdx] & mask);
+    requireCanonical(state, state.gpr[Rcx] & mask);
+    requireCanonical(state, state.gpr[Rdx] & mask);
     loadFlatSegments(state, code, code + 8, 3, to64Bit);
     state.gpr[Rsp] = state.gpr[Rcx] & mask;
     cpu.exceptions().noteReturn();

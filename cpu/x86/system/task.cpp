@@ -62,6 +62,17 @@ Descriptor fetchTask(X86Cpu& cpu, const TaskSwitch& request) {
     return task;
 }
 
+// AMD APM vol. 2, 15.14.1.
+void checkIntercept(const State& state, const TaskSwitch& request) {
+    if (state.svm.isIntercepted(svm::ExitCode::TaskSwitch)) {
+        const u64 details = request.errorCode.value_or(0) | u64{request.link == TaskLink::Unnest} << 36 |
+                            u64{request.link == TaskLink::Replace} << 38 |
+                            u64{request.errorCode.has_value()} << 44 |
+                            u64{(request.savedFlags & rflags::kRf) != 0} << 48;
+        throw Fault{.exception = VmExit, .exit = {svm::ExitCode::TaskSwitch, request.selector, details}};
+    }
+}
+
 Incoming readIncoming(X86Cpu& cpu, const Segment& task) {
     const TaskState tss{cpu, task};
     Incoming incoming{};
@@ -149,6 +160,7 @@ void loadDescriptors(X86Cpu& cpu, const Incoming& incoming) {
 
 u64 switchTask(X86Cpu& cpu, const TaskSwitch& request) {
     Descriptor task = fetchTask(cpu, request);
+    checkIntercept(cpu.state(), request);
     const Incoming incoming = readIncoming(cpu, task);
     saveOutgoing(cpu, request);
     relink(cpu, task, request.link);

@@ -61,6 +61,7 @@ Apic& addApic(emu::Machine& machine, ApicBus& peers, x86::X86Cpu& cpu) {
             },
         .startUp = [&cpu](u8 page) { cpu.signalStartUp(page); },
         .timeOfTimestamp = [&cpu](u64 timestamp) { return cpu.timeOfTimestamp(timestamp); },
+        .smi = [&cpu] { cpu.signalSmi(); },
     };
     const std::string name = isBootstrap ? "apic" : fmt::format("apic{}", cpu.index());
     auto& apic = machine.makeDevice<Apic>(name, machine.clock(), machine.bus(), peers, features, wiring);

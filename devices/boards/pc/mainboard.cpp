@@ -2,7 +2,6 @@
 
 #include "devices/boards/generic_loader.h"
 #include "devices/boards/pc/acpi_tables.h"
-#include "devices/chipset/host_bridge.h"
 #include "devices/chipset/ich9_lpc.h"
 #include "devices/chipset/piix_power.h"
 
@@ -22,7 +21,9 @@ std::string describeCpu(const BoardConfig& config) {
 
 Cpus addCpus(emu::Machine& machine, const BoardConfig& config) {
     x86::Model model = x86::parseModel(describeCpu(config));
-    model.hasErrata = config.revision < 3;
+    if (config.revision < 3) {
+        model = model.asInRevision2();
+    }
     model.topology = config.topology;
     Cpus cpus;
     while (cpus.size() < config.cpuCount) {
@@ -53,6 +54,12 @@ Cpus addCpus(emu::Machine& machine, const BoardConfig& config) {
     return cpus;
 }
 
+// A real chipset signals every CPU. Firmware for QEMU's boards expects only the one that asked to get the
+// SMI.
+std::function<void()> smiForRunningCpu(emu::Machine& machine, const Cpus& cpus) {
+    return [&machine, cpus] { cpus[machine.cpu().index()]->signalSmi(); };
+}
+
 }  // namespace
 
 Mainboard::Mainboard(emu::Machine& owner, const BoardConfig& config, const Chipset& model)
@@ -64,27 +71,30 @@ Mainboard::Mainboard(emu::Machine& owner, const BoardConfig& config, const Chips
       lines_(addInterruptControllers(owner, cpus, config.revision)) {
     const auto tables = config.hasAcpi ? std::make_shared<AcpiPublisher>(fwCfg, config, chipset) : nullptr;
     if (chipset.isExpress) {
-        addQ35(tables);
+        addQ35(config, tables);
     } else {
-        addI440fx(tables);
+        addI440fx(config, tables);
     }
 }
 
-void Mainboard::addI440fx(const std::shared_ptr<AcpiPublisher>& tables) {
+void Mainboard::addI440fx(const BoardConfig& config, const std::shared_ptr<AcpiPublisher>& tables) {
     emu::Bus& bus = machine.bus();
     bridge_ = &machine.makeDevice<PiixIsa>("piix3", bus, lines_);
-    pci.plug(0, 0, machine.makeDevice<I440fx>("i440fx", bus));
+    plugHostBridge(config, machine.makeDevice<I440fx>("i440fx", bus));
     pci.plug(PiixIsa::kSlot, 0, *bridge_);
     if (!tables) {
         return;
     }
     AcpiRegisters& block = addAcpiRegisters(irq(kSciIrq));
-    pci.plug(PiixIsa::kSlot, 3, machine.makeDevice<PiixPower>("power", bus, block, [tables](u16 port) {
-        tables->movePorts(port);
-    }));
+    auto& power =
+        machine.makeDevice<PiixPower>("power", bus, block, [tables](u16 port) { tables->movePorts(port); });
+    if (config.hasSmm()) {
+        power.connectSmi(smiForRunningCpu(machine, cpus));
+    }
+    pci.plug(PiixIsa::kSlot, 3, power);
 }
 
-void Mainboard::addQ35(const std::shared_ptr<AcpiPublisher>& tables) {
+void Mainboard::addQ35(const BoardConfig& config, const std::shared_ptr<AcpiPublisher>& tables) {
     emu::Bus& bus = machine.bus();
     auto& own = machine.makeDevice<Ich9Registers>("ich9");
     auto& lpc = machine.makeDevice<Ich9Lpc>("lpc", bus, lines_, own, [tables](u16 port) {
@@ -93,6 +103,9 @@ void Mainboard::addQ35(const std::shared_ptr<AcpiPublisher>& tables) {
         }
     });
     lpc.connect(addAcpiRegisters(lpc.sciLine()));
+    if (config.hasSmm()) {
+        lpc.connectSmi(smiForRunningCpu(machine, cpus));
+    }
     bridge_ = &lpc;
     pci.plug(Ich9Lpc::kSlot, 0, lpc);
     const auto onMove = [tables](u64 base, u64 bytes) {
@@ -100,7 +113,14 @@ void Mainboard::addQ35(const std::shared_ptr<AcpiPublisher>& tables) {
             tables->moveConfigSpace(base, bytes);
         }
     };
-    pci.plug(0, 0, machine.makeDevice<Mch>("mch", bus, pci.configSpace(), onMove));
+    plugHostBridge(config, machine.makeDevice<Mch>("mch", bus, pci.configSpace(), onMove));
+}
+
+void Mainboard::plugHostBridge(const BoardConfig& config, HostBridge& bridge) {
+    if (config.hasSmm()) {
+        bridge.addSmram(x86::X86Cpu::kSmmSpace, chipset.lowRamBytes(config.ramBytes));
+    }
+    pci.plug(0, 0, bridge);
 }
 
 AcpiRegisters& Mainboard::addAcpiRegisters(emu::IrqLine sci) {

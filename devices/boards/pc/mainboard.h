@@ -5,6 +5,7 @@
 #include "devices/boards/pc/pc.h"
 #include "devices/boards/sockets.h"
 #include "devices/chipset/acpi_registers.h"
+#include "devices/chipset/host_bridge.h"
 #include "devices/paravirtual/fw_cfg.h"
 #include "devices/pci/pci_host.h"
 
@@ -35,8 +36,9 @@ public:
     FwCfg& fwCfg;
 
 private:
-    void addI440fx(const std::shared_ptr<AcpiPublisher>& tables);
-    void addQ35(const std::shared_ptr<AcpiPublisher>& tables);
+    void addI440fx(const BoardConfig& config, const std::shared_ptr<AcpiPublisher>& tables);
+    void addQ35(const BoardConfig& config, const std::shared_ptr<AcpiPublisher>& tables);
+    void plugHostBridge(const BoardConfig& config, HostBridge& bridge);
     AcpiRegisters& addAcpiRegisters(emu::IrqLine sci);
 
     IsaBridge::Outputs lines_;

@@ -79,8 +79,13 @@ public:
         u64 depth = 0;
         for (const Medium& unit : flash) {
             depth += unit.contents->size();
-            machine_.makeDevice<BootBlockFlash>(fmt::format("flash{}", unit.index), bus_, k4GiB - depth,
-                                                layout_.end - depth, unit.contents);
+            const u64 space = config_.hasSecureFlash ? x86::X86Cpu::kSmmSpace : 0;
+            auto& chip = machine_.makeDevice<BootBlockFlash>(fmt::format("flash{}", unit.index), bus_,
+                                                             space | (k4GiB - depth), layout_.end - depth,
+                                                             unit.contents);
+            if (config_.hasSecureFlash) {
+                chip.showAt(k4GiB - depth);
+            }
         }
     }
 
