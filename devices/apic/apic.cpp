@@ -37,7 +37,8 @@ Apic::Apic(emu::Clock& clock, emu::Bus& bus, ApicBus& peers, const Features& fea
       window_(bus.addWindow(emu::Bus::Layer::Over)),
       features_(features),
       wiring_(std::move(wiring)),
-      timer_(clock, wiring_.timeOfTimestamp, [this] { raise(kTimerLvt); }) {
+      timer_(
+          clock, wiring_.timeOfTimestamp, [this] { raise(kTimerLvt); }, features.leastTimerSpacing) {
     peers.join(*this);
 }
 

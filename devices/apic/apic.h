@@ -19,6 +19,7 @@ public:
         bool isPresent = true, hasX2 = true, hasTscDeadline = true;
         unsigned addressBits = 36;
         u32 id = 0;  // At reset.
+        emu::Nanoseconds leastTimerSpacing{0};
     };
     struct Wiring {
         emu::IrqLine intr, nmi;

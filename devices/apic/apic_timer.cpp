@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -9,10 +10,12 @@
 
 namespace glassbox::devices {
 
-ApicTimer::ApicTimer(emu::Clock& clock, TimeOfTimestamp timeOf, std::function<void()> interrupt)
+ApicTimer::ApicTimer(emu::Clock& clock, TimeOfTimestamp timeOf, std::function<void()> interrupt,
+                     emu::Nanoseconds leastSpacing)
     : clock_(clock),
       timeOf_(std::move(timeOf)),
       interrupt_(std::move(interrupt)),
+      leastSpacing_(leastSpacing),
       timer_(clock, [this] { expire(); }) {}
 
 void ApicTimer::reset() {
@@ -92,7 +95,7 @@ void ApicTimer::expire() {
     const emu::Nanoseconds period = initialCount_ * tick();
     zeroAt_ =
         mode_ == Mode::Periodic ? zeroAt_ + ((clock_.now() - zeroAt_) / period + 1) * period : emu::kNever;
-    timer_.fireAt(zeroAt_);
+    timer_.fireAt(std::max(zeroAt_, clock_.now() + leastSpacing_));
     tscDeadline_ = 0;
     interrupt_();
 }

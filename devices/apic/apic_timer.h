@@ -11,7 +11,9 @@ public:
     enum class Mode : u8 { OneShot, Periodic, TscDeadline, Reserved };
     using TimeOfTimestamp = std::function<emu::Nanoseconds(u64)>;
 
-    ApicTimer(emu::Clock& clock, TimeOfTimestamp timeOf, std::function<void()> interrupt);
+    // A periodic timer interrupts no more often than `leastSpacing` allows, though it counts as it should.
+    ApicTimer(emu::Clock& clock, TimeOfTimestamp timeOf, std::function<void()> interrupt,
+              emu::Nanoseconds leastSpacing);
 
     u32 initialCount() const { return initialCount_; }
     u32 currentCount() const;
@@ -40,6 +42,7 @@ private:
     emu::Clock& clock_;
     TimeOfTimestamp timeOf_;
     std::function<void()> interrupt_;
+    emu::Nanoseconds leastSpacing_;
     emu::Timer timer_;
     emu::Nanoseconds zeroAt_ = emu::kNever;
     u64 tscDeadline_ = 0;

@@ -169,18 +169,6 @@ main:
     equal eax, DATA
     jmp CODE:.virtual
 
-%macro to_virtual8086 1
-    push 0                              ; GS
-    push SCRATCH >> 4                   ; FS
-    times 3 push 0                      ; DS, ES, SS
-    push USER_STACK
-    push FLAG_VM | %1
-    push 0
-    push %%inside
-    iretd
-bits 16
-%%inside:
-%endmacro
 .virtual:
     to_virtual8086 0
     mov word [fs:0], 0x8086

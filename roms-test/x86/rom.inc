@@ -20,26 +20,34 @@ FLAG_NT equ 1 << 14
 FLAG_RF equ 1 << 16
 FLAG_VM equ 1 << 17
 FLAG_AC equ 1 << 18
+FLAG_VIF equ 1 << 19
+FLAG_VIP equ 1 << 20
 
 CR0_PE equ 1 << 0
 CR0_TS equ 1 << 3
 CR0_WP equ 1 << 16
 CR0_AM equ 1 << 18
 CR0_PG equ 1 << 31
+CR4_VME equ 1 << 0
+CR4_PVI equ 1 << 1
 CR4_TSD equ 1 << 2
 CR4_DE equ 1 << 3
 CR4_PSE equ 1 << 4
 CR4_PAE equ 1 << 5
 CR4_UMIP equ 1 << 11
+CR4_LA57 equ 1 << 12
 CR4_FSGSBASE equ 1 << 16
 CR4_PCIDE equ 1 << 17
+CR4_OSXSAVE equ 1 << 18
 CR4_SMEP equ 1 << 20
 CR4_SMAP equ 1 << 21
+CR4_PKE equ 1 << 22
 EFER equ 0xc0000080
 EFER_SCE equ 1 << 0
 EFER_LME equ 1 << 8
 EFER_LMA equ 1 << 10
 EFER_NXE equ 1 << 11
+EFER_SVME equ 1 << 12
 
 PAGE_P equ 1 << 0
 PAGE_W equ 1 << 1
@@ -189,6 +197,31 @@ LEVEL2 equ 0x12000
 %%user:
 %endmacro
 
+%macro to_virtual8086 1         ; flags
+    push 0                              ; GS
+    push SCRATCH >> 4                   ; FS
+    times 3 push 0                      ; DS, ES, SS
+    push USER_STACK
+    push FLAG_VM | %1
+    push 0
+    push %%inside
+    iretd
+bits 16
+%%inside:
+%endmacro
+
+; From flat 32-bit code to 64-bit code, once the page tables are there.
+%macro to_long 0-1 0            ; further bits of EFER
+    write_msr EFER, EFER_LME | %1
+    change cr4, or, CR4_PAE
+    change cr0, or, CR0_PG
+    lidt [idt64_pointer]
+    mov dword [tss + Tss.ss0], 0        ; Now the upper half of RSP0.
+    jmp CODE64:%%wide
+bits 64
+%%wide:
+%endmacro
+
 org 0
 %assign vector 0
 %rep VECTORS
@@ -246,6 +279,7 @@ istruc Tss
     at Tss.ss0, dd DATA
     at Tss.bitmap, dw io_bitmap - tss
 iend
+    times 32 db 0                       ; The bits that redirect interrupts.
 io_bitmap: times 0x100 / 8 + 1 db 0xff
 tss_end:
 hex_digits: db "0123456789abcdef"

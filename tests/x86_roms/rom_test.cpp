@@ -25,9 +25,9 @@ RomRun runRom(const std::string& rom, const std::string& cpu, emu::Engine engine
 }
 
 TEST_CASE("each x86 ROM passes, and leaves the same machine on every engine") {
-    const std::string rom =
-        GENERATE("real", "segments", "gates", "tasks", "paging", "caches", "long", "events", "patches",
-                 "far_calls", "order", "x87_errors", "halves", "watched_loops", "qemu32", "qemu64");
+    const std::string rom = GENERATE("real", "segments", "gates", "tasks", "paging", "caches", "long",
+                                     "events", "patches", "far_calls", "order", "x87_errors", "halves",
+                                     "watched_loops", "virtual_flags", "keys", "smm", "qemu32", "qemu64");
     INFO(rom);
     checkPassesOnEveryEngine(
         [&](emu::Engine engine) { return runRom(rom, rom.starts_with("qemu") ? rom : "max", engine); });
@@ -37,6 +37,16 @@ TEST_CASE("a model whose vendor is AMD follows AMD's manual") {
     const std::string cpu = GENERATE("Opteron_G1", "max,vendor=AuthenticAMD");
     INFO(cpu);
     checkPassesOnEveryEngine([&](emu::Engine engine) { return runRom("amd", cpu, engine); });
+}
+
+TEST_CASE("a hypervisor runs its guest under SVM") {
+    const std::string cpu = GENERATE("EPYC", "max,+svm");
+    INFO(cpu);
+    checkPassesOnEveryEngine([&](emu::Engine engine) { return runRom("svm", cpu, engine); });
+}
+
+TEST_CASE("a CPU without long mode saves its state for SMM in the narrow map") {
+    checkPassesOnEveryEngine([&](emu::Engine engine) { return runRom("smm", "pentium3", engine); });
 }
 
 TEST_CASE("the CPU of a board of revision 2 keeps the mistakes that its recordings hold") {

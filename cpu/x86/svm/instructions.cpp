@@ -66,17 +66,11 @@ void callHypervisor(X86Cpu& cpu, u64 /*address*/, unsigned length) {
     throw Fault{Exception::InvalidOpcode, {"no hypervisor intercepts VMMCALL"}};
 }
 
-void startSecurely(X86Cpu& cpu, u64 /*address*/, unsigned length) {
-    admit(cpu, ExitCode::Skinit, 0, length);
-    throw Fault{Exception::InvalidOpcode, {"this CPU has no SKINIT"}};
-}
-
 constexpr ir::Helper kRun{"vmrun", asHelper<run>}, kLoad{"vmload", asHelper<load>},
     kSave{"vmsave", asHelper<save>};
 constexpr ir::Helper kSetGif{"stgi", asHelper<setGif<true>>}, kClearGif{"clgi", asHelper<setGif<false>>};
 constexpr ir::Helper kInvalidate{"invlpga", asHelper<invalidate>};
-constexpr ir::Helper kCallHypervisor{"vmmcall", asHelper<callHypervisor>},
-    kStartSecurely{"skinit", asHelper<startSecurely>};
+constexpr ir::Helper kCallHypervisor{"vmmcall", asHelper<callHypervisor>};
 
 Value invokeOnAddress(Translator& t, const ir::Helper& helper) {
     return t.invoke(helper, t.gpr(Rax, t.addressSize()), t.number(t.length()));
@@ -98,7 +92,6 @@ constexpr std::array kRows{
     Row{ZYDIS_MNEMONIC_CLGI, perform<kClearGif>},
     Row{ZYDIS_MNEMONIC_INVLPGA, perform<kInvalidate>},
     Row{ZYDIS_MNEMONIC_VMMCALL, perform<kCallHypervisor>},
-    Row{ZYDIS_MNEMONIC_SKINIT, perform<kStartSecurely>},
 };
 
 }  // namespace

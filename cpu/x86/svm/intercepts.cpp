@@ -130,9 +130,8 @@ void checkMsr(X86Cpu& cpu, u32 index, bool isWrite, u8 length) {
     }
 }
 
-void checkCr0(X86Cpu& cpu, u64 value, bool isStatusWord, u8 length) {
-    const u64 old = cpu.state().cr0;
-    const u64 changes = isStatusWord ? ((value | (old & cr0::kPe)) ^ old) & 0xf : value ^ old;
+void checkCr0(X86Cpu& cpu, u64 value, u8 length) {
+    const u64 changes = value ^ cpu.state().cr0;
     if ((changes & ~(cr0::kTs | cr0::kMp)) != 0) {
         exitIfIntercepted(cpu, SelectiveCr0Write, length);
     }
@@ -168,10 +167,10 @@ void checkIntercepts(Translator& t) {
     if (mnemonic == ZYDIS_MNEMONIC_RDMSR || mnemonic == ZYDIS_MNEMONIC_WRMSR) {
         t.invoke(kCheckMsr, t.gpr(Rcx), t.boolean(mnemonic == ZYDIS_MNEMONIC_WRMSR), t.number(t.length()));
     } else if (mnemonic == ZYDIS_MNEMONIC_LMSW) {
-        t.invoke(kCheckCr0, t.read(0, I16), t.boolean(true), t.number(t.length()));
+        exitIf(t, SelectiveCr0Write, Needs::Nothing);  // On hardware, whatever it would change.
     } else if (mnemonic == ZYDIS_MNEMONIC_MOV && t.isRegister(0) &&
                t.operand(0).reg.value == ZYDIS_REGISTER_CR0) {
-        t.invoke(kCheckCr0, t.read(1), t.boolean(false), t.number(t.length()));
+        t.invoke(kCheckCr0, t.read(1), t.number(t.length()));
     }
 }
 

@@ -42,11 +42,16 @@ private:
     Apic& apic_;
 };
 
+// The timer counts far faster than a real one, and the CPU is slower. With a short period, a guest that works
+// on hardware would never leave its handler.
+constexpr emu::Nanoseconds kLeastTimerSpacing = std::chrono::microseconds{20};
+
 Apic& addApic(emu::Machine& machine, ApicBus& peers, x86::X86Cpu& cpu) {
     const x86::Model& model = cpu.model();
-    const Apic::Features features{model.has(x86::Feature::Apic), model.has(x86::Feature::X2Apic),
-                                  model.has(x86::Feature::TscDeadline), model.physicalAddressBits(),
-                                  model.topology.apicIdOf(cpu.index())};
+    const Apic::Features features{
+        model.has(x86::Feature::Apic),        model.has(x86::Feature::X2Apic),
+        model.has(x86::Feature::TscDeadline), model.physicalAddressBits(),
+        model.topology.apicIdOf(cpu.index()), model.hasErrata ? emu::Nanoseconds{0} : kLeastTimerSpacing};
     const bool isBootstrap = cpu.index() == 0;
     const Apic::Wiring wiring{
         .intr = cpu.intrInput(),
