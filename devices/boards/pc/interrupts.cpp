@@ -84,9 +84,7 @@ emu::IrqLine fanOut(std::vector<emu::IrqLine> lines) {
     }};
 }
 
-IsaBridge::Outputs addInterruptControllers(emu::Machine& machine, const Cpus& cpus, u32 revision) {
-    auto& peers = machine.makeDevice<ApicBus>(
-        "apic-bus", [&machine] { return machine.cpu().index(); }, revision);
+IsaBridge::Outputs addInterruptControllers(emu::Machine& machine, const Cpus& cpus, ApicBus& peers) {
     std::vector<Apic*> apics;
     std::vector<emu::IrqLine> picOutputs;
     for (x86::X86Cpu* cpu : cpus) {

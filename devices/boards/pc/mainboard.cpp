@@ -68,7 +68,10 @@ Mainboard::Mainboard(emu::Machine& owner, const BoardConfig& config, const Chips
       cpus(addCpus(owner, config)),
       pci(owner.makeDevice<PciHost>("pci")),
       fwCfg(owner.makeDevice<FwCfg>("fw_cfg", owner.bus())),
-      lines_(addInterruptControllers(owner, cpus, config.revision)) {
+      apics_(owner.makeDevice<ApicBus>(
+          "apic-bus", [&owner] { return owner.cpu().index(); }, config.revision)),
+      takesMessages_(config.revision >= 3),
+      lines_(addInterruptControllers(owner, cpus, apics_)) {
     const auto tables = config.hasAcpi ? std::make_shared<AcpiPublisher>(fwCfg, config, chipset) : nullptr;
     if (chipset.isExpress) {
         addQ35(config, tables);
@@ -160,6 +163,7 @@ PciAddress Mainboard::plug(PciFunction& function, std::optional<PciAddress> addr
     if (const unsigned pin = function.interruptPin(); pin != 0) {
         function.connectInterrupt(bridge_->pciLine(slot, number, pin - 1));
     }
+    function.connectMessages(std::bind_front(&ApicBus::takeMessage, &apics_));
     return *address;
 }
 

@@ -24,6 +24,7 @@ public:
     emu::IrqLine irq(unsigned number) const;
 
     PciAddress plug(PciFunction& function, std::optional<PciAddress> address) override;
+    bool takesMessages() const override { return takesMessages_; }
     MmioSlot takeMmioSlot(std::optional<unsigned> index) override;
     bool hasIsa() const override { return true; }
     IsaSlots& isa() override { return isa_; }
@@ -41,6 +42,8 @@ private:
     void plugHostBridge(const BoardConfig& config, HostBridge& bridge);
     AcpiRegisters& addAcpiRegisters(emu::IrqLine sci);
 
+    ApicBus& apics_;
+    const bool takesMessages_;
     IsaBridge::Outputs lines_;
     IsaBridge* bridge_ = nullptr;
     IsaSlots isa_{machine.bus().ports(), [this](unsigned number) { return irq(number); }};
