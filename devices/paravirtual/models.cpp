@@ -78,7 +78,6 @@ constinit const DeviceModel kRamfb{
     .name = "ramfb",
     .description = "a screen in the guest's RAM",
     .socket = Socket::Board,
-    .family = "virt",
     .isSingle = true,
 };
 

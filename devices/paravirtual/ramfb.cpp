@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "devices/vga/render.h"
 #include "emu/bus/dma_limit.h"
 
 namespace glassbox::devices {
@@ -40,12 +41,8 @@ struct Settings {
     const PixelFormat* format;
 };
 
-// The source is the settings and then the rows, or else empty.
+// The source is the settings and then the rows.
 emu::Frame draw(std::span<const u8> source) {
-    if (source.empty()) {
-        constexpr unsigned kWidth = 640, kHeight = 480;
-        return {kWidth, kHeight, std::vector<u32>(std::size_t{kWidth} * kHeight)};
-    }
     const Settings settings{source};
     const PixelFormat& format = *settings.format;
     emu::Frame frame{static_cast<unsigned>(settings.width), static_cast<unsigned>(settings.height),
@@ -61,20 +58,20 @@ emu::Frame draw(std::span<const u8> source) {
 }  // namespace
 
 emu::Picture Ramfb::capture() const {
-    emu::Picture picture{{}, draw};
     const Settings settings{settings_};
     if (!settings.isValid()) {
-        return picture;
+        return former_ != nullptr ? former_->capture() : vga::blankPicture();
     }
     const u64 rowBytes = settings.width * settings.format->bytes;
     const u64 stride = settings.stride != 0 ? settings.stride : rowBytes;
     const auto offset = bus_.ramOffset(settings.address, stride * (settings.height - 1) + rowBytes);
-    if (offset && settings.address < emu::kDmaLimit) {
-        picture.source.resize(kSettingsBytes + rowBytes * settings.height);
-        auto next = std::ranges::copy(settings_, picture.source.begin()).out;
-        for (u64 row = 0; row < settings.height; ++row) {
-            next = std::ranges::copy(bus_.ram().view(*offset + row * stride, rowBytes), next).out;
-        }
+    if (!offset || settings.address >= emu::kDmaLimit) {
+        return vga::blankPicture();
+    }
+    emu::Picture picture{std::vector<u8>(kSettingsBytes + rowBytes * settings.height), draw};
+    auto next = std::ranges::copy(settings_, picture.source.begin()).out;
+    for (u64 row = 0; row < settings.height; ++row) {
+        next = std::ranges::copy(bus_.ram().view(*offset + row * stride, rowBytes), next).out;
     }
     return picture;
 }

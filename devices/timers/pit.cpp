@@ -5,7 +5,6 @@
 namespace glassbox::devices {
 
 namespace {
-constexpr TickRate kInputClock{1'193'182};
 constexpr u64 kRefreshTicks = 18;
 }  // namespace
 
@@ -30,6 +29,15 @@ std::span<const emu::Register> Pit::registers() const {
         readWrite(kPort61Offset, "NMISC", &Pit::port61, &Pit::setPort61).wide(1).mask(0x0f),
     };
     return kRegisters;
+}
+
+void Pit::write(u64 offset, unsigned bytes, u64 value) {
+    if (!speakerListener_) {
+        return Device::write(offset, bytes, value);
+    }
+    speakerListener_();
+    Device::write(offset, bytes, value);
+    speakerListener_();
 }
 
 std::vector<emu::Table> Pit::decoded() const {

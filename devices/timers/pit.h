@@ -14,9 +14,20 @@ namespace glassbox::devices {
 class Pit final : public emu::Device {
 public:
     static constexpr u32 kPort61Offset = 4;
+    static constexpr TickRate kInputClock{1'193'182};
 
     Pit(emu::Clock& clock, emu::IrqLine irq);
 
+    // The line to the speaker, at a tick no earlier than the guest's last change to it. The listener is
+    // called before each such change and after it.
+    bool isSpeakerEnabled() const { return bitSet(port61_, 1); }
+    bool speakerLevel(u64 tick) const { return isSpeakerEnabled() && counters_[2].output(tick); }
+    u64 nextSpeakerEdge(u64 tick) const {
+        return isSpeakerEnabled() ? counters_[2].nextEdge(tick) : PitCounter::kNever;
+    }
+    void aroundSpeakerChange(std::function<void()> listener) { speakerListener_ = std::move(listener); }
+
+    void write(u64 offset, unsigned bytes, u64 value) override;
     std::span<const emu::Register> registers() const override;
     std::vector<emu::Table> decoded() const override;
     void reset() override;
@@ -48,6 +59,7 @@ private:
 
     emu::Clock& clock_;
     emu::IrqLine irq_;
+    std::function<void()> speakerListener_;
     emu::Timer edge_;
     std::array<PitCounter, 3> counters_;
     u64 edgeTick_ = 0;

@@ -42,7 +42,7 @@ std::optional<Aperture::Cell> Aperture::locate(u64 offset) const {
         writePlanes &= 0b0101 << address % 2;
         address -= address % 2;
     }
-    return Cell{memoryOffset_ + address * kPlanes % kMemoryBytes, readPlane, writePlanes};
+    return Cell{memoryOffset_ + address * kPlanes % r_.memoryBytes(), readPlane, writePlanes};
 }
 
 u64 Aperture::load(u64 offset, unsigned bytes, u32& latches) const {

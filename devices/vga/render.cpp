@@ -181,6 +181,14 @@ u64 scannedBytes(const Registers& r) {
 
 }  // namespace
 
+emu::Picture blankPicture() {
+    return {{}, [](std::span<const u8>) {
+                constexpr unsigned kBlankWidth = 640, kBlankHeight = 480;
+                return emu::Frame{kBlankWidth, kBlankHeight,
+                                  std::vector<u32>(std::size_t{kBlankWidth} * kBlankHeight)};
+            }};
+}
+
 emu::Picture capture(const Registers& registers, std::span<const u8> memory, u64 frameNumber) {
     const bool isText = !registers.isVbeOn() && !bitSet(registers.attribute[kAttributeMode], 0);
     const std::span<const u8> scanned = memory.first(std::min(memory.size(), scannedBytes(registers)));

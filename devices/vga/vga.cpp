@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "devices/bytes.h"
+#include "devices/vga/register_bar.h"
 #include "devices/vga/render.h"
 
 namespace glassbox::devices::vga {
@@ -18,6 +19,7 @@ constexpr u64 kFrameLines = 449, kDisplayLines = 400, kFirstRetraceLine = 412, k
 
 constexpr u16 kFirstVbeId = 0xb0c0, kLatestVbeId = 0xb0c5;
 constexpr std::array<u16, kDepth + 1> kVbeLimits{kLatestVbeId, 2560, 1600, 32};
+constexpr std::array<u16, kDepth + 1> kLargeVbeLimits{kLatestVbeId, 8192, 8192, 32};
 constexpr std::array<u16, 6> kVbeDepths{4, 8, 15, 16, 24, 32};
 
 }  // namespace
@@ -81,7 +83,7 @@ void Vga::write(u64 offset, unsigned bytes, u64 value) {
 void Vga::reset() {
     r_ = {};
     r_.vbe[kVbeId] = kLatestVbeId;
-    r_.vbe[kMemoryBanks] = kMemoryBytes >> 16;
+    r_.vbe[kMemoryBanks] = memoryBytes_ >> 16;
     miscellaneous_ = featureControl_ = enable_ = sequencerIndex_ = graphicsIndex_ = crtcIndex_ = vbeIndex_ =
         0;
     readPosition_ = writePosition_ = 0;
@@ -94,14 +96,14 @@ void Vga::visitState(emu::StateVisitor& v) {
     v("vbeIndex", vbeIndex_)("readPosition", readPosition_)("writePosition", writePosition_);
     v("expectsAttributeData", expectsAttributeData_)("isReadingPalette", isReadingPalette_);
     v.require(std::max(readPosition_, writePosition_) < r_.palette.size() &&
-              r_.vbe[kMemoryBanks] == kMemoryBytes >> 16);
+              r_.vbe[kMemoryBanks] == memoryBytes_ >> 16);
     if (v.isLoading() && r_.isVbeOn()) {
         fitVbeMode();
     }
 }
 
 emu::Picture Vga::capture() const {
-    return vga::capture(r_, ram_.view(memoryOffset_, kMemoryBytes), clock_.now() / kLineTime / kFrameLines);
+    return vga::capture(r_, ram_.view(memoryOffset_, memoryBytes_), clock_.now() / kLineTime / kFrameLines);
 }
 
 void Vga::storeIndexed(std::span<u8> bank, u32 index, u8 value) {
@@ -155,19 +157,23 @@ void Vga::writePalette(u32 level) {
     writePosition_ = (writePosition_ + 1) % r_.palette.size();
 }
 
-u32 Vga::vbe() const {
-    if ((r_.vbe[kVbeEnable] & kVbeShowsLimits) != 0 && vbeIndex_ < kVbeLimits.size()) {
-        return kVbeLimits[vbeIndex_];
-    }
-    return vbeIndex_ < kVbeCount ? r_.vbe[vbeIndex_] : 0;
+u16 Vga::vbeLimit(unsigned index) const {
+    return (memoryBytes_ > kMemoryBytes ? kLargeVbeLimits : kVbeLimits)[index];
 }
 
-void Vga::setVbe(u32 value) {
-    if (vbeIndex_ >= kMemoryBanks || (vbeIndex_ == kVbeId && (value < kFirstVbeId || value > kLatestVbeId))) {
-        return log().error("write of {:#x} to VBE register {}, which does not take it", value, vbeIndex_);
+u32 Vga::vbeRegister(unsigned index) const {
+    if ((r_.vbe[kVbeEnable] & kVbeShowsLimits) != 0 && index < kVbeLimits.size()) {
+        return vbeLimit(index);
+    }
+    return index < kVbeCount ? r_.vbe[index] : 0;
+}
+
+void Vga::setVbeRegister(unsigned index, u32 value) {
+    if (index >= kMemoryBanks || (index == kVbeId && (value < kFirstVbeId || value > kLatestVbeId))) {
+        return log().error("write of {:#x} to VBE register {}, which does not take it", value, index);
     }
     const bool wasOn = r_.isVbeOn();
-    r_.vbe[vbeIndex_] = vbeIndex_ == kBank ? value % r_.vbe[kMemoryBanks] : value;
+    r_.vbe[index] = index == kBank ? value % r_.vbe[kMemoryBanks] : value;
     if (!r_.isVbeOn()) {
         return;
     }
@@ -187,10 +193,42 @@ void Vga::fitVbeMode() {
     if (std::ranges::count(kVbeDepths, vbe[kDepth]) == 0) {
         vbe[kDepth] = 8;
     }
-    vbe[kWidth] = std::clamp<u16>(vbe[kWidth] & ~7, 8, kVbeLimits[kWidth]);
+    vbe[kWidth] = std::clamp<u16>(vbe[kWidth] & ~7, 8, vbeLimit(kWidth));
     vbe[kVirtualWidth] = std::max<u16>(vbe[kVirtualWidth] & ~7, vbe[kWidth]);
-    vbe[kVirtualHeight] = std::min<u32>(kMemoryBytes / (vbe[kVirtualWidth] * r_.vbeBits() / 8), UINT16_MAX);
-    vbe[kHeight] = std::clamp<u16>(vbe[kHeight], 1, std::min(vbe[kVirtualHeight], kVbeLimits[kHeight]));
+    vbe[kVirtualHeight] = std::min<u32>(memoryBytes_ / (vbe[kVirtualWidth] * r_.vbeBits() / 8), UINT16_MAX);
+    vbe[kHeight] = std::clamp<u16>(vbe[kHeight], 1, std::min(vbe[kVirtualHeight], vbeLimit(kHeight)));
+}
+
+std::vector<emu::Table> Vga::decoded() const {
+    if (!r_.isVbeOn()) {
+        const bool isGraphics = bitSet(r_.attribute[kAttributeMode], 0);
+        return {{"Mode",
+                 {"kind", "video"},
+                 {{isGraphics ? "VGA graphics" : "VGA text",
+                   (r_.attributeIndex & kVideoOn) != 0 ? "on" : "off"}}}};
+    }
+    return {{"Mode",
+             {"kind", "size", "depth", "row", "start"},
+             {{"VBE", fmt::format("{}x{}", r_.vbe[kWidth], r_.vbe[kHeight]), std::to_string(r_.vbe[kDepth]),
+               fmt::format("{} pixels", r_.vbe[kVirtualWidth]),
+               fmt::format("{},{}", r_.vbe[kXOffset], r_.vbe[kYOffset])}}}};
+}
+
+void Vga::addPorts(emu::Ports& ports) {
+    ports.add({kFirstPort, kPortCount, this});
+    ports.add({kVbePort, 1, this, 2, kVbeOffset});
+    for (const u32 dataPort : {kVbePort + 1, kVbePort + 2}) {
+        ports.add({dataPort, 1, this, 2, kVbeOffset + 2});
+    }
+}
+
+PciCard::PciCard(emu::Bus& bus, u64 memoryOffset, u32 memoryBytes, emu::BusTarget* registers, bool isPrimary)
+    : PciFunction(bus,
+                  {0x1234, 0x1111, isPrimary ? 0x03'00'00U : 0x03'80'00U, u8(registers != nullptr ? 2 : 0)}) {
+    addMemoryBar(0, memoryBytes, memoryOffset);
+    if (registers != nullptr) {
+        addMemoryBar(2, RegisterBar::kBytes, *registers);
+    }
 }
 
 }  // namespace glassbox::devices::vga

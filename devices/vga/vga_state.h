@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "ir/integers.h"
@@ -72,6 +73,7 @@ struct Registers {
     std::array<u8, 3 * 256> palette{};
     u8 attributeIndex = 0, paletteMask = 0xff;
 
+    u32 memoryBytes() const { return std::max<u32>(vbe[kMemoryBanks], 1) << 16; }
     bool isVbeOn() const { return (vbe[kVbeEnable] & kVbeOn) != 0; }
     bool isPacked() const { return isVbeOn() && vbe[kDepth] >= 8; }
     // What a pixel of a VBE mode takes up in memory.

@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "emu/host/sound/sound_output.h"
+
 namespace glassbox::gui {
 
 namespace {
@@ -13,11 +15,11 @@ bool isSet(const char* variable) {
     return value != nullptr && *value != '\0';
 }
 
-const Windows& load() {
+const Windows& load(bool needsDesktop = true) {
 #ifdef GLASSBOX_NO_WINDOW
     throw NoWindow("this Glassbox was built without its windows");
 #endif
-    if (!isSet("DISPLAY") && !isSet("WAYLAND_DISPLAY")) {
+    if (needsDesktop && !hasDesktop()) {
         throw NoWindow("no display: neither DISPLAY nor WAYLAND_DISPLAY is set");
     }
     void* module = dlopen("$ORIGIN/glassbox-window.so", RTLD_NOW);
@@ -29,6 +31,10 @@ const Windows& load() {
 }
 
 }  // namespace
+
+bool hasDesktop() { return isSet("DISPLAY") || isSet("WAYLAND_DISPLAY"); }
+
+std::unique_ptr<emu::SoundOutput> openSpeakers(unsigned rate) { return load(false).openSpeakers(rate); }
 
 void showDebugger(emu::Debugger& debugger, const DebuggerSetup& setup) {
     load().showDebugger(debugger, setup);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 
 #include "emu/base/input_error.h"
@@ -13,6 +14,7 @@ class Display;
 class Listener;
 class IrDebugger;
 class Mailbox;
+class SoundOutput;
 }  // namespace glassbox::emu
 
 namespace glassbox::frontend {
@@ -51,11 +53,17 @@ void showScreen(const std::string& title, const emu::Display& display, emu::Mail
 // For a region with no machine around it. Returns when the user closes the window. Throws NoWindow.
 void showIr(const std::string& title, emu::IrDebugger& debugger);
 
+// Whether there is a display to open windows on.
+bool hasDesktop();
+// The host's loudspeakers, which need no display. Throws InputError.
+std::unique_ptr<emu::SoundOutput> openSpeakers(unsigned rate);
+
 // What the module exports, as `glassboxWindows`.
 struct Windows {
     decltype(&gui::showDebugger) showDebugger;
     decltype(&gui::showScreen) showScreen;
     decltype(&gui::showIr) showIr;
+    decltype(&gui::openSpeakers) openSpeakers;
 };
 
 }  // namespace glassbox::gui

@@ -8,7 +8,7 @@ struct RunRequest;
 
 // The rows of -audiodev, -audio and -soundhw.
 std::vector<Flag> audioFlags(RunRequest& request);
-// Throws InputError if a device names an -audiodev that there is not.
-void checkAudioIds(const RunRequest& request);
+// Throws InputError if a sound device lacks what it names or what it goes on.
+void checkSoundDevices(const RunRequest& request);
 
 }  // namespace glassbox::frontend

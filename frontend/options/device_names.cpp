@@ -47,7 +47,9 @@ void addVirtioNames(std::vector<DeviceName>& names, const DeviceModel& model) {
 std::vector<DeviceName> deviceNames() {
     std::vector<DeviceName> names;
     for (const DeviceModel* model : devices::deviceModels()) {
-        if (model->socket == Socket::Virtio) {
+        if (model->socket == Socket::Virtio && model->isVga) {  // It can only be on PCI.
+            names.push_back({std::string(model->name), model, {.hasLegacy = false}});
+        } else if (model->socket == Socket::Virtio) {
             addVirtioNames(names, *model);
         } else {
             names.push_back({std::string(model->name), model});

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "frontend/options/audio_flags.h"
 #include "frontend/options/smp_flag.h"
 #include "frontend/options/time_flags.h"
 
@@ -55,6 +56,9 @@ void setMachine(RunRequest& request, Value text) {
             request.demands.emplace_back("virt", "its");
         } else if (property.key == "pflash0" || property.key == "pflash1") {
             request.drives.useAsFlash(property.key.back() - '0', property.value);
+        } else if (property.key == "pcspk-audiodev") {
+            request.devices.addDevice("isa-pcspk,audiodev=" + escapeCommas(property.value));
+            request.demands.emplace_back("pc", "pcspk-audiodev");
         } else if (property.key == "accel") {
             setAccelerator(request, property.value);
         } else if (property.key == "highmem") {
@@ -185,6 +189,16 @@ void setDisplay(RunRequest& request, Value name) {
     request.hasNoDisplay = name == "none";
 }
 
+void setVga(RunRequest& request, Value name) {
+    if (name != "std" && name != "virtio" && name != "none") {
+        throw InputError("only std, virtio and none are supported");
+    }
+    request.hasVga = name == "std";
+    if (name == "virtio") {
+        request.devices.addBuiltIn("virtio-vga");
+    }
+}
+
 void addDevice(RunRequest& request, Value text) {
     const std::size_t comma = text.rfind(',');
     if (!asksForList(text.substr(comma + 1))) {
@@ -221,14 +235,8 @@ std::vector<Flag> pcFlags(RunRequest& r) {
         {"-L", "FOLDER", "look for firmware here first",
          [&r](Value path) { r.config.firmwareFolders.emplace_back(path); }},
         {"-no-hpet", "", "short for -M hpet=off", [&r](Value) { r.config.hasHpet = false; }},
-        {"-vga", "std|none", "the display card",
-         [&r](Value value) {
-             r.hasVga = Property{"vga", std::string(value)}.choose("std", "none");
-         }},
         {"-debugcon", "TARGET", "where port 0xe9 writes to; as for -serial",
          [&r](Value value) { r.debugConsole = parseChardev(value); }},
-        {"--screenshot", "FILE.png", "save the screen at exit; FILE.ppm works too",
-         [&r](Value path) { r.screenshot = path; }},
     };
 }
 
@@ -290,6 +298,8 @@ std::vector<Flag> flagTable(RunRequest& r) {
          "stdio, mon:stdio, file:, pipe:, pty, tcp:, telnet:, unix:, chardev:, null or none",
          with(addSerial)},
         {"-display", "sdl|none", "show the screen in a window (the default), or do not", with(setDisplay)},
+        {"-vga", "std|virtio|none", "the display card; only a PC has one by default", with(setVga)},
+        {"--screenshot", "FILE.png", "save the screen at exit; FILE.ppm works too", store(r.screenshot)},
         {"-vnc", "none", "no VNC server, and no window",
          [&r](Value value) {
              requireValue(value, "none");
@@ -366,8 +376,9 @@ std::vector<Flag> flagTable(RunRequest& r) {
         {"--help", "", "print this help", assign(r.query, RunRequest::Query::Help), "-h"},
         {"--version", "", "print the version", assign(r.query, RunRequest::Query::Version)},
     };
-    for (const std::vector<Flag>& more : {driveFlags(r.drives), r.networkList.flags(), timeFlags(r.host),
-                                          symbolFlags(r.symbols), traceFlags(r.observed)}) {
+    for (const std::vector<Flag>& more :
+         {driveFlags(r.drives), audioFlags(r), r.networkList.flags(), timeFlags(r.host),
+          symbolFlags(r.symbols), traceFlags(r.observed)}) {
         table.insert(table.end(), more.begin(), more.end());
     }
     addBoardFlags(table, r, "pc", pcFlags(r));

@@ -11,6 +11,7 @@
 #include "devices/gic/gic.h"
 #include "frontend/base/screenshot.h"
 #include "frontend/base/user_folders.h"
+#include "frontend/options/audio_flags.h"
 #include "frontend/options/host_needs.h"
 #include "frontend/options/saved_options.h"
 
@@ -217,6 +218,18 @@ void chooseDiskCache(RunRequest& request) {
     }
 }
 
+// A VGA that is added takes the place of the usual one.
+void chooseVga(RunRequest& request) {
+    const bool isPc = request.board->family == "pc";
+    const auto added = std::ranges::count_if(
+        request.config.devices, [](const devices::DeviceConfig& device) { return device.model().isVga; });
+    if (added + (isPc && request.hasVga == true ? 1 : 0) > 1) {
+        throw InputError("-device: there can be only one VGA, that of -vga included");
+    }
+    request.config.hasVga =
+        isPc ? request.hasVga.value_or(request.hasDefaults && added == 0) : request.hasDefaults;
+}
+
 void complete(RunRequest& request, Value system) {
     devices::BoardConfig& config = request.config;
     request.source = openSource(request);
@@ -233,6 +246,9 @@ void complete(RunRequest& request, Value system) {
     if (!saved) {
         completeCpu(config, *request.board, system);
     }
+    if (request.board->family != "pc" && request.hasVga == true) {
+        request.devices.addBuiltIn("VGA");
+    }
     request.networkList.finish(request, request.devices, request.hasDefaults && !saved);
     if (saved) {
         request.drives.keepUnclaimed();
@@ -240,7 +256,8 @@ void complete(RunRequest& request, Value system) {
     request.devices.finish(request, request.drives);
     resolveChardevs(request);
     config.serialPortCount = 1 + request.furtherSerials.size();
-    config.hasVga = request.hasVga.value_or(request.hasDefaults);
+    checkSoundDevices(request);
+    chooseVga(request);
     if (request.board->family == "virt" && !request.hasGicVersion &&
         config.cpuCount > devices::Gic::kMostCpusOfV2) {
         config.gicVersion = 3;
@@ -261,9 +278,6 @@ void complete(RunRequest& request, Value system) {
     }
     if (!request.screenshot.empty() && !isImageName(request.screenshot)) {
         throw InputError("--screenshot: the name must end in .png or .ppm");
-    }
-    if (!request.screenshot.empty() && !config.hasVga) {
-        throw InputError("--screenshot: with -vga none or -nodefaults there is no screen");
     }
     if (config.kernel.empty() && config.dumpDtb.empty() && !(config.initrd + config.commandLine).empty()) {
         throw InputError("-initrd or -append needs -kernel");

@@ -60,6 +60,7 @@ Session::Session(RunOptions options)
     host_.addPeer(shell_);
     host_.addPeer(monitor_);
     openNetworks();
+    options_.config.openVoice = std::bind_front(&Session::openVoice, this);
     machine_ =
         options_.board->build(options_.config, archivist_.watchConsole(referee_.watch(consoles_.serial())));
     symbols_.attach(*machine_);
@@ -96,7 +97,7 @@ Session::Session(RunOptions options)
     }
     archivist_.announce();
     consoles_.begin();
-    const bool hasThingsToFinish = options_.config.hasWritableDrive() ||
+    const bool hasThingsToFinish = options_.config.hasWritableDrive() || sound_.isInUse() ||
                                    !(options_.savePath + options_.recordPath + options_.observed.profileFile +
                                      options_.observed.coverageFile)
                                         .empty();
@@ -119,12 +120,22 @@ void Session::claimFiles() {
 // They keep what they hold until nothing more can be refused.
 void Session::openOutputs() {
     if (!options_.screenshot.empty()) {
+        if (machine_->display() == nullptr) {
+            throw emu::InputError(
+                options_.board->family == "pc"
+                    ? "--screenshot: with -vga none or -nodefaults there is no screen"
+                    : "--screenshot: the machine has no screen; add one, such as -device ramfb");
+        }
         screenshot_.emplace("screenshot", options_.screenshot, emu::File::Mode::Write);
     }
     observers_.open();
 }
 
 void Session::beginOutputs() {
+    sound_.begin(machine_->clock());
+    if (sound_.isInUse()) {
+        host_.addPeer(sound_);
+    }
     if (!options_.pidFile.empty()) {
         const std::string line = fmt::format("{}\n", getpid());
         emu::File{"pid file", options_.pidFile, emu::File::Mode::Create}.write(emu::asBytes(line));
@@ -144,6 +155,11 @@ void Session::openNetworks() {
             link.sink = &archivist_.watch<emu::FrameSink>(network);
         }
     }
+}
+
+emu::SoundSink* Session::openVoice(const std::string& audiodev) {
+    emu::SoundSink* voice = sound_.openVoice(audiodev);
+    return voice != nullptr ? &archivist_.watch(*voice) : nullptr;
 }
 
 void Session::failToObserve(const emu::InputError& failure) {
@@ -234,6 +250,7 @@ ExitStatus Session::conclude(const emu::RunStop& stop) {
         printDigest(machine_->steps(), emu::digestOf(*machine_));
     }
     options_.config.media->requireFlushedDisks();
+    sound_.finish();
     return status;
 }
 

@@ -8,6 +8,7 @@
 #include "frontend/session/observers.h"
 #include "frontend/session/profile.h"
 #include "frontend/session/reporter.h"
+#include "frontend/session/sound_desk.h"
 #include "frontend/session/symbol_keeper.h"
 
 namespace glassbox::frontend {
@@ -47,6 +48,7 @@ private:
     void failToObserve(const emu::InputError& failure);
     void requireOutput();
     void openNetworks();
+    emu::SoundSink* openVoice(const std::string& audiodev);
     ExitStatus reportVerdict(const emu::RunStop& stop);
 
     RunOptions options_;
@@ -55,6 +57,7 @@ private:
     std::list<emu::UserNetwork> networks_;
     std::optional<emu::Interruption> interruption_;
     Archivist archivist_;
+    SoundDesk sound_{options_};
     Shell shell_;
     Monitor monitor_;
     Consoles consoles_;

@@ -87,8 +87,7 @@ Bytes readBios(const BoardConfig& config, std::span<const Medium> flash) {
     return Bytes{}.add(file.contents());
 }
 
-Bytes readVgaBios(const BoardConfig& config) {
-    const std::string name = "vgabios-stdvga.bin";
+Bytes readVgaBios(const BoardConfig& config, const std::string& name) {
     const emu::File file =
         config.media->openFile("VGA BIOS", name, [&] { return findPackaged(name, config); });
     if (file.size() > vga::PciCard::kRomBytes) {

@@ -11,14 +11,16 @@
 #include "devices/chipset/system_control.h"
 #include "devices/flash/boot_block_flash.h"
 #include "devices/paravirtual/debug_ports.h"
+#include "devices/paravirtual/ramfb.h"
 #include "devices/paravirtual/test_devices.h"
 #include "devices/ps2/i8042.h"
 #include "devices/serial/uart_16550.h"
+#include "devices/sound/pc_speaker.h"
 #include "devices/timers/cmos_rtc.h"
 #include "devices/timers/hpet.h"
 #include "devices/timers/pit.h"
 #include "devices/vga/aperture.h"
-#include "devices/vga/vga.h"
+#include "devices/vga/register_bar.h"
 
 namespace glassbox::devices::pc {
 
@@ -134,6 +136,9 @@ public:
             auto& pit = machine_.makeDevice<Pit>("pit", machine_.clock(), hpet.pitInput());
             ports({0x40, 4, &pit});
             ports({0x61, 1, &pit, 1, Pit::kPort61Offset});
+            if (const DeviceConfig* speaker = config_.find(kPcSpeaker)) {
+                addSpeaker(pit, *speaker);
+            }
         }
         auto& rtc = machine_.makeDevice<CmosRtc>("rtc", machine_.clock(), machine_.inputs(), hpet.rtcInput());
         ports({kRtcPort, 2, &rtc});
@@ -177,16 +182,30 @@ public:
         using vga::Aperture, vga::Vga;
         fill(layout_.videoRom, rom);
         auto& card = machine_.makeDevice<Vga>("vga", machine_.clock(), bus_.ram(), layout_.video);
-        ports({Vga::kFirstPort, Vga::kPortCount, &card});
-        ports({Vga::kVbePort, 1, &card, 2, Vga::kVbeOffset});
-        for (const u32 dataPort : {Vga::kVbePort + 1, Vga::kVbePort + 2}) {
-            ports({dataPort, 1, &card, 2, Vga::kVbeOffset + 2});
-        }
+        card.addPorts(bus_.ports());
         bus_.mapDevice(Aperture::kBase, Aperture::kBytes,
                        machine_.makeDevice<Aperture>("vga-memory", card.state(), bus_.ram(), layout_.video));
-        board_.plug(machine_.makeDevice<vga::PciCard>("vga-pci", bus_, layout_.video, layout_.videoRom),
-                    std::nullopt);
+        auto* registers = config_.revision < 3
+                              ? nullptr
+                              : &machine_.makeDevice<vga::RegisterBar>(
+                                    "vga-registers", card, vga::edidFor({}), vga::RegisterBar::Modes::All);
+        auto& function = machine_.makeDevice<vga::PciCard>("vga-pci", bus_, layout_.video, vga::kMemoryBytes,
+                                                           registers, true);
+        function.addBios(layout_.videoRom);
+        board_.plug(function, std::nullopt);
         machine_.setDisplay(card);
+    }
+
+    void addRamfb() {
+        const std::string bios = "vgabios-ramfb.bin";
+        board_.fwCfg.addFile("vgaroms/" + bios, readVgaBios(config_, bios));
+        machine_.setDisplay(machine_.makeDevice<Ramfb>("ramfb", bus_, board_.fwCfg, machine_.display()));
+    }
+
+    void addSpeaker(Pit& pit, const DeviceConfig& speaker) {
+        const auto& audiodev = speaker.get<std::string>(kAudiodevProperty.name);
+        machine_.makeDevice<PcSpeaker>("speaker", machine_.clock(), pit,
+                                       config_.openVoice ? config_.openVoice(audiodev) : nullptr);
     }
 
     void addTestDevice() {
@@ -248,6 +267,9 @@ std::unique_ptr<emu::Machine> build(const Chipset& chipset, const BoardConfig& c
         builder.addTestDevice();
     }
     BootOrder order = plugDevices(*machine, config, board);
+    if (config.has(kRamfb)) {
+        builder.addRamfb();
+    }
     addToBootOrder(chipset, media, order);
     if (!config.kernel.empty() && isUefi(bios)) {
         offerKernel(board.fwCfg, config);

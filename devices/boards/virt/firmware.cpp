@@ -78,7 +78,7 @@ void addFirmwareDevices(emu::Machine& machine, const BoardConfig& config, const 
     }
     order.publish(fwCfg);
     if (config.has(kRamfb)) {
-        machine.setDisplay(machine.makeDevice<Ramfb>("ramfb", machine.bus(), fwCfg));
+        machine.setDisplay(machine.makeDevice<Ramfb>("ramfb", machine.bus(), fwCfg, machine.display()));
     }
 }
 

@@ -41,7 +41,11 @@ Desktop::Video::Video() {
 // gone. Xlib would end the process for that error, before anything has been saved.
 Desktop::Video::~Video() {
     XSetErrorHandler([](Display*, XErrorEvent*) { return 0; });
-    SDL_Quit();
+    if (SDL_WasInit(SDL_INIT_AUDIO) != 0) {  // The last of the sound is still to be played.
+        SDL_QuitSubSystem(SDL_INIT_VIDEO);
+    } else {
+        SDL_Quit();
+    }
 }
 
 Desktop::Desktop(const std::string& title, int width, int height, Uint32 flags) : density_(measureDensity()) {
