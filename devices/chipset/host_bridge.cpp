@@ -6,6 +6,7 @@ namespace {
 constexpr unsigned kPamCount = 7;
 constexpr u64 kShadowBase = 0xc'0000, kSegmentBytes = 0x4000, kBiosBytes = 0x1'0000;
 constexpr unsigned kExtendedTopSize = 0x50, kExpressBar = 0x60;
+constexpr unsigned kStolenBase = 0xa4, kGraphicsTableBase = 0xa8, kTopSegmentBase = 0xac, kTopOfLowRam = 0xb0;
 }  // namespace
 
 HostBridge::HostBridge(emu::Bus& bus, const Identity& identity, const Layout& layout)
@@ -24,6 +25,11 @@ void HostBridge::addSmram(u64 smmSpace, u64 lowRamBytes) {
     if (layout_.hasExtendedSmram) {
         define(layout_.smram + 1, 1, 0x38, 0x87);
         define(kExtendedTopSize, 2, Smram::kExtendedMebibytes, 0);
+        // Firmware notes the layout of RAM in these, and reads it back. They move nothing.
+        for (const unsigned base : {kStolenBase, kGraphicsTableBase, kTopSegmentBase}) {
+            define(base, 4, 0, 0xfff0'0000);
+        }
+        define(kTopOfLowRam, 2, 0x10, 0xfff0);
     }
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 using Registers = x86::State;
 
-constexpr u64 kPortMapBytes = 12 << 10, kMsrMapBytes = 8 << 10;
+constexpr u64 kPortMapBytes = (8 << 10) + 1, kMsrMapBytes = 8 << 10;
 constexpr std::array kSwitchedSegments{Es, Cs, Ss, Ds};
 
 // The VMCB leaves out the four bits of the limit that lie among a descriptor's attributes.
@@ -94,7 +94,7 @@ const char* findInconsistency(const X86Cpu& cpu, const ControlArea& control, con
     const Model& model = cpu.model();
     const u64 beyondMemory = ~lowMask(model.physicalAddressBits());
     const auto isOutside = [&](u64 address, u64 bytes) {
-        return ((address | ((address & -ir::kPageSize) + bytes - 1)) & beyondMemory) != 0;
+        return ((address | ((address & -ir::kPageSize) + bytes)) & beyondMemory) != 0;
     };
     const bool isLong = (guest.efer & efer::kLme) != 0 && (guest.cr0 & cr0::kPg) != 0;
     const bool isNested = bitSet(control.nestedControl, 0) && model.has(Feature::NestedPaging);
@@ -104,7 +104,7 @@ const char* findInconsistency(const X86Cpu& cpu, const ControlArea& control, con
         Check{(guest.efer & ~supportedEfer(model)) != 0, "EFER has a reserved bit set"},
         Check{(guest.cr0 & (cr0::kCd | cr0::kNw)) == cr0::kNw, "CR0.NW is set while CR0.CD is clear"},
         Check{guest.cr0 > UINT32_MAX, "CR0 has a bit of its upper half set"},
-        Check{isLong && (guest.cr3 & beyondMemory) != 0, "CR3 has a reserved bit set"},
+        Check{(guest.cr3 & beyondMemory) != 0, "CR3 has a reserved bit set"},
         Check{(guest.cr4 & ~supportedCr4(model)) != 0, "CR4 has a reserved bit set"},
         Check{(guest.dr6 | guest.dr7) > UINT32_MAX, "DR6 or DR7 has a bit of its upper half set"},
         Check{isLong && (guest.cr4 & cr4::kPae) == 0, "long mode needs CR4.PAE, which is clear"},
@@ -113,9 +113,9 @@ const char* findInconsistency(const X86Cpu& cpu, const ControlArea& control, con
               "CS has both L and D set"},
         Check{!bitSet(control.intercepts[vmrun / 64], vmrun % 64), "VMRUN is not intercepted"},
         Check{isOutside(control.portMap, kPortMapBytes),
-              "the I/O permission map ends past the last physical address"},
+              "the I/O permission map reaches the last physical address"},
         Check{isOutside(control.msrMap, kMsrMapBytes),
-              "the MSR permission map ends past the last physical address"},
+              "the MSR permission map reaches the last physical address"},
         Check{control.injection.isValid() && !canInject(control.injection),
               "EVENTINJ has a type or a vector that is reserved"},
         Check{control.asid == 0, "the ASID is 0"},
