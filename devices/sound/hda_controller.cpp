@@ -36,7 +36,7 @@ std::span<const emu::Register> Controller::registers() const {
         constant(0x18, "OUTSTRMPAY", 0x30).wide(2),
         constant(0x1a, "INSTRMPAY", 0x18).wide(2),
         readWrite(0x20, "INTCTL", &C::interruptControl_).mask(kGlobalInterrupt | kControllerInterrupt | 0xff),
-        readOnly(0x24, "INTSTS", &C::interruptStatus),
+        readWrite(0x24, "INTSTS", &C::interruptStatus, &C::globalStatus_).mask(0),  // Drivers write to it.
         readOnly(0x30, "WALCLK", &C::wallClock),
         // Intel's first chips have it at the earlier place.
         readWrite(0x34, "OLD_SSYNC", &C::synchronisation_).mask(0xff).then(&C::applySynchronisation),
