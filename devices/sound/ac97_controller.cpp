@@ -49,6 +49,11 @@ void Channel::setControl(u32 value) {
     control_ = value & (kEnables | kRun);
 }
 
+u64 Channel::read(u64 offset, unsigned bytes) {
+    voice_.catchUp();
+    return Device::read(offset, bytes);
+}
+
 void Channel::write(u64 offset, unsigned bytes, u64 value) {
     voice_.catchUp();
     Device::write(offset, bytes, value);

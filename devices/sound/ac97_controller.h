@@ -25,6 +25,7 @@ public:
     std::vector<std::string> summary() const;
 
     std::span<const emu::Register> registers() const override;
+    u64 read(u64 offset, unsigned bytes) override;
     void write(u64 offset, unsigned bytes, u64 value) override;
     void reset() override;
     void visitState(emu::StateVisitor& v) override;

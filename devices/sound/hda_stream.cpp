@@ -32,6 +32,11 @@ std::span<const emu::Register> Stream::registers() const {
     return kRegisters;
 }
 
+u64 Stream::read(u64 offset, unsigned bytes) {
+    voice_.catchUp();
+    return Device::read(offset, bytes);
+}
+
 void Stream::write(u64 offset, unsigned bytes, u64 value) {
     voice_.catchUp();
     Device::write(offset, bytes, value);

@@ -9,7 +9,7 @@
 namespace glassbox::devices {
 
 namespace {
-// So a position that the guest reads moves in steps of 2 ms at most.
+// So a position that the guest finds in memory, or in a DMA controller, moves in steps of 2 ms at most.
 constexpr u32 kPartsInASecond = 500;
 }  // namespace
 

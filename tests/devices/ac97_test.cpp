@@ -68,7 +68,7 @@ TEST_CASE_METHOD(Ac97Bench, "the AC97 codec starts muted, attenuates by 1.5 dB, 
     wait(1ms);
     codec.write(0x02, 2, 0x0004);
     codec.write(0x18, 2, 0x0808);
-    wait(1ms);
+    wait(2ms);
     CHECK(rate == 8000);
     CHECK(heard.at(7) == emu::Sample{0, 0});
     CHECK(heard.at(8) == emu::Sample{80, -505});
