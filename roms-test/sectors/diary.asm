@@ -9,6 +9,7 @@ ENTRY equ ROOT + 32                     ; After the volume's label.
 TEXT equ 0x8200
 
 %macro transfer 3
+    mov word [packet + 2], 1
     mov word [packet + 4], %3
     mov word [packet + 8], %2
     mov ax, %1 << 8
@@ -60,6 +61,6 @@ finish:
     out 0xf4, al
 
 packet:
-    dw 16, 1, 0, 0, 0, 0, 0, 0
+    dw 16, 0, 0, 0, 0, 0, 0, 0
 
 end_sector

@@ -14,7 +14,8 @@ class FatFolders(GdbTest, NotebookTest):
         self.enterContext(contextlib.chdir(self.folder))
         (self.folder / "esp").mkdir()
         self.diary = self.save("esp/DIARY.TXT", b">")
-        self.boot = ("-drive", f"file={rom('sectors/diary.img')},format=raw,snapshot=on")
+        self.save("boot.img", rom("sectors/diary.img").read_bytes())
+        self.boot = ("-drive", "file=boot.img,format=raw,snapshot=on")
         self.drive = ("-hdb", "fat:floppy:12:rw:esp")
 
     def type(self, text: bytes, *flags: object) -> Result:
@@ -60,7 +61,7 @@ class FatFolders(GdbTest, NotebookTest):
         late = execute("env", f"TMPDIR={self.folder}", GLASSBOX, *restore, *self.drive, typed=b"c.")
         self.assertIn(b"the host's file has changed too", late.stderr)
         self.assertEqual(self.diary.read_bytes(), b">ab")
-        self.assertEqual(execute("mtype", "-i", kept_in(late.stderr), "DIARY.TXT").stdout, b">ac")
+        self.assertEqual(execute("mtype", "-i", kept_in(late.stderr), "::DIARY.TXT").stdout, b">ac")
 
     def test_the_folder_stays_in_the_present_until_the_past_is_changed(self) -> None:
         keys = self.save("keys", b"ab")
@@ -90,7 +91,7 @@ class FatFolders(GdbTest, NotebookTest):
             ("kill", "killed"),
         )
         execute("qemu-img", "convert", "-O", "raw", kept_in(machine.stderr.read()), "flat")
-        self.assertEqual(execute("mtype", "-i", "flat", "DIARY.TXT").stdout, b">ab")
+        self.assertEqual(execute("mtype", "-i", "flat", "::DIARY.TXT").stdout, b">ab")
 
     def test_mistakes_are_named(self) -> None:
         self.save("esp/large", bytes(1500 << 10))
