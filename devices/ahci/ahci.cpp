@@ -11,7 +11,8 @@ constexpr unsigned kMap = 0x90, kPortControl = 0x92;
 
 }  // namespace
 
-void Ahci::connect(emu::IrqLine irq) {
+void Ahci::connect(emu::IrqLine irq, std::function<void()> remind) {
+    remind_ = std::move(remind);
     irq_ = std::move(irq);
     for (unsigned index = 0; index < kPortCount; ++index) {
         const auto note = [this, index](bool level) {
@@ -58,6 +59,14 @@ void Ahci::write(u64 offset, unsigned bytes, u64 value) {
 
 u32 Ahci::control() const { return control_ | kAhciMode; }
 
+// 10.7.2.1
+void Ahci::acknowledge(u32 /*ports*/) {
+    driveLine();
+    if (isInterrupting()) {
+        remind_();
+    }
+}
+
 void Ahci::obeyControl() {
     if ((control_ & kReset) != 0) {
         control_ = 0;
@@ -68,12 +77,16 @@ void Ahci::obeyControl() {
     driveLine();
 }
 
-Ich9Sata::Ich9Sata(emu::Bus& bus, Ahci& controller) : PciFunction(bus, {0x8086, 0x2922, 0x01'06'01, 2}) {
+Ich9Sata::Ich9Sata(emu::Bus& bus, Ahci& controller, bool hasMsi)
+    : PciFunction(bus, {0x8086, 0x2922, 0x01'06'01, 2}) {
     addMemoryBar(5, Ahci::kBytes, controller);
     addInterruptPin();
     define(kMap, 2, 0x40, 0);
     define(kPortControl, 2, lowMask(Ahci::kPortCount), lowMask(Ahci::kPortCount));
-    controller.connect(interruptLine());
+    if (hasMsi) {
+        addMsi();
+    }
+    controller.connect(interruptOrMessageLine(), [this] { sendMessage(0); });
     for (AhciPort* port : controller.ports()) {
         addDmaPort(port->dma());
     }

@@ -14,7 +14,9 @@ public:
 
     explicit Ahci(const Ports& ports) : ports_(ports) {}
 
-    void connect(emu::IrqLine irq);
+    // `remind` is called when the driver has acknowledged some ports, and others still ask.
+    void connect(
+        emu::IrqLine irq, std::function<void()> remind = [] {});
     const Ports& ports() const { return ports_; }
 
     std::span<const emu::Register> registers() const override;
@@ -29,11 +31,13 @@ private:
     AhciPort* portAt(u64 offset) const;
     u32 control() const;
     void obeyControl();
-    void acknowledge(u32 /*ports*/) { driveLine(); }
-    void driveLine() { irq_.set(bitSet(control_, 1) && pending_ != 0); }
+    void acknowledge(u32 ports);
+    bool isInterrupting() const { return bitSet(control_, 1) && pending_ != 0; }
+    void driveLine() { irq_.set(isInterrupting()); }
 
     Ports ports_;
     emu::IrqLine irq_;
+    std::function<void()> remind_ = [] {};
     u32 control_ = 0;
     u32 pending_ = 0;  // A bit for each port. It clears when the port's own status does.
 };
@@ -41,7 +45,8 @@ private:
 // Function 2 of the ICH9's device 31, in AHCI mode.
 class Ich9Sata final : public PciFunction {
 public:
-    Ich9Sata(emu::Bus& bus, Ahci& controller);
+    // On boards of revision 2 it has no MSI.
+    Ich9Sata(emu::Bus& bus, Ahci& controller, bool hasMsi = true);
 };
 
 }  // namespace glassbox::devices

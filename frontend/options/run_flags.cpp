@@ -5,6 +5,7 @@
 #include "frontend/options/audio_flags.h"
 #include "frontend/options/smp_flag.h"
 #include "frontend/options/time_flags.h"
+#include "frontend/options/usb_flags.h"
 
 namespace glassbox::frontend {
 
@@ -30,7 +31,7 @@ void setAccelerator(RunRequest& request, Value text) {
 
 void setMachine(RunRequest& request, Value text) {
     // Properties that say what is true anyway.
-    constexpr std::array<Value, 4> kDefaults{"usb=off", "mte=off", "ras=off", "iommu=none"};
+    constexpr std::array<Value, 3> kDefaults{"mte=off", "ras=off", "iommu=none"};
     for (const Property& property : parseProperties(text, "type")) {
         if (property.key == "type" && asksForList(property.value)) {
             request.query = RunRequest::Query::Boards;
@@ -68,6 +69,8 @@ void setMachine(RunRequest& request, Value text) {
             request.config.hasAcpi = property.value == "auto" || property.isOn();
         } else if (property.key == "smm") {
             request.config.wantsSmm = property.value == "auto" || property.isOn();
+        } else if (property.key == "usb") {
+            request.wantsUsb = property.isOn();
         } else if (property.key == "hpet") {
             request.config.hasHpet = property.isOn();
         } else if (property.key == "pit") {
@@ -313,6 +316,12 @@ std::vector<Flag> flagTable(RunRequest& r) {
         {"-nodefaults", "", "no display card, network or terminal unless one is asked for",
          assign(r.hasDefaults, false)},
         {"-device", "NAME,...", "add a device, or help", with(addDevice)},
+        {"-usb", "", "add the chipset's USB controllers", assign(r.wantsUsb, true)},
+        {"-usbdevice", "keyboard|mouse|tablet", "add that device, and -usb",
+         [&r](Value value) {
+             r.devices.addDevice(usbDeviceFor(value));
+             r.wantsUsb = true;
+         }},
         {"-virtfs", "local,path=DIR,...", "share a folder over 9p; mount_tag=, security_model= and readonly=",
          [&r](Value value) { r.devices.addDevice(r.devices.backends().addSharedFolder(value)); }},
         {"-fsdev", "local,id=NAME,...", "the same, for a -device virtio-9p to name",

@@ -17,6 +17,7 @@ struct RunRequest : RunOptions {
     bool hasDefaults = true;
     bool hasGicVersion = false;
     bool wantsIts = true;
+    bool wantsUsb = false;
     bool wantsChaos = false;
     bool wantsDiskCache = true;
     bool wantsWarnings = true;

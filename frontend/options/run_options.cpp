@@ -14,6 +14,7 @@
 #include "frontend/options/audio_flags.h"
 #include "frontend/options/host_needs.h"
 #include "frontend/options/saved_options.h"
+#include "frontend/options/usb_flags.h"
 
 namespace glassbox::frontend {
 
@@ -248,6 +249,9 @@ void complete(RunRequest& request, Value system) {
     }
     if (request.board->family != "pc" && request.hasVga == true) {
         request.devices.addBuiltIn("VGA");
+    }
+    if (request.wantsUsb) {
+        addBoardsUsb(*request.board, request.devices);
     }
     request.networkList.finish(request, request.devices, request.hasDefaults && !saved);
     if (saved) {

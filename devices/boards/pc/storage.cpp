@@ -53,7 +53,7 @@ void addAhci(Mainboard& board, std::span<const Medium> media, u32 revision) {
         ports.at(medium.index)->attach(makeDrive(machine.clock(), medium, revision));
     }
     auto& controller = machine.makeDevice<Ahci>("ahci", ports);
-    board.plug(machine.makeDevice<Ich9Sata>("ahci-pci", machine.bus(), controller),
+    board.plug(machine.makeDevice<Ich9Sata>("ahci-pci", machine.bus(), controller, revision >= 3),
                PciAddress{board.chipset.bridgeSlot, 2});
 }
 
