@@ -185,8 +185,7 @@ private:
                 return {.physical = place, .faultCode = fetched.faultCode};
             }
             pointer = fetched.entry;
-            if (bitSet(pointer, 0) &&
-                (pointer & (kReservedInPdpte | ~lowMask(model_.physicalAddressBits()))) != 0) {
+            if (reservedBitsOfPdpte(model_, pointer) != 0) {
                 return refuse(error::kProtection | error::kReserved);
             }
         }

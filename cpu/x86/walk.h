@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/x86/model.h"
 #include "cpu/x86/state.h"
 
 // What paging.cpp tells the rest of the CPU.
@@ -13,7 +14,11 @@ inline constexpr u32 kProtection = 1 << 0, kWrite = 1 << 1, kUser = 1 << 2, kRes
 inline constexpr u32 kRefused = 1 << 8, kNotCanonical = 1 << 9, kNested = 1 << 10, kInTable = 1 << 11;
 }  // namespace walk_error
 
-inline constexpr u64 kReservedInPdpte = 0x1e6;  // Under PAE paging.
+// Those that are set, under PAE paging.
+inline u64 reservedBitsOfPdpte(const Model& model, u64 entry) {
+    constexpr u64 kReservedFlags = 0x1e6;
+    return bitSet(entry, 0) ? entry & (kReservedFlags | ~lowMask(model.physicalAddressBits())) : 0;
+}
 
 inline bool wrapsAddresses(const State& state, bool isImplicit) {
     return !(isImplicit ? state.isLongMode() : state.is64Bit());

@@ -44,12 +44,10 @@ void loadPdptesIfUsed(X86Cpu& cpu, u64 newCr0, u64 newCr3, u64 newCr4) {
         cpu.state().svm.usesNestedPaging()) {
         return;
     }
-    std::array<u64, 4> pointers{};
-    readPhysical(cpu, newCr3 & 0xffff'ffe0, bytesOf(pointers));
-    const u64 reserved = kReservedInPdpte | ~lowMask(cpu.model().physicalAddressBits());
+    const std::array pointers = readPdptes(cpu, newCr3);
     for (const u64 pointer : pointers) {
-        require(!bitSet(pointer, 0) || (pointer & reserved) == 0,
-                {"the PDPTE {:#x} has the reserved bits {:#x} set", {pointer, pointer & reserved}});
+        require(reservedBitsOfPdpte(cpu.model(), pointer) == 0,
+                {"the PDPTE {:#x} has the reserved bits {:#x} set", {pointer, reservedBitsOfPdpte(cpu.model(), pointer)}});
     }
     cpu.state().pdptes = pointers;
 }
@@ -291,6 +289,12 @@ u64 supportedEfer(const Model& model) {
     using enum Feature;
     return (model.has(Syscall) ? efer::kSce : 0) | (model.has(Nx) ? efer::kNxe : 0) |
            (model.has(LongMode) ? efer::kLme | efer::kLma : 0) | (model.has(Svm) ? efer::kSvme : 0);
+}
+
+std::array<u64, 4> readPdptes(const X86Cpu& cpu, u64 cr3) {
+    std::array<u64, 4> pointers{};
+    readPhysical(cpu, cr3 & 0xffff'ffe0, bytesOf(pointers));
+    return pointers;
 }
 
 void writeCr3(X86Cpu& cpu, u64 value) {

@@ -11,6 +11,7 @@ inline constexpr u64 kStoredCr0 = cr0::kPe | cr0::kMp | cr0::kEm | cr0::kTs | cr
 u64 supportedCr4(const Model& model);
 u64 supportedXcr0(const Model& model);
 u64 supportedEfer(const Model& model);
+std::array<u64, 4> readPdptes(const X86Cpu& cpu, u64 cr3);
 void writeCr3(X86Cpu& cpu, u64 value);
 
 struct OperatingMode {

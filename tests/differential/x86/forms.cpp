@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <map>
+#include <set>
 
 #include "tests/differential/x86/machine.h"
 
@@ -16,17 +17,44 @@ constexpr std::array kExtensions{
     ZYDIS_ISA_EXT_SSE4,   ZYDIS_ISA_EXT_AES,       ZYDIS_ISA_EXT_PCLMULQDQ,  ZYDIS_ISA_EXT_AVX,
     ZYDIS_ISA_EXT_AVXAES, ZYDIS_ISA_EXT_AVX2,      ZYDIS_ISA_EXT_AVX2GATHER, ZYDIS_ISA_EXT_FMA,
     ZYDIS_ISA_EXT_F16C,   ZYDIS_ISA_EXT_BMI1,      ZYDIS_ISA_EXT_BMI2,       ZYDIS_ISA_EXT_LZCNT,
-    ZYDIS_ISA_EXT_MOVBE,  ZYDIS_ISA_EXT_ADOX_ADCX, ZYDIS_ISA_EXT_PAUSE,      ZYDIS_ISA_EXT_CLFSH,
+    ZYDIS_ISA_EXT_MOVBE,  ZYDIS_ISA_EXT_PAUSE,      ZYDIS_ISA_EXT_CLFSH,
     ZYDIS_ISA_EXT_XSAVE,  ZYDIS_ISA_EXT_XSAVEOPT};
 // These depend on the host's operating system.
 constexpr std::array kSystemCategories{
     ZYDIS_CATEGORY_SYSTEM,  ZYDIS_CATEGORY_IO,     ZYDIS_CATEGORY_IOSTRINGOP, ZYDIS_CATEGORY_SEGOP,
     ZYDIS_CATEGORY_SYSCALL, ZYDIS_CATEGORY_SYSRET, ZYDIS_CATEGORY_INTERRUPT};
 
-bool hostHasAdx() {
-    std::array<unsigned, 4> leaf{};
-    __cpuid_count(7, 0, leaf[0], leaf[1], leaf[2], leaf[3]);
-    return (leaf[1] & bit_ADX) != 0;
+// The host may lack these.
+struct LaterExtension {
+    ZydisISAExt extension;
+    unsigned leaf, subleaf;
+    unsigned word;  // From 0 for EAX to 3 for EDX.
+    unsigned bit;
+};
+constexpr std::array kLaterExtensions{
+    LaterExtension{ZYDIS_ISA_EXT_ADOX_ADCX, 7, 0, 1, bit_ADX},
+    LaterExtension{ZYDIS_ISA_EXT_CLFLUSHOPT, 7, 0, 1, bit_CLFLUSHOPT},
+    LaterExtension{ZYDIS_ISA_EXT_CLWB, 7, 0, 1, bit_CLWB},
+    LaterExtension{ZYDIS_ISA_EXT_SHA, 7, 0, 1, bit_SHA},
+    LaterExtension{ZYDIS_ISA_EXT_VAES, 7, 0, 2, bit_VAES},
+    LaterExtension{ZYDIS_ISA_EXT_VPCLMULQDQ, 7, 0, 2, bit_VPCLMULQDQ},
+    LaterExtension{ZYDIS_ISA_EXT_XSAVEC, 0xd, 1, 0, bit_XSAVEC},
+    LaterExtension{ZYDIS_ISA_EXT_SSE4A, 0x8000'0001, 0, 2, bit_SSE4a},
+};
+
+bool hostHas(ZydisISAExt extension) {
+    static const std::set<ZydisISAExt> kPresent = [] {
+        std::set<ZydisISAExt> present{kExtensions.begin(), kExtensions.end()};
+        for (const LaterExtension& each : kLaterExtensions) {
+            std::array<unsigned, 4> words{};
+            __cpuid_count(each.leaf, each.subleaf, words[0], words[1], words[2], words[3]);
+            if ((words[each.word] & each.bit) != 0) {
+                present.insert(each.extension);
+            }
+        }
+        return present;
+    }();
+    return kPresent.contains(extension);
 }
 
 bool isComparable(const Sample& sample) {
@@ -42,12 +70,11 @@ bool isComparable(const Sample& sample) {
                              sample.isOneOf({"bswap", "movsxd", "enter"}));
     // Later extensions give meanings to the reserved NOPs.
     const bool isReserved = info.meta.category == ZYDIS_CATEGORY_WIDENOP && info.opcode != 0x1f;
-    return std::ranges::count(kExtensions, info.meta.isa_ext) != 0 &&
+    return hostHas(info.meta.isa_ext) &&
            std::ranges::count(kSystemCategories, info.meta.category) == 0 &&
            (info.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) == 0 &&
            info.meta.branch_type != ZYDIS_BRANCH_TYPE_FAR && !namesSegment && !isDisputed &&
            !(sample.isOneOf({"pause"}) && info.raw.rex.B != 0) && !isReserved &&
-           (info.meta.isa_ext != ZYDIS_ISA_EXT_ADOX_ADCX || hostHasAdx()) &&
            !sample.isOneOf({"cpuid", "xgetbv", "iret", "iretd", "iretq", "cli", "sti", "ud0", "ud1", "rsm"});
 }
 

@@ -14,6 +14,8 @@
 namespace glassbox::x86::system_fuzz {
 namespace {
 
+constexpr const char* kLikeBochs = "max,-la57,-pks,-svm";
+
 constexpr u64 kCasesInARound = 11'000;
 constexpr u64 kCasesForARegion = 8;
 constexpr unsigned kSpareSteps = 400;
@@ -36,7 +38,7 @@ public:
     Campaign(const test::Settings& settings, const std::string& path)
         : settings_(settings),
           path_(path),
-          model_(parseModel(settings.model.empty() ? "max" : settings.model)),
+          model_(parseModel(settings.model.empty() ? kLikeBochs : settings.model)),
           seed_(settings.seed) {
         for (const Family& family : families()) {
             if (settings.only.empty() || settings.only == family.name) {

@@ -10,6 +10,13 @@
 // Privileged cases for x86. See docs/internals/fuzzing-x86-system.md.
 namespace glassbox::x86::system_fuzz {
 
+// The oracle has no five-level paging.
+inline constexpr unsigned kLinearAddressBits = 48;
+
+constexpr bool isCanonical(u64 address) {
+    return static_cast<u64>(signExtend(address, kLinearAddressBits)) == address;
+}
+
 // A case's memory starts at address 0. Where it holds nothing else it holds `jmp $`, so that the CPU comes to
 // rest wherever it lands. monitor.asm has both numbers too.
 inline constexpr u64 kArenaBytes = 0x1'0000;

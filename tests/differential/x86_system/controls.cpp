@@ -5,8 +5,8 @@
 namespace glassbox::x86::system_fuzz {
 namespace {
 
-// Bochs's CPU has these and none of ours does: VME, PVI, VMXE and PKE in CR4.
-constexpr u64 kForeignCr4 = 0x40'2003;
+// Bochs's CPU has CR4.VMXE, and none of ours does.
+constexpr u64 kForeignCr4 = 0x2000;
 
 // ModRM's mode is ignored.
 Operand anyModeOf(World& w, unsigned number) {

@@ -31,7 +31,7 @@ void World::setControls(CpuMode mode) {
     r.cr2 = dice.someOf(UINT32_MAX);
     r.cr4 = dice.someOf(cr4::kTsd | cr4::kDe | cr4::kPse | cr4::kPae | cr4::kPge | cr4::kOsFxsr |
                         cr4::kFsGsBase | cr4::kSmep | cr4::kSmap) |
-            dice.maybe(cr4::kUmip, 4);
+            dice.maybe(cr4::kUmip, 4) | dice.maybe(cr4::kVme, 3) | dice.maybe(cr4::kPvi, 3);
     r.efer = (dice.oneIn(8) ? 0 : efer::kSce) | dice.maybe(efer::kNxe);
     if (isLong) {
         r.cr4 |= cr4::kPae | dice.maybe(cr4::kPcide, 4);
