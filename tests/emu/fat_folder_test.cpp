@@ -16,7 +16,7 @@ using emu::fat::FolderDisk, emu::fat::FolderName, emu::fat::Layout;
 
 // The folder is `f`, and `before` is a copy of it as it was at first.
 struct FatBench : ImageFolder {
-    explicit FatBench(const std::string& options = "floppy:12:", const std::string& setUp = "true")
+    explicit FatBench(const std::string& options = "floppy:12:", const std::string& setUp = "true", FolderDisk::Pause pause = std::chrono::hours{1})
         : name(FolderName::parse("fat:rw:" + options + (root / "f").string()).value_or(FolderName{})) {
         run("mkdir -p f/sub/deep outside && cd f && echo one > 'A long näme.text' && echo two > b.txt && "
             "seq 9000 > BIG && touch sub/empty && echo exit > sub/deep/go.sh && chmod 750 sub/deep/go.sh "
@@ -25,7 +25,7 @@ struct FatBench : ImageFolder {
         const char* usual = std::getenv("TMPDIR");
         usualTemporaries = usual != nullptr ? usual : "/tmp";
         setenv("TMPDIR", root.c_str(), 1);
-        disk = FolderDisk::open(name, [this](std::string_view text) { notices += text; });
+        disk = FolderDisk::open(name, [this](std::string_view text) { notices += text; }, nullptr, pause);
     }
     ~FatBench() {
         disk.reset();
@@ -83,7 +83,6 @@ TEST_CASE("each kind of FAT volume is sound, shows the folder, and carries chang
     bench.guest(
         "mcopy -o f/BIG x:b.txt && mdel x:BIG && mren x:sub 'x:New dir' && mmd x:a x:a/b && "
         "mcopy f/b.txt 'x:a/b/Ünï cödé.c' && mkdir after && mcopy -s x: after");
-    CHECK(bench.isUntouched());
     CHECK(bench.disk->flush());
 
     CHECK(bench.shell("diff -r after f && test $(stat -c %a 'f/New dir/deep/go.sh') = 750") == 0);
@@ -97,6 +96,12 @@ TEST_CASE("a folder's disk has QEMU's size and partition table") {
         fmt::format("qemu-img dd -O raw if=fat:{0}outside of=qemu count=1 && cmp -i 440 -n 72 qemu image && "
                     "qemu-img info fat:{0}outside | grep '({1} bytes)'",
                     options, bench.disk->size()));
+}
+
+TEST_CASE("a guest that never flushes has its files saved once it pauses") {
+    FatBench bench{"floppy:12:", "true", FolderDisk::Pause{10}};
+    bench.guest("mcopy f/BIG x:NEW");
+    CHECK(bench.shell("timeout 100 sh -c 'until cmp f/NEW f/BIG; do sleep 0.1; done'") == 0);
 }
 
 TEST_CASE("files and directories can swap names, and a name keeps the host's case") {

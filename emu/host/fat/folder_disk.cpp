@@ -25,19 +25,19 @@ bool succeeds(const auto& work) {
 
 }  // namespace
 
-std::unique_ptr<FolderDisk> FolderDisk::open(const FolderName& name, Notify notify, Disk* saved) {
+std::unique_ptr<FolderDisk> FolderDisk::open(const FolderName& name, Notify notify, Disk* saved, Pause pause) {
     if (std::error_code error; !std::filesystem::is_directory(name.path, error)) {
         throw InputError(error ? error.message() : "not a folder");
     }
     try {
-        return std::unique_ptr<FolderDisk>{new FolderDisk(name, std::move(notify), saved)};
+        return std::unique_ptr<FolderDisk>{new FolderDisk(name, std::move(notify), saved, pause)};
     } catch (const std::system_error& error) {
         throw InputError("it cannot be copied to a temporary file: " + error.code().message());
     }
 }
 
-FolderDisk::FolderDisk(const FolderName& name, Notify notify, Disk* saved)
-    : folder_(name.path), notify_(std::move(notify)), volume_(Layout::of(name)) {
+FolderDisk::FolderDisk(const FolderName& name, Notify notify, Disk* saved, Pause pause)
+    : folder_(name.path), notify_(std::move(notify)), volume_(Layout::of(name)), chore_(pause, [this] { return usePause(); }) {
     if (saved == nullptr) {
         buildVolume(volume_, folder_, notify_);
     } else if (saved->size() == volume_.layout().diskBytes()) {
@@ -54,6 +54,7 @@ FolderDisk::FolderDisk(const FolderName& name, Notify notify, Disk* saved)
 
 // By now the host may have put right what was in the way.
 FolderDisk::~FolderDisk() {
+    chore_.stop();
     isUnflushed_ |= problem_.has_value();
     const bool hasWarned = std::exchange(hasWarned_, true);
     FolderDisk::flush();
@@ -74,13 +75,30 @@ bool FolderDisk::write(u64 offset, std::span<const u8> bytes) {
     if (!writeBack_ || offset > size() || bytes.size() > size() - offset) {
         return false;
     }
-    isUnflushed_ = true;
+    const std::lock_guard lock{mutex_};
+    isUnflushed_ = isBusy_ = true;
+    chore_.request();
     writeBack_->noteWrite(offset, bytes.size());
     return succeeds([&] { writeAt(volume_.file(), offset, bytes); });
 }
 
+// Many guests never flush. One that is in the middle of a change has promised nothing, so nothing is said.
+bool FolderDisk::usePause() {
+    const std::lock_guard lock{mutex_};
+    if (std::exchange(isBusy_, false)) {
+        return true;
+    }
+    if (isUnflushed_ && writeBack_ && !writeBack_->run()) {
+        problem_.reset();
+        volume_.release();
+        isUnflushed_ = false;
+    }
+    return false;
+}
+
 // It succeeds if what the guest wrote is safe, whether in the folder or in the image.
 bool FolderDisk::flush() {
+    const std::lock_guard lock{mutex_};
     if (!isUnflushed_ || !writeBack_) {
         return true;
     }
