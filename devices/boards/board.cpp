@@ -28,6 +28,11 @@ const System& fitPcSystem(BoardConfig& /*config*/, const System* named) {
     return named != nullptr ? *named : kPcSystems[0];
 }
 
+const System& fitIsaSystem(BoardConfig& config, const System* named) {
+    config.cpu = config.cpu.empty() ? "486" : config.cpu;
+    return fitPcSystem(config, named);
+}
+
 // As in QEMU, the 64-bit system has the 32-bit CPUs too, and `max` is the best that the system has.
 const System& fitVirtSystem(BoardConfig& config, const System* named) {
     const auto& [wide, narrow] = kVirtSystems;
@@ -45,7 +50,7 @@ const System& fitVirtSystem(BoardConfig& config, const System* named) {
 }
 
 constexpr Board pcBoard(std::string_view name, std::string_view aliasPrefix, std::string_view description,
-                        decltype(Board::build) build) {
+                        decltype(Board::build) build, decltype(Board::fitSystem) fitSystem = fitPcSystem) {
     return {name,
             "pc",
             aliasPrefix,
@@ -55,13 +60,14 @@ constexpr Board pcBoard(std::string_view name, std::string_view aliasPrefix, std
             pc::kMaxRamBytes,
             [] { return namesOf(x86::models(), namesOf(x86::modelVariants())); },
             [](std::string_view text) { x86::parseModel(text); },
-            fitPcSystem,
+            fitSystem,
             build};
 }
 
 constexpr std::array kBoards{
     pcBoard("pc", "pc-i440fx-", "Standard PC (i440FX and PIIX), the default", pc::buildI440fx),
     pcBoard("q35", "pc-q35-", "Standard PC (Q35 and ICH9), with AHCI", pc::buildQ35),
+    pcBoard("isapc", "isapc-", "A PC with only the ISA bus", pc::buildIsaPc, fitIsaSystem),
     Board{"virt",
           "virt",
           "virt-",

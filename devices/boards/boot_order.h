@@ -18,13 +18,14 @@ public:
     }
     void addOnPci(std::optional<i64> index, const std::string& path) { add(index, "/pci@i0cf8/" + path); }
 
-    void publish(FwCfg& fwCfg) const {
+    // If it is strict, the firmware tries nothing else.
+    void publish(FwCfg& fwCfg, bool isStrict) const {
         Bytes lines;
         for (const auto& [index, path] : paths_) {
             lines.text(lines.empty() ? "" : "\n").text(path);
         }
         if (!lines.empty()) {
-            fwCfg.addFile("bootorder", lines.zeros(1));
+            fwCfg.addFile("bootorder", lines.text(isStrict ? "\nHALT" : "").zeros(1));
         }
     }
 

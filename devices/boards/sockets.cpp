@@ -1,6 +1,7 @@
 #include "devices/boards/sockets.h"
 
 #include "devices/boards/alarms.h"
+#include "devices/boards/option_rom.h"
 #include "devices/boards/pc/firmware.h"
 #include "devices/boards/video_bios.h"
 #include "devices/models/device_bus.h"
@@ -64,6 +65,7 @@ private:
     }
 
     void noteSlot(unsigned slot, PciFunction& function);
+    void addRom(PciFunction& function);
     void plugIntoMmio(virtio::Function& function);
     bool hasDrive() const { return !device_->idOf(Type::Drive).empty(); }
     const DriveConfig& drive() const;
@@ -101,6 +103,7 @@ void Plugger::add(const DeviceConfig& device) {
         }
         throw emu::InputError(fmt::format("-device {}: {}", model.name, cause.what()));
     }
+    bootOrder_.add(device.place.bootIndex, firmwarePath_ + "/ethernet-phy@0");
 }
 
 void Plugger::plug(PciFunction& function) {
@@ -110,8 +113,24 @@ void Plugger::plug(PciFunction& function) {
     }
     const PciAddress address = sockets_.plug(function, device_->place.pciAddress);
     const std::string number = address.function != 0 ? fmt::format(",{}", address.function) : "";
-    firmwarePath_ = fmt::format("/pci@i0cf8/{}@{:x}{}", device_->model().firmwareName, address.slot, number);
+    const std::string_view kind = device_->model().isCard() ? "ethernet" : device_->model().firmwareName;
+    firmwarePath_ = fmt::format("/pci@i0cf8/{}@{:x}{}", kind, address.slot, number);
+    addRom(function);
     noteSlot(address.slot, function);
+}
+
+void Plugger::addRom(PciFunction& function) {
+    const Placement& place = device_->place;
+    if (place.romFile.empty() || !place.hasRomBar) {
+        return;
+    }
+    Bytes contents = readOptionRom(place.romFile, board_);
+    if (place.romFile == device_->model().romName) {
+        function.reset();  // Until then, its configuration space is blank.
+        dedicateRom(contents, function.peek(0, 4));
+    }
+    auto& rom = make<OptionRom>("-rom", std::move(contents));
+    function.addRom(rom.barBytes(), rom);
 }
 
 // Software looks for further functions only where the first says that there are some.

@@ -3,6 +3,7 @@
 #include "devices/e1000/controller.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace glassbox::devices::e1000 {
@@ -45,11 +46,25 @@ constexpr std::array kSettings{
     Setting{0x5820, "MANC"},
 };
 
+// 5.6
+ethernet::Eeprom::Words eepromFor(const emu::MacAddress& address, u16 deviceId) {
+    constexpr u16 kSum = 0xbaba, kValidWithIds = 0x4403;
+    ethernet::Eeprom::Words words{};
+    for (unsigned index = 0; index < 3; ++index) {
+        words[index] = littleEndian(address, 2 * index, 2);
+    }
+    words[0x0a] = kValidWithIds;
+    words[0x0b] = words[0x0d] = deviceId;
+    words[0x0c] = words[0x0e] = kVendorId;
+    words.back() = kSum - std::accumulate(words.begin(), words.end(), 0);
+    return words;
+}
+
 }  // namespace
 
 Controller::Controller(emu::Bus& bus, emu::Clock& clock, emu::InputQueue& inputs,
                        std::optional<emu::NetworkLink> link, const emu::MacAddress& address,
-                       std::function<void()> afterSending, u32 boardRevision)
+                       std::function<void()> afterSending, u32 boardRevision, u16 deviceId)
     : dma_(bus,
            [this] {
                transmit();
@@ -60,7 +75,7 @@ Controller::Controller(emu::Bus& bus, emu::Clock& clock, emu::InputQueue& inputs
       link_(link),
       afterSending_(std::move(afterSending)),
       boardRevision_(boardRevision),
-      eeprom_(address),
+      eeprom_(eepromFor(address, deviceId)),
       moreToSend_(clock, [this] { transmit(); }) {
     if (link_) {
         inputs.onArrival(link->channel, [this] { receive(); });
@@ -211,8 +226,8 @@ void Controller::accessPhy(u32 value) {
     if (bitField(value, 21, 5) != Phy::kAddress || (operation != kWrite && operation != kRead)) {
         state_.phyAccess |= kFailed;
     } else if (operation == kRead) {
-        state_.phyAccess = (state_.phyAccess & ~u32{0xffff}) | phy_.read(number);
-    } else if (phy_.write(number, value)) {
+        state_.phyAccess = (state_.phyAccess & ~u32{0xffff}) | readPhy(number);
+    } else if (writePhy(number, value)) {
         raise(kLinkChanged);
     }
     raise((value & kInterrupts) != 0 ? u32{kPhyDone} : 0);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "devices/e1000/eeprom.h"
 #include "devices/e1000/offload.h"
 #include "devices/e1000/phy.h"
+#include "devices/ethernet/eeprom.h"
 #include "emu/base/clock.h"
 #include "emu/bus/device.h"
 #include "emu/bus/dma_port.h"
@@ -11,16 +11,18 @@
 
 namespace glassbox::devices::e1000 {
 
+inline constexpr u16 kVendorId = 0x8086, kDeviceId = 0x100e;
+
 // Intel's 82540EM. Sections are those of the 8254x Software Developer's Manual. Interrupts are never delayed,
 // and a frame for which there is no descriptor waits in the channel.
-class Controller final : public emu::Device {
+class Controller : public emu::Device {
 public:
     static constexpr u32 kBytes = 128 << 10;
 
     // With no link, frames go nowhere. `afterSending` lets the far end answer.
     Controller(emu::Bus& bus, emu::Clock& clock, emu::InputQueue& inputs,
                std::optional<emu::NetworkLink> link, const emu::MacAddress& address,
-               std::function<void()> afterSending, u32 boardRevision);
+               std::function<void()> afterSending, u32 boardRevision, u16 deviceId = kDeviceId);
 
     void connect(emu::IrqLine irq) { irq_ = std::move(irq); }
     emu::DmaPort& dma() { return dma_; }
@@ -30,7 +32,7 @@ public:
     void reset() override;
     void visitState(emu::StateVisitor& v) override;
 
-private:
+protected:
     // Bits of ICR
     enum Cause : u32 {
         kSent = 1 << 0,
@@ -87,23 +89,25 @@ private:
         (state_.*kArray)[kFirst + index] = value;
     }
 
-    void resetMac();
+    virtual void resetMac();
     void setControl(u32 value);
     u32 eepromControl() const;
     void setEepromControl(u32 value);
     void readEeprom(u32 value);
     void accessPhy(u32 value);
-    void raise(u32 causes);
+    virtual u16 readPhy(unsigned number) const { return phy_.read(number); }
+    virtual bool writePhy(unsigned number, u16 value) { return phy_.write(number, value); }
+    virtual void raise(u32 causes);
     void lower(u32 causes);
     void lowerAll() { lower(~u32{0}); }
     void enable(u32 causes);
     void disable(u32 causes);
-    void driveLine() { irq_.set((state_.causes & state_.enabled) != 0); }
+    virtual void driveLine() { irq_.set((state_.causes & state_.enabled) != 0); }
     bool handlesVlanTags() const { return bitSet(state_.control, 30); }  // CTRL.VME
     void count(u32 offset, u32 amount = 1);
     void countFrame(const Counters& counters, std::span<const u8> frame);
 
-    void transmit();
+    virtual void transmit();
     unsigned takeDescriptor(const Descriptor& descriptor);
     unsigned finishPacket(const Descriptor& last);
     void send(Bytes frame, const Descriptor& last);
@@ -111,7 +115,18 @@ private:
     void receive();
     bool isWanted(std::span<const u8> frame) const;
     void accept(Bytes frame);
-    u32 freeDescriptors() const;
+    // Sees a frame that is about to be held, as it was on the wire.
+    virtual void inspect(std::span<const u8> /*frame*/) {}
+    // The one that the held frame is for.
+    virtual Ring& heldRing() { return state_.receiveRing; }
+    virtual u32 receiveCapacity() const { return state_.receiveRing.size(); }
+    u32 freeDescriptors(const Ring& ring) const;
+    virtual std::size_t bufferBytes() const;
+    // Moves the next part of the held frame into a buffer, and returns its size.
+    std::size_t storePart(u64 buffer, std::size_t room);
+    bool isAllStored() const { return state_.heldFrom >= held_.size(); }
+    // Fills the descriptor at the head, and moves the head on.
+    virtual void fillDescriptor(Ring& ring);
     void storeInDescriptor();
 
     emu::DmaPort dma_;
@@ -121,7 +136,7 @@ private:
     const std::function<void()> afterSending_;
     const u32 boardRevision_;
     emu::IrqLine irq_;
-    Eeprom eeprom_;
+    ethernet::Eeprom eeprom_;
     Phy phy_;
     State state_{};
     std::vector<u8> gathered_, held_;

@@ -1,8 +1,12 @@
 #include "devices/e1000/offload.h"
 
+#include "devices/ethernet/packet.h"
+
 namespace glassbox::devices::e1000 {
 
 namespace {
+
+using ethernet::folded;
 
 constexpr unsigned kIpStart = 0, kIpField = 1, kIpEnd = 2, kTransportStart = 4, kTransportField = 5;
 constexpr unsigned kTransportEnd = 6, kCommand = 11, kHeaderBytes = 13, kSegmentBytes = 14;
@@ -13,23 +17,13 @@ void store(std::span<u8> frame, std::size_t offset, unsigned width, u64 value) {
     }
 }
 
-u16 folded(u64 sum) {
-    while (sum > 0xffff) {
-        sum = (sum & 0xffff) + (sum >> 16);
-    }
-    return sum;
-}
-
 }  // namespace
 
 void insertChecksum(std::span<u8> frame, unsigned first, unsigned field, unsigned last) {
     const std::size_t end = last == 0 ? frame.size() : std::min<std::size_t>(last + 1, frame.size());
-    u64 sum = 0;
-    for (std::size_t at = first; at < end; ++at) {
-        sum += (at - first) % 2 == 0 ? frame[at] << 8 : frame[at];
-    }
+    const u16 sum = first < end ? ethernet::onesSum(frame.subspan(first, end - first)) : 0;
     // RFC 768: zero would mean "none".
-    store(frame, field, 2, folded(sum) == 0xffff ? 0xffff : ~folded(sum));
+    store(frame, field, 2, sum == 0xffff ? 0xffff : ~sum);
 }
 
 void Offload::insertChecksums(std::span<u8> frame) const {

@@ -21,11 +21,11 @@ constexpr std::size_t kLongestFrame = 1522, kLongestJumboFrame = 16384;
 void Controller::receive() {
     const bool isEnabled = bitSet(state_.receiveControl, kEnabled);
     // One lap at most, since a tail beyond the ring never stops the head.
-    for (u32 lapLeft = state_.receiveRing.size();;) {
+    for (u32 lapLeft = receiveCapacity();;) {
         if (held_.empty() && link_ && inputs_.waiting(link_->channel) != 0) {
             const std::vector<u8> frame = inputs_.takePacket(link_->channel);
             accept({frame.begin(), frame.end()});
-        } else if (!held_.empty() && isEnabled && dma_.isEnabled() && freeDescriptors() != 0 &&
+        } else if (!held_.empty() && isEnabled && dma_.isEnabled() && freeDescriptors(heldRing()) != 0 &&
                    lapLeft != 0) {
             storeInDescriptor();
             --lapLeft;
@@ -37,8 +37,7 @@ void Controller::receive() {
 
 // 3.2.6: the card stops only when the head equals the tail. Some drivers give it the whole ring with a tail
 // that the head never reaches.
-u32 Controller::freeDescriptors() const {
-    const Ring& ring = state_.receiveRing;
+u32 Controller::freeDescriptors(const Ring& ring) const {
     const bool isEndless = boardRevision_ >= 3 && ring.head < ring.size() && ring.tail >= ring.size();
     return isEndless ? ring.size() : ring.pending();
 }
@@ -80,6 +79,7 @@ void Controller::accept(Bytes frame) {
     }
     frame.resize(std::max<std::size_t>(frame.size(), kShortestFrame));
     countFrame(kCounters, frame);
+    inspect(frame);
     if (!bitSet(control, kStripsCrc)) {
         frame.le(kCrcBytes, crc32(0, frame.data(), frame.size()));
     }
@@ -91,26 +91,36 @@ void Controller::accept(Bytes frame) {
     held_ = std::move(frame);
 }
 
-void Controller::storeInDescriptor() {
+std::size_t Controller::bufferBytes() const {
     const u32 control = state_.receiveControl, sizeCode = bitField(control, 16, 2);
-    const std::size_t room = (bitSet(control, kLargeBuffers) && sizeCode != 0 ? 32768 : 2048) >> sizeCode;
-    Ring& ring = state_.receiveRing;
-    Descriptor descriptor{};
-    dma_.read(ring.headAddress(), descriptor);
-    const u64 buffer = littleEndian(descriptor, 0, 8);
+    return (bitSet(control, kLargeBuffers) && sizeCode != 0 ? 32768 : 2048) >> sizeCode;
+}
+
+std::size_t Controller::storePart(u64 buffer, std::size_t room) {
     const std::span rest = std::span{held_}.subspan(std::min<std::size_t>(state_.heldFrom, held_.size()));
     const std::span part = rest.first(buffer == 0 ? 0 : std::min(room, rest.size()));
-    const bool isLast = part.size() == rest.size();
     dma_.write(buffer, part);
-    const u32 status = kDone | kHasNoChecksums | (isLast ? kEndsPacket | state_.heldTag : 0);
-    dma_.write(ring.headAddress() + 8, Bytes{}.le(4, part.size()).le(4, status));
     state_.heldFrom += part.size();
+    return part.size();
+}
+
+void Controller::fillDescriptor(Ring& ring) {
+    Descriptor descriptor{};
+    dma_.read(ring.headAddress(), descriptor);
+    const std::size_t bytes = storePart(littleEndian(descriptor, 0, 8), bufferBytes());
+    const u32 status = kDone | kHasNoChecksums | (isAllStored() ? kEndsPacket | state_.heldTag : 0);
+    dma_.write(ring.headAddress() + 8, Bytes{}.le(4, bytes).le(4, status));
     ring.advance();
-    if (isLast) {
+}
+
+void Controller::storeInDescriptor() {
+    Ring& ring = heldRing();
+    fillDescriptor(ring);
+    if (isAllStored()) {
         held_.clear();
         raise(kReceived);
     }
-    if (freeDescriptors() == ring.size() >> (1 + bitField(control, 8, 2))) {
+    if (freeDescriptors(ring) == ring.size() >> (1 + bitField(state_.receiveControl, 8, 2))) {
         raise(kFewDescriptors);
     }
 }

@@ -43,6 +43,18 @@ FwCfg::Key FwCfg::addFile(std::string_view name, Bytes contents) {
     return key;
 }
 
+bool FwCfg::hasFile(std::string_view name) const {
+    constexpr std::size_t kEntryBytes = 8 + kNameBytes;
+    const std::span directory{items_.at(static_cast<u16>(Key::Directory))};
+    const Bytes wanted = Bytes{}.text(name, kNameBytes);
+    for (std::size_t count = 0; count < fileCount_; ++count) {
+        if (std::ranges::equal(directory.last((count + 1) * kEntryBytes).subspan(8, kNameBytes), wanted)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void FwCfg::addWritableFile(std::string_view name, std::span<u8> contents) {
     writableFiles_[addToDirectory(name, contents.size())] = contents;
 }

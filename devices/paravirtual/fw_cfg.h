@@ -52,6 +52,7 @@ public:
     void add(Key key, Bytes contents) { items_[static_cast<u16>(key)] = std::move(contents); }
     void addWithSize(Key sizeKey, Key dataKey, Bytes contents);
     Key addFile(std::string_view name, Bytes contents);
+    bool hasFile(std::string_view name) const;
     // The contents are another device's state.
     void addWritableFile(std::string_view name, std::span<u8> contents);
     void setSupplier(Supplier& supplier) { supplier_ = &supplier; }

@@ -161,6 +161,7 @@ void Uart16550::setModemControl(u32 value) {
     if (!isLoopedBack()) {
         received_.clear();
     }
+    power_.set(bitField(value, 0, 2) == 0b11 && !isLoopedBack());
     driveLine();
 }
 

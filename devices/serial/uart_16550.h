@@ -20,6 +20,8 @@ public:
     // While it is held, the other end sends nothing.
     void holdInput(bool isHeld);
     bool isInterrupting() const;
+    // It is high while both DTR and RTS are.
+    void connectPower(emu::IrqLine line) { power_ = std::move(line); }
 
     std::span<const emu::Register> registers() const override;
     void reset() override;
@@ -56,7 +58,7 @@ private:
     emu::InputQueue& inputs_;
     const emu::Channel channel_;
     emu::CharSink& output_;
-    emu::IrqLine irq_;
+    emu::IrqLine irq_, power_;
     emu::Timer pause_;  // Nothing arrives while it runs.
     std::vector<u8> received_;
     u32 burst_ = 0;  // Bytes read since the FIFO was last empty.

@@ -30,8 +30,23 @@ void makeBlock(Workshop& shop) {
     shop.bootFrom(shop.firmwarePath() + "/disk@0,0");
 }
 
+constexpr std::array kNetworkProperties{
+    kCardProperties[0],
+    kCardProperties[1],
+    kBootIndexProperty,
+    DeviceProperty{"host_mtu", Type::Number, "the MTU that the driver is advised to use"},
+};
+
+void checkNetwork(const DeviceConfig& config) {
+    constexpr u32 kLeastMtu = 68;
+    if (const u32 mtu = config.get<u32>("host_mtu"); mtu != 0 && (mtu < kLeastMtu || mtu > UINT16_MAX)) {
+        throw emu::InputError("host_mtu= goes from 68 to 65535");
+    }
+}
+
 void makeNetwork(Workshop& shop) {
-    add<Network>(shop, shop.supplies().inputs, shop.link(), shop.config().get<emu::MacAddress>("mac"));
+    add<Network>(shop, shop.supplies().inputs, shop.link(), shop.config().get<emu::MacAddress>("mac"),
+                 shop.config().get<u32>("host_mtu"));
 }
 
 constexpr std::array kEntropyProperties{DeviceProperty{"rng", Type::EntropySource, "the id of an -object"}};
@@ -40,10 +55,12 @@ void makeEntropy(Workshop& shop) { add<Entropy>(shop, shop.supplies().inputs, sh
 
 constexpr std::array kPortProperties{
     DeviceProperty{"chardev", Type::Chardev, "the id of a -chardev"},
-    DeviceProperty{"bus", Type::Text, "ignored, as a machine has one console"},
+    DeviceProperty{"bus", Type::Text, "ignored, as a machine has one virtio-serial"},
+    DeviceProperty{"name", Type::Text, "by which the guest finds it"},
+    DeviceProperty{"nr", Type::WideNumber, "its number"},
 };
 
-void makeConsole(Workshop& shop) { add<Console>(shop, shop.supplies().inputs, shop.consolePorts().output); }
+void makeConsole(Workshop& shop) { add<Console>(shop, shop.supplies().inputs, shop.consolePorts()); }
 
 constexpr std::array kShareProperties{
     DeviceProperty{"fsdev", Type::Folder, "the id of an -fsdev", true},
@@ -80,9 +97,11 @@ constinit const DeviceModel kVirtioNetwork{
     .name = "virtio-net",
     .description = "a network card",
     .socket = Socket::Virtio,
-    .properties = kCardProperties,
+    .properties = kNetworkProperties,
     .make = makeNetwork,
+    .check = checkNetwork,
     .hasLegacy = true,
+    .romName = "efi-virtio.rom",
 };
 constinit const DeviceModel kVirtioEntropy{
     .name = "virtio-rng",
@@ -95,7 +114,7 @@ constinit const DeviceModel kVirtioEntropy{
 };
 constinit const DeviceModel kVirtioSerial{
     .name = "virtio-serial",
-    .description = "a console",
+    .description = "a controller for virtconsole and virtserialport",
     .socket = Socket::Virtio,
     .make = makeConsole,
     .isSingle = true,
@@ -103,10 +122,15 @@ constinit const DeviceModel kVirtioSerial{
 };
 constinit const DeviceModel kVirtioConsolePort{
     .name = "virtconsole",
-    .description = "the port of a virtio console",
+    .description = "a console on virtio-serial",
     .socket = Socket::Stream,
     .properties = kPortProperties,
-    .isSingle = true,
+};
+constinit const DeviceModel kVirtioSerialPort{
+    .name = "virtserialport",
+    .description = "a port on virtio-serial",
+    .socket = Socket::Stream,
+    .properties = kPortProperties,
 };
 constinit const DeviceModel kVirtioShare{
     .name = "virtio-9p",

@@ -4,15 +4,16 @@ namespace glassbox::devices::virtio {
 
 namespace {
 constexpr unsigned kReceiveQueue = 0;
-constexpr u64 kHasAddress = 1 << 5, kHasStatus = 1 << 16;
+constexpr u64 kHasMtu = 1 << 3, kHasAddress = 1 << 5, kHasStatus = 1 << 16;
 constexpr u64 kLegacyHeaderBytes = 10, kMostFrameBytes = 0xffff;
 }  // namespace
 
 Network::Network(emu::Bus& bus, emu::InputQueue& inputs, std::optional<emu::NetworkLink> link,
-                 emu::MacAddress address)
-    : Function(bus, Id::Network, 2, kHasAddress | kHasStatus),
+                 emu::MacAddress address, u16 mtu)
+    : Function(bus, Id::Network, 2, kHasAddress | kHasStatus | (mtu != 0 ? kHasMtu : 0)),
       inputs_(inputs),
       link_(link),
+      mtu_(mtu),
       builtInAddress_(address),
       address_(address) {
     if (link_) {
@@ -20,7 +21,10 @@ Network::Network(emu::Bus& bus, emu::InputQueue& inputs, std::optional<emu::Netw
     }
 }
 
-Bytes Network::configuration() const { return Bytes{}.add(address_).le(2, link_ ? 1 : 0); }
+Bytes Network::configuration() const {
+    Bytes fields = Bytes{}.add(address_).le(2, link_ ? 1 : 0);
+    return mtu_ != 0 ? fields.le(2, 1).le(2, mtu_) : fields;  // It follows the number of pairs of queues.
+}
 
 // 5.1.4.3: a legacy driver may set the address.
 void Network::configure(u64 offset, u8 value) {

@@ -10,7 +10,7 @@ class Network final : public Function {
 public:
     // With no link it has no cable.
     Network(emu::Bus& bus, emu::InputQueue& inputs, std::optional<emu::NetworkLink> link,
-            emu::MacAddress address);
+            emu::MacAddress address, u16 mtu = 0);
 
     Bytes configuration() const override;
     void configure(u64 offset, u8 value) override;
@@ -27,6 +27,7 @@ private:
 
     emu::InputQueue& inputs_;
     const std::optional<emu::NetworkLink> link_;
+    const u16 mtu_;  // What the driver is advised to use, unless it is zero.
     const emu::MacAddress builtInAddress_;
     emu::MacAddress address_;
 };

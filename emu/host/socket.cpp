@@ -13,6 +13,7 @@
 #include <cstring>
 
 #include "emu/host/file.h"
+#include "emu/host/socket_address.h"
 
 namespace glassbox::emu {
 
@@ -23,19 +24,14 @@ void enable(const Socket& socket, int level, int option) {
     setsockopt(socket.descriptor(), level, option, &on, sizeof on);
 }
 
-struct Address {
-    sockaddr_storage storage{};
-    socklen_t bytes = 0;
+std::unique_ptr<Socket> makeSocket(const SocketAddress& address) {
+    return std::make_unique<Socket>(socket(address.storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+}
 
-    sockaddr* get() { return reinterpret_cast<sockaddr*>(&storage); }
-    std::unique_ptr<Socket> makeSocket() const {
-        return std::make_unique<Socket>(socket(storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    }
-};
+}  // namespace
 
-// These two throw InputError with the cause alone.
-Address resolve(const Endpoint& endpoint) {
-    Address address;
+SocketAddress resolve(const Endpoint& endpoint) {
+    SocketAddress address;
     if (!endpoint.path.empty()) {
         sockaddr_un local{.sun_family = AF_UNIX};
         if (endpoint.path.size() >= sizeof local.sun_path) {
@@ -56,13 +52,17 @@ Address resolve(const Endpoint& endpoint) {
     return address;
 }
 
-void require(int result) {
+void requireSuccess(int result) {
     if (result != 0) {
         throw InputError(std::strerror(errno));
     }
 }
 
-}  // namespace
+void removeStaleSocket(const Endpoint& endpoint) {
+    if (struct stat status{}; lstat(endpoint.path.c_str(), &status) == 0 && S_ISSOCK(status.st_mode)) {
+        unlink(endpoint.path.c_str());
+    }
+}
 
 Endpoint Endpoint::parse(std::string_view text) {
     const std::size_t start = text.find(':') + 1, colon = text.rfind(':');
@@ -89,9 +89,9 @@ Socket::~Socket() { close(descriptor_); }
 
 std::unique_ptr<Socket> Socket::connect(const Endpoint& endpoint) {
     try {
-        Address address = resolve(endpoint);
-        std::unique_ptr<Socket> peer = address.makeSocket();
-        require(::connect(peer->descriptor(), address.get(), address.bytes));
+        SocketAddress address = resolve(endpoint);
+        std::unique_ptr<Socket> peer = makeSocket(address);
+        requireSuccess(::connect(peer->descriptor(), address.get(), address.bytes));
         enable(*peer, IPPROTO_TCP, TCP_NODELAY);
         return peer;
     } catch (const InputError& cause) {
@@ -123,15 +123,12 @@ void Socket::send(std::string_view bytes) const {
 
 Listener::Listener(std::string_view caller, const Endpoint& endpoint) : endpoint_(endpoint) {
     try {
-        Address address = resolve(endpoint);
-        // A run that was killed leaves its socket behind. Any other file stays, and bind() refuses.
-        if (struct stat status{}; lstat(endpoint.path.c_str(), &status) == 0 && S_ISSOCK(status.st_mode)) {
-            unlink(endpoint.path.c_str());
-        }
-        socket_ = address.makeSocket();
+        SocketAddress address = resolve(endpoint);
+        removeStaleSocket(endpoint);
+        socket_ = makeSocket(address);
         enable(*socket_, SOL_SOCKET, SO_REUSEADDR);
-        require(bind(descriptor(), address.get(), address.bytes));
-        require(listen(descriptor(), 1));
+        requireSuccess(bind(descriptor(), address.get(), address.bytes));
+        requireSuccess(listen(descriptor(), 1));
         if (endpoint.path.empty()) {  // Port 0 leaves the choice to the host.
             std::array<char, NI_MAXSERV> port{};
             getsockname(descriptor(), address.get(), &address.bytes);

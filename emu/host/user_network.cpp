@@ -16,8 +16,7 @@ namespace glassbox::emu {
 namespace {
 
 // What a card has not taken. TCP keeps within the guest's window, so only other traffic is ever dropped.
-constexpr std::size_t kMostWaitingBytes = 256 << 10, kMostHeldFrames = 8192;
-constexpr std::size_t kShortestFrame = 60;
+constexpr std::size_t kMostHeldFrames = 8192;
 // What libslirp asks for while none of its time-outs runs.
 constexpr std::chrono::seconds kPatienceAtRest{1};
 
@@ -111,6 +110,45 @@ UserNetwork::UserNetwork(const NetworkSpec& spec, Channel channel, std::function
     for (const NetworkSpec::Forward& rule : spec.forwards) {
         forward(rule);
     }
+    for (const NetworkSpec::Service& rule : spec_.services) {
+        offer(rule);
+    }
+}
+
+void UserNetwork::offer(const NetworkSpec::Service& rule) {
+    const auto write = [](const void* data, std::size_t bytes, void* stream) -> ssize_t {
+        for (const u8 byte : std::span{static_cast<const u8*>(data), bytes}) {
+            static_cast<CharStream*>(stream)->put(byte);
+        }
+        return static_cast<ssize_t>(bytes);
+    };
+    in_addr address = toAddress(rule.address);
+    if (rule.command.empty()) {
+        streams_.push_back({rule, openStream("guestfwd file", rule.stream)});
+    }
+    if ((rule.command.empty()
+             ? slirp_add_guestfwd(slirp_.get(), write, streams_.back().stream.get(), &address, rule.port)
+             : slirp_add_exec(slirp_.get(), rule.command.c_str(), &address, rule.port)) != 0) {
+        throw InputError(fmt::format("guestfwd: port {} of that address is taken", rule.port));
+    }
+}
+
+std::size_t UserNetwork::roomFor(const ServiceStream& service) const {
+    return std::min(service.unread.size(),
+                    slirp_socket_can_recv(slirp_.get(), toAddress(service.rule.address), service.rule.port));
+}
+
+void UserNetwork::exchange(ServiceStream& service) {
+    service.stream->flush();
+    if (pollfd input{service.stream->inputDescriptor(), POLLIN};
+        service.unread.empty() && poll(&input, 1, 0) > 0) {
+        service.unread = service.stream->receive();
+    }
+    if (const auto bytes = static_cast<int>(roomFor(service)); bytes != 0) {
+        slirp_socket_recv(slirp_.get(), toAddress(service.rule.address), service.rule.port,
+                          service.unread.data(), bytes);
+        service.unread.erase(service.unread.begin(), service.unread.begin() + bytes);
+    }
 }
 
 void UserNetwork::forward(const NetworkSpec::Forward& rule) {
@@ -176,10 +214,25 @@ Nanoseconds UserNetwork::prepareToWait(const InputQueue& inputs, std::vector<pol
     for (const Alarm& alarm : alarms_) {
         patience = std::min(patience, timeUntil(alarm));
     }
+    for (const ServiceStream& service : streams_) {
+        service.stream->flush();
+        if (service.unread.empty()) {
+            descriptors.push_back({service.stream->inputDescriptor(), POLLIN});
+        } else if (roomFor(service) != 0) {
+            patience = Nanoseconds{0};
+        }
+    }
     return canDeliver(inputs) ? Nanoseconds{0} : patience;
 }
 
 void UserNetwork::exchange(InputQueue& inputs) {
+    for (ServiceStream& service : streams_) {
+        if (!hasBegun_) {
+            service.stream->begin();
+        }
+        exchange(service);
+    }
+    hasBegun_ = true;
     gatherSockets();
     const bool hasFailed = !sockets_.empty() && poll(sockets_.data(), sockets_.size(), 0) < 0;
     slirp_pollfds_poll(slirp_.get(), hasFailed, eventsOf, &sockets_);

@@ -10,6 +10,7 @@
 #include "emu/debug/text.h"
 #include "emu/host/comma_list.h"
 #include "emu/host/file.h"
+#include "frontend/base/qemu_names.h"
 
 namespace glassbox::frontend {
 
@@ -40,6 +41,9 @@ const Flag& findFlag(std::string_view spelling, std::span<const Flag> flags) {
         return name == withoutDashes(flag.name) || (!name.empty() && name == withoutDashes(flag.alias));
     });
     if (found == flags.end()) {
+        if (std::ranges::count(flags, "-machine", &Flag::alias) != 0) {  // These flags stand in for QEMU's.
+            refuseIfQemus(QemuName::Flag, name);
+        }
         std::vector<std::string> names;
         std::ranges::transform(flags, std::back_inserter(names),
                                [](const Flag& flag) { return std::string(flag.name); });

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "frontend/cli/daemon.h"
 #include "frontend/cli/subcommands.h"
 #include "frontend/gui/gui.h"
 #include "frontend/session/run_loop.h"
@@ -29,10 +30,14 @@ ExitStatus runCommand(Arguments arguments, std::string_view system) {
     if (!options) {
         return ExitStatus::Success;
     }
+    const std::optional<Daemon> daemon = options->isDaemon ? std::optional{Daemon{*options}} : std::nullopt;
     emu::Mailbox mailbox(false, options->hasTablet());
     Session session(std::move(*options));
     if (session.isOnlyADump()) {
         return ExitStatus::Success;
+    }
+    if (daemon) {
+        daemon->detach();
     }
     const bool hasWindow = session.options().showsScreen && session.machine().display() != nullptr;
     return session.conclude(hasWindow ? runShowingScreen(session, mailbox) : runToEnd(session));

@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "frontend/base/qemu_names.h"
+
 namespace glassbox::frontend {
 
 using devices::DeviceConfig;
@@ -45,9 +47,8 @@ void placeOnPci(const PropertyList& list, devices::Placement& place) {
     list.choice("bus", "pci.0 pcie.0");
     list.isOn("multifunction");
     place.vectors = list.number("vectors");
-    if (!list.text("romfile").value_or("").empty()) {
-        throw InputError("option ROMs are not supported");
-    }
+    place.romFile = list.text("romfile").value_or(place.romFile);
+    place.hasRomBar = list.number("rombar") != 0U;
     if (const std::optional<std::string> address = list.text("addr")) {
         place.pciAddress = parsePciAddress(*address);
     }
@@ -130,7 +131,9 @@ void Backends::addFolder(const PropertyList& list, const std::string& id) {
 // Whichever it names, the numbers follow from the machine's entropy.
 void Backends::addObject(std::string_view properties) {
     const PropertyList list{properties, "qom-type"};
-    list.required("qom-type");
+    if (const std::string type = list.required("qom-type"); type != "rng-random" && type != "rng-builtin") {
+        refuseIfQemus(QemuName::Object, type);
+    }
     list.choice("qom-type", "rng-random rng-builtin");
     list.allowOnly("qom-type id filename");
     list.choice("filename", "/dev/urandom /dev/random");
@@ -147,6 +150,7 @@ const emu::FolderSpec& Backends::folderWith(const std::string& id) const {
 devices::Placement Backends::placementOf(const DeviceRequest& request) const {
     devices::Placement place = request.name.place;
     if (place.isOnPci) {
+        place.romFile = request.name.model->romName.empty() ? "" : kUsualRom;
         placeOnPci(request.properties, place);
     } else {
         place.mmioSlot = busNumber(request.properties, "virtio-mmio-bus");
@@ -190,6 +194,10 @@ DeviceConfig Backends::configure(const DeviceRequest& request, DriveList& drives
                 }
                 break;
             case Type::BootIndex:
+                if (model.isCard() && text != "-1") {
+                    device.place.bootIndex = list.number(key);
+                }
+                break;
             case Type::Chardev: break;
         }
     }

@@ -21,6 +21,9 @@ struct DeviceRequest {
 // throw InputError with the cause alone.
 class Backends {
 public:
+    // Stands for the ROM of a card whose flag names none, until it is known whether the card needs one.
+    static constexpr std::string_view kUsualRom = "#usual";
+
     void addFolder(std::string_view properties);
     // Takes -virtfs, and returns the -device that goes with it.
     std::string addSharedFolder(std::string_view properties);

@@ -6,6 +6,7 @@
 
 #include "emu/host/file.h"
 #include "frontend/base/property_list.h"
+#include "frontend/base/qemu_names.h"
 
 namespace glassbox::frontend {
 
@@ -23,6 +24,7 @@ struct Backend {
 };
 constexpr std::array kBackends{
     Backend{"file", Kind::File, "path append"},
+    Backend{"msmouse", Kind::Null, ""},
     Backend{"null", Kind::Null, ""},
     Backend{"pipe", Kind::Pipe, "path"},
     Backend{"pty", Kind::Pty, ""},
@@ -45,6 +47,7 @@ void ChardevList::add(std::string_view properties) {
     const PropertyList list{properties, "backend"};
     const auto* backend = std::ranges::find(kBackends, list.text("backend").value_or(""), &Backend::name);
     if (backend == kBackends.end()) {
+        refuseIfQemus(QemuName::Chardev, list.text("backend").value_or(""));
         throw InputError("no such backend is implemented; see -chardev help");
     }
     const bool isSocket = backend->kind == Kind::Client;
@@ -57,7 +60,8 @@ void ChardevList::add(std::string_view properties) {
                              .takesSignalKeys = list.isOn("signal") == false},
                   .id = list.required("id"),
                   .hasEscapes = list.isOn("mux") == true,
-                  .isTestDevice = backend->name == "testdev"};
+                  .isTestDevice = backend->name == "testdev",
+                  .isMouse = backend->name == "msmouse"};
     if (isSocket) {
         configureSocket(list,
                         list.text("path")
@@ -81,6 +85,9 @@ const Chardev& ChardevList::find(const std::string& id) const {
 const Chardev& ChardevList::findStream(const std::string& id) const {
     if (find(id).isTestDevice) {
         throw InputError(fmt::format("the testdev chardev {} can serve only virtconsole", quote(id)));
+    }
+    if (find(id).isMouse) {
+        throw InputError(fmt::format("the msmouse chardev {} can serve only isa-serial", quote(id)));
     }
     return find(id);
 }
@@ -120,7 +127,14 @@ Chardev parseChardev(std::string_view text) {
         stream = {Kind::Pipe, std::string(text)};
     } else if (drop("chardev:") && !text.empty()) {
         chardev.id = text;
+    } else if (text == "msmouse") {
+        throw InputError("a mouse needs -chardev msmouse,id=NAME and -device isa-serial,chardev=NAME");
     } else if (text != "null" && text != "none") {
+        if (const std::string_view backend =
+                text.starts_with("/dev/") ? "serial" : text.substr(0, text.find(':'));
+            std::ranges::count(kBackends, backend, &Backend::name) == 0) {
+            refuseIfQemus(QemuName::Chardev, backend);
+        }
         throw InputError(
             "expected stdio, mon:stdio, file:PATH, pipe:PATH, pty, tcp:[HOST]:PORT, telnet:[HOST]:PORT, "
             "unix:PATH, chardev:ID, null or none");

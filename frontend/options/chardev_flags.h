@@ -12,7 +12,7 @@ struct Chardev {
     std::string id;           // That of a -chardev. Its users share one stream, as do all of stdio.
     bool hasEscapes = false;  // Ctrl-A starts a command to the emulator, or leads to the monitor.
     bool awaitsCaller = false;
-    bool isTestDevice = false;
+    bool isTestDevice = false, isMouse = false;  // These are parts of the machine, and no streams.
 
     bool isNull() const { return stream.kind == emu::StreamSpec::Kind::Null; }
     bool isOnTerminal() const { return stream.usesStdout(); }
@@ -24,7 +24,7 @@ public:
     void add(std::string_view properties);
     bool isEmpty() const { return chardevs_.empty(); }
     const Chardev& find(const std::string& id) const;
-    // The same, for a user that the testdev backend cannot serve.
+    // The same, for a user that the backends testdev and msmouse cannot serve.
     const Chardev& findStream(const std::string& id) const;
     // Looks up what parseChardev() has made of chardev:ID.
     void resolve(Chardev& chardev) const;

@@ -7,6 +7,8 @@
 
 #include "emu/host/file.h"
 #include "frontend/base/flags.h"
+#include "frontend/options/boot_flags.h"
+#include "frontend/options/port_flags.h"
 
 namespace glassbox::frontend {
 
@@ -82,7 +84,7 @@ void DeviceList::configureSemihosting(std::string_view properties) {
     }
 }
 
-void DeviceList::finish(RunOptions& options, DriveList& drives) const {
+void DeviceList::finish(RunRequest& options, DriveList& drives) const {
     options.config.hasSecureFlash = hasSecureFlash_;
     if (hasSecureFlash_ && (options.board->family != "pc" || !options.config.wantsSmm)) {
         throw InputError("-global: secure flash needs a PC with SMM");
@@ -100,20 +102,26 @@ void DeviceList::finish(RunOptions& options, DriveList& drives) const {
         }
     }
     if (config.virtioSerial && !config.has(devices::kVirtioSerial)) {
-        throw InputError("-device virtconsole needs -device virtio-serial-device or virtio-serial-pci");
+        throw InputError(
+            "-device virtconsole or virtserialport needs -device virtio-serial-device or virtio-serial-pci");
     }
     drives.finish(*options.board, config, options.usesSnapshots);
+    chooseNetworkRoms(options);
     finishSemihosting(options);
 }
 
-void DeviceList::wire(const DeviceRequest& device, RunOptions& options, DriveList& drives) const {
+void DeviceList::wire(const DeviceRequest& device, RunRequest& options, DriveList& drives) const {
     const devices::DeviceModel& model = *device.name.model;
     if (model.socket == Socket::Ide) {
         return Backends::plugIde(device, drives);
     }
-    const devices::DeviceConfig config = backends_.configure(device, drives, options.config);
-    if (config.is(devices::kVirtioConsolePort)) {
-        wireConsolePort(device.properties.text("chardev"), options);
+    devices::DeviceConfig config = backends_.configure(device, drives, options.config);
+    if (config.is(devices::kVirtioConsolePort) || config.is(devices::kVirtioSerialPort)) {
+        addVirtioPort(options, config, chardevOf(device));
+    } else if (config.is(devices::kIsaSerial)) {
+        const Chardev chardev = chardevOf(device);
+        addSerialPort(options, chardev.isMouse ? Chardev{} : chardev);
+        options.config.devices.push_back(chardev.isMouse ? config.set("msmouse", true) : config);
     } else if (config.is(devices::kIsaDebugConsole)) {
         options.config.debugConsolePort = config.get<u32>("iobase");
         if (std::exchange(options.debugConsole,
@@ -125,13 +133,12 @@ void DeviceList::wire(const DeviceRequest& device, RunOptions& options, DriveLis
     }
 }
 
-void DeviceList::wireConsolePort(const std::optional<std::string>& id, RunOptions& options) const {
+Chardev DeviceList::chardevOf(const DeviceRequest& device) const {
+    const std::optional<std::string> id = device.properties.text("chardev");
     if (id && id == semihostingChardev_ && !chardevs_.find(*id).hasEscapes) {
         throw InputError(fmt::format("the chardev {} has two users", quote(*id)));
     }
-    const Chardev target = id ? chardevs_.find(*id) : Chardev{};
-    options.config.virtioSerial = devices::VirtioSerialConfig{.isTestDevice = target.isTestDevice};
-    options.virtioConsole = target;
+    return id ? chardevs_.find(*id) : Chardev{};
 }
 
 void DeviceList::finishSemihosting(RunOptions& options) const {

@@ -5,6 +5,8 @@
 
 namespace glassbox::frontend {
 
+struct RunRequest;
+
 // Gathers -device, -chardev, -global and the semihosting flags, which may name each other in any order.
 // Each method but finish() throws InputError with the cause alone.
 class DeviceList {
@@ -17,11 +19,11 @@ public:
     void setGlobal(std::string_view assignment);
     void configureSemihosting(std::string_view properties);
     // For options whose board, kernel and networks are known.
-    void finish(RunOptions& options, DriveList& drives) const;
+    void finish(RunRequest& options, DriveList& drives) const;
 
 private:
-    void wire(const DeviceRequest& device, RunOptions& options, DriveList& drives) const;
-    void wireConsolePort(const std::optional<std::string>& id, RunOptions& options) const;
+    void wire(const DeviceRequest& device, RunRequest& options, DriveList& drives) const;
+    Chardev chardevOf(const DeviceRequest& device) const;
     void finishSemihosting(RunOptions& options) const;
 
     std::vector<DeviceRequest> devices_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "frontend/base/flags.h"
+#include "frontend/base/qemu_names.h"
 
 namespace glassbox::frontend {
 
@@ -17,7 +18,8 @@ constexpr std::array kPciProperties{
     DeviceProperty{"bus", Type::Text, "pci.0 or pcie.0"},
     DeviceProperty{"addr", Type::Text, "SLOT or SLOT.FUNCTION, in hex"},
     DeviceProperty{"multifunction", Type::Text, "ignored, as a slot is marked so whenever it has several"},
-    DeviceProperty{"romfile", Type::Text, "it must be empty"},
+    DeviceProperty{"romfile", Type::Text, "the file of its option ROM, or empty for none"},
+    DeviceProperty{"rombar", Type::Number, "0 hands the ROM to the BIOS directly, with no BAR for it"},
 };
 constexpr std::array kInterfaceProperties{
     DeviceProperty{"disable-legacy", Type::Text, "on leaves only the modern interface"},
@@ -98,6 +100,7 @@ DeviceName findDeviceName(const std::string& name) {
         }
         others.push_back(each.name);
     }
+    refuseIfQemus(QemuName::Device, name);
     const std::string hint = suggestion(name, others);
     throw emu::InputError("no such device is implemented" + (hint.empty() ? "; see -device help" : hint));
 }

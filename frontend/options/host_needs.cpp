@@ -90,6 +90,9 @@ std::optional<HostNeed> needOf(const NetworkSpec& spec, const std::string& id) {
     for (const NetworkSpec::Forward& rule : spec.forwards) {
         parts.push_back(fmt::format("the host's port {}", rule.hostPort));
     }
+    for (const NetworkSpec::Service& rule : spec.services) {
+        parts.push_back("the guestfwd target " + quote(rule.target));
+    }
     if (!spec.tftpFolder.empty()) {
         parts.push_back("the TFTP folder " + quote(spec.tftpFolder));
     }
@@ -212,6 +215,8 @@ void lendNetworks(RunRequest& given, RunOptions& saved, Needs& needs) {
             needs.push_back(*need);
         }
         spec.forwards.clear();
+        spec.services.clear();
+        spec.wire.reset();
         spec.tftpFolder.clear();
         spec.isRestricted = wantsNone;
         spec.fence = wantsNone ? NetworkSpec::Fence::None : NetworkSpec::Fence::Everything;

@@ -8,6 +8,7 @@
 
 #include "emu/host/file.h"
 #include "emu/host/paths.h"
+#include "frontend/options/wire_flags.h"
 
 namespace glassbox::frontend {
 
@@ -16,7 +17,7 @@ using emu::InputError, emu::NetworkSpec, emu::quote;
 namespace {
 
 constexpr std::string_view kUserProperties =
-    "type id restrict hostfwd net host dns dhcpstart hostname domainname ipv4 ipv6 tftp bootfile";
+    "type id restrict hostfwd guestfwd net host dns dhcpstart hostname domainname ipv4 ipv6 tftp bootfile";
 constexpr u32 kLeaseCount = 16;
 
 u32 parseAddress(const std::string& text) {
@@ -68,6 +69,29 @@ NetworkSpec::Forward parseForward(const std::string& text, u32 usualGuest) {
             .guestPort = static_cast<u16>(guestPort)};
 }
 
+// Its stream is known once the chardevs are.
+NetworkSpec::Service parseService(const std::string& text, const NetworkSpec& network) {
+    const std::size_t first = text.find(':'), second = text.find(':', first + 1), dash = text.find('-');
+    unsigned port = 0;
+    if (dash == std::string::npos || second > dash || dash + 1 == text.size() ||
+        !(first == 0 || text.starts_with("tcp:")) ||
+        !scans(text.substr(second + 1, dash - second - 1), "%5u%n", &port) || port - 1 >= UINT16_MAX) {
+        throw InputError(
+            "expected guestfwd=[tcp]:[ADDRESS]:PORT-TARGET, with a chardev or cmd:COMMAND as the target");
+    }
+    const std::string given = text.substr(first + 1, second - first - 1), target = text.substr(dash + 1);
+    const u32 address = given.empty() ? network.network | (0x204 & ~network.mask) : parseAddress(given);
+    if ((address & network.mask) != network.network || address == network.host ||
+        address == network.nameServer) {
+        throw InputError("guestfwd= needs an address in the network, other than those of host= and dns=");
+    }
+    const bool isCommand = target.starts_with("cmd:") && target != "cmd:";
+    if (!isCommand) {
+        parseChardev(target);
+    }
+    return {address, static_cast<u16>(port), target, isCommand ? target.substr(4) : ""};
+}
+
 NetworkSpec parseUserNetwork(const PropertyList& list) {
     NetworkSpec spec;
     parseNetwork(list.text("net").value_or("10.0.2.0"), spec);
@@ -97,7 +121,38 @@ NetworkSpec parseUserNetwork(const PropertyList& list) {
     for (const std::string& rule : list.all("hostfwd")) {
         spec.forwards.push_back(parseForward(rule, spec.firstLease));
     }
+    for (const std::string& rule : list.all("guestfwd")) {
+        spec.services.push_back(parseService(rule, spec));
+    }
     return spec;
+}
+
+// A wire has a user network's settings too, which serve when a restored machine is cut off from it.
+NetworkSpec parseNetworkOfAnyType(const PropertyList& list, std::string_view otherKeys) {
+    if (list.text("type").value_or("user") == "user") {
+        list.allowOnly(fmt::format("{} {}", kUserProperties, otherKeys));
+        return parseUserNetwork(list);
+    }
+    NetworkSpec spec = parseUserNetwork(PropertyList{"user", "type"});
+    spec.wire = parseWire(list, otherKeys);
+    return spec;
+}
+
+void resolveStreams(NetworkSpec& spec, const ChardevList& chardevs) {
+    for (NetworkSpec::Service& service : spec.services) {
+        if (service.command.empty()) {
+            Chardev chardev = parseChardev(service.target);
+            chardevs.resolve(chardev);
+            service.stream = chardev.stream;
+        }
+    }
+}
+
+std::string usualCardOf(const devices::Board& board) {
+    if (board.family != "pc") {
+        return "virtio-net-pci";
+    }
+    return board.name == "q35" ? "e1000e" : board.name == "isapc" ? "ne2k_isa" : "e1000";
 }
 
 }  // namespace
@@ -110,22 +165,23 @@ std::vector<Flag> NetworkList::flags() {
         };
     };
     return {
-        {"-nic", "user|none,...", "a card and its network; model=, mac=, restrict=, hostfwd= and more",
+        {"-nic", "TYPE|none,...", "a card and its network; model=, mac=, and what -netdev takes",
          with(&NetworkList::addNic)},
-        {"-netdev", "user,id=NAME,...", "a network, for a -device to name", with(&NetworkList::addNetdev)},
-        {"-net", "nic|user|none,...", "one card and one network, which are joined",
+        {"-netdev", "TYPE,id=NAME,...", "a network for a -device to name: user, socket, stream, dgram or tap",
+         with(&NetworkList::addNetdev)},
+        {"-net", "nic|TYPE|none,...", "one card and one network, which are joined",
          with(&NetworkList::addNet)},
     };
 }
 
-void NetworkList::addNetwork(const std::string& id, const PropertyList& list) {
+void NetworkList::addNetwork(const std::string& id, const PropertyList& list, std::string_view otherKeys) {
     if (std::ranges::count(ids_, id) != 0 || list.text("id").value_or("").starts_with('#')) {
         throw InputError(fmt::format("the id {} is taken", quote(id)));
     }
     if (ids_.size() == emu::kMostNetworks) {
         throw InputError(fmt::format("a machine has at most {} networks", emu::kMostNetworks));
     }
-    specs_.push_back(parseUserNetwork(list));
+    specs_.push_back(parseNetworkOfAnyType(list, otherKeys));
     ids_.push_back(id);
 }
 
@@ -146,31 +202,27 @@ void NetworkList::addCard(const PropertyList& list, std::string_view macKey, con
 void NetworkList::addNetdev(std::string_view text) {
     const PropertyList list{text, "type"};
     list.required("type");
-    list.choice("type", "user");
-    list.allowOnly(kUserProperties);
     addNetwork(list.required("id"), list);
 }
 
 void NetworkList::addNic(std::string_view text) {
     const PropertyList list{text, "type"};
-    if (list.choice("type", "user none") == 1) {
+    if (list.text("type") == "none") {
         return list.allowOnly("type");
     }
-    list.allowOnly(fmt::format("{} model mac", kUserProperties));
-    addNetwork(list.text("id").value_or(fmt::format("#nic{}", ids_.size())), list);
+    addNetwork(list.text("id").value_or(fmt::format("#nic{}", ids_.size())), list, "model mac");
     addCard(list, "mac", ids_.back());
 }
 
 void NetworkList::addNet(std::string_view text) {
     const PropertyList list{text, "type"};
     const std::string type = list.required("type");
-    list.choice("type", "nic user none");
-    const bool isOnHub = type == "user" || (type == "nic" && !list.text("netdev"));
-    if (isOnHub && (type == "user" ? hubNetwork_.has_value() : hubCard_.has_value())) {
+    const bool isNetwork = type != "nic" && type != "none";
+    const bool isOnHub = isNetwork || (type == "nic" && !list.text("netdev"));
+    if (isOnHub && (isNetwork ? hubNetwork_.has_value() : hubCard_.has_value())) {
         throw InputError("there can be only one; use -nic for more");
     }
-    if (type == "user") {
-        list.allowOnly(kUserProperties);
+    if (isNetwork) {
         addNetwork(hubNetwork_.emplace(list.text("id").value_or("#hub")), list);
     } else if (type == "nic") {
         list.allowOnly("type model macaddr netdev");
@@ -194,8 +246,11 @@ void NetworkList::finish(RunOptions& options, DeviceList& devices, bool wantsDef
     for (const std::string& id : ids_) {
         options.config.networks.push_back({id});
     }
+    for (NetworkSpec& spec : specs_) {
+        resolveStreams(spec, devices.chardevs());
+    }
     options.networks = specs_;
-    const std::string usualModel = options.board->family == "pc" ? "e1000" : "virtio-net-pci";
+    const std::string usualModel = usualCardOf(*options.board);
     for (const Card& card : cards_) {
         if (card.isDescribed || !options.source) {
             devices.addBuiltIn((card.model.empty() ? usualModel : card.model) + card.properties);
@@ -206,7 +261,8 @@ void NetworkList::finish(RunOptions& options, DeviceList& devices, bool wantsDef
 std::string flagFor(const NetworkSpec& spec, const std::string& id) {
     const NetworkSpec usual = parseUserNetwork(PropertyList{"user", "type"});
     const bool hasId = !id.starts_with('#');
-    std::string text = hasId ? "user,id=" + escapeCommas(id) : "user";
+    std::string text =
+        (spec.wire ? spec.wire->properties : "user") + (hasId ? ",id=" + escapeCommas(id) : "");
     const auto add = [&](bool isNeeded, std::string_view key, const std::string& value) {
         text += isNeeded ? fmt::format(",{}={}", key, escapeCommas(value)) : "";
     };
@@ -226,6 +282,9 @@ std::string flagFor(const NetworkSpec& spec, const std::string& id) {
         add(true, "hostfwd",
             fmt::format("{}:{}:{}-{}:{}", rule.isUdp ? "udp" : "tcp", dotted(rule.hostAddress), rule.hostPort,
                         dotted(rule.guestAddress), rule.guestPort));
+    }
+    for (const NetworkSpec::Service& rule : spec.services) {
+        add(true, "guestfwd", fmt::format("tcp:{}:{}-{}", dotted(rule.address), rule.port, rule.target));
     }
     return fmt::format("{} {}", hasId ? "-netdev" : "-nic", emu::shellWord(text));
 }

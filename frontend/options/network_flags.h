@@ -27,7 +27,7 @@ private:
     void addNetdev(std::string_view text);
     void addNic(std::string_view text);
     void addNet(std::string_view text);
-    void addNetwork(const std::string& id, const PropertyList& list);
+    void addNetwork(const std::string& id, const PropertyList& list, std::string_view otherKeys = "");
     void addCard(const PropertyList& list, std::string_view macKey, const std::string& network);
 
     std::vector<std::string> ids_;

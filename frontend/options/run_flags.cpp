@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "frontend/base/qemu_names.h"
 #include "frontend/options/audio_flags.h"
+#include "frontend/options/boot_flags.h"
+#include "frontend/options/port_flags.h"
 #include "frontend/options/smp_flag.h"
 #include "frontend/options/time_flags.h"
 #include "frontend/options/usb_flags.h"
@@ -21,7 +24,9 @@ bool asksForList(Value value) { return value == "help" || value == "?"; }
 // The CPU is emulated, whichever is named.
 void setAccelerator(RunRequest& request, Value text) {
     const PropertyList list{text, "accel"};
-    list.allowOnly("accel thread tb-size kernel-irqchip");
+    list.allowOnly("accel thread tb-size kernel-irqchip one-insn-per-tb");
+    list.isOn("one-insn-per-tb");
+    refuseIfQemus(QemuName::Accelerator, list.text("accel").value_or(""));
     list.choice("accel", "tcg kvm kvm:tcg tcg:kvm");
     request.asksForKvm = list.text("accel") == "kvm";
     if (const std::optional<unsigned> choice = list.choice("thread", "single multi")) {
@@ -38,6 +43,7 @@ void setMachine(RunRequest& request, Value text) {
         } else if (property.key == "type") {
             request.board = findBoard([&](const Board& board) { return board.isNamed(property.value); });
             if (request.board == nullptr) {
+                refuseIfQemus(QemuName::Machine, property.value);
                 throw InputError("no such machine is implemented; see -M help");
             }
         } else if (property.key == "dumpdtb") {
@@ -121,20 +127,11 @@ void setMemory(RunRequest& request, Value text) {
     }
 }
 
-// The guest sees each CPU as a socket of its own, whatever the topology.
 // As in QEMU 7.2, "none" takes up no port.
 void addSerial(RunRequest& request, Value text) {
     request.hasSerial = true;
-    if (text == "none") {
-        return;
-    }
-    if (++request.serialCount > devices::kMostSerialPorts) {
-        throw InputError("there are only four serial ports");
-    }
-    if (request.serialCount == 1) {
-        request.serial = parseChardev(text);
-    } else {
-        request.furtherSerials.push_back(parseChardev(text));
+    if (text != "none") {
+        addSerialPort(request, parseChardev(text));
     }
 }
 
@@ -148,21 +145,6 @@ void setMonitorChardev(RunRequest& request, Value text) {
     list.allowOnly("chardev mode id");
     list.choice("mode", "readline");
     request.monitor = Chardev{.id = list.required("chardev")};
-}
-
-void setBootOrder(devices::BoardConfig& config, Value properties) {
-    for (const Property& property : parseProperties(properties, "order")) {
-        if (property.key == "menu") {
-            config.hasBootMenu = property.isOn();
-        } else if (property.key != "order") {
-            property.refuse();
-        } else if (property.value.empty() || property.value.size() > 3 ||
-                   property.value.find_first_not_of(devices::kBootLetters) != std::string::npos) {
-            throw InputError("expected up to three of a (floppy), c (hard disk), d (CD-ROM) and n (network)");
-        } else {
-            config.bootOrder = property.value;
-        }
-    }
 }
 
 void setName(RunRequest& request, Value text) {
@@ -187,6 +169,10 @@ void setPasses(RunRequest& request, Value list) {
 
 void setDisplay(RunRequest& request, Value name) {
     if (name != "sdl" && name != "gtk" && name != "default" && name != "none") {
+        if (const Value kind = name.substr(0, name.find_first_of(",="));
+            kind != "sdl" && kind != "gtk" && kind != "none") {
+            refuseIfQemus(QemuName::Display, kind);
+        }
         throw InputError("only none, sdl, gtk and default are supported");
     }
     request.hasNoDisplay = name == "none";
@@ -194,6 +180,7 @@ void setDisplay(RunRequest& request, Value name) {
 
 void setVga(RunRequest& request, Value name) {
     if (name != "std" && name != "virtio" && name != "none") {
+        refuseIfQemus(QemuName::Vga, name);
         throw InputError("only std, virtio and none are supported");
     }
     request.hasVga = name == "std";
@@ -233,8 +220,9 @@ emu::FolderSpec parseSemihostingFolder(Value text) {
 
 std::vector<Flag> pcFlags(RunRequest& r) {
     return {
-        {"-boot", "ORDER", "c for the hard disk and d for the CD-ROM; also order= and menu=",
-         [&r](Value value) { setBootOrder(r.config, value); }},
+        {"-boot", "ORDER",
+         "c for the hard disk, d for the CD-ROM, n for the network; also once=, menu= and more",
+         [&r](Value value) { setBoot(r.config, value); }},
         {"-L", "FOLDER", "look for firmware here first",
          [&r](Value path) { r.config.firmwareFolders.emplace_back(path); }},
         {"-no-hpet", "", "short for -M hpet=off", [&r](Value) { r.config.hasHpet = false; }},
@@ -305,7 +293,9 @@ std::vector<Flag> flagTable(RunRequest& r) {
         {"--screenshot", "FILE.png", "save the screen at exit; FILE.ppm works too", store(r.screenshot)},
         {"-vnc", "none", "no VNC server, and no window",
          [&r](Value value) {
-             requireValue(value, "none");
+             if (value != "none") {
+                 refuseIfQemus(QemuName::Flag, "vnc");
+             }
              r.hasNoDisplay = true;
          }},
         {"-accel", "tcg|kvm", "the CPU is emulated with either; thread=single makes the CPUs take turns",
@@ -341,6 +331,11 @@ std::vector<Flag> flagTable(RunRequest& r) {
         {"-parallel", "none", "no parallel port", only("none")},
         {"-name", "NAME", "for the window's title", with(setName)},
         {"-pidfile", "FILE", "write the process's id there", path(r.pidFile)},
+        {"-daemonize", "", "go into the background once the machine is ready",
+         [&r](Value) {
+             r.isDaemon = r.face == Face::Plain ? true : throw InputError("it is only for glassbox run");
+         }},
+        {"-singlestep", "", "let interrupts come after any instruction, as is always so", [](Value) {}},
         {"-no-user-config", "", "read no file of settings, as is always so", [](Value) {}},
         {"-no-shutdown", "", "pause, and do not exit, when the guest switches off",
          assign(r.control.staysOn, true)},
@@ -386,7 +381,7 @@ std::vector<Flag> flagTable(RunRequest& r) {
         {"--version", "", "print the version", assign(r.query, RunRequest::Query::Version)},
     };
     for (const std::vector<Flag>& more :
-         {driveFlags(r.drives), audioFlags(r), r.networkList.flags(), timeFlags(r.host),
+         {driveFlags(r.drives), firmwareFlags(r), audioFlags(r), r.networkList.flags(), timeFlags(r.host),
           symbolFlags(r.symbols), traceFlags(r.observed)}) {
         table.insert(table.end(), more.begin(), more.end());
     }

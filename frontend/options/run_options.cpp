@@ -138,11 +138,11 @@ void adoptSaved(RunRequest& request, RunOptions saved) {
     request.control.reboots &= saved.control.reboots;
     request.hasNoDisplay |= !saved.showsScreen;
     request.debugConsole = request.debugConsole ? request.debugConsole : saved.debugConsole;
-    if (request.devices.chardevs().isEmpty()) {
+    if (request.devices.chardevs().isEmpty() && !request.isDaemon) {
         request.virtioConsole = saved.virtioConsole;
         request.semihostingConsole = saved.semihostingConsole;
     }
-    if (!saved.serial.isNull() && !request.hasSerial && !request.hasNoGraphic &&
+    if (!saved.serial.isNull() && !request.isDaemon && !request.hasSerial && !request.hasNoGraphic &&
         request.face == Face::Plain) {
         request.serial = saved.serial;
         request.hasSerial = true;
@@ -170,8 +170,8 @@ void completeConsole(RunRequest& request) {
     bool& hasConsole = request.config.hasSerialConsole;
     hasConsole =
         request.source ? hasConsole : request.hasNoGraphic || (!request.hasNoDisplay && !isTerminalTaken);
-    if ((hasConsole || request.hasNoGraphic) && request.hasDefaults && !request.hasSerial &&
-        !hasMonitorThere && request.face == Face::Plain) {
+    if (((hasConsole && !request.isDaemon) || request.hasNoGraphic) && request.hasDefaults &&
+        !request.hasSerial && !hasMonitorThere && request.face == Face::Plain) {
         request.serial = parseChardev("mon:stdio");
     }
     const bool hasMonitor = (request.monitor && !request.monitor->isNull()) || request.serial.hasEscapes;

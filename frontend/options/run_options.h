@@ -26,6 +26,7 @@ struct RunOptions {
     std::vector<Chardev> furtherSerials;
     std::optional<Chardev> debugConsole, monitor;
     Chardev virtioConsole;
+    std::vector<Chardev> furtherVirtioPorts;
     Chardev semihostingConsole{{emu::StreamSpec::Kind::Stderr}};
     std::vector<emu::NetworkSpec> networks;  // Those of the config, in their order.
     std::vector<AudioSpec> audio;
@@ -46,6 +47,7 @@ struct RunOptions {
     bool asksForKvm = false;
     bool usesSnapshots = false;
     bool startsPaused = false;
+    bool isDaemon = false;
     bool printsDigest = false;
     bool printsStats = false;
     bool writesPerfMap = false;

@@ -51,11 +51,12 @@ std::vector<u8> encode(auto config) {
     return emu::encodeFields([&](emu::StateVisitor& v) { config.visitState(v); });
 }
 
-// A card's network may have been named anew.
+// A card's network may have been named anew, and its ROM was chosen when the machine was first made.
 bool isSameDevice(devices::DeviceConfig given, const devices::DeviceConfig& saved) {
     using Type = devices::DeviceProperty::Type;
     if (const devices::DeviceProperty* network = given.model().find(Type::Network)) {
         given.set(network->name, saved.idOf(Type::Network));
+        given.place.romFile = given.place.romFile.empty() ? saved.place.romFile : given.place.romFile;
     }
     return encode(given) == encode(saved);
 }

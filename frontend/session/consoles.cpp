@@ -22,6 +22,12 @@ Consoles::Consoles(RunOptions& options, emu::Host& host, Monitor& monitor, const
     if (config.virtioSerial) {
         config.virtioSerial->output =
             &watch(open({"chardev", emu::channel::kVirtioConsole}, options.virtioConsole));
+        auto& ports = config.virtioSerial->furtherPorts;
+        options.furtherVirtioPorts.resize(ports.size());  // Those of a stored machine may lead nowhere.
+        for (std::size_t index = 0; index < ports.size(); ++index) {
+            ports[index].output =
+                &watch(open({"chardev", ports[index].channel()}, options.furtherVirtioPorts[index]));
+        }
     }
     if (config.semihosting && config.revision >= 3) {
         joinSemihostingInput(options);

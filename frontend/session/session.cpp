@@ -149,8 +149,15 @@ void Session::openNetworks() {
         link.channel = emu::channel::kNetwork[index];
         if (!options_.isReplay()) {
             const emu::NetworkSpec& spec = options_.networks[index];
-            emu::UserNetwork& network = networks_.emplace_back(
-                spec, link.channel, [&spec] { printNotice(explainFence(spec.fence)); });
+            for (const emu::NetworkSpec::Service& service : spec.services) {
+                if (service.stream.kind == emu::StreamSpec::Kind::File) {
+                    claims().add(emu::FileClaims::Use::Stream, "guestfwd file", service.stream.path);
+                }
+            }
+            const auto onFence = [&spec] { printNotice(explainFence(spec.fence)); };
+            emu::HostNetwork& network = *networks_.emplace_back(
+                spec.wire ? emu::openWire(*spec.wire, link.channel)
+                          : std::make_unique<emu::UserNetwork>(spec, link.channel, onFence));
             host_.addPeer(network);
             link.sink = &archivist_.watch<emu::FrameSink>(network);
         }

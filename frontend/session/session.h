@@ -54,7 +54,7 @@ private:
     RunOptions options_;
     emu::Referee referee_;
     emu::Host host_;
-    std::list<emu::UserNetwork> networks_;
+    std::vector<std::unique_ptr<emu::HostNetwork>> networks_;
     std::optional<emu::Interruption> interruption_;
     Archivist archivist_;
     SoundDesk sound_{options_};

@@ -23,7 +23,7 @@ struct ConsoleBench : VirtioBench, emu::CharSink {
     ConsoleBench() { bus.copyToGuest(kRequest, Bytes{}.text("abcdef")); }
     void put(u8 byte) override { output += static_cast<char>(byte); }
 
-    virtio::Console console{bus, inputs, this};
+    virtio::Console console{bus, inputs, {.output = this}};
     std::string output;
 };
 

@@ -1,6 +1,7 @@
 #include "devices/boards/pc/acpi_tables.h"
 
 #include <algorithm>
+#include "devices/boards/pc/serial_ports.h"
 
 #include "devices/apic/apic.h"
 #include "devices/chipset/acpi_registers.h"
@@ -64,7 +65,7 @@ AcpiPublisher::AcpiPublisher(FwCfg& fwCfg, const BoardConfig& config, const Chip
              chipset.lowRamBytes(config.ramBytes),
              config.cpuCount,
              config.topology,
-             config.serialPortCount,
+             describeIsaDevices(config),
              std::ranges::count(config.drives, DriveConfig::Bus::Floppy, &DriveConfig::bus) != 0,
              config.hasHpet},
       key_(describe(facts_).publish(fwCfg)) {}

@@ -20,7 +20,7 @@ struct AcpiFacts {
     u64 lowRamBytes;
     unsigned cpuCount;
     emu::Topology topology;
-    unsigned serialPortCount;
+    std::vector<Bytes> isaDevices;  // Beside those that every board has.
     bool hasFloppy, hasHpet;
     Places places;
 };

@@ -118,11 +118,13 @@ BootMedia openMedia(const BoardConfig& config, const Chipset& chipset) {
                     openDrives(config, chipset, Bus::Floppy, 2), openDrives(config, chipset, Bus::Flash, 2)};
     const bool hasOtherWays =
         !config.kernel.empty() || !config.bios.empty() || !media.flash.empty() || config.hasBootMenu ||
-        config.has(kLoader) ||
+        config.has(kLoader) || !config.firmware.optionRoms.empty() ||
+        std::ranges::any_of(config.devices,
+                            [](const DeviceConfig& each) { return !each.place.romFile.empty(); }) ||
         std::ranges::any_of(media.ide, [](const Medium& each) { return each.bootIndex.has_value(); }) ||
         std::ranges::count(config.drives, Bus::Device, &DriveConfig::bus) != 0;
     if (!hasOtherWays && !config.media->isSaved()) {
-        requireBootable(media, config.bootOrder);
+        requireBootable(media, config.firmware.firstBootOrder + config.bootOrder);
     }
     return media;
 }

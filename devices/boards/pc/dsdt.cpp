@@ -7,7 +7,6 @@
 #include "devices/floppy/fdc.h"
 #include "devices/pci/pci_host.h"
 #include "devices/ps2/i8042.h"
-#include "devices/serial/uart_16550.h"
 #include "devices/timers/hpet.h"
 #include "devices/vga/aperture.h"
 
@@ -38,12 +37,7 @@ Bytes isaBridge(const AcpiFacts& facts) {
             {ports(kKeyboardPort, 1), ports(kKeyboardPort + I8042::kCommandOffset, 1), isaIrq(kKeyboardIrq)}),
         fixedDevice("MOU", "PNP0F13", {isaIrq(kMouseIrq)}),
     };
-    for (unsigned index = 0; index < facts.serialPortCount; ++index) {
-        const auto [base, irq] = kSerialPorts.at(index);
-        body.push_back(device(fmt::format("COM{}", index + 1),
-                              {name("_HID", eisaId("PNP0501")), name("_UID", integer(index + 1)),
-                               name("_CRS", resources({ports(base, Uart16550::kPortCount), isaIrq(irq)}))}));
-    }
+    body.insert(body.end(), facts.isaDevices.begin(), facts.isaDevices.end());
     if (facts.hasFloppy) {
         body.push_back(fixedDevice(
             "FDC0", "PNP0700",

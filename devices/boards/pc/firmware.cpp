@@ -32,9 +32,9 @@ std::string findPackaged(const std::string& name, const BoardConfig& config) {
         "{} is not in {}: install the package seabios, or give its folder with -L", name, kPackageFolder));
 }
 
-std::string findBios(const BoardConfig& config) {
+std::string findBios(const BoardConfig& config, const Chipset& chipset) {
     if (config.bios.empty()) {
-        return findPackaged("bios-256k.bin", config);
+        return findPackaged(chipset.hasPci ? "bios-256k.bin" : "bios.bin", config);
     }
     std::error_code ignored;
     return std::filesystem::exists(config.bios, ignored)
@@ -73,12 +73,13 @@ bool hasText(std::span<const u8> contents, u64 offset, std::string_view text) {
 // It begins with a firmware volume (UEFI Platform Initialization, volume 3).
 bool isUefi(std::span<const u8> bios) { return hasText(bios, 40, "_FVH"); }
 
-Bytes readBios(const BoardConfig& config, std::span<const Medium> flash) {
+Bytes readBios(const BoardConfig& config, const Chipset& chipset, std::span<const Medium> flash) {
     if (!flash.empty()) {
         return readFlash(flash);
     }
     constexpr u64 kUnit = 64 << 10, kMostBytes = 16 << 20;
-    const emu::File file = config.media->openFile("BIOS", config.bios, [&] { return findBios(config); });
+    const emu::File file =
+        config.media->openFile("BIOS", config.bios, [&] { return findBios(config, chipset); });
     if (file.size() == 0 || file.size() % kUnit != 0 || file.size() > kMostBytes) {
         file.fail(fmt::format(
             "truncated, or not a BIOS: it has {} bytes, and not a multiple of 64 KiB up to 16 MiB",

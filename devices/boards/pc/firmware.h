@@ -7,7 +7,7 @@ namespace glassbox::devices::pc {
 
 // Each is looked for in the folders of -L, then where Debian has it. They throw InputError.
 // If there is flash, the BIOS is what that holds: unit 0 at the end, and unit 1 before it.
-Bytes readBios(const BoardConfig& config, std::span<const Medium> flash);
+Bytes readBios(const BoardConfig& config, const Chipset& chipset, std::span<const Medium> flash);
 Bytes readVgaBios(const BoardConfig& config, const std::string& name = "vgabios-stdvga.bin");
 bool isUefi(std::span<const u8> bios);
 

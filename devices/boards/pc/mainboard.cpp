@@ -72,6 +72,9 @@ Mainboard::Mainboard(emu::Machine& owner, const BoardConfig& config, const Chips
           "apic-bus", [&owner] { return owner.cpu().index(); }, config.revision)),
       takesMessages_(config.revision >= 3),
       lines_(addInterruptControllers(owner, cpus, apics_)) {
+    if (!chipset.hasPci) {
+        return;
+    }
     const auto tables = config.hasAcpi ? std::make_shared<AcpiPublisher>(fwCfg, config, chipset) : nullptr;
     if (chipset.isExpress) {
         addQ35(config, tables);
@@ -135,7 +138,7 @@ AcpiRegisters& Mainboard::addAcpiRegisters(emu::IrqLine sci) {
 }
 
 emu::IrqLine Mainboard::irq(unsigned number) const {
-    return number < IsaBridge::kIrqCount ? bridge_->isaLine(number) : lines_.at(number);
+    return number < IsaBridge::kIrqCount && bridge_ != nullptr ? bridge_->isaLine(number) : lines_.at(number);
 }
 
 emu::IrqLine Mainboard::nmiLine() {
@@ -147,6 +150,9 @@ emu::IrqLine Mainboard::nmiLine() {
 }
 
 PciAddress Mainboard::plug(PciFunction& function, std::optional<PciAddress> address) {
+    if (!chipset.hasPci) {
+        throw emu::InputError(fmt::format("-device: the {} machine has no PCI bus", chipset.boardName));
+    }
     for (unsigned slot = 0; slot < PciConfigSpace::kSlotCount && !address; ++slot) {
         if (pci.configSpace().isEmpty(slot)) {
             address = PciAddress{slot, 0};

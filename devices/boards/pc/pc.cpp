@@ -2,8 +2,11 @@
 
 #include "devices/ahci/ahci.h"
 #include "devices/boards/board.h"
+#include "devices/boards/firmware_items.h"
+#include "devices/boards/pc/bios_shadow.h"
 #include "devices/boards/pc/firmware.h"
 #include "devices/boards/pc/kernel_loader.h"
+#include "devices/boards/pc/serial_ports.h"
 #include "devices/boards/pc/settings.h"
 #include "devices/boards/pc/storage.h"
 #include "devices/chipset/coprocessor_error.h"
@@ -14,7 +17,6 @@
 #include "devices/paravirtual/ramfb.h"
 #include "devices/paravirtual/test_devices.h"
 #include "devices/ps2/i8042.h"
-#include "devices/serial/uart_16550.h"
 #include "devices/sound/pc_speaker.h"
 #include "devices/timers/cmos_rtc.h"
 #include "devices/timers/hpet.h"
@@ -46,6 +48,15 @@ constexpr Chipset kQ35{
     .pirqOf = Ich9Lpc::pirqOf,
     .ideDriveCount = Ahci::kPortCount,
 };
+constexpr Chipset kIsaOnly{
+    .boardName = "isapc",
+    .splitFrom = 0xe000'0000,
+    .splitAt = 0xc000'0000,
+    .ideDriveCount = 4,
+    .hasPci = false,
+};
+
+constexpr u64 kIsaFrameBuffer = 0xe000'0000;
 
 // The machine's RAM holds the guest's, then video memory, the VGA's ROM and the BIOS.
 struct RamLayout {
@@ -74,7 +85,11 @@ public:
                 bus_.addWindow(emu::Bus::Layer::Main),
                 {.base = top - bytes, .bytes = bytes, .offset = layout_.end - bytes, .takesWrites = false});
         };
-        showBiosBelow(kHighMemory, std::min<u64>(bios.size(), 128 << 10));
+        if (board_.chipset.hasPci) {
+            showBiosBelow(kHighMemory, std::min<u64>(bios.size(), 128 << 10));
+        } else {
+            machine_.makeDevice<BiosShadow>("bios-shadow", bus_, layout_.bios, bios.size());
+        }
         if (flash.empty()) {
             showBiosBelow(k4GiB, bios.size());
         }
@@ -101,7 +116,9 @@ public:
         ports({0x80, 1, &control, 1, SystemControl::kPostCodeOffset});
         ports({0x92, 1, &control, 1, SystemControl::kPort92Offset});
         ports({0xcf9, 1, &control, 1, SystemControl::kResetControlOffset});
-        ports({kPciPort, PciHost::kPortCount, &board_.pci, 4});
+        if (board_.chipset.hasPci) {
+            ports({kPciPort, PciHost::kPortCount, &board_.pci, 4});
+        }
         ports({kFwCfgPort, FwCfg::kPortCount, &board_.fwCfg, 4});
         auto& keyboard = machine_.makeDevice<I8042>(
             "i8042", machine_.inputs(),
@@ -156,26 +173,7 @@ public:
             ports({device->get<u32>("iobase"), device->get<u32>("iosize"),
                    &machine_.makeDevice<DebugExit>("debug-exit", exit), 4});
         }
-        Uart16550& first = addUart(0, serial);
-        for (unsigned index = 1; index < config_.serialPortCount; ++index) {
-            addUart(index, *config_.furtherSerialPorts.at(index - 1));
-        }
-        return first;
-    }
-
-    // Two ports share each IRQ, which is high while either asks.
-    Uart16550& addUart(unsigned index, emu::CharSink& output) {
-        const auto [base, number] = kSerialPorts.at(index);
-        const auto drive = [line = irq(number), uarts = uarts_, index](bool level) {
-            const Uart16550* other = (*uarts)[index ^ 2];
-            line.set(level || (other != nullptr && other->isInterrupting()));
-        };
-        auto& uart = machine_.makeDevice<Uart16550>(index == 0 ? "uart" : fmt::format("uart{}", index + 1),
-                                                    machine_.clock(), machine_.inputs(), output,
-                                                    emu::IrqLine{drive}, emu::channel::kSerial[index]);
-        ports({base, Uart16550::kPortCount, &uart});
-        (*uarts_)[index] = &uart;
-        return uart;
+        return addSerialPorts(board_, config_, serial);
     }
 
     void addVga(const Bytes& rom) {
@@ -185,6 +183,12 @@ public:
         card.addPorts(bus_.ports());
         bus_.mapDevice(Aperture::kBase, Aperture::kBytes,
                        machine_.makeDevice<Aperture>("vga-memory", card.state(), bus_.ram(), layout_.video));
+        machine_.setDisplay(card);
+        if (!board_.chipset.hasPci) {  // The BIOS then knows where the frame buffer is.
+            bus_.mapRam(kIsaFrameBuffer, vga::kMemoryBytes, layout_.video);
+            board_.fwCfg.addFile("vgaroms/vgabios.bin", rom);
+            return;
+        }
         auto* registers = config_.revision < 3
                               ? nullptr
                               : &machine_.makeDevice<vga::RegisterBar>(
@@ -193,7 +197,6 @@ public:
                                                            registers, true);
         function.addBios(layout_.videoRom);
         board_.plug(function, std::nullopt);
-        machine_.setDisplay(card);
     }
 
     void addRamfb() {
@@ -227,9 +230,6 @@ private:
         std::ranges::copy(contents, bus_.ram().modify(ramOffset, contents.size()).begin());
     }
 
-    using Uarts = std::array<const Uart16550*, kSerialPorts.size()>;
-
-    std::shared_ptr<Uarts> uarts_ = std::make_shared<Uarts>();
     Mainboard& board_;
     emu::Machine& machine_;
     emu::Bus& bus_;
@@ -244,7 +244,7 @@ std::unique_ptr<emu::Machine> build(const Chipset& chipset, const BoardConfig& c
             fmt::format("-m: the {} machine needs at least {}M", chipset.boardName, kMinRamBytes >> 20));
     }
     const BootMedia media = openMedia(config, chipset);
-    const Bytes bios = readBios(config, media.flash);
+    const Bytes bios = readBios(config, chipset, media.flash);
     const RamLayout layout(config.ramBytes, bios.size());
     const u64 low = chipset.lowRamBytes(config.ramBytes);
     auto machine = makeMachine(layout.end, config);
@@ -256,11 +256,11 @@ std::unique_ptr<emu::Machine> build(const Chipset& chipset, const BoardConfig& c
     if (config.revision >= 3) {
         builder.addCoprocessorError();
     }
-    describeInCmos(builder.addTimers().ram(), config, low, media);
+    describeInCmos(*machine, builder.addTimers().ram(), config, low, media);
     describeInFwCfg(board.fwCfg, config, low);
     Uart16550& uart = builder.addConsoles(serial);
     if (config.hasVga) {
-        builder.addVga(readVgaBios(config));
+        builder.addVga(chipset.hasPci ? readVgaBios(config) : readVgaBios(config, "vgabios-isavga.bin"));
     }
     addStorage(board, media, config.revision);
     if (config.has(kPcTestDevice)) {
@@ -280,7 +280,8 @@ std::unique_ptr<emu::Machine> build(const Chipset& chipset, const BoardConfig& c
             emu::IrqLine{[&uart](bool isLoading) { uart.holdInput(isLoading); }});
         order.add(BootOrder::kBeforeAll, fmt::format("/rom@{}", KernelLoader::kRomName));
     }
-    order.publish(board.fwCfg);
+    handToFirmware(board.fwCfg, config, order, SmbiosAnchor::Narrow,
+                   std::array{RamRange{0, low}, RamRange{k4GiB, config.ramBytes - low}});
     return machine;
 }
 
@@ -288,6 +289,13 @@ std::unique_ptr<emu::Machine> build(const Chipset& chipset, const BoardConfig& c
 
 std::unique_ptr<emu::Machine> buildI440fx(const BoardConfig& config, emu::CharSink& serial) {
     return build(kI440fx, config, serial);
+}
+
+std::unique_ptr<emu::Machine> buildIsaPc(const BoardConfig& config, emu::CharSink& serial) {
+    if (config.cpuCount > 1) {
+        throw emu::InputError("-smp: the isapc machine has only one CPU");
+    }
+    return build(kIsaOnly, config, serial);
 }
 
 std::unique_ptr<emu::Machine> buildQ35(const BoardConfig& config, emu::CharSink& serial) {

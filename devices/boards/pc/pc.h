@@ -2,7 +2,7 @@
 
 #include "devices/boards/board.h"
 
-// QEMU's `pc` and `q35` boards, as far as their devices exist here.
+// QEMU's `pc`, `q35` and `isapc` boards, as far as their devices exist here.
 namespace glassbox::devices::pc {
 
 inline constexpr u64 kMinRamBytes = 2 << 20, kMaxRamBytes = u64{60} << 30;  // All within 36 address bits.
@@ -22,7 +22,7 @@ struct SerialPort {
 inline constexpr std::array<SerialPort, kMostSerialPorts> kSerialPorts{
     {{0x3f8, 4}, {0x2f8, 3}, {0x3e8, 4}, {0x2e8, 3}}};
 
-// What tells the two boards apart.
+// What tells the boards apart.
 struct Chipset {
     std::string_view boardName;
     bool isExpress;
@@ -30,12 +30,14 @@ struct Chipset {
     unsigned bridgeSlot, pirqCount;
     unsigned (*pirqOf)(unsigned slot, unsigned pin);
     unsigned ideDriveCount;
+    bool hasPci = true;
 
     // The part of RAM that lies below 4 GiB. The rest starts there.
     u64 lowRamBytes(u64 ramBytes) const { return ramBytes >= splitFrom ? splitAt : ramBytes; }
 };
 
 std::unique_ptr<emu::Machine> buildI440fx(const BoardConfig& config, emu::CharSink& serial);
+std::unique_ptr<emu::Machine> buildIsaPc(const BoardConfig& config, emu::CharSink& serial);
 std::unique_ptr<emu::Machine> buildQ35(const BoardConfig& config, emu::CharSink& serial);
 
 }  // namespace glassbox::devices::pc

@@ -23,9 +23,40 @@ enum CmosCell : u8 {
     kLastCpu = 0x5f,
 };
 
+void storeBootOrder(std::span<u8> cells, std::string_view order) {
+    const auto device = [&](unsigned rank) {
+        return rank < order.size() ? kBootLetters.find(order[rank]) + 1 : 0;
+    };
+    cells[kBootDevices] = device(1) << 4 | device(0);
+    cells[kThirdBootDevice] = device(2) << 4;
+}
+
+// -boot once=: its order holds from power-on until the first reset.
+class FirstBoot final : public emu::Device {
+public:
+    FirstBoot(std::span<u8> cells, const BoardConfig& config)
+        : cells_(cells), orders_{config.firmware.firstBootOrder, config.bootOrder} {}
+
+    void reset() override {
+        if (boots_ < orders_.size()) {
+            storeBootOrder(cells_, orders_[boots_++]);
+        }
+    }
+    void visitState(emu::StateVisitor& v) override { v("boots", boots_); }
+
+private:
+    std::span<u8> cells_;
+    const std::array<std::string, 2> orders_;
+    u8 boots_ = 0;
+};
+
 }  // namespace
 
-void describeInCmos(std::span<u8> cells, const BoardConfig& config, u64 low, const BootMedia& media) {
+void describeInCmos(emu::Machine& machine, std::span<u8> cells, const BoardConfig& config, u64 low,
+                    const BootMedia& media) {
+    if (!config.firmware.firstBootOrder.empty()) {
+        machine.makeDevice<FirstBoot>("first-boot", cells, config);
+    }
     const auto store = [&](unsigned cell, unsigned bytes, u64 value) {
         storeLittleEndian(cells, cell, bytes, std::min(value, lowMask(8 * bytes)));
     };
@@ -43,11 +74,7 @@ void describeInCmos(std::span<u8> cells, const BoardConfig& config, u64 low, con
     store(kRamAbove4GiB, 3, (config.ramBytes - low) >> 16);
     store(kLastCpu, 1, config.cpuCount - 1);
 
-    const auto bootDevice = [&](unsigned rank) {
-        return rank < config.bootOrder.size() ? kBootLetters.find(config.bootOrder[rank]) + 1 : 0;
-    };
-    store(kBootDevices, 1, bootDevice(1) << 4 | bootDevice(0));
-    store(kThirdBootDevice, 1, bootDevice(2) << 4);
+    storeBootOrder(cells, config.bootOrder);
     for (const Medium& medium : media.ide) {  // INT 13h needs LBA translation past 1024 cylinders.
         if (medium.index < 4 && !medium.isCdrom &&
             AtaDisk::defaultGeometry(medium.contents->size()).cylinders > 1024) {

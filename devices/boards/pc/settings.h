@@ -6,7 +6,8 @@
 namespace glassbox::devices::pc {
 
 // What firmware written for QEMU expects to be told. `low` is how much RAM lies below 4 GiB.
-void describeInCmos(std::span<u8> cells, const BoardConfig& config, u64 low, const BootMedia& media);
+void describeInCmos(emu::Machine& machine, std::span<u8> cells, const BoardConfig& config, u64 low,
+                    const BootMedia& media);
 void describeInFwCfg(FwCfg& fwCfg, const BoardConfig& config, u64 low);
 
 }  // namespace glassbox::devices::pc

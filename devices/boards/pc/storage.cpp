@@ -38,8 +38,10 @@ void addIde(Mainboard& board, std::span<const Medium> media, u32 revision) {
     for (const Medium& medium : media) {
         channels.at(medium.index / 2)->attach(medium.index % 2, makeDrive(machine.clock(), medium, revision));
     }
-    board.pci.plug(board.chipset.bridgeSlot, 1,
-                   machine.makeDevice<PiixIde>("ide", machine.bus(), *channels[0], *channels[1]));
+    if (board.chipset.hasPci) {
+        board.pci.plug(board.chipset.bridgeSlot, 1,
+                       machine.makeDevice<PiixIde>("ide", machine.bus(), *channels[0], *channels[1]));
+    }
 }
 
 void addAhci(Mainboard& board, std::span<const Medium> media, u32 revision) {

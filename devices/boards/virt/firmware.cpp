@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "devices/boards/firmware_items.h"
 #include "devices/boards/offered_files.h"
 #include "devices/boards/virt/acpi.h"
 #include "devices/flash/cfi_flash.h"
@@ -76,10 +77,10 @@ void addFirmwareDevices(emu::Machine& machine, const BoardConfig& config, const 
     if (hasFirmware(config) && config.hasAcpi && config.revision >= 3) {
         publishAcpiTables(fwCfg, config, plan);
     }
-    order.publish(fwCfg);
     if (config.has(kRamfb)) {
         machine.setDisplay(machine.makeDevice<Ramfb>("ramfb", machine.bus(), fwCfg, machine.display()));
     }
+    handToFirmware(fwCfg, config, order, SmbiosAnchor::Wide, std::array{RamRange{kRamBase, config.ramBytes}});
 }
 
 }  // namespace glassbox::devices::virt
