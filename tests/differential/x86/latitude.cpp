@@ -36,6 +36,11 @@ public:
                 adopt(host_.gpr[number], ours_.gpr[number], ~lowMask(number < 8 ? 32 : 0));
             }
         }
+        // Intel's manual wants SHA's operand aligned, and AMD's CPUs take any.
+        if (sample_.info.meta.isa_ext == ZYDIS_ISA_EXT_SHA &&
+            ours_.exception == Exception::GeneralProtection && isMisaligned()) {
+            host_ = ours_;
+        }
         if (host_.rip == start_.rip && host_.exception != Exception::InvalidOpcode) {
             return afterFault();
         }
@@ -54,6 +59,11 @@ private:
         for (; bytes > 0 && offset < kDataBytes; ++offset, --bytes) {
             host_.data[offset] = ours_.data[offset];
         }
+    }
+
+    bool isMisaligned() const {
+        const ZydisDecodedOperand* memory = sample_.memoryOperand();
+        return memory != nullptr && dataOffset(sample_, *memory, start_) % sizeof(VectorImage::Register) != 0;
     }
 
     bool raisesUnmasked(const Snapshot& end) const {

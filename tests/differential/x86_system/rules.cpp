@@ -86,6 +86,9 @@ constexpr std::array kRules{
          acceptHalfStored},
 
     // These set their cases aside.
+    Rule{"vif-and-vip", "21.3, 21.4",
+         "an instruction that begins with VIF and VIP raises #GP, but Bochs looks only in STI, POPF and IRET",
+         [](const Dispute& d) { return d.raised(GeneralProtection, "VIP") != nullptr; }},
     Rule{"smap-implicit", "4.6.1",
          "AC does not open a user's page to the CPU's own accesses, but in Bochs it does", smapRefusesTable},
     Rule{"call-across-modes", "CALL",
