@@ -84,7 +84,6 @@ std::span<const emu::Register> Controller::registers() const {
         readWrite(0x78, "PHY and wake-up", &C::setting, &C::setSetting).bytes(sizeof settings_),
         readWrite(0xd8, "CONFIG5", &C::config5_).wide(1).mask(0x7f),
         writeOnly(0xd9, "TPPoll", &C::poll).wide(1),
-        readWrite(0xda, "RMS", &C::largestFrame_).wide(2),
         readWrite(0xe0, "C+CR", &C::plusCommand_).wide(2).mask(0x7b),
         readWrite(0xe2, "IntrMitigate", &C::mitigation_).wide(2),
         readWrite(0xe4, "RDSAR low", &C::receiveRingLow_),
@@ -118,7 +117,7 @@ void Controller::reset() {
     settings_ = {};
     tallies_ = {};
     transmitConfig_ = receiveConfig_ = bufferAddress_ = receiveRingLow_ = receiveRingHigh_ = 0;
-    config5_ = earlyInterrupts_ = largestFrame_ = mitigation_ = earlyThreshold_ = timerLimit_ = 0;
+    config5_ = earlyInterrupts_ = mitigation_ = earlyThreshold_ = timerLimit_ = 0;
     setEepromControl(0);
     restartTimer(0);
     restart();
@@ -154,7 +153,7 @@ void Controller::visitState(emu::StateVisitor& v) {
     v("causes", causes_)("enabled", enabled_)("transmitConfig", transmitConfig_);
     v("receiveConfig", receiveConfig_)("eepromControl", eepromControl_)("config1", config1_);
     v("config3", config3_)("config4", config4_)("config5", config5_)("earlyInterrupts", earlyInterrupts_);
-    v("phyControl", phyControl_)("advertisement", advertisement_)("largestFrame", largestFrame_);
+    v("phyControl", phyControl_)("advertisement", advertisement_);
     v("mitigation", mitigation_)("earlyThreshold", earlyThreshold_)("bufferAddress", bufferAddress_);
     v("readOffset", readOffset_)("writeOffset", writeOffset_)("missed", missed_)("timerLimit", timerLimit_);
     v("receiveRingLow", receiveRingLow_)("receiveRingHigh", receiveRingHigh_)("nextSlot", nextSlot_);

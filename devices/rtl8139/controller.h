@@ -103,7 +103,7 @@ private:
     std::array<u8, 96> settings_{};  // The PHY's parameters and the wake-up frames, which change nothing.
     u32 command_ = 0, plusCommand_ = 0, causes_ = 0, enabled_ = 0, transmitConfig_ = 0, receiveConfig_ = 0;
     u32 eepromControl_ = 0, config1_ = 0, config3_ = 0, config4_ = 0, config5_ = 0, earlyInterrupts_ = 0;
-    u32 phyControl_ = 0, advertisement_ = 0, largestFrame_ = 0, mitigation_ = 0, earlyThreshold_ = 0;
+    u32 phyControl_ = 0, advertisement_ = 0, mitigation_ = 0, earlyThreshold_ = 0;
     u32 bufferAddress_ = 0, readOffset_ = 0, writeOffset_ = 0, missed_ = 0, timerLimit_ = 0;
     u32 receiveRingLow_ = 0, receiveRingHigh_ = 0;
     u32 nextSlot_ = 0, nextToFill_ = 0;
