@@ -8,7 +8,7 @@ namespace glassbox::hardening {
 
 namespace {
 
-std::vector<MachineRow> allRows() {
+std::vector<MachineRow> boardRows() {
     return {
         {"pc", "-M pc -hda disk -cdrom disk -fda disk -device pc-testdev"},
         {"q35", "-M q35 -hda disk -cdrom disk -cpu max"},
@@ -120,7 +120,11 @@ std::vector<MachineRow> allRows() {
 }  // namespace
 
 std::span<const MachineRow> machineRows() {
-    static const std::vector<MachineRow> kRows = allRows();
+    static const std::vector<MachineRow> kRows = [] {
+        std::vector<MachineRow> rows = boardRows();
+        std::ranges::copy(storageRows(), std::back_inserter(rows));
+        return rows;
+    }();
     const char* name = std::getenv("GLASSBOX_FUZZ_ROW");
     if (name == nullptr) {
         return kRows;

@@ -24,8 +24,9 @@ struct MachineRow {
     // The beginnings of the names of the parts that get all accesses. With none, the machine also has a set
     // of common devices, and every part gets some.
     std::vector<std::string_view> parts;
-    // These are done first. The fuzzer favours the first 256 bytes of each of RAM's first 16 pages, both in
-    // what it overwrites and in the addresses that it makes up, so rings and descriptors belong there.
+    // These are done first, and the fuzzer repeats them later, also with other values. The fuzzer favours the
+    // first 256 bytes of each of RAM's first 16 pages, both in what it overwrites and in the addresses that
+    // it makes up, so rings and descriptors belong there.
     std::vector<SetUpWrite> setUp;
 
     bool isVirt() const { return flags.starts_with("-M virt"); }
@@ -33,6 +34,7 @@ struct MachineRow {
     u64 pciMemory() const { return isVirt() ? 0x1000'0000 : 0xe000'0000; }
 };
 
+std::vector<MachineRow> storageRows();
 // All of them, or only the one that $GLASSBOX_FUZZ_ROW names.
 std::span<const MachineRow> machineRows();
 

@@ -53,7 +53,12 @@ public:
             places[&row_] = Driver{row_}.findPlaces();
         }
         for (const Place* place = &dice.choose(places[&row_]); !dice.isEmpty();) {
-            switch (const u64 action = dice.number(1); action % 16) {
+            const u64 action = dice.number(1);
+            if (!row_.setUp.empty() && action % 16 >= 11) {
+                repeat(dice, action / 16);
+                continue;
+            }
+            switch (action % 16) {
                 case 0: place = &dice.choose(places[&row_]); break;
                 case 1: wait(emu::Nanoseconds{1 << action / 16 * 3 / 2}); break;
                 case 2: pushInput(dice); break;
@@ -93,6 +98,18 @@ private:
         }
         part->device->write(write.offset, write.bytes, write.value);
         wait(std::chrono::microseconds{100});
+    }
+
+    // The set-up knows where the doorbells and the fields of descriptors are.
+    void repeat(Dice& dice, u64 manner) {
+        SetUpWrite write = row_.setUp[dice.number(2) % row_.setUp.size()];
+        if (manner < 6) {
+            const unsigned shift = 8 * (dice.number(1) % write.bytes);
+            write.value ^= dice.number(1) << shift;
+        } else if (manner < 9) {
+            write.value = value(dice) & lowMask(8 * write.bytes);
+        }
+        perform(write);
     }
 
     // In a focused row it is rare, since most such writes switch the device off.
