@@ -9,9 +9,12 @@ namespace glassbox::devices::usb {
 
 namespace {
 
-constexpr u32 kRun = 1 << 0, kHostReset = 1 << 1, kGlobalReset = 1 << 2;                       // USBCMD
-constexpr u32 kByError = 1 << 0, kByCompletion = 1 << 2, kByShortPacket = 1 << 3;              // USBINTR
-constexpr u32 kInterrupt = 1 << 0, kError = 1 << 1, kProcessError = 1 << 4, kHalted = 1 << 5;  // USBSTS
+constexpr u32 kRun = 1 << 0, kHostReset = 1 << 1, kGlobalReset = 1 << 2, kGlobalSuspend = 1 << 3,
+              kGlobalResume = 1 << 4;  // USBCMD
+constexpr u32 kByError = 1 << 0, kByResume = 1 << 1, kByCompletion = 1 << 2,
+              kByShortPacket = 1 << 3;  // USBINTR
+constexpr u32 kInterrupt = 1 << 0, kError = 1 << 1, kResumeDetected = 1 << 2, kProcessError = 1 << 4,
+              kHalted = 1 << 5;  // USBSTS
 // PORTSC
 constexpr u32 kConnected = 1 << 0, kConnectChange = 1 << 1, kEnabled = 1 << 2, kEnableChange = 1 << 3,
               kIdleLine = 1 << 4, kResume = 1 << 6, kAlwaysOne = 1 << 7, kReset = 1 << 9,
@@ -103,12 +106,14 @@ void Uhci::obeyCommand() {
 
 u32 Uhci::status() const {
     return ((causes_ & (kByCompletion | kByShortPacket)) != 0 ? kInterrupt : 0) |
-           ((causes_ & kByError) != 0 ? kError : 0) | (causes_ & kProcessError) | (isRunning() ? 0 : kHalted);
+           ((causes_ & kByError) != 0 ? kError : 0) | ((causes_ & kByResume) != 0 ? kResumeDetected : 0) |
+           (causes_ & kProcessError) | (isRunning() ? 0 : kHalted);
 }
 
 void Uhci::acknowledge(u32 bits) {
     causes_ &= ~(((bits & kInterrupt) != 0 ? kByCompletion | kByShortPacket : 0) |
-                 ((bits & kError) != 0 ? kByError : 0) | (bits & kProcessError));
+                 ((bits & kError) != 0 ? kByError : 0) | ((bits & kResumeDetected) != 0 ? kByResume : 0) |
+                 (bits & kProcessError));
     driveLine();
 }
 
@@ -124,6 +129,12 @@ void Uhci::sense(unsigned index) {
     if ((deviceAt(index) != nullptr) != ((status & kConnected) != 0)) {
         status = ((status ^ kConnected) & ~kEnabled) | kConnectChange |
                  ((status & kEnabled) != 0 ? kEnableChange : 0);
+        // 2.1.7.1: to come or to go wakes a bus that is suspended.
+        if ((command_ & kGlobalSuspend) != 0) {
+            command_ |= kGlobalResume;
+            causes_ |= kByResume;
+            driveLine();
+        }
     }
 }
 

@@ -86,23 +86,25 @@ void Interrupter::post(const emu::DmaPort& dma, const Trb& event) {
     }
 }
 
-// The last free place tells the driver that the ring is full.
+// The last free place tells the driver that the ring is full. That is told once, or a driver that frees one
+// place at a time would hear nothing else.
 void Interrupter::drain(const emu::DmaPort& dma) {
     const u64 end = dequeue_ & kPointerBits;
     auto waiting = backlog_.begin();
-    for (Place next; waiting != backlog_.end() && addressOf(dma, next = after(dma, enqueue_)) != end;
-         enqueue_ = next) {
-        const bool isLast = addressOf(dma, after(dma, next)) == end;
-        Trb event = isLast ? Trb::event(Trb::kControllerEvent, 0, Trb::Code::EventRingFull) : *waiting++;
-        event.control = (event.control & ~1U) | (enqueue_.cycle & 1);
-        dma.write(addressOf(dma, enqueue_), std::bit_cast<std::array<u8, sizeof(Trb)>>(event));
-        raise();
-        if (isLast) {
-            enqueue_ = next;
+    while (waiting != backlog_.end()) {
+        const Place next = after(dma, enqueue_);
+        if (addressOf(dma, next) == end) {
             break;
         }
+        const bool tells = addressOf(dma, after(dma, next)) == end && !std::exchange(hasToldOfFullRing_, true);
+        Trb event = tells ? Trb::event(Trb::kControllerEvent, 0, Trb::Code::EventRingFull) : *waiting++;
+        event.control = (event.control & ~1U) | (enqueue_.cycle & 1);
+        dma.write(addressOf(dma, enqueue_), std::bit_cast<std::array<u8, sizeof(Trb)>>(event));
+        enqueue_ = next;
+        raise();
     }
     backlog_.erase(backlog_.begin(), waiting);
+    hasToldOfFullRing_ &= isBlocked();
 }
 
 void Interrupter::raise() {
@@ -126,7 +128,7 @@ std::vector<std::string> Interrupter::describe() const {
 
 void Interrupter::visitState(emu::StateVisitor& v) {
     v("management", management_)("moderation", moderation_)("segments", segments_)("table", table_);
-    v("dequeue", dequeue_)("enqueue", enqueue_)("backlog", backlog_);
+    v("dequeue", dequeue_)("enqueue", enqueue_)("backlog", backlog_)("hasToldOfFullRing", hasToldOfFullRing_);
 }
 
 }  // namespace glassbox::devices::usb

@@ -98,6 +98,7 @@ private:
     u64 table_ = 0, dequeue_ = 0;
     Place enqueue_;
     std::vector<Trb> backlog_;
+    bool hasToldOfFullRing_ = false;
     bool hasNews_ = false;  // It lasts only until the controller drives its interrupts.
 };
 

@@ -24,9 +24,9 @@ TEST_CASE("each model can be told from the others, and can be made") {
     std::set<std::string_view> names;
     for (const DeviceModel* model : deviceModels()) {
         INFO(model->name);
-        const bool isPluggedIn = model->socket == DeviceModel::Socket::Pci ||
-                                 model->socket == DeviceModel::Socket::Virtio ||
-                                 model->socket == DeviceModel::Socket::Isa;
+        const bool isPluggedIn =
+            model->socket == DeviceModel::Socket::Pci || model->socket == DeviceModel::Socket::Virtio ||
+            model->socket == DeviceModel::Socket::Isa || model->socket == DeviceModel::Socket::Child;
         CHECK(names.insert(model->name).second);
         CHECK((model->make != nullptr) == isPluggedIn);
         DeviceConfig device{*model};

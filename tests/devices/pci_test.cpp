@@ -18,7 +18,8 @@ using namespace devices;
 TEST_CASE("a BAR shows its size, and decodes only while the command register lets it") {
     BusBench bench;
     PciHost host;
-    vga::PciCard card(bench.bus, 0x10'0000, 0);
+    vga::PciCard card(bench.bus, 0x10'0000, vga::kMemoryBytes, nullptr, true);
+    card.addRom(0x1'0000, u64{0});
     card.reset();
     host.plug(2, 0, card);
     const auto configure = [&](u32 offset, u32 value) {

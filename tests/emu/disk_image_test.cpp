@@ -39,6 +39,10 @@ struct Images : ImageFolder {
     bool scribble(emu::Disk& disk, std::vector<u8>& model) {
         const u64 bytes = 1 + random() % (random() % 4 == 0 ? 300'000 : 5000),
                   offset = random() % (kDiskBytes - bytes);
+        if (random() % 8 == 0) {
+            std::memset(&model[offset], 0, bytes);
+            return disk.zero(offset, bytes, emu::Disk::Room::Release);
+        }
         std::memset(&model[offset], 1 + random() % 255, bytes);
         return disk.write(offset, std::span{model}.subspan(offset, bytes));
     }

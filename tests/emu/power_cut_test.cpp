@@ -1,5 +1,5 @@
-// A guest writes to a qcow2 image and flushes it at random. Before each sync of the host's file, and after
-// each flush, the test makes files that a power cut could leave. --rng-seed picks other runs.
+// A guest writes to a qcow2 image, discards and flushes at random. Before each sync of the host's file, and
+// after each flush, the test makes files that a power cut could leave. --rng-seed picks other runs.
 
 #include <fmt/core.h>
 
@@ -33,6 +33,10 @@ public:
         unsynced_.push_back({offset, {bytes.begin(), bytes.end()}});
         lengths_.push_back(std::max(lengths_.back(), offset + bytes.size()));
         return RawDisk::write(offset, bytes);
+    }
+    bool punchHole(u64 offset, u64 bytes) override {
+        unsynced_.push_back({offset, std::vector<u8>(bytes)});
+        return RawDisk::punchHole(offset, bytes);
     }
     bool endWithZeros(u64 offset, u64 bytes) override {
         lengths_.insert(lengths_.end(), {offset, offset + bytes});
@@ -105,6 +109,7 @@ public:
                 case 0: flush(); break;
                 case 1: tidyWhileWriting(); break;
                 case 2: rest(); break;
+                case 3: discard(); break;
                 default: write();
             }
         }
@@ -123,6 +128,11 @@ private:
         }
         unflushed_.push_back(next);
         REQUIRE(image_->write(next.offset, next.bytes));
+    }
+    void discard() {
+        const u64 sectors = 1 + random() % 400, first = random() % (kDiskBytes / kSectorBytes - sectors + 1);
+        unflushed_.push_back({first * kSectorBytes, std::vector<u8>(sectors * kSectorBytes)});
+        REQUIRE(image_->zero(first * kSectorBytes, sectors * kSectorBytes, emu::Disk::Room::Release));
     }
     void flush() {
         REQUIRE(image_->flush());

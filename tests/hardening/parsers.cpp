@@ -112,10 +112,12 @@ void useQcow2(Dice& dice) {
     }
     save("image", image);
     const auto disk = emu::openDiskImage(
-        "image", {"image", emu::DiskSpec::Format::Qcow2, false, false, emu::DiskSpec::Cache::Unsafe});
+        "image",
+        {.path = "image", .format = emu::DiskSpec::Format::Qcow2, .cache = emu::DiskSpec::Cache::Unsafe});
     Bytes sectors(3000, 0x5a);
     for (const u64 offset : {u64{0}, place * 512 % (disk->size() + 1)}) {
         disk->nextData(offset);
+        disk->zero(offset, std::min<u64>(disk->size() - offset, 200'000), emu::Disk::Room::Release);
         disk->read(offset, sectors);
         if (offset + sectors.size() <= disk->size()) {
             disk->write(offset, sectors);
