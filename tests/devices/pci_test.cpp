@@ -19,7 +19,8 @@ TEST_CASE("a BAR shows its size, and decodes only while the command register let
     BusBench bench;
     PciHost host;
     vga::PciCard card(bench.bus, 0x10'0000, vga::kMemoryBytes, nullptr, true);
-    card.addRom(0x1'0000, u64{0});
+    PciTestBar rom;
+    card.addRom(0x1'0000, rom);
     card.reset();
     host.plug(2, 0, card);
     const auto configure = [&](u32 offset, u32 value) {
@@ -38,8 +39,8 @@ TEST_CASE("a BAR shows its size, and decodes only while the command register let
     CHECK(bench.bus.ramOffset(0xe000'0123, 4, true) == 0x10'0123);
     CHECK(bench.bus.generation() != generation);
     configure(0x30, 0xfeb0'0001);
-    CHECK(bench.bus.ramOffset(0xfeb0'0000) == 0);
-    CHECK_FALSE(bench.bus.ramOffset(0xfeb0'0000, 1, true));
+    CHECK(bench.bus.deviceAt(0xfeb0'0000, 1).value_or(emu::Bus::DeviceHit{}).target == &rom);
+    CHECK_FALSE(bench.bus.deviceAt(0xfeb0'0000, 1, true));
 }
 
 TEST_CASE("behind ECAM a function has 4 KiB, and its ports may start at zero") {
