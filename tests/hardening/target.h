@@ -43,6 +43,7 @@ bool attempt(const Target& target, std::span<const u8> input);
 std::span<const Target> parserTargets();
 std::span<const Target> machineTargets();
 std::span<const Target> codeTargets();
+std::span<const Target> folderTargets();
 
 const test::ScratchFolder& scratch();
 void save(const std::string& name, std::span<const u8> contents);
