@@ -13,7 +13,7 @@ namespace glassbox::emu::fat {
 class FolderDisk final : public Disk {
 public:
     using Pause = std::chrono::milliseconds;
-    static constexpr Pause kUsualPause{500};
+    static constexpr Pause kUsualPause{200};
 
     // With `saved`, the volume is a copy of that disk, and not of the folder. Throws InputError with the
     // cause alone.
