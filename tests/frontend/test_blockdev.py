@@ -7,6 +7,7 @@ from harness import execute, glassbox, rom
 from notebook import PC, NotebookTest
 
 DISK = ("-device", "ide-hd,drive=d")
+IMAGE = "qcow2,node-name=d,file.filename=a,,b.qcow2"
 
 
 def nodes(*descriptions: str) -> list[str]:
@@ -25,7 +26,7 @@ class Blockdev(NotebookTest):
             nodes("driver=file,node-name=f,filename=a,,b.qcow2", "qcow2,node-name=d,file=f,discard=unmap"),
             nodes("qcow2,node-name=d,file.driver=file,file.filename=a,,b.qcow2,cache.direct=on"),
             nodes(json.dumps({"driver": "qcow2", "node-name": "d", "read-only": False, "file": file})),
-            nodes("file,node-name=b,filename=notebook.img", "qcow2,node-name=d,file.filename=a,,b.qcow2,backing=b"),
+            nodes("file,node-name=b,filename=notebook.img", f"{IMAGE},backing=b"),
             ["-drive", "if=none,id=d,driver=qcow2,file.driver=file,file.filename=a,,b.qcow2"],
         )
         for letter, flags in zip(b"abcde", forms):
@@ -38,7 +39,8 @@ class Blockdev(NotebookTest):
 
     def test_the_machine_takes_a_node_as_flash(self) -> None:
         bios = nodes("file,node-name=rom,filename=/usr/share/seabios/bios-256k.bin,read-only=on")
-        result = glassbox("run", *PC, "-M", "pc,pflash0=rom", *bios, self.image, "--save", self.file, typed=b"a.")
+        flags = ("-M", "pc,pflash0=rom", *bios, self.image, "--save", self.file)
+        result = glassbox("run", *PC, *flags, typed=b"a.")
         self.assertEqual(result.stdout, b"\na\n")
         self.assertIn(b"seabios/bios-256k.bin", glassbox("info", self.file).stdout)
 
@@ -56,7 +58,7 @@ class Blockdev(NotebookTest):
             (nodes("raw,node-name=d,file=f"), 'no -drive has the id "f"'),
             (nodes(file, file), "that id already"),
             (nodes(file, "raw,node-name=d,file=f,offset=512"), '"offset=512" is not supported'),
-            (nodes("qcow2,node-name=d,file.filename=a,,b.qcow2,backing="), "other than the one that the image names"),
+            (nodes(f"{IMAGE},backing="), "other than the one that the image names"),
             (nodes('{"driver": '), "not valid JSON at byte 12"),
             (nodes('{"a":' * 50 + "1" + "}" * 50), "nested too deeply"),
             (["-M", "pc,pflash0=f"], 'pflash0: no -drive has the id "f"'),

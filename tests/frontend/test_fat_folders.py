@@ -32,7 +32,8 @@ class FatFolders(GdbTest, NotebookTest):
         self.type_slowly(machine, b"abc")
         machine.kill()
         machine.wait()
-        self.assertEqual((list(self.diary.parent.iterdir()), self.diary.read_bytes()), ([self.diary], b">abc"))
+        self.assertEqual(list(self.diary.parent.iterdir()), [self.diary])
+        self.assertEqual(self.diary.read_bytes(), b">abc")
 
     def test_the_folder_stays_as_it_is_without_rw_or_with_snapshot(self) -> None:
         self.assertEqual(self.type(b"a.", "-hdb", "fat:floppy:12:esp").stdout, b">\n>\n")
@@ -51,7 +52,7 @@ class FatFolders(GdbTest, NotebookTest):
     def test_a_restored_guest_writes_only_to_a_folder_that_is_named_and_unchanged(self) -> None:
         self.type(b"a", *self.drive, "--pass-on", ">a", "--save", self.file)
         restore = ("run", "--restore", self.file)
-        self.assert_refused(glassbox(*restore), 'the folder "esp" for writing.*add -drive file=fat:floppy:12:rw:esp')
+        self.assert_refused(glassbox(*restore), '"esp" for writing.*add -drive file=fat:floppy:12:rw:esp')
         self.assertIn(b">ax\n", glassbox(*restore, "-snapshot", typed=b"x.").stdout)
         self.assertEqual(self.diary.read_bytes(), b">a")
 
@@ -64,10 +65,10 @@ class FatFolders(GdbTest, NotebookTest):
         self.assertEqual(execute("mtype", "-i", kept_in(late.stderr), "::DIARY.TXT").stdout, b">ac")
 
     def test_the_folder_stays_in_the_present_until_the_past_is_changed(self) -> None:
-        keys = self.save("keys", b"ab")
+        keys = self.enterContext(self.save("keys", b"ab").open())
         flags = ("-m", 4, "-vga", "none", *EXIT_PORT, *self.boot, *self.drive, "-S", "-gdb", "tcp::0")
         command = [str(word) for word in (GLASSBOX, "run", "-display", "none", "-serial", "stdio", *flags)]
-        machine = self.enterContext(Popen(command, stdin=self.enterContext(keys.open()), stdout=DEVNULL, stderr=PIPE))
+        machine = self.enterContext(Popen(command, stdin=keys, stdout=DEVNULL, stderr=PIPE))
         self.addCleanup(machine.kill)
         assert machine.stderr
         target = read_until(machine.stderr.fileno(), b"\n").decode().split()[-1]

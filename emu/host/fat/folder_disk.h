@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "emu/base/notify.h"
 #include "emu/host/chore.h"
 #include "emu/host/fat/write_back.h"

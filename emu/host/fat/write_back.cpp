@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "emu/base/input_error.h"
 
 namespace glassbox::emu::fat {
 
 namespace {
+
+constexpr unsigned kMostOpenDrafts = 64;
 
 // Why one change is not made.
 struct Conflict : std::runtime_error {
@@ -93,7 +94,13 @@ std::vector<WriteBack::Change> WriteBack::plan(Survey& survey) {
         }
     }
     leaving_.clear();
-    for (const auto& [key, known] : known_ | std::views::reverse) {
+    for (const Change& change : changes) {
+        if (change.kind == Kind::Replace) {
+            leaving_[known_.at(change.key).hash] = change.wanted.item.path;
+        }
+    }
+    for (auto each = known_.rbegin(); each != known_.rend(); ++each) {  // A directory goes after its files.
+        const auto& [key, known] = *each;
         const auto now = survey.items.find(key);
         if (now == survey.items.end() || now->second.isDirectory != known.item.isDirectory) {
             changes.push_back({Kind::Remove, key, known});
@@ -128,7 +135,8 @@ void WriteBack::prepare(Change& change) {
     const u32 mode = folder_.look(hasMoved ? origin->second : item.path).mode;
     change.draft = std::make_unique<HostFolder::Draft>(folder_, volume_, item,
                                                        S_ISREG(mode) ? std::optional{mode} : std::nullopt);
-    if (change.kind != Kind::Add) {
+    // It needs a name if it is about to be the only copy of a file, or to spare a descriptor.
+    if (change.kind != Kind::Add && (origin != leaving_.end() || ++openDrafts_ > kMostOpenDrafts)) {
         change.draft->setAside();
     }
 }
@@ -191,6 +199,7 @@ void WriteBack::attempt(Change& change, void (WriteBack::*step)(Change&)) {
 std::optional<std::string> WriteBack::run() {
     problem_.reset();
     isAnythingUnsaved_ = false;
+    openDrafts_ = 0;
     std::vector<Change> changes;
     try {
         Survey survey = surveyVolume(volume_);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "emu/host/fat/host_folder.h"
 
 namespace glassbox::emu::fat {
@@ -46,9 +48,10 @@ private:
     HostFolder folder_;
     std::map<std::string, Known> known_;   // By the keys of a survey.
     std::vector<bool> isWritten_;          // For each cluster, since the two last agreed.
-    std::map<Hash, std::string> leaving_;  // The paths of the files that this run removes.
+    std::map<Hash, std::string> leaving_;  // The paths of the files that this run removes or replaces.
     std::optional<std::string> problem_;   // The first of this run.
     bool isAnythingUnsaved_ = false;
+    unsigned openDrafts_ = 0;
 };
 
 }  // namespace glassbox::emu::fat
