@@ -2,11 +2,8 @@
 
 #include "devices/boards/alarms.h"
 #include "devices/boards/option_rom.h"
-#include "devices/boards/pc/firmware.h"
-#include "devices/boards/video_bios.h"
 #include "devices/models/device_bus.h"
 #include "devices/paravirtual/test_devices.h"
-#include "devices/vga/vga.h"
 #include "devices/virtio/pci_card.h"
 #include "emu/host/shared_folder.h"
 
@@ -107,10 +104,6 @@ void Plugger::add(const DeviceConfig& device) {
 }
 
 void Plugger::plug(PciFunction& function) {
-    if (const DeviceModel& model = device_->model(); model.romName.starts_with("vgabios") && hasIsa()) {
-        function.addRom(vga::PciCard::kRomBytes,
-                        make<VideoBios>("-bios", pc::readVgaBios(board_, std::string(model.romName))));
-    }
     const PciAddress address = sockets_.plug(function, device_->place.pciAddress);
     const std::string number = address.function != 0 ? fmt::format(",{}", address.function) : "";
     const std::string_view kind = device_->model().isCard() ? "ethernet" : device_->model().firmwareName;

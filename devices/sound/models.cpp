@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "devices/models/usually_on.h"
 #include "devices/models/workshop.h"
 #include "devices/sound/ac97_controller.h"
 #include "devices/sound/hda_controller.h"
@@ -19,15 +20,6 @@ constexpr std::array kAudiodevOnly{kAudiodevProperty};
 
 emu::SoundSink* openVoice(Workshop& shop, const DeviceConfig& device) {
     return shop.openVoice(device.get<std::string>(kAudiodevProperty.name));
-}
-
-// For a property that is on unless it is switched off.
-bool isOn(const DeviceConfig& device, std::string_view name) {
-    const auto& value = device.get<std::string>(name);
-    if (!value.empty() && value != "on" && value != "off" && value != "auto") {
-        throw InputError(fmt::format("expected {0}=on or {0}=off", name));
-    }
-    return value != "off";
 }
 
 class HdaCard final : public PciFunction {
@@ -61,10 +53,10 @@ constexpr std::array kCodecProperties{
     DeviceProperty{"debug", Type::Number, "ignored; see -d guest_errors"},
 };
 
-void checkHda(const DeviceConfig& config) { isOn(config, "msi"); }
+void checkHda(const DeviceConfig& config) { isUsuallyOn(config, "msi"); }
 
 void checkCodec(const DeviceConfig& config) {
-    isOn(config, "mixer");
+    isUsuallyOn(config, "mixer");
     if (const u32 address = config.get<u32>("cad");
         address != kNextAddress && address >= hda::Controller::kMostCodecs) {
         throw InputError(fmt::format("cad= is at most {}", hda::Controller::kMostCodecs - 1));
@@ -88,8 +80,9 @@ void addCodecs(Workshop& shop, hda::Controller& controller) {
         const Kind kind = device.is(kHdaOutput)   ? Kind::Output
                           : device.is(kHdaDuplex) ? Kind::Duplex
                                                   : Kind::Micro;
-        controller.attach(address, shop.make<hda::Codec>(fmt::format("-codec{}", address), kind,
-                                                         isOn(device, "mixer"), openVoice(shop, device)));
+        controller.attach(address,
+                          shop.make<hda::Codec>(fmt::format("-codec{}", address), kind,
+                                                isUsuallyOn(device, "mixer"), openVoice(shop, device)));
     }
 }
 
@@ -103,7 +96,7 @@ void makeHda(Workshop& shop) {
     addCodecs(shop, controller);
     const PciFunction::Identity ich6{kIntel, 0x2668, 0x04'03'00, 1}, ich9{kIntel, 0x293e, 0x04'03'00, 3};
     shop.plug(shop.make<HdaCard>("-pci", supplies.bus, shop.config().is(kIntelHda) ? ich6 : ich9, controller,
-                                 isOn(shop.config(), "msi")));
+                                 isUsuallyOn(shop.config(), "msi")));
 }
 
 constexpr DeviceModel hdaModel(std::string_view name, std::string_view description) {

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "devices/models/usually_on.h"
 #include "devices/vga/aperture.h"
 #include "devices/vga/fitting.h"
 #include "emu/base/input_error.h"
@@ -16,9 +17,7 @@ void checkMonitor(const DeviceConfig& config) {
         throw emu::InputError(fmt::format("xres= and yres= must be from {} to {}", Resolution::kSmallest,
                                           Resolution::kLargest));
     }
-    if (const auto& edid = config.get<std::string>("edid"); !edid.empty() && edid != "on" && edid != "off") {
-        throw emu::InputError("expected edid=on or edid=off");
-    }
+    isUsuallyOn(config, "edid");
 }
 
 Resolution resolutionOf(const DeviceConfig& config) {
@@ -26,7 +25,7 @@ Resolution resolutionOf(const DeviceConfig& config) {
 }
 
 Bytes edidOf(const DeviceConfig& config) {
-    return config.get<std::string>("edid") == "off" ? Bytes{} : edidFor(resolutionOf(config));
+    return isUsuallyOn(config, "edid") ? edidFor(resolutionOf(config)) : Bytes{};
 }
 
 RegisterBar& fitVga(Workshop& shop, u32 memoryBytes, Role role) {

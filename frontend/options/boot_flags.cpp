@@ -14,7 +14,8 @@ using emu::InputError;
 using Value = std::string_view;
 
 std::string parseOrder(const std::string& letters) {
-    if (letters.empty() || letters.size() > 3 || letters.find_first_not_of(devices::kBootLetters) != Value::npos) {
+    if (letters.empty() || letters.size() > 3 ||
+        letters.find_first_not_of(devices::kBootLetters) != Value::npos) {
         throw InputError("expected up to three of a (floppy), c (hard disk), d (CD-ROM) and n (network)");
     }
     return letters;
@@ -75,7 +76,8 @@ void addSmbios(FirmwareConfig& firmware, Value text) {
             const auto contents = emu::File{"SMBIOS string", value}.contents();
             firmware.smbiosFields.push_back({type, "value", {contents.begin(), contents.end()}});
         } else if (key != "type") {
-            devices::checkSmbiosField(firmware.smbiosFields.emplace_back(FirmwareConfig::SmbiosField{type, key, value}));
+            devices::checkSmbiosField(
+                firmware.smbiosFields.emplace_back(FirmwareConfig::SmbiosField{type, key, value}));
         }
     }
 }
@@ -84,10 +86,12 @@ void setWatchdogAction(BoardConfig& config, Value name) {
     using enum AlarmAction;
     constexpr std::array kActions{Reset, PowerOff, Nmi, Pause, Log, None};
     if (name == "shutdown") {
-        throw InputError("QEMU's action shutdown is not supported, as no board has a power button; use poweroff");
+        throw InputError(
+            "QEMU's action shutdown is not supported, as no board has a power button; use poweroff");
     }
     const PropertyList list{"watchdog=" + escapeCommas(name)};
-    config.watchdogAction = kActions[list.choice("watchdog", "reset poweroff inject-nmi pause debug none").value_or(0)];
+    config.watchdogAction =
+        kActions[list.choice("watchdog", "reset poweroff inject-nmi pause debug none").value_or(0)];
 }
 
 void setActions(RunRequest& request, Value text) {
@@ -112,8 +116,8 @@ void setActions(RunRequest& request, Value text) {
 // Something there might offer a file to boot.
 bool mayHaveBootServer(const DeviceConfig& card, const RunOptions& options) {
     const auto& networks = options.config.networks;
-    const auto found =
-        std::ranges::find(networks, card.idOf(devices::DeviceProperty::Type::Network), &devices::NetworkConfig::id);
+    const auto found = std::ranges::find(networks, card.idOf(devices::DeviceProperty::Type::Network),
+                                         &devices::NetworkConfig::id);
     if (found == networks.end()) {
         return false;
     }
@@ -135,11 +139,12 @@ std::vector<Flag> firmwareFlags(RunRequest& r) {
          }},
         {"-smbios", "type=N,KEY=VALUE", "what SMBIOS says of the machine; also file=",
          [&firmware](Value text) { addSmbios(firmware, text); }},
-        {"-uuid", "UUID", "the machine's, for SMBIOS", [&firmware](Value text) { firmware.uuid = parseUuid(text); }},
+        {"-uuid", "UUID", "the machine's, for SMBIOS",
+         [&firmware](Value text) { firmware.uuid = parseUuid(text); }},
         {"-watchdog-action", "ACTION", "reset (the default), poweroff, inject-nmi, pause, debug or none",
          [&r](Value name) { setWatchdogAction(r.config, name); }},
-        {"-action", "EVENT=ACTION", "what follows reboot=, shutdown=, panic= and watchdog=",
-         [&r](Value text) { setActions(r, text); }},
+        {"-action", "EVENT=ACTION",
+         "what follows reboot=, shutdown=, panic= and watchdog=", [&r](Value text) { setActions(r, text); }},
     };
 }
 
@@ -172,13 +177,18 @@ void setBoot(BoardConfig& config, Value properties) {
 void chooseNetworkRoms(RunOptions& options) {
     BoardConfig& config = options.config;
     const std::string& once = config.firmware.firstBootOrder;
-    const bool isFirst = config.kernel.empty() && (once.starts_with('n') || config.bootOrder.starts_with('n'));
+    const bool isFirst =
+        config.kernel.empty() && (once.starts_with('n') || config.bootOrder.starts_with('n'));
     const bool isListed = (once + config.bootOrder).find('n') != std::string::npos;
     for (DeviceConfig& card : config.devices) {
         if (card.place.romFile != Backends::kUsualRom) {
             continue;
         }
         const std::string name{card.model().romName};
+        if (!card.model().isCard()) {  // A display's BIOS is always run.
+            card.place.romFile = options.source || options.board->family != "pc" ? "" : name;
+            continue;
+        }
         const bool isChosen = isFirst || card.place.bootIndex;
         const bool mayBeUsed =
             config.hasBootMenu || (config.kernel.empty() && (isListed || mayHaveBootServer(card, options)));
@@ -193,7 +203,8 @@ void chooseNetworkRoms(RunOptions& options) {
         }
     }
     const auto hasRom = [](const DeviceConfig& device) { return !device.place.romFile.empty(); };
-    const bool hasOtherWays = !config.drives.empty() || !config.bios.empty() || !config.firmware.optionRoms.empty();
+    const bool hasOtherWays =
+        !config.drives.empty() || !config.bios.empty() || !config.firmware.optionRoms.empty();
     if (isFirst && !options.source && !hasOtherWays && std::ranges::none_of(config.devices, hasRom)) {
         throw InputError("-boot n needs a network card on PCI, with its ROM");
     }

@@ -95,7 +95,7 @@ std::vector<DeviceProperty> DeviceName::properties() const {
 DeviceName findDeviceName(const std::string& name) {
     std::vector<std::string> others;
     for (const DeviceName& each : deviceNames()) {
-        if (each.name == name) {
+        if (each.name == name || (each.name == "AC97" && name == "ac97")) {  // QEMU takes both.
             return each;
         }
         others.push_back(each.name);

@@ -11,7 +11,7 @@ class Displays(ProgramTest):
 
     def test_the_bios_writes_on_each_card(self) -> None:
         for flags, size in (
-            ("-device VGA,vgamem_mb=32", b"720 400"),
+            ("-device VGA,vgamem_mb=32,edid=true", b"720 400"),
             ("-vga virtio", b"720 400"),
             ("-device virtio-gpu-pci", b"720 400"),  # The usual card is shown until the guest uses the other.
             ("-vga none -device bochs-display,xres=800,yres=600", b"800 600"),
@@ -23,6 +23,15 @@ class Displays(ProgramTest):
                 self.assertEqual(result.returncode, 0, result.stderr)
                 self.assertEqual(self.screen()[0], size)
                 self.assertTrue(any(self.screen()[1]))
+
+    def test_a_restored_card_shows_the_same(self) -> None:
+        flags = ("-vga", "virtio", "-display", "none", "--screenshot", self.folder / "screen.ppm")
+        snapshot = self.folder / "machine.gbx"
+        glassbox("run", *flags, rom("pc/sector.bin"), "-snapshot", "--save", snapshot)
+        before = self.screen()
+        result = glassbox("run", *flags, "--restore", snapshot, rom("pc/sector.bin"))
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertTrue(any(before[1]) and self.screen() == before)
 
     def test_virt_has_a_screen_only_with_a_card(self) -> None:
         shot = ("--stop-after", 1, "--screenshot", self.folder / "screen.ppm")

@@ -1,5 +1,5 @@
 add_library(glassbox_fuzz_targets STATIC target.cpp parsers.cpp machines.cpp machine_rows.cpp
-    storage_rows.cpp guest_code.cpp)
+    storage_rows.cpp guest_code.cpp folders.cpp)
 target_link_libraries(glassbox_fuzz_targets PUBLIC glassbox_frontend glassbox_cpu)
 target_compile_definitions(glassbox_fuzz_targets PRIVATE ROMS="${PROJECT_BINARY_DIR}/roms-test"
     SAMPLES="${PROJECT_SOURCE_DIR}/tests")

@@ -57,8 +57,9 @@ HostFolder::Found HostFolder::look(const std::string& path) {
     const Descriptor file = openToRead(*located);
     Hasher hasher;
     std::vector<u8> part(64 << 10);
-    for (u64 offset = 0; const std::size_t count = readAt(file, offset, part); offset += count) {
-        hasher.add(std::span{part}.first(count));
+    for (u64 offset = 0; !part.empty(); offset += part.size()) {
+        part.resize(readAt(file, offset, part));
+        hasher.add(part);
     }
     return {status.st_mode, hasher.result()};
 }
