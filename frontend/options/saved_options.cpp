@@ -56,8 +56,8 @@ bool isSameDevice(devices::DeviceConfig given, const devices::DeviceConfig& save
     using Type = devices::DeviceProperty::Type;
     if (const devices::DeviceProperty* network = given.model().find(Type::Network)) {
         given.set(network->name, saved.idOf(Type::Network));
-        given.place.romFile = given.place.romFile.empty() ? saved.place.romFile : given.place.romFile;
     }
+    given.place.romFile = given.place.romFile.empty() ? saved.place.romFile : given.place.romFile;
     return encode(given) == encode(saved);
 }
 

@@ -43,7 +43,7 @@ class Displays(ProgramTest):
 
     def test_mistakes_are_named(self) -> None:
         for flags, cause in (
-            ("-vga cirrus", "only std, virtio and none"),
+            ("-vga cirrus", "cirrus is not supported"),
             ("-vga std -device VGA", "only one VGA"),
             ("-vga virtio -device VGA", "only one VGA"),
             ("-device VGA,vgamem_mb=4096", "from 1 to 256 MiB"),
