@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "devices/words.h"
 
 namespace glassbox::devices::ne2000 {
@@ -41,10 +43,10 @@ std::span<const emu::Register> Dp8390::registers() const {
         readWrite(0x00, "CR", &D::command_, &D::setCommand).wide(1),
         writeOnly(0x01, "PSTART", &D::firstPage_).wide(1),
         readWrite(0x02, "CLDA1/PSTOP", &D::currentPage_, &D::stopPage_).wide(1),
-        readWrite(0x03, "BNRY", &D::boundary_).wide(1).then(&D::receive),
+        readWrite(0x03, "BNRY", &D::boundary_).wide(1).then(&D::noteBoundary),
         readWrite(0x04, "TSR/TPSR", &D::transmitStatus_, &D::transmitPage_).wide(1),
         writeOnly(0x05, "TBCR", &D::transmitBytes_).wide(2),
-        oneClears(0x07, "ISR", &D::causes_).wide(1).mask(0x7f).then(&D::driveLine),
+        readWrite(0x07, "ISR", &D::causes_, &D::acknowledge).wide(1).mask(0x7f),
         readWrite(0x08, "CRDA/RSAR", &D::remoteAddress_).wide(2),
         readOnly(0x0a, "ID0", &D::firstId).wide(1),
         writeOnly(0x0a, "RBCR", &D::remoteBytes_).wide(2),
@@ -77,9 +79,10 @@ std::span<const emu::Register> Dp8390::registers() const {
 }
 
 std::vector<emu::Table> Dp8390::decoded() const {
-    const std::string takes = joinWords({"its own", wordIf(bitSet(receiveConfig_, kAnyStation), "any station's"),
-                                         wordIf(bitSet(receiveConfig_, kBroadcast), "broadcasts"),
-                                         wordIf(bitSet(receiveConfig_, kMulticast), "its groups'")});
+    const std::string takes =
+        joinWords({"its own", wordIf(bitSet(receiveConfig_, kAnyStation), "any station's"),
+                   wordIf(bitSet(receiveConfig_, kBroadcast), "broadcasts"),
+                   wordIf(bitSet(receiveConfig_, kMulticast), "its groups'")});
     return {{.title = "NE2000",
              .columns = {"part", "state"},
              .rows = {{"controller", joinWords({isRunning() ? "running" : "stopped",
@@ -107,6 +110,7 @@ void Dp8390::restart() {
     command_ = kStop | kNoDma;
     causes_ = kHasStopped;
     enabled_ = transmitConfig_ = 0;
+    hasBacklog_ = hasBoundaryMoved_ = false;
     driveLine();
     receive();
 }
@@ -118,6 +122,7 @@ void Dp8390::visitState(emu::StateVisitor& v) {
     v("currentPage", currentPage_)("receiveStatus", receiveStatus_)("missed", missed_);
     v("transmitPage", transmitPage_)("transmitBytes", transmitBytes_)("transmitStatus", transmitStatus_);
     v("remoteAddress", remoteAddress_)("remoteBytes", remoteBytes_)("remoteNextPage", remoteNextPage_);
+    v("hasBacklog", hasBacklog_)("hasBoundaryMoved", hasBoundaryMoved_);
     v.require(transmitBytes_ <= UINT16_MAX);
 }
 
@@ -180,7 +185,7 @@ void Dp8390::moveRemote(unsigned bytes) {
     raise(kDmaDone);
     if (bitField(command_, 3, 3) == kSendPacket) {
         boundary_ = remoteNextPage_;
-        receive();
+        noteBoundary();
     }
 }
 
@@ -201,6 +206,25 @@ void Dp8390::setCommand(u32 value) {
         transmit();
     }
     receive();
+}
+
+void Dp8390::noteBoundary() {
+    hasBacklog_ |= !held_.empty();
+    hasBoundaryMoved_ = true;
+    receive();
+}
+
+// Frames that have waited come faster than any wire would bring them, so a driver may stop reading before the
+// ring is empty. On a wire they would interrupt again as they came. Here PRX stays set while the driver
+// catches up.
+void Dp8390::acknowledge(u32 causes) {
+    if ((causes & kReceived) != 0) {
+        const u32 afterBoundary = boundary_ + 1 == stopPage_ ? firstPage_ : boundary_ + 1;
+        hasBacklog_ &= currentPage_ != boundary_ && currentPage_ != afterBoundary;
+        causes &= std::exchange(hasBoundaryMoved_, false) && hasBacklog_ ? ~u32{kReceived} : ~u32{0};
+    }
+    causes_ &= ~causes;
+    driveLine();
 }
 
 void Dp8390::raise(u32 causes) {

@@ -6,8 +6,9 @@
 
 namespace glassbox::devices::ne2000 {
 
-// National's DP8390D with the PROM and the RAM of Novell's NE2000, or Realtek's RTL8029AS, which has all three.
-// Its table holds the four pages of registers one after another. A frame for which the ring has no room waits.
+// National's DP8390D with the PROM and the RAM of Novell's NE2000, or Realtek's RTL8029AS, which has all
+// three. Its table holds the four pages of registers one after another. A frame for which the ring has no
+// room waits.
 class Dp8390 final : public emu::Device {
 public:
     static constexpr u32 kPageRegisters = 16;
@@ -31,7 +32,13 @@ public:
 
 private:
     // Bits of ISR
-    enum Cause : u32 { kReceived = 1, kSent = 2, kCounterIsHalfFull = 0x20, kDmaDone = 0x40, kHasStopped = 0x80 };
+    enum Cause : u32 {
+        kReceived = 1,
+        kSent = 2,
+        kCounterIsHalfFull = 0x20,
+        kDmaDone = 0x40,
+        kHasStopped = 0x80
+    };
     static constexpr u32 kRamBase = 0x4000, kRamBytes = 32 << 10, kPageBytes = 256;
 
     u8 load(u16 address) const;
@@ -47,6 +54,8 @@ private:
     void setStation(unsigned index, u32 byte) { station_[index] = byte; }
     void setGroup(unsigned index, u32 byte) { groups_[index] = byte; }
     void setCommand(u32 value);
+    void noteBoundary();
+    void acknowledge(u32 causes);
     void clearMissed() { missed_ = 0; }
     void raise(u32 causes);
     void driveLine();
@@ -71,6 +80,7 @@ private:
     u32 firstPage_ = 0, stopPage_ = 0, boundary_ = 0, currentPage_ = 0, receiveStatus_ = 0, missed_ = 0;
     u32 transmitPage_ = 0, transmitBytes_ = 0, transmitStatus_ = 0;
     u32 remoteAddress_ = 0, remoteBytes_ = 0, remoteNextPage_ = 0;
+    bool hasBacklog_ = false, hasBoundaryMoved_ = false;  // See acknowledge().
 };
 
 }  // namespace glassbox::devices::ne2000

@@ -13,6 +13,7 @@ class PciCard final : public PciFunction {
 public:
     PciCard(emu::Bus& bus, Controller& controller)
         : PciFunction(bus, {rtl8139::kVendorId, rtl8139::kDeviceId, ethernet::kPciClass, kRevisionOfCPlus}) {
+        define(kCacheLineSize, 1, 0, 0xff);
         addPortBar(0, Controller::kBytes, controller);
         addMemoryBar(1, Controller::kBytes, controller);
         addInterruptPin();
@@ -22,12 +23,14 @@ public:
 
 private:
     static constexpr u8 kRevisionOfCPlus = 0x20;
+    static constexpr unsigned kCacheLineSize = 0x0c;
 };
 
 void make(Workshop& shop) {
     const Workshop::Supplies& s = shop.supplies();
-    auto& controller = shop.make<Controller>("", s.bus, s.clock, ethernet::Cable{s.inputs, shop.link(), s.endSlice},
-                                             shop.config().get<emu::MacAddress>("mac"));
+    auto& controller =
+        shop.make<Controller>("", s.bus, s.clock, ethernet::Cable{s.inputs, shop.link(), s.endSlice},
+                              shop.config().get<emu::MacAddress>("mac"));
     shop.plug(shop.make<PciCard>("-pci", s.bus, controller));
 }
 
