@@ -8,6 +8,29 @@ namespace glassbox::hardening {
 
 namespace {
 
+// Each queue has a ring. The port window leads to a transmit tail, which the fuzzer would seldom hit
+// otherwise.
+std::vector<SetUpWrite> expressCard(u32 receiveControl, u32 tail) {
+    constexpr std::string_view kCard = "e1000e0";
+    std::vector<SetUpWrite> writes{{kCard, 0x100, receiveControl},
+                                   {kCard, 0x400, 2},
+                                   {kCard, 0x5008, 0x8000},
+                                   {kCard, 0x5818, 0x1f'0001},
+                                   {kCard, 0x5c00, 0x80},
+                                   {kCard, 0x2818, 14},
+                                   {kCard, 0x2918, 14},
+                                   {"e1000e0-ports", 0, tail}};
+    for (u32 address = 0; const u32 ring : {0x2800, 0x2900, 0x3800, 0x3900}) {
+        address += 0x1000;
+        writes.insert(writes.end(), {{kCard, ring, address},
+                                     {kCard, ring + 8, 256},
+                                     {kRam, address, 0x5000},
+                                     {kRam, address + 8, 0x0900'0040}});
+    }
+    writes.push_back({kRam, 0x500c, 0x45'0008});
+    return writes;
+}
+
 std::vector<MachineRow> boardRows() {
     return {
         {"pc", "-M pc -hda disk -cdrom disk -fda disk -device pc-testdev"},
@@ -17,6 +40,63 @@ std::vector<MachineRow> boardRows() {
          "-M virt,gic-version=3 -global virtio-mmio.force-legacy=off -device virtio-net-device"},
         {"virt-levels", "-M virt,secure=on,virtualization=on"},
         {"virt-levels-gicv3", "-M virt,secure=on,virtualization=on,gic-version=3"},
+        {"e1000e", "-M q35 -nic user,restrict=on", {"e1000e"}, expressCard(0x801a, 0x3818)},
+        {"e1000e-split", "-M q35 -nic user,restrict=on", {"e1000e"}, expressCard(0x845a, 0x3918)},
+        {"rtl8139",
+         "-M pc -nic user,restrict=on,model=rtl8139",
+         {"rtl8139"},
+         {{"rtl8139-0", 0x30, 0x8000}, {"rtl8139-0", 0x44, 0x0f}, {"rtl8139-0", 0x37, 0x0c, 1}}},
+        {"rtl8139-plus",
+         "-M pc -nic user,restrict=on,model=rtl8139",
+         {"rtl8139"},
+         {{kRam, 0x1000, 0xb807'0080},
+          {kRam, 0x1008, 0x3000},
+          {kRam, 0x2000, 0x8000'0020},
+          {kRam, 0x2010, 0xc000'0600},
+          {kRam, 0x300c, 0x45'0008},
+          {kRam, 0x3014, 0x0600'0000},
+          {"rtl8139-0", 0xe0, 0x63, 2},
+          {"rtl8139-0", 0x20, 0x1000},
+          {"rtl8139-0", 0xe4, 0x2000},
+          {"rtl8139-0", 0x44, 0x0f},
+          {"rtl8139-0", 0x37, 0x0c, 1}}},
+        {"ne2000",
+         "-M pc -nic user,restrict=on,model=ne2k_pci -nic user,restrict=on,model=ne2k_isa",
+         {"ne2k"},
+         {{"ne2k_pci0", 0x01, 0x46'4a46},
+          {"ne2k_pci0", 0x0c, 0x49'001c},
+          {"ne2k_pci0", 0x17, 0x47, 1},
+          {"ne2k_pci0", 0, 0x22, 1}}},
+        {"alarms",
+         "-M pc -device i6300esb -device pvpanic -device pvpanic-pci -action watchdog=inject-nmi,panic=none",
+         {"i6300esb", "pvpanic"},
+         {{"i6300esb0", 0xc, 0x80},
+          {"i6300esb0", 0xc, 0x86},
+          {"i6300esb0", 0, 1},
+          {"i6300esb0-pci", 0x60, 4, 2},
+          {"i6300esb0-pci", 0x68, 2, 1}}},
+        {"serial-ports",
+         "-M pc -chardev msmouse,id=m -device isa-serial,chardev=m -device virtio-serial -device virtconsole "
+         "-device virtserialport,name=p",
+         {"uart", "virtio-serial"},
+         {{"uart", 4, 3, 1},
+          {"virtio-serial0-legacy", 0, 2},
+          {"virtio-serial0-legacy", 4, 2},
+          {"virtio-serial0-legacy", 0xe, 2, 2},
+          {"virtio-serial0-legacy", 8, 1},
+          {"virtio-serial0-legacy", 0xe, 3, 2},
+          {"virtio-serial0-legacy", 8, 4},
+          {"virtio-serial0-legacy", 0xe, 4, 2},
+          {"virtio-serial0-legacy", 8, 7},
+          {kRam, 0x1000, 0xb000},
+          {kRam, 0x1008, 64},
+          {kRam, 0x100c, 2},
+          {kRam, 0x2000, 0x8'0000},
+          {kRam, 0x4000, 0xa000},
+          {kRam, 0x4008, 8},
+          {kRam, 0x5000, 0x1'0000},
+          {kRam, 0xa004, 0x1'0000}}},
+        {"isapc", "-M isapc -smp 1 -hda disk -fda disk -nic user,restrict=on", {"ide", "ne2k", "vga", "pic"}},
         {"ahci",
          "-M q35 -hda disk -cdrom disk",
          {"ahci"},
