@@ -30,6 +30,7 @@ struct Port {
     // Of a port that EHCI shares with a companion controller.
     bool isHandedOver = false;
     std::function<void()> onHandOver;
+    std::string companionPath;  // Where firmware finds that controller.
 };
 
 // A controller or a hub.

@@ -75,6 +75,9 @@ void accompany(Workshop& shop, Uhci& uhci) {
         throw InputError("firstport is 0, 2 or 4, and differs for each companion");
     }
     uhci.accompany(ehci->ports().subspan(first, Uhci::kPortCount));
+    for (Port& port : uhci.ports()) {
+        port.companionPath = shop.firmwarePath();
+    }
 }
 
 template <u16 kDevice, unsigned kPin>
@@ -100,6 +103,14 @@ struct Socket {
     unsigned number, depth;
 };
 
+// A hub has only full speed, so in a shared port it is the companion's.
+std::string pathOfHubIn(const Socket& socket) {
+    const std::string& companion = socket.port->companionPath;
+    return companion.empty()
+               ? fmt::format("{}/hub@{:x}", socket.hubsPath, socket.number)
+               : fmt::format("{}/hub@{:x}", companion, (socket.number - 1) % Uhci::kPortCount + 1);
+}
+
 // Those of the controller come first, and then those of its hubs.
 std::vector<Socket> socketsOf(const DeviceBus& bus) {
     std::vector<Socket> sockets;
@@ -114,8 +125,7 @@ std::vector<Socket> socketsOf(const DeviceBus& bus) {
     for (std::size_t index = 0; index < sockets.size(); ++index) {
         const Socket socket = sockets[index];
         if (auto* hub = dynamic_cast<Hub*>(socket.port->device)) {
-            addAll(*hub, socket.name + ".", fmt::format("{}/hub@{:x}", socket.hubsPath, socket.number),
-                   socket.depth + 1);
+            addAll(*hub, socket.name + ".", pathOfHubIn(socket), socket.depth + 1);
         }
     }
     return sockets;

@@ -28,6 +28,7 @@ next:
     jmp next
 times 510 - ($ - $$) db 0
     dw 0xaa55
+times (1 << 20) - 512 db 0
 """
 
 
