@@ -6,11 +6,11 @@ namespace glassbox::devices {
 
 namespace {
 constexpr u64 kRefreshTicks = 18;
+constexpr u64 kMostLatePeriods = 4096;
 }  // namespace
 
-// Each edge is made at its own tick, however late the timer fires, so that no short pulse is lost.
 Pit::Pit(emu::Clock& clock, emu::IrqLine irq)
-    : clock_(clock), irq_(std::move(irq)), edge_(clock, [this] { driveLine(edgeTick_); }) {}
+    : clock_(clock), irq_(std::move(irq)), edge_(clock, [this] { makeEdge(); }) {}
 
 template <unsigned kIndex>
 emu::Register Pit::counterRow(std::string_view name) {
@@ -65,6 +65,13 @@ void Pit::visitState(emu::StateVisitor& v) {
 }
 
 u64 Pit::now() const { return kInputClock.ticksAt(clock_.now()); }
+
+// Each edge is made at its own tick even if the timer fires late, so that no short pulse is lost. After a
+// leap in time, which a made-up recording can ask for, the last few thousand are enough.
+void Pit::makeEdge() {
+    const u64 longestDelay = kMostLatePeriods * counters_[0].period(edgeTick_);
+    driveLine(std::max(edgeTick_, now() - std::min(now(), longestDelay)));
+}
 
 void Pit::driveLine(u64 tick) {
     irq_.set(counters_[0].output(tick));

@@ -55,6 +55,7 @@ private:
     void writeControl(u32 value);
     u32 port61() const;
     void setPort61(u32 value);
+    void makeEdge();
     void driveLine(u64 tick);
 
     emu::Clock& clock_;

@@ -20,6 +20,7 @@ public:
     u8 peek(u64 now) const;
     void finishRead();
 
+    u64 period(u64 now) const { return runAt(now).count; }
     bool output(u64 now) const;
     // The first clock after `now` at which the output may change.
     u64 nextEdge(u64 now) const;
