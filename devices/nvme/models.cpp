@@ -1,8 +1,6 @@
-#include <bit>
-
 #include "devices/models/device_bus.h"
 #include "devices/nvme/card.h"
-#include "emu/base/input_error.h"
+#include "devices/storage/block_sizes.h"
 
 namespace glassbox::devices {
 
@@ -12,13 +10,12 @@ using nvme::Controller;
 using Type = DeviceProperty::Type;
 
 constexpr std::string_view kBusKind = "nvme-bus";
-constexpr DeviceProperty kBlockSizeProperty{"logical_block_size", Type::Number, "512, 1024, 2048 or 4096",
-                                            false, BlockStore::kSectorBytes};
 
 constexpr std::array kControllerProperties{
     DeviceProperty{kDriveProperty.name, Type::Drive, "the id of a -drive with if=none, for namespace 1"},
     DeviceProperty{kSerialProperty.name, Type::Text, kSerialProperty.meaning, true},
-    kBlockSizeProperty,
+    kLogicalBlockProperty,
+    kPhysicalBlockProperty,
     kBootIndexProperty,
     kControllerIdProperty,
 };
@@ -26,20 +23,13 @@ constexpr std::array kNamespaceProperties{
     kDriveProperty,
     DeviceProperty{"bus", Type::Text, "the id of a controller"},
     DeviceProperty{"nsid", Type::Number, "its number; without it, the first that is free"},
-    kBlockSizeProperty,
+    kLogicalBlockProperty,
+    kPhysicalBlockProperty,
     kBootIndexProperty,
 };
 
-void checkBlockSize(const DeviceConfig& config) {
-    const u32 bytes = config.get<u32>(kBlockSizeProperty.name);
-    if (!std::has_single_bit(bytes) || bytes < BlockStore::kSectorBytes || bytes > 4096) {
-        throw emu::InputError(fmt::format("{} is {}", kBlockSizeProperty.name, kBlockSizeProperty.meaning));
-    }
-}
-
 void addNamespace(Workshop& shop, Controller& controller, u32 wantedId, const std::string& controllerPath) {
-    const u32 id = controller.addNamespace(
-        wantedId, BlockStore::open(shop, shop.config().get<u32>(kBlockSizeProperty.name)));
+    const u32 id = controller.addNamespace(wantedId, BlockStore::open(shop));
     shop.bootFrom(fmt::format("{}/namespace@{:x},0", controllerPath, id));
 }
 
@@ -68,7 +58,7 @@ constinit const DeviceModel kNvme{
     .description = "an NVM Express controller",
     .properties = kControllerProperties,
     .make = makeController,
-    .check = checkBlockSize,
+    .check = checkBlockSizes,
     .firmwareName = "pci8086,5845",  // OVMF knows namespaces only under this name.
 };
 constinit const DeviceModel kNvmeNamespace{
@@ -77,7 +67,7 @@ constinit const DeviceModel kNvmeNamespace{
     .socket = DeviceModel::Socket::Child,
     .properties = kNamespaceProperties,
     .make = makeNamespace,
-    .check = checkBlockSize,
+    .check = checkBlockSizes,
 };
 
 }  // namespace glassbox::devices

@@ -86,7 +86,7 @@ Bytes Controller::identifyController() const {
 
 // Figure 245. That of a namespace which is not active is all zeros.
 Bytes Controller::identifyNamespace(u32 id) const {
-    constexpr u8 kZerosAfterEitherDiscard = 0x09;
+    constexpr u8 kZerosAfterEitherDiscard = 0x09, kHasPreferredSizes = 1 << 4;
     const auto found = namespaces_.find(id);
     if (found == namespaces_.end()) {
         return {};
@@ -94,7 +94,12 @@ Bytes Controller::identifyNamespace(u32 id) const {
     const BlockStore& store = found->second;
     Layout data;
     data.le(8, store.blockCount()).le(8, store.blockCount()).le(8, store.blockCount());
+    data.at(24).le(1, kHasPreferredSizes);
     data.at(33).le(1, store.takesDiscards() ? kZerosAfterEitherDiscard : 0);
+    data.at(64);
+    for (unsigned field = 0; field < 5; ++field) {  // From NPWG to NOWS
+        data.le(2, store.blocksInPhysical() - 1);
+    }
     data.at(99).le(1, store.disk().isReadOnly() ? 1 : 0);
     data.at(120).be(8, identifierOf(serial_, id));
     return data.le(2, 0).le(1, std::countr_zero(store.blockBytes()));  // Its one format.

@@ -1,6 +1,7 @@
 // HardDisk: what it tells of itself, and its mode pages.
 
 #include <algorithm>
+#include <bit>
 
 #include "devices/scsi/hard_disk.h"
 
@@ -56,7 +57,9 @@ void HardDisk::readCapacity16() {
         return complete(Sense::InvalidField);
     }
     Bytes data;
-    data.be(8, store_.blockCount() - 1).be(4, store_.blockBytes()).zeros(2);
+    data.be(8, store_.blockCount() - 1)
+        .be(4, store_.blockBytes())
+        .be(2, std::countr_zero(store_.blocksInPhysical()));
     answer(data.le(1, kIsThin | (store_.takesDiscards() ? kReadsZeros : 0)).zeros(17),
            bigEndian(packet_, 10, 4));
 }

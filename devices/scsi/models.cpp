@@ -5,6 +5,7 @@
 #include "devices/scsi/cdrom.h"
 #include "devices/scsi/hard_disk.h"
 #include "devices/scsi/virtio_adapter.h"
+#include "devices/storage/block_sizes.h"
 #include "emu/base/input_error.h"
 
 namespace glassbox::devices {
@@ -54,22 +55,31 @@ void makeAdapter(Workshop& shop) {
     offerBus(shop, kBusKind, adapter);
 }
 
-constexpr std::array<DeviceProperty, 7> unitProperties(bool needsDrive) {
-    return {{
-        {kDriveProperty.name, Type::Drive, kDriveProperty.meaning, needsDrive},
-        {"bus", Type::Text, "the id of a controller, with .0 after it"},
-        {"channel", Type::Number, "it must be 0"},
-        {"scsi-id", Type::WideNumber, "its target; without it, the first that is free"},
-        {"lun", Type::Number, "its logical unit number"},
-        kSerialProperty,
-        kBootIndexProperty,
-    }};
-}
-constexpr std::array kDiskProperties = unitProperties(true), kCdromProperties = unitProperties(false);
+constexpr std::array kDiskProperties{
+    kDriveProperty,
+    DeviceProperty{"bus", Type::Text, "the id of a controller, with .0 after it"},
+    DeviceProperty{"channel", Type::Number, "it must be 0"},
+    DeviceProperty{"scsi-id", Type::WideNumber, "its target; without it, the first that is free"},
+    DeviceProperty{"lun", Type::Number, "its logical unit number"},
+    kSerialProperty,
+    kBootIndexProperty,
+    kLogicalBlockProperty,
+    kPhysicalBlockProperty,
+};
+// It may be empty, and has one size of block.
+constexpr auto kCdromProperties = [] {
+    std::array<DeviceProperty, kDiskProperties.size() - 2> properties{};
+    std::copy_n(kDiskProperties.begin(), properties.size(), properties.begin());
+    properties.front().isRequired = false;
+    return properties;
+}();
 
 void checkUnit(const DeviceConfig& config) {
     if (config.get<u32>("channel") != 0) {
         throw emu::InputError("there is only channel 0");
+    }
+    if (config.is(kScsiDisk)) {
+        checkBlockSizes(config);
     }
 }
 

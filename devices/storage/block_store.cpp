@@ -1,12 +1,33 @@
 #include "devices/storage/block_store.h"
 
+#include <bit>
+
 #include "devices/boards/board_config.h"
 #include "devices/models/workshop.h"
+#include "devices/storage/block_sizes.h"
+#include "emu/base/input_error.h"
 
 namespace glassbox::devices {
 
-BlockStore BlockStore::open(Workshop& shop, u32 blockBytes) {
-    return {shop.openDisk(), shop.driveConfig()->disk.takesDiscards, blockBytes};
+void checkBlockSizes(const DeviceConfig& config) {
+    for (const auto& [name, most] :
+         {std::pair{kLogicalBlockProperty.name, 4096U}, {kPhysicalBlockProperty.name, 2U << 20}}) {
+        const u32 bytes = config.get<u32>(name);
+        if (!std::has_single_bit(bytes) || bytes < BlockStore::kSectorBytes || bytes > most) {
+            throw emu::InputError(fmt::format("{} is a power of two from 512 to {}", name, most));
+        }
+    }
+}
+
+BlockStore BlockStore::open(Workshop& shop) {
+    const DeviceConfig& config = shop.config();
+    const auto sizeOf = [&](const DeviceProperty& property) {
+        const bool hasIt =
+            std::ranges::count(config.model().properties, property.name, &DeviceProperty::name) != 0;
+        return hasIt ? config.get<u32>(property.name) : property.usual;
+    };
+    return {shop.openDisk(), shop.driveConfig()->disk.takesDiscards, sizeOf(kLogicalBlockProperty),
+            sizeOf(kPhysicalBlockProperty)};
 }
 
 bool BlockStore::writeZeros(u64 first, u64 count, bool mayDiscard) const {

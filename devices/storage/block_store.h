@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "devices/bytes.h"
@@ -16,13 +17,19 @@ public:
     // Drivers cut a request into pages, and the host is far faster with large parts.
     static constexpr u64 kPartBytes = 256 << 10;
 
-    BlockStore(std::shared_ptr<emu::Disk> disk, bool takesDiscards, u32 blockBytes = kSectorBytes)
-        : disk_(std::move(disk)), takesDiscards_(takesDiscards), blockBytes_(blockBytes) {}
+    BlockStore(std::shared_ptr<emu::Disk> disk, bool takesDiscards, u32 blockBytes = kSectorBytes,
+               u32 physicalBytes = kSectorBytes)
+        : disk_(std::move(disk)),
+          takesDiscards_(takesDiscards),
+          blockBytes_(blockBytes),
+          physicalBytes_(physicalBytes) {}
     // The drive of the device that is being made.
-    static BlockStore open(Workshop& shop, u32 blockBytes = kSectorBytes);
+    static BlockStore open(Workshop& shop);
 
     emu::Disk& disk() const { return *disk_; }
     u32 blockBytes() const { return blockBytes_; }
+    // How many blocks the guest had best write at once.
+    u32 blocksInPhysical() const { return std::max(physicalBytes_ / blockBytes_, 1U); }
     u64 blockCount() const { return roundUp(disk_->size(), blockBytes_) / blockBytes_; }
     bool holds(u64 first, u64 count) const { return first <= blockCount() && count <= blockCount() - first; }
     // If it does, discarded blocks read as zeros. Otherwise they stay as they were.
@@ -35,7 +42,7 @@ public:
 private:
     std::shared_ptr<emu::Disk> disk_;
     bool takesDiscards_;
-    u32 blockBytes_;
+    u32 blockBytes_, physicalBytes_;
 };
 
 }  // namespace glassbox::devices

@@ -21,11 +21,15 @@ Card::Card(emu::Bus& bus, const Chip& chip, Controller& controller, MsixTable* t
     addMemoryBar(0, chip.interface == Interface::Ehci ? Ehci::kBytes : Xhci::kBytes, controller);
     define(kRelease, 1, static_cast<u8>(chip.interface), 0);
     define(kFrameLength, 1, 0x20, 0x3f);
-    if (table != nullptr) {
-        // The list of capabilities must pass over those two bytes, so a vendor's own entry covers them.
+    if (chip.hasMsi) {
+        addMsi(Xhci::kInterrupterCount);
+    }
+    if (chip.hasMsi && table != nullptr) {
+        // Both together would run into those two bytes, so a vendor's own capability covers them.
         constexpr u8 kVendorSpecific = 9, kCoveringBytes = 12;
-        addMsi(table->vectors());
         define(addCapability(kVendorSpecific, kCoveringBytes) + 2, 1, kCoveringBytes, 0);
+    }
+    if (table != nullptr) {
         addMsix(2, *table);
     }
 }

@@ -75,9 +75,10 @@ public:
         u16 vendor, device;
         Interface interface;
         unsigned pin;
+        bool hasMsi = false;
     };
 
-    // Only xHCI has a table, and sends messages.
+    // Only xHCI can have MSI or a table of MSI-X.
     Card(emu::Bus& bus, const Chip& chip, Controller& controller, MsixTable* table = nullptr);
 };
 

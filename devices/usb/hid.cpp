@@ -54,12 +54,12 @@ u8 usageOf(u16 scanCode) {
 
 }  // namespace
 
-Hid::Hid(emu::Clock& clock, emu::InputQueue& inputs, Kind kind, std::string serial)
+Hid::Hid(emu::Clock& clock, emu::InputQueue& inputs, Kind kind, const Options& options)
     : Device({.vendor = 0x0627,
               .product = 0x0001,
               .name = kind.name,
-              .serial = std::move(serial),
-              .fastest = Speed::High,
+              .serial = options.serial,
+              .fastest = options.fastest,
               .interfaceClass = {3, kind.bootProtocol != 0 ? u8{1} : u8{0}, kind.bootProtocol},
               .endpoints = {{kIn | 1, kind.reportBytes, 8}},
               .classDescriptor = hidDescriptor(kind.reportDescriptor)}),
@@ -148,9 +148,8 @@ Result Hid::move(u8 /*endpointAddress*/, std::span<u8> data) {
     return {Handshake::Ack, bytes};
 }
 
-Keyboard::Keyboard(emu::Clock& clock, emu::InputQueue& inputs, std::string serial)
-    : Hid(clock, inputs, {"USB Keyboard", 1, 8, keyboardReports(), emu::channel::kKeyboard},
-          std::move(serial)) {}
+Keyboard::Keyboard(emu::Clock& clock, emu::InputQueue& inputs, const Options& options)
+    : Hid(clock, inputs, {"USB Keyboard", 1, 8, keyboardReports(), emu::channel::kKeyboard}, options) {}
 
 void Keyboard::restart() {
     Hid::restart();
@@ -221,11 +220,11 @@ Bytes Keyboard::report() const {
     return Bytes{modifiers, 0}.add(keys);
 }
 
-Pointer::Pointer(emu::Clock& clock, emu::InputQueue& inputs, std::string serial, bool isTablet)
+Pointer::Pointer(emu::Clock& clock, emu::InputQueue& inputs, const Options& options, bool isTablet)
     : Hid(clock, inputs,
           isTablet ? Kind{"USB Tablet", 0, 6, pointerReports(true), emu::channel::kPointer}
                    : Kind{"USB Mouse", 2, 4, pointerReports(false), emu::channel::kMouse},
-          std::move(serial)),
+          options),
       isTablet_(isTablet) {}
 
 void Pointer::restart() {

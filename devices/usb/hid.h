@@ -10,6 +10,11 @@ namespace glassbox::devices::usb {
 // polls, so none is lost, but what comes before the device is configured is dropped.
 class Hid : public Device {
 public:
+    struct Options {
+        std::string serial;
+        Speed fastest = Speed::High;
+    };
+
     void visitState(emu::StateVisitor& v) override;
 
 protected:
@@ -21,7 +26,7 @@ protected:
         emu::Channel channel;
     };
 
-    Hid(emu::Clock& clock, emu::InputQueue& inputs, Kind kind, std::string serial);
+    Hid(emu::Clock& clock, emu::InputQueue& inputs, Kind kind, const Options& options);
 
     std::vector<u8> takeInput(std::size_t bytes) { return inputs_.take(kind_.channel, bytes); }
     void putBack(std::span<const u8> bytes) { inputs_.putBack(kind_.channel, bytes); }
@@ -52,7 +57,7 @@ private:
 
 class Keyboard final : public Hid {
 public:
-    Keyboard(emu::Clock& clock, emu::InputQueue& inputs, std::string serial);
+    Keyboard(emu::Clock& clock, emu::InputQueue& inputs, const Options& options);
 
     void visitState(emu::StateVisitor& v) override;
 
@@ -74,7 +79,7 @@ private:
 // A mouse, or a tablet, which tells its position instead of its movement. Each has three buttons and a wheel.
 class Pointer final : public Hid {
 public:
-    Pointer(emu::Clock& clock, emu::InputQueue& inputs, std::string serial, bool isTablet);
+    Pointer(emu::Clock& clock, emu::InputQueue& inputs, const Options& options, bool isTablet);
 
     void visitState(emu::StateVisitor& v) override;
 

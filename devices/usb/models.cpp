@@ -1,6 +1,7 @@
 #include "devices/scsi/models.h"
 #include "devices/boards/board_config.h"
 #include "devices/models/device_bus.h"
+#include "devices/storage/block_sizes.h"
 #include "devices/usb/ehci.h"
 #include "devices/usb/hid.h"
 #include "devices/usb/hub.h"
@@ -32,6 +33,8 @@ constexpr std::array kXhciProperties{
     kControllerIdProperty,
     DeviceProperty{"p2", Type::Number, "how many ports of USB 2 it has", false, 4},
     DeviceProperty{"p3", Type::Number, "how many ports of USB 3 it has", false, 4},
+    DeviceProperty{"msi", Type::Text, "off takes MSI away"},
+    DeviceProperty{"msix", Type::Text, "off takes MSI-X away"},
 };
 
 void checkXhci(const DeviceConfig& config) {
@@ -39,14 +42,21 @@ void checkXhci(const DeviceConfig& config) {
     if (most == 0 || most > Xhci::kMostPortsOfKind) {
         throw InputError(fmt::format("p2 and p3 are at most {}, and not both 0", Xhci::kMostPortsOfKind));
     }
+    for (const char* name : {"msi", "msix"}) {
+        const auto& value = config.get<std::string>(name);
+        if (!value.empty() && value != "on" && value != "off" && value != "auto") {
+            throw InputError(fmt::format("{} is on, off or auto", name));
+        }
+    }
 }
 
 template <u16 kVendor, u16 kDevice>
 void makeXhci(Workshop& shop) {
     auto& xhci = shop.make<Xhci>("", shop.supplies().bus, shop.supplies().clock, shop.config().get<u32>("p2"),
                                  shop.config().get<u32>("p3"));
-    plugController(shop, xhci, {kVendor, kDevice, Interface::Xhci, 1},
-                   &shop.make<MsixTable>("-msix", Xhci::kInterrupterCount));
+    const auto has = [&](std::string_view name) { return shop.config().get<std::string>(name) != "off"; };
+    plugController(shop, xhci, {kVendor, kDevice, Interface::Xhci, 1, has("msi")},
+                   has("msix") ? &shop.make<MsixTable>("-msix", Xhci::kInterrupterCount) : nullptr);
     offerBus(shop, kBusKind, xhci);
 }
 
@@ -180,11 +190,19 @@ void plugDevice(usb::Device& device, const Socket& socket) {
 
 constexpr DeviceProperty kBusProperty{"bus", Type::Text, "the id of a controller, with .0 after it"};
 constexpr DeviceProperty kPortProperty{"port", Type::Text, "such as 1, or 1.2 for a port of a hub"};
-constexpr std::array kDeviceProperties{kBusProperty, kPortProperty, kSerialProperty};
+constexpr std::array kHubProperties{kBusProperty, kPortProperty, kSerialProperty};
+constexpr std::array kInputProperties{
+    kBusProperty, kPortProperty, kSerialProperty,
+    DeviceProperty{"usb_version", Type::Number, "with 1 it has only full speed", false, 2}};
 constexpr std::array kStorageProperties{
-    kDriveProperty,     kBusProperty,
-    kPortProperty,      kSerialProperty,
-    kBootIndexProperty, DeviceProperty{"removable", Type::Switch, "it says that its medium can be removed"},
+    kDriveProperty,
+    kBusProperty,
+    kPortProperty,
+    kSerialProperty,
+    kBootIndexProperty,
+    kLogicalBlockProperty,
+    kPhysicalBlockProperty,
+    DeviceProperty{"removable", Type::Switch, "it says that its medium can be removed"},
 };
 
 void makeHub(Workshop& shop) {
@@ -195,11 +213,18 @@ void makeHub(Workshop& shop) {
     plugDevice(shop.make<Hub>("", serialAt(shop, socket)), socket);
 }
 
+void checkInput(const DeviceConfig& config) {
+    if (config.get<u32>("usb_version") - 1 > 1) {
+        throw InputError("usb_version is 1 or 2");
+    }
+}
+
 template <typename Kind, auto... kArguments>
 void makeInput(Workshop& shop) {
     const Socket socket = chooseSocket(shop);
-    plugDevice(shop.make<Kind>("", shop.supplies().clock, shop.supplies().inputs, serialAt(shop, socket),
-                               kArguments...),
+    const Hid::Options options{serialAt(shop, socket),
+                               shop.config().get<u32>("usb_version") == 1 ? Speed::Full : Speed::High};
+    plugDevice(shop.make<Kind>("", shop.supplies().clock, shop.supplies().inputs, options, kArguments...),
                socket);
 }
 
@@ -224,12 +249,14 @@ constexpr DeviceModel controller(std::string_view name, std::string_view descrip
 }
 
 constexpr DeviceModel device(std::string_view name, std::string_view description, void (*make)(Workshop&),
-                             std::span<const DeviceProperty> properties = kDeviceProperties) {
+                             std::span<const DeviceProperty> properties,
+                             void (*check)(const DeviceConfig&) = nullptr) {
     return {.name = name,
             .description = description,
             .socket = DeviceModel::Socket::Child,
             .properties = properties,
-            .make = make};
+            .make = make,
+            .check = check};
 }
 
 }  // namespace
@@ -267,11 +294,15 @@ constinit const DeviceModel kIch9Uhci6 =
     controller("ich9-usb-uhci6", "a USB 1 controller of ICH9", "ich9-usb-uhci6-{}", kUhciProperties,
                makeUhci<0x2939, 3>);
 
-constinit const DeviceModel kUsbHub = device("usb-hub", "a USB hub with eight ports", makeHub);
-constinit const DeviceModel kUsbKeyboard = device("usb-kbd", "a USB keyboard", makeInput<Keyboard>);
-constinit const DeviceModel kUsbMouse = device("usb-mouse", "a USB mouse", makeInput<Pointer, false>);
-constinit const DeviceModel kUsbTablet = device("usb-tablet", "a USB tablet", makeInput<Pointer, true>);
+constinit const DeviceModel kUsbHub =
+    device("usb-hub", "a USB hub with eight ports", makeHub, kHubProperties);
+constinit const DeviceModel kUsbKeyboard =
+    device("usb-kbd", "a USB keyboard", makeInput<Keyboard>, kInputProperties, checkInput);
+constinit const DeviceModel kUsbMouse =
+    device("usb-mouse", "a USB mouse", makeInput<Pointer, false>, kInputProperties, checkInput);
+constinit const DeviceModel kUsbTablet =
+    device("usb-tablet", "a USB tablet", makeInput<Pointer, true>, kInputProperties, checkInput);
 constinit const DeviceModel kUsbStorage =
-    device("usb-storage", "a USB disk or CD-ROM drive", makeStorage, kStorageProperties);
+    device("usb-storage", "a USB disk or CD-ROM drive", makeStorage, kStorageProperties, checkBlockSizes);
 
 }  // namespace glassbox::devices

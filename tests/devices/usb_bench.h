@@ -43,7 +43,7 @@ struct ControllerBench : BusBench {
     u32 wordAt(u64 address) const { return devices::littleEndian(bytesAt(address, 4), 0, 4); }
     void pressA() { inputs.push(emu::channel::kKeyboard, Bytes{0x1c}); }
 
-    usb::Keyboard keyboard{clock, inputs, "1"};
+    usb::Keyboard keyboard{clock, inputs, {"1"}};
     std::optional<usb::Card> card;
 };
 

@@ -29,7 +29,7 @@ struct DeviceBench : Bench {
 
 TEST_CASE_METHOD(DeviceBench,
                  "a USB device takes its address in the status stage, and stalls what it lacks") {
-    usb::Keyboard keyboard{clock, inputs, "1"};
+    usb::Keyboard keyboard{clock, inputs, {"1"}};
     configure(keyboard);
     Bytes setup = setupPacket(0x0005, 7);
     keyboard.transact(Token::Setup, 0, setup);
@@ -48,7 +48,7 @@ TEST_CASE_METHOD(DeviceBench,
 }
 
 TEST_CASE_METHOD(DeviceBench, "a USB keyboard reports each change, and repeats itself at its idle rate") {
-    usb::Keyboard keyboard{clock, inputs, "1"};
+    usb::Keyboard keyboard{clock, inputs, {"1"}};
     configure(keyboard);
     inputs.push(emu::channel::kKeyboard, Bytes{0x12, 0xe0, 0x75, 0xe0, 0x75, 0xf0, 0x12});
 
@@ -69,7 +69,7 @@ TEST_CASE_METHOD(DeviceBench, "a USB keyboard reports each change, and repeats i
 }
 
 TEST_CASE_METHOD(DeviceBench, "a USB mouse adds movements up to a click, and a tablet tells its place") {
-    usb::Pointer mouse{clock, inputs, "1", false}, tablet{clock, inputs, "2", true};
+    usb::Pointer mouse{clock, inputs, {"1"}, false}, tablet{clock, inputs, {"2"}, true};
     configure(mouse);
     configure(tablet);
     inputs.push(emu::channel::kMouse, Bytes{0, 100, 1, 0, 0, 20, 2, 1, 0, 20, 0, 0, 1, 0, 0, 0});
@@ -83,7 +83,7 @@ TEST_CASE_METHOD(DeviceBench, "a USB mouse adds movements up to a click, and a t
 
 TEST_CASE_METHOD(DeviceBench, "a USB hub tells of a device, and passes traffic on once its port is reset") {
     usb::Hub hub{"1"};
-    usb::Keyboard keyboard{clock, inputs, "2"};
+    usb::Keyboard keyboard{clock, inputs, {"2"}};
     keyboard.plugInto(hub.ports()[2]);
     configure(hub);
     REQUIRE(request(hub, 0x0005, 1));
