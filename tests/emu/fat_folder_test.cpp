@@ -16,7 +16,8 @@ using emu::fat::FolderDisk, emu::fat::FolderName, emu::fat::Layout;
 
 // The folder is `f`, and `before` is a copy of it as it was at first.
 struct FatBench : ImageFolder {
-    explicit FatBench(const std::string& options = "floppy:12:", const std::string& setUp = "true", FolderDisk::Pause pause = std::chrono::hours{1})
+    explicit FatBench(const std::string& options = "floppy:12:", const std::string& setUp = "true",
+                      FolderDisk::Pause pause = std::chrono::hours{1})
         : name(FolderName::parse("fat:rw:" + options + (root / "f").string()).value_or(FolderName{})) {
         run("mkdir -p f/sub/deep outside && cd f && echo one > 'A long näme.text' && echo two > b.txt && "
             "seq 9000 > BIG && touch sub/empty && echo exit > sub/deep/go.sh && chmod 750 sub/deep/go.sh "
@@ -25,7 +26,8 @@ struct FatBench : ImageFolder {
         const char* usual = std::getenv("TMPDIR");
         usualTemporaries = usual != nullptr ? usual : "/tmp";
         setenv("TMPDIR", root.c_str(), 1);
-        disk = FolderDisk::open(name, [this](std::string_view text) { notices += text; }, nullptr, pause);
+        disk = FolderDisk::open(
+            name, [this](std::string_view text) { notices += text; }, nullptr, pause);
     }
     ~FatBench() {
         disk.reset();

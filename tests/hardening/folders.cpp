@@ -32,7 +32,8 @@ void writeToVolume(Dice& dice) {
     WriteBack writeBack{volume, "fat/folder"};
     const Layout& layout = volume.layout();
     for (unsigned round = 0; round < 8 && !dice.isEmpty(); ++round) {
-        const std::array places{layout.fatOffset(0), layout.rootOffset(), layout.offsetOf(2 + dice.number(1) % 8)};
+        const std::array places{layout.fatOffset(0), layout.rootOffset(),
+                                layout.offsetOf(2 + dice.number(1) % 8)};
         const u64 place = dice.choose(places), choice = dice.number(1), offset = place + dice.number(1);
         const bool isName = choice % 4 == 0;
         const std::span bytes = isName ? emu::asBytes(dice.choose(kWords)) : dice.take(choice / 64 + 1);
@@ -41,7 +42,8 @@ void writeToVolume(Dice& dice) {
         writeAt(volume.file(), start, bytes);
         writeBack.run();
     }
-    if (load("fat/outside") != Bytes{}.text("kept") || std::distance(fs::directory_iterator("fat"), {}) != 2) {
+    if (load("fat/outside") != Bytes{}.text("kept") ||
+        std::distance(fs::directory_iterator("fat"), {}) != 2) {
         throw std::logic_error("the guest has reached outside its folder");
     }
 }

@@ -25,7 +25,8 @@ bool succeeds(const auto& work) {
 
 }  // namespace
 
-std::unique_ptr<FolderDisk> FolderDisk::open(const FolderName& name, Notify notify, Disk* saved, Pause pause) {
+std::unique_ptr<FolderDisk> FolderDisk::open(const FolderName& name, Notify notify, Disk* saved,
+                                             Pause pause) {
     if (std::error_code error; !std::filesystem::is_directory(name.path, error)) {
         throw InputError(error ? error.message() : "not a folder");
     }
@@ -37,7 +38,10 @@ std::unique_ptr<FolderDisk> FolderDisk::open(const FolderName& name, Notify noti
 }
 
 FolderDisk::FolderDisk(const FolderName& name, Notify notify, Disk* saved, Pause pause)
-    : folder_(name.path), notify_(std::move(notify)), volume_(Layout::of(name)), chore_(pause, [this] { return usePause(); }) {
+    : folder_(name.path),
+      notify_(std::move(notify)),
+      volume_(Layout::of(name)),
+      chore_(pause, [this] { return usePause(); }) {
     if (saved == nullptr) {
         buildVolume(volume_, folder_, notify_);
     } else if (saved->size() == volume_.layout().diskBytes()) {

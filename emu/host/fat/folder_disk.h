@@ -10,8 +10,8 @@
 namespace glassbox::emu::fat {
 
 // A disk that holds a FAT volume with a copy of a folder. The guest writes to the copy, and its changes are
-// carried over to the folder at each flush or pause. If a flush cannot carry over all of them, the copy is kept
-// as an image.
+// carried over to the folder at each flush or pause. If a flush cannot carry over all of them, the copy is
+// kept as an image.
 class FolderDisk final : public Disk {
 public:
     using Pause = std::chrono::milliseconds;
@@ -19,7 +19,8 @@ public:
 
     // With `saved`, the volume is a copy of that disk, and not of the folder. Throws InputError with the
     // cause alone.
-    static std::unique_ptr<FolderDisk> open(const FolderName& name, Notify notify, Disk* saved = nullptr, Pause pause = kUsualPause);
+    static std::unique_ptr<FolderDisk> open(const FolderName& name, Notify notify, Disk* saved = nullptr,
+                                            Pause pause = kUsualPause);
     ~FolderDisk() override;
 
     u64 size() const override { return volume_.layout().diskBytes(); }
