@@ -24,7 +24,8 @@ Nowhere& theNowhere() {
 
 std::vector<Target> targets() {
     std::vector<Target> all;
-    for (const std::span<const Target> some : {parserTargets(), machineTargets(), codeTargets(), folderTargets()}) {
+    for (const std::span<const Target> some :
+         {parserTargets(), machineTargets(), codeTargets(), folderTargets()}) {
         all.insert(all.end(), some.begin(), some.end());
     }
     return all;
