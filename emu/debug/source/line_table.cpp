@@ -39,7 +39,9 @@ LineTable::LineTable(const Die& unit) {
         row.line = number;
         row.column = column;
         if (number > 0 || row.isEnd) {  // Code of line 0 counts with the line before it.
-            isOptimised_ |= !row.isStatement && !row.isEnd;
+            const bool sharesAddress =
+                !rows_.empty() && !rows_.back().isEnd && rows_.back().address == row.address;
+            isOptimised_ |= sharesAddress && !row.isStatement && !row.isEnd;
             rows_.push_back(row);
         }
     }

@@ -26,7 +26,7 @@ public:
     // A whole path, or nothing.
     std::string_view fileName(u64 file) const;
     SourceLine lineOf(const Row& row) const { return {std::string{fileName(row.file)}, row.line}; }
-    // Only optimised code has rows that are no statements.
+    // Only optimised code has a row that is no statement at the address of another.
     bool isOptimised() const { return isOptimised_; }
 
 private:
