@@ -11,6 +11,7 @@ set(GLASSBOX_SYSTEMS x86_64 i386 aarch64 arm)
 
 option(GLASSBOX_TESTS "Build the tests" ON)
 option(GLASSBOX_WINDOW "Build the windows, which need SDL2 and OpenGL" ON)
+option(GLASSBOX_PYTHON "Build the Python package, which needs pybind11" ON)
 option(GLASSBOX_WERROR "Treat warnings as errors" ON)
 
 add_compile_options(-fPIC -fno-semantic-interposition)  # For the shared library.
@@ -22,6 +23,9 @@ check_cxx_compiler_flag(-mstringop-strategy=libcall HAS_STRINGOP_STRATEGY)
 if(HAS_STRINGOP_STRATEGY)
     add_compile_options(-mstringop-strategy=libcall)
 endif()
+
+# The system's Python comes first, since the Debian packages that the tests and the package need are for that one.
+find_program(Python3_EXECUTABLE python3 HINTS /usr/bin)
 
 find_program(CCACHE ccache)
 if(CCACHE)

@@ -1,8 +1,8 @@
 # `cmake --install`, and the Debian package that `cpack` makes.
 
-# The program finds its window's module beside itself, so both go into a folder of their own.
+# The program finds its window's module and its VNC server beside itself, so they go into a folder of their own.
 set(private ${CMAKE_INSTALL_LIBDIR}/glassbox)
-install(TARGETS glassbox RUNTIME DESTINATION ${private})
+install(TARGETS glassbox glassbox-vnc RUNTIME DESTINATION ${private})
 if(GLASSBOX_WINDOW)
     install(TARGETS glassbox_window LIBRARY DESTINATION ${private})
 endif()
@@ -42,12 +42,13 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Glassbox project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Fast, exact and inspectable emulator of Arm and x86 machines")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It takes QEMU's command line, repeats exactly, and has a debugger that goes
-backwards. The emulator is also a C++ library.")
+backwards. The emulator is also a C++ library and a Python package.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION otherosfs)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS seabios)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb-multiarch, ipxe-qemu, ovmf, qemu-efi-aarch64, qemu-utils, u-boot-qemu")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "gdb-multiarch, ipxe-qemu, ovmf, python3, python3-pytest, qemu-efi-aarch64, qemu-utils, u-boot-qemu")
 if(GLASSBOX_WINDOW)
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libgl1-mesa-dri)
 endif()

@@ -143,6 +143,11 @@ std::vector<NamedRegister> X86Cpu::nameRegisters() {
     }
     addSimdRegisters(registers);
     addHiddenRegisters(registers);
+    registers.push_back({"activity", 8,
+                         [](const X86Cpu& cpu) { return Bits{static_cast<u64>(cpu.events_.activity)}; },
+                         [](X86Cpu& cpu, const Bits& value) {
+                             cpu.events_.activity = static_cast<EventState::Activity>(value.low());
+                         }});
     return registers;
 }
 

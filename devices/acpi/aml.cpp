@@ -94,6 +94,17 @@ Bytes byteFields(std::string_view region, std::span<const std::string_view> name
 Bytes method(std::string_view segment, u8 argumentCount, const Terms& body) {
     return withLength({0x14}, joined(path(segment).le(1, argumentCount), body));
 }
+Bytes notify(std::string_view segment, u32 value) { return joined({0x86}, {path(segment), integer(value)}); }
+
+// Section 6.4.3.8.1. Offsets count from the tag.
+Bytes risingPin(std::string_view controller, u16 pin) {
+    constexpr u16 kPinOffset = 23, kNameOffset = kPinOffset + 2, kConsumer = 1, kOnEdge = 1;
+    const u16 end = kNameOffset + controller.size() + 1;
+    Bytes descriptor = Bytes{0x8c}.le(2, end - 3).add({1, 0}).le(2, kConsumer).le(2, kOnEdge).zeros(5);
+    descriptor.le(2, kPinOffset).zeros(1).le(2, kNameOffset).le(2, end).zeros(2);
+    return descriptor.le(2, pin).text(controller).zeros(1);
+}
+
 Bytes local0() { return {0x60}; }
 Bytes argument(unsigned number) { return Bytes{}.le(1, 0x68 + number); }
 Bytes wordField(const Bytes& source, u32 offset, std::string_view segment) {

@@ -29,6 +29,7 @@ Bytes argument(unsigned number);
 Bytes wordField(const Bytes& source, u32 offset, std::string_view segment);
 Bytes notEqual(const Bytes& left, const Bytes& right);
 Bytes ifThen(const Bytes& condition, const Bytes& consequence);
+Bytes notify(std::string_view segment, u32 value);
 Bytes returns(const Bytes& value);
 Bytes store(const Bytes& value, const Bytes& target);
 Bytes bitAnd(const Bytes& left, u32 right);
@@ -49,6 +50,8 @@ Bytes window(Space space, u32 first, u32 last);
 Bytes wideWindow(Space space, u64 first, u64 count, u64 translation = 0);
 // Level-triggered and active high, and not shared.
 Bytes ownInterrupt(u32 number);
+// A GpioInt of that controller.
+Bytes risingPin(std::string_view controller, u16 pin);
 // Shared, level-triggered and active high. The first number lies at kFirstInterruptOffset.
 inline constexpr u32 kFirstInterruptOffset = 5;
 Bytes levelInterrupts(std::span<const u8> numbers);

@@ -1,8 +1,10 @@
 #include "devices/chipset/acpi_registers.h"
 
+#include "devices/button.h"
 #include "devices/bytes.h"
 #include "devices/timers/counter_cost.h"
 #include "devices/timers/tick_rate.h"
+#include "emu/io/front_panel.h"
 
 namespace glassbox::devices {
 
@@ -10,7 +12,7 @@ namespace {
 
 constexpr TickRate kTimerRate{3'579'545};
 constexpr unsigned kTimerBits = 24;
-constexpr u32 kTimerCarry = 1 << 0, kAllEvents = 0x0521;
+constexpr u32 kTimerCarry = 1 << 0, kPowerButton = 1 << 8, kAllEvents = 0x0521;
 constexpr u32 kSciEnabled = 1 << 0, kControlBits = 0x1c03, kSleepNow = 1 << 13;
 
 }  // namespace
@@ -20,6 +22,14 @@ AcpiRegisters::AcpiRegisters(emu::Clock& clock, emu::IrqLine sci, std::function<
       sci_(std::move(sci)),
       powerOff_(std::move(powerOff)),
       carry_(clock, [this] { driveLine(); }) {}
+
+void AcpiRegisters::addPowerButton(emu::InputQueue& inputs) {
+    hasButton_ = true;
+    onPress(inputs, emu::channel::kPowerButton, [this] {
+        isPressed_ = true;
+        driveLine();
+    });
+}
 
 std::span<const emu::Register> AcpiRegisters::registers() const {
     using namespace emu;
@@ -40,12 +50,15 @@ std::span<const emu::Register> AcpiRegisters::registers() const {
 
 void AcpiRegisters::reset() {
     enabled_ = control_ = apmCommand_ = apmStatus_ = 0;
-    clearStatus(kTimerCarry);
+    clearStatus(kTimerCarry | kPowerButton);
 }
 
 void AcpiRegisters::visitState(emu::StateVisitor& v) {
     v("carry", carry_)("nextCarry", nextCarry_)("enabled", enabled_)("control", control_);
     v("apmCommand", apmCommand_)("apmStatus", apmStatus_);
+    if (hasButton_) {
+        v("isPressed", isPressed_);
+    }
 }
 
 emu::AccessCost AcpiRegisters::costOf(u64 offset, bool isStore) const {
@@ -54,9 +67,12 @@ emu::AccessCost AcpiRegisters::costOf(u64 offset, bool isStore) const {
 
 u32 AcpiRegisters::timer() const { return kTimerRate.ticksAt(clock_.now()) & lowMask(kTimerBits); }
 
-u32 AcpiRegisters::status() const { return clock_.now() >= nextCarry_ ? kTimerCarry : 0; }
+u32 AcpiRegisters::status() const {
+    return (clock_.now() >= nextCarry_ ? kTimerCarry : 0) | (isPressed_ ? kPowerButton : 0);
+}
 
 void AcpiRegisters::clearStatus(u32 bits) {
+    isPressed_ = isPressed_ && (bits & kPowerButton) == 0;
     if ((bits & kTimerCarry) != 0) {  // It is set whenever the timer's top bit changes.
         nextCarry_ = kTimerRate.timeOf(roundUp(kTimerRate.ticksAt(clock_.now()) + 1, 1 << (kTimerBits - 1)));
     }

@@ -3,6 +3,7 @@
 #include "emu/base/clock.h"
 #include "emu/bus/device.h"
 #include "emu/bus/irq_line.h"
+#include "emu/io/input_queue.h"
 
 namespace glassbox::devices {
 
@@ -18,6 +19,8 @@ public:
 
     // For a write to APMC, other than of the two commands above, which need no firmware here.
     void onApmCommand(std::function<void()> listener) { commanded_ = std::move(listener); }
+
+    void addPowerButton(emu::InputQueue& inputs);
 
     std::span<const emu::Register> registers() const override;
     emu::AccessCost costOf(u64 offset, bool isStore) const override;
@@ -38,6 +41,7 @@ private:
     emu::Timer carry_;
     emu::Nanoseconds nextCarry_{0};  // From then on the timer's status bit is set.
     u32 enabled_ = 0, control_ = 0, apmCommand_ = 0, apmStatus_ = 0;
+    bool hasButton_ = false, isPressed_ = false;
 };
 
 // Is told the first port of those registers, or 0 while they are closed.

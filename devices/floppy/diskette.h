@@ -34,7 +34,7 @@ public:
     // An image may be shorter than its format. The sectors that it lacks read as zeros, and take no writes.
     bool read(Place place, std::span<u8> into) const;
     bool write(Place place, std::span<const u8> bytes) const;
-    bool flush() const { return image_->flush(); }
+    bool flush() const { return !isPresent() || image_->flush(); }
 
 private:
     u64 offsetOf(Place place) const;

@@ -19,6 +19,7 @@ public:
     Fdc(emu::Clock& clock, IsaDma& dma, emu::IrqLine irq);
 
     void attach(unsigned unit, Diskette diskette) { drives_.at(unit) = std::move(diskette); }
+    void noteChangeOfDisk(unsigned unit) { unstepped_ |= 1U << unit; }
 
     std::span<const emu::Register> registers() const override;
     void reset() override;

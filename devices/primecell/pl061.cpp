@@ -31,7 +31,7 @@ void Pl061::reset() {
 void Pl061::visitState(emu::StateVisitor& v) {
     v("data", data_)("isOutput", isOutput_)("sensesLevel", sensesLevel_)("sensesBothEdges", sensesBothEdges_);
     v("sensesHigh", sensesHigh_)("enabled", enabled_)("edges", edges_);
-    v("alternateFunctions", alternateFunctions_);
+    v("alternateFunctions", alternateFunctions_)("inputs", inputs_);
 }
 
 u32 Pl061::identification(unsigned index) const { return primeCellIdByte(0x00041061, index); }
@@ -44,10 +44,21 @@ void Pl061::setData(unsigned mask, u32 value) {
     drivePins((data_ & ~written) | (value & written), isOutput_);
 }
 
+void Pl061::setInput(unsigned pin, bool isHigh) {
+    const u32 old = pins();
+    inputs_ = (inputs_ & ~(1U << pin)) | (isHigh ? 1U << pin : 0);
+    noteChangesSince(old);
+}
+
 void Pl061::drivePins(u32 data, u32 isOutput) {
-    const u32 changed = pins() ^ (data & isOutput);
+    const u32 old = pins();
     data_ = data;
     isOutput_ = isOutput;
+    noteChangesSince(old);
+}
+
+void Pl061::noteChangesSince(u32 oldPins) {
+    const u32 changed = pins() ^ oldPins;
     edges_ |= changed & ~sensesLevel_ & (sensesBothEdges_ | ~(pins() ^ sensesHigh_));
     for (unsigned pin = 0; pin < outputs_.size(); ++pin) {
         if (bitSet(changed, pin)) {

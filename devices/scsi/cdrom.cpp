@@ -11,6 +11,29 @@ namespace {
 constexpr u8 kCdRomType = 0x05;
 }
 
+Cdrom::Cdrom(Link& link, std::shared_ptr<emu::Disk> medium, std::string serial, Kind kind)
+    : CommandSet(link, std::move(serial)),
+      medium_(std::move(medium)),
+      tray_(dynamic_cast<Tray*>(medium_.get())),
+      kind_(kind) {
+    if (tray_ == nullptr) {
+        return;
+    }
+    tray_->setLockTest([this] { return isLocked_; });
+    tray_->onChange([this](bool isNews) {
+        if (isNews) {
+            isOpen_ = false;
+            noteNewDisc();
+        }
+    });
+}
+
+void Cdrom::noteNewDisc() {
+    event_ = hasDisc() ? MediaEvent::Arrival : MediaEvent::Removal;
+    needsAttention_ = hasDisc();
+    headAt_ = 0;
+}
+
 void Cdrom::reset() {
     isLocked_ = isOpen_ = needsAttention_ = false;
     event_ = MediaEvent::None;
@@ -143,9 +166,7 @@ void Cdrom::startOrStop(Packet packet) {
         return complete();
     }
     if (hasDisc() != hadDisc) {
-        event_ = hasDisc() ? MediaEvent::Arrival : MediaEvent::Removal;
-        needsAttention_ = hasDisc();
-        headAt_ = 0;
+        noteNewDisc();
     }
     complete(starts && !movesTray && !hasDisc() ? Sense::NoMedium : Sense::None);
 }

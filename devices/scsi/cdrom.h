@@ -4,7 +4,7 @@
 
 #include "devices/scsi/cd_sector.h"
 #include "devices/scsi/command_set.h"
-#include "emu/io/disk.h"
+#include "devices/storage/tray.h"
 
 namespace glassbox::devices::scsi {
 
@@ -15,8 +15,7 @@ public:
     // The drives on boards of revision 2 know fewer commands and check less, which their recordings rely on.
     enum class Kind : u8 { Scsi, Atapi, AtapiOfRevision2 };
 
-    Cdrom(Link& link, std::shared_ptr<emu::Disk> medium, std::string serial, Kind kind = Kind::Scsi)
-        : CommandSet(link, std::move(serial)), medium_(std::move(medium)), kind_(kind) {}
+    Cdrom(Link& link, std::shared_ptr<emu::Disk> medium, std::string serial, Kind kind = Kind::Scsi);
 
     void execute(Packet packet) override;
     bool readMedium(u64 offset, std::span<u8> into) override;
@@ -38,7 +37,8 @@ private:
 
     // cdrom.cpp: the drive itself.
     bool isRevision2() const { return kind_ == Kind::AtapiOfRevision2; }
-    bool hasDisc() const { return medium_ != nullptr && !isOpen_; }
+    bool hasDisc() const { return medium_ != nullptr && !isOpen_ && (tray_ == nullptr || !tray_->isEmpty()); }
+    void noteNewDisc();
     template <Sense kSense>
     void completeWith(Packet) {
         complete(kSense);
@@ -75,6 +75,7 @@ private:
     void senseMode(Packet packet);
 
     const std::shared_ptr<emu::Disk> medium_;
+    Tray* const tray_;  // The medium, if that can be changed.
     const Kind kind_;
     u8 command_ = 0;  // For the packet in hand, as is the next.
     Fields fields_;

@@ -22,9 +22,15 @@ scsi::Unit& scsi::makeUnit(Workshop& shop, std::string_view suffix, bool isCdrom
         serial = drive != nullptr ? drive->id : "GB";
     }
     serial.resize(std::min(serial.size(), kMostSerialBytes));
+    std::shared_ptr<emu::Disk> disc = isCdrom && hasMedium ? shop.openDisk() : nullptr;
+    if (isCdrom && drive != nullptr) {
+        disc = shop.make<Tray>("-tray", shop.supplies().inputs,
+                               Tray::Label{drive->id, drive->disk.path, true}, disc)
+                   .asMedium();
+    }
     return shop.make<Unit>(suffix, [&](Link& link) -> std::unique_ptr<CommandSet> {
         if (isCdrom) {
-            return std::make_unique<Cdrom>(link, hasMedium ? shop.openDisk() : nullptr, serial);
+            return std::make_unique<Cdrom>(link, disc, serial);
         }
         return std::make_unique<HardDisk>(link, BlockStore::open(shop), serial, isRemovable);
     });

@@ -1,6 +1,7 @@
 #include "emu/code/block_lifter.h"
 
 #include <cstring>
+#include <utility>
 
 namespace glassbox::emu {
 
@@ -11,6 +12,43 @@ constexpr std::size_t kMaxOps = 2000;
 constexpr i64 kFarthestTarget = 1 << 28;
 // The instructions that a passing change of key is expected to last.
 constexpr unsigned kLongestKeyChange = 4;
+
+u64 tellOfJump(ir::Context& context, u64 pointer, u64 /*unused*/, u64 /*unused*/) {
+    Cpu& cpu = Cpu::running(context);
+    JumpObserver* const observer = cpu.jumpObserver();
+    const u64 origin = std::exchange(context.pc, cpu.jumpDestination(pointer));
+    const bool mustStop = observer != nullptr && observer->noteJump(cpu.pc());
+    context.pc = origin;
+    return mustStop ? 1 : 0;
+}
+
+constexpr ir::Helper kTellOfJump{"tell_of_jump", tellOfJump, ir::SlotSet::all(), {}, false};
+
+// None unless the instruction transfers control. One that only repeats itself does not.
+ir::Value destinationOf(Lifter& lifter, unsigned length) {
+    const Lifter::Flow& flow = lifter.flow();
+    switch (flow.kind) {
+        case FlowKind::Jump:
+        case FlowKind::Call:
+        case FlowKind::Return: return flow.target ? flow.target : lifter.codePointer(flow.delta);
+        case FlowKind::Leave: return flow.target;
+        case FlowKind::Branch:
+            return flow.delta == 0 ? ir::Value{}
+                                   : lifter.select(flow.condition, lifter.codePointer(flow.delta),
+                                                   lifter.codePointer(length));
+        default: return {};
+    }
+}
+
+unsigned liftAndObserve(const Cpu& cpu, Lifter& lifter) {
+    const unsigned length = cpu.lift(lifter);
+    if (const ir::Value destination =
+            cpu.jumpObserver() != nullptr ? destinationOf(lifter, length) : ir::Value{}) {
+        lifter.leaveEarlyIf(lifter.icmp(ir::Predicate::Ne, lifter.callHelper(kTellOfJump, destination), 0),
+                            destination);
+    }
+    return length;
+}
 }  // namespace
 
 BlockLifter::BlockLifter(const Cpu& cpu, CodeKey key, ir::Region& region, Lifter::Purpose purpose)
@@ -49,7 +87,7 @@ unsigned BlockLifter::liftInstruction() {
     const u32 patched = page_->patched != nullptr ? patchedBytesAhead() : 0;
     const Lifter::Bookmark start = lifter.bookmark();
     lifter.startInstruction(code, nextOffset(), patched);
-    const unsigned length = cpu_.lift(lifter);
+    const unsigned length = liftAndObserve(cpu_, lifter);
     if (const bool needsGuard = lifter.needsGuard(start); needsGuard || length > inPage) {
         lifter.rewind(start);
         lifter.startInstruction(code, nextOffset(), patched);
@@ -57,7 +95,7 @@ unsigned BlockLifter::liftInstruction() {
         if (needsGuard) {
             lifter.emitGuard();
         }
-        cpu_.lift(lifter);
+        liftAndObserve(cpu_, lifter);
     }
     reliesOnPatchedBytes_ |= lifter.reliesOnPatchedBytes(length);
     return length;

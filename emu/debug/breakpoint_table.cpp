@@ -138,6 +138,7 @@ void BreakpointTable::setProbes() {
             watchIds_.push_back(id);
         }
     }
+    watchpoints.insert(watchpoints.end(), lookout_.watchpoints.begin(), lookout_.watchpoints.end());
     machine_.executor().probes().setBreakpoints(codeAddresses());
     machine_.executor().probes().setWatchpoints(std::move(watchpoints));
     areProbesStale_ = false;
@@ -188,10 +189,19 @@ std::optional<RunStop> BreakpointTable::trigger(BreakpointId id,
 std::optional<RunStop> BreakpointTable::findHit(bool isAtProbe) {
     const std::vector<WatchHit> accesses = machine_.executor().probes().takeWatchHits();
     const std::vector<ExceptionRecord> exceptions = std::exchange(caught_, {});
+    lookoutHits_.clear();
+    for (const WatchHit& access : accesses) {
+        if (access.index >= watchIds_.size()) {
+            lookoutHits_.emplace_back(access).index -= watchIds_.size();
+        }
+    }
     if (std::optional<RunStop> stop = findWarningHit()) {
         return stop;
     }
     for (const WatchHit& access : accesses) {
+        if (access.index >= watchIds_.size()) {
+            continue;
+        }
         const BreakpointId id = watchIds_[access.index];
         std::optional<RunStop> stop = trigger(id, [&] {
             CodeLocation location = inspector().location();

@@ -32,6 +32,7 @@ public:
     struct Lookout {
         std::vector<u64> addresses;
         std::optional<u64> exceptionsFrom;  // The address of an instruction.
+        std::vector<Watchpoint> watchpoints;
     };
     void arm(Lookout lookout);
     void dropLookout() { lookout_ = {}; }
@@ -55,6 +56,8 @@ public:
 
     // Takes all that the probes have seen. `isAtProbe` says that one of them has stopped the machine.
     std::optional<RunStop> findHit(bool isAtProbe);
+    // Those of the lookout's watchpoints that the latest findHit() has taken.
+    const std::vector<WatchHit>& lookoutHits() const { return lookoutHits_; }
     void forgetHits();
     void countHit(BreakpointId id);
 
@@ -86,6 +89,7 @@ private:
     std::vector<BreakpointId> watchIds_;  // By WatchHit::index.
     std::vector<std::vector<u8>> magicEncodings_;
     Lookout lookout_;
+    std::vector<WatchHit> lookoutHits_;
     std::vector<ExceptionRecord> caught_;
     std::optional<Warning> warning_;
     std::set<std::pair<Warning::Kind, u64>> warned_;

@@ -35,12 +35,12 @@ Debugger::Debugger(RunControl& control, SymbolSource symbols, Options options)
             breakpoints_.noteWarning(warning);
         }
     });
-    if (history() != nullptr) {
+    if (options_.history != nullptr) {
         const auto setOut = [this] {
             pause();
             beginCommand();
         };
-        reverse_.emplace(machine_, *history(), breakpoints_, symbols_,
+        reverse_.emplace(machine_, *options_.history, breakpoints_, symbols_,
                          ReverseSearch::Listener{setOut, std::bind_front(&Debugger::arrive, this)});
     }
     rememberRegisters();
@@ -56,7 +56,7 @@ Debugger::~Debugger() {
 }
 
 ReverseSearch& Debugger::reverse() {
-    if (!reverse_) {
+    if (history() == nullptr || !reverse_) {
         throw InputError("no history is kept, so there is no going back");
     }
     return *reverse_;
@@ -163,6 +163,12 @@ void Debugger::pause() {
     if (isRunning()) {
         halt({});
     }
+}
+
+void Debugger::forgetStop() {
+    stop_ = {};
+    frame_ = 0;
+    ++revision_;
 }
 
 void Debugger::finishInstruction() {

@@ -60,6 +60,8 @@ public:
     void stepLine(Stride stride);
     void pause();
     void reset();
+    // Someone else has run the machine, or has put it into another state.
+    void forgetStop();
     // Runs the rest of an instruction that stepOp() has begun.
     void finishInstruction();
     // While it is running: takes about a million steps, or waits for an idle guest as long as Outside does.
@@ -71,7 +73,9 @@ public:
 
     // Going back. A write to a register or to memory, or a reset, starts a new future, and what had come
     // after it is lost.
-    History* history() const { return options_.history; }
+    History* history() const {
+        return options_.history != nullptr && options_.history->hasBegun() ? options_.history : nullptr;
+    }
     bool isInPast() const { return control_.isInPast(); }
     // Throws InputError if there is no history.
     ReverseSearch& reverse();

@@ -1,5 +1,6 @@
 #include "emu/host/socket.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
@@ -26,6 +27,19 @@ void enable(const Socket& socket, int level, int option) {
 
 std::unique_ptr<Socket> makeSocket(const SocketAddress& address) {
     return std::make_unique<Socket>(socket(address.storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+}
+
+constexpr std::string_view kInherited = "/dev/fd/";
+
+// A socket that our parent has connected for us.
+std::unique_ptr<Socket> inherit(std::string_view number) {
+    int descriptor = -1;
+    const bool isNumber = std::from_chars(number.begin(), number.end(), descriptor).ptr == number.end();
+    if (struct stat status{}; !isNumber || fstat(descriptor, &status) != 0 || !S_ISSOCK(status.st_mode)) {
+        throw InputError("it is not an open socket");
+    }
+    fcntl(descriptor, F_SETFL, fcntl(descriptor, F_GETFL) & ~O_NONBLOCK);
+    return std::make_unique<Socket>(descriptor);
 }
 
 }  // namespace
@@ -89,6 +103,9 @@ Socket::~Socket() { close(descriptor_); }
 
 std::unique_ptr<Socket> Socket::connect(const Endpoint& endpoint) {
     try {
+        if (endpoint.path.starts_with(kInherited)) {
+            return inherit(std::string_view{endpoint.path}.substr(kInherited.size()));
+        }
         SocketAddress address = resolve(endpoint);
         std::unique_ptr<Socket> peer = makeSocket(address);
         requireSuccess(::connect(peer->descriptor(), address.get(), address.bytes));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <span>
 #include <string>
 #include <utility>
@@ -37,6 +38,14 @@ struct MemoryFault {
 struct RegisterInfo {
     std::string name;
     unsigned bits;
+};
+
+// Hears of each jump, branch, call and return, on every engine, once the instruction has done all else.
+class JumpObserver {
+public:
+    virtual ~JumpObserver() = default;
+    // Returns whether the run must end before the instruction at that address. It may not change the machine.
+    virtual bool noteJump(u64 destination) = 0;
 };
 
 // A guest processor: its state, its translator and its system architecture. It knows nothing of engines.
@@ -143,6 +152,9 @@ public:
     const ExceptionHistory& exceptions() const { return exceptions_; }
     BranchHistory& branches() { return branches_; }
     const BranchHistory& branches() const { return branches_; }
+    // Translations depend on whether there is one, so they must be dropped after this.
+    void setJumpObserver(JumpObserver* observer) { jumpObserver_ = observer; }
+    JumpObserver* jumpObserver() const { return jumpObserver_; }
 
     // An override visits this too.
     virtual void visitState(StateVisitor& v) { v("pc", context_.pc)("steps", steps_); }
@@ -215,6 +227,7 @@ private:
     MaintenanceListener* maintenance_ = nullptr;
     ExceptionHistory exceptions_;
     BranchHistory branches_;
+    std::atomic<JumpObserver*> jumpObserver_ = nullptr;  // The compiler's thread reads it.
 };
 
 }  // namespace glassbox::emu

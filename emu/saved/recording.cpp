@@ -51,6 +51,20 @@ std::vector<u8> stateOf(Machine& machine) {
     return encodeFields([&](StateVisitor& v) { machine.visitAllButRam(v); });
 }
 
+void addEntry(ArchiveWriter& archive, const Entry& entry) {
+    Entry fields{entry.kind, entry.number, {}, entry.name, entry.moment, entry.cpu, entry.channel};
+    archive.add(
+        std::string(kEntryKinds.at(static_cast<unsigned>(entry.kind))),
+        [&](StateVisitor& v) { visitFields(fields, v); }, entry.bytes);
+}
+
+Entry markOf(Machine& machine) {
+    return {.kind = Entry::Kind::Mark,
+            .number = machine.cpu().pc(),
+            .moment = machine.moment(),
+            .cpu = machine.cpu().index()};
+}
+
 struct Entries {
     std::vector<Entry> inputs, replies;
 };
@@ -83,19 +97,14 @@ Recorder::Recorder(ArchiveWriter& archive, Journal& journal, Machine& machine, b
     journal.listen(*this);
 }
 
-void Recorder::noteEntry(const Entry& entry) {
-    Entry fields{entry.kind, entry.number, {}, entry.name, entry.moment, entry.cpu, entry.channel};
-    archive_.add(
-        std::string(kEntryKinds.at(static_cast<unsigned>(entry.kind))),
-        [&](StateVisitor& v) { visitFields(fields, v); }, entry.bytes);
-}
+void Recorder::noteEntry(const Entry& entry) { addEntry(archive_, entry); }
 
 void Recorder::noteNewFuture() {
     archive_.add("rewind", RewindFields{journal_.cursor().inputs, journal_.cursor().replies});
 }
 
 void Recorder::mark() {
-    journal_.note({.kind = Entry::Kind::Mark, .number = machine_.cpu().pc(), .cpu = machine_.cpu().index()});
+    journal_.note(markOf(machine_));
     marked_ = machine_.moment();
     markedOutputs_ = journal_.cursor().outputs;
     markedAt_ = std::chrono::steady_clock::now();
@@ -121,6 +130,12 @@ void Recorder::finish(u8 exitStatus) {
         archive_.add("end", EndFields{exitStatus, digestOf(machine_)}, stateOf(machine_));
     }
     archive_.flush();
+}
+
+void addWholeRun(ArchiveWriter& archive, const Journal& journal, Machine& machine) {
+    journal.forEachEntry([&](const Entry& entry) { addEntry(archive, entry); });
+    addEntry(archive, markOf(machine));
+    archive.add("end", EndFields{0, digestOf(machine)}, stateOf(machine));
 }
 
 Replay::Replay(const ArchiveReader& archive, Journal& journal, Moment start)

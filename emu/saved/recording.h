@@ -29,6 +29,9 @@ private:
     std::chrono::steady_clock::time_point markedAt_;
 };
 
+// All that a Recorder would have added, for a journal that has kept its entries and is at its present.
+void addWholeRun(ArchiveWriter& archive, const Journal& journal, Machine& machine);
+
 // The run in a recording.
 class Replay {
 public:

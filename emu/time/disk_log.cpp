@@ -56,6 +56,9 @@ std::shared_ptr<Disk> DiskLog::watch(std::shared_ptr<Disk> disk, PresentKeeper* 
 
 // In the past, the guest makes the writes that it made before.
 bool DiskLog::write(WatchedDisk& disk, u64 offset, std::span<const u8> bytes) {
+    if (!hasBegun_) {
+        return disk.inner().write(offset, bytes);
+    }
     Write write{&disk, offset, std::vector<u8>(bytes.size())};
     if (!disk.inner().read(offset, write.other)) {
         return false;

@@ -16,6 +16,9 @@ public:
     // What to give the machine in place of the disk. If its writes last, they must pass through the `keeper`.
     std::shared_ptr<Disk> watch(std::shared_ptr<Disk> disk, PresentKeeper* keeper);
 
+    // Until then, writes only pass through.
+    void begin() { hasBegun_ = true; }
+
     // The count of writes that are in effect.
     u64 position() const { return position_; }
     // Throws InputError if the host fails.
@@ -38,6 +41,7 @@ private:
     std::deque<Write> writes_;
     u64 first_ = 0, position_ = 0;
     u64 bytes_ = 0;
+    bool hasBegun_ = false;
 };
 
 }  // namespace glassbox::emu

@@ -26,6 +26,7 @@ History::History(Journal& journal, u64 budgetBytes) : journal_(journal), budget_
 
 void History::begin(Machine& machine) {
     if (std::exchange(machine_, &machine) == nullptr) {
+        disks_.begin();
         store_.emplace(machine.bus().ram());
         machine.bus().ram().trackWrites([this](PageFrame frame) { written_.push_back(store_->copy(frame)); });
         machine.executor().dropCaches();

@@ -23,6 +23,8 @@ public:
 
     // History begins here, and whatever came before is forgotten. The machine must not run without it again.
     void begin(Machine& machine);
+    bool hasBegun() const { return machine_ != nullptr; }
+    void setBudget(u64 bytes) { budget_ = bytes; }
     u64 firstStep() const { return checkpoints_.front().steps; }
     // Of the latest checkpoint at or before this step, or else of the first.
     u64 stepOfCheckpointFor(u64 step) const { return checkpoints_[indexFor(step)].steps; }

@@ -60,6 +60,22 @@ void Journal::forgetBefore(const Cursor& cursor) {
     }
 }
 
+void Journal::restart() {
+    for (Track* track : {&inputs_, &replies_}) {
+        track->entries.clear();
+        track->first = 0;
+    }
+    cursor_ = {};
+    present_ = {};
+    outputsSent_ = keptBytes_ = 0;
+    endOfRecording_.reset();
+}
+
+void Journal::forEachEntry(const std::function<void(const Entry&)>& visit) const {
+    std::ranges::for_each(inputs_.entries, visit);
+    std::ranges::for_each(replies_.entries, visit);
+}
+
 void Journal::startNewFuture() {
     if (!isPast() && replies_.at(cursor_.replies) == nullptr) {
         return;

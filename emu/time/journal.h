@@ -77,6 +77,9 @@ public:
     // While there is a destination, the host gets no turn, and no instruction that starts there is begun.
     void setDestination(std::optional<u64> steps) { destination_ = steps; }
     void forgetBefore(const Cursor& cursor);
+    // Forgets all, and counts from here. The machine may have been put into any state.
+    void restart();
+    void forEachEntry(const std::function<void(const Entry&)>& visit) const;
     u64 keptBytes() const { return keptBytes_; }
 
     // Notes something that has been done to the machine at this moment. In the past it starts a new future.

@@ -22,6 +22,12 @@ constexpr std::array kReasons{
     std::pair{emu::Machine::Ending::Quit, Reason::Requested},
 };
 
+constexpr std::array kReasonsByCause{
+    std::pair{Cause::Found, Reason::Found},
+    std::pair{Cause::StartOfHistory, Reason::StartOfHistory},
+    std::pair{Cause::EndOfRecording, Reason::EndOfRecording},
+};
+
 }  // namespace
 
 Machine::Hook Machine::Core::add(Listener listener) {
@@ -29,15 +35,49 @@ Machine::Hook Machine::Core::add(Listener listener) {
     if (listener.range.last < listener.range.first) {
         throw Error("the range of a hook is empty");
     }
-    isArmed_ = false;
-    return listeners_.emplace(Hook{++hookCount_}, std::make_shared<Listener>(std::move(listener)))
-        .first->first;
+    isArmed_ = isArmed_ && !listener.onCode && !listener.onMemory;
+    const Hook hook{++hookCount_};
+    listeners_.emplace(hook, std::make_shared<Listener>(std::move(listener)));
+    observeJumps();
+    return hook;
 }
 
 void Machine::Core::remove(Hook hook) {
     machine();
     listeners_.erase(hook);
     isArmed_ = false;
+    observeJumps();
+}
+
+void Machine::Core::observeJumps() {
+    const bool didObserve = !std::exchange(blockListeners_, {}).empty();
+    for (const auto& [hook, listener] : listeners_) {
+        if (listener->onBlock) {
+            blockListeners_.push_back(listener.get());
+        }
+    }
+    if (didObserve == blockListeners_.empty()) {
+        for (const std::unique_ptr<emu::Cpu>& cpu : machine_->cpus()) {
+            cpu->setJumpObserver(didObserve ? nullptr : static_cast<emu::JumpObserver*>(this));
+        }
+        machine_->executor().dropCaches();
+        lastStop_.reset();
+    }
+}
+
+// The block at which a run is to stop belongs to the next run.
+bool Machine::Core::noteJump(u64 destination) {
+    const std::pair here{machine_->steps(), destination};
+    if (isDriven_ || blockListeners_.empty() || (hasDestination_ && destination == destination_) ||
+        std::exchange(lastBlock_, here) == here) {
+        return false;
+    }
+    callWithinInstruction(Callback::Looking, [&] {
+        for (const Listener* listener : blockListeners_) {
+            listener->onBlock(destination);
+        }
+    });
+    return isStopRequested_ || thrown_;
 }
 
 void Machine::Core::stop() {
@@ -63,8 +103,12 @@ void Machine::Core::arm() {
             goesByStep_ = true;
         }
     }
-    machine_->executor().probes().setBreakpoints(std::move(breakpoints));
-    machine_->executor().probes().setWatchpoints(std::move(watchpoints));
+    if (debugger_) {
+        debugger_->breakpoints().arm({std::move(breakpoints), std::nullopt, std::move(watchpoints)});
+    } else {
+        machine_->executor().probes().setBreakpoints(std::move(breakpoints));
+        machine_->executor().probes().setWatchpoints(std::move(watchpoints));
+    }
 }
 
 void Machine::Core::forEachListener(const std::function<void(Hook, const Listener&)>& visit) {
@@ -75,50 +119,56 @@ void Machine::Core::forEachListener(const std::function<void(Hook, const Listene
     }
 }
 
-Stop Machine::Core::run(std::optional<u64> destination, u64 mostSteps) {
-    const u64 start = machine().steps();
-    if (std::exchange(isRunning_, true)) {
+Machine::Core::Running::Running(Core& core) : core_(core) {
+    core.machine();
+    if (std::exchange(core.isRunning_, true)) {
         throw Error("a callback cannot run its own machine");
     }
-    const auto finish = [](Core* core) { core->isRunning_ = false; };
-    const std::unique_ptr<Core, decltype(finish)> running{this, finish};
+    core.isStopRequested_ = core.hasDestination_ = false;
+}
+
+Stop Machine::Core::run(std::optional<u64> destination, u64 mostSteps) {
+    constexpr unsigned kRoundsOfASlice = 1024;
+    const Running running{*this};
     if (destination && std::exchange(destination_, destination) != destination) {
         isArmed_ = false;
     }
-    isStopRequested_ = false;
     if (const std::optional<emu::RunStop> fate = control_->respondToFate()) {
         return stopFor(*fate).value_or(Stop{});
     }
+    if (debugger_) {
+        debugger_->forgetStop();
+        debugger_->breakpoints().passPresentPlace();
+    }
     // A hook may restore a snapshot, so the steps are counted as they are taken.
-    u64 left = std::min(mostSteps, kNoLimit - 1 - start);
-    for (bool isAtBreakpoint = false, hasMoved = false;;) {
-        if (hasMoved && destination == machine_->cpu().pc() && (isAtBreakpoint || left == 0 || goesByStep_)) {
+    u64 left = std::min(mostSteps, kNoLimit - 1 - machine_->steps());
+    bool isAtProbe = false, hasMoved = false;
+    for (unsigned round = 1;; ++round) {
+        if (hasMoved && destination == machine_->cpu().pc() && (isAtProbe || left == 0 || goesByStep_)) {
+            lastStop_.reset();
             return {Reason::Address};
         }
         arm();
-        if (left != 0 && (isAtBreakpoint || goesByStep_ || !hasMoved)) {
+        if (left != 0 && !machine_->isWithinInstruction() && (isAtProbe || goesByStep_ || !hasMoved)) {
             callCodeHooks();
             arm();
+        }
+        // Going on from where the last part stopped is no jump, unless a hook has moved the pc.
+        if (left != 0 && !blockListeners_.empty() &&
+            lastStop_ != std::pair{machine_->steps(), machine_->cpu().pc()}) {
+            noteJump(machine_->cpu().pc());
+            rethrow();
         }
         if (isStopRequested_ || left == 0) {
             return {isStopRequested_ ? Reason::Requested : Reason::Steps};
         }
+        hasDestination_ = destination.has_value();
         const u64 before = machine_->steps();
-        const std::optional<emu::RunStop> runStop = control_->advance(before + (goesByStep_ ? 1 : left));
-        left -= machine_->steps() - before;
-        hasMoved |= machine_->steps() != before;
-        if (session_) {
-            session_->host().flush();
-        }
-        const std::vector<emu::WatchHit> hits = machine_->executor().probes().takeWatchHits();
-        isAtBreakpoint = runStop && runStop->cause == Cause::Breakpoint && hits.empty();
-        if (thrown_) {
-            std::rethrow_exception(std::exchange(thrown_, nullptr));
-        }
-        callMemoryHooks(hits);
-        std::optional<Stop> stop = callExceptionHooks();
-        if (!stop && runStop) {
-            stop = stopFor(*runStop);
+        const std::optional<Stop> stop = advance(before + (goesByStep_ ? 1 : left), isAtProbe);
+        left -= std::min(left, stepsTaken_);
+        hasMoved |= stepsTaken_ != 0;
+        if (round % kRoundsOfASlice == 0) {
+            callSliceHooks();
         }
         if (stop || isStopRequested_) {
             return stop.value_or(Stop{Reason::Requested});
@@ -126,9 +176,53 @@ Stop Machine::Core::run(std::optional<u64> destination, u64 mostSteps) {
     }
 }
 
+// Runs for a slice at most, and calls the hooks for what has happened in it.
+std::optional<Stop> Machine::Core::advance(u64 lastStep, bool& isAtProbe) {
+    if (debugger_) {
+        debugger_->breakpoints().followSymbols();
+    }
+    const u64 before = machine_->steps();
+    const std::optional<emu::RunStop> runStop = control_->advance(lastStep);
+    stepsTaken_ = machine_->steps() - before;
+    lastStop_ = {machine_->steps(), machine_->cpu().pc()};
+    if (session_) {
+        session_->host().flush();
+    }
+    if (!needsJournal()) {
+        journal_->forgetBefore(journal_->cursor());
+    }
+    isAtProbe = runStop && runStop->cause == Cause::Breakpoint;
+    const std::optional<emu::RunStop> hit =
+        debugger_ ? debugger_->breakpoints().findHit(isAtProbe) : std::nullopt;
+    const std::vector<emu::WatchHit> accesses =
+        debugger_ ? debugger_->breakpoints().lookoutHits() : machine_->executor().probes().takeWatchHits();
+    isAtProbe = isAtProbe && accesses.empty();
+    rethrow();
+    callMemoryHooks(accesses);
+    std::optional<Stop> stop = callExceptionHooks();
+    if (!stop && hit) {
+        debugger_->breakpoints().countHit(hit->breakpoint.value_or(0));
+        return Stop{Reason::Breakpoint, 0, hit->text};
+    }
+    if (!runStop && !stop && !isStopRequested_) {
+        callSliceHooks();
+    }
+    return stop || !runStop ? stop : stopFor(*runStop);
+}
+
+void Machine::Core::callSliceHooks() {
+    forEachListener([](Hook, const Listener& listener) {
+        if (listener.onSlice) {
+            listener.onSlice();
+        }
+    });
+}
+
 // A hook that moves the pc may bring another's turn.
 void Machine::Core::callCodeHooks() {
-    for (u64 pc = machine_->cpu().pc(); !listeners_.empty() && !isStopRequested_; pc = machine_->cpu().pc()) {
+    const bool hasAny =
+        std::ranges::any_of(listeners_, [](const auto& entry) { return entry.second->onCode != nullptr; });
+    for (u64 pc = machine_->cpu().pc(); hasAny && !isStopRequested_; pc = machine_->cpu().pc()) {
         if (const std::pair here{machine_->steps(), pc}; std::exchange(lastHooked_, here) == here) {
             return;
         }
@@ -153,7 +247,7 @@ void Machine::Core::callMemoryHooks(std::span<const emu::WatchHit> hits) {
 std::optional<Stop> Machine::Core::callExceptionHooks() {
     for (const emu::ExceptionRecord& record : std::exchange(raised_, {})) {
         if (!hasHandlers_) {
-            devices::BareBoard::unwind(machine_->cpu(), record);
+            editRegisters([&] { devices::BareBoard::unwind(machine_->cpu(), record); });
         }
         const Exception exception{static_cast<Exception::Kind>(record.kind), record.from.pc, record.address,
                                   machine_->cpu().inspector().nameOf(record)};
@@ -162,9 +256,9 @@ std::optional<Stop> Machine::Core::callExceptionHooks() {
             isDealtWith |= listener.onException && listener.onException(exception);
         });
         if (!hasHandlers_) {  // The rest came of there being no handler.
-            return isDealtWith
-                       ? std::nullopt
-                       : std::optional{Stop{Reason::Exception, 0, emu::exceptionText(*machine_, {}, record)}};
+            return isDealtWith ? std::nullopt
+                               : std::optional{Stop{Reason::Exception, 0,
+                                                    emu::exceptionText(*machine_, symbols(), record)}};
         }
     }
     return std::nullopt;
@@ -172,7 +266,15 @@ std::optional<Stop> Machine::Core::callExceptionHooks() {
 
 std::optional<Stop> Machine::Core::stopFor(const emu::RunStop& stop) {
     if (stop.hasCrashed && hasHandlers_) {
-        return Stop{Reason::Crash, 0, emu::crashReport(*machine_, {})};
+        return Stop{Reason::Crash, 0, emu::crashReport(*machine_, symbols())};
+    }
+    if (stop.cause == Cause::Departed) {
+        throw Error(stop.text);
+    }
+    for (const auto& [cause, reason] : kReasonsByCause) {
+        if (cause == stop.cause) {
+            return Stop{reason, 0, stop.text};
+        }
     }
     for (const auto& [ending, reason] : kReasons) {
         if (ending == stop.ending && stop.cause != Cause::Stepped) {

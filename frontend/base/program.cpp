@@ -18,7 +18,8 @@ ExitStatus exitStatusOf(const emu::RunStop& stop) {
     return stop.cause == emu::RunStop::Cause::Departed ? ExitStatus::Departed : ExitStatus::Success;
 }
 
-void printVersion() { fmt::print("glassbox {}\n", GLASSBOX_VERSION); }
+std::string_view version() { return GLASSBOX_VERSION; }
+void printVersion() { fmt::print("glassbox {}\n", version()); }
 
 void printDigest(std::uint64_t steps, std::string_view digest) {
     fmt::print(stderr, "digest: steps={} state={}\n", steps, digest);

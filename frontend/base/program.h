@@ -28,6 +28,7 @@ using Arguments = std::span<const std::string_view>;
 // For a run that has come to this stop, unless --pass-on and its kin have another verdict.
 ExitStatus exitStatusOf(const emu::RunStop& stop);
 
+std::string_view version();
 void printVersion();
 void printDigest(std::uint64_t steps, std::string_view digest);
 // One line on standard error.

@@ -16,6 +16,7 @@ bool usesTerminal(const RunOptions& options) {
                              options.debugConsole.value_or(Chardev{}), options.monitor.value_or(Chardev{})};
     all.insert(all.end(), options.furtherSerials.begin(), options.furtherSerials.end());
     all.insert(all.end(), options.furtherVirtioPorts.begin(), options.furtherVirtioPorts.end());
+    all.insert(all.end(), options.qmp.begin(), options.qmp.end());
     return std::ranges::any_of(all, &Chardev::isOnTerminal);
 }
 

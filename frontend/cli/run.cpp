@@ -13,9 +13,8 @@ emu::RunStop runShowingScreen(Session& session, emu::Mailbox& mailbox) {
     emu::RunStop stop;
     try {
         session.host().attach(mailbox);
-        const std::string& name = session.options().name;
-        gui::showScreen(name.empty() ? "Glassbox" : "Glassbox (" + name + ")", *session.machine().display(),
-                        mailbox, [&] { stop = runToEnd(session); });
+        gui::showScreen(session.options().title(), *session.machine().display(), mailbox,
+                        [&] { stop = runToEnd(session); });
     } catch (const gui::NoWindow& cause) {
         printNotice(fmt::format("{}; running on without a window", cause.what()));
         stop = runToEnd(session);

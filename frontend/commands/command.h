@@ -30,6 +30,9 @@ struct Command {
     std::string_view alias;
 };
 
+// It may stand in double quotes, within which a backslash protects the next character.
+std::string fileNameIn(std::string_view text);
+
 // Those of every front end.
 std::vector<Command> commandTable();
 

@@ -34,6 +34,8 @@ std::vector<Command> commandTable() {
         {"stop", "", "pause the machine", pause, Runs, "s"},
         {"cont", "", "let it go on", resume, Runs, "c"},
         {"system_reset", "", "reset it", reset, Alters},
+        {"savevm", "NAME", "save a snapshot as NAME.gbx", saveSnapshot},
+        {"loadvm", "NAME", "return to one that this run has saved", loadSnapshot, Alters},
         {"info status", "", "whether it runs", showStatus},
         {"info cpus", "", "where each CPU is", showCpus},
         {"cpu", "NUMBER", "choose a CPU", chooseCpu},
@@ -51,10 +53,13 @@ std::vector<Command> commandTable() {
         {"exceptions", "", "the last exceptions and interrupts", showExceptions},
 
         {"sendkey", "KEYS", "press and release keys, such as ctrl-alt-delete", sendKeys},
+        {"mouse_move", "RIGHT DOWN [WHEEL]", "move the mouse", moveMouse},
+        {"mouse_button", "BUTTONS", "hold down these of 1 (left), 2 (right) and 4 (middle)", setMouseButtons},
         {"screendump", "FILE [-f png|ppm]", "save the screen; by default as PNG if the name ends in .png",
          dumpScreen},
     };
-    for (const auto& family : {sourceCommands(), controlCommands(), viewCommands(), codeCommands()}) {
+    for (const auto& family : {panelCommands(), dumpCommands(), sourceCommands(), controlCommands(),
+                               viewCommands(), codeCommands()}) {
         table.insert(table.end(), family.begin(), family.end());
     }
     return table;

@@ -1,13 +1,13 @@
-// Commands for the guest's keyboard and screen.
+// Commands for the guest's keyboard, mouse and screen.
 
 #include <fmt/core.h>
 
 #include "emu/debug/text.h"
 #include "emu/host/file.h"
-#include "emu/io/keys.h"
-#include "frontend/base/flags.h"
+#include "frontend/base/property_list.h"
 #include "frontend/base/screenshot.h"
 #include "frontend/commands/handlers.h"
+#include "frontend/commands/key_names.h"
 #include "frontend/commands/shell.h"
 
 namespace glassbox::frontend {
@@ -17,17 +17,7 @@ using emu::InputError, emu::quote, emu::trimmed;
 namespace {
 
 const emu::Key& findKey(const std::string& name) {
-    std::vector<std::string> names;
-    for (const std::span<const emu::Key> table :
-         {std::span<const emu::Key>{emu::kKeys}, {emu::kModifierKeys}}) {
-        for (const emu::Key& key : table) {
-            if (key.name == name) {
-                return key;
-            }
-            names.emplace_back(key.name);
-        }
-    }
-    throw InputError(fmt::format("there is no key {}{}", quote(name), suggestion(name, names)));
+    return name.starts_with("0x") ? keyNumbered(std::strtoull(name.c_str(), nullptr, 0)) : keyNamed(name);
 }
 
 // They go down from the left, and up from the right. QEMU's time to hold them may follow.
@@ -45,7 +35,29 @@ std::vector<u8> strokesOf(std::string_view argument) {
 }  // namespace
 
 Reply sendKeys(const Request& r) {
-    r.shell.type(strokesOf(r.argument));
+    r.shell.post(emu::channel::kKeyboard, strokesOf(r.argument));
+    return {};
+}
+
+Reply moveMouse(const Request& r) {
+    const std::vector<std::string> words = splitAtSpaces(r.argument);
+    if (words.size() < 2 || words.size() > 3) {
+        throw InputError("expected mouse_move RIGHT DOWN [WHEEL]");
+    }
+    const auto number = [&](std::size_t index) {
+        return index < words.size() ? static_cast<i64>(r.debugger.evaluate(words[index])) : 0;
+    };
+    Pointer& pointer = r.shell.pointer();
+    pointer.move(r.machine.inputs(), number(0), number(1));
+    pointer.turnWheel(r.machine.inputs(), number(2));
+    return {};
+}
+
+Reply setMouseButtons(const Request& r) {
+    if (r.number() > Pointer::kAllButtons) {
+        throw InputError("the buttons are 1 (left), 2 (right) and 4 (middle)");
+    }
+    r.shell.pointer().setButtons(r.machine.inputs(), static_cast<u8>(r.number()));
     return {};
 }
 
@@ -55,7 +67,7 @@ Reply dumpScreen(const Request& r) {
     }
     constexpr std::string_view kFormatFlag = " -f ";
     const std::size_t flag = r.argument.rfind(kFormatFlag);
-    const std::string path{trimmed(r.argument.substr(0, flag))};
+    const std::string path = fileNameIn(r.argument.substr(0, flag));
     std::string_view format = path.ends_with(".png") ? "png" : "ppm";
     if (flag != std::string_view::npos) {
         format = trimmed(r.argument.substr(flag + kFormatFlag.size()));

@@ -11,6 +11,8 @@ std::vector<Command> controlCommands();
 std::vector<Command> breakCommands();
 std::vector<Command> viewCommands();
 std::vector<Command> codeCommands();
+std::vector<Command> panelCommands();
+std::vector<Command> dumpCommands();
 
 // In code_commands.cpp.
 Record instructionAt(const Request& r, u64 address, const std::string& prefix = "");
@@ -20,6 +22,8 @@ Reply showInstructionIr(const Request& r);
 // In machine_commands.cpp.
 Reply resume(const Request& r);
 Reply reset(const Request& r);
+Reply saveSnapshot(const Request& r);
+Reply loadSnapshot(const Request& r);
 Reply chooseCpu(const Request& r);
 Reply showStatus(const Request& r);
 Reply showCpus(const Request& r);
@@ -27,6 +31,8 @@ Reply showExceptions(const Request& r);
 
 // In console_commands.cpp.
 Reply sendKeys(const Request& r);
+Reply moveMouse(const Request& r);
+Reply setMouseButtons(const Request& r);
 Reply dumpScreen(const Request& r);
 
 }  // namespace glassbox::frontend

@@ -5,8 +5,20 @@
 #include "emu/base/input_error.h"
 #include "emu/debug/views.h"
 #include "frontend/commands/handlers.h"
+#include "frontend/commands/shell.h"
 
 namespace glassbox::frontend {
+
+namespace {
+
+const Shell::Snapshots& snapshotsOf(const Request& r) {
+    if (!r.shell.snapshots().keep) {
+        throw emu::InputError("a script has snapshot(), restore() and save() for that");
+    }
+    return r.shell.snapshots();
+}
+
+}  // namespace
 
 Reply resume(const Request& r) {
     if (r.machine.fate() && !r.debugger.isInPast()) {
@@ -21,6 +33,24 @@ Reply resume(const Request& r) {
 Reply reset(const Request& r) {
     const bool wasRunning = r.debugger.isRunning();
     r.debugger.reset();
+    r.shell.note(Shell::Deed::Reset);
+    if (wasRunning) {
+        r.debugger.run();
+    }
+    return {};
+}
+
+Reply saveSnapshot(const Request& r) {
+    snapshotsOf(r).keep(std::string{r.argument});
+    return {};
+}
+
+Reply loadSnapshot(const Request& r) {
+    const bool wasRunning = r.debugger.isRunning();
+    snapshotsOf(r).returnTo(std::string{r.argument});
+    r.debugger.pause();
+    r.debugger.forgetStop();
+    r.shell.note(Shell::Deed::Return);
     if (wasRunning) {
         r.debugger.run();
     }

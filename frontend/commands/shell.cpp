@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <iomanip>
+#include <sstream>
 #include <utility>
 
 #include "emu/debug/text.h"
@@ -67,6 +69,17 @@ void listCommands(std::vector<Command>& commands, std::span<const Command> ownCo
 
 }  // namespace
 
+std::string fileNameIn(std::string_view text) {
+    std::string name{emu::trimmed(text)};
+    if (name.size() >= 2 && name.starts_with('"') && name.ends_with('"')) {
+        std::istringstream{name} >> std::quoted(name);
+    }
+    if (name.empty() || name.find('\0') != std::string::npos) {
+        throw emu::InputError("expected the name of a file");
+    }
+    return name;
+}
+
 Reply Shell::run(std::string_view line, emu::Debugger& debugger, std::span<const Command> ownCommands) {
     std::vector<Command> commands;
     listCommands(commands, ownCommands);
@@ -86,7 +99,9 @@ emu::Nanoseconds Shell::prepareToWait(const emu::InputQueue& /*inputs*/,
 }
 
 void Shell::exchange(emu::InputQueue& inputs) {
-    inputs.push(emu::channel::kKeyboard, std::exchange(keys_, {}));
+    for (const auto& [channel, bytes] : std::exchange(posted_, {})) {
+        inputs.push(channel, bytes);
+    }
 }
 
 }  // namespace glassbox::frontend

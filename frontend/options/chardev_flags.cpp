@@ -28,7 +28,7 @@ constexpr std::array kBackends{
     Backend{"null", Kind::Null, ""},
     Backend{"pipe", Kind::Pipe, "path"},
     Backend{"pty", Kind::Pty, ""},
-    Backend{"socket", Kind::Client, "path host port"},
+    Backend{"socket", Kind::Client, "path host port fd"},
     Backend{"stdio", Kind::Stdio, "signal"},
     Backend{"testdev", Kind::Null, ""},
 };
@@ -62,7 +62,12 @@ void ChardevList::add(std::string_view properties) {
                   .hasEscapes = list.isOn("mux") == true,
                   .isTestDevice = backend->name == "testdev",
                   .isMouse = backend->name == "msmouse"};
-    if (isSocket) {
+    if (isSocket && list.text("fd")) {
+        if (list.isOn("server") == true) {
+            throw InputError("fd= takes a socket that is connected, and not one that listens");
+        }
+        configureSocket(list, fmt::format("unix:/dev/fd/{}", list.required("fd")), added);
+    } else if (isSocket) {
         configureSocket(list,
                         list.text("path")
                             ? "unix:" + list.required("path")

@@ -142,9 +142,40 @@ void setMonitor(RunRequest& request, Value text) {
 
 void setMonitorChardev(RunRequest& request, Value text) {
     const PropertyList list{text, "chardev"};
-    list.allowOnly("chardev mode id");
-    list.choice("mode", "readline");
-    request.monitor = Chardev{.id = list.required("chardev")};
+    list.allowOnly("chardev mode id pretty");
+    list.choice("pretty", "off");
+    const Chardev chardev{.id = list.required("chardev")};
+    if (list.choice("mode", "readline control") == 1U) {
+        request.qmp.push_back(chardev);
+    } else {
+        request.monitor = chardev;
+    }
+}
+
+// The number is that of a display, whose port is 5900 more.
+void setVnc(RunRequest& request, Value text) {
+    constexpr u64 kFirstPort = 5900;
+    request.hasNoDisplay = true;
+    request.vnc.reset();
+    const PropertyList list{text, "address"};
+    const std::string address = list.required("address");
+    if (address == "none") {
+        return;
+    }
+    if (list.text("password") || list.text("password-secret") || list.text("tls-creds")) {
+        throw InputError("VNC has no passwords or encryption here; reach it through SSH or a Unix socket");
+    }
+    list.allowOnly("address");
+    const std::size_t colon = address.rfind(':');
+    if (address.starts_with("unix:")) {
+        request.vnc = emu::Endpoint::parse(address);
+    } else if (colon != std::string::npos &&
+               parseCount(address.substr(colon + 1)) <= UINT16_MAX - kFirstPort) {
+        request.vnc = emu::Endpoint::parse(fmt::format("tcp:{}:{}", address.substr(0, colon),
+                                                       kFirstPort + parseCount(address.substr(colon + 1))));
+    } else {
+        throw InputError("expected :DISPLAY, ADDRESS:DISPLAY, unix:PATH or none");
+    }
 }
 
 void setName(RunRequest& request, Value text) {
@@ -168,12 +199,15 @@ void setPasses(RunRequest& request, Value list) {
 }
 
 void setDisplay(RunRequest& request, Value name) {
+    if (constexpr Value kVnc = "vnc="; name.starts_with(kVnc)) {
+        return setVnc(request, name.substr(kVnc.size()));
+    }
     if (name != "sdl" && name != "gtk" && name != "default" && name != "none") {
         if (const Value kind = name.substr(0, name.find_first_of(",="));
-            kind != "sdl" && kind != "gtk" && kind != "none") {
+            kind != "sdl" && kind != "gtk" && kind != "none" && kind != "vnc") {
             refuseIfQemus(QemuName::Display, kind);
         }
-        throw InputError("only none, sdl, gtk and default are supported");
+        throw InputError("only none, sdl, gtk, default and vnc=DISPLAY are supported");
     }
     request.hasNoDisplay = name == "none";
 }
@@ -291,13 +325,8 @@ std::vector<Flag> flagTable(RunRequest& r) {
         {"-display", "sdl|none", "show the screen in a window (the default), or do not", with(setDisplay)},
         {"-vga", "std|virtio|none", "the display card; only a PC has one by default", with(setVga)},
         {"--screenshot", "FILE.png", "save the screen at exit; FILE.ppm works too", store(r.screenshot)},
-        {"-vnc", "none", "no VNC server, and no window",
-         [&r](Value value) {
-             if (value != "none") {
-                 refuseIfQemus(QemuName::Flag, "vnc");
-             }
-             r.hasNoDisplay = true;
-         }},
+        {"-vnc", "[ADDRESS]:DISPLAY",
+         "serve the screen on loopback, or there, in place of a window; also unix:PATH", with(setVnc)},
         {"-accel", "tcg|kvm", "the CPU is emulated with either; thread=single makes the CPUs take turns",
          with(setAccelerator)},
         {"--chaos", "", "vary the CPUs' turns by -seed, to find a guest's races and repeat them",
@@ -326,7 +355,9 @@ std::vector<Flag> flagTable(RunRequest& r) {
          [&r](Value name) { r.allowedBackings.emplace_back(name); }},
         {"-monitor", "TARGET", "where the monitor is, other than behind Ctrl-A c; as for -serial",
          with(setMonitor)},
-        {"-mon", "chardev=NAME", "the same, on a -chardev", with(setMonitorChardev)},
+        {"-mon", "chardev=NAME", "the same, on a -chardev; with mode=control, QMP", with(setMonitorChardev)},
+        {"-qmp", "TARGET", "serve QEMU's machine protocol; as for -serial",
+         [&r](Value value) { r.qmp.push_back(parseChardev(value)); }},
         {"-echr", "1", "the escape key is Ctrl-A", only("1")},
         {"-parallel", "none", "no parallel port", only("none")},
         {"-name", "NAME", "for the window's title", with(setName)},
@@ -393,8 +424,9 @@ std::vector<Flag> flagTable(RunRequest& r) {
 // A library's user decides how the machine runs, and when it stops.
 void refuseFlagsOfRuns(std::vector<Flag>& table) {
     const std::vector<std::string> names = splitAtSpaces(
-        "-gdb -s -S -monitor -mon -no-shutdown -no-reboot --stop-after --pass-on --fail-on --timeout --save "
-        "--record --replay --history --digest --stats --screenshot --magic-breakpoints --check-ram "
+        "-gdb -s -S -monitor -mon -qmp -vnc -no-shutdown -no-reboot --stop-after --pass-on --fail-on "
+        "--timeout --save "
+        "--record --history --digest --stats --screenshot --magic-breakpoints --check-ram "
         "--fail-on-warning");
     for (Flag& flag : table) {
         if (std::ranges::count(names, flag.name) != 0) {

@@ -155,6 +155,9 @@ void resolveChardevs(RunRequest& request) {
     for (Chardev& serial : request.furtherSerials) {
         chardevs.resolve(serial);
     }
+    for (Chardev& qmp : request.qmp) {
+        chardevs.resolve(qmp);
+    }
     for (std::optional<Chardev>* other : {&request.debugConsole, &request.monitor}) {
         if (*other) {
             chardevs.resolve(**other);
@@ -165,7 +168,8 @@ void resolveChardevs(RunRequest& request) {
 // The plain window has no serial console, so the terminal stands in for the one in QEMU's.
 void completeConsole(RunRequest& request) {
     const auto isOnTerminal = [](const std::optional<Chardev>& user) { return user && user->isOnTerminal(); };
-    const bool hasMonitorThere = isOnTerminal(request.monitor);
+    const bool hasMonitorThere =
+        isOnTerminal(request.monitor) || std::ranges::any_of(request.qmp, isOnTerminal);
     const bool isTerminalTaken = request.hasSerial || isOnTerminal(request.debugConsole) || hasMonitorThere;
     bool& hasConsole = request.config.hasSerialConsole;
     hasConsole =
@@ -174,12 +178,14 @@ void completeConsole(RunRequest& request) {
         !request.hasSerial && !hasMonitorThere && request.face == Face::Plain) {
         request.serial = parseChardev("mon:stdio");
     }
-    const bool hasMonitor = (request.monitor && !request.monitor->isNull()) || request.serial.hasEscapes;
+    const bool hasOwnMonitor = (request.monitor && !request.monitor->isNull()) || !request.qmp.empty();
+    const bool hasMonitor = hasOwnMonitor || request.serial.hasEscapes;
     if (request.face == Face::Plain && request.startsPaused && !request.gdb && !hasMonitor) {
         throw InputError("-S needs -s, -gdb or a monitor, since nothing else can start the machine");
     }
-    if (request.face == Face::Debugger && request.monitor && !request.monitor->isNull()) {
-        throw InputError("a monitor cannot share a machine with the debugger's window; use glassbox run");
+    if (request.face == Face::Debugger && (hasOwnMonitor || request.vnc)) {
+        throw InputError(std::string{request.vnc ? "VNC" : "a monitor"} +
+                         " cannot share a machine with the debugger's window; use glassbox run");
     }
 }
 

@@ -25,6 +25,8 @@ struct RunOptions {
     emu::CharSink* ownSerial = nullptr;  // A library's user takes its place.
     std::vector<Chardev> furtherSerials;
     std::optional<Chardev> debugConsole, monitor;
+    std::vector<Chardev> qmp;
+    std::optional<emu::Endpoint> vnc;
     Chardev virtioConsole;
     std::vector<Chardev> furtherVirtioPorts;
     Chardev semihostingConsole{{emu::StreamSpec::Kind::Stderr}};
@@ -52,7 +54,8 @@ struct RunOptions {
     bool printsStats = false;
     bool writesPerfMap = false;
 
-    bool hasTablet() const { return config.has(devices::kVirtioTablet); }
+    bool hasTablet() const { return config.has(devices::kVirtioTablet) || config.has(devices::kUsbTablet); }
+    std::string title() const { return name.empty() ? "Glassbox" : "Glassbox (" + name + ")"; }
     bool isDebugged() const { return gdb || face == Face::Debugger; }
     bool isReplay() const { return !replayPath.empty(); }
 };

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "emu/host/made_up_disk.h"
 #include "emu/host/paths.h"
 #include "emu/machine/digest.h"
 #include "emu/saved/machine_state.h"
@@ -35,21 +34,24 @@ Archivist::Archivist(RunOptions& options, emu::Host& host)
     if (!options.recordPath.empty()) {
         recording_.emplace("recording", options.recordPath);
     }
-    if (recording_ || options.isReplay() || (isDebugged && options.historyBytes != 0)) {
+    const bool hasHistory = (isDebugged && options.historyBytes != 0) || options.face == Face::Library;
+    if (recording_ || options.isReplay() || hasHistory) {
         journal_.emplace(host);
     }
-    if (isDebugged && options.historyBytes != 0) {
+    if (hasHistory) {
         history_.emplace(*journal_, options.historyBytes);
     }
-    const bool hasMadeUpDisk =
-        std::ranges::any_of(options.config.drives,
-                            [](const devices::DriveConfig& drive) { return emu::isMadeUp(drive.disk.path); });
-    if (journal_ || snapshot_ || options.source || options.face == Face::Debugger || hasMadeUpDisk) {
-        options.config.media = std::shared_ptr<Media>(static_cast<Media*>(this), [](Media*) {});
+    if (options.face != Face::Library) {
+        rewinder_.stopTracking();
     }
+    keepsFiles_ = journal_ || snapshot_ || options.source || options.face == Face::Debugger;
+    options.config.media = std::shared_ptr<Media>(static_cast<Media*>(this), [](Media*) {});
 }
 
 emu::File Archivist::openFile(std::string_view role, const std::string& name, const Finder& find) {
+    if (!keepsFiles_) {
+        return {role, unkeptPaths_[{std::string{role}, name}] = claimFile(role, name, find)};
+    }
     return files_.open(role, name, [&] { return claimFile(role, name, find); });
 }
 
@@ -74,6 +76,7 @@ std::shared_ptr<emu::Disk> Archivist::openDisk(std::string_view role, const emu:
         claimImage(role, image->files());
         disk = image->disk();
     }
+    disk = blockKeepers_[key] = rewinder_.watch(disk);
     disk = recording_ ? emu::recordDisk(disk, *recording_, key) : disk;
     disk = history_ ? history_->disks().watch(disk, image ? image->keeper() : nullptr) : disk;
     return journal_ ? journal_->watch(disk) : disk;
@@ -121,7 +124,7 @@ void Archivist::start(emu::Machine& machine) {
                                     machine_->steps()));
         });
     }
-    if (history_) {
+    if (history_ && options_.face != Face::Library) {
         history_->begin(machine);
     }
 }
@@ -138,6 +141,9 @@ void Archivist::describeStart(emu::ArchiveWriter& archive, bool holdsState) {
     saveOptions(archive, options_);
     archive.add("host", emu::noFields,
                 emu::encodeFields([this](emu::StateVisitor& v) { host_.visitState(v); }));
+    for (const auto& [key, path] : unkeptPaths_) {
+        files_.open(key.role, key.name, [found = path] { return found; });
+    }
     files_.save(archive);
     if (holdsState) {
         emu::saveMachine(archive, *machine_);
@@ -169,6 +175,58 @@ void Archivist::save(const std::string& path) {
     }
     emu::ArchiveWriter archive("snapshot", path);
     writeSnapshot(archive);
+}
+
+// The disks' blocks are added as they were at the start, so the machine goes there and back.
+void Archivist::saveRecording(const std::string& path, const emu::Rewinder::Copy& start) {
+    claims().check(Use::Product, "recording", path);
+    emu::ArchiveWriter archive("recording", path);
+    const emu::Rewinder::Copy present = rewinder_.take(*machine_);
+    try {
+        rewinder_.putBack(*machine_, start);
+        for (const auto& [key, keeper] : blockKeepers_) {
+            const std::shared_ptr<emu::Disk> disk = emu::recordDisk(keeper, archive, key);
+            std::vector<u8> block(emu::BlockKeeper::kBlockBytes);
+            for (const u64 offset : keeper->blocksRead()) {
+                disk->read(offset, std::span{block}.first(std::min<u64>(
+                                       block.size(), disk->size() - std::min(offset, disk->size()))));
+            }
+        }
+        describeStart(archive, true);
+    } catch (const emu::InputError&) {
+        rewinder_.putBack(*machine_, present);
+        throw;
+    }
+    rewinder_.putBack(*machine_, present);
+    archive.add(std::string(kRecordingRecord), emu::noFields);
+    emu::addWholeRun(archive, *journal_, *machine_);
+    archive.publish(true);
+}
+
+void Archivist::keep(const std::string& name) {
+    save(name.ends_with(".gbx") ? name : name + ".gbx");
+    kept_[name] = rewinder_.take(*machine_);
+}
+
+void Archivist::returnTo(const std::string& name) {
+    if (!kept_.contains(name)) {
+        throw emu::InputError(fmt::format(
+            "this run has saved no {}; --restore starts from the file of an earlier run", emu::quote(name)));
+    }
+    if (recording_) {
+        throw emu::InputError("a run that is being recorded cannot return to a snapshot");
+    }
+    if (journal_) {
+        journal_->startNewFuture();
+    }
+    rewinder_.putBack(*machine_, kept_.at(name));
+    host_.notePause();
+    if (journal_) {
+        journal_->restart();
+    }
+    if (history_ && history_->hasBegun()) {
+        history_->begin(*machine_);
+    }
 }
 
 ExitStatus Archivist::concludeReplay(ExitStatus status) {

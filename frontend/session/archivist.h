@@ -5,12 +5,13 @@
 #include "emu/saved/recording.h"
 #include "emu/saved/savable_disk.h"
 #include "emu/time/history.h"
+#include "emu/time/rewinder.h"
 #include "frontend/options/run_options.h"
 
 namespace glassbox::frontend {
 
 // Sees to all that the flags ask for about a run's past: snapshots, recordings and the debugger's history.
-// A run that asks for none of it goes straight to the host. Failures are InputErrors.
+// A run that asks for none of it has no journal. Failures are InputErrors.
 class Archivist final : private emu::Media {
 public:
     // Becomes the Media in the options.
@@ -27,7 +28,7 @@ public:
 
     // Boots the machine, or puts it into the state in the file.
     void start(emu::Machine& machine);
-    // Each is null unless the flags call for it.
+    // Each is null unless the flags call for it. For the library, history has yet to begin.
     emu::Journal* journal() { return journal_ ? &*journal_ : nullptr; }
     emu::History* history() { return history_ ? &*history_ : nullptr; }
     // Takes up any changes to the guest's files, and says whether there were some.
@@ -35,6 +36,16 @@ public:
     // What the user should know of a run that has started.
     void announce() const;
     void save(const std::string& path);
+    emu::Rewinder& rewinder() { return rewinder_; }
+    // Writes the run since that snapshot, for a journal that was restarted there.
+    void saveRecording(const std::string& path, const emu::Rewinder::Copy& start);
+    // One that is put into a drive while the machine runs. No snapshot holds it.
+    std::shared_ptr<emu::Disk> openLaterMedium(const emu::DiskSpec& spec) {
+        return Media::openDisk("medium", spec);
+    }
+    // The monitor's savevm and loadvm.
+    void keep(const std::string& name);
+    void returnTo(const std::string& name);
     // Checks a replay, ends a recording, and saves the snapshot that was asked for. Returns the run's status.
     ExitStatus conclude(ExitStatus status);
     // Whether that has printed the digest.
@@ -56,6 +67,11 @@ private:
     emu::Host& host_;
     emu::Machine* machine_ = nullptr;
     emu::KeptFiles files_;
+    bool keepsFiles_ = false;
+    std::map<emu::KeptFiles::Key, std::string> unkeptPaths_;
+    emu::Rewinder rewinder_;
+    std::map<std::string, std::shared_ptr<emu::BlockKeeper>> blockKeepers_;  // By key.
+    std::map<std::string, emu::Rewinder::Copy> kept_;
     std::map<std::string, std::optional<emu::SavableDisk>> disks_;  // By key. A replay has no images.
     std::optional<emu::ArchiveWriter> snapshot_, recording_;
     std::optional<emu::Journal> journal_;

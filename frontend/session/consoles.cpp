@@ -9,8 +9,27 @@ namespace glassbox::frontend {
 
 using Kind = emu::StreamSpec::Kind;
 
-Consoles::Consoles(RunOptions& options, emu::Host& host, Monitor& monitor, const Watch& watch)
-    : host_(host), monitor_(monitor), claims_(options.config.media->claims()) {
+namespace {
+
+// As QMP's query-chardev does.
+std::string describe(const emu::StreamSpec& spec, const emu::CharStream& stream) {
+    const std::string_view family = spec.endpoint.path.empty() ? "tcp" : "unix";
+    switch (spec.kind) {
+        case Kind::Null: return "null";
+        case Kind::File: return "file";
+        case Kind::Pipe: return "pipe";
+        case Kind::Pty: return "pty:" + stream.address();
+        case Kind::Client: return fmt::format("{}:{}", family, spec.endpoint.name());
+        case Kind::Server: return fmt::format("{}:{},server=on", family, stream.address());
+        default: return "stdio";
+    }
+}
+
+}  // namespace
+
+Consoles::Consoles(RunOptions& options, emu::Host& host, Monitor& monitor, qmp::Server& qmp,
+                   const Watch& watch)
+    : host_(host), monitor_(monitor), qmp_(qmp), claims_(options.config.media->claims()) {
     devices::BoardConfig& config = options.config;
     serial_ = options.ownSerial != nullptr ? options.ownSerial
                                            : &open({"serial0", emu::channel::kSerial[0]}, options.serial);
@@ -34,6 +53,9 @@ Consoles::Consoles(RunOptions& options, emu::Host& host, Monitor& monitor, const
     }
     if (options.monitor) {
         open({.label = "monitor", .isMonitor = true}, *options.monitor);
+    }
+    for (const Chardev& chardev : options.qmp) {
+        open({.label = "qmp", .isQmp = true}, chardev);
     }
     if (options.debugConsole) {
         config.debugConsole = &watch(open({"debugcon"}, *options.debugConsole));
@@ -71,6 +93,10 @@ emu::CharStream& Consoles::open(const User& user, Chardev chardev) {
         const bool isShared = (!chardev.id.empty() && chardev.id == other.chardev.id) ||
                               (chardev.isOnTerminal() && other.chardev.isOnTerminal()) ||
                               (spec.kind == Kind::Stderr && other.chardev.stream.kind == Kind::Stderr);
+        if (isShared && (user.isQmp || other.isQmp)) {
+            throw emu::InputError(
+                fmt::format("QMP cannot share its stream with {}", user.isQmp ? other.label : "more"));
+        }
         if (isShared && user.isMonitor && !other.chardev.hasEscapes) {
             throw emu::InputError(
                 fmt::format("the monitor and {} cannot both have that input; use -serial mon:stdio or mux=on",
@@ -80,7 +106,7 @@ emu::CharStream& Consoles::open(const User& user, Chardev chardev) {
             return *other.stream;
         }
     }
-    if (spec.kind == Kind::Stdio && !user.channel && !user.isMonitor) {
+    if (spec.kind == Kind::Stdio && !user.channel && !user.isMonitor && !user.isQmp) {
         spec.kind = Kind::Stdout;
     }
     const std::string role = user.label.substr(0, user.label.find_first_of("0123")) + " file";
@@ -89,10 +115,14 @@ emu::CharStream& Consoles::open(const User& user, Chardev chardev) {
     }
     emu::CharStream& stream = *opened_
                                    .emplace_back(Opened{chardev.id.empty() ? user.label : chardev.id, chardev,
-                                                        emu::openStream(role, spec)})
+                                                        emu::openStream(role, spec), user.isQmp})
                                    .stream;
     emu::Host::Line line{&stream, user.channel};
-    if (chardev.hasEscapes || user.isMonitor) {
+    if (user.isQmp) {
+        qmp::Server::Client& client = qmp_.addClient(stream);
+        line.filter = [&client](const std::vector<u8>& input) { client.take(input); };
+        stream.onCaller([&client] { client.greet(); });
+    } else if (chardev.hasEscapes || user.isMonitor) {
         const auto keys = std::make_shared<EscapeKeys>(stream, monitor_, chardev.hasEscapes, user.isMonitor);
         line.filter = [keys](std::vector<u8>& input) { (*keys)(input); };
         stream.onCaller([keys] { keys->greet(); });
@@ -104,6 +134,9 @@ emu::CharStream& Consoles::open(const User& user, Chardev chardev) {
 void Consoles::begin() {
     for (const Opened& each : opened_) {
         each.stream->begin();
+        if (!each.label.empty()) {
+            qmp_.facts().streams.push_back({each.label, describe(each.chardev.stream, *each.stream)});
+        }
         if (each.chardev.stream.kind == Kind::Pty) {  // Scripts read this, in QEMU's words.
             fmt::print("char device redirected to {} (label {})\n", each.stream->address(), each.label);
             std::fflush(stdout);

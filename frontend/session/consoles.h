@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontend/options/run_options.h"
+#include "frontend/qmp/server.h"
 #include "frontend/session/monitor.h"
 #include "frontend/session/semihosting_input.h"
 
@@ -14,7 +15,7 @@ public:
     using Watch = std::function<emu::CharSink&(emu::CharSink&)>;
 
     // Puts them into the options' BoardConfig. Throws InputError.
-    Consoles(RunOptions& options, emu::Host& host, Monitor& monitor, const Watch& watch);
+    Consoles(RunOptions& options, emu::Host& host, Monitor& monitor, qmp::Server& qmp, const Watch& watch);
 
     // The first serial port's, which is not watched.
     emu::CharSink& serial() { return *serial_; }
@@ -26,11 +27,12 @@ private:
         std::string label;
         Chardev chardev;
         std::unique_ptr<emu::CharStream> stream;
+        bool isQmp;
     };
     struct User {
         std::string label;
         std::optional<emu::Channel> channel;
-        bool isMonitor = false;
+        bool isMonitor = false, isQmp = false;
     };
 
     emu::CharStream& open(const User& user, Chardev chardev);
@@ -38,6 +40,7 @@ private:
 
     emu::Host& host_;
     Monitor& monitor_;
+    qmp::Server& qmp_;
     emu::FileClaims& claims_;
     std::vector<Opened> opened_;
     emu::CharSink* serial_ = nullptr;

@@ -37,6 +37,7 @@ public:
             end = takeTurn();
         }
         debugger_->finishInstruction();
+        session_.qmp().conclude(*debugger_);
         return *end;
     }
 
@@ -60,6 +61,7 @@ private:
         }
         if (!isQuitting && !isFinished()) {
             session_.monitor().serve(*debugger_);
+            session_.qmp().serve(*debugger_);
         }
         if (gdb_) {
             gdb_->report();

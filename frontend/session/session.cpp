@@ -10,6 +10,7 @@
 #include "emu/debug/text.h"
 #include "emu/machine/digest.h"
 #include "frontend/base/screenshot.h"
+#include "frontend/commands/panel.h"
 
 namespace glassbox::frontend {
 
@@ -44,7 +45,7 @@ Session::Session(RunOptions options)
       archivist_(options_, host_),
       shell_(claims()),
       monitor_(shell_, options_.face == Face::Plain),
-      consoles_(options_, host_, monitor_,
+      consoles_(options_, host_, monitor_, qmp_,
                 [this](emu::CharSink& output) -> emu::CharSink& {
                     return archivist_.watch(referee_.watch(output));
                 }),
@@ -57,8 +58,13 @@ Session::Session(RunOptions options)
         engine = emu::Engine::Interpreter;
     }
     claimFiles();
+    if (options_.face != Face::Library) {
+        shell_.snapshots() = {std::bind_front(&Archivist::keep, &archivist_),
+                              std::bind_front(&Archivist::returnTo, &archivist_)};
+    }
     host_.addPeer(shell_);
     host_.addPeer(monitor_);
+    host_.addPeer(qmp_);
     openNetworks();
     options_.config.openVoice = std::bind_front(&Session::openVoice, this);
     machine_ =
@@ -78,6 +84,7 @@ Session::Session(RunOptions options)
         profile_.emplace(*machine_);
     }
     control_.emplace(*machine_, archivist_.outside(), options_.control, archivist_.journal());
+    openRemoteControls();
     beginOutputs();
     observers_.start(*machine_);
     if (isOnlyADump()) {
@@ -96,6 +103,7 @@ Session::Session(RunOptions options)
                                 fmt::join(dropped, " ")));
     }
     archivist_.announce();
+    takeOutLostMedia();
     consoles_.begin();
     const bool hasThingsToFinish = options_.config.hasWritableDrive() || sound_.isInUse() ||
                                    !(options_.savePath + options_.recordPath + options_.observed.profileFile +
@@ -139,6 +147,37 @@ void Session::beginOutputs() {
     if (!options_.pidFile.empty()) {
         const std::string line = fmt::format("{}\n", getpid());
         emu::File{"pid file", options_.pidFile, emu::File::Mode::Create}.write(emu::asBytes(line));
+    }
+}
+
+void Session::openRemoteControls() {
+    const emu::Cpu& cpu = machine_->cpu();
+    const char* const arm = cpu.findRegister("x0") ? "aarch64" : "arm";
+    qmp::Facts& facts = qmp_.facts();
+    facts = {options_.name, cpu.findRegister("rax") ? "x86_64" : arm, options_.config.ramBytes};
+    if (const std::optional<emu::Endpoint>& vnc = options_.vnc) {
+        host_.addPeer(vnc_.emplace(*vnc, options_.title(), *machine_, shell_));
+        facts.vncHost = vnc->path.empty() ? vnc->host : vnc->path;
+        facts.vncPort = vnc->port;
+    }
+    if (!options_.isReplay()) {
+        shell_.mediumOpener() = [this](emu::DiskSpec spec) {
+            spec.isSnapshot = options_.usesSnapshots;
+            return archivist_.openLaterMedium(spec);
+        };
+    }
+}
+
+// A snapshot must not choose a file of the host's for the guest to read.
+void Session::takeOutLostMedia() {
+    for (devices::Tray* tray : traysOf(*machine_)) {
+        if (tray->hasLostMedium() && !options_.isReplay()) {
+            printNotice(
+                fmt::format("the medium that had been put into {} is not in the snapshot; use the monitor's "
+                            "change to put it in again",
+                            emu::quote(tray->driveLabel().drive)));
+            shell_.post(tray->channel(), tray->offer(nullptr, ""));
+        }
     }
 }
 

@@ -10,6 +10,7 @@
 #include "frontend/session/reporter.h"
 #include "frontend/session/sound_desk.h"
 #include "frontend/session/symbol_keeper.h"
+#include "frontend/vnc/server.h"
 
 namespace glassbox::frontend {
 
@@ -25,6 +26,7 @@ public:
     emu::RunControl& control() { return *control_; }
     Shell& shell() { return shell_; }
     Monitor& monitor() { return monitor_; }
+    qmp::Server& qmp() { return qmp_; }
     Reporter& reporter() { return *reporter_; }
     Archivist& archivist() { return archivist_; }
     emu::FileClaims& claims() { return options_.config.media->claims(); }
@@ -48,6 +50,8 @@ private:
     void failToObserve(const emu::InputError& failure);
     void requireOutput();
     void openNetworks();
+    void openRemoteControls();
+    void takeOutLostMedia();
     emu::SoundSink* openVoice(const std::string& audiodev);
     ExitStatus reportVerdict(const emu::RunStop& stop);
 
@@ -60,6 +64,7 @@ private:
     SoundDesk sound_{options_};
     Shell shell_;
     Monitor monitor_;
+    qmp::Server qmp_{shell_};
     Consoles consoles_;
     SymbolKeeper symbols_;
     Observers observers_;
@@ -70,6 +75,7 @@ private:
     std::optional<emu::RunControl> control_;
     std::optional<Reporter> reporter_;
     std::optional<Profile> profile_;
+    std::optional<vnc::Server> vnc_;
 };
 
 }  // namespace glassbox::frontend

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -41,6 +42,12 @@ class Package(WindowTest):
             self.assertEqual(result.returncode, 0, result.stderr)
         self.assert_prints(execute(self.folder / "call_function"), b"gcd(1071, 462) = 21, in 20 steps\n")
         self.assertRegex(execute(self.folder / "fuzz_loop").stdout, rb"\Abug gives #DE")
+
+    def test_python_finds_the_package(self) -> None:
+        script = f"import glassbox; print(glassbox.Guest(['-kernel', '{rom('hello.elf')}']).wait_for('hello'))"
+        path = self.usr / "lib/python3/dist-packages"
+        self.assert_prints(execute("env", f"PYTHONPATH={path}", sys.executable, "-c", script), b"hello\n")
+        self.assertTrue((path / "glassbox/_native.pyi").exists())
 
     def test_completion(self) -> None:
         os.environ["PATH"] = f"{self.usr}/bin:{os.environ['PATH']}"

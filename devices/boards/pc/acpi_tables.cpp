@@ -13,15 +13,18 @@ namespace glassbox::devices::pc {
 namespace {
 
 // ACPI 1.0b, table 5-5.
-Bytes fadt(AcpiTableSet::Offset facs, AcpiTableSet::Offset definitions, u16 port) {
+Bytes fadt(AcpiTableSet::Offset facs, AcpiTableSet::Offset definitions, const AcpiFacts& facts) {
     constexpr u32 kNoSuchCState = 0xfff;
-    constexpr u32 kFlags = 0x75;  // WBINVD and C1 work. There are no buttons, and no wake-up by the RTC.
+    constexpr u32 kFlags = 0x65;  // WBINVD and C1 work. There is no sleep button, and no wake-up by the RTC.
+    constexpr u32 kNoPowerButton = 1 << 4;
+    const u32 flags = facts.hasPowerButton ? kFlags : kFlags | kNoPowerButton;
+    const u16 port = facts.places.ports;
     Bytes body = Bytes{}.le(4, facs).le(4, definitions).add({1, 0}).le(2, kSciIrq).le(4, kApmPort);
     body.add({AcpiRegisters::kEnableCommand, AcpiRegisters::kDisableCommand, 0, 0});
     body.le(8, port + AcpiRegisters::kEventOffset).le(8, port + AcpiRegisters::kControlOffset).zeros(4);
     body.le(4, port + AcpiRegisters::kTimerOffset).zeros(8);
     body.add({4, 2, 0, 4, 0, 0, 0, 0});  // The lengths of those blocks.
-    return body.le(2, kNoSuchCState).le(2, kNoSuchCState).zeros(8).le(4, CmosRtc::kCenturyCell).le(4, kFlags);
+    return body.le(2, kNoSuchCState).le(2, kNoSuchCState).zeros(8).le(4, CmosRtc::kCenturyCell).le(4, flags);
 }
 
 Bytes madt(const AcpiFacts& facts) {
@@ -46,7 +49,7 @@ AcpiTableSet describe(const AcpiFacts& facts) {
     AcpiTableSet tables;
     const AcpiTableSet::Offset facs = tables.addFacs();
     const AcpiTableSet::Offset dsdt = tables.addUnlisted({"DSDT"}, describeDevices(facts));
-    tables.add({"FACP"}, fadt(facs, dsdt, facts.places.ports), {0, 4});
+    tables.add({"FACP"}, fadt(facs, dsdt, facts), {0, 4});
     tables.add({"APIC"}, madt(facts));
     if (facts.hasHpet) {
         tables.add({"HPET"}, Bytes{}.le(4, Hpet::kBlockId).zeros(4).le(8, kHpetBase).zeros(4));
@@ -67,7 +70,8 @@ AcpiPublisher::AcpiPublisher(FwCfg& fwCfg, const BoardConfig& config, const Chip
              config.topology,
              describeIsaDevices(config),
              std::ranges::count(config.drives, DriveConfig::Bus::Floppy, &DriveConfig::bus) != 0,
-             config.hasHpet},
+             config.hasHpet,
+             config.revision >= 3},
       key_(describe(facts_).publish(fwCfg)) {}
 
 void AcpiPublisher::movePorts(u16 port) {

@@ -21,7 +21,7 @@ struct AcpiFacts {
     unsigned cpuCount;
     emu::Topology topology;
     std::vector<Bytes> isaDevices;  // Beside those that every board has.
-    bool hasFloppy, hasHpet;
+    bool hasFloppy, hasHpet, hasPowerButton;
     Places places;
 };
 

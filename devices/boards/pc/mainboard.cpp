@@ -2,8 +2,10 @@
 
 #include "devices/boards/generic_loader.h"
 #include "devices/boards/pc/acpi_tables.h"
+#include "devices/button.h"
 #include "devices/chipset/ich9_lpc.h"
 #include "devices/chipset/piix_power.h"
+#include "emu/io/front_panel.h"
 
 namespace glassbox::devices::pc {
 
@@ -72,6 +74,12 @@ Mainboard::Mainboard(emu::Machine& owner, const BoardConfig& config, const Chips
           "apic-bus", [&owner] { return owner.cpu().index(); }, config.revision)),
       takesMessages_(config.revision >= 3),
       lines_(addInterruptControllers(owner, cpus, apics_)) {
+    if (config.revision >= 3) {
+        onPress(machine.inputs(), emu::channel::kNmiButton, [line = nmiLine()] {
+            line.set(true);
+            line.set(false);
+        });
+    }
     if (!chipset.hasPci) {
         return;
     }
@@ -91,7 +99,7 @@ void Mainboard::addI440fx(const BoardConfig& config, const std::shared_ptr<AcpiP
     if (!tables) {
         return;
     }
-    AcpiRegisters& block = addAcpiRegisters(irq(kSciIrq));
+    AcpiRegisters& block = addAcpiRegisters(config, irq(kSciIrq));
     auto& power =
         machine.makeDevice<PiixPower>("power", bus, block, [tables](u16 port) { tables->movePorts(port); });
     if (config.hasSmm()) {
@@ -108,7 +116,7 @@ void Mainboard::addQ35(const BoardConfig& config, const std::shared_ptr<AcpiPubl
             tables->movePorts(port);
         }
     });
-    lpc.connect(addAcpiRegisters(lpc.sciLine()));
+    lpc.connect(addAcpiRegisters(config, lpc.sciLine()));
     if (config.hasSmm()) {
         lpc.connectSmi(smiForRunningCpu(machine, cpus));
     }
@@ -129,11 +137,14 @@ void Mainboard::plugHostBridge(const BoardConfig& config, HostBridge& bridge) {
     pci.plug(0, 0, bridge);
 }
 
-AcpiRegisters& Mainboard::addAcpiRegisters(emu::IrqLine sci) {
+AcpiRegisters& Mainboard::addAcpiRegisters(const BoardConfig& config, emu::IrqLine sci) {
     auto& block =
         machine.makeDevice<AcpiRegisters>("acpi", machine.clock(), std::move(sci),
                                           [&owner = machine] { owner.end(emu::Machine::Ending::PowerOff); });
     ports({kApmPort, 2, &block, 1, AcpiRegisters::kApmOffset});
+    if (config.revision >= 3) {
+        block.addPowerButton(machine.inputs());
+    }
     return block;
 }
 

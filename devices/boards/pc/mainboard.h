@@ -40,7 +40,7 @@ private:
     void addI440fx(const BoardConfig& config, const std::shared_ptr<AcpiPublisher>& tables);
     void addQ35(const BoardConfig& config, const std::shared_ptr<AcpiPublisher>& tables);
     void plugHostBridge(const BoardConfig& config, HostBridge& bridge);
-    AcpiRegisters& addAcpiRegisters(emu::IrqLine sci);
+    AcpiRegisters& addAcpiRegisters(const BoardConfig& config, emu::IrqLine sci);
 
     ApicBus& apics_;
     const bool takesMessages_;

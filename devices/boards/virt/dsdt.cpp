@@ -69,6 +69,17 @@ Bytes pciRoot(const BoardConfig& config) {
                            name("_PRT", routingTable()), capabilitiesMethod(), reservation});
 }
 
+// ACPI 6.5, 4.8.2.2.1.2 and 5.6.5.
+Terms powerButton() {
+    constexpr u32 kPressed = 0x80;
+    return {
+        device("PWRB", {name("_HID", string("PNP0C0C")), name("_UID", integer(0))}),
+        device("GPO0", {name("_HID", string("ARMH0061")), name("_UID", integer(0)),
+                        name("_CRS", resources({registersAt(kGpio), ownInterrupt(kGpioIrq)})),
+                        name("_AEI", resources({risingPin("GPO0", kPowerButtonPin)})),
+                        method(fmt::format("_E{:02X}", kPowerButtonPin), 0, {notify("PWRB", kPressed)})})};
+}
+
 }  // namespace
 
 // The clock and the flash are left out, since UEFI's runtime services own them.
@@ -93,6 +104,9 @@ Bytes describeInAml(const BoardConfig& config) {
         devices.push_back(interruptLink(line));
     }
     devices.push_back(pciRoot(config));
+    if (hasPowerButton(config)) {
+        std::ranges::copy(powerButton(), std::back_inserter(devices));
+    }
     return scope("_SB", devices);
 }
 

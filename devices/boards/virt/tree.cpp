@@ -14,7 +14,8 @@ namespace glassbox::devices::virt {
 
 namespace {
 
-constexpr u32 kClockHandle = 0x8000, kSecureGpioHandle = 0x8010, kFirstCpuHandle = 0x8100;
+constexpr u32 kClockHandle = 0x8000, kSecureGpioHandle = 0x8010, kGpioHandle = 0x8011,
+              kFirstCpuHandle = 0x8100;
 
 std::string pathOf(std::string_view name, u64 base) { return fmt::format("/{}@{:x}", name, base); }
 
@@ -71,6 +72,25 @@ void addFlash(DeviceTree& tree, const BoardConfig& config) {
     }
 }
 
+auto addGpio(DeviceTree& tree, Window window, unsigned irq, u32 handle) {
+    return addPrimeCell(tree, "pl061", window, irq)
+        .cells("clocks", {kClockHandle})
+        .string("clock-names", "apb_pclk")
+        .flag("gpio-controller")
+        .cells("#gpio-cells", {2})
+        .cells("phandle", {handle});
+}
+
+void addPowerKey(DeviceTree& tree) {
+    constexpr u32 kPowerKey = 116;  // Linux's KEY_POWER
+    addGpio(tree, kGpio, kGpioIrq, kGpioHandle);
+    tree.node("/gpio-keys").string("compatible", "gpio-keys");
+    tree.node("/gpio-keys/poweroff")
+        .string("label", "GPIO Key Poweroff")
+        .cells("linux,code", {kPowerKey})
+        .cells("gpios", {kGpioHandle, kPowerButtonPin, 0});
+}
+
 void addSecureNodes(DeviceTree& tree, emu::RandomStream& random) {
     std::array<u8, 40> seeds{};
     random.fill(seeds);
@@ -78,12 +98,7 @@ void addSecureNodes(DeviceTree& tree, emu::RandomStream& random) {
         .string("stdout-path", pathOf("pl011", kSecondUart.base))
         .bytes("kaslr-seed", std::span{seeds}.first(8))
         .bytes("rng-seed", std::span{seeds}.subspan(8));
-    keepForSecureState(addPrimeCell(tree, "pl061", kSecureGpio, kSecureGpioIrq)
-                           .cells("clocks", {kClockHandle})
-                           .string("clock-names", "apb_pclk")
-                           .flag("gpio-controller")
-                           .cells("#gpio-cells", {2})
-                           .cells("phandle", {kSecureGpioHandle}));
+    keepForSecureState(addGpio(tree, kSecureGpio, kSecureGpioIrq, kSecureGpioHandle));
     for (const auto& [name, pin] : {std::pair{"gpio-poweroff", kPowerOffPin}, {"gpio-restart", kResetPin}}) {
         keepForSecureState(tree.node(fmt::format("/{}", name))
                                .string("compatible", name)
@@ -259,6 +274,9 @@ DeviceTree generate(const BoardConfig& config, const Plan& plan, emu::Machine& m
     addPrimeCell(tree, "pl031", kRtc, kRtcIrq)
         .cells("clocks", {kClockHandle})
         .string("clock-names", "apb_pclk");
+    if (hasPowerButton(config)) {
+        addPowerKey(tree);
+    }
     if (plan.hasFlash) {
         addFlash(tree, config);
     }

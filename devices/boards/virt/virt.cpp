@@ -63,6 +63,9 @@ Semihosting* addDevices(emu::Machine& machine, const Cpus& cpus, const BoardConf
     if (config.hasEl3) {
         addSecureDevices(machine, config, gic);
     }
+    if (hasPowerButton(config)) {
+        addPowerButton(machine, gic);
+    }
     auto& rtc = machine.makeDevice<Pl031>("rtc", machine.clock(), machine.inputs(), gic.line(kRtcIrq));
     map(machine, kRtc, rtc);
     Semihosting* const host =

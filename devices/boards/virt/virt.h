@@ -30,6 +30,8 @@ inline constexpr Window kGicRedistributors{0x080a'0000, 0xf6'0000};
 inline constexpr Window kUart{0x0900'0000, 0x1000};
 inline constexpr Window kRtc{0x0901'0000, 0x1000};
 inline constexpr Window kFwCfg{0x0902'0000, 0x18};
+inline constexpr Window kGpio{0x0903'0000, 0x1000};
+inline constexpr unsigned kPowerButtonPin = 3;
 inline constexpr Window kSecondUart{0x0904'0000, 0x1000};
 inline constexpr Window kSecureGpio{0x090b'0000, 0x1000};
 inline constexpr unsigned kPowerOffPin = 0, kResetPin = 1;
@@ -47,10 +49,11 @@ inline constexpr u64 kMaxRamBytes = u64{255} << 30;
 inline constexpr unsigned kHypervisorTimerIrq = 26, kVirtualTimerIrq = 27;
 inline constexpr unsigned kSecureTimerIrq = 29, kPhysicalTimerIrq = 30;
 inline constexpr unsigned kUartIrq = 33, kRtcIrq = 34, kFirstPciIrq = 35, kFirstVirtioIrq = 48;
-inline constexpr unsigned kSecureGpioIrq = 32, kSecondUartIrq = 40;
+inline constexpr unsigned kSecureGpioIrq = 32, kGpioIrq = 39, kSecondUartIrq = 40;
 
 // With secure=on it is always there, and is for the Secure state alone.
 inline bool hasSecondUart(const BoardConfig& config) { return config.hasEl3 || config.serialPortCount > 1; }
+inline bool hasPowerButton(const BoardConfig& config) { return config.revision >= 3; }
 // Where the bus has a device that the Non-secure state cannot reach.
 Window secureOnly(Window window);
 
@@ -74,6 +77,7 @@ inline void map(emu::Machine& machine, Window window, emu::Device& device) {
 // The parts of build(), each in a file of its own.
 Gic& addGic(emu::Machine& machine, const BoardConfig& config, const Plan& plan,
             std::span<arm::ArmCpu* const> cpus);
+void addPowerButton(emu::Machine& machine, Gic& gic);
 // Its RAM is the end of the machine's.
 void addSecureDevices(emu::Machine& machine, const BoardConfig& config, Gic& gic);
 Semihosting& addSemihosting(emu::Machine& machine, const BoardConfig& board,

@@ -1,4 +1,4 @@
-#include "frontend/api/page_keeper.h"
+#include "emu/time/page_keeper.h"
 
 #include <algorithm>
 #include <cstring>
@@ -6,27 +6,46 @@
 
 #include "emu/host/disk_parts.h"
 
-namespace glassbox::api {
+namespace glassbox::emu {
 
 using Pages = std::remove_const_t<PageKeeper::Copy::element_type>;
 
-PageKeeper::PageKeeper(emu::Machine& machine)
+PageKeeper::PageKeeper(Machine& machine, bool tracksWrites)
     : machine_(machine),
       ram_(machine.bus().ram()),
-      base_(std::make_shared<Pages>(emu::frameAt(ram_.size()))),
-      written_(base_->size()) {
+      base_(std::make_shared<Pages>(frameAt(ram_.size()))),
+      isTracking_(tracksWrites) {
+    suspectAll();
+    if (tracksWrites) {
+        ram_.trackWrites([this](PageFrame frame) { written_.push_back(frame); });
+        machine.executor().dropCaches();
+        take();
+    }
+}
+
+void PageKeeper::suspectAll() {
+    written_.resize(base_->size());
     std::iota(written_.begin(), written_.end(), 0);
-    ram_.trackWrites([this](emu::PageFrame frame) { written_.push_back(frame); });
-    machine.executor().dropCaches();
-    take();
+}
+
+void PageKeeper::stopTracking() {
+    if (isTracking_) {
+        forgetWrites();
+        ram_.trackWrites({});
+        isTracking_ = false;
+        suspectAll();
+    }
 }
 
 PageKeeper::Copy PageKeeper::take() {
     if (!written_.empty()) {
         const auto pages = std::make_shared<Pages>(*base_);
-        for (const emu::PageFrame frame : written_) {
+        for (const PageFrame frame : written_) {
             const std::span held = ram_.view(u64{frame} * ir::kPageSize, ir::kPageSize);
-            const auto page = emu::isAllZeros(held) ? nullptr : std::make_shared<Page>();
+            if (const Page* old = (*pages)[frame].get(); old != nullptr && std::ranges::equal(*old, held)) {
+                continue;
+            }
+            const auto page = isAllZeros(held) ? nullptr : std::make_shared<Page>();
             if (page) {
                 std::ranges::copy(held, page->begin());
             }
@@ -39,10 +58,10 @@ PageKeeper::Copy PageKeeper::take() {
 }
 
 void PageKeeper::putBack(const Copy& copy) {
-    for (const emu::PageFrame frame : written_) {
+    for (const PageFrame frame : written_) {
         putBack(frame, (*copy)[frame].get());
     }
-    for (emu::PageFrame frame = 0; copy != base_ && frame < copy->size(); ++frame) {
+    for (PageFrame frame = 0; copy != base_ && frame < copy->size(); ++frame) {
         if ((*copy)[frame] != (*base_)[frame]) {
             putBack(frame, (*copy)[frame].get());
         }
@@ -52,7 +71,7 @@ void PageKeeper::putBack(const Copy& copy) {
 }
 
 // Only what differs is written, so that code which shares a page with data keeps its translation.
-void PageKeeper::putBack(emu::PageFrame frame, const Page* page) {
+void PageKeeper::putBack(PageFrame frame, const Page* page) {
     constexpr u64 kPartBytes = 64;
     static constexpr Page kZeros{};
     const u8* wanted = (page != nullptr ? *page : kZeros).data();
@@ -65,11 +84,14 @@ void PageKeeper::putBack(emu::PageFrame frame, const Page* page) {
 }
 
 void PageKeeper::forgetWrites() {
-    for (const emu::PageFrame frame : written_) {
+    if (!isTracking_) {
+        return;
+    }
+    for (const PageFrame frame : written_) {
         ram_.markUnwritten(frame);
     }
     machine_.executor().revokeWrites(written_);
     written_.clear();
 }
 
-}  // namespace glassbox::api
+}  // namespace glassbox::emu

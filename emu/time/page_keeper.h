@@ -2,7 +2,7 @@
 
 #include "emu/machine/machine.h"
 
-namespace glassbox::api {
+namespace glassbox::emu {
 
 // Copies of all of RAM, which share the pages that they have in common.
 class PageKeeper {
@@ -10,22 +10,27 @@ public:
     using Page = std::array<u8, ir::kPageSize>;
     using Copy = std::shared_ptr<const std::vector<std::shared_ptr<const Page>>>;  // Null for zeros.
 
-    // From now on, the first write to each page costs a little.
-    explicit PageKeeper(emu::Machine& machine);
+    // If it `tracksWrites`, the first write to each page costs a little from now on. Otherwise it has to look
+    // at all of RAM each time.
+    PageKeeper(Machine& machine, bool tracksWrites);
     PageKeeper(const PageKeeper&) = delete;
     PageKeeper& operator=(const PageKeeper&) = delete;
 
     Copy take();
     void putBack(const Copy& copy);
+    // RAM has room for only one tracker.
+    void stopTracking();
 
 private:
-    void putBack(emu::PageFrame frame, const Page* page);
+    void putBack(PageFrame frame, const Page* page);
     void forgetWrites();
+    void suspectAll();
 
-    emu::Machine& machine_;
-    emu::Ram& ram_;
+    Machine& machine_;
+    Ram& ram_;
     Copy base_;  // What RAM holds, but for the written pages.
-    std::vector<emu::PageFrame> written_;
+    std::vector<PageFrame> written_;
+    bool isTracking_;
 };
 
-}  // namespace glassbox::api
+}  // namespace glassbox::emu

@@ -1,0 +1,51 @@
+"""Glassbox, an emulator of x86 and Arm machines. See docs/guide/python.md."""
+
+from ._native import (
+    Accesses,
+    Breakpoint,
+    Engine,
+    Error,
+    ExceptionKind,
+    GuestException,
+    Hook,
+    Image,
+    IrOp,
+    Isa,
+    Machine,
+    MemoryAccess,
+    Place,
+    Reason,
+    Rights,
+    Snapshot,
+    Stop,
+    Variable,
+    lift,
+)
+from .elf import load_elf
+from .guest import Guest, GuestSnapshot, NoMatch
+
+__all__ = [
+    "Accesses",
+    "Breakpoint",
+    "Engine",
+    "Error",
+    "ExceptionKind",
+    "Guest",
+    "GuestException",
+    "GuestSnapshot",
+    "Hook",
+    "Image",
+    "IrOp",
+    "Isa",
+    "Machine",
+    "MemoryAccess",
+    "NoMatch",
+    "Place",
+    "Reason",
+    "Rights",
+    "Snapshot",
+    "Stop",
+    "Variable",
+    "lift",
+    "load_elf",
+]
