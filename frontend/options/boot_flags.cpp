@@ -172,8 +172,8 @@ void setBoot(BoardConfig& config, Value properties) {
     }
 }
 
-// The BIOS takes millions of steps to start a network ROM, so a card that cannot be booted from goes without.
-// A ROM that is not installed is missed only if the flags put the network first.
+// The BIOS takes half a million steps to start a network ROM, so a card that cannot be booted from goes
+// without. A ROM that is not installed is missed only if the flags put the network first.
 void chooseNetworkRoms(RunOptions& options) {
     BoardConfig& config = options.config;
     const std::string& once = config.firmware.firstBootOrder;

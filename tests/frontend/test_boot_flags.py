@@ -117,11 +117,13 @@ class NetworkBoot(BootTest):
         self.assertEqual((first.stdout, again.stdout, again.returncode), (b"n", b"n", first.returncode))
 
     def test_ipxe_reads_what_smbios_is_given(self) -> None:
-        self.save("boot", b"#!ipxe\necho =${uuid} ${serial} ${board-serial} ${asset} ${smbios/11.4.0}=\n")
+        settings = b"${uuid} ${serial} ${board-serial} ${asset} ${smbios/11.4.0}${smbios/128.4.0}"
+        self.save("boot", b"#!ipxe\necho =%b=\n" % settings)
         fields = ("type=1,serial=one", "type=2,serial=two", "type=3,asset=three", "type=11,value=eleven")
-        flags = [word for each in fields for word in ("-smbios", each)]
+        own = self.save("structure", bytes([128, 5, 0, 128, 1]) + b"+own\0\0")
+        flags = [word for each in (*fields, f"file={own}") for word in ("-smbios", each)]
         result = self.run_pc("-nic", self.network(), "-uuid", UUID, *flags, "-nographic", "--pass-on", "=.*=")
-        self.assertIn(f"={UUID} one two three eleven=".encode(), result.stdout)
+        self.assertIn(f"={UUID} one two three eleven+own=".encode(), result.stdout)
 
 
 class Refusals(BootTest):

@@ -52,6 +52,15 @@ class Network(ProgramTest):
                 self.assertIn(hashlib.md5(DATA).hexdigest(), output)
                 self.assertIn("got " + hashlib.md5(text).hexdigest(), output)
 
+    def test_guestfwd_leads_to_a_stream_or_to_a_command(self) -> None:
+        script = DRIVERS + ADDRESS + (
+            b"wget -q -O - http://10.0.2.100/data | md5sum; nc 10.0.2.4 7 -e sh -c 'cat >&2'; poweroff -f\n"
+        )
+        rules = f"guestfwd=tcp:10.0.2.100:80-tcp:127.0.0.1:{self.port},guestfwd=::7-cmd:echo answer"
+        output = boot_debian("arm64", "-nic", f"user,restrict=on,{rules}", typed=script).stdout.decode()
+        self.assertIn(hashlib.md5(DATA).hexdigest(), output)
+        self.assertIn("answer", output)
+
     def test_the_card_that_nobody_asked_for_cannot_reach_loopback(self) -> None:
         script = DRIVERS + ADDRESS + (
             b"ip route add default via 10.0.2.2; ip addr add fec0::15/64 dev eth0; ping -c 1 -w 60 10.0.2.2\n"
