@@ -9,7 +9,7 @@ namespace glassbox::frontend {
 
 namespace {
 
-using devices::AlarmAction, devices::BoardConfig, devices::DeviceConfig, devices::FirmwareConfig;
+using devices::BoardConfig, devices::DeviceConfig, devices::FirmwareConfig;
 using emu::InputError;
 using Value = std::string_view;
 
@@ -83,7 +83,7 @@ void addSmbios(FirmwareConfig& firmware, Value text) {
 }
 
 void setWatchdogAction(BoardConfig& config, Value name) {
-    using enum AlarmAction;
+    using enum devices::AlarmAction;
     constexpr std::array kActions{Reset, PowerOff, Nmi, Pause, Log, None};
     if (name == "shutdown") {
         throw InputError(
@@ -95,7 +95,7 @@ void setWatchdogAction(BoardConfig& config, Value name) {
 }
 
 void setActions(RunRequest& request, Value text) {
-    using enum AlarmAction;
+    using enum devices::AlarmAction;
     constexpr std::array kPanicActions{PowerOff, Pause, Fail, None};
     const PropertyList list{text};
     list.allowOnly("reboot shutdown panic watchdog");
