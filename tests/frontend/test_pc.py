@@ -165,7 +165,7 @@ class BadInput(ProgramTest):
             ("-hdc x -cdrom y", "index 2 already"),
             ("-drive file=x " * 5, "4 IDE drives"),
             ("-boot x", "expected up to three"),
-            ("-device rtl8139", "no such device"),
+            ("-device teleporter", "no such device"),
             ("-device isa-debug-exit,iobase=0xffff", "0 to 0xffff"),
             ("-d page", "no log named"),
             *((f"-{flag} absent", '"absent": No such file') for flag in ("hda", "cdrom", "bios", "kernel")),
