@@ -80,6 +80,7 @@ private:
     // The one that is being made.
     const DeviceConfig* device_ = nullptr;
     std::string name_, firmwarePath_;
+    bool hasGivenPorts_ = false;
 };
 
 void Plugger::add(const DeviceConfig& device) {
@@ -177,7 +178,11 @@ std::optional<emu::NetworkLink> Plugger::link() const {
     return found != board_.networks.end() ? std::optional{found->link} : std::nullopt;
 }
 
+// The first controller has them all.
 virtio::ConsoleConfig Plugger::consolePorts() {
+    if (std::exchange(hasGivenPorts_, true)) {
+        return {.hasFirstPort = false};
+    }
     virtio::ConsoleConfig ports = board_.virtioSerial.value_or(VirtioSerialConfig{});
     if (ports.isTestDevice) {
         const auto exit = [&machine = machine_](u8 status) { machine.exit(status); };

@@ -17,7 +17,7 @@ unsigned receiveQueueOf(unsigned port) { return port == 0 ? 0 : 2 * port + 2; }
 unsigned portOf(unsigned queue) { return queue < 2 ? 0 : queue / 2 - 1; }
 
 bool needsControl(const ConsoleConfig& config) {
-    return !config.furtherPorts.empty() || !config.firstName.empty();
+    return !config.furtherPorts.empty() || !config.firstName.empty() || !config.hasFirstPort;
 }
 
 unsigned portCountOf(const ConsoleConfig& config) {
@@ -33,13 +33,15 @@ Console::Console(emu::Bus& bus, emu::InputQueue& inputs, const ConsoleConfig& co
       inputs_(inputs),
       hasControl_(needsControl(config)),
       ports_(portCountOf(config)) {
-    ports_[0] = {config.hasFirstPort, {0, config.firstName, true, config.output}, emu::channel::kVirtioConsole};
+    ports_[0] = {
+        config.hasFirstPort, {0, config.firstName, true, config.output}, emu::channel::kVirtioConsole};
     for (const ConsolePort& port : config.furtherPorts) {
         ports_[port.number] = {true, port, port.channel()};
     }
     for (const Port& port : ports_) {
         if (port.isPresent) {
-            inputs.onArrival(port.channel, [this, queue = receiveQueueOf(port.farEnd.number)] { drain(queue); });
+            inputs.onArrival(port.channel,
+                             [this, queue = receiveQueueOf(port.farEnd.number)] { drain(queue); });
         }
     }
 }
@@ -56,7 +58,8 @@ std::vector<emu::Table> Console::decoded() const {
     for (const Port& port : ports_) {
         if (port.isPresent) {
             table.rows.push_back({std::to_string(port.farEnd.number), port.farEnd.name,
-                                  port.farEnd.isConsole ? "console" : "port", port.isOpen ? "open" : "closed"});
+                                  port.farEnd.isConsole ? "console" : "port",
+                                  port.isOpen ? "open" : "closed"});
         }
     }
     return {table};
@@ -117,7 +120,8 @@ u32 Console::serve(unsigned index, const Chain& chain) {
         chain.writable.write(0, bytes);
         return bytes.size();
     }
-    for (const u8 byte : chain.readable.readAll(hasControl_ ? kMostBytesPerPortRequest : kMostBytesPerRequest)) {
+    for (const u8 byte :
+         chain.readable.readAll(hasControl_ ? kMostBytesPerPortRequest : kMostBytesPerRequest)) {
         if (port.farEnd.output != nullptr) {
             port.farEnd.output->put(byte);
         }

@@ -117,7 +117,6 @@ constinit const DeviceModel kVirtioSerial{
     .description = "a controller for virtconsole and virtserialport",
     .socket = Socket::Virtio,
     .make = makeConsole,
-    .isSingle = true,
     .hasLegacy = true,
 };
 constinit const DeviceModel kVirtioConsolePort{
