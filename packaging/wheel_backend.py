@@ -38,7 +38,9 @@ def record_line(name: str, contents: bytes) -> str:
     return f"{name},sha256={digest},{len(contents)}\n"
 
 
-def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
+def build_wheel(
+    wheel_directory: str, config_settings: object = None, metadata_directory: object = None
+) -> str:
     python = f"cp{sys.version_info.major}{sys.version_info.minor}"
     tag = f"{python}-{python}-{re.sub('[-.]', '_', sysconfig.get_platform())}"
     version = read_version()
@@ -49,7 +51,9 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
         f"Metadata-Version: 2.1\nName: glassbox\nVersion: {version}\nRequires-Python: >=3.11\n"
         "Summary: Fast, exact and inspectable emulator of Arm and x86 machines\n"
     ).encode()
-    files[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nGenerator: glassbox\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
+    files[f"{info}/WHEEL"] = (
+        f"Wheel-Version: 1.0\nGenerator: glassbox\nRoot-Is-Purelib: false\nTag: {tag}\n"
+    ).encode()
     record = "".join(record_line(name, contents) for name, contents in files.items())
     files[f"{info}/RECORD"] = f"{record}{info}/RECORD,,\n".encode()
 

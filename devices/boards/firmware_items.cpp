@@ -65,7 +65,8 @@ void addMenuSettings(FwCfg& fwCfg, const BoardConfig& config) {
     const Bytes picture = readItem("splash picture", firmware.splash, config);
     const u64 start = bigEndian(picture, 0, 2);
     if (start != kJpegStart && start != kBmpStart) {
-        throw emu::InputError(fmt::format("splash picture {}: neither JPEG nor BMP", emu::quote(firmware.splash)));
+        throw emu::InputError(
+            fmt::format("splash picture {}: neither JPEG nor BMP", emu::quote(firmware.splash)));
     }
     fwCfg.addFile(start == kJpegStart ? "bootsplash.jpg" : "bootsplash.bmp", picture);
 }
@@ -83,8 +84,9 @@ void handToFirmware(FwCfg& fwCfg, const BoardConfig& config, BootOrder order, Sm
     addMenuSettings(fwCfg, config);
     publishSmbios(fwCfg, config, anchor, ram);
     for (const FirmwareConfig::Item& item : firmware.items) {
-        addUsersFile(fwCfg, "-fw_cfg", item.name,
-                     item.path.empty() ? Bytes{}.text(item.text) : readItem("fw_cfg file", item.path, config));
+        addUsersFile(
+            fwCfg, "-fw_cfg", item.name,
+            item.path.empty() ? Bytes{}.text(item.text) : readItem("fw_cfg file", item.path, config));
     }
 }
 

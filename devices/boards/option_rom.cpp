@@ -33,8 +33,8 @@ std::optional<std::string> findOptionRom(const std::string& name, const BoardCon
 
 std::string explainMissingRom(const std::string& name) {
     return isFromIpxe(name)
-               ? fmt::format("{} is not in {}: install the package ipxe-qemu, or give its folder with -L", name,
-                             kPackageFolders[0])
+               ? fmt::format("{} is not in {}: install the package ipxe-qemu, or give its folder with -L",
+                             name, kPackageFolders[0])
                : fmt::format("option ROM {}: there is no such file", emu::quote(name));
 }
 

@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <set>
-
-#include "emu/debug/text.h"
 
 namespace glassbox::devices {
 
@@ -87,11 +86,14 @@ constexpr u8 kOther = 1, kUnknown = 2, kSafe = 3;
 u16 handleOf(u8 type, unsigned number = 0) { return type << 8 | number; }
 
 u64 parseNumber(std::string_view key, std::string_view text, u64 most) {
-    const std::optional<u64> number = emu::parseNumber(text, 10);
-    if (!number || *number > most) {
+    const bool isHex = text.starts_with("0x");
+    u64 number = 0;
+    const auto [end, error] =
+        std::from_chars(text.begin() + (isHex ? 2 : 0), text.end(), number, isHex ? 16 : 10);
+    if (error != std::errc{} || end != text.end() || number > most) {
         throw emu::InputError(fmt::format("expected a number up to {} for {}=", most, key));
     }
-    return *number;
+    return number;
 }
 
 // One structure, whose strings follow its fields.
@@ -100,13 +102,19 @@ public:
     // `fields` are those after the header.
     Structure(u8 type, unsigned number, const Bytes& fields)
         : number_(number),
-          fields_(Bytes{}.le(1, type).le(1, kHeaderBytes + fields.size()).le(2, handleOf(type, number)).add(fields)) {}
+          fields_(Bytes{}
+                      .le(1, type)
+                      .le(1, kHeaderBytes + fields.size())
+                      .le(2, handleOf(type, number))
+                      .add(fields)) {}
 
     void set(const Slot& slot, std::string_view value) {
         const std::size_t dot = value.find('.');
         switch (slot.form) {
-            case Form::Word: return storeLittleEndian(fields_, slot.offset, 2, parseNumber(slot.key, value, 0xffff));
-            case Form::Quad: return storeLittleEndian(fields_, slot.offset, 8, parseNumber(slot.key, value, ~u64{0}));
+            case Form::Word:
+                return storeLittleEndian(fields_, slot.offset, 2, parseNumber(slot.key, value, 0xffff));
+            case Form::Quad:
+                return storeLittleEndian(fields_, slot.offset, 8, parseNumber(slot.key, value, ~u64{0}));
             case Form::Release:
                 fields_[slot.offset] = parseNumber(slot.key, value.substr(0, dot), 0xff);
                 fields_[slot.offset + 1] =
@@ -233,15 +241,22 @@ private:
 
 // 7.2.1: its first three groups are little-endian.
 Bytes uuidField(FirmwareConfig::Uuid uuid) {
-    Bytes field = Bytes{}.le(4, bigEndian(uuid, 0, 4)).le(2, bigEndian(uuid, 4, 2)).le(2, bigEndian(uuid, 6, 2));
+    Bytes field =
+        Bytes{}.le(4, bigEndian(uuid, 0, 4)).le(2, bigEndian(uuid, 4, 2)).le(2, bigEndian(uuid, 6, 2));
     return field.add(std::span{uuid}.subspan(8));
 }
 
 // 7.1 to 7.4
 void addSystem(Tables& tables, const FirmwareConfig& firmware) {
-    constexpr u8 kNoCharacteristics = 0x08, kIsVirtual = 0x14, kByPowerSwitch = 6, kHosts = 1, kMainboard = 0x0a;
+    constexpr u8 kNoCharacteristics = 0x08, kIsVirtual = 0x14, kByPowerSwitch = 6, kHosts = 1,
+                 kMainboard = 0x0a;
     if (tables.isDescribed(kBios)) {
-        tables.add(kBios, Bytes{}.le(2, 0).le(2, 0xe800).zeros(2).le(8, kNoCharacteristics).add({0, kIsVirtual, 0, 0, 0xff, 0xff}));
+        tables.add(kBios, Bytes{}
+                              .le(2, 0)
+                              .le(2, 0xe800)
+                              .zeros(2)
+                              .le(8, kNoCharacteristics)
+                              .add({0, kIsVirtual, 0, 0, 0xff, 0xff}));
     }
     tables.add(kSystem, Bytes(4).add(uuidField(firmware.uuid)).add({kByPowerSwitch, 0, 0}));
     if (tables.isDescribed(kBaseboard)) {
@@ -253,7 +268,8 @@ void addSystem(Tables& tables, const FirmwareConfig& firmware) {
 // 7.5
 void addProcessors(Tables& tables, const BoardConfig& config) {
     constexpr u8 kCentral = 3, kIsPopulatedAndOn = 0x41;
-    const u32 cores = config.topology.cores * config.topology.clusters, threads = cores * config.topology.threads;
+    const u32 cores = config.topology.cores * config.topology.clusters,
+              threads = cores * config.topology.threads;
     Bytes fields = Bytes{0, kCentral, kOther}.zeros(17).add({kIsPopulatedAndOn, kOther});
     fields.le(2, kNoHandle).le(2, kNoHandle).le(2, kNoHandle).zeros(3);
     fields.le(1, cores).le(1, cores).le(1, threads).le(2, kUnknown).le(2, kOther);
@@ -292,7 +308,8 @@ void checkSmbiosField(const Field& field) {
     const auto* slot = std::ranges::find_if(
         kSlots, [&](const Slot& each) { return each.type == field.type && each.key == field.key; });
     if (std::ranges::count(kSlots, field.type, &Slot::type) == 0) {
-        throw emu::InputError("the types with fields are 0, 1, 2, 3, 4, 11 and 17; give any other with file=");
+        throw emu::InputError(
+            "the types with fields are 0, 1, 2, 3, 4, 11 and 17; give any other with file=");
     }
     if (slot == kSlots.end()) {
         throw emu::InputError(fmt::format("type {} has no field {}", field.type, emu::quote(field.key)));
@@ -300,10 +317,12 @@ void checkSmbiosField(const Field& field) {
     Structure{slot->type, 0, Bytes(slot->offset + 8)}.set(*slot, field.value);
 }
 
-void publishSmbios(FwCfg& fwCfg, const BoardConfig& config, SmbiosAnchor anchor, std::span<const RamRange> ram) {
+void publishSmbios(FwCfg& fwCfg, const BoardConfig& config, SmbiosAnchor anchor,
+                   std::span<const RamRange> ram) {
     constexpr FwCfg::Key kUuid{2};
     const FirmwareConfig& firmware = config.firmware;
-    if (firmware.smbiosFields.empty() && firmware.smbiosFiles.empty() && firmware.uuid == FirmwareConfig::Uuid{}) {
+    if (firmware.smbiosFields.empty() && firmware.smbiosFiles.empty() &&
+        firmware.uuid == FirmwareConfig::Uuid{}) {
         return;
     }
     Tables tables{config};

@@ -9,6 +9,7 @@ namespace glassbox::devices {
 void checkSmbiosField(const FirmwareConfig::SmbiosField& field);
 // Does nothing unless the user has said something about them, since the firmware then makes its own. Throws
 // InputError.
-void publishSmbios(FwCfg& fwCfg, const BoardConfig& config, SmbiosAnchor anchor, std::span<const RamRange> ram);
+void publishSmbios(FwCfg& fwCfg, const BoardConfig& config, SmbiosAnchor anchor,
+                   std::span<const RamRange> ram);
 
 }  // namespace glassbox::devices

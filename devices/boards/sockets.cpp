@@ -49,7 +49,12 @@ private:
         return former;
     }
     std::function<void()> alarm(Alarm alarm) override { return respondTo(alarm, machine_, board_, sockets_); }
-    const DriveConfig* driveConfig() const override { return hasDrive() ? &drive() : nullptr; }
+    std::optional<DriveFacts> driveFacts() const override {
+        if (!hasDrive()) {
+            return std::nullopt;
+        }
+        return DriveFacts{drive().id, drive().disk.path, drive().isCdrom, drive().disk.takesDiscards};
+    }
     std::vector<DeviceBus>& buses() override { return buses_; }
     const std::string& firmwarePath() const override { return firmwarePath_; }
     void bootFrom(const std::string& path) override {

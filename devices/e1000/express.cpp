@@ -29,21 +29,36 @@ struct Setting {
     u32 initial = 0;
 };
 constexpr auto kSettings = std::to_array<Setting>({
-    {0x001c, "FLA"},          {0x00e8, "EITR0"},
-    {0x00ec, "EITR1"},        {0x00f0, "EITR2"},
-    {0x00f4, "EITR3"},        {0x00f8, "EITR4"},
-    {0x0f00, "EXTCNF_CTRL", 0x8}, {0x0f08, "EXTCNF_SIZE"},
-    {0x0f10, "POEMB"},        {0x1008, "PBS", 0x28},
-    {0x2928, "RXDCTL1", 0x1'0000}, {0x2c08, "RAID"},
-    {0x3840, "TARC0", 0x403}, {0x3928, "TXDCTL1"},
-    {0x3940, "TARC1", 0x403}, {0x5810, "WUS"},
-    {0x5828, "MFUTP01"},      {0x5830, "MFUTP23"},
-    {0x5838, "IPAV"},         {0x5860, "MANC2H"},
-    {0x5b00, "GCR", 0x0e00'0000}, {0x5b30, "FACTPS"},
-    {0x5b50, "SWSM"},         {0x5b54, "FWSM"},
-    {0x5b64, "GCR2"},         {0x5b68, "PBACLR"},
-    {0x5f40, "FCRTV"},        {0xb614, "TSYNCTXCTL"},
-    {0xb620, "TSYNCRXCTL"},   {0xb634, "RXMTRL"},
+    {0x001c, "FLA"},
+    {0x00e8, "EITR0"},
+    {0x00ec, "EITR1"},
+    {0x00f0, "EITR2"},
+    {0x00f4, "EITR3"},
+    {0x00f8, "EITR4"},
+    {0x0f00, "EXTCNF_CTRL", 0x8},
+    {0x0f08, "EXTCNF_SIZE"},
+    {0x0f10, "POEMB"},
+    {0x1008, "PBS", 0x28},
+    {0x2928, "RXDCTL1", 0x1'0000},
+    {0x2c08, "RAID"},
+    {0x3840, "TARC0", 0x403},
+    {0x3928, "TXDCTL1"},
+    {0x3940, "TARC1", 0x403},
+    {0x5810, "WUS"},
+    {0x5828, "MFUTP01"},
+    {0x5830, "MFUTP23"},
+    {0x5838, "IPAV"},
+    {0x5860, "MANC2H"},
+    {0x5b00, "GCR", 0x0e00'0000},
+    {0x5b30, "FACTPS"},
+    {0x5b50, "SWSM"},
+    {0x5b54, "FWSM"},
+    {0x5b64, "GCR2"},
+    {0x5b68, "PBACLR"},
+    {0x5f40, "FCRTV"},
+    {0xb614, "TSYNCTXCTL"},
+    {0xb620, "TSYNCRXCTL"},
+    {0xb634, "RXMTRL"},
     {0xb638, "RXUDP"},
 });
 
@@ -89,18 +104,21 @@ std::vector<emu::Register> ExpressController::ownRegisters() const {
         rows.push_back(field.operator()<kRing..., &Ring::high>(base + 0x04, names[1]));
         rows.push_back(field.operator()<kRing..., &Ring::bytes>(base + 0x08, names[2]).mask(0xf'ff80));
         rows.push_back(field.operator()<kRing..., &Ring::head>(base + 0x10, names[3]).mask(0xffff));
-        rows.push_back(field.operator()<kRing..., &Ring::tail>(base + 0x18, names[4]).mask(0xffff).then(start));
+        rows.push_back(
+            field.operator()<kRing..., &Ring::tail>(base + 0x18, names[4]).mask(0xffff).then(start));
     };
     addRing.operator()<&Extras::secondReceiveRing>(0x2900, {"RDBAL1", "RDBAH1", "RDLEN1", "RDH1", "RDT1"},
                                                    &C::receive);
     addRing.operator()<&Extras::secondSender, &Sender::ring>(
-        0x3900, {"TDBAL1", "TDBAH1", "TDLEN1", "TDH1", "TDT1"}, static_cast<void (Controller::*)()>(&C::transmit));
+        0x3900, {"TDBAL1", "TDBAH1", "TDLEN1", "TDH1", "TDT1"},
+        static_cast<void (Controller::*)()>(&C::transmit));
     [&]<unsigned... kIndex>(std::integer_sequence<unsigned, kIndex...>) {
         (rows.push_back(readWrite(kSettings[kIndex].offset, kSettings[kIndex].name,
                                   &C::extraAt<&Extras::settings, kIndex>,
                                   &C::setExtraAt<&Extras::settings, kIndex>)),
          ...);
-    }(std::make_integer_sequence<unsigned, kSettings.size()>{});
+    }
+    (std::make_integer_sequence<unsigned, kSettings.size()>{});
     return rows;
 }
 
@@ -180,7 +198,8 @@ u32 ExpressController::status() const {
 // 10.2.2.3: an EEPROM is there and has been read, and a request for its pins is granted at once.
 u32 ExpressController::nvmControl() const {
     constexpr u32 kRequest = 1 << 6, kIsPresentAndRead = 0x300, kHasOneAddressByte = 1 << 15;
-    return state_.eepromControl | (state_.eepromControl & kRequest) << 1 | kIsPresentAndRead | kHasOneAddressByte;
+    return state_.eepromControl | (state_.eepromControl & kRequest) << 1 | kIsPresentAndRead |
+           kHasOneAddressByte;
 }
 
 void ExpressController::readNvm(u32 value) {

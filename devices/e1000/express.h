@@ -4,8 +4,8 @@
 
 namespace glassbox::devices::e1000 {
 
-// Intel's 82574L. It adds to the 82540EM a second queue each way, two more forms of receive descriptor, checks
-// of received checksums, and MSI-X. Sections are those of its own data sheet.
+// Intel's 82574L. It adds to the 82540EM a second queue each way, two more forms of receive descriptor,
+// checks of received checksums, and MSI-X. Sections are those of its own data sheet.
 class ExpressController final : public Controller {
 public:
     static constexpr u16 kDeviceId = 0x10d3;
@@ -92,8 +92,12 @@ private:
     void swapSenders();
 
     void inspect(std::span<const u8> frame) override;
-    Ring& heldRing() override { return extras_.heldQueue != 0 ? extras_.secondReceiveRing : state_.receiveRing; }
-    u32 receiveCapacity() const override { return state_.receiveRing.size() + extras_.secondReceiveRing.size(); }
+    Ring& heldRing() override {
+        return extras_.heldQueue != 0 ? extras_.secondReceiveRing : state_.receiveRing;
+    }
+    u32 receiveCapacity() const override {
+        return state_.receiveRing.size() + extras_.secondReceiveRing.size();
+    }
     std::size_t bufferBytes() const override;
     void fillDescriptor(Ring& ring) override;
 

@@ -71,7 +71,8 @@ void ExpressController::inspect(std::span<const u8> frame) {
     e.heldHash = e.heldQueue = 0;
     if (packet && kind != kNoHash) {
         const std::size_t portBytes = kind == kTcpInIpv4 || kind == kTcpInIpv6 ? 4 : 0;
-        e.heldHash = hashOf(Bytes{}.add(packet->addresses()).add(packet->contents.first(portBytes)), e.hashKey);
+        e.heldHash =
+            hashOf(Bytes{}.add(packet->addresses()).add(packet->contents.first(portBytes)), e.hashKey);
         const unsigned entry = e.heldHash % sizeof e.redirections;
         e.heldQueue = bitField(e.redirections[entry / 4], 8 * (entry % 4) + 7, 1);
     }
@@ -96,7 +97,8 @@ void ExpressController::fillDescriptor(Ring& ring) {
         lengths[index] = storePart(littleEndian(descriptor, 8 * index, 8), isSplit ? room : bufferBytes());
     }
     const u32 tag = isAllStored() ? state_.heldTag >> 16 : 0;
-    const u32 status = kDone | (isAllStored() ? kEndsPacket | (state_.heldTag & 0xff) | extras_.heldChecks : 0);
+    const u32 status =
+        kDone | (isAllStored() ? kEndsPacket | (state_.heldTag & 0xff) | extras_.heldChecks : 0);
     ring.advance();
     if (!isSplit && !bitSet(extras_.filterControl, kIsExtended)) {
         return dma_.write(place + 8, Bytes{}.le(4, lengths[0]).le(1, status).le(1, status >> 24).le(2, tag));

@@ -32,7 +32,9 @@ void finishAsOnWire(Bytes& frame) {
     frame.le(kCrcBytes, crc32(0, frame.data(), frame.size()));
 }
 
-std::string addressText(std::span<const u8> address) { return fmt::format("{:02x}", fmt::join(address, ":")); }
+std::string addressText(std::span<const u8> address) {
+    return fmt::format("{:02x}", fmt::join(address, ":"));
+}
 
 void Cable::onArrival(std::function<void()> listener) const {
     if (link_) {

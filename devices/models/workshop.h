@@ -21,7 +21,12 @@ class SoundSink;
 namespace glassbox::devices {
 
 struct DeviceBus;
-struct DriveConfig;
+
+// What the flags say of a drive.
+struct DriveFacts {
+    std::string id, path;  // The path is empty if it has no medium.
+    bool isCdrom, takesDiscards;
+};
 
 namespace virtio {
 class Function;
@@ -64,8 +69,8 @@ public:
     // What a device calls to report that of its guest.
     virtual std::function<void()> alarm(Alarm alarm) = 0;
 
-    // Its drive, or null if it has been given none.
-    virtual const DriveConfig* driveConfig() const = 0;
+    // Empty if it has been given no drive.
+    virtual std::optional<DriveFacts> driveFacts() const = 0;
     // Those that the devices so far have offered: see device_bus.h.
     virtual std::vector<DeviceBus>& buses() = 0;
     // Where firmware finds the function that has just been plugged in.

@@ -39,7 +39,8 @@ private:
         u64 value = 0;
         for (u64 port = offset; port < std::min<u64>(offset + bytes, kData); ++port) {
             const u32 place = controller_.placeOf(port);
-            value |= (hasEffects ? controller_.read(place, 1) : controller_.peek(place, 1)) << 8 * (port - offset);
+            value |= (hasEffects ? controller_.read(place, 1) : controller_.peek(place, 1))
+                     << 8 * (port - offset);
         }
         return value;
     }

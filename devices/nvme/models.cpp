@@ -40,7 +40,7 @@ void makeController(Workshop& shop) {
     auto& table = shop.make<MsixTable>("-msix", Controller::kQueueCount);
     shop.plug(shop.make<nvme::Card>("-pci", s.bus, controller, table));
     offerBus(shop, kBusKind, controller);
-    if (shop.driveConfig() != nullptr) {
+    if (shop.driveFacts()) {
         addNamespace(shop, controller, 1, shop.firmwarePath());
     }
 }

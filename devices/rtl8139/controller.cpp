@@ -25,7 +25,8 @@ ethernet::Eeprom::Words eepromFor(const emu::MacAddress& address) {
 
 }  // namespace
 
-Controller::Controller(emu::Bus& bus, emu::Clock& clock, ethernet::Cable cable, const emu::MacAddress& address)
+Controller::Controller(emu::Bus& bus, emu::Clock& clock, ethernet::Cable cable,
+                       const emu::MacAddress& address)
     : dma_(bus,
            [this] {
                transmit();
@@ -149,7 +150,8 @@ void Controller::restart() {
 
 void Controller::visitState(emu::StateVisitor& v) {
     v("eeprom", eeprom_)("station", station_)("groups", groups_)("slotStatuses", slotStatuses_);
-    v("slotAddresses", slotAddresses_)("settings", settings_)("command", command_)("plusCommand", plusCommand_);
+    v("slotAddresses", slotAddresses_)("settings", settings_)("command", command_)("plusCommand",
+                                                                                   plusCommand_);
     v("causes", causes_)("enabled", enabled_)("transmitConfig", transmitConfig_);
     v("receiveConfig", receiveConfig_)("eepromControl", eepromControl_)("config1", config1_);
     v("config3", config3_)("config4", config4_)("config5", config5_)("earlyInterrupts", earlyInterrupts_);
@@ -198,7 +200,8 @@ u32 Controller::transmitConfig() const { return transmitConfig_ | kChipVersion; 
 u32 Controller::slotSummary() const {
     u32 summary = 0;
     for (unsigned slot = 0; slot < kSlotCount; ++slot) {
-        summary |= (bitField(slotStatuses_[slot], 15, 1) << 12 | bitField(slotStatuses_[slot], 13, 1)) << slot;
+        summary |= (bitField(slotStatuses_[slot], 15, 1) << 12 | bitField(slotStatuses_[slot], 13, 1))
+                   << slot;
     }
     return summary;
 }

@@ -40,7 +40,7 @@ private:
         u64 sent, received, forStation, forAll, forGroup;
     };
     static constexpr unsigned kSlotCount = 4, kMostDescriptors = 64, kDescriptorBytes = 16;
-    static constexpr u32 kIsHosts = 1 << 13;                                                      // TSD.OWN
+    static constexpr u32 kIsHosts = 1 << 13;  // TSD.OWN
     static constexpr u32 kIsCards = 1U << 31, kEndsRing = 1 << 30, kIsFirst = 1 << 29, kIsLast = 1 << 28;
 
     bool isSending() const { return bitSet(command_, 2); }
@@ -111,8 +111,9 @@ private:
     u32 polledRings_ = 0;
     Tallies tallies_{};
     std::vector<u8> gathered_, held_;
-    u32 firstOptions_ = 0, firstTag_ = 0;               // Of the packet that is being gathered.
-    u32 heldStatus_ = 0, heldTag_ = 0, heldFrom_ = 0;  // In the form of a descriptor, and how far it is stored.
+    u32 firstOptions_ = 0, firstTag_ = 0;  // Of the packet that is being gathered.
+    u32 heldStatus_ = 0, heldTag_ = 0,
+        heldFrom_ = 0;  // In the form of a descriptor, and how far it is stored.
     emu::Nanoseconds timerStart_{0};
     emu::Timer timeOut_, moreToSend_, nextLook_;
 };

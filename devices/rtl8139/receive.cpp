@@ -111,7 +111,8 @@ bool Controller::storeInBuffer() {
 
 bool Controller::storeInRing() {
     for (unsigned lapLeft = kMostDescriptors; lapLeft != 0; --lapLeft) {
-        const u64 place = (u64{receiveRingHigh_} << 32 | receiveRingLow_) + u64{nextToFill_} * kDescriptorBytes;
+        const u64 place =
+            (u64{receiveRingHigh_} << 32 | receiveRingLow_) + u64{nextToFill_} * kDescriptorBytes;
         std::array<u8, kDescriptorBytes> descriptor{};
         dma_.read(place, descriptor);
         const u32 options = littleEndian(descriptor, 0, 4);

@@ -1,6 +1,5 @@
 #include "devices/scsi/models.h"
 
-#include "devices/boards/board_config.h"
 #include "devices/models/device_bus.h"
 #include "devices/scsi/cdrom.h"
 #include "devices/scsi/hard_disk.h"
@@ -12,21 +11,21 @@ namespace glassbox::devices {
 
 scsi::Unit& scsi::makeUnit(Workshop& shop, std::string_view suffix, bool isCdrom, bool isRemovable) {
     constexpr std::size_t kMostSerialBytes = 36;
-    const DriveConfig* drive = shop.driveConfig();
-    const bool hasMedium = drive != nullptr && !drive->disk.path.empty();
+    const std::optional<DriveFacts> drive = shop.driveFacts();
+    const bool hasMedium = drive && !drive->path.empty();
     if (!isCdrom && !hasMedium) {
         throw emu::InputError("a disk needs a drive with a file");
     }
     std::string serial = shop.config().get<std::string>("serial");
     if (serial.empty()) {
-        serial = drive != nullptr ? drive->id : "GB";
+        serial = drive ? drive->id : "GB";
     }
     serial.resize(std::min(serial.size(), kMostSerialBytes));
     std::shared_ptr<emu::Disk> disc = isCdrom && hasMedium ? shop.openDisk() : nullptr;
-    if (isCdrom && drive != nullptr) {
-        disc = shop.make<Tray>("-tray", shop.supplies().inputs,
-                               Tray::Label{drive->id, drive->disk.path, true}, disc)
-                   .asMedium();
+    if (isCdrom && drive) {
+        disc =
+            shop.make<Tray>("-tray", shop.supplies().inputs, Tray::Label{drive->id, drive->path, true}, disc)
+                .asMedium();
     }
     return shop.make<Unit>(suffix, [&](Link& link) -> std::unique_ptr<CommandSet> {
         if (isCdrom) {

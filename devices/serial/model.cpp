@@ -16,7 +16,9 @@ constexpr std::array kProperties{
 };
 
 void check(const DeviceConfig& config) {
-    const auto exceeds = [&](std::string_view key, u64 most) { return config.get<std::optional<u64>>(key) > most; };
+    const auto exceeds = [&](std::string_view key, u64 most) {
+        return config.get<std::optional<u64>>(key) > most;
+    };
     if (exceeds("index", 3) || exceeds("iobase", 0xfff8) || exceeds("irq", 15)) {
         throw emu::InputError("index= goes up to 3, iobase= to 0xfff8 and irq= to 15");
     }

@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "devices/boards/board_config.h"
 #include "devices/models/workshop.h"
 #include "devices/storage/block_sizes.h"
 #include "emu/base/input_error.h"
@@ -26,7 +25,7 @@ BlockStore BlockStore::open(Workshop& shop) {
             std::ranges::count(config.model().properties, property.name, &DeviceProperty::name) != 0;
         return hasIt ? config.get<u32>(property.name) : property.usual;
     };
-    return {shop.openDisk(), shop.driveConfig()->disk.takesDiscards, sizeOf(kLogicalBlockProperty),
+    return {shop.openDisk(), shop.driveFacts()->takesDiscards, sizeOf(kLogicalBlockProperty),
             sizeOf(kPhysicalBlockProperty)};
 }
 

@@ -1,5 +1,4 @@
 #include "devices/scsi/models.h"
-#include "devices/boards/board_config.h"
 #include "devices/models/device_bus.h"
 #include "devices/storage/block_sizes.h"
 #include "devices/usb/ehci.h"
@@ -230,7 +229,7 @@ void makeInput(Workshop& shop) {
 
 void makeStorage(Workshop& shop) {
     const Socket socket = chooseSocket(shop);
-    const bool isCdrom = shop.driveConfig() != nullptr && shop.driveConfig()->isCdrom;
+    const bool isCdrom = shop.driveFacts() && shop.driveFacts()->isCdrom;
     scsi::Unit& unit = scsi::makeUnit(shop, "-unit", isCdrom, shop.config().get<bool>("removable"));
     plugDevice(shop.make<Storage>("", unit, serialAt(shop, socket)), socket);
     shop.bootFrom(fmt::format("{}/storage@{:x}/channel@0/disk@0,0", socket.hubsPath, socket.number));

@@ -96,7 +96,8 @@ void Interrupter::drain(const emu::DmaPort& dma) {
         if (addressOf(dma, next) == end) {
             break;
         }
-        const bool tells = addressOf(dma, after(dma, next)) == end && !std::exchange(hasToldOfFullRing_, true);
+        const bool tells =
+            addressOf(dma, after(dma, next)) == end && !std::exchange(hasToldOfFullRing_, true);
         Trb event = tells ? Trb::event(Trb::kControllerEvent, 0, Trb::Code::EventRingFull) : *waiting++;
         event.control = (event.control & ~1U) | (enqueue_.cycle & 1);
         dma.write(addressOf(dma, enqueue_), std::bit_cast<std::array<u8, sizeof(Trb)>>(event));

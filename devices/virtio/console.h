@@ -10,7 +10,8 @@ namespace glassbox::devices::virtio {
 class Console final : public Function {
 public:
     static constexpr u64 kMostBytesPerRequest = 64 << 10;
-    static constexpr u64 kMostBytesPerPortRequest = 1 << 20;  // Linux splices up to a page for each descriptor.
+    static constexpr u64 kMostBytesPerPortRequest = 1
+                                                    << 20;  // Linux splices up to a page for each descriptor.
 
     Console(emu::Bus& bus, emu::InputQueue& inputs, const ConsoleConfig& config);
 

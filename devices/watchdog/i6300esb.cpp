@@ -27,12 +27,13 @@ std::span<const emu::Register> EsbWatchdog::registers() const {
 }
 
 std::vector<emu::Table> EsbWatchdog::decoded() const {
-    return {{.title = "Watchdog",
-             .columns = {"state", "stage", "ends"},
-             .rows = {{joinWords({controls_.isEnabled ? "enabled" : "disabled",
-                                  wordIf(controls_.runsFree, "running free"),
-                                  wordIf(controls_.isSilent, "output off"), wordIf(hasTimedOut_, "has run out")}),
-                       isInSecondStage_ ? "second" : "first", dueText(stageEnd_, clock_.now())}}}};
+    return {
+        {.title = "Watchdog",
+         .columns = {"state", "stage", "ends"},
+         .rows = {{joinWords({controls_.isEnabled ? "enabled" : "disabled",
+                              wordIf(controls_.runsFree, "running free"),
+                              wordIf(controls_.isSilent, "output off"), wordIf(hasTimedOut_, "has run out")}),
+                   isInSecondStage_ ? "second" : "first", dueText(stageEnd_, clock_.now())}}}};
 }
 
 void EsbWatchdog::write(u64 offset, unsigned bytes, u64 value) {
@@ -76,14 +77,15 @@ void EsbWatchdog::setReload(u32 value) {
     }
 }
 
-// The preload value is the top of a counter of 35 bits, or with the fast clock of 25. Running free, it has only
-// the second stage.
+// The preload value is the top of a counter of 35 bits, or with the fast clock of 25. Running free, it has
+// only the second stage.
 void EsbWatchdog::startStage(bool isSecond) {
     isInSecondStage_ = isSecond || controls_.runsFree;
     const i64 preload = (isInSecondStage_ ? secondPreload_ : firstPreload_) & kPreloadBits;
     const emu::Nanoseconds span = ((preload + 1) << (controls_.isFast ? 5 : 15)) * kPciClock;
     stageEnd_ = controls_.isEnabled ? clock_.now() + span : emu::kNever;
-    timer_.fireAt(controls_.runsFree ? emu::kNever : stageEnd_);  // That only toggles a pin that leads nowhere.
+    timer_.fireAt(controls_.runsFree ? emu::kNever
+                                     : stageEnd_);  // That only toggles a pin that leads nowhere.
 }
 
 void EsbWatchdog::endStage() {

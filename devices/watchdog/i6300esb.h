@@ -5,8 +5,8 @@
 
 namespace glassbox::devices {
 
-// The watchdog of Intel's 6300ESB I/O Controller Hub, as its BAR shows it. It counts down two stages: the end of
-// the first only sets a status bit, and the end of the second raises the alarm.
+// The watchdog of Intel's 6300ESB I/O Controller Hub, as its BAR shows it. It counts down two stages: the end
+// of the first only sets a status bit, and the end of the second raises the alarm.
 class EsbWatchdog final : public emu::Device {
 public:
     static constexpr u32 kBytes = 16;

@@ -31,12 +31,13 @@ public:
         return kRegisters;
     }
     std::vector<emu::Table> decoded() const override {
-        return {{.title = "Panics",
-                 .columns = {"reported since the reset"},
-                 .rows = {{reported_ == 0 ? "nothing"
-                                          : joinWords({wordIf((reported_ & kPanicked) != 0, "a panic"),
-                                                       wordIf((reported_ & kHandlesPanic) != 0, "a crash kernel"),
-                                                       wordIf((reported_ & kShutsDown) != 0, "a shutdown")})}}}};
+        return {
+            {.title = "Panics",
+             .columns = {"reported since the reset"},
+             .rows = {{reported_ == 0 ? "nothing"
+                                      : joinWords({wordIf((reported_ & kPanicked) != 0, "a panic"),
+                                                   wordIf((reported_ & kHandlesPanic) != 0, "a crash kernel"),
+                                                   wordIf((reported_ & kShutsDown) != 0, "a shutdown")})}}}};
     }
     void reset() override { reported_ = 0; }
     void visitState(emu::StateVisitor& v) override { v("reported", reported_); }
@@ -65,10 +66,11 @@ public:
     }
 };
 
-constexpr DeviceProperty kEvents{.name = "events",
-                                 .type = Type::Number,
-                                 .meaning = "the sum of 1 for a panic, 2 for a crash kernel and 4 for a shutdown",
-                                 .usual = 7};
+constexpr DeviceProperty kEvents{
+    .name = "events",
+    .type = Type::Number,
+    .meaning = "the sum of 1 for a panic, 2 for a crash kernel and 4 for a shutdown",
+    .usual = 7};
 constexpr std::array kPciPanicProperties{kEvents};
 constexpr std::array kIsaPanicProperties{
     DeviceProperty{.name = "ioport", .type = Type::Number, .meaning = "its port", .usual = 0x505}, kEvents};

@@ -52,7 +52,8 @@ private:
 // It sends from a port of its own, by which it knows its own frames when the host loops them back.
 class GroupPort final : public FramePort {
 public:
-    GroupPort(const Endpoint& local, SocketAddress group) : FramePort(makeSocket(group)), sender_(makeSocket(group)) {
+    GroupPort(const Endpoint& local, SocketAddress group)
+        : FramePort(makeSocket(group)), sender_(makeSocket(group)) {
         const in_addr interface = local.host.empty() ? in_addr{} : asIpv4(resolve(local)).sin_addr;
         setOption(descriptor(), SOL_SOCKET, SO_REUSEADDR, 1);
         requireSuccess(bind(descriptor(), group.get(), group.bytes));
@@ -68,7 +69,8 @@ public:
 
     ssize_t receive(std::span<u8> buffer) override {
         SocketAddress source{.bytes = sizeof(sockaddr_storage)};
-        const ssize_t bytes = recvfrom(descriptor(), buffer.data(), buffer.size(), 0, source.get(), &source.bytes);
+        const ssize_t bytes =
+            recvfrom(descriptor(), buffer.data(), buffer.size(), 0, source.get(), &source.bytes);
         const sockaddr_in from = asIpv4(source);
         const bool isOwn = from.sin_port == own_.sin_port && from.sin_addr.s_addr == own_.sin_addr.s_addr;
         return bytes > 0 && isOwn ? 0 : bytes;
@@ -92,7 +94,8 @@ std::unique_ptr<FramePort> openDatagrams(const Endpoint& local, const Endpoint& 
         }
         return std::make_unique<DatagramPort>(local, address);
     } catch (const InputError& cause) {
-        throw InputError(fmt::format("cannot exchange frames with {}: {}", quote(remote.name()), cause.what()));
+        throw InputError(
+            fmt::format("cannot exchange frames with {}: {}", quote(remote.name()), cause.what()));
     }
 }
 

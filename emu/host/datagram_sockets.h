@@ -19,7 +19,9 @@ public:
     // As read() does. A frame that is to be passed over has no bytes.
     virtual ssize_t receive(std::span<u8> buffer) { return read(descriptor(), buffer.data(), buffer.size()); }
     // Returns whether it has gone out.
-    virtual bool send(std::span<const u8> frame) { return write(descriptor(), frame.data(), frame.size()) >= 0; }
+    virtual bool send(std::span<const u8> frame) {
+        return write(descriptor(), frame.data(), frame.size()) >= 0;
+    }
 
 private:
     Socket socket_;

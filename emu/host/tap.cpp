@@ -33,7 +33,8 @@ std::optional<std::string> runScript(std::string path, std::string interface) {
     if (status == 0) {
         return std::nullopt;
     }
-    return WIFEXITED(status) ? fmt::format("it has exited with status {}", WEXITSTATUS(status)) : "it was killed";
+    return WIFEXITED(status) ? fmt::format("it has exited with status {}", WEXITSTATUS(status))
+                             : "it was killed";
 }
 
 class Tap final : public FramePort {
@@ -50,7 +51,8 @@ public:
             const int error = errno;
             throw InputError(fmt::format(
                 "tap: cannot use the interface {}: {}{}", quote(spec.interface), std::strerror(error),
-                error == EPERM ? "; have root make it first, with ip tuntap add NAME mode tap user USER" : ""));
+                error == EPERM ? "; have root make it first, with ip tuntap add NAME mode tap user USER"
+                               : ""));
         }
         name_ = request.ifr_name;
         if (const std::optional<std::string> cause = runScript(spec.upScript, name_)) {

@@ -94,7 +94,8 @@ public:
     }
 
     Nanoseconds prepareToWait(const InputQueue& inputs, std::vector<pollfd>& descriptors) override {
-        const auto events = static_cast<short>((hasRoom(inputs) ? POLLIN : 0) | (unsent_.empty() ? 0 : POLLOUT));
+        const auto events =
+            static_cast<short>((hasRoom(inputs) ? POLLIN : 0) | (unsent_.empty() ? 0 : POLLOUT));
         if (peer_ && events != 0) {
             descriptors.push_back({peer_->descriptor(), events});
         } else if (!peer_ && listener_) {

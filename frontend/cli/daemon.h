@@ -4,8 +4,8 @@
 
 namespace glassbox::frontend {
 
-// -daemonize: the run goes on in a child with a session of its own. The parent stays until the machine is ready,
-// so that its caller sees any refusal, and can use the sockets at once.
+// -daemonize: the run goes on in a child with a session of its own. The parent stays until the machine is
+// ready, so that its caller sees any refusal, and can use the sockets at once.
 class Daemon {
 public:
     // Returns only in the child. No other thread may be running. Throws InputError.

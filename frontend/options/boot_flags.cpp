@@ -86,8 +86,7 @@ void setWatchdogAction(BoardConfig& config, Value name) {
     using enum devices::AlarmAction;
     constexpr std::array kActions{Reset, PowerOff, Nmi, Pause, Log, None};
     if (name == "shutdown") {
-        throw InputError(
-            "QEMU's action shutdown is not supported, as no board has a power button; use poweroff");
+        throw InputError("QEMU's action shutdown is not supported; use poweroff");
     }
     const PropertyList list{"watchdog=" + escapeCommas(name)};
     config.watchdogAction =

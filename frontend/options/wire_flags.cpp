@@ -41,7 +41,8 @@ WireSpec parseSocket(const PropertyList& list) {
         return {Kind::Datagrams, parseHostAndPort(list.required("localaddr")), parseHostAndPort(*peer)};
     }
     if (const auto group = list.text("mcast")) {
-        return {Kind::Datagrams, local ? parseHostAndPort(*local + ":0") : Endpoint{}, parseHostAndPort(*group)};
+        return {Kind::Datagrams, local ? parseHostAndPort(*local + ":0") : Endpoint{},
+                parseHostAndPort(*group)};
     }
     if (local) {
         throw InputError("localaddr= is only for udp= and mcast=");

@@ -44,7 +44,7 @@ class Package(WindowTest):
         self.assertRegex(execute(self.folder / "fuzz_loop").stdout, rb"\Abug gives #DE")
 
     def test_python_finds_the_package(self) -> None:
-        script = f"import glassbox; print(glassbox.Guest(['-kernel', '{rom('hello.elf')}']).wait_for('hello'))"
+        script = f"from glassbox import *; print(Guest(['-kernel', '{rom('hello.elf')}']).wait_for('hello'))"
         path = self.usr / "lib/python3/dist-packages"
         self.assert_prints(execute("env", f"PYTHONPATH={path}", sys.executable, "-c", script), b"hello\n")
         self.assertTrue((path / "glassbox/_native.pyi").exists())

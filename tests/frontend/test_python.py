@@ -9,18 +9,21 @@ import sys
 import threading
 import weakref
 from pathlib import Path
+from typing import Callable
 
 import harness
-from debian import GUESTS, needs_guests
+from debian import GUESTS, guest_flags, needs_guests
 from harness import BUILD, PATIENCE, ProgramTest, execute, read_until, rom
 
 os.environ["PYTHONPATH"] = str(BUILD / "python")
 os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
 sys.path.insert(0, os.environ["PYTHONPATH"])
 
-from glassbox import Accesses, Engine, Error, Guest, Isa, Machine, NoMatch, Reason, Rights, load_elf  # noqa: E402
+from glassbox import Accesses, Engine, Error, Guest, Isa, Machine, NoMatch, Reason, Rights  # noqa: E402
+from glassbox import load_elf  # noqa: E402
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples/python"
+PYTEST = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider")
 CODE, DATA = 0x40_0000, 0x7FFF_0000_0000
 # again: add [rdi], rcx; dec rcx; jnz again
 SUM = bytes.fromhex("48010f48ffc975f8")
@@ -134,7 +137,8 @@ class BareMachines(ProgramTest):
     def test_ctrl_c_interrupts_a_run(self) -> None:
         script = "import signal, test_python as t; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         script += "m = t.summer(0); print('go', flush=True); m.run()"
-        with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        command = [sys.executable, "-c", script]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
             assert child.stdout
             read_until(child.stdout.fileno(), b"go")
             child.send_signal(signal.SIGINT)
@@ -155,7 +159,7 @@ class BareMachines(ProgramTest):
         closed.close()
         running = summer(10)
         running.on_block(lambda address: running.run())
-        for cause, action in {
+        actions: dict[str, Callable[[], object]] = {
             "rxa": lambda: machine.get("rxa"),
             "more than 8 bits": lambda: machine.set("al", 256),
             "0x5000": lambda: machine.read(0x5000, 1),
@@ -171,7 +175,8 @@ class BareMachines(ProgramTest):
             "-frob": lambda: Machine.board(["-frob"]),
             "closed": closed.run,
             "callback": running.run,
-        }.items():
+        }
+        for cause, action in actions.items():
             with self.subTest(cause):
                 self.assertRaisesRegex(Error, cause, action)
         self.assertRaises((Error, MemoryError), machine.read, DATA, 1 << 60)
@@ -202,10 +207,22 @@ class Boards(ProgramTest):
             image = guest.machine.screenshot()
             self.assertEqual((image.width, image.height, len(image.rgb)), (720, 400, 720 * 400 * 3))
 
+    @needs_guests
+    def test_linux_sees_a_cd_change(self) -> None:
+        first, second = self.save("first.iso", b"one\n" * 65536), self.save("second.iso", b"two\n" * 99840)
+        with Guest([*map(str, guest_flags("amd64")), "-cdrom", first]) as linux:
+            linux.wait_for("/tmp # $", PATIENCE)
+            linux.ask("dmesg -n 1; modprobe ata_piix; modprobe sr_mod; sleep 1")
+            self.assertEqual(linux.ask("uniq -c /dev/sr0").split(), ["65536", "one"])
+            linux.machine.command(f"change ide1-cd0 {second}")
+            self.assertEqual(linux.ask("uniq -c /dev/sr0").split(), ["99840", "two"])
+            linux.machine.command("eject ide1-cd0")
+            self.assertIn("No medium", linux.ask("uniq -c /dev/sr0"))
+
     def test_a_failing_test_leaves_a_recording_that_replays(self) -> None:
         suite = f"""if True:
             from glassbox.testing import guest_fixture
-            guest = guest_fixture(["-M", "virt", "-kernel", "{rom('echo.elf')}"], lambda it: it.wait_for("ready"))
+            guest = guest_fixture(["-kernel", "{rom('echo.elf')}"], lambda it: it.wait_for("ready"))
             def test_good(guest):
                 guest.type("abc")
                 guest.wait_for("(?i)abc")
@@ -214,7 +231,7 @@ class Boards(ProgramTest):
                 assert guest.wait_for("(?i)xyz") == ""
         """
         path = self.save("test_it.py", suite.encode())
-        output = execute(sys.executable, "-m", "pytest", "--basetemp", self.folder / "t", path).stdout.decode()
+        output = execute(*PYTEST, "--basetemp", self.folder / "t", path).stdout.decode()
         self.assertIn("1 failed, 1 passed", output)
         (line,) = (line for line in output.splitlines() if "glassbox debug --replay" in line)
         replay = harness.glassbox("run", "-nographic", "--replay", shlex.split(line.partition(": ")[2])[-1])
@@ -238,6 +255,6 @@ class Examples(ProgramTest):
     def test_the_kernel_s_suite(self) -> None:
         disk, files = self.save("disk.img", bytes(1 << 20)), GUESTS / "amd64"
         settings = (f"KERNEL={files / 'kernel'}", f"INITRD={files / 'small.cpio'}", f"DISK={disk}")
-        pytest = (sys.executable, "-m", "pytest", "-x", "-p", "no:cacheprovider")
-        self.assertIn("103 passed", execute("env", *settings, *pytest, EXAMPLES / "test_kernel.py").stdout.decode())
+        result = execute("env", *settings, *PYTEST, "-x", EXAMPLES / "test_kernel.py")
+        self.assertIn("103 passed", result.stdout.decode())
         self.assertEqual(disk.read_bytes(), bytes(1 << 20))

@@ -9,8 +9,8 @@ from typing import Any, Callable
 from harness import PATIENCE, execute, glassbox, read_until, rom
 from test_monitor import RELAY, Conversation
 
-# It prints what it is asked to: for f and c the first byte of the floppy and of the CD's sector 20, or ! if that
-# fails. It prints N at an NMI, and switches off when it sees the power button.
+# At each key it prints the first byte of the floppy, or ! if that fails. It prints N at an NMI, and switches
+# off when it sees the power button.
 PANEL = b"""
 org 0x7c00
     mov word [8], nmi
@@ -31,20 +31,11 @@ next:
     mov dl, 0xf8
     in al, dx
     mov bp, 3
-    mov di, ax
 retry:
-    mov ax, di
-    cmp al, 'f'
     mov ax, 0x201
     mov bx, 0x8000
     mov cx, 1
     mov dx, 0
-    je read
-    mov ah, 0x42
-    mov dl, 0xe0
-    mov word [packet + 2], 1
-    mov si, packet
-read:
     int 0x13
     mov al, [0x8000]
     jnc say
@@ -65,7 +56,6 @@ nmi:
     out dx, al
     popa
     iret
-packet: dw 16, 1, 0x8000, 0, 20, 0, 0, 0
 times 510 - ($ - $$) db 0
 dw 0xaa55
 """
@@ -123,7 +113,8 @@ class Protocol(Client):
         self.assertEqual(set(self.greeting["QMP"]), {"version", "capabilities"})
         self.assertEqual(self.attempt("stop", {})["error"]["class"], "CommandNotFound")
         self.assertIn("not available", self.attempt("qmp_capabilities", {"enable": ["oob"]})["error"]["desc"])
-        self.assertEqual(self.send(b"{'execute': 'qmp_capabilities', 'id': ['\"}\\'']}"), {"return": {}, "id": ["\"}'"]})
+        reply = self.send(b"{'execute': 'qmp_capabilities', 'id': ['\"}\\'']}")
+        self.assertEqual(reply, {"return": {}, "id": ["\"}'"]})
         for text, kind, cause in (
             (b'{"execute": "qmp_capabilities"}', "CommandNotFound", "already"),
             (b'{"execute": "frob"}', "CommandNotFound", "frob"),
@@ -144,19 +135,21 @@ class Protocol(Client):
                 error = self.send(text)["error"]
                 self.assertEqual(error["class"], kind)
                 self.assertRegex(error["desc"], cause)
-        self.assertEqual(self.do("query-status"), {"running": False, "singlestep": False, "status": "prelaunch"})
+        status = {"running": False, "singlestep": False, "status": "prelaunch"}
+        self.assertEqual(self.do("query-status"), status)
 
     def test_no_command_crashes_on_odd_arguments(self) -> None:
         self.begin("-kernel", rom("echo.elf"), "-S")
         names = "keys events val size filename cpu-index protocol paging device command-line format".split()
+        values: list[object] = [None, -1, 1 << 70, 0.5, "", "\0", [], [0], [{}], {}, True]
         for command in (each["name"] for each in self.do("query-commands") if each["name"] != "quit"):
-            for value in (None, -1, 1 << 70, 0.5, "", "\0", [], [0], [{}], {}, True):
+            for value in values:
                 for name in names:
                     self.assertIn(list(self.attempt(command, {name: value})), (["return"], ["error"]))
 
     def test_events_tell_of_the_machine_s_life(self) -> None:
         self.begin("-kernel", rom("hello.elf"), "-S", "-no-shutdown", "-name", "vm")
-        self.assertEqual((self.do("query-name"), self.do("query-target")), ({"name": "vm"}, {"arch": "aarch64"}))
+        self.assertEqual(self.do("query-name") | self.do("query-target"), {"name": "vm", "arch": "aarch64"})
         self.do("cont")
         shutdown = ("SHUTDOWN", {"guest": True, "reason": "guest-shutdown"})
         self.assertEqual([self.next_event() for _ in range(3)], [("RESUME", None), shutdown, ("STOP", None)])
@@ -183,11 +176,13 @@ class Protocol(Client):
 
 class Commands(Client):
     def test_keys(self) -> None:
-        self.begin("-drive", self.sector(RELAY), "-serial", "stdio", "-serial", f"file:{self.folder / 'keys'}")
+        keys = self.folder / "keys"
+        self.begin("-drive", self.sector(RELAY), "-serial", "stdio", "-serial", f"file:{keys}")
         read_until(self.screen, b">")
         self.do("send-key", keys=[{"type": "qcode", "data": "ctrl"}, {"type": "number", "data": 0xC8}])
-        self.do("input-send-event", events=[{"type": "key", "data": {"down": True, "key": {"type": "qcode", "data": "a"}}}])
-        self.await_truth(lambda: (self.folder / "keys").read_bytes() == bytes.fromhex("1de048e0c89d1e"))
+        press = {"down": True, "key": {"type": "qcode", "data": "a"}}
+        self.do("input-send-event", events=[{"type": "key", "data": press}])
+        self.await_truth(lambda: keys.read_bytes() == bytes.fromhex("1de048e0c89d1e"))
 
     def test_a_click_reaches_the_guest(self) -> None:
         self.begin("-kernel", rom("demo/demo.elf"), "-serial", "stdio")
@@ -214,11 +209,12 @@ class Commands(Client):
         self.assertEqual(len(odd.read_bytes()), 4)
         self.do("dump-guest-memory", paging=False, protocol=f"file:{core}")
         self.assertEqual(self.do("query-dump")["total"], core.stat().st_size)
-        seen = execute("gdb-multiarch", "-batch", rom("demo/demo.elf"), core, "-ex", "bt", "-ex", "p dot_size")
+        questions = ("-ex", "bt", "-ex", "p dot_size")
+        seen = execute("gdb-multiarch", "-batch", rom("demo/demo.elf"), core, *questions)
         self.assertRegex(seen.stdout.decode(), r"(?s)LWP 2.* in main .*= 0.05")
 
     def test_media_and_buttons_replay(self) -> None:
-        floppies = [self.save(f"{name}.img", name.encode().ljust(size)) for name, size in (("A", 1474560), ("B", 737280))]
+        floppies = [self.save("A.img", b"A" * 1474560), self.save("B.img", b"B" * 737280)]
         discs = [self.save(f"{name}.iso", name.encode() * 65536) for name in "CD"]
         recording, snapshot = self.folder / "run", self.folder / "snapshot"
         drives = ("-drive", self.sector(PANEL), "-fda", floppies[0], "-cdrom", discs[0], "-boot", "c")
@@ -232,7 +228,8 @@ class Commands(Client):
         self.say(b"f", b"!")
         self.assertIn("No such file", self.human("change ide1-cd0 /nowhere"))
         self.assertEqual(self.human(f"change ide1-cd0 {discs[1]}"), "")
-        self.assertEqual([each.get("inserted", {}).get("file") for each in self.do("query-block")], [str(discs[1]), None])
+        inserted = [each.get("inserted", {}).get("file") for each in self.do("query-block")]
+        self.assertEqual(inserted, [str(discs[1]), None])
         self.assertEqual(self.human(f"savevm {snapshot}"), "")
         self.do("inject-nmi")
         read_until(self.screen, b"N")
@@ -245,13 +242,21 @@ class Commands(Client):
         floppies[1].unlink()
         self.assert_prints(glassbox("run", "--replay", recording, "-serial", "stdio"), b">ABAB!N")
 
+    def test_the_power_button_of_virt_is_pin_3_of_its_gpio(self) -> None:
+        self.begin("-kernel", rom("echo.elf"), "-S")
+        self.assertIn(": 0x00", self.human("xp /1xb 0x90303fc"))
+        self.do("system_powerdown")
+        self.assertIn(": 0x08", self.human("xp /1xb 0x90303fc"))
+        self.do("cont")
+        self.await_truth(lambda: ": 0x00" in self.human("xp /1xb 0x90303fc"))
+
     def test_loadvm_brings_back_memory_and_disks(self) -> None:
         disk = self.save("disk.img", rom("sectors/notebook.img").read_bytes().ljust(1 << 20, b"\0"))
         self.begin("-drive", f"file={disk},format=raw", "-S")
         before = disk.read_bytes(), self.human("info registers")
         self.assertEqual(self.human(f"savevm {self.folder / 'start'}"), "")
         self.do("cont")
-        self.await_truth(lambda: "55aa" in self.human("xp /1xh 0x7dfe").replace("aa55", "55aa"))
+        self.await_truth(lambda: "aa55" in self.human("xp /1xh 0x7dfe"))
         self.do("stop")
         self.assertIn("saved no", self.human("loadvm other"))
         self.assertEqual(self.human(f"loadvm {self.folder / 'start'}"), "")

@@ -19,7 +19,7 @@ MAY_INCLUDE = {
 # Within these layers, a part includes only itself and the parts before it.
 PARTS = {
     "emu": "base bus io processor memory code machine host time saved control debug".split(),
-    "frontend": "base options commands gdb qmp vnc session gui conform ir_tool cli api python".split(),
+    "frontend": "base options commands gdb qmp vnc gui session conform ir_tool cli api python".split(),
 }
 # Headers that only some folders may include.
 RESERVED = {

@@ -8,7 +8,7 @@ from glassbox import Isa, Machine
 
 CODE, DATA, DATA_SIZE = 0x1000, 0x8000, 0x2000
 RUNS, CALLS, HOOKED_ROUNDS = 7, 20_000, 300_000
-# The loops of main.cpp, with eight instructions in a round: the code, and the registers for the count and the array.
+# The loops of main.cpp, of eight instructions: the code, and the registers for the count and the array.
 LOOPS = {
     Isa.A64: ("237862f8630000ca840c029b247822f84204009142244092000400f121ffff54", "x0", "x1"),
     Isa.X86_64: ("486bc021480304d74831c8488904d7ffc281e2ff03000048ffc975e4", "rcx", "rdi"),

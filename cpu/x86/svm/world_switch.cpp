@@ -100,7 +100,8 @@ const char* findInconsistency(const X86Cpu& cpu, const ControlArea& control, con
     const bool isLong = (guest.efer & efer::kLme) != 0 && (guest.cr0 & cr0::kPg) != 0;
     const bool isNested = bitSet(control.nestedControl, 0) && model.has(Feature::NestedPaging);
     const auto vmrun = static_cast<unsigned>(ExitCode::Vmrun);
-    const bool loadsPdptes = !isLong && !isNested && (guest.cr0 & cr0::kPg) != 0 && (guest.cr4 & cr4::kPae) != 0;
+    const bool loadsPdptes =
+        !isLong && !isNested && (guest.cr0 & cr0::kPg) != 0 && (guest.cr4 & cr4::kPae) != 0;
     const auto isMalformed = [&](u64 pointer) { return reservedBitsOfPdpte(model, pointer) != 0; };
     const std::array checks{
         Check{(guest.efer & efer::kSvme) == 0, "EFER.SVME is clear"},
@@ -121,7 +122,8 @@ const char* findInconsistency(const X86Cpu& cpu, const ControlArea& control, con
               "the MSR permission map reaches the last physical address"},
         Check{control.injection.isValid() && !canInject(control.injection),
               "EVENTINJ has a type or a vector that is reserved"},
-        Check{loadsPdptes && std::ranges::any_of(readPdptes(cpu, guest.cr3), isMalformed), "a PDPTE has a reserved bit set"},
+        Check{loadsPdptes && std::ranges::any_of(readPdptes(cpu, guest.cr3), isMalformed),
+              "a PDPTE has a reserved bit set"},
         Check{control.asid == 0, "the ASID is 0"},
         Check{isNested && (control.nestedRoot & beyondMemory) != 0, "nCR3 has a reserved bit set"},
         Check{isNested && (cpu.state().cr0 & cr0::kPg) == 0,

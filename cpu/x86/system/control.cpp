@@ -47,7 +47,8 @@ void loadPdptesIfUsed(X86Cpu& cpu, u64 newCr0, u64 newCr3, u64 newCr4) {
     const std::array pointers = readPdptes(cpu, newCr3);
     for (const u64 pointer : pointers) {
         require(reservedBitsOfPdpte(cpu.model(), pointer) == 0,
-                {"the PDPTE {:#x} has the reserved bits {:#x} set", {pointer, reservedBitsOfPdpte(cpu.model(), pointer)}});
+                {"the PDPTE {:#x} has the reserved bits {:#x} set",
+                 {pointer, reservedBitsOfPdpte(cpu.model(), pointer)}});
     }
     cpu.state().pdptes = pointers;
 }

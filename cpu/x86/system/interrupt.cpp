@@ -216,7 +216,8 @@ constexpr std::array kRows{
 svm::EventInfo Event::info() const {
     using svm::EventType;
     // By Source.
-    constexpr std::array kTypes{EventType::Exception, EventType::Exception, EventType::Software, EventType::Interrupt, EventType::Nmi};
+    constexpr std::array kTypes{EventType::Exception, EventType::Exception, EventType::Software,
+                                EventType::Interrupt, EventType::Nmi};
     const auto plain = svm::EventInfo::of(kTypes.at(static_cast<unsigned>(source)), vector);
     return errorCode ? plain.withErrorCode(*errorCode) : plain;
 }

@@ -89,7 +89,8 @@ std::vector<Bytes> describeIsaDevices(const BoardConfig& config) {
                     name("_CRS", resources({ports(port.base, Uart16550::kPortCount), isaIrq(port.irq)}))}));
     }
     const auto add = [&](std::string_view segment, std::string_view id, u16 base, u8 count) {
-        terms.push_back(device(segment, {name("_HID", string(id)), name("_CRS", resources({ports(base, count)}))}));
+        terms.push_back(
+            device(segment, {name("_HID", string(id)), name("_CRS", resources({ports(base, count)}))}));
     };
     if (const DeviceConfig* panic = config.find(kIsaPanic)) {
         add("PEVT", "QEMU0001", panic->get<u32>("ioport"), 1);

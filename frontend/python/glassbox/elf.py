@@ -9,8 +9,8 @@ from ._native import Error, Machine, Rights
 PAGE = 4096
 LOAD = 1
 RIGHTS = {4: Rights.READ, 2: Rights.WRITE, 1: Rights.EXECUTE}
-# By the start of the file: the entry, and the place, size and count of the program headers. Then one of those, with
-# the order in which it has the type, offset, address, sizes in the file and in memory, and flags.
+# By the start of the file: the entry, and the place, size and count of the program headers. Then one of
+# those, and where it has the type, offset, address, sizes in the file and in memory, and flags.
 LAYOUTS = {
     b"\x7fELF\x01\x01": ("<24xII10xHH", "<III4xIII", (0, 1, 2, 3, 4, 5)),
     b"\x7fELF\x02\x01": ("<24xQQ14xHH", "<IIQQ8xQQ", (0, 2, 3, 4, 5, 1)),
@@ -25,7 +25,7 @@ def _read_segments(contents: bytes) -> tuple[int, list[list[int]]]:
 
 
 def load_elf(machine: Machine, path: str | PathLike[str]) -> int:
-    """Maps the segments of a static program with their rights, loads its symbols, and returns its entry point."""
+    """Maps a static program's segments with their rights, loads its symbols, and returns its entry."""
     contents = Path(path).read_bytes()
     try:
         entry, segments = _read_segments(contents)

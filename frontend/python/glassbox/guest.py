@@ -66,7 +66,7 @@ class Guest:
         self.machine.send_serial(text)
 
     def ask(self, line: str, prompt: str = "[#$] $", timeout: float = 60) -> str:
-        """Types a line into a shell that echoes it, and returns the lines that come before the next prompt."""
+        """Types a line into a shell that echoes it, and returns the lines before the next prompt."""
         self.type(line + "\n")
         self.wait_for(WRAP.join(re.escape(letter) for letter in line) + r".*\n", timeout)
         answer = self.wait_for(prompt, timeout).replace("\r\n", "\n")

@@ -12,13 +12,13 @@ namespace glassbox::x86::test {
 namespace {
 
 constexpr std::array kExtensions{
-    ZYDIS_ISA_EXT_BASE,   ZYDIS_ISA_EXT_LONGMODE,  ZYDIS_ISA_EXT_X87,        ZYDIS_ISA_EXT_MMX,
-    ZYDIS_ISA_EXT_SSE,    ZYDIS_ISA_EXT_SSE2,      ZYDIS_ISA_EXT_SSE3,       ZYDIS_ISA_EXT_SSSE3,
-    ZYDIS_ISA_EXT_SSE4,   ZYDIS_ISA_EXT_AES,       ZYDIS_ISA_EXT_PCLMULQDQ,  ZYDIS_ISA_EXT_AVX,
-    ZYDIS_ISA_EXT_AVXAES, ZYDIS_ISA_EXT_AVX2,      ZYDIS_ISA_EXT_AVX2GATHER, ZYDIS_ISA_EXT_FMA,
-    ZYDIS_ISA_EXT_F16C,   ZYDIS_ISA_EXT_BMI1,      ZYDIS_ISA_EXT_BMI2,       ZYDIS_ISA_EXT_LZCNT,
-    ZYDIS_ISA_EXT_MOVBE,  ZYDIS_ISA_EXT_PAUSE,      ZYDIS_ISA_EXT_CLFSH,
-    ZYDIS_ISA_EXT_XSAVE,  ZYDIS_ISA_EXT_XSAVEOPT};
+    ZYDIS_ISA_EXT_BASE,    ZYDIS_ISA_EXT_LONGMODE, ZYDIS_ISA_EXT_X87,        ZYDIS_ISA_EXT_MMX,
+    ZYDIS_ISA_EXT_SSE,     ZYDIS_ISA_EXT_SSE2,     ZYDIS_ISA_EXT_SSE3,       ZYDIS_ISA_EXT_SSSE3,
+    ZYDIS_ISA_EXT_SSE4,    ZYDIS_ISA_EXT_AES,      ZYDIS_ISA_EXT_PCLMULQDQ,  ZYDIS_ISA_EXT_AVX,
+    ZYDIS_ISA_EXT_AVXAES,  ZYDIS_ISA_EXT_AVX2,     ZYDIS_ISA_EXT_AVX2GATHER, ZYDIS_ISA_EXT_FMA,
+    ZYDIS_ISA_EXT_F16C,    ZYDIS_ISA_EXT_BMI1,     ZYDIS_ISA_EXT_BMI2,       ZYDIS_ISA_EXT_LZCNT,
+    ZYDIS_ISA_EXT_MOVBE,   ZYDIS_ISA_EXT_PAUSE,    ZYDIS_ISA_EXT_CLFSH,      ZYDIS_ISA_EXT_XSAVE,
+    ZYDIS_ISA_EXT_XSAVEOPT};
 // These depend on the host's operating system.
 constexpr std::array kSystemCategories{
     ZYDIS_CATEGORY_SYSTEM,  ZYDIS_CATEGORY_IO,     ZYDIS_CATEGORY_IOSTRINGOP, ZYDIS_CATEGORY_SEGOP,
@@ -70,8 +70,7 @@ bool isComparable(const Sample& sample) {
                              sample.isOneOf({"bswap", "movsxd", "enter"}));
     // Later extensions give meanings to the reserved NOPs.
     const bool isReserved = info.meta.category == ZYDIS_CATEGORY_WIDENOP && info.opcode != 0x1f;
-    return hostHas(info.meta.isa_ext) &&
-           std::ranges::count(kSystemCategories, info.meta.category) == 0 &&
+    return hostHas(info.meta.isa_ext) && std::ranges::count(kSystemCategories, info.meta.category) == 0 &&
            (info.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) == 0 &&
            info.meta.branch_type != ZYDIS_BRANCH_TYPE_FAR && !namesSegment && !isDisputed &&
            !(sample.isOneOf({"pause"}) && info.raw.rex.B != 0) && !isReserved &&
