@@ -1,5 +1,6 @@
 // Commands and sense codes are those of SPC-3 and SBC-3, and requests those of VIRTIO 1.1, 5.2 and 5.6.
 
+#include "devices/scsi/cdrom.h"
 #include "devices/scsi/hard_disk.h"
 #include "devices/scsi/virtio_adapter.h"
 #include "devices/virtio/block.h"
@@ -47,6 +48,31 @@ TEST_CASE_METHOD(ScsiBench, "a SCSI disk reads by each form of the command") {
                                   Bytes{0xa8, 0}.be(4, 5).be(4, 40), Bytes{0x88, 0}.be(8, 5).be(4, 40));
     REQUIRE(run(packet) == Sense::None);
     CHECK((answer == Bytes(&disk->contents[5 * 512], &disk->contents[45 * 512])));
+}
+
+TEST_CASE("a CD-ROM drive tells once of a new disc, and then reads that") {
+    emu::InputQueue inputs;
+    Tray tray{inputs, {"cd", "first", true}, std::make_shared<MemoryDisk>(8)};
+    scsi::Unit unit{
+        [&](scsi::Link& link) { return std::make_unique<scsi::Cdrom>(link, tray.asMedium(), "one"); }};
+    unit.reset();
+    Bytes sector(scsi::Cdrom::kSectorBytes);
+    const auto readSector = [&](u32 number) {
+        unit.start(ScsiBench::of10(0x28, number, 1).align(16), {});
+        if (unit.bytesLeft() != 0) {
+            unit.takeData(sector);
+        }
+        return unit.sense();
+    };
+    REQUIRE(readSector(10) == Sense::OutOfRange);
+
+    inputs.push(tray.channel(), tray.offer(std::make_shared<MemoryDisk>(), "second"));
+    CHECK(readSector(10) == Sense::MediumChanged);
+    CHECK(readSector(10) == Sense::None);
+    CHECK(sector[0] == 40);
+
+    inputs.push(tray.channel(), tray.offer(nullptr, ""));
+    CHECK(readSector(0) == Sense::NoMedium);
 }
 
 TEST_CASE_METHOD(ScsiBench, "a SCSI disk flushes for FUA, and for each write while its cache is off") {

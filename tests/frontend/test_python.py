@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Callable
 
 import harness
-from debian import GUESTS, guest_flags, needs_guests
+from debian import GUESTS, needs_guests
 from harness import BUILD, PATIENCE, ProgramTest, execute, read_until, rom
 
 os.environ["PYTHONPATH"] = str(BUILD / "python")
@@ -206,18 +206,6 @@ class Boards(ProgramTest):
             self.assertEqual((self.folder / "a screen.png").read_bytes()[:4], b"\x89PNG")
             image = guest.machine.screenshot()
             self.assertEqual((image.width, image.height, len(image.rgb)), (720, 400, 720 * 400 * 3))
-
-    @needs_guests
-    def test_linux_sees_a_cd_change(self) -> None:
-        first, second = self.save("first.iso", b"one\n" * 65536), self.save("second.iso", b"two\n" * 99840)
-        with Guest([*map(str, guest_flags("amd64")), "-cdrom", first]) as linux:
-            linux.wait_for("/tmp # $", PATIENCE)
-            linux.ask("dmesg -n 1; modprobe ata_piix; modprobe sr_mod; sleep 1")
-            self.assertEqual(linux.ask("uniq -c /dev/sr0").split(), ["65536", "one"])
-            linux.machine.command(f"change ide1-cd0 {second}")
-            self.assertEqual(linux.ask("uniq -c /dev/sr0").split(), ["99840", "two"])
-            linux.machine.command("eject ide1-cd0")
-            self.assertIn("No medium", linux.ask("uniq -c /dev/sr0"))
 
     def test_a_failing_test_leaves_a_recording_that_replays(self) -> None:
         suite = f"""if True:
