@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "emu/bus/dma_limit.h"
 #include "emu/processor/cpu.h"
 #include "ir/page.h"
 
@@ -195,7 +196,10 @@ Table walkTable(const Cpu& cpu, u64 address) {
 Table busTable(const Bus& bus) {
     Table table{"Physical memory", {"addresses", "size", "what answers"}};
     const std::vector<BusRange> ranges = rangesOf(bus);
-    const int digits = !ranges.empty() && ranges.back().end - 1 > UINT32_MAX ? 10 : 8;
+    const auto isHigh = [](const BusRange& range) {
+        return range.first < kDmaLimit && range.end - 1 > UINT32_MAX;
+    };
+    const int digits = std::ranges::any_of(ranges, isHigh) ? 10 : 8;
     for (const BusRange& range : ranges) {
         table.rows.push_back({fmt::format("{0:0{2}x}-{1:0{2}x}", range.first, range.end - 1, digits),
                               sizeText(range.end - range.first), range.text()});

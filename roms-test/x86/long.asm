@@ -71,7 +71,7 @@ bits 64
     pop rbx
     faults GP, 0, cmpxchg16b [SCRATCH + 8]
     mov ecx, 0xc0000100
-    mov edx, NOT_CANONICAL >> 32
+    mov edx, 1 << 24                ; With LA57, an MSR takes 57 bits whatever CR4 says.
     faults GP, 0, wrmsr
 
     ; Pages of 1 GiB, and reserved bits.

@@ -74,6 +74,7 @@ TEST_CASE_METHOD(FullImages, "an overlay zeroes its own blocks, and not those be
 TEST_CASE_METHOD(FullImages, "history undoes a discard, and does it again") {
     emu::DiskLog log;
     const std::shared_ptr<emu::Disk> disk = log.watch(open("flat"), nullptr);
+    log.begin();
     REQUIRE(zeroMiddle(*disk));
     const u64 present = log.position();
 

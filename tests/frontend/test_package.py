@@ -56,7 +56,7 @@ class Package(WindowTest):
             ("glassbox run -nogr", "-nographic"),
             ("glassbox ir lift --is", "--isa"),
             ("glassbox-system-arm -M v", "virt"),
-            ("glassbox run -device e1", "e1000"),
+            ("glassbox run -device rtl", "rtl8139"),
         ):
             script = '. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _glassbox; echo "${COMPREPLY[@]}"'
             completion = self.usr / "share/bash-completion/completions" / line.split()[0]

@@ -66,7 +66,7 @@ class Verdicts(ProgramTest):
             (("-device", "pci-testdev,membar=1G"), "membar=1G.* not supported"),
             (("-device", "virtconsole"), "needs -device virtio-serial-device"),
             (CONSOLE, 'no -chardev has the id "c"'),
-            (("-chardev", "udp,id=c"), "no such backend"),
+            (("-chardev", "frob,id=c"), "no such backend"),
             (("-chardev", "file,id=c"), "needs path="),
             (("-semihosting-config", "target=gdb"), "target=gdb.* not supported"),
             (("-global", "a.b=c"), "not supported"),
