@@ -103,7 +103,7 @@ bits 64
     mov rax, cr3
     equal rax, LEVEL4 | 5
     store64 SCRATCH, 5
-    mov [SCRATCH + 8], rbp
+    store64 SCRATCH + 8, 1 << 56    ; So does INVPCID.
     mov eax, 1
     invpcid rax, [SCRATCH]
     xor eax, eax

@@ -70,7 +70,7 @@ class Verdicts(ProgramTest):
             (("-chardev", "file,id=c"), "needs path="),
             (("-semihosting-config", "target=gdb"), "target=gdb.* not supported"),
             (("-global", "a.b=c"), "not supported"),
-            (("-accel", "hvf"), "accel=tcg"),
+            (("-accel", "hvf"), "use tcg"),
         ):
             self.assert_refused(boot(rom("hello.elf"), *flags), cause)
 
