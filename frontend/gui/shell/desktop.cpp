@@ -25,6 +25,10 @@ float measureDensity() {
 }  // namespace
 
 Desktop::Video::Video() {
+    // SDL wakes itself through a second connection, so the server may see such a message after the window has
+    // gone. Xlib would end the process for that error, before anything has been saved. SDL passes errors on
+    // to the handler that it finds.
+    XSetErrorHandler([](Display*, XErrorEvent*) { return 0; });
     SDL_SetHint(SDL_HINT_VIDEODRIVER, "x11,wayland");  // The others would succeed with nobody to see them.
     SDL_SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
     SDL_SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
@@ -37,10 +41,7 @@ Desktop::Video::Video() {
     SDL_EventState(SDL_DROPTEXT, SDL_DISABLE);
 }
 
-// SDL wakes itself through a second connection, so the server may see such a message after the window has
-// gone. Xlib would end the process for that error, before anything has been saved.
 Desktop::Video::~Video() {
-    XSetErrorHandler([](Display*, XErrorEvent*) { return 0; });
     if (SDL_WasInit(SDL_INIT_AUDIO) != 0) {  // The last of the sound is still to be played.
         SDL_QuitSubSystem(SDL_INIT_VIDEO);
     } else {
