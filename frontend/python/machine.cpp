@@ -192,8 +192,8 @@ void bindRuns(Class& machine) {
 // For a hook that takes only its callback.
 template <typename Result, typename... Arguments>
 auto hooking(Machine::Hook (Machine::*method)(std::function<Result(Arguments...)>)) {
-    return [method](BoundMachine& self, py::function callback) {
-        return Hook{self.addHook(std::move(callback), [&](Machine& machine, Id id) {
+    return [method](BoundMachine& self, const py::function& callback) {
+        return Hook{self.addHook(callback, [&](Machine& machine, Id id) {
             return (machine.*method)(self.callerOf<Result, Arguments...>(id));
         })};
     };

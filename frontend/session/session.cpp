@@ -1,6 +1,7 @@
 #include "frontend/session/session.h"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -54,9 +54,9 @@ struct FatBench : ImageFolder {
     u64 find(std::string_view text) const {
         std::vector<u8> bytes(128 << 10);
         disk->read(layout.rootOffset(), bytes);
-        const auto found = std::ranges::search(bytes, emu::asBytes(text));
-        REQUIRE(!found.empty());
-        return layout.rootOffset() + (found.begin() - bytes.begin());
+        const std::size_t found = std::string{bytes.begin(), bytes.end()}.find(text);
+        REQUIRE(found != std::string::npos);
+        return layout.rootOffset() + found;
     }
     std::string finish() {
         disk.reset();
