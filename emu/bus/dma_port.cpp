@@ -7,6 +7,20 @@
 
 namespace glassbox::emu {
 
+namespace {
+
+u64 distanceToDevice(const Bus::View& view, u64 address) {
+    u64 distance = UINT64_MAX;
+    for (const Bus::Span& span : view.devices) {
+        if (span.target->takesDma()) {
+            distance = std::min(distance, address - span.base < span.bytes ? 0 : span.base - address);
+        }
+    }
+    return distance;
+}
+
+}  // namespace
+
 void DmaPort::setEnabled(bool isEnabled) {
     if (std::exchange(isEnabled_, isEnabled) != isEnabled) {
         onChange_();
@@ -22,9 +36,11 @@ void DmaPort::forEachDeviceAccess(u64 address, std::span<Byte> bytes, bool forWr
     }
     while (!bytes.empty()) {
         const u64 alignment = u64{1} << std::countr_zero(address | kWidest);
-        const u64 width = std::min<u64>(alignment, std::bit_floor(bytes.size()));
-        const std::optional<Bus::DeviceHit> hit = bus_.deviceAt(address, width, forWrite);
-        if (hit && hit->target->takesDma()) {
+        u64 width = std::min<u64>(alignment, std::bit_floor(bytes.size()));
+        const u64 gap = std::min<u64>(distanceToDevice(bus_.view(forWrite), address), bytes.size());
+        if (width == kWidest && gap >= kWidest) {  // A guest can aim megabytes at nothing.
+            width = gap / kWidest * kWidest;
+        } else if (const auto hit = bus_.deviceAt(address, width, forWrite); hit && hit->target->takesDma()) {
             visit(*hit, bytes.first(width));
         }
         address += width;

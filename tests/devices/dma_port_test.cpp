@@ -44,6 +44,21 @@ TEST_CASE("a transfer goes on from RAM into a device's memory") {
     CHECK(back == Bytes{1, 2, 3}.text("", 7, 0xff));
 }
 
+TEST_CASE("a transfer crosses a gap, and finds the device's memory behind it") {
+    constexpr u64 kGap = 0x1'0003, kBase = BusBench::kRamBytes + 0x2'0000;
+    BusBench bench;
+    devices::PcTestMemory memory;
+    bench.bus.mapDevice(kBase, devices::PcTestMemory::kBytes, memory);
+    const emu::DmaPort dma{bench.bus};
+    Bytes back(kGap + 5);
+
+    dma.write(kBase - kGap, Bytes(kGap).add({1, 2, 3, 4, 5}));
+    dma.read(kBase - kGap, back);
+
+    CHECK(memory.peek(0, 8) == 0x05'0403'0201);
+    CHECK((back == Bytes(kGap, 0xff).add({1, 2, 3, 4, 5})));
+}
+
 TEST_CASE("a transfer cannot reach the registers of a device") {
     BusBench bench;
     Counter registers;
