@@ -38,13 +38,20 @@ class Vnc(Client):
         display = free_display()
         self.serve(f":{display}")
         self.assertEqual(self.do("query-vnc")["host"], "127.0.0.1")
-        result = execute("gvnccapture", f"127.0.0.1:{display}", self.folder / "screen.png")
-        self.assertEqual((self.folder / "screen.png").read_bytes()[1:4], b"PNG", result.stderr)
+        image = self.folder / "screen.png"
+
+        def capture() -> bool:
+            """This viewer cannot follow a change of size, and the server may yet have to learn of one."""
+            execute("gvnccapture", f"127.0.0.1:{display}", image)
+            return image.exists() and image.read_bytes()[16:24] == struct.pack(">II", 720, 400)
+
+        self.await_truth(capture)
         self.assert_refused(glassbox("run", "-vnc", f":{display}"), "Address already in use")
 
     def test_its_picture_keys_and_clicks(self) -> None:
         self.serve(f"unix:{self.folder / 'vnc'}")
-        viewer = self.view(self.folder / "vnc")
+        while (viewer := self.view(self.folder / "vnc")) and self.size != [720, 400]:
+            viewer.shutdown(socket.SHUT_RDWR)
         for symbol in b"aZ?":
             viewer.sendall(b"".join(struct.pack(">BB2xI", 4, is_down, symbol) for is_down in (1, 0)))
         self.await_truth(lambda: self.human("p letters_typed").split()[0] == "3")
