@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emu/base/input_error.h"
+#include "emu/io/pointer_events.h"
 
 namespace glassbox::frontend {
 
@@ -13,12 +14,6 @@ bool serves(const emu::InputQueue& inputs, emu::Channel channel) {
 }
 
 i64 limited(i64 distance) { return std::clamp(distance, -Pointer::kFarEdge, Pointer::kFarEdge); }
-
-u8 takeStep(i64& distance) {
-    const i64 step = std::clamp<i64>(distance, -INT8_MAX, INT8_MAX);
-    distance -= step;
-    return static_cast<u8>(step);
-}
 
 }  // namespace
 
@@ -53,17 +48,14 @@ void Pointer::report(const emu::InputQueue& inputs, i64 right, i64 down, i64 whe
     if (isTablet(inputs)) {
         x_ = std::clamp<i64>(x_ + right, 0, kFarEdge);
         y_ = std::clamp<i64>(y_ + down, 0, kFarEdge);
-        return post_(emu::channel::kPointer,
-                     std::array{buttons_, takeStep(wheel), static_cast<u8>(x_), static_cast<u8>(x_ >> 8),
-                                static_cast<u8>(y_), static_cast<u8>(y_ >> 8)});
+        return post_(emu::channel::kPointer, emu::tabletEvent(buttons_, wheel, x_, y_));
     }
     if (!exists(inputs)) {
         throw emu::InputError("the machine has no mouse or tablet");
     }
-    i64 up = -down;
-    do {
-        post_(emu::channel::kMouse, std::array{buttons_, takeStep(right), takeStep(up), takeStep(wheel)});
-    } while (right != 0 || up != 0 || wheel != 0);
+    for (const std::vector<u8>& event : emu::mouseEvents(buttons_, right, -down, wheel)) {
+        post_(emu::channel::kMouse, event);
+    }
 }
 
 }  // namespace glassbox::frontend

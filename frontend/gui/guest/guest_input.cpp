@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "emu/io/keys.h"
+#include "emu/io/pointer_events.h"
 
 namespace glassbox::gui {
 
@@ -94,20 +95,12 @@ void GuestInput::pointAt(float x, float y) {
 }
 
 void GuestInput::sendMouse(int right, int up, int wheel) {
-    const auto takeStep = [](int& distance) {
-        const int step = std::clamp(distance, -INT8_MAX, INT8_MAX);
-        distance -= step;
-        return static_cast<u8>(step);
-    };
     if (hasTablet()) {
-        const auto [x, y] = place_;
-        return mailbox_.post(emu::channel::kPointer,
-                             {buttons_, takeStep(wheel), static_cast<u8>(x), static_cast<u8>(x >> 8),
-                              static_cast<u8>(y), static_cast<u8>(y >> 8)});
+        return mailbox_.post(emu::channel::kPointer, emu::tabletEvent(buttons_, wheel, place_[0], place_[1]));
     }
-    do {
-        mailbox_.post(emu::channel::kMouse, {buttons_, takeStep(right), takeStep(up), takeStep(wheel)});
-    } while (right != 0 || up != 0 || wheel != 0);
+    for (const std::vector<u8>& event : emu::mouseEvents(buttons_, right, up, wheel)) {
+        mailbox_.post(emu::channel::kMouse, event);
+    }
 }
 
 }  // namespace glassbox::gui
